@@ -1,0 +1,1 @@
+"""The auditor measured on the mechanisms of the literature: `python -m benchmarks.audit`."""

@@ -1,0 +1,1 @@
+"""The auditor on faults in released libraries: `python -m benchmarks.faults`."""

@@ -1,0 +1,1 @@
+"""Calls into each library. A module imports only in the environment that pins its library."""

@@ -1,0 +1,44 @@
+"""Audit one case with the auditor's defaults: `python -m benchmarks.faults.one_audit CASE SEED S`.
+
+Runs in the case's environment, and prints the measurements as one line of JSON.
+"""
+
+import json
+import sys
+import time
+from typing import Any
+
+from benchmarks.faults.case import Case
+from benchmarks.faults.catalogue import CATALOGUE
+from dpspec.audit import audit
+
+
+def measure(case: Case, seed: int, seconds: float) -> dict[str, Any]:
+    in_mechanism = 0.0
+
+    def timed(data: list[Any]) -> Any:
+        nonlocal in_mechanism
+        called = time.perf_counter()
+        try:
+            return case.mechanism(data)
+        finally:
+            in_mechanism += time.perf_counter() - called
+
+    started, processor_started = time.perf_counter(), time.process_time()
+    report = audit(
+        timed, case.domain, epsilon=case.epsilon, delta=case.delta, max_seconds=seconds, seed=seed
+    )
+    return {
+        "seconds": time.perf_counter() - started,
+        "processor_seconds": time.process_time() - processor_started,
+        "mechanism_seconds": in_mechanism,
+        "verdict": report.verdict,
+        "epsilon_lower": report.epsilon_lower,
+        "draws": report.draws,
+        "report": str(report),
+    }
+
+
+if __name__ == "__main__":
+    name, seed, seconds = sys.argv[1:]
+    print(json.dumps(measure(CATALOGUE[name].build(), int(seed), float(seconds))))
