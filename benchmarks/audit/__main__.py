@@ -11,7 +11,7 @@ os.environ.update(ONE_THREAD)
 
 
 def main() -> int:
-    from benchmarks.audit import cost, false_alarms, power
+    from benchmarks.audit import cost, false_alarms, power, variety
     from benchmarks.audit.selection import Selection
 
     tables = {
@@ -19,6 +19,7 @@ def main() -> int:
         "small-budget": power.small_budget,
         "float-bits": power.float_bits,
         "false-alarms": false_alarms.false_alarms,
+        "variety": variety.variety,
         "cost": cost.cost,
         "memory": cost.memory,
     }

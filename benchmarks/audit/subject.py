@@ -10,8 +10,6 @@ import numpy as np
 
 from dpspec.audit import Report, audit
 
-_NO_TIME_LIMIT = 1e6
-
 
 @attrs.frozen
 class Subject:
@@ -20,9 +18,14 @@ class Subject:
     name: str
     sample: Callable[..., Any]
     domain: Any
-    epsilon: float
+    epsilon: float | None
     delta: float = 0.0
     batched: bool = attrs.field(default=True, kw_only=True)
+    options: dict[str, Any] = attrs.field(factory=dict, kw_only=True)
+
+    def given(self, **keywords: Any) -> "Subject":
+        """Return this subject with more keyword arguments passed to `sample`."""
+        return attrs.evolve(self, sample=partial(self.sample, **keywords))
 
     def mechanism(self, seed: int) -> Callable[..., Any]:
         """Return the mechanism, on a random stream unrelated to the auditor's for this seed."""
@@ -30,7 +33,7 @@ class Subject:
 
     def audit(self, seed: int, **options: Any) -> Report:
         """Audit the claim, by default on real numbers and with no limit on time."""
-        options = {"float_bits": False, "max_seconds": _NO_TIME_LIMIT, **options}
+        options = {"float_bits": False, "max_seconds": None, **self.options, **options}
         return audit(
             self.mechanism(seed),
             self.domain,
