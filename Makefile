@@ -1,0 +1,50 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALL := -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+
+.PHONY: verify test lint mutants vectors conform-typescript audit-examples
+
+verify: $(VENV)/.core
+	$(BIN)/dpspec verify
+
+test: $(VENV)/.dev
+	$(BIN)/pytest --numprocesses 2
+
+lint: $(VENV)/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict spec impl proofs_checks
+	$(BIN)/lint-imports
+
+# Plants faults in a copy of the source, one at a time, and shows the claim that catches each.
+mutants: $(VENV)/.core
+	$(BIN)/python -m benchmarks.mutants
+
+vectors: $(VENV)/.core
+	$(BIN)/python -m dpspec.conformance._generate
+
+conform-typescript: $(VENV)/.core
+	cd impl/typescript && npm install --no-package-lock --no-audit --no-fund && npm run build
+	$(BIN)/dpspec conform -- node impl/typescript/dist/serve.js
+
+# Exits 1, since one of the two libraries has a fault.
+audit-examples:
+	$(PYTHON) -m venv .envs/examples
+	.envs/examples/bin/python -m pip install --quiet . --requirement examples/libraries/requirements.txt
+	.envs/examples/bin/dpspec audit examples/libraries/audits.toml
+
+# bench-NAME runs the package benchmarks/NAME, with ARGS as its arguments.
+bench-%: $(VENV)/.dev
+	$(BIN)/python -m benchmarks.$* $(ARGS)
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.core: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/python $(INSTALL) --editable .
+	touch $@
+
+$(VENV)/.dev: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/python $(INSTALL) --editable '.[dev]'
+	touch $@ $(VENV)/.core

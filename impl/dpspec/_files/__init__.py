@@ -1,0 +1,25 @@
+"""Reading files as people save them, and writing them atomically. Private."""
+
+from ._documents import check_format, read_json, read_toml, write_json
+from ._structure import structure
+from ._suggest import loosely, suggestion
+from ._table import Row, Table, is_number_like, open_table
+from ._text import StrPath, printable, read_text, write_atomically
+
+__all__ = [
+    "Row",
+    "StrPath",
+    "Table",
+    "check_format",
+    "is_number_like",
+    "loosely",
+    "open_table",
+    "printable",
+    "read_json",
+    "read_text",
+    "read_toml",
+    "structure",
+    "suggestion",
+    "write_atomically",
+    "write_json",
+]

@@ -1,0 +1,76 @@
+"""What a row of the ledger is: a statement, a generator and a checker."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, Literal, TypeAlias
+
+import attrs
+from hypothesis.strategies import SearchStrategy
+
+from dpspec.definitions import InputError
+
+Status: TypeAlias = Literal["holds", "refuted", "cited", "open"]
+Profile: TypeAlias = Literal["quick", "thorough"]
+
+
+@attrs.frozen
+class Outcome:
+    """What a checker saw on one case.
+
+    The case is `nontrivial` if the premises held, and whatever more the claim asks so that it is
+    not true for free. `tags` name kinds of case worth counting. The `note` says in words what went
+    wrong, or what was measured.
+    """
+
+    holds: bool
+    nontrivial: bool = attrs.field(default=True, kw_only=True)
+    tags: Sequence[str] = attrs.field(default=(), kw_only=True)
+    note: str = attrs.field(default="", kw_only=True)
+
+
+VACUOUS = Outcome(True, nontrivial=False)
+"""The outcome of a case that does not meet the premises."""
+
+
+@attrs.frozen(kw_only=True)
+class Effort:
+    """How many cases a profile generates, and how many of all cases must be non-trivial.
+
+    `tagged` gives the least number of non-trivial cases with each tag.
+    """
+
+    generated: int
+    nontrivial: int
+    tagged: Mapping[str, int] = attrs.field(factory=dict)
+
+
+@attrs.frozen(kw_only=True, eq=False)
+class Claim:
+    """A statement with the status that it is expected to have.
+
+    `check` is a plain function of one case. It sees the `stored` counterexamples, then the cases
+    that `listed` yields for the profile (known values, or all tiny instances), then cases from the
+    strategy `generated`. A claim that is cited or open has no checker, and its `reason` says why.
+    `code` names, as dotted paths, what the statement is about.
+    """
+
+    id: str
+    statement: str
+    source: str
+    expected: Status = "holds"
+    check: Callable[[Any], Outcome] | None = None
+    generated: SearchStrategy[Any] | None = None
+    listed: Callable[[Profile], Iterable[Any]] | None = None
+    stored: Sequence[Any] = ()
+    quick: Effort = Effort(generated=60, nontrivial=10)
+    thorough: Effort = Effort(generated=1000, nontrivial=150)
+    reason: str = ""
+    code: Sequence[str] = ()
+
+    def __attrs_post_init__(self) -> None:
+        if self.expected in ("cited", "open"):
+            if self.check is not None or not self.reason:
+                raise InputError(f"{self.id} is {self.expected}. Give it a reason and no check.")
+        elif self.check is None:
+            raise InputError(f"{self.id} is expected to be {self.expected}. Give it a check.")
+        if min(self.quick.nontrivial, self.thorough.nontrivial) < 1:
+            raise InputError(f"{self.id} could hold for free. Ask for a non-trivial case.")

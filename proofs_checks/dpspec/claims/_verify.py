@@ -1,0 +1,170 @@
+"""Checking one claim."""
+
+import contextlib
+import itertools
+import time
+import traceback
+import zlib
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import attrs
+import hypothesis
+from hypothesis import HealthCheck, Phase
+from hypothesis.internal.conjecture import providers
+
+from dpspec.definitions import InputError
+
+from ._claim import Claim, Effort, Outcome, Profile, Status
+from ._show import show
+
+
+@attrs.frozen(kw_only=True)
+class Result:
+    """What checking a claim showed.
+
+    "holds" means tested on `cases` cases without a counterexample, not proved. A check that raised,
+    or met too few non-trivial cases, showed nothing: its status is "open" and `note` says why.
+    """
+
+    claim: Claim
+    status: Status
+    cases: int = 0
+    nontrivial: int = 0
+    tags: Mapping[str, int] = attrs.field(factory=dict)
+    counterexample: str | None = None
+    note: str = ""
+    repeat: str
+    seconds: float = 0.0
+
+    @property
+    def as_expected(self) -> bool:
+        """Whether the status is the one that the ledger expects."""
+        return self.status == self.claim.expected
+
+
+def verify(
+    claim: Claim, *, profile: Profile = "quick", seed: int = 0, stored: bool = True
+) -> Result:
+    """Check `claim`. With stored=False, a refutation has to be found afresh."""
+    if profile not in ("quick", "thorough"):
+        raise InputError(f"profile={profile!r} is unknown. Use 'quick' or 'thorough'.")
+    repeat = f"dpspec verify {claim.id} --profile {profile} --seed {seed}"
+    repeat += "" if stored else " --no-stored"
+    if claim.check is None:
+        return Result(claim=claim, status=claim.expected, note=claim.reason, repeat=repeat)
+    effort = claim.quick if profile == "quick" else claim.thorough
+    started, tally = time.perf_counter(), _Tally(claim.check)
+    status: Status
+    try:
+        listed = claim.listed(profile) if claim.listed else ()
+        for case in itertools.chain(claim.stored if stored else (), listed):
+            tally.run(case)
+        _generate(claim, effort.generated, seed, tally.run)
+    except _RefutedError:
+        status, note = "refuted", tally.note
+    except Exception as error:
+        status = "open"
+        note = f"The check raised {traceback.format_exception_only(error)[0].strip()}"
+    else:
+        shortfall = tally.shortfall(effort)
+        status, note = ("open", shortfall) if shortfall else ("holds", tally.note)
+    return Result(
+        claim=claim,
+        status=status,
+        cases=tally.cases,
+        nontrivial=tally.nontrivial,
+        tags=dict(sorted(tally.tags.items())),
+        counterexample=tally.failing_case,
+        note=note,
+        repeat=repeat,
+        seconds=time.perf_counter() - started,
+    )
+
+
+class _RefutedError(Exception):
+    pass
+
+
+@attrs.define
+class _Tally:
+    check: Callable[[Any], Outcome]
+    cases: int = 0
+    nontrivial: int = 0
+    tags: Counter[str] = attrs.field(factory=Counter)
+    failing_case: str | None = None
+    note: str = ""
+
+    def run(self, case: object) -> None:
+        # After a failure the cases are shrinking attempts, which are not evidence.
+        counted = self.failing_case is None
+        try:
+            outcome = self.check(case)
+        except Exception:
+            self.failing_case = show(case)
+            raise
+        if counted:
+            self.cases += 1
+            self.nontrivial += bool(outcome.nontrivial or not outcome.holds)
+            self.tags.update(set(outcome.tags) if outcome.nontrivial else ())
+            self.note = outcome.note if self.cases == 1 else ""
+        if not outcome.holds:
+            self.failing_case, self.note = show(case), outcome.note
+            raise _RefutedError
+
+    def shortfall(self, effort: Effort) -> str:
+        if self.nontrivial < effort.nontrivial:
+            return f"Only {self.nontrivial} cases were non-trivial; {effort.nontrivial} are needed."
+        for tag, needed in effort.tagged.items():
+            if self.tags[tag] < needed:
+                return f"Only {self.tags[tag]} cases were '{tag}'; {needed} are needed."
+        return ""
+
+
+def _generate(claim: Claim, count: int, seed: int, run: Callable[[Any], None]) -> None:
+    if claim.generated is None or not count:
+        return
+
+    # Claims that share a generator should not share its cases.
+    @hypothesis.seed((seed << 32) + zlib.crc32(claim.id.encode()))
+    @hypothesis.settings(
+        max_examples=count,
+        phases=(Phase.generate, Phase.shrink),
+        database=None,
+        deadline=None,
+        derandomize=False,
+        report_multiple_bugs=False,
+        suppress_health_check=list(HealthCheck),
+        verbosity=hypothesis.Verbosity.quiet,
+    )
+    @hypothesis.given(claim.generated)
+    def search(case: object) -> None:
+        run(case)
+
+    with cases_fixed_by_seed():
+        search()
+
+
+@contextlib.contextmanager
+def cases_fixed_by_seed() -> Iterator[None]:
+    """Stop Hypothesis mixing in constants from whichever modules happen to be imported.
+
+    Otherwise one seed gives other cases when a claim is run alone, and a refutation's command
+    would not repeat it. Hypothesis has no setting for this; old versions have no such constants.
+    """
+    harvest = getattr(providers, "_get_local_constants", None)
+    empty = getattr(providers, "Constants", None)
+    if harvest is None or empty is None:
+        yield
+        return
+    from unittest import mock
+
+    cache = getattr(providers, "CONSTANTS_CACHE", None)
+    forget = getattr(getattr(cache, "cache", None), "clear", lambda: None)
+    forget()
+    try:
+        with mock.patch.object(providers, "_get_local_constants", empty):
+            yield
+    finally:
+        forget()

@@ -1,0 +1,1 @@
+"""The `dpspec` command. Nothing here is a Python interface."""

@@ -1,0 +1,91 @@
+"""The entry point: lists the commands, loads the one asked for, and reports bad input."""
+
+import importlib
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+import click
+
+# Each command lives in the module `_<name>`. The summaries are here so that --help imports none.
+_COMMANDS = {
+    "audit": "Search for a violation of each privacy claim in a TOML file.",
+    "replay": "Confirm a saved witness on fresh draws.",
+    "init": "Write a starter audit.",
+    "prove": "Prove or refute a privacy claim on a finite domain.",
+    "verify": "Check the ledger of claims.",
+    "sfat": "Compute the sfat, fat or Littlestone dimension of a class.",
+    "curve": "Compute sfat at every scale.",
+    "family": "Write a built-in class, or bound an infinite one.",
+    "certificate": "Check a saved shattered tree.",
+    "learn": "Fit a private regression model to a CSV.",
+    "predict": "Apply a model to a CSV.",
+    "plan": "Estimate the sample sizes that the learners need.",
+    "conform": "Test a port against the reference.",
+    "serve": "Answer the port protocol as the reference.",
+}
+
+_BAD_INPUT = 2
+_INTERRUPTED = 130
+
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            from dpspec._files._suggest import suggestion
+
+            if ctx.resilient_parsing:
+                return None
+            ctx.fail(f"There is no command {cmd_name!r}. {suggestion(cmd_name, _COMMANDS)}")
+        command: click.Command = importlib.import_module(f"dpspec.cli._{cmd_name}").command
+        command.name = cmd_name
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(_COMMANDS.items()))
+
+
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="dpspec", prog_name="dpspec")
+def _dpspec() -> None:
+    """An executable specification of differential privacy, and tools to check code against it.
+
+    Exit status: 0 all as claimed; 1 something was refuted or violated; 2 bad input, or could not
+    test.
+    """
+
+
+def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    """Run the command line and exit with its status."""
+    try:
+        status = _dpspec.main(arguments, prog_name="dpspec", standalone_mode=False)
+    except click.Abort:
+        _fail("Interrupted.", _INTERRUPTED)
+    except click.ClickException as error:
+        error.show()
+        sys.exit(_BAD_INPUT)
+    except Exception as error:
+        _fail(_explain(error), _BAD_INPUT)
+    sys.exit(status if isinstance(status, int) else 0)
+
+
+def _explain(error: Exception) -> str:
+    import traceback
+
+    from dpspec.definitions import InputError
+
+    if isinstance(error, InputError):
+        return f"Error: {error}"
+    # Left to Python this would exit 1, which a pipeline reads as "refuted".
+    return "".join([*traceback.format_exception(error), "This is a fault in dpspec. Report it."])
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    from ._terminal import warn
+
+    warn(message)
+    sys.exit(status)

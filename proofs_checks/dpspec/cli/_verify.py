@@ -1,0 +1,114 @@
+"""`dpspec verify`."""
+
+from collections import Counter
+
+import click
+
+from dpspec._files import suggestion
+from dpspec.claims import Claim, Result, ledger, verify
+from dpspec.claims._claim import Profile
+from dpspec.claims._summary import summary
+from dpspec.definitions import InputError
+
+from ._terminal import json_option, print_json, progress, say
+
+_LONGEST_COUNTEREXAMPLE = 400
+
+
+@click.command()
+@click.argument("ids", nargs=-1, metavar="[ID]...")
+@click.option(
+    "--profile",
+    type=click.Choice(["quick", "thorough"], case_sensitive=False),
+    default="quick",
+    show_default=True,
+    help="How many cases to try.",
+)
+@click.option("--seed", type=int, default=0, show_default=True, help="Fixes the generated cases.")
+@click.option("--no-stored", is_flag=True, help="Ignore the stored counterexamples, and search.")
+@click.option("--list", "list_only", is_flag=True, help="Print the statements and check nothing.")
+@json_option
+def command(
+    ids: tuple[str, ...],
+    profile: Profile,
+    seed: int,
+    no_stored: bool,
+    list_only: bool,
+    as_json: bool,
+) -> int:
+    """Check the ledger of claims, or those named. An ID that ends in * names all that start so.
+
+    Exits 1 if a status is not the expected one.
+    """
+    claims = _selected(ids)
+    if list_only:
+        _print_statements(claims, as_json)
+        return 0
+    width = max(len(claim.id) for claim in claims)
+    results = []
+    with progress() as report:
+        for done, claim in enumerate(claims):
+            report(claim.id, done / len(claims))
+            results.append(verify(claim, profile=profile, seed=seed, stored=not no_stored))
+            if not as_json:
+                _print_result(results[-1], width, in_full=bool(ids))
+    if as_json:
+        print_json(summary(results, profile, seed))
+    else:
+        _print_totals(results)
+    return 0 if all(result.as_expected for result in results) else 1
+
+
+def _selected(ids: tuple[str, ...]) -> list[Claim]:
+    known = {claim.id: claim for claim in ledger()}
+    chosen: dict[str, Claim] = {}
+    for wanted in ids or ["*"]:
+        name = wanted.strip().lower()
+        matching = [i for i in known if i == name or (name[-1:] == "*" and i.startswith(name[:-1]))]
+        if not matching:
+            raise InputError(
+                f"There is no claim {wanted!r}. {suggestion(name, known)} --list shows them all."
+            )
+        chosen |= {i: known[i] for i in matching}
+    return list(chosen.values())
+
+
+def _print_statements(claims: list[Claim], as_json: bool) -> None:
+    if as_json:
+        fields = ("id", "statement", "source", "expected")
+        print_json({"claims": [{name: getattr(c, name) for name in fields} for c in claims]})
+        return
+    for claim in claims:
+        say(f"{claim.id} ({claim.source}): expected {claim.expected}\n    {claim.statement}")
+
+
+def _print_result(result: Result, width: int, *, in_full: bool) -> None:
+    claim = result.claim
+    in_full = in_full or not result.as_expected
+    say(f"{result.status:8}", colour="green" if result.as_expected else "red", end="")
+    counts = f"{result.cases:7} cases {result.nontrivial:7} non-trivial" if claim.check else ""
+    say(f"{claim.id:{width}} {counts}".rstrip())
+    details = [] if result.as_expected else [f"UNEXPECTED: the ledger says '{claim.expected}'"]
+    if in_full:
+        details.append(f"{claim.statement} ({claim.source})")
+        details += [f"{count} non-trivial cases: {tag}" for tag, count in result.tags.items()]
+    if case := result.counterexample:
+        cut = not in_full and len(case) > _LONGEST_COUNTEREXAMPLE
+        details.append(
+            f"counterexample: {case[:_LONGEST_COUNTEREXAMPLE] + ' ...' if cut else case}"
+        )
+    if result.note and (in_full or claim.check):
+        details.append(result.note)
+    if case or not result.as_expected:
+        details.append(f"repeat: {result.repeat}")
+    for detail in details:
+        say(f"          {detail}")
+
+
+def _print_totals(results: list[Result]) -> None:
+    statuses = Counter(result.status for result in results)
+    say("\n" + ", ".join(f"{count} {status}" for status, count in statuses.most_common()) + ".")
+    if unexpected := [result.claim.id for result in results if not result.as_expected]:
+        say(f"Not as expected: {', '.join(unexpected)}", colour="red")
+    else:
+        say("Every status is the expected one. 'holds' means tested on these cases, not proved.")

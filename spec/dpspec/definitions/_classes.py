@@ -1,0 +1,84 @@
+"""Hypotheses and finite classes. The domain is X = {0, ..., points - 1}."""
+
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from typing import TypeAlias
+
+import attrs
+
+from ._errors import InputError, brief
+from ._numbers import Exact, RationalLike, between, exact, whole
+
+Function: TypeAlias = tuple[Exact, ...]
+"""A function X -> Q, written as its tuple of values."""
+
+
+def as_function(values: Iterable[RationalLike]) -> Function:
+    """Return the function with these values, each exact."""
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        raise InputError(f"{brief(values)} is not a row of values. Pass one such as [1, '1/2'].")
+    return tuple(map(exact, values))
+
+
+def _unit_values(values: Iterable[RationalLike]) -> tuple[Fraction, ...]:
+    return tuple(between(value, -1, 1, "h(x)") for value in as_function(values))
+
+
+def _distinct_sorted(rows: Iterable[Iterable[RationalLike]]) -> tuple[Function, ...]:
+    return tuple(sorted(set(map(as_function, rows))))
+
+
+@attrs.frozen
+class Hypothesis:
+    """A function h: X -> [-1, 1]."""
+
+    values: tuple[Fraction, ...] = attrs.field(converter=_unit_values)
+
+    def __attrs_post_init__(self) -> None:
+        if not self.values:
+            raise InputError("The hypothesis has no values. Give it one for each point.")
+
+    def __call__(self, point: int) -> Fraction:
+        if not 0 <= point < len(self.values):
+            raise InputError(
+                f"Point {point} is outside the domain. Use a point in 0..{len(self.values) - 1}."
+            )
+        return self.values[point]
+
+
+@attrs.frozen
+class FiniteClass:
+    """A finite set H of functions X -> Q. It may be empty; X may not.
+
+    Dimensions make sense for any rationals, so the range is open: a class of hypotheses takes
+    values in [-1, 1], and a discretised class in {1, ..., K}. The members are kept without
+    repeats and in lexicographic order, so equal sets are equal classes.
+    """
+
+    points: int
+    members: tuple[Function, ...] = attrs.field(converter=_distinct_sorted)
+
+    def __attrs_post_init__(self) -> None:
+        whole(self.points, "points", least=1)
+        for member in self.members:
+            if len(member) != self.points:
+                raise InputError(
+                    f"The row {brief(member)} has {len(member)} values for {self.points} points. "
+                    "Give every row one value for each point."
+                )
+
+    @classmethod
+    def of(cls, rows: Iterable[Iterable[RationalLike]]) -> "FiniteClass":
+        """Return the class with these rows as members. With no rows, X has one point."""
+        if not isinstance(rows, Iterable):
+            raise InputError(f"{brief(rows)} is not a class. Pass rows such as [[1, 2], [2, 1]].")
+        if isinstance(rows, FiniteClass):
+            return rows
+        members = list(map(as_function, rows))
+        return cls(len(members[0]) if members else 1, members)
+
+    def __len__(self) -> int:
+        return len(self.members)
+
+    def __iter__(self) -> Iterator[Function]:
+        return iter(self.members)

@@ -1,0 +1,65 @@
+"""(ε, δ)-differential privacy, decided exactly for finite distributions."""
+
+from collections.abc import Hashable
+from fractions import Fraction
+from typing import TypeVar
+
+import attrs
+
+from ._distribution import Distribution
+from ._errors import InputError
+from ._numbers import RationalLike, between, exp_bounds, rational
+
+T = TypeVar("T", bound=Hashable)
+
+# e^ε is held as a rational, which has about 1.44 ε bits.
+MAX_EPSILON = 10_000
+
+
+def least_delta(p: Distribution[T], q: Distribution[T], *, ratio: RationalLike) -> Fraction:
+    """Return the least δ with P(E) <= r Q(E) + δ and Q(E) <= r P(E) + δ for every event E.
+
+    The ratio r >= 1 stands for e^ε. The worst event holds the outcomes with p(o) > r q(o), so δ is
+    the larger, over both orders, of sum_o max(0, p(o) - r q(o)).
+    """
+    r = rational(ratio, "ratio")
+    if r < 1:
+        raise InputError(f"ratio={r} is below 1. Pass e^epsilon, not epsilon.")
+    return max(
+        Fraction(sum(max(Fraction(0), mass - r * second[o]) for o, mass in first.items()))
+        for first, second in ((p, q), (q, p))
+    )
+
+
+def _epsilon(value: RationalLike) -> Fraction:
+    return between(value, 0, MAX_EPSILON, "epsilon")
+
+
+def _delta(value: RationalLike) -> Fraction:
+    return between(value, 0, 1, "delta")
+
+
+@attrs.frozen
+class Privacy:
+    """The claim that Pr[A(S) in E] <= e^ε Pr[A(S') in E] + δ for all neighbours and events.
+
+    A mechanism A that meets it is (ε, δ)-DP: Golowich (2021), Definition 3.
+    """
+
+    epsilon: Fraction = attrs.field(converter=_epsilon)
+    delta: Fraction = attrs.field(default=Fraction(0), converter=_delta)
+
+    def holds(self, p: Distribution[T], q: Distribution[T]) -> bool:
+        """Return whether the claim holds, in both orders, for outputs A(S) ~ p and A(S') ~ q.
+
+        The least δ is non-increasing and piecewise linear in r, with rational pieces, and e^ε is
+        irrational unless ε = 0. So a narrow enough enclosure of e^ε always decides.
+        """
+        bits = 64
+        while True:
+            low, high = exp_bounds(self.epsilon, bits=bits)
+            if least_delta(p, q, ratio=low) <= self.delta:
+                return True
+            if least_delta(p, q, ratio=high) > self.delta:
+                return False
+            bits *= 2
