@@ -1,0 +1,1 @@
+"""The search for shattered trees. docs/dimension.md explains its rules."""

@@ -1,0 +1,110 @@
+"""Narrowing the bounds on sfat from both sides, so that stopping at any time leaves good ones."""
+
+import itertools
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from .._matrix import Array
+from .budget import Budget, TurnOver
+from .cover import cover_cost, improve_cover
+from .greedy import greedy_trees
+from .memo import Bounds, Memo
+from .products import factors, graft
+from .search import Search
+from .subclass import Subclass, Tree, floor_log2
+
+_FIRST_TURN = 4000
+_MEMO_SHARE = 0.5
+
+
+def narrow(
+    whole: Subclass, partners: Array, budget: Budget, *, goal: int | None = None
+) -> Iterator[Bounds]:
+    """Yield ever closer bounds until they meet, or until they settle whether sfat >= `goal`."""
+    bounds = Bounds(0, floor_log2(len(whole.members)))
+    steps = _steps(whole, partners, budget, bounds, goal, budget.bytes * _MEMO_SHARE)
+    yield bounds
+    while not _settled(bounds, goal):
+        next(steps)
+        yield bounds
+
+
+def _settled(bounds: Bounds, goal: int | None) -> bool:
+    return bounds.lower == bounds.upper if goal is None else not bounds.lower < goal <= bounds.upper
+
+
+def _steps(
+    whole: Subclass, partners: Array, budget: Budget, bounds: Bounds, goal: int | None, room: float
+) -> Iterator[None]:
+    """Improve `bounds` in place, pausing after each step. It is not resumed once they meet."""
+    for tree in greedy_trees(whole, partners, budget):
+        bounds.lower, bounds.tree = bounds.lower + 1, tree
+        yield
+    covers = _has_close_values(whole, partners)
+    search = Search(partners, budget, Memo(room), covers=covers)
+    attempt, may_be_product = 0, True
+    for turn in (_FIRST_TURN * 2**power for power in itertools.count()):
+        if may_be_product and turn > max(_FIRST_TURN, 4 * whole.cost):
+            may_be_product = False
+            if len(parts := factors(whole, budget)) > 1:
+                yield from _steps_on_product(parts, partners, budget, bounds, room)
+        if covers and 2 * turn > cover_cost(whole):
+            whole = improve_cover(whole, partners, attempt, budget)
+            attempt += 1
+            bounds.upper = min(bounds.upper, floor_log2(whole.cell_count))
+            yield
+        while _decide(search, whole, goal or bounds.lower + 1, bounds, budget, turn):
+            yield
+        while (
+            goal is None
+            and bounds.upper > bounds.lower + 1
+            and _decide(search, whole, bounds.upper, bounds, budget, turn / 3)
+        ):
+            yield
+        yield
+
+
+def _decide(
+    search: Search, whole: Subclass, depth: int, bounds: Bounds, budget: Budget, turn: float
+) -> bool:
+    """Return whether this much work was enough to put `depth` on one side of the bounds."""
+    budget.turn_ends = budget.work + turn
+    try:
+        tree = search.tree(whole, depth)
+    except TurnOver:
+        return False
+    finally:
+        budget.turn_ends = math.inf
+    if tree:
+        bounds.lower, bounds.tree = depth, tree
+    else:
+        bounds.upper = depth - 1
+    return True
+
+
+def _steps_on_product(
+    parts: list[Subclass], partners: Array, budget: Budget, bounds: Bounds, room: float
+) -> Iterator[None]:
+    each = [Bounds(0, floor_log2(len(part.members))) for part in parts]
+    steps = [
+        _steps(part, partners, budget, known, None, room / len(parts))
+        for part, known in zip(parts, each, strict=True)
+    ]
+    while True:
+        for known, step in zip(each, steps, strict=True):
+            if known.lower < known.upper:
+                next(step)
+        bounds.upper = min(bounds.upper, sum(known.upper for known in each))
+        if (lower := sum(known.lower for known in each)) > bounds.lower:
+            tree: Tree = None
+            for known in each:
+                tree = graft(known.tree, known.lower, tree)
+            bounds.lower, bounds.tree = lower, tree
+        yield
+
+
+def _has_close_values(whole: Subclass, partners: Array) -> bool:
+    """Return whether some point takes two values closer than α. If not, every cell is one member."""
+    return bool(np.any(partners[whole.ranks] > whole.ranks + 1))

@@ -1,0 +1,118 @@
+"""Values replaced by their ranks, so that the search compares only small integers."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+
+import attrs
+import numpy as np
+
+from dpspec.definitions._numbers import Exact
+
+from .._matrix import MACHINE_LIMIT, Array, Matrix
+from .budget import Budget
+from .margin import first_separated
+
+_ENTRIES_PER_BLOCK = 1 << 16
+# A rank takes 4 bytes and its key 8; the search holds a few copies of the ranks at a time.
+_BYTES_PER_ENTRY = 48
+_SHARE_OF_TIME = 0.6
+
+
+@attrs.frozen(eq=False)
+class _Block:
+    """The distinct values at some neighbouring points, as increasing keys.
+
+    Keys at one point differ as the numerators do, by at most `span`. Each point is shifted more
+    than span + 1 past the one before, so that one array operation serves them all.
+    """
+
+    keys: Array
+    span: Exact
+
+
+@attrs.frozen(eq=False)
+class Ranks:
+    """The distinct pairs (point, value), numbered in increasing order.
+
+    table[x, i] is the rank of row i's value at point x. When the budget is too small for every
+    point, the table holds only the first few.
+    """
+
+    matrix: Matrix
+    table: Array
+    _blocks: list[_Block]
+
+    @classmethod
+    def of(cls, matrix: Matrix, budget: Budget) -> "Ranks":
+        """Rank the values of a nonempty matrix, leaving most of the budget to the search."""
+        affordable = int(min(matrix.points, budget.bytes / (_BYTES_PER_ENTRY * len(matrix))))
+        reserve = budget.seconds_left * (1 - _SHARE_OF_TIME)
+        blocks, tables, count = [], [np.empty((0, len(matrix)), np.int32)], 0
+        for shifted, span in _shifted_blocks(matrix.numerators[:, :affordable]):
+            if budget.seconds_left < reserve:
+                break
+            keys, places = _distinct(shifted.ravel())
+            blocks.append(_Block(keys, span))
+            tables.append((places + count).astype(np.int32).reshape(shifted.shape))
+            count += len(keys)
+        return cls(matrix, np.concatenate(tables), blocks)
+
+    @property
+    def complete(self) -> bool:
+        """Whether every point is in the table."""
+        return len(self.table) == self.matrix.points
+
+    def partners(self, alpha: Fraction) -> Array:
+        """Return, for each rank, the least rank at its point whose value is α or more higher.
+
+        Where there is none, the answer is above every rank at that point.
+        """
+        gap = alpha * self.matrix.denominator
+        partners, count = [np.empty(0, np.int32)], 0
+        for block in self._blocks:
+            found = first_separated(block.keys, min(gap, Fraction(block.span + 1)))
+            partners.append((found + count).astype(np.int32))
+            count += len(found)
+        return np.concatenate(partners)
+
+    def next_difference(self, alpha: Fraction) -> Fraction | None:
+        """Return the least difference above α of two values at one point, if there is one."""
+        gap = alpha * self.matrix.denominator
+        found = []
+        for block in self._blocks:
+            if gap < block.span:
+                keys = block.keys
+                above = keys.searchsorted(
+                    keys + (gap if keys.dtype == object else int(gap)), "right"
+                )
+                differences = keys[above[above < len(keys)]] - keys[above < len(keys)]
+                found += np.sort(differences[differences <= block.span])[:1].tolist()
+        return Fraction(min(found), self.matrix.denominator) if found else None
+
+    def points_of(self, ranks: Array) -> Array:
+        """Return the point that each rank belongs to."""
+        return np.asarray(self.table.min(axis=1).searchsorted(ranks, side="right") - 1)
+
+
+def _shifted_blocks(numerators: Array) -> Iterator[tuple[Array, Exact]]:
+    rows, points = numerators.shape
+    exotic = numerators.dtype == object
+    # Python's own numbers are slow, so they go in small blocks, between looks at the clock.
+    width = max(1, _ENTRIES_PER_BLOCK // (rows * (16 if exotic else 1)))
+    for start in range(0, points, width):
+        block = numerators[:, start : start + width].T.astype(object if exotic else np.int64, "C")
+        block -= block.min(axis=1, keepdims=True)
+        span = block.max() if exotic else int(block.max())
+        stride = 2 * span + 2
+        fitting = len(block) if exotic else max(1, MACHINE_LIMIT // stride)
+        for first in range(0, len(block), fitting):
+            part = block[first : first + fitting]
+            yield part + np.arange(len(part)).astype(part.dtype)[:, None] * stride, span
+
+
+def _distinct(keys: Array) -> tuple[Array, Array]:
+    """Return the distinct keys in order, and the place of each key among them."""
+    if keys.dtype == object or keys.max() > 4 * len(keys) + 1024:
+        return np.unique(keys, return_inverse=True)
+    present = np.bincount(keys) > 0
+    return present.nonzero()[0], (present.cumsum() - 1)[keys]

@@ -1,0 +1,135 @@
+"""The exact search: does a subclass shatter a tree of a given depth?"""
+
+import itertools
+from collections.abc import Iterator
+
+import numpy as np
+
+from .._matrix import Array
+from .budget import Budget
+from .cover import cover_cost, improve_cover
+from .lookahead import promising_points
+from .memo import Memo
+from .subclass import Census, Subclass, Tree, undominated_cuts
+
+_BELOW, _ABOVE = -1, 1
+_REMEMBERED_SIDES = 64
+_LEAST_DEPTH_TO_COVER = 4
+
+
+class Search:
+    """Decides depths for the subclasses of one class at one scale."""
+
+    def __init__(self, partners: Array, budget: Budget, memo: Memo, *, covers: bool) -> None:
+        self._partners = partners
+        self._budget = budget
+        self._memo = memo
+        self._covers = covers
+
+    def tree(self, subclass: Subclass, depth: int) -> Tree:
+        """Return a shattered tree at least `depth` >= 1 deep, or None if there is none."""
+        if depth == 1:
+            lows = subclass.ranks.min(axis=1)
+            splits = self._partners[lows] <= subclass.ranks.max(axis=1)
+            point = splits.argmax()
+            return (int(lows[point]), None, None) if splits[point] else None
+        known = self._memo[subclass]
+        if known.lower < depth <= known.upper:
+            if tree := self._find(subclass, depth):
+                known.lower, known.tree = depth, tree
+            else:
+                known.upper = depth - 1
+        return known.tree if depth <= known.lower else None
+
+    def _find(self, subclass: Subclass, depth: int) -> Tree:
+        self._budget.spend(subclass.cost)
+        census = Census(subclass, self._partners)
+        half = 1 << (depth - 1)
+        point = int(census.balance.argmax())
+        if census.balance[point] < half:
+            return None
+        if 2 * np.count_nonzero(census.balance) <= len(census.balance):
+            subclass = subclass._replace(ranks=subclass.ranks[census.balance > 0])
+            return self._find(subclass, depth)
+
+        # The most balanced point usually works, so the dearer rules wait until it has failed.
+        untried: Array = census.balance >= half
+        failed: list[int] = []
+        covered_at, attempt = self._budget.work, 0
+        for tried in itertools.count():
+            if tree := self._find_at(subclass, census, point, depth, failed):
+                return tree
+            untried[point] = False
+            if tried == 0 and np.count_nonzero(untried) > 1:
+                untried &= promising_points(census, depth, self._partners, self._budget)
+            if untried.any() and self._cover_is_due(subclass, depth, covered_at, attempt):
+                subclass = improve_cover(subclass, self._partners, attempt, self._budget)
+                census = Census(subclass, self._partners)
+                untried &= census.balance >= half
+                covered_at, attempt, failed = self._budget.work, attempt + 1, []
+            point = int((census.balance * untried).argmax())
+            if not untried[point]:
+                break
+        return None
+
+    def _cover_is_due(self, subclass: Subclass, depth: int, since: float, attempt: int) -> bool:
+        if not self._covers or depth < _LEAST_DEPTH_TO_COVER:
+            return False
+        return self._budget.work - since > PATIENCE * cover_cost(subclass) * GROW**attempt
+
+    def _find_at(
+        self, subclass: Subclass, census: Census, point: int, depth: int, failed: list[int]
+    ) -> Tree:
+        """Return a tree with its root at `point`.
+
+        Raising a cut only adds members below it and removes members above it. So a side that fails
+        rules out every cut further its way, and the cuts are bisected from the most balanced one.
+        """
+        row, partners, half = subclass.ranks[point], self._partners, 1 << (depth - 1)
+        cut = census.balanced_cut(point)
+        lowest, highest_partner = census.lows[point, half - 1], census.highs[point, half - 1]
+        rest: Array | None = None
+        for stride in _doubling():
+            sides = {_BELOW: row <= cut, _ABOVE: row >= partners[cut]}
+            trees = self._subtrees(subclass, sides, depth - 1, failed)
+            if all(trees.values()):
+                return cut, trees[_BELOW], trees[_ABOVE]
+            if rest is None:
+                if not self._covers and partners[lowest] == highest_partner:
+                    break
+                rest = undominated_cuts(row, partners)
+                rest = rest[(rest >= lowest) & (partners[rest] <= highest_partner)]
+            go_up = _BELOW in trees and not trees[_BELOW]
+            rest = rest[rest > cut] if go_up else rest[partners[rest] < partners[cut]]
+            if not len(rest):
+                break
+            step = min(stride - 1, len(rest) // 2)
+            cut = int(rest[step if go_up else -1 - step])
+        return None
+
+    def _subtrees(
+        self, subclass: Subclass, sides: dict[int, Array], depth: int, failed: list[int]
+    ) -> dict[int, Tree]:
+        """Search the smaller side, and the other only if that one has a tree.
+
+        `failed` holds the bit sets of sides that had none. Nor has any subset of one, which
+        disposes of duplicate and dominated points.
+        """
+        trees: dict[int, Tree] = {}
+        for edge in sorted(sides, key=lambda edge: np.count_nonzero(sides[edge])):
+            bits = int.from_bytes(np.packbits(sides[edge]).tobytes())
+            if any(bits & other == bits for other in failed):
+                return {edge: None}
+            trees[edge] = self.tree(subclass.side(sides[edge]), depth)
+            if not trees[edge]:
+                if len(failed) < _REMEMBERED_SIDES:
+                    failed.append(bits)
+                break
+        return trees
+
+
+PATIENCE, GROW = 2, 2
+
+
+def _doubling() -> Iterator[int]:
+    return (1 << power for power in itertools.count())
