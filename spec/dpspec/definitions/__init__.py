@@ -6,8 +6,10 @@ from ._dimensions import fat, littlestone, sfat
 from ._discretisation import Discretisation
 from ._distribution import Distribution
 from ._errors import InputError
+from ._irreducibility import LabelledClass
 from ._neighbours import Neighbours, Relation
 from ._numbers import exp_bounds, rational
+from ._printed_filter import PrintedFilter
 from ._privacy import Privacy, least_delta
 from ._shattering import ShatteringCertificate, shatters
 from ._trees import BinaryTree, KaryTree, Node
@@ -22,8 +24,10 @@ __all__ = [
     "Hypothesis",
     "InputError",
     "KaryTree",
+    "LabelledClass",
     "Neighbours",
     "Node",
+    "PrintedFilter",
     "Privacy",
     "Relation",
     "ShatteringCertificate",
