@@ -1,0 +1,102 @@
+"""ReduceTreeReg, which is weakly stable: Golowich (2021), Algorithm 3."""
+
+from collections.abc import Callable
+from fractions import Fraction
+
+import attrs
+
+from dpspec.definitions._numbers import RationalLike, positive, rational, whole
+from dpspec.dimension._irreducibility import LabelClass, Labels, Leaf, Mask
+from dpspec.dimension._irreducibility.subclasses import Rows
+
+from ._sample import Examples, as_sample, as_table, at_most, summed_errors
+
+
+@attrs.frozen
+class Trace:
+    """All that a run did, for checking the lemmas about it.
+
+    `trees[t - 1]` holds the nonempty leaves at the start of round t, as restrictions of F. `best`
+    are the last round's best leaves, none if the run failed, and `classes` those whose SOAs are
+    output.
+    """
+
+    trees: tuple[tuple[Leaf, ...], ...]
+    best: tuple[Leaf, ...] = ()
+    classes: tuple[Mask, ...] = ()
+
+
+@attrs.frozen
+class Candidates:
+    """The round t at which ReduceTreeReg stopped, None if it failed, and its outputs, sorted."""
+
+    round: int | None
+    hypotheses: tuple[Labels, ...]
+
+
+def reduce_tree_reg(
+    functions: Rows, examples: Examples, *, threshold: RationalLike, step: RationalLike, level: int
+) -> Candidates:
+    """Run ReduceTreeReg with a_1 = `threshold`, D = `step` and l' = `level`. It is not private.
+
+    The class F takes labels 1, 2, ..., and each example is a pair (point, label). Where two labels
+    keep the dimension, an output takes the smaller.
+    """
+    space = LabelClass(functions)
+    table, sample = as_table(space.members), as_sample(examples, len(space.points))
+    errors = summed_errors(table, sample)
+    trace = run_reduce_tree(
+        space,
+        lambda bound: at_most(errors, bound * len(sample)),
+        threshold=rational(threshold, "threshold"),
+        step=positive(step, "step"),
+        level=whole(level, "level", least=1),
+        dimension=space.dimension(space.everything),
+    )
+    stopped = len(trace.trees) if trace.best else None
+    return Candidates(stopped, tuple(sorted(set(map(space.soa, trace.classes)))))
+
+
+def run_reduce_tree(
+    space: LabelClass,
+    low_error: Callable[[Fraction], Mask],
+    *,
+    threshold: Fraction,
+    step: Fraction,
+    level: int,
+    dimension: int,
+) -> Trace:
+    """Run the rounds t = 1, ..., d + 1, where `low_error(a)` is {f : empirical error <= a}.
+
+    With a_t = a_1 - (t - 1) D, l_t = l' 2^t and G(a, v) = low_error(a)|A(v), each round:
+
+    1. finds the best leaves, where dim G(a_t, v) is largest, say w, and fails if w < 0;
+    2. stops if t = d + 1, or if at a best leaf G(a_t - D, v) has dimension w and level >= l_t;
+    3. at each best leaf with dim G(a_t - D, v) = w, attaches the tree that reduces that class.
+
+    The outputs are the G(a_t - 2D/3, v) of the best leaves that are nonempty and l'-irreducible.
+    """
+    trees: list[tuple[Leaf, ...]] = [(Leaf((), space.everything),)]
+    while True:
+        t, leaves = len(trees), trees[-1]
+        bound = threshold - (t - 1) * step
+        loose, tight = low_error(bound), low_error(bound - step)
+        w = max(space.dimension(loose & leaf.members) for leaf in leaves)
+        if w < 0:
+            return Trace(tuple(trees))
+        best = [leaf for leaf in leaves if space.reaches(loose & leaf.members, w)]
+        steady = {leaf for leaf in best if space.reaches(tight & leaf.members, w)}
+        if t > dimension or any(
+            space.is_irreducible(tight & leaf.members, level * 2**t) for leaf in steady
+        ):
+            between = low_error(bound - 2 * step / 3)
+            classes = [between & leaf.members for leaf in best]
+            kept = [part for part in classes if part and space.is_irreducible(part, level)]
+            return Trace(tuple(trees), tuple(best), tuple(kept))
+        grown = (_attach(space, leaf, tight) if leaf in steady else [leaf] for leaf in leaves)
+        trees.append(tuple(leaf for below in grown for leaf in below))
+
+
+def _attach(space: LabelClass, leaf: Leaf, tight: Mask) -> list[Leaf]:
+    below = space.reduce(tight & leaf.members, within=leaf.members)
+    return [Leaf(leaf.path + path, members) for path, members in below]

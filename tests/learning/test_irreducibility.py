@@ -1,0 +1,105 @@
+import math
+import random
+
+import pytest
+
+from dpspec.definitions import InputError, LabelledClass
+from dpspec.definitions import _reducing_trees as literal
+from dpspec.dimension._irreducibility import (
+    LabelClass,
+    decompose,
+    is_irreducible,
+    level,
+    reducing_tree,
+    soa,
+)
+from dpspec.dimension._irreducibility.counting import FixedAnswers
+from tests.learning.classes import point_functions, product, sets_of_size, some_class
+
+
+def test_dimension_level_and_soa_are_those_of_the_definitions():
+    levels = set()
+    for seed in range(400):
+        rows = some_class(seed)
+        space, wanted = LabelClass(rows), LabelledClass.of(rows)
+        assert space.dimension(space.everything) == wanted.dimension
+        assert level(rows) == wanted.level
+        assert is_irreducible(rows, 3) == wanted.is_irreducible(3)
+        if wanted.level >= 1:
+            assert soa(rows) == wanted.soa
+            assert space.soa(space.everything) == wanted.least_soa
+        levels.add(wanted.level)
+    assert levels >= {0, 1, 2, 3, 4, math.inf}
+
+
+def test_trees_are_the_shallowest_with_the_first_points():
+    for seed in range(120):
+        rows = some_class(seed)
+        labelled = LabelledClass.of(rows)
+        levels = [2 + seed % 3 + t for t in range(labelled.dimension + 1)]
+        wanted = literal.decompose(labelled, levels, choose=literal.shallowest_tree)
+        assert decompose(rows, levels, labels=labelled.labels) == wanted
+        if (tree := reducing_tree(rows)) is not None:
+            assert literal.reduces(tree, labelled)
+        assert (tree.depth - 1 if tree else math.inf) == labelled.level
+
+
+def test_counting_never_claims_too_much():
+    successes = 0
+    for seed in range(300):
+        rows = some_class(seed)
+        space, true_level = LabelClass(rows), LabelledClass.of(rows).level
+        g = [random.Random(seed + x).choice(rows)[x] for x in space.points]
+        agreeing = {x: space.having[x][g[x]] for x in space.points}
+        for questions in range(1, len(g) + 1):
+            answers = FixedAnswers(space, agreeing, questions)
+            if answers.outlasts(space.everything, space.dimension(space.everything)):
+                assert true_level >= questions
+                successes += true_level < math.inf
+    assert successes > 30
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [
+        (point_functions(60), 58),
+        ([*point_functions(60), (1,) * 60], 59),
+        (point_functions(40, lambda x: [1, 9, 3, 7][x % 4], base=5), 38),
+        (product(point_functions(14), point_functions(18)), 12),
+        (product(point_functions(30), [(1, 1), (1, 2), (2, 1), (2, 2)]), 28),
+        (sets_of_size(2, 22), 18),
+    ],
+)
+def test_high_levels_are_counted_not_searched(rows, expected):
+    space = LabelClass(rows)
+    assert space.level(space.everything) == expected
+    assert len(space._levels) < 20 * len(rows[0])
+
+
+def test_definition_11_prefers_the_label_of_higher_level():
+    rows = product([(1,)], point_functions(2)) + product([(2,)], point_functions(2))
+    rows = [(*row, 1) for row in rows] + [(2, 1, 1, 3)]
+    space = LabelClass(rows)
+    assert (soa(rows)[0], space.soa(space.everything)[0]) == (2, 1)
+
+
+def test_the_empty_class_has_infinite_level_and_no_tree():
+    assert (level([]), reducing_tree([])) == (math.inf, None)
+
+
+@pytest.mark.parametrize(
+    ("call", "words"),
+    [
+        (lambda: soa([]), "empty"),
+        (lambda: soa([[1], [3]]), "irreducible"),
+        (lambda: level([[0, 1]]), "not a label"),
+        (lambda: level([["1/2"]]), "not a label"),
+        (lambda: is_irreducible([[1]], -1), "too small"),
+        (lambda: decompose([[1], [3]], []), "entries"),
+        (lambda: reducing_tree([[1], [3]], labels=2), "too small"),
+        (lambda: reducing_tree([[1], [10**9]]), "too wide"),
+    ],
+)
+def test_bad_input_is_refused(call, words):
+    with pytest.raises(InputError, match=words):
+        call()
