@@ -13,7 +13,7 @@ from ._ratio import above_one, ratio_within
 
 @attrs.frozen
 class Geometric:
-    """Add to an integer the noise z with weight q^|z|, where q = 1/b; clamp to [low, high] if given.
+    """Add to an integer the noise z with weight q^|z|, q = 1/b; clamp to [low, high] if given.
 
     Moving the integer by at most Δ changes no probability by more than the factor b^Δ, so this is
     (Δ ln b, 0)-DP. Clamping is post-processing, and makes the outputs finitely many.

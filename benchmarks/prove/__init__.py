@@ -1,0 +1,1 @@
+"""`prove` on mechanisms whose answer is known."""

@@ -1,0 +1,58 @@
+"""The claim to be proved, with ε given as a rational or as the logarithm of one."""
+
+import math
+import re
+from fractions import Fraction
+
+import attrs
+
+from dpspec.definitions import Privacy, exp_bounds
+from dpspec.definitions._numbers import RationalLike, between
+
+from ._loss import Ratio
+
+_LOGARITHM = re.compile(r"\s*(?:ln|log)\s*\(?([^()]+)\)?\s*", re.IGNORECASE)
+
+
+def written(value: RationalLike | float) -> RationalLike:
+    """Return a float as the decimal that was typed for it: a claim of 1.1 means 11/10."""
+    return repr(float(value)) if isinstance(value, float) else value
+
+
+def _exactly(number: Fraction) -> str:
+    decimal = repr(float(number)).removesuffix(".0")
+    return decimal if Fraction(decimal) == number else str(number)
+
+
+@attrs.frozen
+class ExactClaim:
+    """(ε, δ)-DP, where ε is `privacy.epsilon` + ln `factor`, one of the two terms being 0."""
+
+    privacy: Privacy
+    factor: Fraction
+
+    @classmethod
+    def of(cls, epsilon: RationalLike | float, delta: RationalLike | float) -> "ExactClaim":
+        """Read a claim. `epsilon` may be text such as "ln(3)"."""
+        if isinstance(epsilon, str) and (found := _LOGARITHM.fullmatch(epsilon)):
+            return cls(Privacy(0, written(delta)), between(found[1], 1, 10**100, "e^epsilon"))
+        return cls(Privacy(written(epsilon), written(delta)), Fraction(1))
+
+    def __str__(self) -> str:
+        epsilon = _exactly(self.privacy.epsilon) if self.factor == 1 else f"ln({self.factor})"
+        return f"ε = {epsilon}, δ = {_exactly(self.privacy.delta)}"
+
+    def ratio_bounds(self, *, bits: int = 96) -> tuple[Fraction, Fraction]:
+        """Enclose e^ε."""
+        low, high = exp_bounds(self.privacy.epsilon, bits=bits)
+        return self.factor * low, self.factor * high
+
+    def allows(self, ratio: Ratio) -> bool:
+        """Return whether ratio <= e^ε. A rational never ties with an irrational, so this ends."""
+        bits = 96
+        while ratio != math.inf:
+            low, high = self.ratio_bounds(bits=bits)
+            if not low < ratio <= high:
+                return ratio <= low
+            bits *= 2
+        return False

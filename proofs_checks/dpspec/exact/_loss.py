@@ -1,0 +1,88 @@
+"""Rigorous bounds on the privacy loss between two distributions that may be known only in part."""
+
+import math
+from collections.abc import Collection, Hashable, Iterator
+from fractions import Fraction
+from typing import NamedTuple, TypeAlias
+
+Ratio: TypeAlias = Fraction | float
+"""A rational, or math.inf."""
+
+
+class Law(NamedTuple):
+    """Output o has probability at least masses[o] / scale; leftover / scale is not yet placed."""
+
+    masses: dict[Hashable, int]
+    leftover: int
+    scale: int
+
+    @property
+    def leftover_mass(self) -> Fraction:
+        """The probability not yet placed."""
+        return Fraction(self.leftover, self.scale)
+
+
+class Loss:
+    """How much likelier an event E can be under P than under Q.
+
+    With p, q the masses found and L_p, L_q the leftovers, p(E) <= P(E) <= p(E) + L_p, and likewise
+    for Q. For any r, the E that maximises p(E) - r q(E) holds the outputs with the largest p/q, or
+    is one output if none has p > r q. So only those events need trying. Unless the `possible`
+    outputs are listed, one of them is an output never seen, with p = q = 0.
+    """
+
+    def __init__(self, first: Law, second: Law, possible: Collection[Hashable] | None) -> None:
+        self._scale = math.lcm(first.scale, second.scale)
+        up_p, up_q = self._scale // first.scale, self._scale // second.scale
+        self._left_p, self._left_q = first.leftover * up_p, second.leftover * up_q
+        self._rows = [
+            (key, first.masses.get(key, 0) * up_p, second.masses.get(key, 0) * up_q)
+            for key in (first.masses if possible is None else possible)
+        ]
+        self._rows.sort(key=lambda row: Fraction(row[2], row[1]) if row[1] else math.inf)
+        self._prefixes = list(self._sums())
+        singles = [(p, q) for _, p, q in self._rows] if possible is not None else [(0, 0)]
+        self._upper_events = self._prefixes + singles if self._left_p else self._prefixes
+
+    def _sums(self) -> Iterator[tuple[int, int]]:
+        p = q = 0
+        for _, more_p, more_q in self._rows:
+            p, q = p + more_p, q + more_q
+            yield p, q
+
+    def ratio_lower(self, delta: Fraction) -> tuple[Ratio, int]:
+        """Bound the least r >= 1 with P(E) <= r Q(E) + δ from below; give the event's size too."""
+        return self._largest_ratio([(p, q + self._left_q) for p, q in self._prefixes], delta)
+
+    def ratio_upper(self, delta: Fraction) -> Ratio:
+        """Bound the least r >= 1 with P(E) <= r Q(E) + δ from above."""
+        return self._largest_ratio([(p + self._left_p, q) for p, q in self._upper_events], delta)[0]
+
+    def _largest_ratio(self, events: list[tuple[int, int]], delta: Fraction) -> tuple[Ratio, int]:
+        top, bottom, size = 1, 1, 0
+        allowed = delta.numerator * self._scale
+        for count, (p, q) in enumerate(events, start=1):
+            excess, base = p * delta.denominator - allowed, q * delta.denominator
+            # Of equally bad events the larger is kept: it is the likelier one to be seen.
+            if excess > base and excess * bottom >= top * base:
+                top, bottom, size = excess, base, count
+        return (Fraction(top, bottom) if bottom else math.inf), size
+
+    def delta_lower(self, ratio: Fraction) -> Fraction:
+        """Bound the least δ with P(E) <= ratio Q(E) + δ from below."""
+        return self._largest_excess([(p, q + self._left_q) for p, q in self._prefixes], ratio)
+
+    def delta_upper(self, ratio: Fraction) -> Fraction:
+        """Bound the least δ with P(E) <= ratio Q(E) + δ from above."""
+        return self._largest_excess([(p + self._left_p, q) for p, q in self._upper_events], ratio)
+
+    def _largest_excess(self, events: list[tuple[int, int]], ratio: Fraction) -> Fraction:
+        top, bottom = ratio.as_integer_ratio()
+        excess = max((p * bottom - q * top for p, q in events), default=0)
+        return Fraction(max(0, excess), bottom * self._scale)
+
+    def event(self, size: int) -> tuple[list[Hashable], Fraction, Fraction]:
+        """Return the worst `size` outputs, a bound on P of them from below and on Q from above."""
+        p, q = self._prefixes[size - 1]
+        keys = [key for key, _, _ in self._rows[:size]]
+        return keys, Fraction(p, self._scale), Fraction(q + self._left_q, self._scale)

@@ -1,0 +1,180 @@
+"""Running a mechanism along one chosen outcome of its coins."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+from dpspec.definitions import InputError
+from dpspec.definitions._numbers import RationalLike
+from dpspec.mechanisms import Coins
+
+from ._outputs import Raised
+
+Mechanism: TypeAlias = Callable[[list[Any], Coins], Any]
+
+# A loop that need not end is paused after this many new tosses, or as many as it had before.
+_NEW_TOSSES = 64
+
+
+class Toss(NamedTuple):
+    """One call on the coins: what was asked, and its outcomes from the likeliest down."""
+
+    call: tuple[str, object]
+    outcomes: Sequence[int]
+    weights: Sequence[int] | None  # None when the outcomes are equally likely
+    total: int
+
+    def weight(self, rank: int) -> int:
+        """Return the weight of outcomes[rank]."""
+        return 1 if self.weights is None else self.weights[rank]
+
+
+class Step(NamedTuple):
+    """The end of a path that gave `toss` its outcome of this `rank`. Paths share their starts."""
+
+    before: "Step | None"
+    toss: Toss
+    rank: int
+    numerator: int  # of the whole path's probability, not in lowest terms
+    denominator: int
+    depth: int
+
+    @staticmethod
+    def after(before: "Step | None", toss: Toss, rank: int) -> "Step":
+        """Return the path `before`, extended by one toss."""
+        top, bottom, depth = before[3:] if before else (1, 1, 0)
+        return Step(before, toss, rank, top * toss.weight(rank), bottom * toss.total, depth + 1)
+
+    def sibling(self) -> "Step | None":
+        """Return the path that ends in the next likeliest outcome instead, if there is one."""
+        if self.toss.outcomes[self.rank + 1 : self.rank + 2]:
+            return Step.after(self.before, self.toss, self.rank + 1)
+        return None
+
+
+class Run(NamedTuple):
+    """Where a run got to, and its output unless it was paused there."""
+
+    end: Step | None
+    paused: bool
+    output: Any
+
+
+class _StopRun(BaseException):
+    """Not an Exception, so that a mechanism's own handlers let it through."""
+
+
+class _Parser(Coins):
+    """Checks a call by the rules of real coins, and keeps the weights in place of tossing."""
+
+    def __init__(self) -> None:
+        self._known: dict[tuple[str, object], Toss] = {}
+        self._weights: Sequence[int] | int = ()
+
+    def toss(self, call: tuple[str, object]) -> Toss:
+        """Return the toss that `call` asks for."""
+        if call not in self._known:
+            getattr(self, call[0])(call[1])
+            self._known[call] = self._described(call, self._weights)
+        return self._known[call]
+
+    @staticmethod
+    def _described(call: tuple[str, object], weights: Sequence[int] | int) -> Toss:
+        if isinstance(weights, int):
+            return Toss(call, range(weights), None, weights)
+        outcomes = sorted((i for i, w in enumerate(weights) if w), key=lambda i: -weights[i])
+        return Toss(call, outcomes, [weights[i] for i in outcomes], sum(weights))
+
+    def _pick(self, weights: Sequence[int]) -> int:
+        self._weights = weights
+        return 0
+
+    def _uniform(self, n: int) -> int:
+        self._weights = n
+        return 0
+
+
+class _PathCoins(Coins):
+    """Coins that repeat a path, and beyond its end give each toss its likeliest outcome."""
+
+    def __init__(self, path: Step | None, parser: _Parser) -> None:
+        self.end = path
+        self.to_repeat: list[Step] = []
+        while path:
+            self.to_repeat.append(path)
+            path = path.before
+        self.paused = False
+        self.refusal: InputError | None = None
+        self._allowance = max(_NEW_TOSSES, len(self.to_repeat))
+        self._parser = parser
+
+    def below(self, n: int) -> int:
+        return self._outcome("below", n)
+
+    def bernoulli(self, p: RationalLike) -> bool:
+        return self._outcome("bernoulli", p) == 0
+
+    def choice(self, weights: Iterable[RationalLike]) -> int:
+        listed = isinstance(weights, Iterable) and not isinstance(weights, str | dict)
+        return self._outcome("choice", tuple(weights) if listed else weights)
+
+    def _outcome(self, method: str, argument: object) -> int:
+        if self.paused or self.refusal:
+            raise _StopRun
+        try:
+            step = self._step((method, argument))
+        except InputError as error:
+            self.refusal = error
+            raise _StopRun from None
+        return step.toss.outcomes[step.rank]
+
+    def _step(self, call: tuple[str, object]) -> Step:
+        if self.to_repeat:
+            step = self.to_repeat.pop()
+            if step.toss.call != call:
+                raise not_repeatable("asked for other tosses")
+            return step
+        if not self._allowance:
+            self.paused = True
+            raise _StopRun
+        self._allowance -= 1
+        self.end = Step.after(self.end, self._parse(call), 0)
+        return self.end
+
+    def _parse(self, call: tuple[str, object]) -> Toss:
+        try:
+            return self._parser.toss(call)
+        except TypeError:  # An argument that cannot be hashed is no number either.
+            raise InputError(f"coins.{call[0]} was given {call[1]!r}. Pass rationals.") from None
+
+
+def not_repeatable(symptom: str) -> InputError:
+    """Return the refusal of a mechanism that is not a function of its data and its coins."""
+    return InputError(
+        f"Run again on the same data and coins, the mechanism {symptom}. It uses other randomness "
+        "or keeps state. Take all randomness from `coins` and keep nothing, or audit it instead."
+    )
+
+
+class Runner:
+    """Runs one mechanism along paths."""
+
+    def __init__(self, mechanism: Mechanism) -> None:
+        self._mechanism = mechanism
+        self._parser = _Parser()
+        self.runs = 0
+
+    def run(self, data: list[Any], path: Step | None) -> Run:
+        """Run along `path` and on from its end. An exception is an output, by its type."""
+        self.runs += 1
+        coins, output = _PathCoins(path, self._parser), None
+        try:
+            output = self._mechanism(data, coins)
+        except _StopRun:
+            pass
+        except (Exception, SystemExit) as error:
+            output = Raised(type(error), str(error))
+        if coins.refusal:
+            raise coins.refusal
+        if coins.to_repeat:
+            raise not_repeatable("made fewer tosses")
+        return Run(coins.end, coins.paused, output)

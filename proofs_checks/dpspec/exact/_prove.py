@@ -1,0 +1,98 @@
+"""`prove`."""
+
+import contextvars
+import ctypes
+import threading
+from collections.abc import Callable, Iterable
+from fractions import Fraction
+from typing import Any
+
+from dpspec.definitions import InputError, Relation
+from dpspec.definitions._errors import brief
+from dpspec.definitions._numbers import RationalLike, between, positive, whole
+
+from ._claim import ExactClaim, written
+from ._domain import Domain
+from ._outputs import identity
+from ._paths import Mechanism, Runner
+from ._proof import Proof
+from ._search import Search
+
+_GRACE_SECONDS = 2
+_YEAR = 365 * 86400
+
+
+def prove(
+    mechanism: Mechanism,
+    records: Iterable[Any],
+    size: int,
+    *,
+    epsilon: RationalLike | float,
+    delta: RationalLike | float = 0,
+    relation: str = "replace",
+    min_size: int | None = None,
+    outputs: Iterable[Any] | None = None,
+    symmetric: bool = False,
+    leftover: RationalLike | float = "1e-12",
+    max_runs: int = 2_000_000,
+    max_seconds: float = 120,
+) -> Proof:
+    """Prove or refute that `mechanism(data, coins)` is (ε, δ)-DP on the lists of `size` `records`.
+
+    Every outcome of the coins is followed, so probabilities are exact. Under "add-remove" the lists
+    have `min_size` (0 unless given) to `size` records. `epsilon` may be text such as "ln(3)".
+
+    A loop that need not end is cut once at most `leftover` of the mass is unplaced. That mass could
+    land on an output never seen, so δ = 0 then needs the possible `outputs`, and some slack in ε.
+    `symmetric` declares that the order of the records does not matter; it is spot-checked.
+
+    The verdict is "undecided" when a budget runs out. A mechanism that is seen to use other
+    randomness, or to keep state, is refused with an InputError.
+    """
+    if not callable(mechanism):
+        raise InputError(f"mechanism={brief(mechanism)} is not callable. Pass f(data, coins).")
+    if outputs is not None and (isinstance(outputs, str) or not isinstance(outputs, Iterable)):
+        raise InputError(f"outputs={brief(outputs)} is not a list. Pass one such as [0, 1].")
+    if min_size is None:
+        min_size = 0 if relation == Relation.ADD_REMOVE else whole(size, "size")
+    search = Search(
+        runner=Runner(mechanism),
+        domain=Domain(records, min_size, size, Relation(relation), bool(symmetric)),
+        claim=ExactClaim.of(epsilon, delta),
+        possible=None if outputs is None else dict.fromkeys(map(identity, outputs)),
+        leftover=between(written(leftover), 0, 1, "leftover"),
+        max_runs=whole(max_runs, "max_runs", least=1),
+        max_seconds=float(min(Fraction(_YEAR), positive(written(max_seconds), "max_seconds"))),
+    )
+    _run_within(search.run, search.max_seconds + _GRACE_SECONDS)
+    return search.result()
+
+
+class _Abandoned(BaseException):
+    pass
+
+
+def _run_within(work: Callable[[], None], seconds: float) -> None:
+    """Run `work` in a thread, so that a mechanism that never returns can be left behind."""
+    failures: list[BaseException] = []
+
+    def guarded() -> None:
+        try:
+            work()
+        except _Abandoned:
+            pass
+        except BaseException as error:
+            failures.append(error)
+
+    thread = threading.Thread(target=contextvars.copy_context().run, args=[guarded], daemon=True)
+    thread.start()
+    try:
+        thread.join(seconds)
+    finally:
+        if thread.ident is not None and thread.is_alive():
+            # Python has no other way to stop a thread that would spin for ever.
+            ctypes.pythonapi.PyThreadState_SetAsyncExc(
+                ctypes.c_ulong(thread.ident), ctypes.py_object(_Abandoned)
+            )
+    if failures:
+        raise failures[0]

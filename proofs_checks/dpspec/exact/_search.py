@@ -1,0 +1,161 @@
+"""Exploring every dataset in rounds of doubling depth, until the claim is decided."""
+
+import functools
+import time
+from collections.abc import Callable, Collection, Hashable
+from fractions import Fraction
+
+import attrs
+
+from dpspec.definitions import InputError
+from dpspec.definitions._errors import brief
+
+from . import _honesty
+from ._claim import ExactClaim
+from ._comparison import Comparison, compare
+from ._domain import Domain, Positions
+from ._exploration import Exploration
+from ._loss import Law
+from ._outputs import Raised
+from ._paths import Runner
+from ._proof import Proof
+
+_FIRST_TOSSES = 4096
+# Once the verdict is known, runs beyond this many would only sharpen the bounds.
+_RUNS_FOR_SHARPNESS = 200_000
+# The shares of the time by which exploring, and then comparing, must stop.
+_EXPLORING, _COMPARING = 0.7, 0.95
+
+
+@attrs.define(kw_only=True)
+class Search:
+    """One attempt at a proof. `result` can be asked for at any moment, from another thread."""
+
+    runner: Runner
+    domain: Domain
+    claim: ExactClaim
+    possible: Collection[Hashable] | None
+    leftover: Fraction
+    max_runs: int
+    max_seconds: float
+    _started: float = attrs.field(init=False, factory=time.monotonic)
+    _explored: dict[Positions, Exploration] = attrs.field(init=False, factory=dict)
+    _checked: Proof | None = attrs.field(init=False, default=None)
+
+    def run(self) -> None:
+        """Work until the result is final, or refuse the mechanism."""
+        generators = _honesty.global_generators()
+        tosses, comparison = _FIRST_TOSSES, None
+        while True:
+            settled = self._explore_all(tosses)
+            self._check_outputs()
+            latest = compare(
+                self.claim, self.domain, self._explored, self.possible, self._after(_COMPARING)
+            )
+            # A comparison cut short must not replace an earlier one that decided.
+            if comparison is None or latest.complete or comparison.verdict == "undecided":
+                comparison = latest
+            sharp = comparison.verdict != "undecided" and self.runner.runs >= _RUNS_FOR_SHARPNESS
+            if settled or sharp or self._out_of_budget():
+                break
+            tosses *= 2
+        proof = self._proof(comparison, self._notes(comparison, settled))
+        _honesty.check_replays(self.runner, list(self._explored.values()), self._after(1))
+        if self.domain.symmetric:
+            _honesty.check_symmetry(self.domain, self._explored, lambda d: self._law(d, tosses))
+        _honesty.check_generators_unused(generators)
+        self._checked = proof
+
+    def result(self) -> Proof:
+        """Return the proof, or "undecided" if `run` is stuck in the mechanism."""
+        stuck = f"A run of the mechanism had not returned after max_seconds={self.max_seconds:g}."
+        return self._checked or self._proof(Comparison(self.claim), [stuck], leftover=Fraction(1))
+
+    def _after(self, share: float) -> Callable[[], bool]:
+        deadline = self._started + share * self.max_seconds
+        return lambda: time.monotonic() > deadline
+
+    def _out_of_budget(self) -> bool:
+        return self.runner.runs >= self.max_runs or self._after(_EXPLORING)()
+
+    def _exploration(self, dataset: Positions) -> Exploration:
+        return Exploration(self.runner, functools.partial(self.domain.data, dataset))
+
+    def _explore_all(self, tosses: int) -> bool:
+        settled = True
+        for dataset in self.domain.datasets():
+            if self._out_of_budget():
+                return False
+            if dataset not in self._explored:
+                self._explored[dataset] = self._exploration(dataset)
+            exploration = self._explored[dataset]
+            if not exploration.is_settled(self.leftover):
+                exploration.advance(tosses, self._out_of_budget)
+                settled &= exploration.is_settled(self.leftover)
+        return settled
+
+    def _law(self, dataset: Positions, tosses: int) -> Law:
+        exploration = self._exploration(dataset)
+        exploration.advance(tosses, self._after(1))
+        return exploration.law()
+
+    def _outputs(self) -> dict[Hashable, object]:
+        return {k: o for each in self._explored.values() for k, o in each.outputs.items()}
+
+    def _check_outputs(self) -> None:
+        outputs = self._outputs()
+        raised = [output for output in outputs.values() if isinstance(output, Raised)]
+        if raised and len(raised) == len(outputs):
+            raise InputError(
+                f"Every run {raised[0]}: {raised[0].message}. "
+                "Check that mechanism(data, coins) works on these records."
+            )
+        for key, output in outputs.items():
+            if self.possible is not None and key not in self.possible:
+                raise InputError(
+                    f"The mechanism gave {brief(output)}, which is not among the `outputs`. "
+                    "List every output, each with its own type."
+                )
+
+    def _notes(self, comparison: Comparison, settled: bool) -> list[str]:
+        notes = [
+            f"Some runs raise {output.kind.__name__} ({output.message}), which counts as an output."
+            for output in self._outputs().values()
+            if isinstance(output, Raised)
+        ]
+        if comparison.verdict == "proved" and self.possible is not None and self._largest_cut():
+            notes.append("This rests on every run ending in one of the listed outputs.")
+        if comparison.verdict != "undecided":
+            return notes
+        if not (settled and comparison.complete):
+            remedy = "The budget ran out. Raise max_runs or max_seconds, or shrink the domain."
+        elif self.possible is None and not self.claim.privacy.delta:
+            remedy = (
+                "The mass cut off could land on an unseen output. List `outputs`, or allow a δ."
+            )
+        else:
+            remedy = "The claim lies within the bounds. Lower `leftover`, or leave it some slack."
+        return [*notes, remedy]
+
+    def _largest_cut(self) -> Fraction:
+        return max((e.law().leftover_mass for e in self._explored.values()), default=Fraction(1))
+
+    def _proof(
+        self, comparison: Comparison, notes: list[str], *, leftover: Fraction | None = None
+    ) -> Proof:
+        ratio_upper, delta_upper = comparison.upper_bounds
+        return Proof(
+            verdict=comparison.verdict,
+            claim=str(self.claim),
+            domain=str(self.domain),
+            ratio_lower=comparison.ratio_lower,
+            ratio_upper=ratio_upper,
+            delta_lower=comparison.delta_lower,
+            delta_upper=delta_upper,
+            worst=comparison.worst,
+            leftover=self._largest_cut() if leftover is None else leftover,
+            datasets=len(self._explored),
+            pairs=comparison.pairs,
+            runs=self.runner.runs,
+            notes=tuple(notes),
+        )
