@@ -43,8 +43,9 @@ def some_class(seed):
 def overlapping_spikes(seed):
     """Wide spikes of nearly one height, so that one cluster is reached by several points."""
     rng = random.Random(seed)
-    points = rng.randint(4, 6)
-    spikes = [rng.sample(range(points), rng.randint(1, 2)) for _ in range(4)]
+    points = rng.randint(5, 7)
+    order = rng.sample(range(points), points)
+    spikes = [order[at : at + 2] for at in range(0, points, 2)]
     rows = [
         tuple(40 + rng.randint(0, 1) if x in spike else 1 for x in range(points))
         for spike in spikes * 3

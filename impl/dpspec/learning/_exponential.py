@@ -26,7 +26,7 @@ class ExponentialLearner:
     def sample(self, examples: Examples, coins: Coins) -> Labels:
         """Return the labels of the chosen hypothesis. Examples are (point, label)."""
         sample = as_sample(examples, self._table.shape[1], self._labels)
-        return choose(self._mechanism, self._table, sample, coins)
+        return tuple(self._table[choose(self._mechanism, self._table, sample, coins)].tolist())
 
 
 def mechanism_for(labels: int, epsilon: RationalLike) -> Exponential:
@@ -36,7 +36,7 @@ def mechanism_for(labels: int, epsilon: RationalLike) -> Exponential:
 
 def choose(
     mechanism: Exponential, table: NDArray[np.integer], sample: Integers, coins: Coins
-) -> Labels:
-    """Return a row of `table`, scoring each by minus its summed error."""
+) -> int:
+    """Return the position of a row of `table`, scoring each by minus its summed error."""
     scores = -summed_errors(table, sample)
-    return tuple(table[mechanism.sample(scores.tolist(), coins)].tolist())
+    return mechanism.sample(scores.tolist(), coins)

@@ -90,7 +90,10 @@ class RegLearn:
 
     def sample(self, examples: Examples, coins: Coins) -> Labels | None:
         """Return the labels of the chosen hypothesis, or None. Examples are (point, label)."""
-        split = self._split(as_sample(examples, len(self._space.points), self._labels))
+        return self._run(as_sample(examples, len(self._space.points), self._labels), coins)
+
+    def _run(self, sample: Integers, coins: Coins) -> Labels | None:
+        split = self._split(sample)
         threshold = self._threshold(self._noise.sample(self._least_error(split.first), coins))
         sets = [self._group_set(group, threshold) for group in split.groups]
         return self._selection.sample(sets, coins)

@@ -18,6 +18,9 @@ Examples: TypeAlias = Iterable[Sequence[int]] | NDArray[np.integer]
 # Summed errors then stay far inside 64 bits.
 MAX_LABELS = 1 << 20
 
+UNLABELLED = 0
+"""In place of a missing label. The example keeps its position, and no function errs on it."""
+
 
 def as_sample(examples: Examples, points: int, labels: int = MAX_LABELS) -> Integers:
     """Return the examples as an array of rows (x, y). An error never quotes one: it is private."""
@@ -50,7 +53,7 @@ def as_table(functions: Sequence[Labels], labels: int = MAX_LABELS) -> Integers:
 
 def summed_errors(table: NDArray[np.integer], sample: Integers) -> Integers:
     """Return sum_i |f(x_i) - y_i| for each row f of `table`."""
-    errors = np.zeros(len(table), np.int64)
+    errors, sample = np.zeros(len(table), np.int64), sample[sample[:, 1] != UNLABELLED]
     if len(sample) * len(table) <= 1 << 16:
         return errors + np.abs(table[:, sample[:, 0]] - sample[:, 1]).sum(axis=1)
     keys, counts = np.unique(sample[:, 0] * (MAX_LABELS + 1) + sample[:, 1], return_counts=True)
