@@ -36,9 +36,9 @@ def agrees(f: Sequence[int], pairs: Iterable[Pair], *, within: int = 0) -> bool:
 class LabelledClass:
     """A finite set G of functions {0, ..., points - 1} -> {1, ..., labels}. Make one with `of`."""
 
-    members: frozenset[Labelling]
-    points: int
-    labels: int
+    members: frozenset[Labelling] = attrs.field(repr=False)
+    points: int = attrs.field(repr=False)
+    labels: int = attrs.field(repr=False)
 
     @classmethod
     def of(
@@ -154,8 +154,8 @@ def _dimension(members: frozenset[Labelling]) -> int:
 @lru_cache(maxsize=_REMEMBERED)
 def _shatters_depth(members: frozenset[Labelling], depth: int) -> bool:
     """Return whether a root (x, s) has f(x) <= s - 1 and f(x) >= s + 1 both shatter depth - 1."""
-    if depth == 0 or len(members) < 2**depth:
-        return len(members) >= 2**depth
+    if depth == 0 or len(members) < 1 << depth:
+        return len(members) >= 1 << depth
     for point, column in enumerate(zip(*members, strict=True)):
         for low in {k for k in set(column) if k + 2 <= max(column)}:
             below = frozenset([f for f in members if f[point] <= low])

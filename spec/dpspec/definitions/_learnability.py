@@ -96,7 +96,7 @@ class GrowthRate:
 
     def meets_growth_condition(self) -> bool:
         """Return whether liminf α sfat_α = 0 as α -> 0, if this is the rate of sfat_α."""
-        return (self.power, self.log_power) < (1, 0)
+        return self.power < 1 or (self.power == 1 and self.log_power < 0)
 
     def is_below_every_power(self) -> bool:
         """Return whether n = δ^-o(1), as Definition 4 asks, if this is the rate of n."""

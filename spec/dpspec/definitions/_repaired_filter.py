@@ -8,7 +8,7 @@ import attrs
 
 from ._irreducibility import LabelledClass, Labelling, agrees, distance
 from ._printed_filter import as_labelling, by_members, check_filter, filter_levels
-from ._reducing_trees import Path, TreeChoice, decompose, first_tree, leaves
+from ._reducing_trees import Path, TreeChoice, decompose, leaves, shallowest_tree
 
 
 def meets(h: LabelledClass, b: LabelledClass) -> bool:
@@ -33,7 +33,7 @@ class RepairedFilter:
     lbar: int = attrs.field(kw_only=True)
     chi: int = attrs.field(kw_only=True)
     soa: Callable[[LabelledClass], Labelling] = attrs.field(default=_least_soa, kw_only=True)
-    choose_tree: TreeChoice = attrs.field(default=first_tree, kw_only=True)
+    choose_tree: TreeChoice = attrs.field(default=shallowest_tree, kw_only=True)
 
     def __attrs_post_init__(self) -> None:
         check_filter(self.labelled, self.lbar, self.chi)

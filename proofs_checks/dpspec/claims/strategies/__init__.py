@@ -2,15 +2,27 @@
 
 from ._classes import binary_classes, classes, hypotheses, scales, subclasses, values
 from ._data import distributions, examples, neighbours
+from ._labelled import (
+    clustered_classes,
+    labelled_classes,
+    point_function_classes,
+    product_classes,
+    structured_classes,
+)
 
 __all__ = [
     "binary_classes",
     "classes",
+    "clustered_classes",
     "distributions",
     "examples",
     "hypotheses",
+    "labelled_classes",
     "neighbours",
+    "point_function_classes",
+    "product_classes",
     "scales",
+    "structured_classes",
     "subclasses",
     "values",
 ]

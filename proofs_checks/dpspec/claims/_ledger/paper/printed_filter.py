@@ -1,0 +1,243 @@
+"""The filter as printed: Lemmas 15 and 40 to 43 hold of it, and Lemmas 14 and 18 do not."""
+
+import itertools
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from hypothesis import strategies as st
+
+from dpspec.definitions import LabelledClass, PrintedFilter
+from dpspec.definitions._irreducibility import Labelling, distance
+from dpspec.definitions._printed_filter import filter_levels
+from dpspec.definitions._reducing_trees import decompose, leaves, reducing_tree
+from dpspec.definitions._stability import ball, strongly_stable_outputs
+
+from ..._claim import VACUOUS, Claim, Outcome, Profile
+from ...strategies import clustered_classes, structured_classes
+from .cases import PAPER, all_classes, efforts, tagged, tiniest_classes
+from .ties import small_sets
+
+_FILTER = "dpspec.definitions.PrintedFilter"
+_POSITIVE = "F|A has positive dimension"
+
+
+class Ordered(NamedTuple):
+    """A class, the classes that FilterStep takes first, and l-bar."""
+
+    F: LabelledClass
+    first: tuple[LabelledClass, ...] = ()
+    lbar: int = 1
+
+    def filter(self) -> PrintedFilter:
+        """Return the printed filter with χ = 1."""
+        return PrintedFilter(self.F, lbar=self.lbar, chi=1, first=self.first)
+
+
+class Aimed(NamedTuple):
+    """A filter, and a member g of its class. The subclass G is {g}."""
+
+    setting: Ordered
+    g: Labelling
+
+
+def ordered(rows: list[Labelling], first: list[Labelling]) -> Ordered:
+    """Return the class with these rows, and one subclass to be taken first."""
+    f = LabelledClass.of(rows)
+    return Ordered(f, (f.subclass(first),))
+
+
+LEMMA_14 = ordered([(2, 1, 3), (2, 4, 4), (3, 4, 3)], [(2, 1, 3)])
+LEMMA_18 = Aimed(Ordered(LabelledClass.of([(1, 1), (1, 3), (3, 1)]), lbar=2), (1, 1))
+
+
+def _tiny_ordered(profile: Profile) -> Iterator[Ordered]:
+    return map(Ordered, tiniest_classes(profile))
+
+
+def _every_first_class(profile: Profile) -> Iterator[Ordered]:
+    classes = all_classes(2, 3) if profile == "quick" else all_classes(3, 3, 3)
+    return (Ordered(f, (first,)) for f in classes for first in f.restrictions())
+
+
+def _tiny_aimed(profile: Profile) -> Iterator[Aimed]:
+    """The tiniest irreducible classes; the labels 1, 2, 3 also stand for 1, 2, 9, beyond τ."""
+    for tiny in tiniest_classes(profile):
+        f = LabelledClass.of([9 if k == 3 else k for k in row] for row in tiny)
+        if f.is_irreducible():
+            yield from (Aimed(Ordered(f, lbar=lbar), g) for g in f for lbar in (1, 2))
+
+
+@st.composite
+def _ordered(draw: st.DrawFn) -> Ordered:
+    f = draw(structured_classes(max_size=7) | clustered_classes(max_points=3))
+    first = draw(st.lists(st.sampled_from(list(f.restrictions())), max_size=3))
+    return Ordered(f, tuple(first), draw(st.integers(1, 2)))
+
+
+@st.composite
+def _aimed(draw: st.DrawFn, max_size: int) -> Aimed:
+    """SOAFilter takes SOA_F, so F is an irreducible part of a structured class."""
+    whole = draw(structured_classes(max_size=max_size))
+    parts = leaves(decompose(whole, [1] * (whole.dimension + 1)), whole)
+    f = max((part for _, part in parts), key=lambda part: (part.dimension, len(part)))
+    return Aimed(Ordered(f, lbar=draw(st.integers(1, 2))), draw(st.sampled_from(list(f))))
+
+
+def representatives_are_close(case: Ordered) -> Outcome:
+    """Check Lemma 14."""
+    pairs = [(h, kept) for h, kept in case.filter().representatives.items() if h != kept]
+    for h, kept in pairs:
+        if (gap := distance(h.soa, kept.soa)) > 1:
+            return Outcome(False, note=f"{kept} represents {h}, at distance {gap}.")
+    return Outcome(True, nontrivial=bool(pairs))
+
+
+def _kept_classes_are_sparse(case: Ordered) -> Outcome:
+    printed, d = case.filter(), case.F.dimension
+    for kept in printed.kept:
+        levels = {filter_levels(case.lbar, r, d)[d - kept.dimension] for r in range(d + 2)}
+        for pairs in small_sets(list(enumerate(kept.soa)), max(levels) - 1):
+            least = min(level for level in levels if level > len(pairs))
+            fits = case.F.restrict(pairs).dimension == kept.dimension
+            if fits and len(printed.kept_agreeing(pairs, least)) > 1:
+                return Outcome(False, note=f"Two kept classes agree with A = {pairs}.")
+    return Outcome(True, nontrivial=1 < len(printed.kept) < len(printed.representatives))
+
+
+def one_class_is_always_output(case: Aimed) -> Outcome:
+    """Check Lemma 18 for G = {g}, whose level is infinite and whose SOA is g."""
+    printed, f = case.setting.filter(), case.setting.F
+    if not f.is_irreducible():
+        return VACUOUS
+    common = strongly_stable_outputs(printed, ball(case.g, 1, f.labels))
+    if any(distance(kept.soa, case.g) <= 4 * (f.dimension + 1) + 1 for kept in common):
+        return Outcome(True, nontrivial=f.dimension > 0)
+    note = f"No class is output for every g within χ = 1 of SOA_G = {case.g}."
+    return Outcome(False, note=note + ("" if printed(case.g) else " For g = SOA_G there is none."))
+
+
+def _later_visits(case: Aimed) -> list[tuple[int, LabelledClass, list[int]]]:
+    """Return |A|, F|A and l(r, .) for each set A that SOAFilter reaches after its first step."""
+    f, lbar = case.setting.F, case.setting.lbar
+    return [
+        (len(v.pairs), f.restrict(v.pairs), filter_levels(lbar, f.dimension - v.j, f.dimension))
+        for v in case.setting.filter().visits(case.g)
+        if v.s > 0
+    ]
+
+
+def _visits_are_irreducible(case: Aimed) -> Outcome:
+    d, visits = case.setting.F.dimension, _later_visits(case)
+    holds = all(b.level >= levels[d - b.dimension] for _, b, levels in visits)
+    tags = tagged({_POSITIVE: any(b.dimension for _, b, _ in visits)})
+    return Outcome(holds, nontrivial=bool(visits), tags=tags)
+
+
+def _visits_are_short(case: Aimed) -> Outcome:
+    f, visits = case.setting.F, _later_visits(case)
+    d = f.dimension
+    holds = all(size <= sum(levels[: d - b.dimension]) for size, b, levels in visits)
+    for size, b, levels in [(0, f, filter_levels(case.setting.lbar, 0, d)), *visits]:
+        t = d - b.dimension
+        for root in (pair for pair in enumerate(case.g) if pair[1] not in b.top_labels(pair[0])):
+            for path, leaf in reducing_tree(b, root, levels[t:]).leaves(b):
+                holds &= all(
+                    b.restrict(path[: sum(levels[:lost]) - size]).dimension <= d - lost
+                    for lost in range(t + 1, d - leaf.dimension + 1)
+                )
+    return Outcome(holds, nontrivial=bool(visits))
+
+
+def _outputs_are_few(case: Aimed) -> Outcome:
+    f, lbar = case.setting.F, case.setting.lbar
+    d, count = f.dimension, len(case.setting.filter()(case.g))
+    summed = sum(f.labels ** sum(filter_levels(lbar, r, d)[:d]) for r in range(d + 2))
+    return Outcome(
+        count <= min(summed, f.labels ** (lbar * (d + 4) ** d)), nontrivial=d * count > 0
+    )
+
+
+def _monotone_diagonals(profile: Profile) -> Iterator[tuple[int, ...]]:
+    for d in range(1, 5 if profile == "quick" else 8):
+        yield from itertools.combinations_with_replacement(range(d + 1), d + 2)
+
+
+def _a_step_repeats(values: tuple[int, ...]) -> Outcome:
+    return Outcome(any(a == b for a, b in itertools.pairwise(values)))
+
+
+CLAIMS = [
+    Claim(
+        id="lemma-14",
+        statement="In whatever order FilterStep goes, SOA_H is within 1 of its representative's.",
+        source=f"{PAPER}, Lemma 14",
+        expected="refuted",
+        check=representatives_are_close,
+        stored=[LEMMA_14],
+        listed=_every_first_class,
+        generated=_ordered(),
+        code=[f"{_FILTER}.representatives"],
+    ),
+    Claim(
+        id="lemma-15",
+        statement="Given A with fewer than l(r, t) pairs and dim F|A = d - t, at most one kept "
+        "class of that dimension and of level at least l(r, t) has an SOA that agrees with A.",
+        source=f"{PAPER}, Lemma 15",
+        check=_kept_classes_are_sparse,
+        listed=_tiny_ordered,
+        generated=_ordered(),
+        code=[f"{_FILTER}.kept_agreeing"],
+        **efforts(quick=20, thorough=200),
+    ),
+    Claim(
+        id="lemma-18",
+        statement="If G ⊂ F is nonempty with level at least l-bar (d + 3)^d, SOAFilter outputs one "
+        "class L* for every g within χ of SOA_G, and its SOA is within (2 + 2χ)(d + 1) + 1 of SOA_G.",
+        source=f"{PAPER}, Lemma 18",
+        expected="refuted",
+        check=one_class_is_always_output,
+        stored=[LEMMA_18],
+        listed=_tiny_aimed,
+        generated=_aimed(6),
+        code=[_FILTER],
+    ),
+    Claim(
+        id="lemma-40",
+        statement="After SOAFilter's first step, each F|A of dimension d - t has level at least "
+        "l(r, t).",
+        source=f"{PAPER}, Lemma 40",
+        check=_visits_are_irreducible,
+        listed=_tiny_aimed,
+        generated=_aimed(16),
+        code=[f"{_FILTER}.visits"],
+        **efforts(),
+    ),
+    Claim(
+        id="lemma-41",
+        statement="Each A that SOAFilter reaches with dim F|A = d - t has at most l(r, 0) + ... + "
+        "l(r, t - 1) pairs, and its reducing trees lose each further dimension within that bound.",
+        source=f"{PAPER}, Lemma 41",
+        check=_visits_are_short,
+        listed=_tiny_aimed,
+        generated=_aimed(16),
+        code=[f"{_FILTER}.visits"],
+        **efforts(),
+    ),
+    Claim(
+        id="lemma-42",
+        statement="SOAFilter has at most K^(l-bar (d + 4)^d) outputs.",
+        source=f"{PAPER}, Lemma 42",
+        check=_outputs_are_few,
+        listed=_tiny_aimed,
+        generated=_aimed(8),
+        code=[_FILTER],
+        **efforts(quick=20, thorough=200),
+    ),
+    Claim(
+        id="lemma-43",
+        statement="A monotone map from d + 2 diagonal points into {0, ..., d} repeats at some step.",
+        source=f"{PAPER}, Lemma 43",
+        check=_a_step_repeats,
+        listed=_monotone_diagonals,
+    ),
+]

@@ -1,0 +1,242 @@
+"""Trees, ancestor sets and reducing trees."""
+
+import itertools
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from hypothesis import strategies as st
+
+from dpspec.definitions import KaryTree, LabelledClass
+from dpspec.definitions._reducing_trees import (
+    AugmentedTree,
+    attach,
+    decomposition_stages,
+    first_tree,
+    leaves,
+    paths,
+    reducing_tree,
+    shallowest_tree,
+)
+from dpspec.definitions._trees import Pair
+
+from ..._claim import VACUOUS, Claim, Outcome, Profile
+from .cases import CLASSES, PAPER, all_classes, all_trees, efforts, tagged, tiniest_classes, trees
+
+_SPEC = "dpspec.definitions._reducing_trees"
+_GROWS = "a tree is attached"
+
+
+class Planted(NamedTuple):
+    """A class and a tree over its points and labels."""
+
+    G: LabelledClass
+    tree: KaryTree
+
+
+def _tiny_planted(profile: Profile) -> Iterator[Planted]:
+    classes = all_classes(2, 3, 1 if profile == "quick" else 2)
+    return itertools.starmap(Planted, itertools.product(classes, all_trees(2, 3, 2)))
+
+
+_PLANTED = CLASSES.flatmap(lambda g: st.builds(Planted, st.just(g), trees(g, 2)))
+
+
+def _inner_nodes(tree: KaryTree) -> int:
+    return bool(tree.children) + sum(map(_inner_nodes, tree.children))
+
+
+def _is_k_ary(case: Planted) -> Outcome:
+    ends, labels = list(paths(case.tree)), case.G.labels
+    counted = len(set(ends)) == 1 + (labels - 1) * _inner_nodes(case.tree)
+    return Outcome(counted and max(map(len, ends)) == case.tree.depth, nontrivial=len(ends) > 1)
+
+
+def _partitions(case: Planted) -> Outcome:
+    parts = [case.G.restrict(pairs) for pairs in case.tree.ancestor_sets()]
+    once = sorted(f for part in parts for f in part) == list(case.G)
+    walked = [leaf for _, leaf in leaves(case.tree, case.G)] == [part for part in parts if part]
+    return Outcome(once and walked, nontrivial=case.tree.depth > 0)
+
+
+def _attaches(case: Planted) -> Outcome:
+    path, _ = next(leaves(case.tree, case.G))
+    before = set(paths(case.tree))
+    after = set(paths(attach(case.tree, path, case.tree)))
+    expected = (before - {path}) | {path + below for below in before}
+    return Outcome(after == expected, nontrivial=case.tree.depth > 0)
+
+
+def _augments(case: Planted) -> Outcome:
+    root = (0, next(iter(case.G))[0])
+    found = list(AugmentedTree(root, case.tree).leaves(case.G))
+    rooted = all(path[0] == root and leaf == case.G.restrict(path) for path, leaf in found)
+    covered = sorted(f for _, leaf in found for f in leaf) == list(case.G.restrict([root]))
+    return Outcome(rooted and covered, nontrivial=case.tree.depth > 0)
+
+
+class Levelled(NamedTuple):
+    """A class H, and l_0, ..., l_d."""
+
+    H: LabelledClass
+    levels: tuple[int, ...]
+
+    def roots(self) -> list[Pair]:
+        """Return the pairs (x, y) for which H|(x, y) is nonempty and loses dimension."""
+        parts = ((x, y, b) for x in range(self.H.points) for y, b in self.H.parts(x).items())
+        return [(x, y) for x, y, part in parts if part.dimension < self.H.dimension]
+
+    def stages(self) -> Iterator[tuple[int, AugmentedTree]]:
+        """Yield s and the tree of stage s, for each root and two ways to choose trees."""
+        for root, choose in itertools.product(self.roots(), (shallowest_tree, first_tree)):
+            stages = decomposition_stages(self.H.restrict([root]), self.levels, choose=choose)
+            yield from enumerate(AugmentedTree(root, below) for below in stages)
+
+    def lost(self, part: LabelledClass) -> int:
+        """Return t = d - dim B."""
+        return self.H.dimension - part.dimension
+
+
+def _tiny_levelled(profile: Profile) -> Iterator[Levelled]:
+    for h in tiniest_classes(profile):
+        yield from (Levelled(h, tuple(range(low, low + h.dimension + 1))) for low in (1, 2))
+
+
+@st.composite
+def _levelled(draw: st.DrawFn) -> Levelled:
+    h = draw(CLASSES)
+    steps = draw(st.tuples(*[st.integers(1, 3)] * (h.dimension + 1)))
+    return Levelled(h, tuple(itertools.accumulate(steps)))
+
+
+def _over_stages(case: Levelled, verdicts: list[tuple[int, bool]]) -> Outcome:
+    grows = any(stage > 0 for stage, _ in verdicts)
+    return Outcome(all(ok for _, ok in verdicts), nontrivial=grows and case.H.dimension > 1)
+
+
+def _only_the_last_stage_reduces(case: Levelled) -> Outcome:
+    verdicts = []
+    for stage, tree in case.stages():
+        finished = all(b.level >= case.levels[case.lost(b)] for _, b in tree.leaves(case.H))
+        verdicts.append((stage, tree.is_reducing_tree(case.H, case.levels) == finished))
+    return _over_stages(case, verdicts)
+
+
+def _reducing_trees_exist(case: Levelled) -> Outcome:
+    if not case.roots():
+        return VACUOUS
+    deepest = 0
+    for root in case.roots():
+        tree = reducing_tree(case.H, root, case.levels)
+        losses = Counter(case.lost(leaf) for _, leaf in tree.leaves(case.H))
+        few = all(count <= case.H.labels ** sum(case.levels[:t]) for t, count in losses.items())
+        if not (few and tree.is_reducing_tree(case.H, case.levels)):
+            return Outcome(False, note=f"The tree for {root} is not as claimed.")
+        deepest = max(deepest, tree.below.depth)
+    return Outcome(True, tags=tagged({_GROWS: deepest}))
+
+
+def _stages_lose_dimension(case: Levelled) -> Outcome:
+    verdicts = [
+        (stage, leaf.level >= case.levels[case.lost(leaf)] or case.lost(leaf) >= stage + 1)
+        for stage, tree in case.stages()
+        for _, leaf in tree.leaves(case.H)
+    ]
+    return _over_stages(case, verdicts)
+
+
+def _stages_are_shallow(case: Levelled) -> Outcome:
+    verdicts = [
+        (stage, len(path) <= sum(case.levels[: case.lost(leaf)]))
+        for stage, tree in case.stages()
+        for path, leaf in tree.leaves(case.H)
+    ]
+    return _over_stages(case, verdicts)
+
+
+CLAIMS = [
+    *(
+        Claim(
+            id=f"definition-{number}",
+            statement=statement,
+            source=f"{PAPER}, Definition {number}",
+            check=check,
+            listed=_tiny_planted,
+            generated=_PLANTED,
+            code=[code],
+            **efforts(quick=15, thorough=150),
+        )
+        for number, statement, check, code in [
+            (
+                5,
+                "A K-ary tree with i inner nodes has 1 + (K - 1) i leaves, and its depth is that "
+                "of its deepest leaf.",
+                _is_k_ary,
+                "dpspec.definitions.KaryTree",
+            ),
+            (
+                8,
+                "The restrictions of G to the ancestor sets of a tree's leaves partition G.",
+                _partitions,
+                "dpspec.definitions.LabelledClass.restrict",
+            ),
+            (
+                16,
+                "The leaves of an augmented tree rooted by (x, y) partition H|(x, y).",
+                _augments,
+                f"{_SPEC}.AugmentedTree",
+            ),
+            (
+                24,
+                "Attaching a tree at a leaf extends that leaf's path by each of the tree's, and "
+                "changes no other path.",
+                _attaches,
+                f"{_SPEC}.attach",
+            ),
+        ]
+    ),
+    Claim(
+        id="definition-17",
+        statement="A stage of Lemma 36's construction is a reducing tree exactly when each nonempty "
+        "leaf that has lost t dimensions is l_t-irreducible.",
+        source=f"{PAPER}, Definition 17",
+        check=_only_the_last_stage_reduces,
+        listed=_tiny_levelled,
+        generated=_levelled(),
+        code=[f"{_SPEC}.AugmentedTree.is_reducing_tree"],
+        **efforts(quick=15, thorough=150, least=3),
+    ),
+    Claim(
+        id="lemma-36",
+        statement="Each pair that loses dimension has a reducing tree, in which at most "
+        "K^(l_0 + ... + l_(t-1)) leaves lose exactly t dimensions.",
+        source=f"{PAPER}, Lemma 36",
+        check=_reducing_trees_exist,
+        listed=_tiny_levelled,
+        generated=_levelled(),
+        code=[f"{_SPEC}.reducing_tree"],
+        **efforts(_GROWS, quick=20, thorough=200),
+    ),
+    Claim(
+        id="claim-37",
+        statement="At stage s of Lemma 36's construction, each unfinished leaf has lost at least "
+        "s + 1 dimensions.",
+        source=f"{PAPER}, Claim 37",
+        check=_stages_lose_dimension,
+        listed=_tiny_levelled,
+        generated=_levelled(),
+        code=[f"{_SPEC}.decomposition_stages"],
+        **efforts(quick=30, thorough=300, least=3),
+    ),
+    Claim(
+        id="claim-38",
+        statement="At each stage of Lemma 36's construction, a leaf that has lost t dimensions has "
+        "depth at most l_0 + ... + l_(t-1).",
+        source=f"{PAPER}, Claim 38",
+        check=_stages_are_shallow,
+        listed=_tiny_levelled,
+        generated=_levelled(),
+        code=[f"{_SPEC}.decomposition_stages"],
+        **efforts(quick=30, thorough=300, least=3),
+    ),
+]
