@@ -5,11 +5,13 @@ from collections import Counter
 import click
 
 from dpspec._files import suggestion
+from dpspec._reports import ReportFiles
 from dpspec.claims import Claim, Result, ledger, verify
 from dpspec.claims._claim import Profile
 from dpspec.claims._summary import summary
 from dpspec.definitions import InputError
 
+from ._report_options import report_options
 from ._terminal import json_option, print_json, progress, say
 
 _LONGEST_COUNTEREXAMPLE = 400
@@ -28,6 +30,7 @@ _LONGEST_COUNTEREXAMPLE = 400
 @click.option("--no-stored", is_flag=True, help="Ignore the stored counterexamples, and search.")
 @click.option("--list", "list_only", is_flag=True, help="Print the statements and check nothing.")
 @json_option
+@report_options
 def command(
     ids: tuple[str, ...],
     profile: Profile,
@@ -35,6 +38,7 @@ def command(
     no_stored: bool,
     list_only: bool,
     as_json: bool,
+    report_files: ReportFiles,
 ) -> int:
     """Check the ledger of claims, or those named. An ID that ends in * names all that start so.
 
@@ -52,10 +56,12 @@ def command(
             results.append(verify(claim, profile=profile, seed=seed, stored=not no_stored))
             if not as_json:
                 _print_result(results[-1], width, in_full=bool(ids))
+    document = summary(results, profile, seed)
     if as_json:
-        print_json(summary(results, profile, seed))
+        print_json(document)
     else:
         _print_totals(results)
+    report_files.write(document)
     return 0 if all(result.as_expected for result in results) else 1
 
 

@@ -1,0 +1,176 @@
+"""Discretisation: inequality (3) and Lemma 23."""
+
+from fractions import Fraction
+from typing import NamedTuple
+
+from hypothesis import strategies as st
+
+from dpspec.definitions import (
+    Dataset,
+    Discretisation,
+    Distribution,
+    Example,
+    FiniteClass,
+    Hypothesis,
+    Neighbours,
+    absolute_error,
+    fat,
+)
+
+from ... import strategies
+from ..._claim import Claim, Effort, Outcome
+from .scaled import sfat
+
+_POINTS = 3
+_DISCRETISATION = ["dpspec.definitions.Discretisation"]
+
+_etas = st.sampled_from([Fraction(k, 10) for k in (10, 5, 9, 8, 7, 6, 4, 3, 2)] + [Fraction(2, 3)])
+
+
+class _Value(NamedTuple):
+    y: Fraction
+    eta: Fraction
+
+
+class _Error(NamedTuple):
+    h: Hypothesis
+    Q: Distribution[Example]
+    eta: Fraction
+
+
+class _Class(NamedTuple):
+    H: FiniteClass
+    eta: Fraction
+
+
+def _rounds_to_its_interval(case: _Value) -> Outcome:
+    grid = Discretisation.at_scale(case.eta)
+    label, width = grid.label(case.y), Fraction(2, grid.labels)
+    offset = case.y - grid.midpoint(label)
+    inside = -width / 2 <= offset < width / 2 or (case.y == 1 and label == grid.labels)
+    fewest = (grid.labels - 1) * case.eta < 2 <= grid.labels * case.eta
+    return Outcome(inside and fewest, nontrivial=abs(offset) == width / 2)
+
+
+def _inequality_3(case: _Error) -> Outcome:
+    grid = Discretisation.at_scale(case.eta)
+    gap = grid.error(case.h, case.Q) - grid.labels * absolute_error(case.h, case.Q) / 2
+    return Outcome(abs(gap) <= 1, nontrivial=gap != 0, note=f"they differ by {gap}")
+
+
+def _error_is_stable(case: tuple[Hypothesis, Neighbours]) -> Outcome:
+    h, pair = case
+    left, right = (
+        absolute_error(h, Dataset(e for e in side if isinstance(e, Example)))
+        for side in (pair.left, pair.right)
+    )
+    return Outcome(abs(left - right) <= Fraction(2, len(pair.left)), nontrivial=left != right)
+
+
+def _sfat_against(case: _Class, scale: Fraction) -> Outcome:
+    labelled = Discretisation.at_scale(case.eta).of_class(case.H)
+    left, right = sfat(labelled, 2), sfat(case.H, scale)
+    labels = ", ".join(str(list(f)) for f in labelled)
+    note = f"the discretised class {labels} has sfat_2 = {left}, but sfat_{scale}(H) = {right}"
+    return Outcome(left <= right, nontrivial=left > 0, note=note)
+
+
+def _lemma_23(case: _Class) -> Outcome:
+    return _sfat_against(case, case.eta)
+
+
+def _lemma_23_repaired(case: _Class) -> Outcome:
+    return _sfat_against(case, Fraction(2, Discretisation.at_scale(case.eta).labels))
+
+
+def _lemma_23_for_fat(case: _Class) -> Outcome:
+    # The appendix's fat has the margin α, which is twice the scale of `fat`.
+    left = fat(Discretisation.at_scale(case.eta).of_class(case.H), 4)
+    return Outcome(left <= fat(case.H, 2 * case.eta), nontrivial=left > 0)
+
+
+@st.composite
+def _hugging_the_boundaries(draw: st.DrawFn) -> _Class:
+    """Classes with values at the ends of the labels' intervals, where rounding does the most."""
+    eta = draw(_etas)
+    labels = Discretisation.at_scale(eta).labels
+    ends = [Fraction(2 * k, labels) - 1 for k in range(labels + 1)]
+    values = st.sampled_from(ends + [end - Fraction(1, 100) for end in ends[1:]])
+    row = st.tuples(*[values] * draw(st.integers(1, 2)))
+    size = draw(st.integers(2, 7))
+    return _Class(FiniteClass.of(draw(st.lists(row, min_size=size, max_size=size))), eta)
+
+
+_classes = _hugging_the_boundaries() | st.builds(_Class, strategies.classes(max_size=7), _etas)
+_PRINTED_COUNTEREXAMPLE = _Class(FiniteClass.of([["-2/5"], ["2/5"]]), Fraction(9, 10))
+_SEARCH = Effort(generated=10_000, nontrivial=1)
+
+CLAIMS = [
+    Claim(
+        id="discretisation",
+        statement="K = ceil(2/η), and y has the label of the interval of width 2/K that holds it.",
+        source="Section 2.1",
+        check=_rounds_to_its_interval,
+        generated=st.builds(_Value, strategies.values(), _etas),
+        quick=Effort(generated=150, nontrivial=10),
+        thorough=Effort(generated=1000, nontrivial=30),
+        code=_DISCRETISATION,
+    ),
+    Claim(
+        id="inequality-3",
+        statement="The discretised error of h is within 1 of (K/2) err_Q(h).",
+        source="Inequality (3)",
+        check=_inequality_3,
+        generated=st.builds(
+            _Error,
+            strategies.hypotheses(_POINTS),
+            strategies.distributions(strategies.examples(_POINTS)),
+            _etas,
+        ),
+        quick=Effort(generated=100, nontrivial=10),
+        code=_DISCRETISATION,
+    ),
+    Claim(
+        id="error-sensitivity",
+        statement="Replacing one of n examples moves the empirical error of h by at most 2/n.",
+        source="Follows from the definition of err, Section 2.1",
+        check=_error_is_stable,
+        generated=st.tuples(
+            strategies.hypotheses(_POINTS), strategies.neighbours(strategies.examples(_POINTS))
+        ),
+        code=["dpspec.definitions.absolute_error"],
+    ),
+    Claim(
+        id="lemma-23",
+        statement="The class H discretised at scale η has sfat_2 at most sfat_η(H).",
+        source="Lemma 23",
+        expected="refuted",
+        check=_lemma_23,
+        generated=_hugging_the_boundaries(),
+        stored=[_PRINTED_COUNTEREXAMPLE],
+        quick=_SEARCH,
+        thorough=_SEARCH,
+        code=_DISCRETISATION,
+    ),
+    Claim(
+        id="lemma-23-repaired",
+        statement="The class H discretised to K labels has sfat_2 at most sfat_(2/K)(H).",
+        source="This project's repair of Lemma 23",
+        check=_lemma_23_repaired,
+        generated=_classes,
+        listed=lambda _: [_PRINTED_COUNTEREXAMPLE],
+        quick=Effort(generated=200, nontrivial=30),
+        thorough=Effort(generated=3000, nontrivial=500),
+        code=_DISCRETISATION,
+    ),
+    Claim(
+        id="lemma-23-fat",
+        statement="The class H discretised at scale η has fat_2 at most fat_η(H), at full margins.",
+        source="Lemma 23, its first half",
+        check=_lemma_23_for_fat,
+        generated=_classes,
+        quick=Effort(generated=300, nontrivial=10),
+        thorough=Effort(generated=2000, nontrivial=150),
+        code=["dpspec.definitions.fat"],
+    ),
+]

@@ -1,0 +1,60 @@
+import json
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+EXAMPLES = ROOT / "examples/proofs/mechanisms.py"
+SURVEY = [f"{EXAMPLES}:survey", "--records", "0,1", "--size", 3]
+
+
+def test_the_exit_status_follows_the_verdict(cli):
+    for flags, status, verdict in [
+        (["--epsilon", "1.1"], 0, "proved"),
+        (["--epsilon", "0"], 1, "violation"),
+        (["--epsilon", "1.1", "--max-runs", 3], 2, "undecided"),
+    ]:
+        run = cli("prove", *SURVEY, *flags, "--json")
+        assert (run.status, run.json["verdict"]) == (status, verdict)
+
+
+def test_a_proof_names_its_domain(cli):
+    run = cli("prove", f"{EXAMPLES}:survey_is_private")
+    assert run.status == 0
+    assert "the lists of 3 of [0, 1] under replace" in run.out
+
+
+def test_the_stored_format_is_still_written(cli):
+    stored = json.loads((ROOT / "tests/formats/proof-1.json").read_text())
+    written = cli("prove", *SURVEY, "--epsilon", "1", "--json").json
+    assert {key: written[key] for key in stored} == stored
+
+
+@pytest.mark.parametrize(
+    ("records", "read"),
+    [
+        ("0..2", "[0, 1, 2]"),
+        ("[0, 1]", "[0, 1]"),
+        ("a,b", "['a', 'b']"),
+        ("(0,), (1,)", "[(0,), (1,)]"),
+    ],
+)
+def test_records_are_read_and_prints_stay_off_stdout(cli, tmp_path, records, read):
+    (tmp_path / "loud.py").write_text("print('hello')\ndef f(data, coins):\n    print(data)\n")
+    flags = ["--records", records, "--size", 1, "--epsilon", 0, "--json"]
+    assert read in cli("prove", f"{tmp_path}/loud.py:f", *flags).json["domain"]
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [
+        ("def f(data, coins): 0", "lacks --epsilon"),
+        ("def f(:", "SyntaxError"),
+        ("def f(): 0", "returned"),
+    ],
+)
+def test_bad_input_exits_2(cli, tmp_path, source, cause):
+    (tmp_path / "bad.py").write_text(source)
+    run = cli("prove", f"{tmp_path}/bad.py:f")
+    assert run.status == 2
+    assert cause in run.err

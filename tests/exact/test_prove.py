@@ -1,0 +1,172 @@
+import itertools
+import math
+import threading
+from fractions import Fraction
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from benchmarks.prove.cases import CASES
+from dpspec.definitions import Distribution, InputError, Relation, least_delta
+from dpspec.exact import prove
+from dpspec.mechanisms import Geometric
+
+HALF = Fraction(1, 2)
+
+
+def respond(data, coins):
+    return [x if coins.bernoulli("3/4") else 1 - x for x in data]
+
+
+def noisy_sum(data, coins):
+    return Geometric(2).sample(sum(data), coins)
+
+
+def by_rejection(data, coins):
+    while (draw := coins.below(4)) == 3:
+        pass
+    return data[0] if draw else 1 - data[0]
+
+
+@pytest.mark.parametrize("case", CASES.values(), ids=CASES)
+def test_known_verdicts_and_closed_forms(case):
+    proof = case.run()
+    assert proof.verdict == case.verdict
+    assert proof.ratio_lower == proof.ratio_upper == (case.ratio or proof.ratio_upper)
+    worst = proof.worst
+    assert Relation(case.options.get("relation", "replace")).holds(worst.first, worst.second)
+    if worst.second_probability:
+        assert worst.first_probability / worst.second_probability == proof.ratio_lower
+
+
+@settings(max_examples=40)
+@given(st.data(), st.sampled_from(list(Relation)), st.fractions(0, HALF, max_denominator=10))
+def test_agrees_with_the_definition_on_random_tables(data, relation, delta):
+    records = [0, HALF, 1, 2]
+    sizes = range(3) if relation == "add-remove" else [2]
+    lists = [d for n in sizes for d in itertools.product(records, repeat=n)]
+    weights = st.lists(st.integers(0, 4), min_size=3, max_size=3).filter(any)
+    table = {d: data.draw(weights) for d in lists}
+    laws = {d: Distribution.weighted(enumerate(w)) for d, w in table.items()}
+
+    def needed(ratio):
+        pairs = (p for p in itertools.combinations(lists, 2) if relation.holds(*p))
+        return max(least_delta(laws[a], laws[b], ratio=ratio) for a, b in pairs)
+
+    def mechanism(data, coins):
+        return coins.choice(table[tuple(data)])
+
+    proof = prove(mechanism, records, 2, relation=relation, epsilon="ln(3)", delta=delta)
+    assert proof.delta_lower == proof.delta_upper == needed(3)
+    assert proof.verdict == ("proved" if needed(3) <= delta else "violation")
+    if proof.ratio_upper == math.inf:
+        assert needed(10**6) > delta
+    else:
+        assert needed(proof.ratio_upper) <= delta
+        assert proof.ratio_upper == 1 or needed(proof.ratio_upper - Fraction(1, 10**9)) > delta
+
+
+@pytest.mark.parametrize("relation", list(Relation))
+def test_every_pair_of_neighbours_is_compared_once(relation):
+    records = [1, 0, HALF, 2]
+    lists = [d for n in range(4) for d in itertools.product(records, repeat=n)]
+    lists = [d for d in lists if relation == "add-remove" or len(d) == 3]
+    proof = prove(lambda data, coins: 0, records, 3, relation=relation, epsilon=0)
+    assert proof.pairs == sum(relation.holds(*pair) for pair in itertools.combinations(lists, 2))
+
+
+def test_a_cut_loop_proves_only_what_the_leftover_allows():
+    def verdict(**claim):
+        return prove(noisy_sum, [0, 1], 1, **claim).verdict
+
+    assert verdict(epsilon="ln(2)", delta="1e-9") == "proved"
+    assert verdict(epsilon="0.69", delta="1e-9") == "violation"
+    assert verdict(epsilon=5) == "undecided"
+
+
+def test_listed_outputs_and_slack_prove_pure_privacy_despite_a_cut():
+    def run(**options):
+        return prove(by_rejection, [0, 1], 1, **options)
+
+    assert "unseen output" in str(run(epsilon="0.7"))
+    proof = run(epsilon="0.7", outputs=[0, 1])
+    assert proof.verdict == "proved"
+    assert proof.ratio_lower < 2 < proof.ratio_upper
+    assert 0 < proof.leftover <= 1e-12
+    assert run(epsilon="ln(2)", outputs=[0, 1]).verdict == "undecided"
+    assert run(epsilon="0.7", outputs=[0, 1, 2]).verdict == "undecided"
+    with pytest.raises(InputError, match="not among the `outputs`"):
+        run(epsilon="0.7", outputs=[0])
+
+
+def test_a_leak_hidden_past_the_cut_is_never_proved():
+    def leaks_late(data, coins):
+        for _ in range(5000):
+            if coins.bernoulli(HALF):
+                return coins.below(2)
+        return data[0] + 2
+
+    assert prove(leaks_late, [0, 1], 1, epsilon=1).verdict == "undecided"
+
+
+def test_a_short_unlikely_branch_is_not_cut():
+    def leaks_rarely(data, coins):
+        return data[0] + 2 if coins.bernoulli("1e-40") else coins.below(2)
+
+    proof = prove(leaks_rarely, [0, 1], 1, epsilon=9)
+    assert (proof.verdict, proof.delta_lower) == ("violation", Fraction(1, 10**40))
+
+
+@pytest.mark.parametrize(
+    "outputs", [(0.0, -0.0), (1, True), (1, 1.0), ({"a": 1, "b": 1}, {"b": 1, "a": 1}), ([], ())]
+)
+def test_outputs_that_are_equal_but_can_be_told_apart_leak(outputs):
+    assert prove(lambda data, _: outputs[data[0]], [0, 1], 1, epsilon=9).verdict == "violation"
+
+
+def test_nan_equals_itself_and_an_exception_is_an_output():
+    assert prove(lambda *_: float("nan"), [0, 1], 1, epsilon=0).verdict == "proved"
+    proof = prove(lambda data, _: data[0] // data[0], [0, 1], 1, epsilon=9)
+    assert proof.verdict == "violation"
+    assert "ZeroDivisionError" in str(proof)
+
+
+def test_a_mechanism_may_edit_its_input():
+    def eats(data, coins):
+        return respond([data.pop().pop()], coins)
+
+    assert prove(eats, [[0], [1]], 1, epsilon="ln(3)").verdict == "proved"
+
+
+@pytest.mark.parametrize("relation", list(Relation))
+def test_symmetry_saves_datasets_and_changes_no_bound(relation):
+    def mechanism(data, coins):
+        return Geometric(2, low=0, high=6).sample(sum(data), coins)
+
+    plain, short = (
+        prove(mechanism, [0, 1, 2], 3, relation=relation, epsilon=1, symmetric=symmetric)
+        for symmetric in (False, True)
+    )
+    assert (short.ratio_upper, short.delta_upper) == (plain.ratio_upper, plain.delta_upper)
+    assert short.datasets < plain.datasets
+    assert "order does not matter" in short.domain
+
+
+def tosses_for_ever(data, coins):
+    while True:
+        coins.below(2)
+
+
+def test_a_budget_ends_in_undecided():
+    for mechanism in (tosses_for_ever, lambda data, coins: coins.below(2**80)):
+        proof = prove(mechanism, [0, 1], 2, epsilon=1, max_runs=500)
+        assert (proof.verdict, proof.epsilon_upper) == ("undecided", math.inf)
+    assert prove(respond, [0, 1], 200, epsilon=2, max_runs=50).verdict == "undecided"
+
+
+def test_a_mechanism_that_never_returns_ends_in_undecided():
+    release = threading.Event()
+    proof = prove(lambda data, coins: release.wait(), [0, 1], 1, epsilon=1, max_seconds=0.1)
+    release.set()
+    assert proof.verdict == "undecided"
