@@ -1,0 +1,1 @@
+"""The learners: a planted centre, two real tables, diffprivlib, and a million rows."""

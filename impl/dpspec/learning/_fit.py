@@ -1,0 +1,55 @@
+"""Private regression on arrays."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from dpspec._files import structure
+from dpspec.definitions import InputError
+
+from ._arrays import as_values, feature_columns
+from ._columns import Column, Number, Numeric
+from ._model import Method, Model
+from ._task import Task
+from ._tuning import Tuning
+from ._values import Notation
+
+
+def fit(
+    X: Any,
+    y: Any,
+    *,
+    features: Iterable[Column],
+    target: Numeric,
+    epsilon: Number,
+    delta: Number | None = None,
+    method: Method = "exponential",
+    hypotheses: Iterable[Iterable[Number]] | None = None,
+    steps: int | None = None,
+    reglearn: Mapping[str, Number] | None = None,
+    seed: int | None = None,
+) -> Model:
+    """Return a model of low absolute error that is (ε, δ)-DP when one record is replaced.
+
+    `X` has a record to a row and a feature to a column; a data frame or dict is read by name. Only
+    `X` and `y` are private, and their length is not. No value in them causes an error: numbers are
+    clipped to their bounds, an unusable feature counts as its `missing`, and a record with an
+    unusable target has no effect.
+
+    The class is linear on a grid of `steps`, or else `hypotheses`: rows in the target's units, with
+    a value for each combination of bins. The method "reglearn" needs a `delta`, and takes its
+    parameters from `reglearn`. A `seed` is for tests: whoever knows it can undo the noise.
+    """
+    task = Task(
+        features=features,
+        target=target,
+        epsilon=epsilon,
+        delta=delta,
+        method=method,
+        hypotheses=hypotheses,
+        steps=steps,
+        tuning=structure(reglearn or {}, Tuning, "reglearn"),
+    )
+    columns = [*feature_columns(X, task.features), as_values(y, "y")]
+    if len(columns[0]) != len(columns[-1]):
+        raise InputError("X and y differ in length. Give each record one target.")
+    return task.learn(task.examples(columns, Notation()), seed)

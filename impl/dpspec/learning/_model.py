@@ -1,0 +1,129 @@
+"""A fitted model, and its file."""
+
+import math
+from fractions import Fraction
+from typing import Any, Literal, TypeAlias
+
+import attrs
+import numpy as np
+
+from dpspec._files import StrPath, check_format, read_json, structure, write_json
+from dpspec.definitions import InputError, Privacy, Relation
+
+from ._arrays import feature_columns
+from ._columns import (
+    Column,
+    Floats,
+    Numeric,
+    column_from,
+    column_to_json,
+    count_points,
+    read_points,
+    to_json_number,
+)
+from ._values import Notation
+
+Method: TypeAlias = Literal["exponential", "reglearn"]
+
+
+@attrs.frozen(kw_only=True)
+class Model:
+    """One prediction for each combination of the features' bins, the last feature running fastest.
+
+    Only `predictions` and `fallback` depend on the training data, and they are (ε, δ)-DP under
+    `relation`, unless the coins were `seeded`. `fallback` says that RegLearn named no hypothesis,
+    so that the predictions are the middle of the target's bounds.
+    """
+
+    method: Method
+    epsilon: Fraction
+    delta: Fraction
+    relation: Relation = attrs.field(default=Relation.REPLACE, init=False)
+    seeded: bool
+    fallback: bool
+    features: tuple[Column, ...]
+    target: Numeric
+    predictions: tuple[float, ...]
+
+    def __attrs_post_init__(self) -> None:
+        Privacy(self.epsilon, self.delta)
+        points = count_points(self.features, self.target)
+        if len(self.predictions) != points or not all(map(math.isfinite, self.predictions)):
+            raise InputError(
+                f"The model has {len(self.predictions)} predictions for {points} combinations of "
+                "bins. Give one finite number for each."
+            )
+
+    def predict(self, X: Any) -> Floats:
+        """Return a prediction for each record of `X`, which is given as to `fit`."""
+        points = read_points(self.features, feature_columns(X, self.features), Notation())
+        return np.array(self.predictions)[points]
+
+    def to_json(self) -> dict[str, Any]:
+        """Return the document that `save` writes."""
+        return {
+            "format": 1,
+            "kind": "model",
+            "method": self.method,
+            "epsilon": to_json_number(self.epsilon),
+            "delta": to_json_number(self.delta),
+            "relation": str(self.relation),
+            "seeded": self.seeded,
+            "fallback": self.fallback,
+            "features": list(map(column_to_json, self.features)),
+            "target": column_to_json(self.target),
+            "predictions": list(self.predictions),
+        }
+
+    def save(self, path: StrPath) -> None:
+        """Write the model as JSON."""
+        write_json(path, self.to_json())
+
+    @classmethod
+    def load(cls, path: StrPath) -> "Model":
+        """Return the model that `save` or `dpspec learn` wrote."""
+        document = read_json(path)
+        check_format(document, path, "model")
+        if document.get("kind") != "model":
+            raise InputError(f"{path} is no model. Pass a file that `dpspec learn` wrote.")
+        stored = structure(document, _Stored, path)
+        features, target = columns_from(stored.features, stored.target, path)
+        try:
+            return cls(
+                method=stored.method,
+                epsilon=stored.epsilon,
+                delta=stored.delta,
+                seeded=stored.seeded,
+                fallback=stored.fallback,
+                features=features,
+                target=target,
+                predictions=tuple(stored.predictions),
+            )
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
+
+
+def columns_from(
+    features: list[Any], target: object, path: StrPath
+) -> tuple[tuple[Column, ...], Numeric]:
+    """Return the features and the target that the tables of a config or model file describe."""
+    numbered = enumerate(features, start=1)
+    columns = tuple(column_from(table, f"{path}, at feature #{n}") for n, table in numbered)
+    if not isinstance(last := column_from(target, f"{path}, at target"), Numeric):
+        raise InputError(f"{path}: the target has categories. Give it `min` and `max`.")
+    return columns, last
+
+
+@attrs.frozen
+class _Stored:
+    format: int
+    kind: str
+    method: Method
+    epsilon: Fraction
+    delta: Fraction
+    relation: Literal["replace"]
+    seeded: bool
+    fallback: bool
+    features: list[Any]
+    target: Any
+    predictions: list[float]

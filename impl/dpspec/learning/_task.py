@@ -1,0 +1,158 @@
+"""A learning task: everything that is public, fixed and checked before any record is read."""
+
+import math
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+
+import attrs
+import numpy as np
+
+from dpspec._files import suggestion
+from dpspec.definitions import InputError, Privacy
+from dpspec.definitions._errors import brief
+from dpspec.definitions._numbers import positive, whole
+from dpspec.mechanisms import Coins
+
+from ._columns import (
+    Column,
+    Floats,
+    Number,
+    Numeric,
+    Values,
+    as_written,
+    bin_numbers,
+    count_points,
+    edges,
+    read_bins,
+    read_points,
+    size,
+)
+from ._exponential import choose, mechanism_for
+from ._grid import MAX_ENTRIES, finest_steps, linear_grid
+from ._model import Method, Model
+from ._sample import Integers
+from ._tuning import Tuning, run_tuned
+from ._values import Notation
+
+
+@attrs.frozen
+class _Defaults:
+    labels: int
+    members: int
+
+
+# RegLearn computes dimensions of subclasses, so it gets a far smaller and coarser class.
+_DEFAULTS = {"exponential": _Defaults(256, 50_000), "reglearn": _Defaults(16, 1500)}
+
+
+class Task:
+    """The columns, the class and the budget. `hypotheses` holds the class in the target's units."""
+
+    def __init__(
+        self,
+        *,
+        features: Iterable[Column],
+        target: Numeric,
+        epsilon: Number,
+        delta: Number | None,
+        method: Method,
+        hypotheses: Iterable[Iterable[Number]] | None,
+        steps: int | None,
+        tuning: Tuning,
+    ) -> None:
+        if not isinstance(method, str) or method not in _DEFAULTS:
+            raise InputError(
+                f"method={brief(method)} is unknown. {suggestion(str(method), _DEFAULTS)}"
+            )
+        self.method, self.tuning = method, tuning
+        self.privacy = _privacy(epsilon, delta, method)
+        self.features = tuple(features) if isinstance(features, Iterable) else ()
+        points = count_points(self.features, target)
+        self.target = attrs.evolve(target, bins=target.bins or _DEFAULTS[method].labels)
+        if hypotheses is None:
+            self.hypotheses = self._linear(steps)
+        elif steps is None:
+            self.hypotheses = _listed(hypotheses, points, target)
+        else:
+            raise InputError("Both steps and a table of hypotheses are given. Keep one.")
+
+    def _linear(self, steps: int | None) -> Floats:
+        if steps is None:
+            steps = finest_steps(self.features, _DEFAULTS[self.method].members)
+        low, high = float(self.target.min), float(self.target.max)
+        table = linear_grid(self.features, whole(steps, "steps", least=1))
+        table *= high - low
+        table += low
+        return table.clip(low, high, out=table)
+
+    def examples(self, columns: Sequence[Values], notation: Notation) -> Integers:
+        """Return (point, label) for each record. `columns` holds the features, then the target."""
+        points = read_points(self.features, columns[:-1], notation)
+        # A target that has no bin, -1, becomes UNLABELLED.
+        return np.column_stack([points, 1 + read_bins(self.target, columns[-1], notation)])
+
+    def labelled_class(self) -> Integers:
+        """Return the discretised class, row for row."""
+        return 1 + bin_numbers(self.target, self.hypotheses)
+
+    def learn(self, sample: Integers, seed: int | None) -> Model:
+        """Spend the budget on the examples."""
+        if not len(sample):
+            raise InputError("There are no records, so there is nothing to learn from. Give some.")
+        coins = Coins(seed=seed)
+        learner = self._exponential if self.method == "exponential" else self._reglearn
+        chosen = learner(sample, coins)
+        middle = np.full(self.hypotheses.shape[1], float(self.target.min + self.target.max) / 2)
+        return Model(
+            method=self.method,
+            epsilon=self.privacy.epsilon,
+            delta=self.privacy.delta,
+            seeded=seed is not None,
+            fallback=chosen is None,
+            features=self.features,
+            target=self.target,
+            predictions=tuple((middle if chosen is None else chosen).tolist()),
+        )
+
+    def _exponential(self, sample: Integers, coins: Coins) -> Floats | None:
+        mechanism = mechanism_for(size(self.target), self.privacy.epsilon)
+        return np.asarray(self.hypotheses[choose(mechanism, self.labelled_class(), sample, coins)])
+
+    def _reglearn(self, sample: Integers, coins: Coins) -> Floats | None:
+        rows, labels = self.labelled_class().tolist(), size(self.target)
+        chosen = run_tuned(self.tuning, rows, labels, self.privacy, sample, coins)
+        midpoints = (edges(self.target)[:-1] + edges(self.target)[1:]) / 2
+        return None if chosen is None else midpoints[np.array(chosen) - 1]
+
+
+def _privacy(epsilon: Number, delta: Number | None, method: Method) -> Privacy:
+    allowed = Privacy(
+        positive(as_written(epsilon, "epsilon"), "epsilon"),
+        Fraction(0) if delta is None else as_written(delta, "delta"),
+    )
+    if method == "exponential":
+        return Privacy(allowed.epsilon)
+    if not 0 < allowed.delta < 1:
+        raise InputError(f"RegLearn cannot run with delta={allowed.delta}. Give one such as 1e-6.")
+    return allowed
+
+
+def _listed(hypotheses: Iterable[Iterable[Number]], points: int, target: Numeric) -> Floats:
+    try:
+        table = np.array([list(map(Notation().number, row)) for row in hypotheses])
+    except (TypeError, ValueError):
+        table = np.array(math.nan)
+    if table.shape[1:] != (points,) or not 0 < table.size <= MAX_ENTRIES:
+        raise InputError(
+            f"The class is not a table of {points} columns and up to {MAX_ENTRIES // points:,} "
+            "rows. Give each hypothesis a value for each combination of the features' bins."
+        )
+    inside = (table >= float(target.min)) & (table <= float(target.max))
+    if not inside.all():
+        row, column = np.argwhere(~inside)[0]
+        raise InputError(
+            f"Hypothesis {row + 1} has {table[row, column]:g} as its value {column + 1}. Keep the "
+            f"class within the bounds of {target.name!r}, {float(target.min):g} to "
+            f"{float(target.max):g}."
+        )
+    return table

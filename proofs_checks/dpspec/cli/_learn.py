@@ -1,0 +1,107 @@
+"""`dpspec learn`."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+from pathlib import Path
+
+import click
+import numpy as np
+
+from dpspec._reports import ReportFiles
+from dpspec.definitions import InputError
+from dpspec.learning import Model
+from dpspec.learning._columns import to_json_number
+from dpspec.learning._inspection import FINDINGS, inspect
+from dpspec.learning._model import Method
+
+from ._learn_config import Config, read_config
+from ._learn_options import FILE, exact_option
+from ._records import Records
+from ._terminal import json_option, print_json, say, warn
+
+
+@click.command()
+@click.argument("data", metavar="DATA.csv", type=FILE)
+@click.option("-c", "--config", "config_path", type=FILE, required=True, help="The task, as TOML.")
+@click.option("-o", "--output", type=FILE, help="Write the model to this JSON file.")
+@click.option(
+    "--method",
+    type=click.Choice(["exponential", "reglearn"], case_sensitive=False),
+    help="exponential is the default. reglearn is the paper's learner, and needs a delta.",
+)
+@exact_option("--epsilon", "In place of the config's.")
+@exact_option("--delta", "In place of the config's.")
+@click.option("--seed", type=int, help="For tests only: whoever knows it can undo the noise.")
+@click.option("--check", is_flag=True, help="Fit nothing; count how cells are read. NOT private.")
+@json_option
+def command(
+    data: Path,
+    config_path: Path,
+    output: Path | None,
+    method: Method | None,
+    epsilon: Fraction | None,
+    delta: Fraction | None,
+    seed: int | None,
+    check: bool,
+    as_json: bool,
+) -> int:
+    """Fit a private regression model to a CSV that has one row for each person.
+
+    The config gives the budget, and public bounds, bins and categories. No cell causes an error or
+    a warning, since that would tell of it: use --check to see how they are read. Each run spends
+    the budget again.
+    """
+    config = read_config(config_path, epsilon=epsilon, delta=delta, method=method)
+    task = config.task
+    if not (check or output or as_json):
+        raise InputError("The model would be lost. Pass --output MODEL.json, or --json.")
+    # Failing to write after the fit would tempt a second one, and spend the budget twice.
+    ReportFiles(json=output).check(inputs=[data, *config.files])
+    names = [column.name for column in (*task.features, task.target)]
+    records = Records(data, names, config.decimal_mark)
+    batches = map(records.columns, records.batches())
+    if check:
+        _print_findings(config, records, batches, as_json)
+        return 0
+    parts = [task.examples(columns, records.notation) for columns in batches]
+    model = task.learn(np.concatenate([np.zeros((0, 2), np.int64), *parts]), seed)
+    if output:
+        model.save(output)
+    _print_model(model, len(task.hypotheses), output, as_json)
+    return 0
+
+
+def _print_model(model: Model, members: int, output: Path | None, as_json: bool) -> None:
+    if as_json:
+        print_json(model.to_json())
+    else:
+        budget = f"epsilon = {to_json_number(model.epsilon)}, delta = {to_json_number(model.delta)}"
+        say(f"Wrote {output}: the {model.method} method on {members:,} hypotheses.")
+        claim = "Without the seed it would be" if model.seeded else "It is"
+        say(f"{claim} private at {budget}, when one row is replaced.")
+    if model.seeded:
+        warn("Warning: --seed fixed the noise. Do not release this model.")
+    if model.fallback:
+        warn(
+            "Warning: RegLearn named no hypothesis, so the model predicts the middle of the "
+            "bounds. The budget is spent."
+        )
+
+
+def _print_findings(
+    config: Config, records: Records, batches: Iterator[list[list[str]]], as_json: bool
+) -> None:
+    findings = inspect([*config.task.features, config.task.target], batches, records.notation)
+    warn("These counts are NOT private. Do not release them, nor tune the config by them.")
+    if as_json:
+        print_json({"format": 1, "kind": "check", "private": False, "columns": findings})
+        return
+    width = max(map(len, findings))
+    say(" " * width + "".join(f"{kind:>11}" for kind in FINDINGS))
+    for name, counts in findings.items():
+        say(f"{name:{width}}" + "".join(f"{count:11,}" for count in counts.values()))
+    if any(counts["ambiguous"] for counts in findings.values()):
+        readings = " and ".join(
+            f"{t} as {records.notation.number(t):g}" for t in ("1.234", "1,234")
+        )
+        say(f"Ambiguous cells are read thus: {readings}. `decimal_mark` changes that.")

@@ -1,0 +1,84 @@
+"""The TOML file that describes a learning task. All of it is public."""
+
+from fractions import Fraction
+from pathlib import Path
+from typing import Any, Literal
+
+import attrs
+
+from dpspec._files import check_format, read_toml, structure
+from dpspec.definitions import InputError
+from dpspec.learning._model import Method, columns_from
+from dpspec.learning._task import Task
+from dpspec.learning._tuning import Tuning
+
+from ._class_table import read_class_table
+from ._terminal import warn
+
+
+@attrs.frozen
+class _Class:
+    steps: int | None = None
+    table: str | None = None
+
+
+@attrs.frozen(kw_only=True)
+class _Document:
+    format: int = 1
+    epsilon: Fraction | None = None
+    delta: Fraction | None = None
+    method: Method = "exponential"
+    decimal_mark: Literal[".", ","] | None = None
+    target: Any
+    feature: list[Any]
+    class_: _Class = _Class()
+    reglearn: Tuning = Tuning()
+
+
+@attrs.frozen
+class Config:
+    """A task, how its CSV writes numbers, the δ that it allows, and the files that it came from."""
+
+    task: Task
+    decimal_mark: str | None
+    delta: Fraction | None
+    files: list[Path]
+
+
+def read_config(
+    path: Path,
+    *,
+    epsilon: Fraction | None = None,
+    delta: Fraction | None = None,
+    method: Method | None = None,
+) -> Config:
+    """Return the task in a file. The arguments, where given, take the place of its settings."""
+    parsed = read_toml(path)
+    check_format({"format": 1, **{key.lower(): parsed[key] for key in parsed}}, path, "config")
+    document = structure(parsed, _Document, path)
+    epsilon = document.epsilon if epsilon is None else epsilon
+    delta = document.delta if delta is None else delta
+    if epsilon is None:
+        raise InputError(f"{path} has no `epsilon`. Add it, or pass --epsilon.")
+    features, target = columns_from(document.feature, document.target, path)
+    files, hypotheses = [path], None
+    if document.class_.table is not None:
+        files.append(path.parent / document.class_.table)
+        table = read_class_table(files[-1])
+        hypotheses = table.matrix.functions()
+        if table.doubt:
+            warn(table.doubt)
+    try:
+        task = Task(
+            features=features,
+            target=target,
+            epsilon=epsilon,
+            delta=delta,
+            method=method or document.method,
+            hypotheses=hypotheses,
+            steps=document.class_.steps,
+            tuning=document.reglearn,
+        )
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    return Config(task, document.decimal_mark, delta, files)

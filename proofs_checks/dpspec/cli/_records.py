@@ -1,0 +1,137 @@
+"""Reading a CSV of private records.
+
+`open_table` settles the encoding, separator and decimal mark from all rows, and refuses a bad one.
+With private rows either would leak. So here they follow from the header alone, each record is read
+on its own, and nothing below the header can cause an error.
+"""
+
+import csv
+import io
+import itertools
+from collections.abc import Iterator
+from pathlib import Path
+
+from dpspec._files import loosely, suggestion
+from dpspec._files._table import MAX_TABLE_BYTES, _is_comment
+from dpspec._files._text import _MARKS, _NOT_TEXT, read_bytes
+from dpspec.definitions import InputError
+from dpspec.learning._values import Notation
+
+_SEPARATORS = "\t;|,"
+_MOST_TITLE_LINES = 200
+_BATCH = 20_000
+
+
+class Records:
+    """The records below the first line that holds all of `names`. They can be read once."""
+
+    def __init__(self, path: Path, names: list[str], decimal_mark: str | None) -> None:
+        self._lines = _decoded_lines(path)
+        self._returned: list[str] = []
+        self.separator, self.header = self._find_header(path, names)
+        self._positions = [list(map(loosely, self.header)).index(loosely(name)) for name in names]
+        by_header = "," if self.separator == "," else None
+        self.notation = Notation({".": ",", ",": ".", None: by_header}[decimal_mark])
+
+    def _find_header(self, path: Path, names: list[str]) -> tuple[str, list[str]]:
+        wanted = list(map(loosely, names))
+        nearest: tuple[int, int, list[str]] = 0, 0, []
+        for number, line in enumerate(itertools.islice(self._lines, _MOST_TITLE_LINES), start=1):
+            splits = [(separator, _loose_cells(line, separator)) for separator in _SEPARATORS]
+            for separator, cells in sorted(splits, key=lambda split: -len(split[1])):
+                header = list(map(loosely, cells))
+                found = sum(name in header for name in wanted)
+                if found < len(wanted):
+                    nearest = max(nearest, (found, -number, cells))
+                elif twice := [name for name in wanted if header.count(name) > 1]:
+                    raise InputError(
+                        f"{path}, line {number}: two columns are called {twice[0]!r}. Rename one."
+                    )
+                else:
+                    return separator, [cell.strip() for cell in cells]
+        found, line_number, cells = nearest
+        if not found:  # Any line could be a private record, so none is quoted.
+            raise InputError(f"{path} has no header that names {', '.join(names)}. Add one.")
+        absent = next(name for name in names if loosely(name) not in map(loosely, cells))
+        raise InputError(
+            f"{path}, line {-line_number}: there is no column {absent!r}. "
+            + suggestion(absent, map(str.strip, cells))
+        )
+
+    def __iter__(self) -> Iterator[list[str]]:
+        """Yield the cells of each record. Only an empty line is no record.
+
+        A row of empty cells and a comment count, with no values: skipping them would let one
+        record's values change the number of records.
+        """
+        while line := self._next_line():
+            if _is_comment(line):
+                yield []
+            elif '"' in line:
+                yield self._quoted(line)
+            elif self.separator in line or line.strip():
+                yield line.rstrip("\n").split(self.separator)
+
+    def _next_line(self) -> str:
+        return self._returned.pop() if self._returned else next(self._lines, "")
+
+    def _quoted(self, line: str) -> list[str]:
+        """Return the record that starts on `line`. If its quotes do not close, it ends there."""
+        taken: list[str] = []
+
+        def following() -> Iterator[str]:
+            yield line
+            while more := self._next_line():
+                taken.append(more)
+                yield more
+
+        try:
+            return _first_row(following(), self.separator, strict=True)
+        except csv.Error:
+            self._returned += reversed(taken)
+            return _loose_cells(line, self.separator)
+
+    def columns(self, rows: list[list[str]]) -> list[list[str]]:
+        """Return the named columns of these rows. A short row has empty cells."""
+        return [[row[at] if at < len(row) else "" for row in rows] for at in self._positions]
+
+    def batches(self) -> Iterator[list[list[str]]]:
+        """Yield the rows, some thousands at a time."""
+        rows = iter(self)
+        while batch := list(itertools.islice(rows, _BATCH)):
+            yield batch
+
+
+def _first_row(lines: Iterator[str], separator: str, *, strict: bool) -> list[str]:
+    usual_limit = csv.field_size_limit(MAX_TABLE_BYTES)
+    try:
+        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+        return next(reader, [])
+    finally:
+        csv.field_size_limit(usual_limit)
+
+
+def _loose_cells(line: str, separator: str) -> list[str]:
+    return _first_row(iter([line.rstrip("\n")]), separator, strict=False)
+
+
+def _decoded_lines(path: Path) -> Iterator[str]:
+    """Decode by the first bytes. In an 8-bit file, a line that is not UTF-8 is Windows text."""
+    content = read_bytes(path, MAX_TABLE_BYTES)
+    for start, kind in _NOT_TEXT.items():
+        if content.startswith(start):
+            raise InputError(f"{path} is {kind}, not text. Save it as plain UTF-8 text.")
+    encoding = next((name for mark, name in _MARKS.items() if content.startswith(mark)), "utf-8")
+    if encoding == "utf-8" and 0 in content[:2]:
+        encoding = "utf-16-be" if content[0] == 0 else "utf-16-le"
+    if not encoding.startswith("utf-8"):
+        return io.TextIOWrapper(io.BytesIO(content), encoding, errors="replace")
+    return map(_mended, io.TextIOWrapper(io.BytesIO(content), encoding, errors="surrogateescape"))
+
+
+def _mended(line: str) -> str:
+    try:
+        line.encode()
+    except UnicodeEncodeError:
+        return line.encode(errors="surrogateescape").decode("cp1252", errors="replace")
+    return line
