@@ -1,0 +1,144 @@
+"""A document of any kind as a list of cases that passed or did not."""
+
+import shlex
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+
+import attrs
+
+if TYPE_CHECKING:
+    from dpspec.audit import Report
+
+Document: TypeAlias = Mapping[str, Any]
+Outcome: TypeAlias = Literal["passed", "failure", "error", "skipped"]
+
+
+@attrs.frozen(kw_only=True)
+class Case:
+    """One claim, audit or operation. `status` is the document's own word for its outcome.
+
+    A "failure" was shown to be wrong. An "error" could not be tested.
+    """
+
+    name: str
+    outcome: Outcome
+    status: str
+    message: str
+    details: str = ""
+    seconds: float = 0.0
+
+
+def cases(document: Document) -> list[Case]:
+    """Return the cases of a document, in its order."""
+    if document["kind"] == "verify":
+        return [_claim(claim) for claim in document["claims"]]
+    if document["kind"] == "audit":
+        return [_audit(report) for report in audit_reports(document)]
+    return list(_conformance(document))
+
+
+def audit_reports(document: Document) -> "list[Report]":
+    """Return the reports in an audit's document."""
+    from dpspec.audit import Report
+
+    bodies = ({k: v for k, v in audit.items() if k != "source"} for audit in document["audits"])
+    return [Report.from_json(body) for body in bodies]
+
+
+def _lines(*labelled: tuple[str, str | None]) -> str:
+    return "\n".join(f"{label}: {text}" for label, text in labelled if text)
+
+
+def _claim(claim: Document) -> Case:
+    status, expected = claim["status"], claim["expected"]
+    outcome: Outcome
+    if status != expected:
+        outcome = "error" if status == "open" else "failure"
+        message = f"The ledger expects '{expected}', and the check gave '{status}'."
+    elif status in ("cited", "open"):
+        outcome, message = "skipped", f"Not checked. {claim['note']}"
+    elif status == "refuted":
+        outcome, message = "passed", "Refuted by a counterexample, as the ledger expects."
+    else:
+        outcome = "passed"
+        message = f"Tested on {claim['cases']:,} cases, {claim['nontrivial']:,} non-trivial."
+    details = _lines(
+        ("Statement", claim["statement"]),
+        ("Source", claim["source"]),
+        *((f"Non-trivial cases, {tag}", f"{count:,}") for tag, count in claim["tags"].items()),
+        ("Counterexample", claim["counterexample"]),
+        ("Note", claim["note"] if outcome != "skipped" else None),
+        ("Repeat", claim["repeat"]),
+    )
+    return Case(
+        name=claim["id"],
+        outcome=outcome,
+        status=status,
+        message=message,
+        details=details,
+        seconds=claim["seconds"],
+    )
+
+
+def _audit(report: "Report") -> Case:
+    outcome: Outcome
+    if witness := report.witness:
+        outcome = "failure"
+        at_delta = f" at delta = {witness.delta:.3g}" if witness.delta else ""
+        message = (
+            f"Claimed {report.claim}, but epsilon is at least "
+            f"{rounded_down(witness.epsilon_lower)}{at_delta}."
+        )
+    elif report.verdict == "none-found":
+        outcome = "passed"
+        message = f"No violation of {report.claim} showed in {report.draws:,} draws."
+    else:
+        outcome, message = "error", (report.cause or "").partition("\n")[0]
+    return Case(
+        name=report.name,
+        outcome=outcome,
+        status=report.verdict,
+        message=message,
+        details=str(report),
+        seconds=report.seconds,
+    )
+
+
+def rounded_down(bound: float) -> str:
+    """Return a lower bound to three decimals, as a number that is still a lower bound."""
+    return f"{int(bound * 1000) / 1000:g}"
+
+
+def _conformance(document: Document) -> Iterator[Case]:
+    if document["verdict"] == "could-not-test":
+        cause = document["cause"] or ""
+        yield Case(
+            name=shlex.join(document["command"]),
+            outcome="error",
+            status="could-not-test",
+            message=cause.partition("\n")[0],
+            details=cause,
+        )
+    yield from map(_operation, document["operations"])
+
+
+def _operation(operation: Document) -> Case:
+    failure = operation["failure"] or {}
+    counts = ", ".join(
+        f"{operation[key]:,} {key}" for key in ("passed", "failed", "skipped") if operation[key]
+    )
+    outcomes: dict[str, Outcome] = {"passed": "passed", "failed": "failure", "skipped": "skipped"}
+    details = _lines(
+        ("Cases", counts if failure else None),
+        *((key.capitalize(), failure.get(key)) for key in ("vector", "request", "expected", "got")),
+        *(("Look for", mistake) for mistake in operation["mistakes"]),
+        ("The port's stderr", failure.get("stderr")),
+    )
+    return Case(
+        name=operation["name"],
+        outcome=outcomes[operation["status"]],
+        status=operation["status"],
+        message=failure.get("message") or operation["reason"] or f"{counts}.",
+        details=details,
+        seconds=operation["seconds"],
+    )

@@ -1,0 +1,40 @@
+"""Drawing in other processes: on this machine through joblib, or on a Dask cluster."""
+
+import contextlib
+import os
+import secrets
+from collections.abc import Sequence
+
+from dpspec.audit._drawing import Drawer, Job
+
+from .drawer import ParallelDrawer
+from .process import Worker, WorkerProcess, cores
+
+
+def open_drawer(job: Job, *, workers: int = 1, scheduler: str | None = None) -> Drawer:
+    """Start the workers and load the mechanism in each.
+
+    With a `scheduler` there is a worker for each thread of its cluster, or at most `workers` if
+    that is above 1. Otherwise there are `workers` on this machine, and -1 means one a core.
+    """
+    # Workers that hashed strings differently would run different mechanisms.
+    hash_seed = os.environ.get("PYTHONHASHSEED", "")
+    if not hash_seed.isdigit():
+        hash_seed = str(secrets.randbits(32))
+    with contextlib.ExitStack() as resources:
+        started: Sequence[Worker]
+        if scheduler is None:
+            count = workers if workers > 0 else cores()
+            threads = max(cores() // count, 1)
+            started = [
+                resources.enter_context(contextlib.closing(WorkerProcess(hash_seed, threads)))
+                for _ in range(count)
+            ]
+        else:
+            from .cluster import cluster_workers
+
+            most = workers if workers > 1 else None
+            started = resources.enter_context(cluster_workers(scheduler, most, hash_seed))
+        drawer = ParallelDrawer(job, started)
+        drawer.resources.push(resources.pop_all())
+        return drawer
