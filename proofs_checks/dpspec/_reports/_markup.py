@@ -9,7 +9,7 @@ Child: TypeAlias = Element | str | None
 
 
 def tag(kind: str, /, *children: Child, **attributes: str | float) -> Element:
-    """Return an element. `class_` stands for the attribute class, and `aria_label` for aria-label."""
+    """Return an element. The attribute class is passed as `class_`, and x-y as `x_y`."""
     element = Element(kind)
     for name, value in attributes.items():
         text = printable(value) if isinstance(value, str) else f"{round(value, 3):.12g}"
