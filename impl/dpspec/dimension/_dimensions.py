@@ -125,7 +125,7 @@ def solve(
     best = Bounds(0, floor_log2(len(whole.members)))
     with contextlib.suppress(OutOfTime, *stop_on):
         for bounds in (narrow_fat if kind == "fat" else narrow)(whole, partners, budget):
-            best = Bounds(bounds.lower, bounds.upper, bounds.tree)
+            best = attrs.evolve(bounds)
             watch(best.lower, max(best.upper, unseen))
     shattered = attrs.evolve(Shattered.of(best, ranks, partners), one_node_per_level=kind == "fat")
     return Dimension(best.lower, max(best.upper, unseen), alpha, shattered)

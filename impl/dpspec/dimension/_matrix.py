@@ -80,7 +80,7 @@ class Matrix:
         if factor == 1:
             return self.numerators
         fits = isinstance(factor, int) and _is_small(self.numerators, factor)
-        return self.numerators.astype(np.int64 if fits else object) * np.array(factor)
+        return np.asarray(self.numerators.astype(np.int64 if fits else object) * factor)
 
     def __len__(self) -> int:
         return len(self.numerators)

@@ -42,6 +42,12 @@ class Shattered:
         np.minimum.at(first, places, rows)
         return cls(points, first, Matrix(ranks.matrix.numerators[first], ranks.matrix.denominator))
 
+    @classmethod
+    def leaf(cls, matrix: Matrix) -> "Shattered":
+        """Return the tree of depth 0, which any row shatters."""
+        first = np.zeros(1, np.intp)
+        return cls([], first, Matrix(matrix.numerators[first], matrix.denominator))
+
     def gaps(self) -> list[tuple[Fraction, Fraction]]:
         """Return, for each node, the greatest value of a leaf below it and the least above it."""
         gaps: list[tuple[Fraction, Fraction]] = []

@@ -12,7 +12,7 @@ _BLOCK = 4096
 
 def cover_cost(subclass: Subclass) -> float:
     """Return the work of `improve_cover`."""
-    points, size = subclass.ranks.shape
+    points, size = len(subclass.ranks), len(subclass.members)
     return 100 + 30 * points + size * (1 + min(size, _BLOCK) * (points + 10) / 40_000)
 
 

@@ -31,7 +31,7 @@ def promising_points(census: Census, depth: int, partners: Array, budget: Budget
     # There are fewer than 2^24 cells here, so the counts are exact in single precision.
     sides = np.concatenate([below, above]).astype(np.float32)
     roomy = sides @ sides.T >= quarter
-    splits = (roomy[:, : len(cuts)] & roomy[:, len(cuts) :]).any(axis=1)
+    splits = np.asarray((roomy[:, : len(cuts)] & roomy[:, len(cuts) :]).any(axis=1))
     is_root = np.zeros_like(promising)
     is_root[points[splits[: len(cuts)] & splits[len(cuts) :]]] = True
     return np.asarray(promising & is_root)

@@ -5,7 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from dpspec.definitions._numbers import Exact
+from dpspec.definitions._numbers import Exact, exact
 
 from .._matrix import Array
 
@@ -18,6 +18,6 @@ def separated(low: Array, high: Array, gap: Exact) -> Array:
 def first_separated(values: Array, gap: Fraction) -> Array:
     """Return, for each of the increasing `values`, the position of the first separated from it."""
     # A difference of integers reaches the gap exactly when it reaches the gap's ceiling.
-    least = gap if values.dtype == object and gap.denominator > 1 else math.ceil(gap)
+    least = exact(gap) if values.dtype == object else math.ceil(gap)
     on_or_within = values.searchsorted(values + least, side="right") - 1
     return np.asarray(on_or_within + ~separated(values, values[on_or_within], least))

@@ -106,5 +106,5 @@ def _steps_on_product(
 
 
 def _has_close_values(whole: Subclass, partners: Array) -> bool:
-    """Return whether some point takes two values closer than α. If not, every cell is one member."""
+    """Return whether some point takes two values closer than α. If not, no cover can help."""
     return bool(np.any(partners[whole.ranks] > whole.ranks + 1))

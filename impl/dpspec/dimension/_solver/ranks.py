@@ -47,7 +47,8 @@ class Ranks:
         """Rank the values of a nonempty matrix, leaving most of the budget to the search."""
         affordable = int(min(matrix.points, budget.bytes / (_BYTES_PER_ENTRY * len(matrix))))
         reserve = budget.seconds_left * (1 - _SHARE_OF_TIME)
-        blocks, tables, count = [], [np.empty((0, len(matrix)), np.int32)], 0
+        tables: list[Array] = [np.empty((0, len(matrix)), np.int32)]
+        blocks, count = [], 0
         for shifted, span in _shifted_blocks(matrix.numerators[:, :affordable]):
             if budget.seconds_left < reserve:
                 break
@@ -67,27 +68,24 @@ class Ranks:
 
         Where there is none, the answer is above every rank at that point.
         """
-        gap = alpha * self.matrix.denominator
         partners, count = [np.empty(0, np.int32)], 0
         for block in self._blocks:
-            found = first_separated(block.keys, min(gap, Fraction(block.span + 1)))
+            found = self._partners(block, alpha)
             partners.append((found + count).astype(np.int32))
             count += len(found)
         return np.concatenate(partners)
 
-    def next_difference(self, alpha: Fraction) -> Fraction | None:
-        """Return the least difference above α of two values at one point, if there is one."""
-        gap = alpha * self.matrix.denominator
-        found = []
-        for block in self._blocks:
-            if gap < block.span:
-                keys = block.keys
-                above = keys.searchsorted(
-                    keys + (gap if keys.dtype == object else int(gap)), "right"
-                )
-                differences = keys[above[above < len(keys)]] - keys[above < len(keys)]
-                found += np.sort(differences[differences <= block.span])[:1].tolist()
-        return Fraction(min(found), self.matrix.denominator) if found else None
+    def difference_below(self, alpha: Fraction) -> Fraction:
+        """Return the greatest difference under α of two values at one point. It may be 0."""
+        found = (
+            block.keys[self._partners(block, alpha) - 1] - block.keys for block in self._blocks
+        )
+        greatest = max((gaps.max(keepdims=True).item() for gaps in found), default=0)
+        return Fraction(greatest, self.matrix.denominator)
+
+    def _partners(self, block: _Block, alpha: Fraction) -> Array:
+        gap = min(alpha * self.matrix.denominator, Fraction(block.span + 1))
+        return first_separated(block.keys, gap)
 
     def points_of(self, ranks: Array) -> Array:
         """Return the point that each rank belongs to."""

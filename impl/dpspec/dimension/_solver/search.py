@@ -75,7 +75,7 @@ class Search:
     def _cover_is_due(self, subclass: Subclass, depth: int, since: float, attempt: int) -> bool:
         if not self._covers or depth < _LEAST_DEPTH_TO_COVER:
             return False
-        return self._budget.work - since > PATIENCE * cover_cost(subclass) * GROW**attempt
+        return self._budget.work - since > cover_cost(subclass) * (PATIENCE << attempt)
 
     def _find_at(
         self, subclass: Subclass, census: Census, point: int, depth: int, failed: list[int]
@@ -128,7 +128,7 @@ class Search:
         return trees
 
 
-PATIENCE, GROW = 2, 2
+PATIENCE = 2
 
 
 def _doubling() -> Iterator[int]:

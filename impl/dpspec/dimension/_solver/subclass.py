@@ -87,7 +87,7 @@ class Census:
         return int(self.lows[point, self.balance[point] - 1])
 
     def cuts(self, need: int, partners: Array) -> tuple[Array, Array]:
-        """Return the points and the cuts with `need` cells on each side, but none that is dominated.
+        """Return the points and the undominated cuts that have `need` cells on each side.
 
         Of two cuts with one partner, the higher has the same cells above it and more below.
         """

@@ -1,0 +1,79 @@
+"""`dpspec certificate`: check a saved shattered tree against the definitions."""
+
+from pathlib import Path
+
+import click
+
+from dpspec.definitions import FiniteClass, InputError
+
+from ._certificate_file import SavedCertificate, read_certificate
+from ._dimension_options import refuse_overwriting, table_options, tree_options
+from ._exact_text import number_json, number_text
+from ._pictures.trees import show_tree
+from ._terminal import json_option, print_json, say
+
+
+@click.command()
+@click.argument("path", metavar="CERTIFICATE.json", type=click.Path(path_type=Path))
+@click.argument("table", metavar="[CLASS.csv]", type=click.Path(path_type=Path), required=False)
+@table_options
+@tree_options
+@json_option
+def command(
+    path: Path,
+    table: Path | None,
+    header: bool | None,
+    names: bool | None,
+    tree: bool,
+    svg: Path | None,
+    as_json: bool,
+) -> int:
+    """Check a saved shattered tree, using the definitions alone.
+
+    With CLASS.csv, also check that every leaf is one of its rows. A certificate proves a lower
+    bound only. Exit status 1 if it does not hold.
+    """
+    refuse_overwriting([path, table], [svg])
+    saved = read_certificate(path)
+    hypotheses = None
+    if table:
+        from ._class_table import read_class_table
+
+        rows = read_class_table(table, header=header, names=names).matrix.functions()
+        hypotheses = FiniteClass.of(rows)
+    flaw = _flaw(saved, hypotheses)
+    if as_json:
+        print_json(
+            {
+                "format": 1,
+                "valid": flaw is None,
+                "flaw": flaw,
+                "dimension": saved.dimension,
+                "alpha": number_json(saved.alpha),
+                "depth": saved.tree.depth,
+                "class_checked": table is not None,
+            }
+        )
+    elif flaw:
+        say(f"Invalid: {flaw}", colour="red")
+    else:
+        scale = "" if saved.dimension == "littlestone" else f" at alpha {number_text(saved.alpha)}"
+        subject = table or f"every class that holds its {len(saved.leaves):,} leaves"
+        say(f"Valid: {saved.dimension} >= {saved.tree.depth}{scale} for {subject}.", colour="green")
+    if not flaw:
+        show_tree(saved, as_text=tree and not as_json, svg=svg)
+    return 1 if flaw else 0
+
+
+def _flaw(saved: SavedCertificate, hypotheses: FiniteClass | None) -> str | None:
+    try:
+        certificate = saved.checked()
+    except InputError as error:
+        return str(error)
+    if hypotheses is None or certificate.certifies(hypotheses):
+        return None
+    if hypotheses.points != (points := len(saved.leaves[0])):
+        return f"The leaves have {points} points, and the class has {hypotheses.points}."
+    members = set(hypotheses)
+    leaf = next(index for index, h in enumerate(saved.leaves) if h not in members)
+    return f"Leaf {leaf} is not a row of the class."

@@ -1,0 +1,90 @@
+"""Options that `sfat`, `curve`, `family` and `certificate` share."""
+
+from collections.abc import Callable, Iterable
+from fractions import Fraction
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import click
+
+from dpspec._reports import ReportFiles
+from dpspec.definitions._shattering import scale
+
+_Command: TypeAlias = Callable[..., Any]
+
+OUTPUT_FILE = click.Path(path_type=Path, readable=False)
+
+
+def _together(*options: Callable[[_Command], _Command]) -> Callable[[_Command], _Command]:
+    def add(command: _Command) -> _Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return add
+
+
+def _read_scale(_: click.Context, __: click.Parameter, text: str | None) -> Fraction | None:
+    return None if text is None else scale(text)
+
+
+def alpha_option(*, required: bool) -> Callable[[_Command], _Command]:
+    """Return the option --alpha, which gives the command an exact scale."""
+    return click.option(
+        "--alpha",
+        metavar="A",
+        required=required,
+        callback=_read_scale,
+        help="The scale, such as 0.25 or 1/4. A node's two sides are at least this far apart.",
+    )
+
+
+table_options = _together(
+    click.option(
+        "--header/--no-header",
+        default=None,
+        help="Whether the first full row names the points. By default the table shows it.",
+    ),
+    click.option(
+        "--names/--no-names",
+        default=None,
+        help="Whether the first column names the hypotheses. By default the table shows it.",
+    ),
+)
+
+budget_options = _together(
+    click.option(
+        "--max-seconds",
+        type=float,
+        metavar="S",
+        help="Stop after this long, with a lower and an upper bound. Ctrl-C does the same.",
+    ),
+    click.option(
+        "--max-megabytes",
+        type=float,
+        metavar="M",
+        default=1024,
+        show_default=True,
+        help="The working memory of the search, beyond the table itself.",
+    ),
+)
+
+tree_options = _together(
+    click.option("--tree", is_flag=True, help="Print the shattered tree."),
+    click.option("--svg", type=OUTPUT_FILE, metavar="FILE", help="Draw the tree in this file."),
+)
+
+certificate_option = click.option(
+    "--certificate",
+    type=OUTPUT_FILE,
+    metavar="FILE",
+    help="Save the tree as JSON, for `dpspec certificate` to check.",
+)
+
+
+def refuse_overwriting(inputs: Iterable[Path | None], outputs: Iterable[Path | None]) -> None:
+    """Refuse, before any long work, outputs that cannot be written or would destroy an input."""
+    taken = list(filter(None, inputs))
+    for output in filter(None, outputs):
+        ReportFiles(json=output).check(inputs=taken)
+        taken.append(output)

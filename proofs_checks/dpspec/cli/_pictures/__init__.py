@@ -1,0 +1,1 @@
+"""Pictures of shattered trees and of the curve α -> sfat_α."""
