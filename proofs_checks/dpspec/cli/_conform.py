@@ -1,0 +1,109 @@
+"""`dpspec conform`."""
+
+import textwrap
+from collections import Counter
+from pathlib import Path
+
+import click
+
+from dpspec._reports import ReportFiles
+from dpspec.conformance._operations import OPERATIONS
+from dpspec.conformance._outcome import OperationOutcome, Outcome
+from dpspec.conformance._runner import Plan, conform, operations_named
+from dpspec.conformance._vectors import SHIPPED, load_vectors
+from dpspec.protocol._client import Client
+
+from ._report_options import report_options
+from ._terminal import json_option, print_json, progress, say
+
+_EXIT_STATUS = {"passed": 0, "failed": 1, "could-not-test": 2}
+_COLOURS = {"passed": "green", "failed": "red", "skipped": "yellow"}
+_MOST_SUSPECTS = 3
+_INDENT = " " * 9
+
+
+@click.command(context_settings={"allow_interspersed_args": False})
+@click.argument("port", nargs=-1, required=True, metavar="-- COMMAND...")
+@click.option("--op", "ops", multiple=True, metavar="NAME", help="Test only these operations.")
+@click.option("--require-all", is_flag=True, help="Let the port skip no operation.")
+@click.option(
+    "--examples",
+    type=click.IntRange(min=0),
+    default=50,
+    show_default=True,
+    help="Generated cases for each operation, after its vectors.",
+)
+@click.option("--seed", type=int, default=0, show_default=True, help="Fixes the generated cases.")
+@click.option(
+    "--timeout",
+    type=float,
+    default=15,
+    show_default=True,
+    help="Seconds allowed for each reply, starting the port included.",
+)
+@click.option(
+    "--vectors",
+    type=click.Path(path_type=Path),
+    help="A vector file, or a folder of them, in place of the shipped ones.",
+)
+@json_option
+@report_options
+def command(
+    port: tuple[str, ...],
+    ops: tuple[str, ...],
+    require_all: bool,
+    examples: int,
+    seed: int,
+    timeout: float,
+    vectors: Path | None,
+    as_json: bool,
+    report_files: ReportFiles,
+) -> int:
+    """Test a port, which COMMAND starts, against the vectors and then against the reference.
+
+    Exits 0 if all that was tested passed, 1 if a case failed, and 2 if the port could not be
+    tested. Try: dpspec conform -- dpspec serve
+    """
+    required = operations_named(ops) or (list(OPERATIONS) if require_all else None)
+    cases = load_vectors(vectors or SHIPPED)
+    plan = Plan(vectors=cases, required=required, examples=examples, seed=seed)
+    with Client(port, timeout=timeout) as client, progress() as report:
+        outcome = conform(client, port, plan, starting=report)
+    if as_json:
+        print_json(outcome.to_json())
+    else:
+        _print_outcome(outcome)
+    report_files.write(outcome.to_json())
+    return _EXIT_STATUS[outcome.verdict]
+
+
+def _print_outcome(outcome: Outcome) -> None:
+    width = max(len(operation.name) for operation in outcome.operations)
+    for operation in outcome.operations:
+        say(f"{operation.status:9}", colour=_COLOURS[operation.status], end="")
+        counts = f"{operation.passed:4} passed" + f", {operation.failed} failed" * bool(
+            operation.failed
+        )
+        say(f"{operation.name:{width}} {' ' + operation.reason if operation.reason else counts}")
+        for detail in _details(operation):
+            say(textwrap.indent(detail, _INDENT))
+    statuses, totals = Counter(op.status for op in outcome.operations), outcome.to_json()
+    say("\nOperations: " + ", ".join(f"{statuses[status]} {status}" for status in _COLOURS) + ".")
+    say("Cases: " + ", ".join(f"{totals[status]} {status}" for status in _COLOURS) + ".")
+    if outcome.cause:
+        say(f"Could not test. {outcome.cause}", colour="red")
+    elif outcome.verdict == "passed":
+        partial = " Skipped operations were not tested." * bool(statuses["skipped"])
+        say(f"The port agrees with the reference on every case tried.{partial}")
+
+
+def _details(operation: OperationOutcome) -> list[str]:
+    if operation.failure is None:
+        return []
+    failure = operation.failure.to_json()
+    fields = ("vector", "request", "expected", "got", "stderr")
+    return [
+        failure["message"],
+        *(f"{field + ':':9} {failure[field]}" for field in fields if failure[field]),
+        *(f"suspect:  {mistake}" for mistake in operation.mistakes[:_MOST_SUSPECTS]),
+    ]

@@ -1,0 +1,24 @@
+"""`dpspec serve`."""
+
+import os
+import sys
+
+import click
+
+from dpspec.conformance._server import serve
+
+
+@click.command()
+def command() -> int:
+    """Answer the port protocol as the reference: JSON Lines on stdin, one reply each on stdout.
+
+    \b
+    {"id": 1, "op": "sfat", "args": {"class": [[0], [1]], "alpha": "1/2"}}
+    {"id": 2, "op": "operations", "args": {}}
+    """
+    try:
+        serve(sys.stdin.buffer, sys.stdout.buffer)
+    except BrokenPipeError:
+        # Nobody is listening any more. Without this, Python's last flush would complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return 0

@@ -1,0 +1,155 @@
+"""Writing the vectors: `python -m dpspec.conformance._generate`, or `make vectors`.
+
+Cases come from a hash, so that they are the same under any version of Python and its libraries. A
+case becomes a vector when a port with the mistake that it names would fail on it, and when the
+reference and the literal definitions agree on its result.
+"""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from dpspec._files import write_atomically
+from dpspec.protocol._lines import compact
+
+from ._cases import Dice, case
+from ._literal import LITERAL
+from ._mistakes import MISTAKES, REJECTIONS, Mistake
+from ._operations import OPERATIONS, Args, Operation
+from ._schemas import VECTORS_SCHEMA, schemas
+from ._shapes import encode
+from ._vectors import SHIPPED, VERSION, Case
+
+VECTORS_PER_MISTAKE = 10
+FEWEST_PER_MISTAKE = 3
+CASES_TRIED = 600
+
+
+class GenerationError(Exception):
+    """A vector would be wrong, or would not do what it says."""
+
+
+def files() -> dict[str, str]:
+    """Return the text of each file among the vectors, by its path."""
+    texts = {f"{name}.json": vector_file(operation) for name, operation in OPERATIONS.items()}
+    return texts | {path: _one_entry_a_line(schema) for path, schema in schemas().items()}
+
+
+def vector_file(operation: Operation) -> str:
+    """Return the vectors of one operation: the valid ones, smallest first, then the others."""
+    valid = sorted(_valid(operation), key=lambda named: named[1].size)
+    vectors = [
+        {"id": f"{operation.name}-{number}", "catches": name, "args": found.args}
+        | ({"reject": True} if found.reject else {"result": found.result})
+        for number, (name, found) in enumerate([*valid, *_invalid(operation)], start=1)
+    ]
+    mistakes = {m.name: m.description for m in MISTAKES[operation.name]}
+    mistakes |= {r.name: r.description for r in REJECTIONS[operation.name]}
+    return _one_entry_a_line(
+        {
+            "format": 1,
+            "kind": "vectors",
+            "version": VERSION,
+            "schema": VECTORS_SCHEMA,
+            "op": operation.name,
+            "comparison": "check" if operation.check else "equal",
+            "count": len(vectors),
+            "mistakes": mistakes,
+            "vectors": vectors,
+        }
+    )
+
+
+def _valid(operation: Operation) -> list[tuple[str, Case]]:
+    """Give each case to the mistake with the fewest vectors so far, of those that it catches."""
+    mistakes = MISTAKES[operation.name]
+    kept = {m.name: [_example(operation, m, args) for args in m.examples] for m in mistakes}
+    wanting = [mistake for mistake in mistakes if not mistake.examples]
+    for found in _answered(operation):
+        wanting.sort(key=lambda mistake: len(kept[mistake.name]))
+        caught = (m for m in wanting if m.is_caught_by(operation, found.args, found.result))
+        if mistake := next(caught, None):
+            kept[mistake.name].append(_confirmed(operation, found))
+            wanting = [m for m in wanting if len(kept[m.name]) < VECTORS_PER_MISTAKE]
+        if not wanting:
+            break
+    if short := [m.name for m in wanting if len(kept[m.name]) < FEWEST_PER_MISTAKE]:
+        raise GenerationError(
+            f"Too few cases of {operation.name} catch {', '.join(short)}. "
+            "Strengthen the generator, or give the mistake examples."
+        )
+    return [(name, found) for name, cases in kept.items() for found in cases]
+
+
+def _answered(operation: Operation) -> Iterator[Case]:
+    """Yield distinct valid cases, each with no more tape than it reads."""
+    seen = set()
+    for number in range(CASES_TRIED):
+        args = case(operation.name, Dice.seeded(f"{operation.name} {number}"))
+        if (found := Case.from_reference(operation, args)).reject:
+            continue
+        if "tape" in args:
+            # The spare bytes let a port that reads too much show a wrong answer, not an error.
+            args["tape"] = args["tape"][: 2 * (found.result["bits"] // 8 + 3)]
+        if found.size not in seen:
+            seen.add(found.size)
+            yield found
+
+
+def _example(operation: Operation, mistake: Mistake, args: Args) -> Case:
+    found = Case.from_reference(operation, args)
+    if found.reject or not mistake.is_caught_by(operation, args, found.result):
+        raise GenerationError(f"{operation.name} {compact(args)} does not catch {mistake.name}.")
+    return _confirmed(operation, found)
+
+
+def _confirmed(operation: Operation, found: Case) -> Case:
+    """Return the case with the literal result. Of several right ones, it depends on no solver."""
+    literal = encode(LITERAL[operation.name](*operation.read(found.args)))
+    for one, other in ((literal, found.result), (found.result, literal)):
+        if objection := operation.objection(found.args, one, other):
+            raise GenerationError(
+                f"On {operation.name} {compact(found.args)} the reference gives {found.result} "
+                f"and the literal definitions {literal}. {objection}"
+            )
+    return Case(found.args, literal)
+
+
+def _invalid(operation: Operation) -> Iterator[tuple[str, Case]]:
+    for rejection in REJECTIONS[operation.name]:
+        operation.answer(rejection.valid)
+        for args in rejection.spoilt:
+            if not (found := Case.from_reference(operation, args)).reject:
+                raise GenerationError(f"The reference accepts {operation.name} {compact(args)}.")
+            yield rejection.name, found
+
+
+def _one_entry_a_line(document: dict[str, Any]) -> str:
+    """Return JSON that is compact, and in which one changed vector is one changed line."""
+
+    def spread(value: Any) -> str:
+        if isinstance(value, dict):
+            entries, ends = [f"{json.dumps(k)}: {compact(v)}" for k, v in value.items()], "{}"
+        elif isinstance(value, list) and isinstance(value[0], dict):
+            entries, ends = list(map(compact, value)), "[]"
+        else:
+            return compact(value)
+        return ends[0] + "\n" + ",\n".join(f"  {entry}" for entry in entries) + "\n " + ends[1]
+
+    return "{\n" + ",\n".join(f' "{k}": {spread(v)}' for k, v in document.items()) + "\n}\n"
+
+
+def main() -> None:
+    """Replace the shipped vectors."""
+    texts = files()
+    for path in SHIPPED.rglob("*.json"):
+        if path.relative_to(SHIPPED).as_posix() not in texts:
+            path.unlink()
+    for name, text in texts.items():
+        write_atomically(SHIPPED / name, text)
+    count = sum(json.loads(text).get("count", 0) for text in texts.values())
+    print(f"Wrote {count} vectors to {SHIPPED}.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,137 @@
+"""Mistakes in the filter."""
+
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from typing import Any
+
+from dpspec.definitions import LabelledClass
+from dpspec.definitions._irreducibility import Labelling
+from dpspec.definitions._reducing_trees import Path, first_tree, shallowest_tree
+from dpspec.definitions._repaired_filter import RepairedFilter, meets
+
+from .._literal.learning import filtered, least_soa
+from .._operations import Args
+from .._operations.learning import Rows
+from .learning import LARGER_LABEL, LARGER_SOA, LAST_POINT, backwards
+from .mistake import Mistake
+
+
+def _filter_with(kind: type[RepairedFilter] = RepairedFilter, **choices: Any) -> Callable[..., Any]:
+    def answer(rows: Rows, g: Labelling, chi: int, lbar: int) -> list[Labelling]:
+        if not rows:
+            return []
+        fixed = {"soa": least_soa, "choose_tree": shallowest_tree} | choices
+        run = kind(LabelledClass.of(rows), lbar=lbar, chi=chi, **fixed)
+        return sorted(set(map(run.soa, run(g))))
+
+    return answer
+
+
+class _EachCellOwnsItself(RepairedFilter):
+    @property
+    def owners(self) -> Mapping[LabelledClass, LabelledClass]:
+        return {cell: cell for cell in self.cells}
+
+
+def _ordered(key: Callable[[float, int], Any]) -> type[RepairedFilter]:
+    """Return the filter that orders its cells by key(rank, place in the order of classes)."""
+
+    class Reordered(RepairedFilter):
+        @property
+        def owners(self) -> Mapping[LabelledClass, LabelledClass]:
+            d = self.labelled.dimension
+            keys = {
+                cell: key(min(cell.level, self.lbar * (d + 3) ** (d - cell.dimension)), place)
+                for place, cell in enumerate(sorted(self.cells, key=list))
+            }
+            found: dict[LabelledClass, LabelledClass] = {}
+            for cell in sorted(keys, key=keys.__getitem__):
+                met = [other for other in keys if meets(cell, other)]
+                found |= {} if found.keys() & met else dict.fromkeys(met, cell)
+            return found
+
+    return Reordered
+
+
+class _OneSchedule(RepairedFilter):
+    def _decomposed(self, part: LabelledClass, r: int) -> Iterator[tuple[Path, LabelledClass]]:
+        return super()._decomposed(part, 0)
+
+
+def _radius_off_by(error: int) -> Callable[..., Any]:
+    return lambda rows, g, chi, lbar: filtered(rows, g, chi, lbar, radius=6 + chi + error)
+
+
+def _request(digits: str, *, lbar: int = 1) -> Args:
+    rows = [list(map(int, row)) for row in digits.split()]
+    return {"class": rows, "g": [2] * len(rows[0]), "chi": 1, "lbar": lbar}
+
+
+# In about one generated class in a thousand does a cell's owner change the result.
+_OVERLAPPING = [
+    _request("222224 222422 242222 222242 224222 222222 211141 116111", lbar=2),
+    _request("5515 1111 5555 5441 5551 5155"),
+    _request("2131 1151 1113 1111 1311 1251"),
+    _request("1131 1113 1311 2115 1111 1231"),
+    _request("4221 2221 2421 2241 2413 1141 4223"),
+]
+_TIED = [
+    _request("1231 1151 1111 2151 1113 3111"),
+    _request("4144 1144 4211 3113 4141 4114"),
+    _request("22421 21111 22222 24122 22242 24223 11113"),
+    _request("1114 2226 2222 2161 2262 2422"),
+]
+
+MISTAKES = {
+    "filter": [
+        Mistake("radius-too-small", "Has a radius that is 1 too small.", _radius_off_by(-1)),
+        Mistake("radius-too-large", "Has a radius that is 1 too large.", _radius_off_by(1)),
+        Mistake("one-round", "Runs only the first round.", partial(filtered, rounds=1)),
+        Mistake(
+            "lbar-ignored",
+            "Takes lbar to be 1.",
+            lambda rows, g, chi, lbar: filtered(rows, g, chi, 1),
+        ),
+        Mistake(
+            "one-schedule", "Decomposes under r = 0 in every round.", _filter_with(_OneSchedule)
+        ),
+        Mistake(
+            "no-owners",
+            "Outputs a cell, not its owner.",
+            _filter_with(_EachCellOwnsItself),
+            _OVERLAPPING,
+        ),
+        Mistake(
+            "cell-ties-reversed",
+            "Goes through the cells of one rank in decreasing order.",
+            _filter_with(_ordered(lambda rank, place: (-rank, -place))),
+            _TIED,
+        ),
+        Mistake(
+            "not-shallowest",
+            "Decomposes with the first tree within the depth allowed, not a shallowest.",
+            _filter_with(choose_tree=first_tree),
+        ),
+        Mistake(
+            "definition-11",
+            "Breaks ties between top labels by level, as the operation soa does.",
+            _filter_with(soa=lambda labelled: labelled.soa),
+        ),
+        Mistake(
+            *LAST_POINT,
+            lambda rows, g, *rest: sorted(backwards(filtered(backwards(rows), g[::-1], *rest))),
+        ),
+        Mistake(*LARGER_LABEL, _filter_with(soa=LARGER_SOA)),
+        Mistake(
+            "sorted-as-text",
+            "Sorts the rows as text, so that 10 comes before 2.",
+            lambda *given: sorted(filtered(*given), key=str),
+        ),
+        Mistake(
+            "empty-class-refused",
+            "Finds no answer for the empty class.",
+            lambda rows, *rest: filtered(rows, *rest) if rows else None,
+            [{"class": [], "g": [1], "chi": 1, "lbar": 1}],
+        ),
+    ],
+}

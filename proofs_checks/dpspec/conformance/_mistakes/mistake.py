@@ -1,0 +1,33 @@
+"""What a porting mistake is."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import attrs
+
+from dpspec.definitions import InputError
+
+from .._operations import Args, Operation
+from .._shapes import encode
+
+
+@attrs.frozen
+class Mistake:
+    """A way to get an operation wrong. `answer` is the operation with that mistake in it.
+
+    `examples` are arguments that show a mistake which generated cases seldom do. With them, no
+    more are searched for.
+    """
+
+    name: str
+    description: str
+    answer: Callable[..., Any]
+    examples: Sequence[Args] = ()
+
+    def is_caught_by(self, operation: Operation, args: Args, expected: object) -> bool:
+        """Return whether a port with this mistake would fail on these valid arguments."""
+        try:
+            result = encode(self.answer(*operation.read(args)))
+        except InputError:
+            return True
+        return operation.objection(args, result, expected) is not None

@@ -1,0 +1,141 @@
+"""Testing a port: for each operation the vectors, then generated cases, then shrinking."""
+
+import time
+from collections.abc import Callable, Mapping, Sequence
+
+import attrs
+
+from dpspec._files import loosely, suggestion
+from dpspec.definitions import InputError
+
+from ._exploration import explore
+from ._operations import DECLARING_OP, OPERATIONS, Operation
+from ._outcome import Failure, OperationOutcome, Outcome
+from ._port import Connection, Port
+from ._shrinking import shrink
+from ._vectors import Case
+
+_UNKNOWN = "the port does not know it"
+
+
+@attrs.frozen(kw_only=True)
+class Plan:
+    """What to test: the `required` operations, or if that is None those that the port has."""
+
+    vectors: Mapping[str, Sequence[Case]]
+    required: Sequence[str] | None = None
+    examples: int
+    seed: int = 0
+
+
+def operations_named(names: Sequence[str]) -> list[str]:
+    """Return the operations that these words name, each of which may be a list with commas."""
+    wanted = [loosely(name) for word in names for name in word.split(",")]
+    for name in wanted:
+        if name not in OPERATIONS:
+            raise InputError(f"There is no operation {name!r}. {suggestion(name, OPERATIONS)}")
+    return [name for name in OPERATIONS if name in wanted]
+
+
+def conform(
+    connection: Connection,
+    command: Sequence[str],
+    plan: Plan,
+    *,
+    starting: Callable[[str, float], None] = lambda op, share: None,
+) -> Outcome:
+    """Test the port. `starting` is told each operation, and the share of them that is done."""
+    started, port = time.perf_counter(), Port(connection)
+    names = plan.required or list(OPERATIONS)
+    outcomes = []
+    for done, name in enumerate(names):
+        starting(name, done / len(names))
+        began = time.perf_counter()
+        outcomes.append(_test(port, OPERATIONS[name], plan))
+        outcomes[-1].seconds = time.perf_counter() - began
+    return Outcome(
+        command=command,
+        seed=plan.seed,
+        declared=port.declared is not None,
+        operations=outcomes,
+        cause=_why_untested(port, outcomes),
+        seconds=time.perf_counter() - started,
+    )
+
+
+def _test(port: Port, operation: Operation, plan: Plan) -> OperationOutcome:
+    name, vectors = operation.name, plan.vectors.get(operation.name, ())
+    if reason := _why_skipped(port, name, plan):
+        return OperationOutcome(name, skipped=len(vectors), reason=reason)
+    verdicts = _run(port, operation, vectors)
+    on_valid = [
+        verdict for case, verdict in zip(vectors, verdicts, strict=False) if not case.reject
+    ]
+    # Such a port also "rejects" every invalid request, which is no pass.
+    if not plan.required and on_valid and all(map(port.does_not_know, on_valid)):
+        return OperationOutcome(name, skipped=len(vectors), reason=_UNKNOWN)
+    failures = [verdict for verdict in verdicts if verdict]
+    outcome = OperationOutcome(
+        name,
+        passed=verdicts.count(None) if None in on_valid or not on_valid else 0,
+        failed=len(failures),
+        mistakes=_suspects(vectors, failures),
+    )
+    outcome.skipped = len(vectors) - outcome.passed - outcome.failed
+    if failures and failures[-1].is_breakdown:
+        failures = failures[-1:]
+    elif plan.examples:
+        passed, failure = explore(port, operation, plan.examples, plan.seed)
+        outcome.passed += passed if outcome.passed or not vectors else 0
+        outcome.failed += bool(failure)
+        failures += [failure] if failure else []
+    if failures:
+        # A wrong result on a valid request tells more than a missing check.
+        smallest = min(failures, key=lambda f: (not f.is_breakdown, f.case.reject, f.case.size))
+        outcome.failure = shrink(port, operation, smallest)
+    return outcome
+
+
+def _why_skipped(port: Port, name: str, plan: Plan) -> str | None:
+    if not plan.required and port.declared is not None and name not in port.declared:
+        return "the port does not declare it"
+    if not plan.examples and name not in plan.vectors:
+        return "there are no vectors for it"
+    return port.reason_to_give_up
+
+
+def _run(port: Port, operation: Operation, vectors: Sequence[Case]) -> list[Failure | None]:
+    """Judge the vectors, up to the first on which the port breaks down."""
+    verdicts = []
+    for vector in vectors:
+        verdicts.append(failure := port.judge(operation, vector))
+        if failure and failure.is_breakdown:
+            break
+    return verdicts
+
+
+def _suspects(vectors: Sequence[Case], failures: Sequence[Failure]) -> list[str]:
+    """Return the mistakes that the failed vectors name, those with the most of theirs first."""
+    named = [failure.case.mistake for failure in failures if not failure.is_breakdown]
+
+    def share(mistake: str) -> float:
+        return named.count(mistake) / sum(vector.mistake == mistake for vector in vectors)
+
+    return sorted(dict.fromkeys(filter(None, named)), key=share, reverse=True)
+
+
+def _why_untested(port: Port, outcomes: Sequence[OperationOutcome]) -> str | None:
+    if not port.has_answered:
+        problems = [outcome.failure.message for outcome in outcomes if outcome.failure]
+        return " ".join(["The port answered no request.", *problems[:1]])
+    if any(outcome.failed for outcome in outcomes):
+        return None
+    if not any(outcome.passed for outcome in outcomes):
+        return f"No operation was tested. Implement one, such as {next(iter(OPERATIONS))}."
+    if unknown := [outcome.name for outcome in outcomes if outcome.reason == _UNKNOWN]:
+        return (
+            f"The port does not know {len(unknown)} of the operations, and does not say that it is "
+            f"partial. Answer the op `{DECLARING_OP}` with the names of those that it has, or name "
+            "them with --op."
+        )
+    return port.reason_to_give_up and f"The run was cut short: {port.reason_to_give_up}."
