@@ -1,0 +1,28 @@
+"""The pytest plugin. Private.
+
+pytest loads it in every project that has dpspec installed, so until a test runs an audit it
+imports nothing beyond pytest and the standard library.
+"""
+
+import pytest
+
+from ._run import MARKER, Run
+from ._settings import Settings, add_options
+from ._summary import Summary
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    add_options(parser)
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line(
+        "markers",
+        f"{MARKER}(reason): expect assert_private to find a violation. The test fails if it finds "
+        "none, or could not test.",
+    )
+    run = Run(config, Settings.of(config))
+    config.pluginmanager.register(run, "dpspec-run")
+    # Under xdist the controller alone reports, on what the workers send it.
+    if not hasattr(config, "workerinput"):
+        config.pluginmanager.register(Summary(config, run), "dpspec-summary")

@@ -1,0 +1,128 @@
+"""Governing `assert_private` in the process that runs the tests."""
+
+import itertools
+import json
+import math
+from collections import defaultdict
+from collections.abc import Callable, Generator, Iterator
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+from dpspec import _harness
+
+from . import _shares
+from ._settings import Settings
+
+if TYPE_CHECKING:
+    from dpspec.audit import Report
+
+MARKER = "dpspec_known_fault"
+
+
+class Run:
+    """Gives each audit its budget, confidence and saved witnesses, and judges known faults."""
+
+    def __init__(self, config: pytest.Config, settings: Settings) -> None:
+        self.settings = settings
+        self._xdist: dict[str, Any] = getattr(config, "workerinput", {})
+        self._item: pytest.Item | None = None
+        self._ordinals: dict[str, Iterator[int]] = defaultdict(lambda: itertools.count(1))
+        self._reports: list[Report] = []
+        self._unsent: list[dict[str, Any]] = []
+        self._outer, _harness.harness = _harness.harness, self
+
+    def pytest_unconfigure(self) -> None:
+        _harness.harness = self._outer
+
+    def options(
+        self, mechanism: Callable[..., Any], domain: Any, given: dict[str, Any]
+    ) -> dict[str, Any]:
+        """Return the keywords for `audit`. The test's own win, unless they would break the rate."""
+        __tracebackhide__ = True
+        options = {**self.settings.defaults, **given}
+        if (rate := self.settings.false_alarm_rate) is not None:
+            options["confidence"] = self._confidence(rate, given.get("confidence"))
+        if self._item and self.settings.witnesses and "witnesses" not in given:
+            from . import _witnesses
+
+            path = _witnesses.file_of(self.settings.witnesses, self._item.nodeid)
+            options["witnesses"] = _witnesses.load(path)
+        return options
+
+    def _confidence(self, rate: float, given: object) -> float:
+        from dpspec.audit._claim import real
+        from dpspec.definitions import InputError
+
+        workers = self._xdist.get("workercount", 0)
+        if self._item is None:
+            share = _shares.share_outside_tests(rate, workers + 1)
+        else:
+            repeats = workers if self._xdist.get("dpspec_each") else 1
+            share = _shares.share_of_a_test(rate, len(self._item.session.items) * repeats)
+        test = self._item.nodeid if self._item else ""
+        needed = _shares.confidence(share, next(self._ordinals[test]))
+        if needed == 1:
+            raise InputError(f"A false-alarm rate of {rate} is too small to split. Raise it.")
+        asked = -math.inf if given is None else real(given, "confidence")
+        return max(needed, asked)
+
+    def finished(self, report: "Report") -> None:
+        """Keep the report for the summary, and save its witness."""
+        from dpspec.definitions import InputError
+
+        from . import _witnesses
+
+        test, trouble = self._item.nodeid if self._item else "", None
+        if test and self.settings.witnesses and report.witness:
+            try:
+                path = _witnesses.file_of(self.settings.witnesses, test)
+                _witnesses.save(path, test, report.witness)
+            except InputError as error:
+                trouble = f"The witness was not saved: {error}"
+        self._reports.append(report)
+        self._unsent.append({"test": test, "report": report.to_json(), "trouble": trouble})
+
+    def unsent(self) -> list[dict[str, Any]]:
+        """Hand over the audits that no test report has carried yet."""
+        audits, self._unsent = self._unsent, []
+        return audits
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
+        self._item = item
+        try:
+            return (yield)
+        finally:
+            self._item = None
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_setup(self) -> None:
+        self._reports = []
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(
+        self, item: pytest.Item, call: pytest.CallInfo[None]
+    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        result = yield
+        if (marker := item.get_closest_marker(MARKER)) and call.when == "call":
+            reason = marker.args[0] if marker.args else marker.kwargs.get("reason", "known fault")
+            self._expect_a_violation(result, call, str(reason))
+        if audits := self.unsent():
+            # xdist passes on a report's attributes, and text is what it is sure to carry.
+            vars(result)["dpspec_audits"] = json.dumps(audits)
+        return result
+
+    def _expect_a_violation(
+        self, result: pytest.TestReport, call: pytest.CallInfo[None], reason: str
+    ) -> None:
+        failed_on = getattr(call.excinfo.value, "report", None) if call.excinfo else None
+        if any(report is failed_on and report.verdict == "violation" for report in self._reports):
+            result.outcome, result.wasxfail = "skipped", reason
+        elif result.passed:
+            result.outcome = "failed"
+            result.longrepr = f"The known fault ({reason}) did not show. " + (
+                f"If it is fixed, remove the marker {MARKER}; if not, raise the budget."
+                if self._reports
+                else f"The test never called assert_private, which {MARKER} is for."
+            )

@@ -1,0 +1,29 @@
+"""Splitting one false-alarm rate among the audits of a run.
+
+By the union bound it is enough that the shares sum to at most the rate. They are fixed without
+knowing which tests audit, or how often, and with no word between xdist's workers.
+"""
+
+import math
+from fractions import Fraction
+
+_FOR_TESTS = Fraction(99, 100)
+
+
+def share_of_a_test(rate: float, tests: int) -> Fraction:
+    """Return what each of so many selected tests may spend."""
+    return Fraction(rate) * _FOR_TESTS / tests
+
+
+def share_outside_tests(rate: float, processes: int) -> Fraction:
+    """Return what each process may spend outside any test, as when it imports a test module."""
+    return Fraction(rate) * (1 - _FOR_TESTS) / processes
+
+
+def confidence(share: Fraction, k: int) -> float:
+    """Return the confidence of the k-th audit to draw on a share, rounded up.
+
+    It spends 1/(k(k+1)) of the share, and those fractions sum to 1.
+    """
+    exact = 1 - share / (k * (k + 1))
+    return float(exact) if float(exact) >= exact else math.nextafter(float(exact), 1)

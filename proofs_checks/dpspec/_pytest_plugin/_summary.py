@@ -1,0 +1,93 @@
+"""What a run says of its audits at the end: in the terminal, as JSON and as HTML."""
+
+import json
+from collections import Counter
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+from ._run import Run
+
+if TYPE_CHECKING:
+    from dpspec._reports import ReportFiles
+
+
+class Summary:
+    """Gathers the audits of all tests, also from xdist's workers."""
+
+    def __init__(self, config: pytest.Config, run: Run) -> None:
+        self._config, self._run = config, run
+        self._audits: list[dict[str, Any]] = []
+        self._troubles: list[str] = []
+        self._files = self._checked_files()
+
+    def _checked_files(self) -> "ReportFiles | None":
+        settings = self._run.settings
+        if not settings.report and not settings.html:
+            return None
+        from dpspec._reports import ReportFiles
+        from dpspec.definitions import InputError
+
+        files = ReportFiles(json=settings.report, html=settings.html)
+        try:
+            files.check()
+        except InputError as error:
+            raise pytest.UsageError(f"dpspec: {error}") from None
+        return files
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_configure_node(self, node: Any) -> None:
+        # A worker cannot otherwise tell that all the others run its tests too.
+        node.workerinput["dpspec_each"] = self._config.getoption("dist") == "each"
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        self._add(json.loads(getattr(report, "dpspec_audits", "[]")))
+
+    def _add(self, audits: list[dict[str, Any]]) -> None:
+        for audit in audits:
+            name = audit["report"]["name"]
+            name = f"{audit['test']} ({name})" if audit["test"] else name
+            self._audits.append({**audit["report"], "name": name})
+            self._troubles += filter(None, [audit["trouble"]])
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        # After Ctrl-C the last test has no report to carry its audit.
+        self._add(self._run.unsent())
+        if self._files is None or self._config.option.collectonly:
+            return
+        from dpspec.definitions import InputError
+
+        try:
+            self._files.write({"format": 1, "kind": "audit", "audits": self._audits})
+        except InputError as error:
+            self._troubles.append(str(error))
+            session.exitstatus = session.exitstatus or pytest.ExitCode.USAGE_ERROR
+
+    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
+        if not self._audits and not self._troubles:
+            return
+        from dpspec._files import printable
+
+        terminalreporter.section("dpspec")
+        for line in [*map(_line, self._listed()), *self._troubles, self._totals()]:
+            terminalreporter.line(printable(line))
+
+    def _listed(self) -> list[dict[str, Any]]:
+        verbose = self._config.option.verbose > 0
+        return [audit for audit in self._audits if verbose or audit["verdict"] != "none-found"]
+
+    def _totals(self) -> str:
+        verdicts = Counter(audit["verdict"] for audit in self._audits)
+        counts = ", ".join(f"{count} {verdict}" for verdict, count in verdicts.most_common())
+        risk = self._run.settings.false_alarm_rate
+        if risk is None:
+            risk = min(sum(1 - audit["confidence"] for audit in self._audits), 1)
+        return (
+            f"{counts or 'No audit'} (profile {self._run.settings.profile}). "
+            f"The chance of any false alarm was at most {risk:.3g}."
+        )
+
+
+def _line(audit: dict[str, Any]) -> str:
+    spent = f"{audit['draws']:,} draws in {audit['seconds']:.1f} s"
+    return f"{audit['verdict']:14} {audit['name']}: {spent}"
