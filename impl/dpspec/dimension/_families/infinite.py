@@ -51,6 +51,12 @@ class Lines:
         last_strip = math.floor(1 / self.alpha)
         return 2 * (last_strip + 1) * (math.floor(2 / self.alpha) + 1 - last_strip)
 
+    def square_of(self, u: Fraction, v: Fraction) -> int:
+        """Return the number, from 0, of the square that holds the line with these ends."""
+        strip = math.floor(abs(u) / self.alpha)
+        in_earlier_strips = strip * (math.floor(2 / self.alpha) + 2 - strip)
+        return 2 * (in_earlier_strips + math.floor((v + 1) / self.alpha) - strip) + (u < 0)
+
     @property
     def upper(self) -> int:
         """log2 of the size of the cover. No two values in [-1, 1] are over 2 apart."""

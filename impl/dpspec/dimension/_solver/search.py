@@ -15,6 +15,8 @@ from .subclass import Census, Subclass, Tree, undominated_cuts
 _BELOW, _ABOVE = -1, 1
 _REMEMBERED_SIDES = 64
 _LEAST_DEPTH_TO_COVER = 4
+# A cover is made once the search below a subclass has cost this many times as much as one would.
+_PATIENCE = 2
 
 
 class Search:
@@ -75,7 +77,7 @@ class Search:
     def _cover_is_due(self, subclass: Subclass, depth: int, since: float, attempt: int) -> bool:
         if not self._covers or depth < _LEAST_DEPTH_TO_COVER:
             return False
-        return self._budget.work - since > cover_cost(subclass) * (PATIENCE << attempt)
+        return self._budget.work - since > cover_cost(subclass) * (_PATIENCE << attempt)
 
     def _find_at(
         self, subclass: Subclass, census: Census, point: int, depth: int, failed: list[int]
@@ -126,9 +128,6 @@ class Search:
                     failed.append(bits)
                 break
         return trees
-
-
-PATIENCE = 2
 
 
 def _doubling() -> Iterator[int]:

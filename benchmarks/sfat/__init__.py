@@ -1,0 +1,1 @@
+"""The sfat solver against a baseline, on harder classes, and under a budget."""
