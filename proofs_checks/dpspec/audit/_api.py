@@ -1,0 +1,182 @@
+"""The three ways to run an audit."""
+
+from collections.abc import Callable, Iterable
+from fractions import Fraction
+from typing import Any
+
+import attrs
+
+from dpspec.definitions import InputError
+from dpspec.definitions._errors import brief
+
+from . import _hooks
+from ._claim import Claim
+from ._domains.base import Domain
+from ._domains.named import pairs
+from ._drawing import Job
+from ._options import Options
+from ._report import Progress, Report, Witness
+from ._running import name_of, run
+from ._values import opaque_part
+from ._wording import repeating_snippet
+
+Number = float | Fraction | str
+
+
+def audit(
+    mechanism: Callable[..., Any],
+    domain: Domain,
+    *,
+    epsilon: Number | None = None,
+    delta: Number = 0.0,
+    rho: Number | None = None,
+    mu: Number | None = None,
+    confidence: Number = 0.9999,
+    max_draws: int | None = 10_000_000,
+    max_seconds: float | None = 60,
+    stop_early: bool = True,
+    float_bits: bool = True,
+    batched: bool = False,
+    extract: Callable[[Any], Any] | None = None,
+    workers: int = 1,
+    scheduler: str | None = None,
+    seed: int | None = None,
+    name: str | None = None,
+    witnesses: Iterable[Witness] = (),
+    progress: Callable[[Progress], None] | None = None,
+) -> Report:
+    """Look for neighbours S, S' and an event E with Pr[A(S) ∈ E] > e^ε Pr[A(S') ∈ E] + δ.
+
+    If the claim is true and calls are independent, the verdict is "violation" with probability
+    at most 1 - `confidence`, over the whole audit. Ctrl-C returns a report of what was done.
+
+    Args:
+        mechanism: takes a list and returns anything; an exception counts as an output.
+        domain: from `datasets`, `people`, `vectors` or `pairs`.
+        epsilon, delta: the claim. Pass `rho` instead for zCDP, or `mu` for Gaussian DP.
+        max_draws, max_seconds: the budget, the search included; None lifts one limit.
+        stop_early: if False, spend the whole budget on the highest bound on epsilon.
+        float_bits: if False, ignore leaks in the lowest bits of floats.
+        batched: if True, `mechanism(data, n)` returns n independent outputs.
+        extract: picks what is released out of an output, such as a fitted model's weights.
+        workers, scheduler: draw in this many processes, or on the Dask cluster at this address.
+        seed: fixes the auditor's choices, not the mechanism's own randomness.
+        name: what the report calls the mechanism.
+        witnesses: from earlier reports, to be tried first if they lie in the domain.
+        progress: called a few times a second with how far the audit has come.
+    """
+    if not isinstance(domain, Domain):
+        raise InputError(
+            f"{brief(domain)} is no domain. Pass datasets(strategy), people(...), vectors(...) "
+            "or pairs([...])."
+        )
+    saved = list(witnesses) if isinstance(witnesses, Iterable) else [None]
+    if not all(isinstance(witness, Witness) for witness in saved):
+        raise InputError(f"witnesses={brief(witnesses)} is wrong. Pass [report.witness] or none.")
+    claim = Claim.parse(epsilon, delta, rho, mu)
+    options = Options(
+        confidence=confidence,
+        max_draws=max_draws,
+        max_seconds=max_seconds,
+        stop_early=stop_early,
+        float_bits=float_bits,
+        batched=batched,
+        workers=workers,
+        scheduler=scheduler,
+        seed=seed,
+    )
+    job = Job(mechanism, batched, extract)
+    return run(lambda engine: engine.run(saved), job, domain, claim, options, name, progress)
+
+
+def replay(
+    mechanism: Callable[..., Any],
+    report: Report,
+    *,
+    epsilon: Number | None = None,
+    delta: Number | None = None,
+    rho: Number | None = None,
+    mu: Number | None = None,
+    confidence: Number | None = None,
+    max_draws: int | None = 10_000_000,
+    max_seconds: float | None = 60,
+    stop_early: bool = True,
+    batched: bool | None = None,
+    extract: Callable[[Any], Any] | None = None,
+    workers: int = 1,
+    scheduler: str | None = None,
+    seed: int | None = None,
+    name: str | None = None,
+    progress: Callable[[Progress], None] | None = None,
+) -> Report:
+    """Test the pair and event of a report's witness on fresh draws, with no search.
+
+    The claim, `confidence`, `batched` and `name` are the report's unless given. The other
+    arguments are those of `audit`.
+    """
+    if not isinstance(report, Report):
+        raise InputError(f"{brief(report)} is no Report. Read one with Report.from_json.")
+    witness = report.witness
+    if witness is None:
+        raise InputError(f"The report on {report.name} has no witness to replay. Audit it anew.")
+    if (part := opaque_part([witness.first, witness.second])) is not None:
+        raise InputError(
+            f"The witness holds {brief(part)}, which was stored only as text. "
+            "Rebuild the two datasets, and audit them with pairs([(first, second)])."
+        )
+    claim = report.claim
+    if (epsilon, rho, mu) != (None, None, None):
+        claim = Claim.parse(epsilon, delta or 0, rho, mu)
+    elif delta is not None:
+        claim = Claim.parse(claim.epsilon, delta, claim.rho, claim.mu)
+    options = Options(
+        confidence=report.confidence if confidence is None else confidence,
+        max_draws=max_draws,
+        max_seconds=max_seconds,
+        stop_early=stop_early,
+        float_bits=report.float_bits or witness.event.float_bits,
+        batched=report.batched if batched is None else batched,
+        workers=workers,
+        scheduler=scheduler,
+        seed=seed,
+    )
+    job, domain = Job(mechanism, options.batched, extract), pairs([(witness.first, witness.second)])
+    title = report.name if name is None else name
+    again = run(lambda engine: engine.replay(witness), job, domain, claim, options, title, progress)
+    return attrs.evolve(again, relation=report.relation)
+
+
+class AuditFailure(AssertionError):
+    """What `assert_private` raises. Its `report` says why."""
+
+    def __init__(self, message: str, report: Report) -> None:
+        super().__init__(message)
+        self.report = report
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (str(self), self.report)
+
+
+def assert_private(mechanism: Callable[..., Any], domain: Domain, **options: Any) -> Report:
+    """Run `audit`, and raise an AssertionError unless its verdict is "none-found"."""
+    __tracebackhide__ = True
+    harness = _hooks.harness
+    if harness is not None:
+        options = harness.options(mechanism, domain, options)
+    report = audit(mechanism, domain, **options)
+    if harness is not None:
+        harness.finished(report)
+    if report.interrupted:
+        raise KeyboardInterrupt
+    if report.verdict == "none-found":
+        return report
+    message = str(report)
+    if report.witness is not None:
+        called = name_of(mechanism)
+        direct = called.isidentifier() and getattr(mechanism, "__name__", None) == called
+        extract = options.get("extract") is not None
+        snippet = repeating_snippet(
+            report, report.witness, called if direct else "mechanism", extract=extract
+        )
+        message += f"\n\nTo repeat it:\n\n{snippet}"
+    raise AuditFailure(message, report)

@@ -1,0 +1,154 @@
+"""Testing one pair and one event on fresh draws. Only this decides a verdict.
+
+The pair, the event, δ, the sizes at which to look and the error given to each look are all fixed
+before the first draw. Stopping sooner, for any reason, only skips looks.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from random import Random
+
+import attrs
+import numpy as np
+
+from ._bounds import epsilon_lower, radius
+from ._budget import Allowance
+from ._claim import Claim
+from ._domains.base import Domain, Pair
+from ._events.event import Event
+from ._events.merit import evidence_rate
+from ._events.words import event_words
+from ._independence import Tally
+from ._report import Witness
+from ._sampler import Sampler
+from ._table import Table, joined
+
+_BLOCKS = 12
+_PLOTTED_VALUES, _PLOTTED_ROWS = 400_000, 20_000
+
+
+@attrs.frozen
+class Lead:
+    """An event thought too likely on `pair[0]`, with the counts that suggested it."""
+
+    pair: Pair
+    event: Event
+    first_hits: int
+    second_hits: int
+    n: int
+
+    def draws_needed(self, claim: Claim, error: float) -> float:
+        """Return how many draws a side should refute the claim, if the counts flatter a little."""
+        p = max(self.first_hits - 0.7 * _deviation(self.first_hits, self.n), 0.0) / self.n
+        q = (self.second_hits + 0.7 * _deviation(self.second_hits, self.n)) / self.n
+        rate = max(_rate(claim, p, q), _rate(claim, *self.rates) / 4)
+        return (radius(error) + 1) ** 2 / 2 / rate if rate > 0 else math.inf
+
+    @property
+    def rates(self) -> tuple[float, float]:
+        return self.first_hits / self.n, self.second_hits / self.n
+
+
+def _deviation(hits: int, n: int) -> float:
+    return math.sqrt((hits + 0.5) * (n - hits + 0.5) / (n + 1))
+
+
+def _rate(claim: Claim, p: float, q: float) -> float:
+    with np.errstate(all="ignore"):
+        return float(evidence_rate(np.array([p]), np.array([q]), claim)[0])
+
+
+@attrs.frozen
+class Look:
+    draws: int
+    error: float
+
+
+def looks(sizes: Sequence[float], weights: Sequence[float], error: float) -> list[Look]:
+    """Return looks at these sizes, among which `error` is split in proportion to the weights."""
+    shares: dict[int, float] = {}
+    for size, weight in zip(sizes, weights, strict=True):
+        draws = max(int(size), 1)
+        shares[draws] = shares.get(draws, 0.0) + weight / sum(weights)
+    return [Look(draws, error * shares[draws]) for draws in sorted(shares)]
+
+
+@attrs.frozen
+class Result:
+    """A finished look: its witness, the error it was given, and some outputs to plot."""
+
+    witness: Witness
+    error: float
+    outputs: tuple[Table, Table]
+
+    @property
+    def margin(self) -> float:
+        return self.witness.epsilon_lower - self.witness.epsilon
+
+
+@attrs.frozen
+class Confirmer:
+    domain: Domain
+    claim: Claim
+    sampler: Sampler
+    random: Random
+
+    def results(self, lead: Lead, plan: list[Look], allowance: Allowance) -> Iterator[Result]:
+        """Yield the result of each look that the allowance lets finish."""
+        if not self.domain.are_neighbours(*lead.pair):
+            raise RuntimeError(
+                f"The search proposed inputs that are no neighbours in {self.domain}."
+            )
+        epsilon, delta = self.claim.tightest_at((lead.second_hits + 0.5) / (lead.n + 1))
+        tallies = {key: Tally() for key in lead.pair}
+        kept: dict[object, list[Table]] = {key: [] for key in lead.pair}
+        wanted = lead.event.feature.columns()
+        room = min(_PLOTTED_ROWS, _PLOTTED_VALUES // len(wanted))
+        done = 0
+        for look in plan:
+            orders = self._orders(lead.pair, look.draws - done)
+            # A few whole outputs come first, since their labels help to put the event in words.
+            for key, table in self.sampler.draw(orders, allowance, wanted if done > 100 else None):
+                if table is None:
+                    return
+                if (short := room - sum(map(len, kept[key]))) > 0:
+                    kept[key].append(_start_of(table, short, wanted))
+                tallies[key].add(lead.event.hits(table))
+            if any(tally.draws != look.draws for tally in tallies.values()):
+                return
+            for tally in tallies.values():
+                tally.check()
+            done = look.draws
+            hits = [tally.hits for tally in tallies.values()]
+            first, second = (joined(kept[key]) for key in lead.pair)
+            event = attrs.evolve(lead.event, words=event_words(lead.event, joined([first, second])))
+            bound = epsilon_lower(hits[0], hits[1], done, delta, look.error)
+            data = [self.domain.data(key) for key in lead.pair]
+            witness = Witness(
+                data[0], data[1], event, hits[0], hits[1], done, bound, epsilon, delta
+            )
+            yield Result(witness, look.error, (first, second))
+
+    def _orders(self, pair: Pair, count: int) -> Iterator[tuple[object, int]]:
+        """Alternate between the inputs in blocks, so that any drift in time reaches both alike."""
+        block = -(-count // _BLOCKS)
+        while count > 0:
+            size = min(count, block, *map(self.sampler.request_size, pair))
+            yield from ((key, size) for key in self.random.sample(pair, 2))
+            count -= size
+
+    def is_futile(self, result: Result, last: Look) -> bool:
+        """Return whether even a lucky reading of the counts so far would fail the last look."""
+        witness = result.witness
+        p, q = witness.first_hits / witness.draws, witness.second_hits / witness.draws
+        luck = [
+            _deviation(hits, witness.draws) for hits in (witness.first_hits, witness.second_hits)
+        ]
+        p, q = min(p + luck[0] / witness.draws, 1.0), max(q - luck[1] / witness.draws, 0.0)
+        return last.draws * _rate(self.claim, p, q) < radius(last.error) ** 2 / 2
+
+
+def _start_of(table: Table, rows: int, wanted: tuple[str, ...]) -> Table:
+    names = wanted + tuple(n for n in ("<output>",) if n not in wanted)
+    start = table.rows(0, rows).with_names(names)
+    return Table(names, start.values.copy(), table.labels)

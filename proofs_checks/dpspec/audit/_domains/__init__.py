@@ -1,0 +1,1 @@
+"""Domains: which inputs are allowed, which are neighbours, and which are worth trying first."""

@@ -1,0 +1,226 @@
+"""Datasets of records from a Hypothesis strategy, with one record or one person at stake."""
+
+import itertools
+import re
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from random import Random
+from typing import TYPE_CHECKING, Any
+
+from dpspec.definitions import InputError
+from dpspec.definitions._errors import brief
+
+from .._values import identity
+from .base import Chain, Domain, Pair, early, one_of, whole_number
+from .layouts import Change, Layouts
+
+if TYPE_CHECKING:
+    from hypothesis.strategies import SearchStrategy
+
+MAX_TRIED_SIZE = 200_000
+MAX_INCLUDED = 10_000
+_MIXED_PEOPLE = 100
+_PATIENCE = 500
+
+
+def datasets(
+    records: "SearchStrategy[Any]",
+    *,
+    relation: str = "replace",
+    min_size: int = 0,
+    max_size: int | None = None,
+    include: Iterable[Any] = (),
+) -> Domain:
+    """Return the lists of `min_size` to `max_size` records (20 unless told) from a strategy.
+
+    Under "replace", neighbours differ at one position. Under "add-remove", one is the other with
+    a record inserted anywhere. `include` adds records that must be tried.
+    """
+    return Datasets(records, relation, min_size, max_size, include)
+
+
+def people(
+    records: "SearchStrategy[Any]",
+    *,
+    max_records: int,
+    relation: str = "add-remove",
+    min_size: int = 0,
+    max_size: int | None = None,
+    include: Iterable[Any] = (),
+) -> Domain:
+    """Return the lists of rows (person, record) in which a person holds 1 to `max_records` rows.
+
+    Neighbours differ in all the rows of one person, who is replaced, added or removed. Persons
+    are numbered from 0, and the sizes count persons, not rows.
+    """
+    return People(records, relation, min_size, max_size, include, max_records)
+
+
+class Datasets(Domain):
+    def __init__(
+        self, strategy: Any, relation: str, least: int, most: int | None, include: Iterable[Any]
+    ) -> None:
+        from hypothesis.strategies import SearchStrategy
+
+        if not isinstance(strategy, SearchStrategy):
+            raise InputError(
+                f"{brief(strategy)} is no Hypothesis strategy. Describe one record, such as with "
+                "st.floats(0, 1) or st.sampled_from([...])."
+            )
+        if isinstance(include, str | bytes) or not isinstance(include, Iterable):
+            raise InputError(f"include={brief(include)} is no list. Pass a list of records.")
+        self._strategy = strategy
+        self._include = list(itertools.islice(include, MAX_INCLUDED + 1))
+        if len(self._include) > MAX_INCLUDED:
+            raise InputError(f"include has over {MAX_INCLUDED:,} records. Pass fewer.")
+        self.relation = one_of(relation, "relation", ("replace", "add-remove"))
+        self._adds = self.relation == "add-remove"
+        self._least = whole_number(least, "min_size", 0)
+        smallest = self._least + 1 if self._adds else max(self._least, 1)
+        self._most = max(20, smallest) if most is None else whole_number(most, "max_size", 0)
+        if self._most < smallest:
+            raise InputError(
+                f"Sizes {least} to {most} hold no neighbours under '{relation}'. "
+                f"Pass a max_size of {smallest} or more."
+            )
+        if self._least >= MAX_TRIED_SIZE:
+            raise InputError(f"min_size={least} is too large. Keep it below {MAX_TRIED_SIZE:,}.")
+
+    def __str__(self) -> str:
+        return f"lists of {self._least:,} to {self._most:,} records from {self._source}"
+
+    @property
+    def _source(self) -> str:
+        text = repr(self._strategy) + f" and {self._include!r}" * bool(self._include)
+        return re.sub(r" at 0x[0-9a-fA-F]+", "", text)[:1000]
+
+    def caveats(self) -> tuple[str, ...]:
+        tried = self._layouts.most
+        return (f"No size above {tried:,} was tried.",) * (self._most > tried)
+
+    @cached_property
+    def _records(self) -> list[Any]:
+        from .records import collect
+
+        return collect(self._strategy, self._include)
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {identity(record): position for position, record in enumerate(self._records)}
+
+    @cached_property
+    def _layouts(self) -> Layouts:
+        from .records import in_order
+
+        ascending = "".join(map(chr, in_order(self._records)))
+        return Layouts(ascending, self._adds, self._least, min(self._most, MAX_TRIED_SIZE))
+
+    def data(self, key: str) -> list[Any]:
+        return list(map(self._records.__getitem__, map(ord, key)))
+
+    def key_of(self, data: list[Any]) -> str | None:
+        positions = [self._positions.get(identity(record), -1) for record in data]
+        return None if -1 in positions else "".join(map(chr, positions))
+
+    def are_neighbours(self, first: str, second: str) -> bool:
+        sized = all(self._least <= len(key) <= self._most for key in (first, second))
+        if not sized or first == second or abs(len(first) - len(second)) != self._adds:
+            return False
+        return set(Change.between(first, second).pair) == {first, second}
+
+    def _valid(self, proposals: Iterator[Pair]) -> Iterator[Pair]:
+        refused = 0
+        for pair in proposals:
+            refused = 0 if self.are_neighbours(*pair) else refused + 1
+            if refused == 0:
+                yield pair
+            elif refused > _PATIENCE:
+                return
+
+    def pairs(self, random: Random) -> Iterator[Pair]:
+        if len(self._layouts.ascending) == 1 and not self._adds:
+            raise InputError(
+                f"The strategy gives only {brief(self._records[0])}, so nothing can replace it. "
+                "Widen the strategy, or pass relation='add-remove'."
+            )
+        return self._valid(self._layouts.pairs(random))
+
+    def chains(self, random: Random) -> Iterator[Chain]:
+        return self._layouts.chains(random)
+
+    def variants(self, pair: Pair, random: Random) -> Iterator[Pair]:
+        return self._valid(self._layouts.variants(pair, random))
+
+    def simpler(self, pair: Pair) -> Iterator[Pair]:
+        return self._valid(self._layouts.simpler(pair))
+
+
+class People(Datasets):
+    """Here a member of a dataset is a person: the tuple of the positions of their records."""
+
+    def __init__(
+        self,
+        strategy: Any,
+        relation: str,
+        least: int,
+        most: int | None,
+        include: Iterable[Any],
+        max_records: int,
+    ) -> None:
+        super().__init__(strategy, relation, least, most, include)
+        self._max_records = whole_number(max_records, "max_records", 1)
+        if self._max_records * (self._least + 1) > MAX_TRIED_SIZE:
+            raise InputError(
+                f"max_records={max_records} makes datasets of over {MAX_TRIED_SIZE:,} rows. "
+                "Lower it, or min_size."
+            )
+
+    def __str__(self) -> str:
+        return (
+            f"rows of {self._least:,} to {self._most:,} people, each with up to "
+            f"{self._max_records:,} records from {self._source}"
+        )
+
+    @cached_property
+    def _persons(self) -> list[tuple[int, ...]]:
+        count, most, random = len(self._records), self._max_records, Random(0)
+        persons: list[tuple[int, ...]] = [(0,)]
+        for position in [*range(min(count, 4))][1::-1] + [*range(2, min(count, 4))]:
+            persons.append((position,) * most)
+        persons.insert(2, tuple(position % count for position in range(most)))
+        for position in range(count):
+            persons += [(position,), (position,) * most]
+            if position < _MIXED_PEOPLE:
+                size = random.choice([most, random.randint(1, most)])
+                persons.append(tuple(early(random, count) for _ in range(size)))
+        return list(dict.fromkeys(persons))
+
+    @cached_property
+    def _layouts(self) -> Layouts:
+        by_size = sorted(range(len(self._persons)), key=lambda p: len(self._persons[p]))
+        most = min(self._most, MAX_TRIED_SIZE // self._max_records)
+        return Layouts("".join(map(chr, by_size)), self._adds, self._least, most)
+
+    def data(self, key: str) -> list[Any]:
+        return [
+            (person, self._records[position])
+            for person, member in enumerate(key)
+            for position in self._persons[ord(member)]
+        ]
+
+    def key_of(self, data: list[Any]) -> str | None:
+        if not all(isinstance(row, tuple) and len(row) == 2 for row in data):
+            return None
+        members = {person: member for member, person in enumerate(self._persons)}
+        key = ""
+        for number, (person, rows) in enumerate(itertools.groupby(data, lambda row: row[0])):
+            held = tuple(self._positions.get(identity(record), -1) for _, record in rows)
+            if person != number or held not in members:
+                return None
+            key += chr(members[held])
+        return key
+
+    def are_neighbours(self, first: str, second: str) -> bool:
+        # Anywhere but at the end, an added person would renumber those who follow.
+        at_the_end = first.startswith(second) or second.startswith(first)
+        return super().are_neighbours(first, second) and (at_the_end or not self._adds)

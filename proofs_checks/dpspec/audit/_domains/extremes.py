@@ -1,0 +1,119 @@
+"""Running a strategy on choices that favour bounds and special values.
+
+Hypothesis alone seldom puts every field of a record at a bound at once. Here the strategy still
+builds and filters each record itself, from choices that meet its own constraints, so no record
+can leave it. This leans on Hypothesis's internals, and yields nothing where they have changed.
+"""
+
+import inspect
+import math
+import sys
+import time
+from collections.abc import Iterator
+from random import Random
+from typing import Any
+
+from hypothesis.strategies import SearchStrategy
+
+_HUGE = sys.float_info.max
+# Positions in the lists of options below: the two bounds come up most often.
+_WEIGHTS = (9, 9, 3, 3, 3, 2, 2, 2, 1, 1, 1, 1, 1, 1)
+
+
+def _float_options(low: float, high: float) -> list[float]:
+    least, greatest = max(low, -_HUGE), min(high, _HUGE)
+    middle = least / 2 + greatest / 2
+    if greatest / 2 - least / 2 > 1e300:
+        bounds, middle = [max(least, -1e6), min(greatest, 1e6)], 0.5
+    else:
+        bounds = [least, greatest]
+    special = [0.0, math.nan, math.inf, -math.inf, 1.0, middle]
+    return [*bounds, *special, greatest, least, -1.0, 10.0, 5e-324, -0.0]
+
+
+def _integer_options(low: int | None, high: int | None) -> list[int]:
+    least = min(-(10**6), (high or 0) - 1) if low is None else low
+    greatest = max(10**6, least + 1) if high is None else high
+    special = [0, 1, (least + greatest) // 2, -1, least + 1, greatest - 1]
+    return [least, greatest, *special, 2**63 - 1, -(2**63), 2**31 - 1, 2**63, 2, 100]
+
+
+class _Choices:
+    """Stands in front of Hypothesis's own source of choices for one record."""
+
+    def __init__(self, usual: Any, random: Random) -> None:
+        self._usual = usual
+        self._random = random
+        # With one option for every choice, a record of many fields reaches its corners too.
+        self._mood = self._option() if random.random() < 0.3 else None
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._usual, name)
+
+    def _option(self) -> int:
+        return self._random.choices(range(len(_WEIGHTS)), _WEIGHTS)[0]
+
+    def _pick(self, options: list[Any], allowed: Any) -> Any:
+        first = self._option() if self._mood is None else self._mood
+        tries = [first, self._option(), self._option(), 0, 1]
+        return next((options[index] for index in tries if allowed(options[index])), None)
+
+    def draw_boolean(self, p: float = 0.5, **rest: Any) -> bool:
+        if 0 < p < 1 and rest.get("forced") is None and self._mood in (0, 1):
+            return self._mood == 1 and self._random.random() < 0.97
+        return bool(self._usual.draw_boolean(p, **rest))
+
+    def draw_integer(self, min_value: Any = None, max_value: Any = None, **rest: Any) -> int:
+        low = -math.inf if min_value is None else min_value
+        high = math.inf if max_value is None else max_value
+        if rest.get("forced") is None and not rest.get("weights"):
+            # A short range is most likely a choice among categories, each of which matters.
+            if high - low < 64 and self._mood is None and self._random.random() < 0.5:
+                return self._random.randint(min_value, max_value)
+            options = _integer_options(min_value, max_value)
+            if (choice := self._pick(options, lambda value: low <= value <= high)) is not None:
+                return int(choice)
+        return int(self._usual.draw_integer(min_value, max_value, **rest))
+
+    def draw_float(self, **limits: Any) -> float:
+        low, high = limits["min_value"], limits["max_value"]
+
+        def allowed(value: float) -> bool:
+            if math.isnan(value):
+                return bool(limits["allow_nan"])
+            too_small = 0 < abs(value) < limits["smallest_nonzero_magnitude"]
+            return _signed(low) <= _signed(value) <= _signed(high) and not too_small
+
+        if limits.get("forced") is None:
+            choice = self._pick(_float_options(low, high), allowed)
+            if choice is not None:
+                return float(choice)
+        return float(self._usual.draw_float(**limits))
+
+
+def _signed(value: float) -> tuple[float, float]:
+    """Order floats as Hypothesis does, with -0.0 below 0.0."""
+    return value, math.copysign(1.0, value)
+
+
+def extreme_records(strategy: SearchStrategy[Any], attempts: int, seconds: float) -> Iterator[Any]:
+    """Yield records, the more extreme the more often. Call it inside a Hypothesis test."""
+    try:
+        from hypothesis.errors import StopTest
+        from hypothesis.internal.conjecture.data import ConjectureData
+    except ImportError:
+        return
+    older = "max_length" in inspect.signature(ConjectureData).parameters
+    arguments: dict[str, Any] = {"max_length": 8192, "prefix": b""} if older else {}
+    random = Random(0)
+    stop = time.perf_counter() + seconds
+    for _ in range(attempts):
+        try:
+            data: Any = ConjectureData(random=random, **arguments)
+            data.provider = _Choices(data.provider, random)
+            record = data.draw(strategy)
+        except (Exception, StopTest):
+            continue
+        yield record
+        if time.perf_counter() > stop:
+            return

@@ -1,0 +1,187 @@
+"""Vectors of query answers, which one person moves by at most 1."""
+
+import itertools
+import math
+from collections.abc import Iterator
+from fractions import Fraction
+from random import Random
+from typing import Any
+
+from dpspec.definitions import InputError
+
+from .._claim import real
+from .base import Domain, Pair, flag, one_of, whole_number
+
+Vector = tuple[float, ...]
+MAX_LENGTH = 100_000
+_EXACT = 2**53
+
+
+def vectors(
+    *,
+    length: int,
+    low: float = -10,
+    high: float = 10,
+    relation: str = "linf",
+    integers: bool = False,
+) -> Domain:
+    """Return the lists of `length` numbers from `low` to `high`.
+
+    Under "linf", every entry may move by at most 1. Under "l1", they move by at most 1 in all.
+    """
+    return Vectors(length, low, high, relation, integers)
+
+
+class Vectors(Domain):
+    def __init__(self, length: int, low: float, high: float, relation: str, integers: bool) -> None:
+        self._length = whole_number(length, "length", 1)
+        self.relation = one_of(relation, "relation", ("linf", "l1"))
+        self._integers = flag(integers, "integers")
+        self._low, self._high = real(low, "low"), real(high, "high")
+        if self._length > MAX_LENGTH:
+            raise InputError(f"length={length} is too large. Keep it to {MAX_LENGTH:,}.")
+        if integers:
+            self._low, self._high = float(math.ceil(self._low)), float(math.floor(self._high))
+        if self._low >= self._high:
+            raise InputError(f"low={low} and high={high} leave no room to move. Widen the range.")
+        if self._low >= _EXACT or self._high <= -_EXACT:
+            raise InputError(f"Floats near {low} cannot move by 1. Shift the range towards 0.")
+        self._bottom, self._top = max(self._low, 1.0 - _EXACT), min(self._high, _EXACT - 1.0)
+
+    def __str__(self) -> str:
+        kind = "integers" if self._integers else "reals"
+        return f"vectors of {self._length:,} {kind} in [{self._low:g}, {self._high:g}]"
+
+    def data(self, key: Vector) -> list[Any]:
+        return list(map(int, key)) if self._integers else list(key)
+
+    def key_of(self, data: list[Any]) -> Vector | None:
+        plain = all(type(entry) in (int, float) and abs(entry) < _EXACT for entry in data)
+        return tuple(map(float, data)) if plain else None
+
+    def are_neighbours(self, first: Vector, second: Vector) -> bool:
+        if first == second or not len(first) == len(second) == self._length:
+            return False
+        for entry in {*first, *second}:
+            if not self._low <= entry <= self._high or (self._integers and entry % 1):
+                return False
+        changed = [(a, b) for a, b in zip(first, second, strict=True) if a != b]
+        # In exact arithmetic: the floats 1.1 and 0.1 are a little more than 1 apart.
+        moves = {two: abs(Fraction(two[0]) - Fraction(two[1])) for two in set(changed)}
+        return (max if self.relation == "linf" else sum)([moves[two] for two in changed]) <= 1
+
+    def _inside(self, value: float) -> float:
+        return min(max(value, self._bottom), self._top) + 0.0
+
+    def _step(self, start: float, move: float) -> float:
+        end = self._inside(start + move)
+        if abs(move) == 1 and start % 1 == 0:
+            return end
+        while abs(Fraction(end) - Fraction(start)) > abs(move):
+            end = math.nextafter(end, start)
+        return end
+
+    def _moved(self, base: Vector, moves: Vector) -> Pair:
+        """Return `base` and `base + moves`, shifting both where the sum would leave the range."""
+        entries = list(zip(base, moves, strict=True))
+        ends = {}
+        for start, move in set(entries):
+            fits = self._bottom <= start + move <= self._top
+            first = start if fits else self._step(self._inside(start + move), -move)
+            ends[start, move] = first, self._step(first, move)
+        return tuple(zip(*(ends[entry] for entry in entries), strict=True))  # type: ignore[return-value]
+
+    def _only(self, position: int, move: float, others: float = 0.0) -> Vector:
+        return (others,) * position + (move,) + (others,) * (self._length - position - 1)
+
+    def _split(self, count: int, front: float, back: float) -> Vector:
+        return (front,) * count + (back,) * (self._length - count)
+
+    def _standard_moves(self) -> list[Vector]:
+        """The patterns of Ding et al. (CCS 2018), and their mirror images."""
+        last, half = self._length - 1, self._length // 2
+        single = [self._only(p, move) for p in (0, last, half) for move in (-1.0, 1.0)]
+        if self.relation == "l1":
+            return single
+        together = [
+            self._split(half, 1.0, -1.0),
+            self._only(0, 1.0, -1.0),
+            self._only(0, 1.0, 1.0),
+            self._only(0, -1.0, -1.0),
+            self._only(0, -1.0, 1.0),
+            self._only(last, -1.0, 1.0),
+            self._split(half, -1.0, 1.0),
+            tuple((-1.0) ** position for position in range(self._length)),
+        ]
+        return together + single[:2]
+
+    def _level(self, random: Random) -> float:
+        near = random.random() < 0.7
+        low, high = self._bottom, self._top
+        if near and high - low > 40:
+            low, high = self._inside(self._inside(0.0) - 20), self._inside(self._inside(0.0) + 20)
+        value = random.uniform(low, high)
+        whole = self._integers or (high - low > 2 and random.random() < 0.75)
+        return self._inside(round(value) if whole else round(value * 64) / 64)
+
+    def _random_base(self, random: Random) -> Vector:
+        levels = [self._bottom, self._top, self._inside(0.0), *(self._level(random) for _ in "abc")]
+        kind, position = random.random(), random.randrange(self._length)
+        if kind < 0.3:
+            return (self._level(random),) * self._length
+        if kind < 0.5:
+            return self._split(position, *random.sample(levels, 2))
+        if kind < 0.7:
+            return self._only(position, *random.sample(levels, 2))
+        return tuple(self._level(random) for _ in range(self._length))
+
+    def _random_moves(self, random: Random) -> Vector:
+        sign, position = random.choice([-1.0, 1.0]), random.randrange(self._length)
+        kind = random.random()
+        if self.relation == "linf":
+            if kind < 0.4:
+                return self._split(position, sign, -sign)
+            if kind < 0.6:
+                return self._only(position, sign, -sign)
+            return tuple(random.choice([-1.0, 1.0]) for _ in range(self._length))
+        if self._integers or kind < 0.7:
+            return self._only(position, sign)
+        count = random.choice([1, 2, 1 << (self._length.bit_length() - 1)])
+        chosen = set(random.sample(range(self._length), min(count, self._length)))
+        share = 1 / max(count, 2)
+        return tuple(
+            random.choice([-share, share]) if p in chosen else 0.0 for p in range(self._length)
+        )
+
+    def _proposals(self, random: Random) -> Iterator[Pair]:
+        standard = self._standard_moves()
+        for level in (1.0, self._bottom, self._top, 0.0):
+            base = (self._inside(level),) * self._length
+            yield from (self._moved(base, moves) for moves in standard)
+            yield from (self._moved(base, self._random_moves(random)) for _ in range(2))
+        while True:
+            base = self._random_base(random)
+            for moves in (random.choice(standard), self._random_moves(random)):
+                yield self._moved(base, moves)
+
+    def pairs(self, random: Random) -> Iterator[Pair]:
+        # Short vectors have few kinds of neighbour, and more pairs would only dilute the draws.
+        count = min(60 + 12 * self._length, 400, 4_000_000 // self._length)
+        proposals = itertools.islice(self._proposals(random), count)
+        return (pair for pair in proposals if self.are_neighbours(*pair))
+
+    def variants(self, pair: Pair, random: Random) -> Iterator[Pair]:
+        base, other = pair
+        moves = tuple(b - a for a, b in zip(base, other, strict=True))
+        for turn in range(4 * self._length + 8):
+            start = random.randrange(self._length)
+            stop = start + 1 + (random.randrange(self._length) // 4) * (turn % 2)
+            span = len(base[start:stop])
+            if random.random() < 0.3 or self.relation == "l1":
+                level = random.choice([self._bottom, self._top, self._level(random)])
+                variant = self._moved(base[:start] + (level,) * span + base[stop:], moves)
+            else:
+                move = -math.copysign(1.0, moves[start] or random.random() - 0.5)
+                variant = self._moved(base, moves[:start] + (move,) * span + moves[stop:])
+            if self.are_neighbours(*variant):
+                yield variant

@@ -1,0 +1,1 @@
+"""Events: sets of outputs, and how promising ones are learnt from two samples."""

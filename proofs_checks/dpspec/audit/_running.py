@@ -1,0 +1,123 @@
+"""One audit from start to end: set up, run, tidy up and report, whatever happens on the way."""
+
+import contextlib
+import importlib
+import inspect
+import random
+import sys
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from dpspec.definitions import InputError
+from dpspec.definitions._errors import brief
+
+from ._claim import Claim
+from ._domains.base import Domain
+from ._drawing import Drawer, Job, LocalDrawer
+from ._engine import Engine
+from ._options import Options
+from ._outputs import CouldNotTest
+from ._report import Progress, Report
+from ._summary import findings, versions
+
+
+def name_of(mechanism: Any) -> str:
+    while isinstance(mechanism, partial):
+        mechanism = mechanism.func
+    return str(getattr(mechanism, "__name__", type(mechanism).__name__))
+
+
+def check_job(job: Job) -> None:
+    if not callable(job.mechanism):
+        raise InputError(f"{brief(job.mechanism)} cannot be called. Pass a function of the data.")
+    if job.extract is not None and not callable(job.extract):
+        raise InputError(f"extract={brief(job.extract)} cannot be called. Pass a function.")
+
+
+def _call_mismatch(job: Job) -> str | None:
+    try:
+        signature = inspect.signature(job.mechanism, follow_wrapped=False)
+    except (TypeError, ValueError):
+        return None
+    try:
+        signature.bind(*range(1 + job.batched))
+    except TypeError as error:
+        return (
+            f"The mechanism cannot be called as mechanism({'data, n' if job.batched else 'data'}) "
+            f"(TypeError: {error}). It takes the data alone, or (data, n) with batched=True."
+        )
+    return None
+
+
+@contextlib.contextmanager
+def _unseeded() -> Iterator[None]:
+    """Inside @given, undo Hypothesis's seeding, which would give every audit the same noise."""
+    hypothesis = sys.modules.get("hypothesis")
+    if hypothesis is None or not hypothesis.currently_in_test_context():
+        yield
+        return
+    states = random.getstate(), np.random.get_state()
+    random.seed()
+    np.random.seed()
+    try:
+        yield
+    finally:
+        random.setstate(states[0])
+        np.random.set_state(states[1])
+
+
+def _drawer(job: Job, options: Options) -> Drawer:
+    if options.workers == 1 and options.scheduler is None:
+        return LocalDrawer(job)
+    from ._workers import open_drawer
+
+    return open_drawer(job, workers=options.workers, scheduler=options.scheduler)
+
+
+def run(
+    course: Callable[[Engine], None],
+    job: Job,
+    domain: Domain,
+    claim: Claim,
+    options: Options,
+    name: str | None,
+    progress: Callable[[Progress], None] | None,
+) -> Report:
+    """Return the report on an engine that has followed `course`."""
+    check_job(job)
+    if progress is not None and not callable(progress):
+        raise InputError(f"progress={brief(progress)} cannot be called. Pass a function.")
+    started = time.perf_counter()
+    engine, cause, interrupted = None, _call_mismatch(job), False
+    try:
+        # Before the budget's clock starts, since each can take a second.
+        importlib.import_module("scipy.special")
+        next(domain.pairs(random.Random(0)), None)
+        if cause is None:
+            with _unseeded(), contextlib.closing(_drawer(job, options)) as drawer:
+                engine = Engine(domain, claim, options, drawer, progress)
+                course(engine)
+    except CouldNotTest as error:
+        cause = str(error)
+    except KeyboardInterrupt:
+        interrupted = True
+    engine = engine or Engine(domain, claim, options, LocalDrawer(job), None)
+    engine.notes += domain.caveats()
+    return Report(
+        **findings(engine, claim, cause, interrupted=interrupted),
+        name=name_of(job.mechanism) if name is None else str(name),
+        claim=claim,
+        relation=domain.relation,
+        domain=str(domain),
+        confidence=options.confidence,
+        seconds=time.perf_counter() - started,
+        interrupted=interrupted,
+        versions=versions(),
+        float_bits=options.float_bits,
+        batched=options.batched,
+        seed=options.seed,
+    )

@@ -1,0 +1,195 @@
+"""The search for a pair: many pairs on few draws, then ever fewer on ever more.
+
+Nothing here can cause a false alarm, since whatever it finds is tested on fresh draws.
+"""
+
+import itertools
+import math
+from collections.abc import Iterable, Iterator
+
+import attrs
+
+from ._bisection import steep_steps
+from ._budget import Allowance
+from ._trials import Trial, Trials
+
+_GROWTH = 4
+_FEWEST_FOR_EVENTS = 16
+_MOST_FOR_GAPS = 256
+# Scans take time even when draws take none, so a rung scans only about this many features.
+_FEATURES_A_RUNG = 2400
+_FOUND_RANK = 12
+_CLEAR_CONTRAST = 25.0
+_CLIMBING_STEPS = 40
+_SHRINKING_STEPS = 60
+
+
+@attrs.define
+class Search:
+    trials: Trials
+
+    def round(self, allowance: Allowance) -> Iterator[Trial]:
+        """Spend the allowance, and yield each trial whenever more is known of it."""
+        trials = self.trials
+        trials.assess(trials.proposed(1), 4, allowance, roughly=True)
+        crowd = trials.proposed(self._rung_size + 1)
+        small = len(crowd) <= self._rung_size
+        if not (small and trials.affords(crowd, _FEWEST_FOR_EVENTS, allowance.part(0.2))):
+            self._screen(allowance.part(0.2))
+        self._bisect(allowance.part(0.15))
+        n = self._first_rung(allowance)
+        while not allowance.is_spent and n <= trials.sampler.most_rows:
+            rungs = self._rungs_from(n, allowance)
+            if rungs == 1:
+                n = max(n, min(self._affordable(allowance) // 3, trials.sampler.most_rows))
+            share = allowance.part(1 / rungs)
+            yield from self._climb(n // _GROWTH, share.part(0.25))
+            yield from self._rung(n, share)
+            if rungs == 1:
+                return
+            n = min(n * _GROWTH, max(trials.sampler.most_rows, n + 1))
+
+    @property
+    def _rung_size(self) -> int:
+        return min(max(_FEATURES_A_RUNG // (self.trials.features + 3), 24), self.trials.limit)
+
+    def _affordable(self, allowance: Allowance) -> int:
+        return allowance.buys(self.trials.sampler.usual_cost())
+
+    def _rungs_from(self, n: int, allowance: Allowance) -> int:
+        """Return how many rungs fit, if they get equal shares and the last has a pair or two."""
+        draws, rungs = self._affordable(allowance), 1
+        while n < self.trials.sampler.most_rows and 2 * n * _GROWTH * (rungs + 1) <= draws:
+            n, rungs = n * _GROWTH, rungs + 1
+        return rungs
+
+    def _first_rung(self, allowance: Allowance) -> int:
+        """Skip the rungs that would eliminate nothing."""
+        n = _FEWEST_FOR_EVENTS
+        crowd = self.trials.proposed(self._rung_size)
+        while (higher := 2 * n) <= self.trials.sampler.most_rows:
+            share = allowance.part(1 / self._rungs_from(higher, allowance))
+            if not self.trials.affords(crowd, higher, share):
+                break
+            n = higher
+        return min(n, max(self._affordable(allowance) // 2, 1))
+
+    def _screen(self, allowance: Allowance) -> None:
+        """Measure the gap of as many pairs as the allowance covers, in the domain's order."""
+        n = min(max(self._affordable(allowance) // (2 * self.trials.limit), 4), _MOST_FOR_GAPS)
+        ranked = (self.trials.proposed(count + 1)[count:] for count in range(self.trials.limit))
+        waiting = (t for found in ranked for t in found if 2 * t.gap_n <= n and t.n < n)
+        for group in self._groups(waiting, n, allowance):
+            self.trials.assess(group, n, allowance, roughly=True)
+
+    def _bisect(self, allowance: Allowance) -> None:
+        trials = self.trials
+        n = min(max(self._affordable(allowance) // 600, 4), _MOST_FOR_GAPS)
+        for chain in trials.domain.chains(trials.random):
+            if allowance.is_spent:
+                return
+            for pair in steep_steps(chain, trials.sampler, n, allowance):
+                if trials.domain.are_neighbours(*pair):
+                    trials.assess([trials.add(pair, _FOUND_RANK)], n, allowance, roughly=True)
+
+    def _groups(
+        self, waiting: Iterable[Trial], n: int, allowance: Allowance
+    ) -> Iterator[list[Trial]]:
+        """Yield the trials that the allowance covers, as many at a time as keep workers busy."""
+        group: list[Trial] = []
+        misses = 0
+        for trial in waiting:
+            if allowance.is_spent or misses > 50:
+                break
+            if not self.trials.affords([*group, trial], n, allowance):
+                misses += 1
+                continue
+            group.append(trial)
+            alone = self.trials.sampler.parallelism == 1
+            if alone or len(group) >= 64 or self.trials.price(group, n)[1] > 0.5:
+                yield group
+                group = []
+        if group:
+            yield group
+
+    def _rung(self, n: int, allowance: Allowance) -> Iterator[Trial]:
+        waiting = itertools.islice(self._by_promise(n), self._rung_size)
+        for group in self._groups(waiting, n, allowance):
+            self.trials.assess(group, n, allowance)
+            yield from group
+
+    def _by_promise(self, n: int) -> Iterator[Trial]:
+        """Take turns among the ways of being promising, so that no one of them can mislead."""
+        sampler, claim = self.trials.sampler, self.trials.claim
+        waiting = [trial for trial in self.trials if trial.n < n * 0.75]
+        usual = max(sampler.usual_cost(), 1e-12)
+        short_of_time = self.trials.final.buys(usual) < self.trials.final.draws
+
+        def prior(trial: Trial) -> float:
+            dearness = max(sampler.pair_cost(trial.pair) / usual, 1.0) if short_of_time else 1.0
+            return -math.log((trial.rank + 1) * dearness)
+
+        def against_the_claim(trial: Trial) -> float:
+            fresh = trial.tested_at < trial.n
+            return max(trial.evidence if fresh else -3.0, -3.0) + 0.7 * prior(trial)
+
+        def unlike(trial: Trial) -> tuple[float, float]:
+            if trial.plain is None:
+                return 0.0, prior(trial)
+            find = trial.plain.tightest
+            bound = find.margin + claim.tightest_at(find.second_hits / find.n)[0]
+            return max(bound, 0.0), max(find.contrast, 0.0) + prior(trial)
+
+        def in_the_bits(trial: Trial) -> float:
+            return trial.bits.surest.evidence if trial.bits else -math.inf
+
+        unscanned = [t for t in waiting if t.gap is not None and t.n < max(t.gap_n, 16)]
+        lanes = [
+            sorted((t for t in waiting if in_the_bits(t) > 1), key=in_the_bits)[-2:],
+            sorted(unscanned, key=lambda t: math.log1p(t.gap or 0.0) + 0.1 * prior(t)),
+            sorted(waiting, key=against_the_claim),
+            sorted(waiting, key=unlike),
+        ]
+        lanes[0] *= self.trials.float_bits
+        if any(trial.n >= n / _GROWTH for trial in waiting if trial not in unscanned) and n > 64:
+            lanes[1] = [trial for trial in lanes[1] if (trial.gap or 0.0) > 30][-4:]
+        turns = itertools.zip_longest(*map(reversed, lanes))
+        return iter(dict.fromkeys(trial for turn in turns for trial in turn if trial))
+
+    def _climb(self, n: int, allowance: Allowance) -> Iterator[Trial]:
+        """Improve the leading pair step by step, if n draws can tell a better one from it."""
+        trials = self.trials
+        leader = max(trials, key=lambda trial: trial.margin)
+        if leader.plain is None or leader.plain.tightest.contrast * n / leader.n < _CLEAR_CONTRAST:
+            return
+        variants = trials.domain.variants(leader.pair, trials.random)
+        for _ in range(_CLIMBING_STEPS):
+            if (pair := next(variants, None)) is None:
+                return
+            trial = trials.add(pair, 4 * _FOUND_RANK)
+            if not trials.affords([trial], n, allowance):
+                return
+            trials.assess([trial], n, allowance)
+            yield trial
+            if trial.margin > leader.margin:
+                leader, variants = trial, trials.domain.variants(pair, trials.random)
+
+    def shrunk(self, trial: Trial, allowance: Allowance, *, bits: bool) -> Trial:
+        """Return a trial of a simpler pair with nearly as much evidence, or else `trial`."""
+
+        def evidence(each: Trial) -> float:
+            finds = each.bits if bits else each.plain
+            return finds.surest.evidence * min(trial.n / each.n, 1.0) if finds else -math.inf
+
+        best, enough = trial, evidence(trial) * 0.7
+        simpler = self.trials.domain.simpler(best.pair)
+        for _ in range(_SHRINKING_STEPS):
+            if (pair := next(simpler, None)) is None:
+                break
+            candidate = self.trials.add(pair, 4 * _FOUND_RANK)
+            if not self.trials.affords([candidate], trial.n, allowance):
+                break
+            self.trials.assess([candidate], trial.n, allowance)
+            if evidence(candidate) >= enough:
+                best, simpler = candidate, self.trials.domain.simpler(pair)
+        return best
