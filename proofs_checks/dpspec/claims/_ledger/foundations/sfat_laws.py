@@ -36,7 +36,7 @@ class _AtAPoint(NamedTuple):
 def _two_scales(draw: st.DrawFn) -> _TwoScales:
     hypotheses, alpha = draw(scaled())
     # Just above a gap is where sfat drops.
-    other = draw(scales_for(hypotheses)) + draw(st.sampled_from([Fraction(1, 100), 0]))
+    other = draw(scales_for(hypotheses)) + draw(st.sampled_from([Fraction(1, 100), Fraction(0)]))
     return _TwoScales(hypotheses, *sorted([alpha, other]))
 
 

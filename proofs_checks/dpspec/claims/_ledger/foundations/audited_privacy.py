@@ -1,0 +1,105 @@
+"""Empirical audits of the mechanisms, on generated neighbouring datasets."""
+
+from collections.abc import Callable, Hashable
+from fractions import Fraction
+from functools import partial
+from typing import Any, NamedTuple
+
+from hypothesis import strategies as st
+
+from dpspec.audit import audit, pairs
+from dpspec.definitions import Neighbours
+from dpspec.mechanisms import Coins, Exponential, Geometric, RandomisedResponse, SparseSelection
+
+from ... import strategies
+from ..._claim import Claim, Effort, Outcome
+
+_EPSILON = 2
+_DRAWS = 3000
+# Over a whole run of the ledger, a false alarm then has a chance below one in a million.
+_CONFIDENCE = 1 - 1e-9
+
+
+class _Case(NamedTuple):
+    pair: Neighbours
+    seed: int
+
+
+def _audit(release: Callable[[Any, Coins], object], delta: Fraction, case: _Case) -> Outcome:
+    """Non-trivial if the audit had the power to tell the two datasets apart."""
+    coins = Coins(seed=case.seed)
+    report = audit(
+        lambda data: release(data, coins),
+        pairs([(list(case.pair.left), list(case.pair.right))]),
+        epsilon=_EPSILON,
+        delta=delta,
+        confidence=_CONFIDENCE,
+        max_draws=_DRAWS,
+        max_seconds=None,
+        stop_early=False,
+        seed=case.seed,
+    )
+    tested = report.verdict == "none-found" and report.epsilon_lower > 0
+    return Outcome(report.verdict != "violation", nontrivial=tested, note=str(report))
+
+
+def _audited(
+    name: str,
+    kind: type,
+    release: Callable[[Any, Coins], object],
+    records: st.SearchStrategy[Hashable],
+    *,
+    max_size: int,
+    delta: Fraction = Fraction(0),
+) -> Claim:
+    neighbours = strategies.neighbours(records, max_size=max_size)
+    return Claim(
+        id=f"{name}-audited",
+        statement=f"An audit finds no violation of ({_EPSILON}, {delta})-DP by {kind.__name__}.",
+        source="This project",
+        check=partial(_audit, release, delta),
+        generated=st.builds(_Case, neighbours, st.integers(0, 2**32)),
+        quick=Effort(generated=6, nontrivial=2),
+        thorough=Effort(generated=50, nontrivial=15),
+        code=[f"dpspec.mechanisms.{kind.__name__}"],
+    )
+
+
+_DELTA = Fraction(1, 100)
+_response = RandomisedResponse.calibrated(_EPSILON, categories=3)
+_noise = Geometric.calibrated(_EPSILON)
+_vote = Exponential.calibrated(_EPSILON)
+_selection = SparseSelection.calibrated(_EPSILON, _DELTA, 1)
+_CROWD = [0, 1] * _selection.threshold  # other users, so that both items pass the threshold
+
+CLAIMS = [
+    _audited(
+        "randomised-response",
+        RandomisedResponse,
+        lambda data, coins: tuple(_response.sample(answer, coins) for answer in data),
+        st.integers(0, 2),
+        max_size=2,
+    ),
+    _audited(
+        "geometric",
+        Geometric,
+        lambda data, coins: _noise.sample(sum(data), coins),
+        st.integers(0, 1),
+        max_size=8,
+    ),
+    _audited(
+        "exponential",
+        Exponential,
+        lambda data, coins: _vote.sample([data.count(option) for option in range(3)], coins),
+        st.integers(0, 2),
+        max_size=4,
+    ),
+    _audited(
+        "sparse-selection",
+        SparseSelection,
+        lambda data, coins: _selection.sample([[u] for u in [*data, *_CROWD]], coins),
+        st.integers(0, 1),
+        max_size=2,
+        delta=_DELTA,
+    ),
+]
