@@ -29,7 +29,7 @@ _INDENT = " " * 9
 @click.option(
     "--examples",
     type=click.IntRange(min=0),
-    default=50,
+    default=100,
     show_default=True,
     help="Generated cases for each operation, after its vectors.",
 )
@@ -87,7 +87,8 @@ def _print_outcome(outcome: Outcome) -> None:
         say(f"{operation.name:{width}} {' ' + operation.reason if operation.reason else counts}")
         for detail in _details(operation):
             say(textwrap.indent(detail, _INDENT))
-    statuses, totals = Counter(op.status for op in outcome.operations), outcome.to_json()
+    statuses = Counter[str](op.status for op in outcome.operations)
+    totals = outcome.to_json()
     say("\nOperations: " + ", ".join(f"{statuses[status]} {status}" for status in _COLOURS) + ".")
     say("Cases: " + ", ".join(f"{totals[status]} {status}" for status in _COLOURS) + ".")
     if outcome.cause:

@@ -26,7 +26,7 @@ class Shape:
 def encode(value: object) -> Any:
     """Return exact numbers, and sequences and dicts of them, in their JSON encoding."""
     if isinstance(value, int | Fraction) and not isinstance(value, bool):
-        is_safe = value.denominator == 1 and abs(value) <= LARGEST_SAFE_INTEGER
+        is_safe = value.denominator == 1 and abs(value.numerator) <= LARGEST_SAFE_INTEGER
         return int(value) if is_safe else str(value)
     if isinstance(value, list | tuple):
         return [encode(item) for item in value]

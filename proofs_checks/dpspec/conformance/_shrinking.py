@@ -46,7 +46,7 @@ def _edits(args: Args) -> Iterator[Args]:
     """Yield variants of `args`, the boldest first. Many will not be valid."""
     yield from _without_a_point(args)
     for keys in _ALIGNED:
-        for place in range(len(args.get(keys[0], ()))):
+        for place in range(len(args[keys[0]]) if args.keys() >= {*keys} else 0):
             yield args | {key: _without(args[key], place) for key in keys}
     for edit in (_shorter, _simpler):
         for key, value in args.items():

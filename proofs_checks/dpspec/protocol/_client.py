@@ -117,7 +117,7 @@ def _words(command: Iterable[StrPath]) -> tuple[str, ...]:
         raise InputError(
             f'command={brief(command)} is not a list of words. Pass one such as ["node", "a.js"].'
         )
-    return tuple(map(os.fspath, words))
+    return tuple(os.fspath(word) for word in words)
 
 
 def _ending(status: int | None) -> str:

@@ -27,8 +27,8 @@ def _neighbours(dice: Dice) -> dict[str, Any]:
         if relation is Relation.ADD_REMOVE or dice.one_in(12):
             right.insert(place, unit * dice.between(0, 4))
         elif right:
-            move = dice.pick((1, -1, unit, -unit, 1 - unit, 2, 1 + HAIR))
-            right[place - 1] += move
+            one = Fraction(1)
+            right[place - 1] += dice.pick((one, -one, unit, -unit, one - unit, 2 * one, one + HAIR))
     if dice.one_in(3 if relation is Relation.ADD_REMOVE else 10):
         right = dice.shuffled(right)
     if dice.one_in(2):

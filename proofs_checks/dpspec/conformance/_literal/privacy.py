@@ -22,7 +22,7 @@ def neighbours(relation: str, left: Numbers, right: Numbers) -> bool:
         return bool(long) and tuple(short) in itertools.combinations(long, len(long) - 1)
     if len(left) != len(right):
         return False
-    moves = [abs(a - b) for a, b in zip(left, right, strict=True) if a != b]
+    moves = [abs(Fraction(a - b)) for a, b in zip(left, right, strict=True) if a != b]
     return {"replace": len(moves) == 1, "l1": sum(moves) <= 1}.get(
         relation, all(move <= 1 for move in moves)
     )

@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import operator
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import cache, partial
@@ -75,7 +74,7 @@ def _shatters_in_floats(rows: Rows, alpha: Exact, nodes: Nodes) -> bool:
 
 
 def _mirrored(rows: Rows, alpha: Exact, nodes: Nodes) -> bool:
-    return shatters([tuple(map(operator.neg, h)) for h in rows], alpha, [(x, -s) for x, s in nodes])
+    return shatters([tuple(-v for v in h) for h in rows], alpha, [(x, -s) for x, s in nodes])
 
 
 def _read_depth_first(rows: Rows, alpha: Exact, nodes: Nodes) -> bool:

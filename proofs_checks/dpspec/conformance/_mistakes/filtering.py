@@ -20,7 +20,7 @@ def _filter_with(kind: type[RepairedFilter] = RepairedFilter, **choices: Any) ->
     def answer(rows: Rows, g: Labelling, chi: int, lbar: int) -> list[Labelling]:
         if not rows:
             return []
-        fixed = {"soa": least_soa, "choose_tree": shallowest_tree} | choices
+        fixed: dict[str, Any] = {"soa": least_soa, "choose_tree": shallowest_tree} | choices
         run = kind(LabelledClass.of(rows), lbar=lbar, chi=chi, **fixed)
         return sorted(set(map(run.soa, run(g))))
 
