@@ -1,0 +1,82 @@
+"""The process in which a mechanism is loaded and audited. See `supervisor` for its messages."""
+
+import faulthandler
+import importlib
+import json
+import math
+import os
+import pickle
+import signal
+import sys
+import threading
+import time
+import traceback
+from pathlib import Path
+from typing import Any, BinaryIO, TextIO
+
+_SECONDS_BETWEEN_PROGRESS = 0.1
+
+
+def _take_standard_streams() -> tuple[BinaryIO, TextIO]:
+    """Keep stdin and stdout for the supervisor, out of reach of the mechanism and of C code."""
+    incoming = os.fdopen(os.dup(0), "rb")
+    outgoing = os.fdopen(os.dup(1), "w", encoding="ascii", buffering=1)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    return incoming, outgoing
+
+
+def _end_with_supervisor(descriptor: int) -> None:
+    """The supervisor holds this pipe open, so its end means that the supervisor was killed."""
+    os.read(descriptor, 1)
+    if sys.platform != "win32":
+        os.killpg(os.getpid(), signal.SIGKILL)
+    os._exit(2)
+
+
+def _explain(error: BaseException) -> str:
+    from dpspec.definitions import InputError
+
+    if isinstance(error, InputError):
+        return str(error)
+    described = traceback.TracebackException.from_exception(error)
+    ours = (str(Path(__file__).parents[1]), "<frozen ", importlib.__file__)
+    described.stack[:] = [frame for frame in described.stack if not frame.filename.startswith(ours)]
+    return "".join(described.format()).strip()
+
+
+def main() -> None:
+    incoming, outgoing = _take_standard_streams()
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    faulthandler.enable()
+    task = pickle.load(incoming)
+    lifeline = os.dup(incoming.fileno())
+    threading.Thread(target=_end_with_supervisor, args=[lifeline], daemon=True).start()
+    last_progress = -math.inf
+
+    def send(**message: Any) -> None:
+        outgoing.write("\n" + json.dumps(message) + "\n")
+
+    def progress(state: Any) -> None:
+        nonlocal last_progress
+        if time.monotonic() - last_progress >= _SECONDS_BETWEEN_PROGRESS:
+            last_progress = time.monotonic()
+            fields = ("phase", "fraction", "draws", "seconds")
+            send(progress={field: getattr(state, field) for field in fields})
+
+    stage = "The mechanism could not be loaded"
+    try:
+        with task.source.loaded(reply_seconds=task.time_limit / 2) as functions:
+            stage = "The audit failed"
+            send(started=True)
+            # Shows where it hangs, and ends it, even if C code never lets Python run again.
+            faulthandler.dump_traceback_later(task.time_limit + 0.5, exit=True)
+            send(report=task.run(functions, progress).to_json())
+    except KeyboardInterrupt:
+        send(failure="Interrupted.")
+    except BaseException as error:
+        send(failure=f"{stage}: {_explain(error)}")
+
+
+if __name__ == "__main__":
+    main()

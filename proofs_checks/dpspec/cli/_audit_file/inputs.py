@@ -1,0 +1,69 @@
+"""The keys of an audit that say which inputs the claim covers, and which are neighbours."""
+
+from typing import Any, Literal
+
+import attrs
+
+from dpspec.audit import datasets, pairs, people, vectors
+from dpspec.audit._domains.base import Domain
+from dpspec.definitions import InputError
+
+from .literals import literal
+from .records import read_records
+
+_FOR_RECORDS_ONLY = ("include", "min_size", "max_size", "max_records_per_person")
+
+
+@attrs.frozen(kw_only=True)
+class Vectors:
+    length: int
+    low: float = -10
+    high: float = 10
+    integers: bool = False
+
+
+@attrs.frozen(kw_only=True)
+class Inputs:
+    """One of `records`, `vectors` and `pairs`, with the keys that go with it."""
+
+    relation: Literal["replace", "add-remove", "l1", "linf"] | None = None
+    records: Any = None
+    include: list[Any] | None = None
+    min_size: int | None = None
+    max_size: int | None = None
+    max_records_per_person: int | None = None
+    vectors: Vectors | None = None
+    pairs: list[list[list[Any]]] | None = None
+
+    def domain(self) -> Domain:
+        kinds = list(self.given("records", "vectors", "pairs"))
+        if len(kinds) != 1:
+            raise InputError(
+                f"it has {' and '.join(kinds) or 'no inputs'}. Give one of `records`, `vectors` "
+                'and `pairs`, such as records = { type = "float", min = 0, max = 1 }.'
+            )
+        if self.records is not None:
+            return self._datasets()
+        if stray := self.given(*_FOR_RECORDS_ONLY):
+            raise InputError(f"`{next(iter(stray))}` has no meaning with `{kinds[0]}`. Remove it.")
+        if self.vectors is not None:
+            return vectors(**attrs.asdict(self.vectors), **self.given("relation"))
+        named: Any = [[list(map(literal, data)) for data in pair] for pair in self.pairs or []]
+        return pairs(named)
+
+    def given(self, *keys: str) -> dict[str, Any]:
+        """Return those of the keys that the file sets, so that the rest keep their defaults."""
+        return {key: value for key in keys if (value := getattr(self, key)) is not None}
+
+    def _datasets(self) -> Domain:
+        records = read_records(self.records, "records")
+        options = self.given("relation", "min_size", "max_size")
+        options["include"] = [*map(literal, self.include or []), *records.oddities]
+        if self.max_records_per_person is None:
+            return datasets(records.strategy, **options)
+        if self.max_records_per_person < 1:
+            raise InputError(
+                f"max_records_per_person = {self.max_records_per_person} leaves a person no "
+                "record. Use 1 or more."
+            )
+        return people(records.strategy, max_records=self.max_records_per_person, **options)

@@ -1,0 +1,98 @@
+"""What `dpspec audit` and `dpspec replay` share: choosing tasks, running them, and reporting."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import attrs
+import click
+
+from dpspec._files import loosely, suggestion
+from dpspec._reports import ReportFiles
+from dpspec.audit import Report
+from dpspec.cli._terminal import print_json, progress, say
+from dpspec.definitions import InputError
+
+from .supervisor import Interruptions, counting_interruptions, supervise
+from .tasks import Task
+
+Command = TypeVar("Command", bound=Callable[..., int])
+
+_COLOURS = {"violation": "red", "could-not-test": "yellow", "none-found": "green"}
+
+
+def budget_options(command: Command) -> Command:
+    """Add the options that override every audit's own. They arrive under `audit`'s names."""
+    options = [
+        click.option("--max-seconds", type=float, help="The most time for each audit."),
+        click.option("--max-draws", type=float, metavar="N", help="The most draws for each audit."),
+        click.option("--workers", type=int, help="How many processes draw outputs."),
+        click.option("--scheduler", metavar="ADDRESS", help="Draw on this Dask cluster."),
+        click.option("--seed", type=int, help="Fixes the auditor's choices, not the mechanism's."),
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+def chosen(known: Sequence[str], wanted: Sequence[str], path: Path) -> list[int]:
+    """Return the positions of the wanted names, or of all if none is wanted."""
+    forms = [loosely(name) for name in known]
+    for name in wanted:
+        if loosely(name) not in forms:
+            raise InputError(f"{path} has no audit called {name!r}. {suggestion(name, known)}")
+    asked = set(map(loosely, wanted))
+    return [position for position, form in enumerate(forms) if form in asked or not wanted]
+
+
+def run_all(
+    tasks: Sequence[Task], overrides: dict[str, Any], files: ReportFiles, *, as_json: bool
+) -> int:
+    """Run the tasks in turn, print and write their reports, and return the exit status."""
+    given = {key: value for key, value in overrides.items() if value is not None}
+    tasks = [attrs.evolve(task, options=attrs.evolve(task.options, **given)) for task in tasks]
+    reports = []
+    with counting_interruptions() as interruptions:
+        for task in tasks:
+            reports.append(_run(task, interruptions))
+            if not as_json:
+                _print(reports[-1])
+        audits = [
+            report.to_json() | {"source": task.source.to_json()}
+            for task, report in zip(tasks, reports, strict=True)
+        ]
+        document = {"format": 1, "kind": "audit", "audits": audits}
+        verdicts = Counter(report.verdict for report in reports)
+        try:
+            files.write(document)
+        finally:
+            if as_json:
+                print_json(document)
+    if not as_json and len(reports) > 1:
+        say(", ".join(f"{count} {verdict}" for verdict, count in verdicts.items()) + ".")
+    return 1 if verdicts["violation"] else 2 if verdicts["could-not-test"] else 0
+
+
+def _run(task: Task, interruptions: Interruptions) -> Report:
+    if interruptions.count:
+        return task.untested("Interrupted before it began.", {}, interrupted=True)
+    name = task.name
+    with progress() as show:
+        show(f"{name}: loading")
+        outcome = supervise(
+            task,
+            task.time_limit,
+            lambda now: show(f"{name}: {now['phase']}, {now['draws']:,} draws", now["fraction"]),
+            interruptions,
+        )
+    if outcome.report is not None:
+        return Report.from_json(outcome.report)
+    cause = outcome.failure or ""
+    return task.untested(cause, outcome.progress, interrupted=interruptions.count > 0)
+
+
+def _print(report: Report) -> None:
+    headline, _, details = str(report).partition("\n")
+    say(headline, colour=_COLOURS[report.verdict])
+    say(f"{details}\n" if details else "")

@@ -1,0 +1,68 @@
+"""Reading saved reports, to replay their witnesses."""
+
+from pathlib import Path
+from typing import Any
+
+from dpspec._files import check_format, read_json, structure
+from dpspec.audit import Report
+from dpspec.audit._options import Options
+from dpspec.definitions import InputError
+
+from .running import chosen
+from .source import Source
+from .tasks import Replay
+
+
+def read_replays(path: Path, names: tuple[str, ...], other: Source | None) -> list[Replay]:
+    """Return a replay of each witness in the file, or of those named.
+
+    The file holds what `dpspec audit --json` prints, or one `Report.to_json()`. An `other`
+    source takes the place of the stored ones.
+    """
+    saved = [_report(body, where) for body, where in _bodies(read_json(path), path)]
+    picked = [saved[index] for index in chosen([r.name for r, _ in saved], names, path)]
+    lacking = [report for report, _ in picked if report.witness is None]
+    if len(lacking) == len(picked) or (names and lacking):
+        verdicts = ", ".join(f"{report.name!r} is {report.verdict}" for report in lacking)
+        raise InputError(
+            f"{path} has no witness to replay: {verdicts}. Run `dpspec audit` to search again."
+        )
+    return [
+        _replay(report, other or _found(stored, report.name, path))
+        for report, stored in picked
+        if report.witness is not None
+    ]
+
+
+def _replay(saved: Report, source: Source) -> Replay:
+    options = Options(
+        confidence=saved.confidence, float_bits=saved.float_bits, batched=saved.batched
+    )
+    return Replay(name=saved.name, source=source, claim=saved.claim, options=options, saved=saved)
+
+
+def _bodies(document: Any, path: Path) -> list[tuple[Any, str]]:
+    check_format(document, path, "audit report")
+    if "audits" not in document and "claim" in document:
+        return [(document, str(path))]
+    audits = document.get("audits")
+    if not isinstance(audits, list) or not audits:
+        raise InputError(f"{path} lists no `audits`. Pass what `dpspec audit --report` wrote.")
+    return [(body, f"{path}, audit #{number}") for number, body in enumerate(audits, start=1)]
+
+
+def _report(body: Any, where: str) -> tuple[Report, Source | None]:
+    stored = body.pop("source", None) if isinstance(body, dict) else None
+    source = None if stored is None else structure(stored, Source, f"{where}, source")
+    return Report.from_json(body, where=where), source
+
+
+def _found(stored: Source | None, name: str, path: Path) -> Source:
+    try:
+        if stored is None:
+            raise InputError("it does not say where its mechanism is.")
+        return stored.found_again(path.parent)
+    except InputError as error:
+        raise InputError(
+            f"{path}, audit {name!r}: {error} Name the function with --mechanism FILE.py:NAME."
+        ) from None

@@ -1,0 +1,86 @@
+"""One audit or replay, as plain values that can be sent to a child process."""
+
+import abc
+from collections.abc import Callable
+from typing import Any
+
+import attrs
+
+from dpspec.audit import Report, audit, replay
+from dpspec.audit._claim import Claim
+from dpspec.audit._options import Options
+from dpspec.audit._report import Progress
+
+from .inputs import Inputs
+from .source import Source
+
+_GRACE_SECONDS = 15.0
+# About a year: the timers take no infinity.
+_LONGEST_SECONDS = 3e7
+
+
+@attrs.frozen(kw_only=True)
+class Task(abc.ABC):
+    name: str
+    source: Source
+    claim: Claim
+    options: Options
+
+    @property
+    def time_limit(self) -> float:
+        """The seconds after which the task is taken to hang, in code that cannot be interrupted."""
+        return min(2 * self.options.max_seconds + _GRACE_SECONDS, _LONGEST_SECONDS)
+
+    @abc.abstractmethod
+    def run(self, loaded: dict[str, Any], progress: Callable[[Progress], None]) -> Report:
+        """Return the report on the `mechanism` and `extract` that the source has loaded."""
+
+    @abc.abstractmethod
+    def scope(self) -> tuple[str, str]:
+        """Return the relation and the domain, in words."""
+
+    def untested(self, cause: str, progress: dict[str, Any], *, interrupted: bool) -> Report:
+        """Return the report of this task when its process gave none."""
+        relation, domain = self.scope()
+        return Report(
+            name=self.name,
+            verdict="could-not-test",
+            epsilon_lower=0.0,
+            claim=self.claim,
+            relation=relation,
+            domain=domain,
+            confidence=self.options.confidence,
+            draws=progress.get("draws", 0),
+            seconds=progress.get("seconds", 0.0),
+            cause=cause,
+            interrupted=interrupted,
+            float_bits=self.options.float_bits,
+            batched=self.options.batched,
+            seed=self.options.seed,
+        )
+
+
+@attrs.frozen(kw_only=True)
+class Audit(Task):
+    inputs: Inputs
+
+    def run(self, loaded: dict[str, Any], progress: Callable[[Progress], None]) -> Report:
+        keywords = loaded | attrs.asdict(self.claim) | attrs.asdict(self.options)
+        return audit(domain=self.inputs.domain(), name=self.name, progress=progress, **keywords)
+
+    def scope(self) -> tuple[str, str]:
+        domain = self.inputs.domain()
+        return domain.relation, str(domain)
+
+
+@attrs.frozen(kw_only=True)
+class Replay(Task):
+    saved: Report
+
+    def run(self, loaded: dict[str, Any], progress: Callable[[Progress], None]) -> Report:
+        keywords = loaded | attrs.asdict(self.options)
+        del keywords["float_bits"]  # The saved event settles it.
+        return replay(report=self.saved, progress=progress, **keywords)
+
+    def scope(self) -> tuple[str, str]:
+        return self.saved.relation, self.saved.domain
