@@ -70,7 +70,9 @@ def test_too_little_noise_fails_the_command(cli, monkeypatch, name):
 
 
 def test_the_printed_command_repeats_a_refutation_in_a_new_process(cli):
-    rows = cli("verify", "false-*", "--seed", 5, "--json").json["claims"]
+    rows = cli(
+        "verify", "false-floats-*", "false-sfat-*", "false-union-*", "--seed", 5, "--json"
+    ).json["claims"]
     assert [row["status"] for row in rows] == ["refuted"] * 3
     command = [sys.executable, "-m", "dpspec.cli", *shlex.split(rows[-1]["repeat"])[1:], "--json"]
     (again,) = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)["claims"]
