@@ -10,16 +10,18 @@ from dpspec.learning._columns import read_points
 from dpspec.learning._grid import finest_steps, linear_grid
 from dpspec.learning._values import Notation
 
-from .data import Problem, insurance, rand
+from .data import Problem, insurance, rand, scaled
 
 
 def _least_error(test: Problem) -> float:
-    """Return the least test error on a grid of up to 10,000 lines, finer than RegLearn's."""
-    grid = linear_grid(test.features, finest_steps(test.features, 10_000))
+    """Return the least test error on the exponential method's grid, finer than RegLearn's."""
+    grid = linear_grid(test.features, finest_steps(test.features, 50_000))
     points = read_points(test.features, list(test.X.T), Notation())
-    low, high = float(test.target.min), float(test.target.max)
-    blocks = np.array_split(low + (high - low) * grid, 20)
-    return min(float(test.error(block[:, points]).min()) for block in blocks)
+    targets, totals = scaled(test.target, test.y), np.zeros(len(grid))
+    for point, column in enumerate(2 * grid.T - 1):
+        values, places = np.unique(column, return_inverse=True)
+        totals += np.abs(values[:, None] - targets[points == point]).sum(axis=1)[places]
+    return float(totals.min() / len(targets))
 
 
 def _rows(problem: Problem, runs: int) -> tuple[list[list[str]], list[Criterion]]:

@@ -99,7 +99,7 @@ class Numeric:
     def _edges(self) -> list[Fraction]:
         if isinstance(self.bins, tuple):
             return [self.min, *self.bins, self.max]
-        count = self.bins or DEFAULT_BINS
+        count = size(self)
         return [self.min + (self.max - self.min) * k / count for k in range(count + 1)]
 
 
@@ -151,7 +151,9 @@ def edges(column: Numeric) -> Floats:
 
 def size(column: Column) -> int:
     """Return the number of bins or categories."""
-    return len(edges(column)) - 1 if isinstance(column, Numeric) else len(column.categories)
+    if isinstance(column, Categorical):
+        return len(column.categories)
+    return len(column.bins) + 1 if isinstance(column.bins, tuple) else column.bins or DEFAULT_BINS
 
 
 def read_numbers(values: Values, notation: Notation) -> Floats:

@@ -14,6 +14,9 @@ from dpspec.dimension._irreducibility.subclasses import Rows
 
 from ._cells import CellTable
 
+# RegLearn's groups ask about the same few functions again and again.
+_MOST_REMEMBERED = 10_000
+
 
 class StabilityFilter:
     """Map a function g to a few SOAs, so that all g near one SOA_G get one of them in common.
@@ -41,10 +44,15 @@ class StabilityFilter:
         most = None if rounds is None else whole(rounds, "rounds", least=1)
         self._table = CellTable(LabelClass(functions), lbar)
         self._radii = [first + j * (4 + 2 * chi) for j in range(self._table.dimension + 1)][:most]
+        self._outputs: dict[Labels, list[Labels]] = {}
 
     def __call__(self, g: Iterable[int]) -> list[Labels]:
         """Return the SOAs of the classes that are output for g, sorted and without repeats."""
-        return sorted({self._table.soa[owner] for owner in self._classes(self._checked(g))})
+        if (key := self._checked(g)) not in self._outputs:
+            if len(self._outputs) > _MOST_REMEMBERED:
+                self._outputs.clear()
+            self._outputs[key] = sorted({self._table.soa[owner] for owner in self._classes(key)})
+        return list(self._outputs[key])
 
     def _checked(self, g: Iterable[int]) -> Labels:
         space = self._table.space

@@ -14,7 +14,7 @@ from dpspec.mechanisms import Coins, SparseSelection
 from ._reglearn import RegLearn
 from ._sample import Integers
 
-# Selection needs more than T groups to agree, and on real tables about half of them do.
+# Selection needs more than T groups to agree, and on real tables over half of them do.
 _GROUPS_PER_THRESHOLD = Fraction(5, 2)
 
 
@@ -26,7 +26,7 @@ class Tuning:
     groups: int | None = None
     set_size: int = 100
     step: Fraction = Fraction(1, 20)
-    slack: Fraction = Fraction(7, 20)
+    slack: Fraction = Fraction(3, 4)
     level: int = 1
     rounds: int = 0
     radius: int | None = None

@@ -31,8 +31,8 @@ class _Document:
     decimal_mark: Literal[".", ","] | None = None
     target: Any
     feature: list[Any]
-    class_: _Class = _Class()
-    reglearn: Tuning = Tuning()
+    class_: _Class = attrs.Factory(_Class)
+    reglearn: Tuning = attrs.Factory(Tuning)
 
 
 @attrs.frozen

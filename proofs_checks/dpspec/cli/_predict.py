@@ -52,7 +52,8 @@ def command(
         for text in _as_csv(records, batches):
             say(text, end="")
     for name, count in (+unusable).items():
-        warn(f"Warning: {name!r} is blank or unusable in {count:,} rows, and counts as `missing`.")
+        rows = f"{count:,} row{'s' * (count > 1)}"
+        warn(f"Warning: {name!r} is blank or unusable in {rows}, where it counts as `missing`.")
     return 0
 
 
