@@ -111,9 +111,10 @@ class LabelledClass:
     def is_irreducible(self, depth: int = 1) -> bool:
         """Return whether every tree of depth <= l has a leaf v with dim G|A(v) = dim G.
 
-        This is l-irreducibility, Definition 9, for l = `depth`.
+        This is l-irreducibility, Definition 9, for l = `depth`. It is the same as level >= l, but
+        looks no deeper than l.
         """
-        return self.level >= depth
+        return _withstands(self, min(depth, self.points))
 
     @property
     def level(self) -> float:
@@ -163,6 +164,17 @@ def _shatters_depth(members: frozenset[Labelling], depth: int) -> bool:
             if all(_shatters_depth(side, depth - 1) for side in sorted((below, above), key=len)):
                 return True
     return False
+
+
+@lru_cache(maxsize=_REMEMBERED)
+def _withstands(labelled: LabelledClass, depth: int) -> bool:
+    """Return whether each root x has a top label below which every shallower tree fails too."""
+    if depth <= 0 or labelled.dimension <= 0:
+        return True
+    return all(
+        any(_withstands(labelled.restrict([(x, k)]), depth - 1) for k in labelled.top_labels(x))
+        for x in labelled.contested_points()
+    )
 
 
 @lru_cache(maxsize=_REMEMBERED)

@@ -96,7 +96,7 @@ class PrintedFilter:
             for r in range(d + 1, -1, -1):
                 level = self._levels(r)[t]
                 for h in ordered:
-                    if h not in found and h.dimension == d - t and h.is_irreducible(level):
+                    if h not in found and h.dimension == d - t and h.level >= level:
                         found[h] = self._represent(h, kept, level)
                         kept += [h] if found[h] == h else []
         return found
@@ -138,7 +138,7 @@ class PrintedFilter:
         return [
             kept
             for kept in self.kept
-            if kept.dimension == dimension and kept.is_irreducible(level) and agrees(kept.soa, a)
+            if kept.dimension == dimension and kept.level >= level and agrees(kept.soa, a)
         ]
 
     def _levels(self, r: int) -> list[int]:

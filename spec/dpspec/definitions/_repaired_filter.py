@@ -76,9 +76,12 @@ class RepairedFilter:
         """
         d = self.labelled.dimension
         caps = filter_levels(self.lbar, d + 1, d)
-        ordered = sorted(
-            self.cells, key=lambda h: (-min(h.level, caps[d - h.dimension]), by_members(h))
-        )
+
+        def capped_level(h: LabelledClass) -> float:
+            cap = caps[d - h.dimension]
+            return cap if h.is_irreducible(cap) else h.level
+
+        ordered = sorted(self.cells, key=lambda h: (-capped_level(h), by_members(h)))
         representatives: dict[LabelledClass, LabelledClass] = {}
         owners: dict[LabelledClass, LabelledClass] = {}
         for h in ordered:

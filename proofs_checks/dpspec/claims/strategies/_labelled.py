@@ -120,6 +120,27 @@ def _glued_classes(draw: st.DrawFn, max_labels: int, max_size: int) -> LabelledC
 
 
 @st.composite
+def orbited_classes(draw: st.DrawFn, max_labels: int, *, width: int = 0) -> LabelledClass:
+    """An irreducible core, and a jittered satellite that is far from it at two or three points.
+
+    The satellite can be cut out at any of those points, so the filter's cells overlap. With a
+    `width`, it has level `width` - 1 and dimension 1, and the core has dimension 2.
+    """
+    floor, spike, far = draw(_palette(max_labels - 1))
+    core, tails = _spikes(3, floor, spike), [(floor,) * width, *_spikes(width, floor, spike)]
+    if width:
+        core = [f + g for f, g in itertools.product(core, repeat=2)]
+    heads, spread = draw(st.integers(2, 3)), draw(st.integers(2, 3))
+    jitters = st.tuples(*[st.integers(0, spread - 1)] * heads)
+    lifts = draw(st.lists(jitters, min_size=2, max_size=2 if width else 3, unique=True))
+    satellite = [
+        (*(far + up for up in lift), *[floor] * len(core[0]), *tail)
+        for lift, tail in itertools.product(lifts, tails)
+    ]
+    return LabelledClass.of([(*[floor] * heads, *f, *[floor] * width) for f in core] + satellite)
+
+
+@st.composite
 def _jittered(
     draw: st.DrawFn, source: st.SearchStrategy[LabelledClass], extra: int
 ) -> LabelledClass:
@@ -134,7 +155,7 @@ def structured_classes(
     *, max_labels: int = 150, max_size: int = 14
 ) -> st.SearchStrategy[LabelledClass]:
     """Clusters, point functions, and their unions and products; most have a jitter of 1."""
-    whole(max_labels, "max_labels", least=6)
+    whole(max_labels, "max_labels", least=7)
     half = whole(max_size, "max_size", least=6) // 2
     extra = max_size // 4
 
@@ -147,6 +168,7 @@ def structured_classes(
     return st.one_of(
         _glued_classes(max_labels, max_size),
         clusters(4, max_size),
+        orbited_classes(max_labels),
         _jittered(spikes(max_size - extra), extra),
         product_classes(spikes(half), clusters(2, 2)),
         product_classes(spikes(3), clusters(2, max_size // 3) | spikes(max_size // 3)),

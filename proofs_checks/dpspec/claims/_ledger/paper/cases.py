@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Iterable, Iterator
 from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 from hypothesis import strategies as st
 
@@ -15,6 +15,7 @@ from ..._claim import Effort, Profile
 from ...strategies import labelled_classes, structured_classes
 
 PAPER = "Golowich (2021)"
+SPEC = "The literal specification"
 REPAIR = "This project's repair: tested, not refereed"
 
 POSITIVE = "positive dimension"
@@ -22,7 +23,14 @@ POSITIVE = "positive dimension"
 CLASSES = st.one_of(structured_classes(), labelled_classes())
 
 
-def efforts(*tags: str, quick: int = 40, thorough: int = 400, least: int = 10) -> dict[str, Effort]:
+class Efforts(TypedDict):
+    """The two keywords of a Claim that say how hard to try."""
+
+    quick: Effort
+    thorough: Effort
+
+
+def efforts(*tags: str, quick: int = 40, thorough: int = 400, least: int = 10) -> Efforts:
     """Return both profiles' efforts. Each asks for `least` non-trivial cases, or 10 times that.
 
     The thorough profile also asks for `least` cases with each tag.
@@ -32,6 +40,14 @@ def efforts(*tags: str, quick: int = 40, thorough: int = 400, least: int = 10) -
         "thorough": Effort(
             generated=thorough, nontrivial=10 * least, tagged=dict.fromkeys(tags, least)
         ),
+    }
+
+
+def only_listed(quick: int = 1, thorough: int = 1) -> Efforts:
+    """Return the efforts of a row that generates nothing, given its least non-trivial counts."""
+    return {
+        "quick": Effort(generated=0, nontrivial=quick),
+        "thorough": Effort(generated=0, nontrivial=thorough),
     }
 
 
@@ -47,7 +63,7 @@ def subclasses(labelled: LabelledClass, largest: int | None = None) -> Iterator[
 
 
 def all_classes(points: int, labels: int, largest: int | None = None) -> Iterator[LabelledClass]:
-    """Yield every nonempty class of at most `largest` functions from `points` points to `labels`."""
+    """Yield every nonempty class on these points and labels, up to the `largest` size."""
     functions = itertools.product(range(1, labels + 1), repeat=points)
     return subclasses(LabelledClass.of(functions), largest)
 

@@ -8,15 +8,11 @@ from dpspec.definitions import LabelledClass, PrintedFilter
 from dpspec.definitions._irreducibility import Labelling, agrees, distance
 from dpspec.definitions._printed_filter import filter_levels
 
-from ..._claim import Claim, Effort, Outcome, Profile
-from .cases import spikes
+from ..._claim import Claim, Outcome, Profile
+from .cases import only_listed, spikes
 from .printed_filter import Aimed, Ordered, one_class_is_always_output, ordered
 
 _SOURCE = "This project's errata"
-_ONE_CASE = {
-    "quick": Effort(generated=0, nontrivial=1),
-    "thorough": Effort(generated=0, nontrivial=1),
-}
 
 
 def through_ties(far: int) -> Aimed:
@@ -68,12 +64,12 @@ def _has_no_choice(printed: PrintedFilter, g: Labelling) -> bool:
 
 
 def _fails_in_every_order(case: Aimed) -> Outcome:
-    """Whatever the order, one class is kept first, and represents each class that could be output."""
+    """In any order one class is kept first, and represents each class that could be output."""
     printed, f, end = case.setting.filter(), case.setting.F, [(0, case.g[0])]
     dimension = f.restrict(end).dimension
     peers = [h for h in printed.representatives if h.dimension == dimension]
     highest = filter_levels(printed.lbar, f.dimension + 1, f.dimension)[f.dimension - dimension]
-    leaders = [h for h in peers if h.is_irreducible(highest)]
+    leaders = [h for h in peers if h.level >= highest]
     candidates = [h for h in peers if agrees(h.soa, end)]
     displaced = all([printed.representatives[h]] == leaders != [h] for h in candidates)
     holds = f.is_irreducible(printed.lbar) and displaced and _has_no_choice(printed, case.g)
@@ -89,7 +85,7 @@ CLAIMS = [
         source=_SOURCE,
         check=_represented_at,
         listed=_distances,
-        thorough=Effort(generated=0, nontrivial=100),
+        **only_listed(10, 100),
         code=["dpspec.definitions.PrintedFilter.representatives"],
     ),
     Claim(
@@ -100,7 +96,7 @@ CLAIMS = [
         check=_fails_through_ties,
         listed=lambda _: [through_ties(9)],
         code=["dpspec.definitions.PrintedFilter"],
-        **_ONE_CASE,
+        **only_listed(),
     ),
     Claim(
         id="lemma-18-fails-in-every-order",
@@ -110,6 +106,6 @@ CLAIMS = [
         check=_fails_in_every_order,
         listed=lambda _: [in_every_order()],
         code=["dpspec.definitions.PrintedFilter"],
-        **_ONE_CASE,
+        **only_listed(),
     ),
 ]

@@ -192,7 +192,7 @@ CLAIMS = [
     Claim(
         id="lemma-18",
         statement="If G ⊂ F is nonempty with level at least l-bar (d + 3)^d, SOAFilter outputs one "
-        "class L* for every g within χ of SOA_G, and its SOA is within (2 + 2χ)(d + 1) + 1 of SOA_G.",
+        "class L* for every g within χ of SOA_G, with SOA within (2 + 2χ)(d + 1) + 1 of SOA_G.",
         source=f"{PAPER}, Lemma 18",
         expected="refuted",
         check=one_class_is_always_output,
@@ -235,7 +235,7 @@ CLAIMS = [
     ),
     Claim(
         id="lemma-43",
-        statement="A monotone map from d + 2 diagonal points into {0, ..., d} repeats at some step.",
+        statement="A monotone map from d + 2 diagonal points into 0..d repeats at some step.",
         source=f"{PAPER}, Lemma 43",
         check=_a_step_repeats,
         listed=_monotone_diagonals,

@@ -155,7 +155,7 @@ CLAIMS = [
     ),
     Claim(
         id="lemma-29",
-        statement="The SOAs of the (d + 1)-irreducible subclasses of F form a class of dimension d.",
+        statement="The SOAs of the (d + 1)-irreducible subclasses of F have dimension d.",
         source=f"{PAPER}, Lemma 29",
         expected="refuted",
         check=_soas_keep_the_dimension,

@@ -97,13 +97,13 @@ class Levelled(NamedTuple):
         return self.H.dimension - part.dimension
 
 
-def _tiny_levelled(profile: Profile) -> Iterator[Levelled]:
+def tiny_levelled(profile: Profile) -> Iterator[Levelled]:
     for h in tiniest_classes(profile):
         yield from (Levelled(h, tuple(range(low, low + h.dimension + 1))) for low in (1, 2))
 
 
 @st.composite
-def _levelled(draw: st.DrawFn) -> Levelled:
+def levelled(draw: st.DrawFn) -> Levelled:
     h = draw(CLASSES)
     steps = draw(st.tuples(*[st.integers(1, 3)] * (h.dimension + 1)))
     return Levelled(h, tuple(itertools.accumulate(steps)))
@@ -157,7 +157,7 @@ def _stages_are_shallow(case: Levelled) -> Outcome:
 CLAIMS = [
     *(
         Claim(
-            id=f"definition-{number}",
+            id="k-ary-tree-leaves" if number == 5 else f"definition-{number}",
             statement=statement,
             source=f"{PAPER}, Definition {number}",
             check=check,
@@ -197,12 +197,12 @@ CLAIMS = [
     ),
     Claim(
         id="definition-17",
-        statement="A stage of Lemma 36's construction is a reducing tree exactly when each nonempty "
-        "leaf that has lost t dimensions is l_t-irreducible.",
+        statement="A stage of Lemma 36's construction is a reducing tree exactly when each "
+        "nonempty leaf that has lost t dimensions is l_t-irreducible.",
         source=f"{PAPER}, Definition 17",
         check=_only_the_last_stage_reduces,
-        listed=_tiny_levelled,
-        generated=_levelled(),
+        listed=tiny_levelled,
+        generated=levelled(),
         code=[f"{_SPEC}.AugmentedTree.is_reducing_tree"],
         **efforts(quick=15, thorough=150, least=3),
     ),
@@ -212,8 +212,8 @@ CLAIMS = [
         "K^(l_0 + ... + l_(t-1)) leaves lose exactly t dimensions.",
         source=f"{PAPER}, Lemma 36",
         check=_reducing_trees_exist,
-        listed=_tiny_levelled,
-        generated=_levelled(),
+        listed=tiny_levelled,
+        generated=levelled(),
         code=[f"{_SPEC}.reducing_tree"],
         **efforts(_GROWS, quick=20, thorough=200),
     ),
@@ -223,8 +223,8 @@ CLAIMS = [
         "s + 1 dimensions.",
         source=f"{PAPER}, Claim 37",
         check=_stages_lose_dimension,
-        listed=_tiny_levelled,
-        generated=_levelled(),
+        listed=tiny_levelled,
+        generated=levelled(),
         code=[f"{_SPEC}.decomposition_stages"],
         **efforts(quick=30, thorough=300, least=3),
     ),
@@ -234,8 +234,8 @@ CLAIMS = [
         "depth at most l_0 + ... + l_(t-1).",
         source=f"{PAPER}, Claim 38",
         check=_stages_are_shallow,
-        listed=_tiny_levelled,
-        generated=_levelled(),
+        listed=tiny_levelled,
+        generated=levelled(),
         code=[f"{_SPEC}.decomposition_stages"],
         **efforts(quick=30, thorough=300, least=3),
     ),

@@ -81,7 +81,7 @@ def trainings(draw: st.DrawFn, *, spare: int = 1) -> Training:
 
 
 def tiny_trainings(profile: Profile, *, spare: int = 1) -> Iterator[Training]:
-    """Every class of at most 2 (thorough: 4) members on 2 points and 3 labels, on a few datasets."""
+    """Every class of at most 2 (thorough: 4) members on 2 points and 3 labels, on 3 datasets."""
     datasets = [{(0, 1): 1}, {(0, 1): 1, (1, 3): 1}, {(0, 2): 1, (1, 1): 2}]
     classes = all_classes(2, 3, 2 if profile == "quick" else 4)
     for f, dataset, step in itertools.product(classes, datasets, (Fraction(1, 3), Fraction(1))):

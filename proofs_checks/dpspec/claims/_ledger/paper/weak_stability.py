@@ -89,6 +89,10 @@ def _an_output_is_near_the_target(case: Training, run: Reduction, *, radius: int
     )
 
 
+def _an_output_is_within_2(case: Training, run: Reduction) -> Outcome:
+    return _an_output_is_near_the_target(case, run, radius=2)
+
+
 def _outputs_are_few(case: Training, run: Reduction) -> Outcome:
     count = len({g.soa for g in run.outputs})
     bound = case.F.labels ** case.schedule.level(case.F.dimension + 1)
@@ -185,7 +189,7 @@ CLAIMS = [
                 "lemma-34-sharpened",
                 REPAIR,
                 f"{_PREMISE}, {_NEAR.format(2)}",
-                functools.partial(_an_output_is_near_the_target, radius=2),
+                _an_output_is_within_2,
                 "target_classes",
                 [_LATER, _GROWN, POSITIVE],
             ),

@@ -1,0 +1,302 @@
+"""The repaired filter, as implemented: Theorem R, and the repairs of Lemmas 14 and 18."""
+
+import functools
+import itertools
+import math
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from hypothesis import strategies as st
+
+from dpspec.definitions import LabelledClass
+from dpspec.definitions._irreducibility import Labelling, distance
+from dpspec.definitions._printed_filter import filter_levels
+from dpspec.definitions._repaired_filter import RepairedFilter, meets
+from dpspec.definitions._stability import ball, strongly_stable_outputs
+from dpspec.dimension._irreducibility import LabelClass
+from dpspec.learning import StabilityFilter
+
+from ..._claim import VACUOUS, Claim, Effort, Outcome, Profile
+from ...strategies import structured_classes
+from ...strategies._labelled import orbited_classes
+from .cases import (
+    REPAIR,
+    SPEC,
+    efforts,
+    large_subclasses,
+    only_listed,
+    spikes,
+    tagged,
+    tiniest_classes,
+    tiny_classes,
+)
+from .filter_errata import in_every_order, through_ties
+from .printed_filter import LEMMA_14, LEMMA_18, Aimed
+
+_FILTER = "dpspec.learning.StabilityFilter"
+_POSITIVE = "G has positive dimension"
+_REPRESENTED = "a cell is represented by another"
+_STANDS_IN = "L* represents another cell"
+_WHOLE_BALL = "every g is tried"
+_LARGEST_BALL = 125
+
+# Cells overlap in few other kinds of class. A width of 7 gives the level that Theorem R asks of a G
+# with 0 < dim G < d; for dim G = d the filter has one output, whatever g is.
+_KINDS = [structured_classes(), orbited_classes(150), orbited_classes(150, width=7)]
+_CLASSES = st.sampled_from([0, 0, 0, 1, 1, 2]).flatmap(_KINDS.__getitem__)
+
+Premise = Callable[[int, int], int]
+"""The level asked of G when l-bar = 1, given d and dim G."""
+
+
+def _theorem_r_level(d: int, dimension: int) -> int:
+    return int((d + 4) ** (d - dimension))
+
+
+def _lemma_18_level(d: int, _: int) -> int:
+    return int((d + 3) ** d)
+
+
+class Filtering(NamedTuple):
+    """Classes G ⊂ F, and the filter's parameters."""
+
+    F: LabelledClass
+    G: LabelledClass
+    chi: int = 1
+    lbar: int = 1
+
+
+class Table:
+    """The implementation's filter, with its bit sets read back as classes."""
+
+    def __init__(self, f: LabelledClass, *, chi: int = 1, lbar: int = 1) -> None:
+        self.filter = StabilityFilter(f, chi=chi, lbar=lbar)
+        table = self.filter._table
+        self._cell = {mask: f.subclass(table.space.rows(mask)) for mask in table.cells}
+        self.cells = frozenset(self._cell.values())
+        self.soa = {self._cell[mask]: soa for mask, soa in table.soa.items()}
+        self.owners, self.representatives = (
+            {self._cell[mask]: self._cell[kept] for mask, kept in mapping.items()}
+            for mapping in (table.owner, table.representative)
+        )
+
+    def __call__(self, g: Labelling) -> frozenset[LabelledClass]:
+        """Return the classes that are output for g."""
+        return frozenset(self._cell[mask] for mask in self.filter._classes(g))
+
+
+def _inputs(centre: Labelling, chi: int, labels: int) -> tuple[list[Labelling], bool]:
+    """Return the ball around `centre` and True, or, if it is large, some corners and False."""
+    ends = [(max(1, k - chi), min(labels, k + chi)) for k in centre]
+    if math.prod(high - low + 1 for low, high in ends) <= _LARGEST_BALL:
+        return list(ball(centre, chi, labels)), True
+    # Corners move outputs across the radii: all points one way, but for at most one.
+    corners = (
+        tuple(end[side ^ (x == odd)] for x, end in enumerate(ends))
+        for side in (0, 1)
+        for odd in range(-1, len(centre))
+    )
+    return [centre, *corners], False
+
+
+def _is_strongly_stable(case: Filtering, *, premise: Premise) -> Outcome:
+    f, g, chi, lbar = case
+    d = f.dimension
+    if not g.is_irreducible(lbar * premise(d, g.dimension)):
+        return VACUOUS
+    table, radius = Table(f, chi=chi, lbar=lbar), 5 + chi + d * (4 + 2 * chi)
+    standing_in = {kept for cell, kept in table.representatives.items() if cell != kept}
+    run, varies = functools.cache(table), False
+    for centre in {g.soa, g.least_soa}:
+        inputs, whole = _inputs(centre, chi, f.labels + chi)
+        if not (common := strongly_stable_outputs(run, inputs)):
+            return Outcome(False, note=f"No class is output for every g within χ of {centre}.")
+        for given, k in ((near, k) for near in inputs for k in run(near)):
+            if not k.is_irreducible(lbar) or distance(table.soa[k], given) > radius:
+                return Outcome(False, note=f"An output for g = {given} is reducible or too far.")
+        varies |= any(run(given) != common for given in inputs)
+    tags = {
+        _POSITIVE: g.dimension,
+        _REPRESENTED: standing_in,
+        _STANDS_IN: standing_in & common,
+        _WHOLE_BALL: whole,
+    }
+    return Outcome(True, nontrivial=varies, tags=tagged(tags))
+
+
+@st.composite
+def _filterings(draw: st.DrawFn, premise: Premise) -> Filtering:
+    """G is a leaf of a decomposition of part of F, so it meets the premise."""
+    f, lbar = draw(_CLASSES), draw(st.sampled_from([1, 1, 1, 2]))
+    space, d = LabelClass(f), f.dimension
+    parts = [space.everything, space.mask(draw(large_subclasses(f)))]
+    parts += [
+        part for _, part in space.branches(space.everything, draw(st.integers(0, f.points - 1)))
+    ]
+    parts += [part for _, part in space.branches(space.everything, 0)]
+    found = {
+        f.subclass(space.rows(leaf.members))
+        for part in parts
+        for leaf in space.decompose(part, lambda dimension: lbar * premise(d, dimension))
+    }
+    ordered = sorted(found, key=lambda leaf: (-len(leaf), list(leaf)))
+    g = draw(st.sampled_from([leaf for leaf in ordered if 0 < leaf.dimension < d] or ordered))
+    # Outputs vary with g when a member is within χ of the last radius, 5 + χ + d (4 + 2χ), from G.
+    gaps = {distance(h, g.least_soa) - 5 - 4 * d for h in f}
+    telling = [chi for chi in range(1, 50) if any(0 < n - 2 * d * chi <= 2 * chi for n in gaps)]
+    return Filtering(f, g, draw(st.sampled_from(telling or [1, 2, 5])), lbar)
+
+
+def _swept(profile: Profile) -> Iterator[Filtering]:
+    """Yield a core with a jittered satellite G, of dimension 0 or 1, at gaps around the radii."""
+    lifts = [((0, 0), (0, 1), (1, 0)), ((0, 1), (1, 0), (2, 1), (1, 1)), ((0, 0), (0, 1))]
+    for d, chi in itertools.product((1, 2), (1, 2) if profile == "quick" else (1, 2, 3, 4, 5)):
+        core = [sum(rows, ()) for rows in itertools.product(spikes(3, floor=6, spike=9), repeat=d)]
+        tails = [()] if d == 1 else [(6,) * 7, *spikes(7, floor=6, spike=9)]
+        radius = 5 + chi + d * (4 + 2 * chi)
+        gaps = range(radius - chi + 1, radius + chi + 1)
+        for gap, heads in itertools.product(gaps, lifts if d == 1 else lifts[2:]):
+            g = [
+                (6 + gap + a, 6 + gap + b, *[6] * 3 * d, *tail) for a, b in heads for tail in tails
+            ]
+            f = LabelledClass.of([(6, 6, *row, *tails[0]) for row in core] + g)
+            yield Filtering(f, f.subclass(g), chi)
+            if d == 1:
+                yield from (Filtering(f, f.subclass([member]), chi) for member in g)
+
+
+def _aimed_at(case: Aimed) -> Filtering:
+    return Filtering(case.setting.F, case.setting.F.subclass([case.g]), lbar=case.setting.lbar)
+
+
+def _representatives_are_close(f: LabelledClass) -> Outcome:
+    table = Table(f)
+    kept = set(table.representatives.values())
+    if any(sum(meets(owner, cell) for owner in kept) > 1 for cell in table.cells):
+        return Outcome(False, note="A cell has two owners.")
+    pairs = [(h, owner) for h, owner in table.representatives.items() if h != owner]
+    gap = max((distance(table.soa[h], table.soa[owner]) for h, owner in pairs), default=0)
+    tags = tagged(
+        {f"distance {gap}": True, "positive dimension": any(h.dimension for h, _ in pairs)}
+    )
+    return Outcome(gap <= 3, nontrivial=bool(pairs), tags=tags, note=f"The distance is {gap}.")
+
+
+def _matches_the_spec(case: Filtering) -> Outcome:
+    table = Table(case.F, chi=case.chi, lbar=case.lbar)
+    literal = RepairedFilter(case.F, chi=case.chi, lbar=case.lbar)
+    for part in ("cells", "owners", "representatives"):
+        if getattr(table, part) != getattr(literal, part):
+            return Outcome(False, note=f"The {part} differ.")
+    centre = case.G.least_soa
+    inputs = [tuple(max(1, k + shift) for k in centre) for shift in range(-case.chi, case.chi + 1)]
+    for g in inputs:
+        expected = literal(g)
+        if table(g) != expected or table.filter(g) != sorted({k.least_soa for k in expected}):
+            return Outcome(False, note=f"The outputs for g = {g} differ.")
+    represented = len(set(table.representatives.values())) < len(table.cells)
+    tags = tagged({_REPRESENTED: represented, "outputs vary": len(set(map(table, inputs))) > 1})
+    return Outcome(True, nontrivial=case.F.dimension > 0, tags=tags)
+
+
+def _tiny_and_swept(profile: Profile) -> Iterator[Filtering]:
+    yield from (Filtering(f, f.subclass(list(f)[:1])) for f in tiniest_classes(profile))
+    yield from itertools.islice(_swept(profile), 0, None, 3 if profile == "quick" else 7)
+
+
+def _tiny_and_swept_classes(profile: Profile) -> Iterator[LabelledClass]:
+    return itertools.chain(tiny_classes(profile), dict.fromkeys(case.F for case in _swept(profile)))
+
+
+def _sizes(profile: Profile) -> Iterator[tuple[int, int]]:
+    largest = 12 if profile == "quick" else 40
+    return ((count, lbar) for lbar in (1, 2, 3) for count in range(lbar + 2, largest))
+
+
+def _point_functions_have_few_cells(case: tuple[int, int]) -> Outcome:
+    count, lbar = case
+    f = LabelledClass.of(spikes(count))
+    many = count > 8 or len(f.restrictions()) == 2**count - 1
+    return Outcome(many and len(Table(f, lbar=lbar).cells) == count + 1)
+
+
+def _sums_of_levels_fit(case: tuple[int, int]) -> Outcome:
+    r, t = case
+    return Outcome(sum(filter_levels(1, r, t)) <= filter_levels(1, r + 1, t)[t], nontrivial=t > 0)
+
+
+_STABLE = (
+    "the repaired filter outputs one class L* for every g within χ of SOA_G. Every output is "
+    "l-bar-irreducible, with SOA within 5 + χ + d (4 + 2χ) of g."
+)
+
+CLAIMS = [
+    Claim(
+        id="theorem-r",
+        statement=f"If G ⊂ F is nonempty with level at least l-bar (d + 4)^(d - dim G), {_STABLE}",
+        source=REPAIR,
+        check=functools.partial(_is_strongly_stable, premise=_theorem_r_level),
+        listed=_swept,
+        generated=_filterings(_theorem_r_level),
+        quick=Effort(generated=60, nontrivial=20, tagged={_POSITIVE: 3, _REPRESENTED: 10}),
+        thorough=Effort(
+            generated=1200,
+            nontrivial=200,
+            tagged={_POSITIVE: 25, _REPRESENTED: 100, _STANDS_IN: 50},
+        ),
+        code=[_FILTER],
+    ),
+    Claim(
+        id="lemma-18-repaired",
+        statement=f"If G ⊂ F is nonempty with level at least l-bar (d + 3)^d, {_STABLE}",
+        source=REPAIR,
+        check=functools.partial(_is_strongly_stable, premise=_lemma_18_level),
+        stored=[_aimed_at(case) for case in (LEMMA_18, through_ties(9), in_every_order())],
+        listed=_swept,
+        generated=_filterings(_lemma_18_level),
+        quick=Effort(generated=40, nontrivial=20),
+        thorough=Effort(generated=600, nontrivial=200, tagged={_REPRESENTED: 50}),
+        code=[_FILTER],
+    ),
+    Claim(
+        id="lemma-14-repaired",
+        statement="In the repaired filter no cell has two owners, and a cell's SOA is within 3 of "
+        "its representative's.",
+        source=REPAIR,
+        check=_representatives_are_close,
+        stored=[LEMMA_14.F, through_ties(9).setting.F],
+        listed=_tiny_and_swept_classes,
+        generated=_CLASSES,
+        code=["dpspec.learning._cells.CellTable"],
+        **efforts("distance 1", quick=40, thorough=800),
+    ),
+    Claim(
+        id="filter-matches-spec",
+        statement="The implemented filter has the cells, owners, representatives and outputs of "
+        "the literal one.",
+        source=SPEC,
+        check=_matches_the_spec,
+        listed=_tiny_and_swept,
+        generated=_filterings(_theorem_r_level),
+        code=[_FILTER, "dpspec.definitions._repaired_filter.RepairedFilter"],
+        **efforts(_REPRESENTED, "outputs vary", quick=30, thorough=300),
+    ),
+    Claim(
+        id="point-function-cells",
+        statement="N >= l-bar + 2 point functions have N + 1 cells, though they have 2^N - 1 "
+        "restrictions.",
+        source=REPAIR,
+        check=_point_functions_have_few_cells,
+        listed=_sizes,
+        code=["dpspec.learning._cells.CellTable"],
+        **only_listed(10, 100),
+    ),
+    Claim(
+        id="filter-levels-add-up",
+        statement="l(r, 0) + ... + l(r, t) <= l(r + 1, t), as the argument for Theorem R needs.",
+        source=REPAIR,
+        check=_sums_of_levels_fit,
+        listed=lambda _: itertools.product(range(20), repeat=2),
+        code=["dpspec.definitions._printed_filter.filter_levels"],
+    ),
+]

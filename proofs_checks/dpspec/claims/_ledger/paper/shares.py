@@ -1,0 +1,123 @@
+"""Stability measured on random datasets. The draws have a fixed seed, so the shares never vary."""
+
+import itertools
+import random
+from collections import Counter
+from collections.abc import Iterator
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+
+from dpspec.definitions import Distribution, LabelledClass
+from dpspec.definitions._irreducibility import Labelling
+from dpspec.definitions._stability import Schedule, is_weakly_stable, target_classes
+from dpspec.learning import RegLearn, reduce_tree_reg
+from dpspec.learning._sample import Integers
+
+from ..._claim import Claim, Outcome, Profile
+from .cases import PAPER, only_listed, spikes
+from .weak_cases import Training
+
+
+class Trial(NamedTuple):
+    """Draw `datasets` datasets of `size` examples: uniform points, labelled by `teacher`."""
+
+    F: LabelledClass
+    teacher: Labelling
+    step: Fraction
+    size: int
+    datasets: int
+
+    def draws(self) -> Iterator[Integers]:
+        """Yield the datasets, as rows (x, y)."""
+        # Python keeps a seed's bytes from version to version; numpy does not promise to.
+        source = random.Random(0)
+        for _ in range(self.datasets):
+            raw = np.frombuffer(source.randbytes(2 * self.size), dtype="<u2")
+            points = raw.astype(np.int64) % self.F.points
+            yield np.column_stack([points, np.array(self.teacher)[points]])
+
+
+def _count(profile: Profile) -> int:
+    return 100 if profile == "quick" else 1000
+
+
+def _borderline_spikes(profile: Profile) -> list[Trial]:
+    """All members but the teacher have error 36 = a_1 - D, so chance picks the stopping round."""
+    rows = spikes(8, spike=145)
+    return [Trial(LabelledClass.of(rows), rows[0], Fraction(18), 4000, _count(profile))]
+
+
+def _one_target_is_often_hit(trial: Trial) -> Outcome:
+    f, d = trial.F, trial.F.dimension
+    truth = Distribution.weighted((pair, 1) for pair in enumerate(trial.teacher))
+    schedule = Schedule((d + 2) * trial.step, trial.step, 1)
+    targets = [target_classes(f, truth, schedule, t)[0].least_soa for t in range(1, d + 2)]
+    good, hits = 0, [0] * len(targets)
+    for examples in trial.draws():
+        counts = zip(enumerate(trial.teacher), np.bincount(examples[:, 0]).tolist(), strict=True)
+        if Training(f, truth, dict(counts), schedule).is_good():
+            run = reduce_tree_reg(f, examples, threshold=schedule.first, step=trial.step, level=1)
+            near = (is_weakly_stable(run.hypotheses, target) for target in targets)
+            good, hits = good + 1, [count + hit for count, hit in zip(hits, near, strict=True)]
+    shares = " and ".join(f"{count / max(good, 1):.0%}" for count in hits)
+    note = f"Of {good} good datasets, {shares} hit the {d + 1} targets; one must reach 1/{d + 1}."
+    return Outcome(max(hits) * (d + 1) >= good, nontrivial=0 < max(hits) < good, note=note)
+
+
+def _borderline_jitter(profile: Profile) -> list[Trial]:
+    """The teacher's neighbours have error 1/6 = a_1 - 2D/3, so chance picks which of them stay."""
+    jitters = list(itertools.product((0, 1), repeat=6))
+    rows = [tuple(centre + bit for bit in jitter) for centre in (60, 200) for jitter in jitters]
+    return [Trial(LabelledClass.of(rows), (61,) * 6, Fraction(1, 11), 10_000, _count(profile))]
+
+
+def _most_named(trial: Trial, rounds: int | None) -> int:
+    learner = RegLearn(
+        trial.F,
+        labels=256,
+        epsilon=1,
+        delta="1e-6",
+        first_part=1,
+        groups=trial.datasets,
+        set_size=4,
+        step=trial.step,
+        rounds=rounds,
+    )
+    sets = (learner._group_set(group, learner._threshold(0)) for group in trial.draws())
+    return max(Counter(itertools.chain.from_iterable(sets)).values(), default=0)
+
+
+def _one_hypothesis_is_often_named(trial: Trial) -> Outcome:
+    filtered, unfiltered = _most_named(trial, None), _most_named(trial, 0)
+    needed = Fraction(trial.datasets, trial.F.dimension + 1)
+    note = (
+        f"Of {trial.datasets} groups, {filtered / trial.datasets:.0%} name one hypothesis with the "
+        f"filter, and {unfiltered / trial.datasets:.0%} without; 1/{trial.F.dimension + 1} must."
+    )
+    return Outcome(filtered >= needed, nontrivial=unfiltered < needed, note=note)
+
+
+CLAIMS = [
+    Claim(
+        id="weak-stability-share",
+        statement="At least 1/(d + 1) of the good datasets give an output within 5 of one fixed "
+        "target (measured where no target is always hit).",
+        source=f"{PAPER}, proof of Claim 46; the talk's weak stability lemma",
+        check=_one_target_is_often_hit,
+        listed=_borderline_spikes,
+        code=["dpspec.learning.reduce_tree_reg"],
+        **only_listed(),
+    ),
+    Claim(
+        id="strong-stability-share",
+        statement="At least 1/(d + 1) of RegLearn's groups name one identical hypothesis (measured "
+        "where, without the filter, fewer do).",
+        source=f"{PAPER}, proof of Claim 46; the talk's strong stability lemma",
+        check=_one_hypothesis_is_often_named,
+        listed=_borderline_jitter,
+        code=["dpspec.learning.RegLearn"],
+        **only_listed(),
+    ),
+]
