@@ -83,16 +83,32 @@ def test_the_decimal_mark_is_the_configs_and_never_another_rows(cli):
     assert cli(*LEARN, "--json", "--seed", 1).json["predictions"] == [8, 6]
 
 
+@pytest.mark.parametrize(
+    ("separator", "low", "high", "noted"),
+    [
+        (",", '"1,000"', "6000.000", False),
+        (";", "1.000", "6.000,0", True),
+        ("\t", "1 000", "6e3", True),
+    ],
+)
+def test_thousands_are_read_by_the_separator(cli, separator, low, high, noted):
+    Path("task.toml").write_text(CONFIG.replace("max = 8", "max = 8000"))
+    rows = [["smoker", "cost"], *[["no", low], ["yes", high]] * 200]
+    Path("data.csv").write_text("\n".join(map(separator.join, rows)))
+    run = cli(*LEARN, "--json", "--seed", 1)
+    assert (run.json["predictions"], "decimal_mark" in run.err) == ([1000, 6000], noted)
+
+
 def test_check_counts_how_cells_are_read_and_fits_nothing(cli):
     Path("data.csv").write_text('smoker,cost\nno,9\n,"1,000"\nnever,\nyes,many\nyes,2\n')
     run = cli(*LEARN, "--check", "--json", "-o", "model.json")
     assert run.json["columns"] == {
         "smoker": {"read": 3, "clipped": 0, "ambiguous": 0, "blank": 1, "unusable": 1},
-        "cost": {"read": 3, "clipped": 2, "ambiguous": 1, "blank": 1, "unusable": 1},
+        "cost": {"read": 3, "clipped": 1, "ambiguous": 1, "blank": 1, "unusable": 1},
     }
     assert "NOT private" in run.err
     assert not Path("model.json").exists()
-    assert "1,234 as 1234" in cli(*LEARN, "--check").out
+    assert cli(*LEARN, "--check").out.split()[-6:] == ["cost", "3", "1", "1", "1", "1"]
 
 
 def test_a_class_table_lies_beside_its_config(cli):

@@ -46,7 +46,7 @@ def feature_columns(records: Any, features: Sequence[Column]) -> list[Values]:
 
 
 def _transposed(records: Any, names: list[str]) -> list[Values]:
-    if _is_sequence(records) and getattr(records, "ndim", 1):
+    if _is_sequence(records) and getattr(records, "ndim", None) != 0:
         rows = [tuple(row) if _is_sequence(row) else (row,) for row in records]
         if all(len(row) == len(names) for row in rows):
             return [[row[at] for row in rows] for at in range(len(names))]

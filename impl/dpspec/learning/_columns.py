@@ -156,11 +156,12 @@ def size(column: Column) -> int:
     return len(column.bins) + 1 if isinstance(column.bins, tuple) else column.bins or DEFAULT_BINS
 
 
-def read_numbers(values: Values, notation: Notation) -> Floats:
+def read_numbers(column: Numeric, values: Values, notation: Notation) -> Floats:
     """Return each value as a float, NaN if it is missing or unreadable."""
     if isinstance(values, np.ndarray) and values.dtype.kind in "biuf":
         with np.errstate(over="ignore"):
             return values.astype(np.float64)
+    notation = notation.within(max(abs(column.min), abs(column.max)))
     return np.fromiter(map(notation.number, values), np.float64, len(values))
 
 
@@ -172,7 +173,7 @@ def bin_numbers(column: Numeric, values: Floats) -> Integers:
 def read_bins(column: Column, values: Values, notation: Notation) -> Integers:
     """Return the bin or category of each value, counted from 0; -1 if it has none."""
     if isinstance(column, Numeric):
-        return bin_numbers(column, read_numbers(values, notation))
+        return bin_numbers(column, read_numbers(column, values, notation))
     listed = list(enumerate(column.categories))
     by_word = {as_word(category): index for index, category in listed}
     by_number = {Notation().number(category): index for index, category in reversed(listed)}

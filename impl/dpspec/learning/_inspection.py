@@ -22,7 +22,7 @@ def inspect(
             blank = sum(map(is_blank, values))
             count.update(read=read, blank=blank, unusable=len(values) - read - blank)
             if isinstance(column, Numeric):
-                numbers = read_numbers(values, notation)
+                numbers = read_numbers(column, values, notation)
                 outside = (numbers < float(column.min)) | (numbers > float(column.max))
                 count.update(clipped=int(outside.sum()), ambiguous=sum(map(is_ambiguous, values)))
     named = zip(columns, counts, strict=True)

@@ -55,7 +55,8 @@ def summed_errors(table: NDArray[np.integer], sample: Integers) -> Integers:
     """Return sum_i |f(x_i) - y_i| for each row f of `table`."""
     errors, sample = np.zeros(len(table), np.int64), sample[sample[:, 1] != UNLABELLED]
     if len(sample) * len(table) <= 1 << 16:
-        return errors + np.abs(table[:, sample[:, 0]] - sample[:, 1]).sum(axis=1)
+        errors += np.abs(table[:, sample[:, 0]] - sample[:, 1]).sum(axis=1)
+        return errors
     keys, counts = np.unique(sample[:, 0] * (MAX_LABELS + 1) + sample[:, 1], return_counts=True)
     points, labels = np.divmod(keys, MAX_LABELS + 1)
     for part in np.split(np.arange(len(keys)), np.flatnonzero(np.diff(points)) + 1):

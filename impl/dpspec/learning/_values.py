@@ -4,6 +4,7 @@ import math
 import numbers
 import unicodedata
 from decimal import Decimal
+from fractions import Fraction
 
 import attrs
 import numpy as np
@@ -19,10 +20,16 @@ _LONGEST_NUMBER = 400
 class Notation:
     """How numbers are written. It settles only 1,234 and 1.234, which have two readings.
 
-    `thousands` is the mark that separates thousands in those; any other starts decimals.
+    `thousands` is the mark that separates thousands in those; any other starts decimals. Unless
+    that is `declared`, it holds only for columns whose bounds reach 1000.
     """
 
     thousands: str | None = ","
+    declared: bool = False
+
+    def within(self, largest: Fraction) -> "Notation":
+        """Return the notation of a column whose bounds are at most `largest` in size."""
+        return self if self.declared or largest >= 1000 else Notation(None)
 
     def number(self, value: object) -> float:
         """Return the number that `value` stands for, or NaN."""

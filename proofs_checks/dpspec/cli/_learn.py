@@ -1,6 +1,5 @@
 """`dpspec learn`."""
 
-from collections.abc import Iterator
 from fractions import Fraction
 from pathlib import Path
 
@@ -14,7 +13,7 @@ from dpspec.learning._columns import to_json_number
 from dpspec.learning._inspection import FINDINGS, inspect
 from dpspec.learning._model import Method
 
-from ._learn_config import Config, read_config
+from ._learn_config import read_config
 from ._learn_options import FILE, exact_option
 from ._records import Records
 from ._terminal import json_option, print_json, say, warn
@@ -57,11 +56,13 @@ def command(
         raise InputError("The model would be lost. Pass --output MODEL.json, or --json.")
     # Failing to write after the fit would tempt a second one, and spend the budget twice.
     ReportFiles(json=output).check(inputs=[data, *config.files])
-    names = [column.name for column in (*task.features, task.target)]
-    records = Records(data, names, config.decimal_mark)
+    described = [*task.features, task.target]
+    records = Records(data, [column.name for column in described], config.decimal_mark)
+    if doubt := records.doubt(described, "Set `decimal_mark` in the config to settle it."):
+        warn(doubt)
     batches = map(records.columns, records.batches())
     if check:
-        _print_findings(config, records, batches, as_json)
+        _print_findings(inspect(described, batches, records.notation), as_json)
         return 0
     parts = [task.examples(columns, records.notation) for columns in batches]
     model = task.learn(np.concatenate([np.zeros((0, 2), np.int64), *parts]), seed)
@@ -88,10 +89,7 @@ def _print_model(model: Model, members: int, output: Path | None, as_json: bool)
         )
 
 
-def _print_findings(
-    config: Config, records: Records, batches: Iterator[list[list[str]]], as_json: bool
-) -> None:
-    findings = inspect([*config.task.features, config.task.target], batches, records.notation)
+def _print_findings(findings: dict[str, dict[str, int]], as_json: bool) -> None:
     warn("These counts are NOT private. Do not release them, nor tune the config by them.")
     if as_json:
         print_json({"format": 1, "kind": "check", "private": False, "columns": findings})
@@ -100,8 +98,3 @@ def _print_findings(
     say(" " * width + "".join(f"{kind:>11}" for kind in FINDINGS))
     for name, counts in findings.items():
         say(f"{name:{width}}" + "".join(f"{count:11,}" for count in counts.values()))
-    if any(counts["ambiguous"] for counts in findings.values()):
-        readings = " and ".join(
-            f"{t} as {records.notation.number(t):g}" for t in ("1.234", "1,234")
-        )
-        say(f"Ambiguous cells are read thus: {readings}. `decimal_mark` changes that.")

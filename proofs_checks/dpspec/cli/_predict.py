@@ -39,6 +39,8 @@ def command(
     model = Model.load(model_path)
     ReportFiles(json=output).check(inputs=[model_path, data])
     records = Records(data, [feature.name for feature in model.features], decimal_mark)
+    if doubt := records.doubt(model.features, "Pass --decimal-mark to settle it."):
+        warn(doubt)
     unusable: Counter[str] = Counter()
     batches: Iterable[Batch] = _predicted(model, records, unusable)
     if as_json:

@@ -8,16 +8,18 @@ on its own, and nothing below the header can cause an error.
 import csv
 import io
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from dpspec._files import loosely, suggestion
 from dpspec._files._table import MAX_TABLE_BYTES, _is_comment
 from dpspec._files._text import _MARKS, _NOT_TEXT, read_bytes
 from dpspec.definitions import InputError
+from dpspec.learning._columns import Column, Numeric
 from dpspec.learning._values import Notation
 
 _SEPARATORS = "\t;|,"
+_USUAL_MARKS = {",": ".", ";": ","}
 _MOST_TITLE_LINES = 200
 _BATCH = 20_000
 
@@ -30,8 +32,16 @@ class Records:
         self._returned: list[str] = []
         self.separator, self.header = self._find_header(path, names)
         self._positions = [list(map(loosely, self.header)).index(loosely(name)) for name in names]
-        by_header = "," if self.separator == "," else None
-        self.notation = Notation({".": ",", ",": ".", None: by_header}[decimal_mark])
+        mark = decimal_mark or _USUAL_MARKS.get(self.separator)
+        self.notation = Notation(mark and ".,".strip(mark), declared=decimal_mark is not None)
+
+    def doubt(self, columns: Iterable[Column], remedy: str) -> str:
+        """Return a warning if a decimal mark may be misread, judging by the header and bounds."""
+        bounds = [bound for c in columns if isinstance(c, Numeric) for bound in (c.min, c.max)]
+        if self.notation.declared or self.separator == "," or max(map(abs, [0, *bounds])) < 1000:
+            return ""
+        point, comma = map(self.notation.number, ("1.234", "1,234"))
+        return f"Note: 1.234 would be read as {point:g}, and 1,234 as {comma:g}. {remedy}"
 
     def _find_header(self, path: Path, names: list[str]) -> tuple[str, list[str]]:
         wanted = list(map(loosely, names))

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from dpspec.definitions import InputError, KaryTree
 from dpspec.definitions._numbers import whole
+from dpspec.definitions._trees import Pair
 
 from .levels import LabelClass, Leaf
 from .subclasses import Rows
@@ -79,7 +80,8 @@ def _labels(space: LabelClass, given: int | None) -> int:
 def _tree(leaves: Iterable[Leaf], labels: int) -> KaryTree:
     """Return the smallest K-ary tree that has these paths."""
     asked = {path[:depth]: x for path, _ in leaves for depth, (x, _) in enumerate(path)}
-    leaf, built = KaryTree(), {}
+    leaf = KaryTree()
+    built: dict[tuple[Pair, ...], KaryTree] = {}
     for path in sorted(asked, key=len, reverse=True):
         below = [(*path, (asked[path], k)) for k in range(1, labels + 1)]
         built[path] = KaryTree(asked[path], [built.get(child, leaf) for child in below])
