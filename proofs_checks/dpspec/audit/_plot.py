@@ -1,5 +1,7 @@
 """The numbers behind a report's pictures: both distributions, and the error trade-off."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from ._claim import Claim
@@ -62,7 +64,7 @@ def _by_stretch(event: Event, values: Floats) -> list[tuple[str, Mask]]:
                 edges = np.append(edges, edge)
     edges = np.unique(edges[np.isfinite(edges)])
     names = [number_words(edge) for edge in edges.tolist()]
-    spans = [a if a == b else f"{a} to {b}" for a, b in zip(names, names[1:], strict=False)]
+    spans = [a if a == b else f"{a} to {b}" for a, b in pairwise(names)]
     labels = [f"below {names[0]}", *spans, f"{names[-1]} and up"] if names else ["a number"]
     places = np.where(np.isnan(values), -1, np.searchsorted(edges, values, side="right"))
     return [(label, places == place) for place, label in enumerate(labels)]

@@ -185,8 +185,7 @@ class People(Datasets):
     def _persons(self) -> list[tuple[int, ...]]:
         count, most, random = len(self._records), self._max_records, Random(0)
         persons: list[tuple[int, ...]] = [(0,)]
-        for position in [*range(min(count, 4))][1::-1] + [*range(2, min(count, 4))]:
-            persons.append((position,) * most)
+        persons += [(position,) * most for position in (1, 0, 2, 3) if position < count]
         persons.insert(2, tuple(position % count for position in range(most)))
         for position in range(count):
             persons += [(position,), (position,) * most]

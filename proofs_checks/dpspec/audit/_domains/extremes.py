@@ -66,7 +66,8 @@ class _Choices:
     def draw_integer(self, min_value: Any = None, max_value: Any = None, **rest: Any) -> int:
         low = -math.inf if min_value is None else min_value
         high = math.inf if max_value is None else max_value
-        if rest.get("forced") is None and not rest.get("weights"):
+        # A wide range comes with weights on its bounds; other weights may rule values out.
+        if rest.get("forced") is None and (high - low > 127 or not rest.get("weights")):
             # A short range is most likely a choice among categories, each of which matters.
             if high - low < 64 and self._mood is None and self._random.random() < 0.5:
                 return self._random.randint(min_value, max_value)

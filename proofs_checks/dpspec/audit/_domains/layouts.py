@@ -4,8 +4,8 @@ A dataset is spelt as a string with one character for each member: chr(0) is the
 and the next few are the extreme ones. Strings are compact, and quick to splice and to hash.
 """
 
+import bisect
 import itertools
-import os.path
 from collections.abc import Iterator
 from random import Random
 
@@ -29,7 +29,9 @@ class Change:
     @classmethod
     def between(cls, first: str, second: str) -> "Change":
         short, long = sorted((first, second), key=len)
-        place = len(os.path.commonprefix([short, long]))
+        place = bisect.bisect(
+            range(len(short)), False, key=lambda i: short[: i + 1] != long[: i + 1]
+        )
         old = short[place : place + 1] if len(short) == len(long) else ""
         return cls(long[:place], old, long[place : place + 1], long[place + 1 :])
 

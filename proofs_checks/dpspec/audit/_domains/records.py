@@ -4,7 +4,7 @@ import contextlib
 import math
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -17,9 +17,9 @@ from .._outputs import CouldNotTest, flattened
 from .._values import identity
 from .extremes import extreme_records
 
-_ORDINARY = 150
-_EXTREME = 300
-_SECONDS = 5.0
+_ORDINARY = 100
+_EXTREME = 200
+_SECONDS = 3.0
 _MOST_LABELS = 12
 
 
@@ -44,16 +44,15 @@ def collect(strategy: st.SearchStrategy[Any], include: Sequence[Any]) -> list[An
             ) from error
     counts = Counter(map(identity, extreme))
     distinct = {identity(record): record for record in [*extreme, *ordinary]}
-    by_count = [distinct[text] for text in sorted(distinct, key=lambda text: -counts[text])]
+    ranks = sorted(distinct, key=lambda text: (-max(counts[text], 2), len(text)))
+    by_count = [distinct[text] for text in ranks]
     ranked = [ordinary[0], *include, *_covering(ordinary[0], by_count), *by_count]
     return list({identity(record): record for record in ranked}.values())
 
 
-def _run(strategy: st.SearchStrategy[Any]) -> tuple[list[Any], list[Any]]:
-    ordinary: list[Any] = []
-    extreme: list[Any] = []
+def _examples(strategy: st.SearchStrategy[Any], count: int, use: Callable[[Any], None]) -> None:
     quiet = settings(
-        max_examples=_ORDINARY,
+        max_examples=count,
         database=None,
         deadline=None,
         derandomize=False,
@@ -61,22 +60,30 @@ def _run(strategy: st.SearchStrategy[Any]) -> tuple[list[Any], list[Any]]:
         suppress_health_check=list(HealthCheck),
         verbosity=Verbosity.quiet,
     )
-    stop = math.inf
 
     @seed(0)
     @quiet
-    @given(st.data())
-    def gather(data: st.DataObject) -> None:
-        nonlocal stop
-        ordinary.append(data.draw(strategy))
-        if len(ordinary) == 1:
-            stop = time.perf_counter() + _SECONDS
-            extreme.extend(extreme_records(strategy, _EXTREME, _SECONDS / 2))
-        if time.perf_counter() > stop:
-            raise _OutOfTime
+    @given(strategy)
+    def run(example: Any) -> None:
+        use(example)
 
     with contextlib.suppress(_OutOfTime):
-        gather()
+        run()
+
+
+def _run(strategy: st.SearchStrategy[Any]) -> tuple[list[Any], list[Any]]:
+    ordinary: list[Any] = []
+    extreme: list[Any] = []
+    times: list[float] = []
+
+    def keep(record: Any) -> None:
+        ordinary.append(record)
+        times.append(time.perf_counter())
+        if times[-1] > times[0] + _SECONDS:
+            raise _OutOfTime
+
+    _examples(strategy, _ORDINARY, keep)
+    _examples(st.none(), 1, lambda _: extreme.extend(extreme_records(strategy, _EXTREME, _SECONDS)))
     return ordinary, extreme
 
 
@@ -98,8 +105,9 @@ def _covering(simplest: Any, records: list[Any]) -> list[Any]:
     for name, values in seen.items():
         finite = [v for v in values if isinstance(v, float) and math.isfinite(v)]
         others = [v for v in values if isinstance(v, str) or not math.isfinite(v)]
-        chosen: list[float | str] = [*others[: _MOST_LABELS if len(others) < 50 else 2]]
-        chosen += [min(finite), max(finite), finite[0], *finite[1:2]] if finite else []
+        chosen: list[float | str] = [*others[: _MOST_LABELS if len(others) < 50 else 0]]
+        is_text = len(seen.get(f"<{name[4:-1]}>", ())) >= 50
+        chosen += [min(finite), max(finite), *finite[:2]] if finite and not is_text else []
         wanted.update((name, value) for value in chosen)
     wanted -= set(rows[0].items())
     covering = []

@@ -93,9 +93,9 @@ class Cells:
     def _range(self, start: int, stop: int) -> Range:
         low, high = float(self.lows[start]), float(self.highs[stop])
         first, last = start == 0, stop == len(self.lows) - 1
-        if low == high and math.isfinite(low) and self.counts[:, start].sum() > 1:
-            if not (first and last):
-                return Range(low, high)
+        repeated = low == high and math.isfinite(low) and self.counts[:, start].sum() > 1
+        if repeated and not (first and last):
+            return Range(low, high)
         return Range(
             None if first else _towards(low, float(self.highs[start - 1])),
             None if last else _towards(high, float(self.lows[stop + 1])),
