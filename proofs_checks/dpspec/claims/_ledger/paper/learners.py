@@ -17,6 +17,7 @@ from dpspec.definitions import (
     Example,
     FiniteClass,
     Hypothesis,
+    InputError,
     LabelledClass,
     Privacy,
     exp_bounds,
@@ -67,6 +68,7 @@ class Lesson(NamedTuple):
     set_size: int
     step: Fraction
     seed: int
+    slack: Fraction | None = None
 
 
 @st.composite
@@ -78,7 +80,8 @@ def _lessons(draw: st.DrawFn) -> Lesson:
     examples = draw(st.lists(st.sampled_from(pairs), min_size=size, max_size=size))
     step = draw(st.sampled_from([Fraction(1, 3), Fraction(1), Fraction(3), Fraction(18)]))
     set_size, seed = draw(st.integers(1, 2)), draw(st.integers(0, 99))
-    return Lesson(f, examples, first_part, groups, set_size, step, seed)
+    slack = draw(st.sampled_from([None, None, step, 2 * step]))
+    return Lesson(f, examples, first_part, groups, set_size, step, seed, slack)
 
 
 def _small_lessons(profile: Profile) -> Iterator[Lesson]:
@@ -86,7 +89,8 @@ def _small_lessons(profile: Profile) -> Iterator[Lesson]:
     classes = [[(1, 1), (1, 30), (1, 60)], [(1, 2), (2, 1), (2, 2), (40, 40)]]
     for rows, seed in itertools.product(classes, range(3 if profile == "quick" else 10)):
         for data in itertools.product([(0, 1), (0, 2)], repeat=3):
-            yield Lesson(LabelledClass.of(rows), list(data), 1, 2, 1, Fraction(1, 3), seed)
+            slack = Fraction(1, 2) if seed % 3 == 2 else None
+            yield Lesson(LabelledClass.of(rows), list(data), 1, 2, 1, Fraction(1, 3), seed, slack)
 
 
 def _literal_reglearn(case: Lesson, coins: Coins) -> tuple[Labelling | None, list[str]]:
@@ -96,14 +100,18 @@ def _literal_reglearn(case: Lesson, coins: Coins) -> tuple[Labelling | None, lis
     n_0 = len(rest) // case.groups
     noise = Geometric(_BASES[0], low=0, high=(f.labels - 1) * n_1)
     estimate = Fraction(noise.sample(min(_summed_error(h, first) for h in f), coins), n_1)
-    schedule = Schedule(estimate + step / 2 + (f.dimension + 1) * step, step, 1)
+    margin = step / 2 + (f.dimension + 1) * step if case.slack is None else case.slack
+    schedule = Schedule(estimate + margin, step, 1)
     stabilise, sets, tags = RepairedFilter(f, lbar=1, chi=1), [], []
     for group in (rest[j * n_0 : (j + 1) * n_0] for j in range(case.groups)):
-        run = reduce_tree_reg(f, Distribution.weighted(Counter(group).items()), schedule)
+        sample = Distribution.weighted(Counter(group).items())
+        bound = math.inf if case.slack is None else schedule.first * n_0
+        scope = f.subclass(h for h in f if _summed_error(h, group) <= bound)
+        run = reduce_tree_reg(scope, sample, schedule)
         weak = {g.least_soa for g in run.outputs} if run else set()
         strong = {kept.least_soa for g in weak for kept in stabilise(g)}
         ranked = sorted((_summed_error(soa, group), soa) for soa in strong)
-        sets.append([soa for _, soa in ranked[: case.set_size]])
+        sets.append([soa for error, soa in ranked if error <= bound][: case.set_size])
         tags += tagged({_CUT: len(strong) > case.set_size, _FILTERED: strong != weak})
     return SparseSelection(_BASES[1], _DELTA, case.set_size).sample(sets, coins), tags
 
@@ -122,9 +130,15 @@ def _reglearn_matches(case: Lesson) -> Outcome:
         step=case.step,
         level=1,
         chi=1,
+        slack=case.slack,
     )
     ours, theirs = _Watched(case.seed), _Watched(case.seed)
-    (expected, tags), found = _literal_reglearn(case, ours), learner.sample(case.examples, theirs)
+    expected, tags = _literal_reglearn(case, ours)
+    try:
+        found = learner.sample(case.examples, theirs)
+    except InputError as error:
+        # Refusing some data and not other data would itself be a leak.
+        return Outcome(False, note=f"It refuses valid data: {error}")
     note = f"It gives {found} by {theirs.offers[-1]}, not {expected} by {ours.offers[-1]}."
     holds = (found, theirs.offers) == (expected, ours.offers)
     return Outcome(holds, nontrivial=len(ours.offers[-1]) > 1, tags=tags, note=note)

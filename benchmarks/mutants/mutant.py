@@ -1,0 +1,95 @@
+"""A planted fault, and a copy of the source to plant it in."""
+
+import contextlib
+import json
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import attrs
+
+ROOT = Path(__file__).resolve().parents[2]
+PORTIONS = ("spec", "impl", "proofs_checks")
+
+# A fault can make a loop endless, which catches nothing. The whole ledger takes far less.
+_MAX_SECONDS = 1800
+
+
+@attrs.frozen
+class Mutant:
+    """The fault of writing `new` for `old` in the file `path`, which lies under impl/dpspec.
+
+    The `suspects` are the claims to try first. They only save time: if all of them pass, the whole
+    ledger is run.
+    """
+
+    name: str
+    path: str
+    old: str
+    new: str
+    suspects: tuple[str, ...]
+
+    def file(self, root: Path) -> Path:
+        """Return the file to change in the source tree at `root`."""
+        return root / "impl" / "dpspec" / self.path
+
+    def applied_to(self, source: str) -> str:
+        """Return `source` with the fault in it."""
+        if (count := source.count(self.old)) != 1:
+            raise ValueError(
+                f"{self.name}: {self.old!r} occurs {count} times in {self.path}, not once. "
+                "Update it in benchmarks/mutants/catalogue.py."
+            )
+        return source.replace(self.old, self.new)
+
+
+@attrs.frozen
+class Copy:
+    """A copy of the source in the folder `root`."""
+
+    root: Path
+
+    @classmethod
+    def made_in(cls, root: Path) -> "Copy":
+        """Copy the three portions of the package into `root`."""
+        for portion in PORTIONS:
+            source, target = ROOT / portion / "dpspec", root / portion / "dpspec"
+            shutil.copytree(source, target, ignore=shutil.ignore_patterns("__pycache__"))
+        return cls(root)
+
+    @contextlib.contextmanager
+    def planted(self, mutant: Mutant) -> Iterator[None]:
+        """Hold the fault in the copy for the length of the block."""
+        file = mutant.file(self.root)
+        original = file.read_text(encoding="utf-8")
+        _rewrite(file, mutant.applied_to(original))
+        try:
+            yield
+        finally:
+            _rewrite(file, original)
+
+    def unexpected(self, ids: Sequence[str]) -> dict[str, str]:
+        """Run `dpspec verify` on the copy. Return each claim's status, where it is unexpected."""
+        path = os.pathsep.join(str(self.root / portion) for portion in PORTIONS)
+        run = subprocess.run(
+            [sys.executable, "-m", "dpspec.cli", "verify", "--json", *ids],
+            cwd=self.root,
+            env=os.environ | {"PYTHONPATH": path},
+            capture_output=True,
+            encoding="utf-8",
+            timeout=_MAX_SECONDS,
+        )
+        if run.returncode not in (0, 1) or not run.stdout:
+            raise RuntimeError(f"dpspec verify did not finish:\n{run.stderr}")
+        claims = json.loads(run.stdout)["claims"]
+        return {c["id"]: c["status"] for c in claims if c["status"] != c["expected"]}
+
+
+def _rewrite(file: Path, source: str) -> None:
+    file.write_text(source, encoding="utf-8")
+    # Python would trust bytecode from a file of the same size that was written in the same second.
+    for compiled in file.parent.glob(f"__pycache__/{file.stem}.*"):
+        compiled.unlink()
