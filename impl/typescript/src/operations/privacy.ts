@@ -20,7 +20,7 @@ const epsilon = (sign: decode.Decoder<Rational>): decode.Decoder<Rational> =>
 
 function distributions(arg: Argument): [Rational[], Rational[]] {
   const [p, q] = [arg("p", distribution), arg("q", distribution)];
-  demand(p.length === q.length, `p has ${p.length} entries and q has ${q.length}. Make them equal.`);
+  demand(p.length === q.length, `q has ${q.length} entries, but needs ${p.length}, as p has.`);
   return [p, q];
 }
 

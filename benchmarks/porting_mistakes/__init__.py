@@ -1,0 +1,1 @@
+"""Plants mistakes in a copy of the TypeScript port, and shows what `dpspec conform` finds."""
