@@ -6,10 +6,10 @@ from typing import Any
 
 import attrs
 
+from dpspec import _harness
 from dpspec.definitions import InputError
 from dpspec.definitions._errors import brief
 
-from . import _hooks
 from ._claim import Claim
 from ._domains.base import Domain
 from ._domains.named import pairs
@@ -160,7 +160,7 @@ class AuditFailure(AssertionError):
 def assert_private(mechanism: Callable[..., Any], domain: Domain, **options: Any) -> Report:
     """Run `audit`, and raise an AssertionError unless its verdict is "none-found"."""
     __tracebackhide__ = True
-    harness = _hooks.harness
+    harness = _harness.harness
     if harness is not None:
         options = harness.options(mechanism, domain, options)
     report = audit(mechanism, domain, **options)

@@ -15,7 +15,7 @@ def open_drawer(job: Job, *, workers: int = 1, scheduler: str | None = None) -> 
     """Start the workers and load the mechanism in each.
 
     With a `scheduler` there is a worker for each thread of its cluster, or at most `workers` if
-    that is above 1. Otherwise there are `workers` on this machine, and -1 means one a core.
+    that is above 1. Otherwise there are `workers` on this machine.
     """
     # Workers that hashed strings differently would run different mechanisms.
     hash_seed = os.environ.get("PYTHONHASHSEED", "")
@@ -24,11 +24,10 @@ def open_drawer(job: Job, *, workers: int = 1, scheduler: str | None = None) -> 
     with contextlib.ExitStack() as resources:
         started: Sequence[Worker]
         if scheduler is None:
-            count = workers if workers > 0 else cores()
-            threads = max(cores() // count, 1)
+            threads = max(cores() // workers, 1)
             started = [
                 resources.enter_context(contextlib.closing(WorkerProcess(hash_seed, threads)))
-                for _ in range(count)
+                for _ in range(workers)
             ]
         else:
             from .cluster import cluster_workers

@@ -14,6 +14,7 @@ from typing import Any
 
 from dpspec.audit._outputs import CouldNotTest
 from dpspec.definitions import InputError
+from dpspec.definitions._errors import brief
 
 from .process import LOST, Worker, WorkerProcess
 
@@ -47,6 +48,8 @@ def _connect(scheduler: str) -> Any:
         raise InputError(
             f"scheduler={scheduler!r} needs Dask. Install dpspec with its extra: '.[dask]'."
         ) from None
+    if not isinstance(scheduler, str):
+        raise InputError(f"scheduler={brief(scheduler)} is no address. Pass one as text.")
     client: Callable[..., Any] = distributed.Client
     try:
         return client(scheduler, timeout=_SECONDS_TO_CONNECT, set_as_default=False)

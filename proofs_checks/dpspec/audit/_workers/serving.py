@@ -39,6 +39,7 @@ class Server:
         self._parent = parent
         self._last_words = last_words
         self._log = last_words.open("w")
+        self._timer = threading.Lock()
         self._patience = math.inf
         self._deadline: Callable[[], float] = lambda: math.inf
         faulthandler.enable(self._log, all_threads=False)
@@ -66,23 +67,29 @@ class Server:
         if random:
             self._generators.reseed(unused_too=True)
         self._patience = max((request.patience for request in requests), default=math.inf)
+        self._set_timer()
         try:
             drawn = self._drawer.draw(requests)
         finally:
             self._patience = math.inf
+            self._set_timer()
         return drawn, not random and self._generators.reseed(unused_too=False)
 
     def _keep_watch(self) -> None:
         """End this process when its parent is gone, or a call hangs beyond a signal's reach."""
         while os.getppid() == self._parent:
-            late = time.perf_counter() > self._deadline() + _GRACE_SECONDS
-            # This timer needs no interpreter lock, so it goes off even if this thread is starved.
-            wait = _TICK / 2 if late else min(self._patience + _GRACE_SECONDS, 1e6)
-            faulthandler.dump_traceback_later(wait, file=self._log, exit=True)
+            self._set_timer()
             time.sleep(_TICK)
         self._last_words.unlink(missing_ok=True)
         kill_group(os.getpid())
         os._exit(1)
+
+    def _set_timer(self) -> None:
+        # This timer needs no interpreter lock, so it goes off even if a call never lets go of it.
+        with self._timer:
+            late = time.perf_counter() > self._deadline() + _GRACE_SECONDS
+            wait = _TICK / 2 if late else min(self._patience + _GRACE_SECONDS, 1e6)
+            faulthandler.dump_traceback_later(wait, file=self._log, exit=True)
 
 
 def start(parent: int, last_words: str) -> int:

@@ -10,6 +10,8 @@ import attrs
 from dpspec.audit._drawing import Drawn, Request
 from dpspec.audit._table import joined
 
+from .packing import pickled
+
 Piece: TypeAlias = tuple[int, Request]
 """Part of a request, after that request's place in its round."""
 
@@ -24,7 +26,8 @@ def shared_out(pieces: Sequence[Piece], ways: int, turns: Iterator[int]) -> list
     two machines would pass for a leak.
     """
     shares: list[list[Piece]] = [[] for _ in range(ways)]
-    whole = len({id(request.data) for _, request in pieces}) > _INPUTS_DEALT_WHOLE * ways
+    many = _INPUTS_DEALT_WHOLE * ways
+    whole = len(pieces) > many and len({pickled(request.data) for _, request in pieces}) > many
     loads = [0] * ways
     for place, request in pieces:
         if whole:
