@@ -81,13 +81,15 @@ def _claim(claim: Document) -> Case:
 
 
 def _audit(report: "Report") -> Case:
+    from dpspec.audit._wording import bound_words
+
     outcome: Outcome
     if witness := report.witness:
         outcome = "failure"
         at_delta = f" at delta = {witness.delta:.3g}" if witness.delta else ""
         message = (
             f"Claimed {report.claim}, but epsilon is at least "
-            f"{rounded_down(witness.epsilon_lower)}{at_delta}."
+            f"{bound_words(witness.epsilon_lower)}{at_delta}."
         )
     elif report.verdict == "none-found":
         outcome = "passed"
@@ -102,11 +104,6 @@ def _audit(report: "Report") -> Case:
         details=str(report),
         seconds=report.seconds,
     )
-
-
-def rounded_down(bound: float) -> str:
-    """Return a lower bound to three decimals, as a number that is still a lower bound."""
-    return f"{int(bound * 1000) / 1000:g}"
 
 
 def _conformance(document: Document) -> Iterator[Case]:
