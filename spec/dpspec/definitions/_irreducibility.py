@@ -71,10 +71,7 @@ class LabelledClass:
         """Return G|A = {f in G : f(x) = k for each (x, k) in A}."""
         members = self.members
         for point, label in pairs:
-            if point not in range(self.points):
-                raise InputError(
-                    f"Point {brief(point)} is outside the domain. Use one in 0..{self.points - 1}."
-                )
+            self._check(point)
             members = frozenset([f for f in members if f[point] == label])
         return LabelledClass(members, self.points, self.labels)
 
@@ -92,8 +89,15 @@ class LabelledClass:
 
     def parts(self, point: int) -> dict[int, "LabelledClass"]:
         """Return G|(x, k) for each label k that some member takes at x, in increasing order."""
+        self._check(point)
         taken = sorted({f[point] for f in self.members})
         return {label: self.restrict([(point, label)]) for label in taken}
+
+    def _check(self, point: int) -> None:
+        if point not in range(self.points):
+            raise InputError(
+                f"Point {brief(point)} is outside the domain. Use one in 0..{self.points - 1}."
+            )
 
     def contested_points(self) -> list[int]:
         """Return the points where members differ. Asking about any other changes nothing."""
@@ -114,7 +118,7 @@ class LabelledClass:
         This is l-irreducibility, Definition 9, for l = `depth`. It is the same as level >= l, but
         looks no deeper than l.
         """
-        return _withstands(self, min(depth, self.points))
+        return _withstands(self, min(whole(depth, "depth"), self.points))
 
     @property
     def level(self) -> float:

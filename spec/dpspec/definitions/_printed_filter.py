@@ -9,6 +9,7 @@ from functools import cached_property, lru_cache
 
 import attrs
 
+from ._classes import as_function
 from ._errors import InputError, brief
 from ._irreducibility import LabelledClass, Labelling, agrees, distance
 from ._numbers import whole
@@ -33,7 +34,7 @@ def check_filter(labelled: LabelledClass, lbar: int, chi: int) -> None:
 
 def as_labelling(g: Iterable[int], points: int) -> Labelling:
     """Return `g` as a function from `points` points to labels."""
-    labelling = tuple(whole(label, "label", least=1) for label in g)
+    labelling = tuple(whole(label, "label", least=1) for label in as_function(g))
     if len(labelling) != points:
         raise InputError(f"g={brief(labelling)} does not fit. Give it {points} labels.")
     return labelling

@@ -120,7 +120,6 @@ CLAIMS = [
         source="A tempting misreading of online-adversary",
         expected="refuted",
         check=_exact_labels_force_errors,
-        stored=[Game(FiniteClass.of([[1], [3], [5], [7]]), Fraction(2))],
         listed=_tiny,
         generated=_GAMES,
         code=["dpspec.learning.OnlineSOA"],

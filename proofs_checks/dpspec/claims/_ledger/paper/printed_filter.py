@@ -14,11 +14,17 @@ from dpspec.definitions._stability import ball, strongly_stable_outputs
 
 from ..._claim import VACUOUS, Claim, Outcome, Profile
 from ...strategies import clustered_classes, structured_classes
+from ...strategies._labelled import orbited_classes
 from .cases import PAPER, all_classes, efforts, tagged, tiniest_classes
 from .ties import small_sets
 
 _FILTER = "dpspec.definitions.PrintedFilter"
 _POSITIVE = "F|A has positive dimension"
+
+# Only far from an irreducible core of dimension 2 does a walk end on a class of positive dimension.
+_DEEP = st.booleans().flatmap(
+    lambda far: orbited_classes(150, width=5) if far else structured_classes()
+)
 
 
 class Ordered(NamedTuple):
@@ -75,9 +81,9 @@ def _ordered(draw: st.DrawFn) -> Ordered:
 
 
 @st.composite
-def _aimed(draw: st.DrawFn, max_size: int) -> Aimed:
+def _aimed(draw: st.DrawFn, classes: st.SearchStrategy[LabelledClass]) -> Aimed:
     """SOAFilter takes SOA_F, so F is an irreducible part of a structured class."""
-    whole = draw(structured_classes(max_size=max_size))
+    whole = draw(classes)
     parts = leaves(decompose(whole, [1] * (whole.dimension + 1)), whole)
     f = max((part for _, part in parts), key=lambda part: (part.dimension, len(part)))
     return Aimed(Ordered(f, lbar=draw(st.integers(1, 2))), draw(st.sampled_from(list(f))))
@@ -198,7 +204,7 @@ CLAIMS = [
         check=one_class_is_always_output,
         stored=[LEMMA_18],
         listed=_tiny_aimed,
-        generated=_aimed(6),
+        generated=_aimed(structured_classes(max_size=6)),
         code=[_FILTER],
     ),
     Claim(
@@ -208,9 +214,9 @@ CLAIMS = [
         source=f"{PAPER}, Lemma 40",
         check=_visits_are_irreducible,
         listed=_tiny_aimed,
-        generated=_aimed(16),
+        generated=_aimed(_DEEP),
         code=[f"{_FILTER}.visits"],
-        **efforts(),
+        **efforts(_POSITIVE),
     ),
     Claim(
         id="lemma-41",
@@ -219,7 +225,7 @@ CLAIMS = [
         source=f"{PAPER}, Lemma 41",
         check=_visits_are_short,
         listed=_tiny_aimed,
-        generated=_aimed(16),
+        generated=_aimed(_DEEP),
         code=[f"{_FILTER}.visits"],
         **efforts(),
     ),
@@ -229,7 +235,7 @@ CLAIMS = [
         source=f"{PAPER}, Lemma 42",
         check=_outputs_are_few,
         listed=_tiny_aimed,
-        generated=_aimed(8),
+        generated=_aimed(structured_classes(max_size=8)),
         code=[_FILTER],
         **efforts(quick=20, thorough=200),
     ),
