@@ -8,7 +8,7 @@ from typing import Any
 
 from hypothesis import strategies as st
 
-from benchmarks.audit.everyday import calibration, handling, persons
+from benchmarks.audit.everyday import calibration, handling, persons, presentation
 from benchmarks.audit.selection import Selection
 from benchmarks.audit.subject import Subject
 from benchmarks.criteria import Criterion, Table
@@ -67,6 +67,22 @@ CASES = [
     _case(handling.outliers_dropped, _added(_UNIT)),
     _case(handling.self_join, _added(st.integers())),
     _case(handling.first_rows_only, _added(st.integers(-1, 1))),
+    _case(handling.missing_code, _added(st.integers(0, 10_000))),
+    _case(handling.last_batch_twice, _added(_AGE, max_size=200)),
+    _case(handling.overlapping_bins, _added(st.floats(0, 100))),
+    _case(handling.repeated_word, _added(st.text())),
+    _case(handling.complete_table, _added(st.tuples(_COLOUR, st.booleans()))),
+    _case(presentation.whole_noise_on_cents, _added(st.integers(0, 2000))),
+    _case(presentation.whole_noise_on_reals, _added(st.floats(0, 1000))),
+    _case(presentation.scaled_noise, _added(_AGE)),
+    _case(presentation.empty_sum_is_int, _added(st.sampled_from([0.0, 1.0]))),
+    _case(presentation.json_reply, _replaced(_COLOUR)),
+    _case(presentation.latest_date, _added(st.integers(0, 364))),
+    _case(presentation.last_bin_unnoised, _added(st.integers(0, 499))),
+    _case(presentation.wide_gradient, _added(_SIGNED), mu=1.0),
+    _case(presentation.synthetic_copy, _added(st.integers(10_000, 99_999))),
+    _case(presentation.error_bars, _added(_UNIT)),
+    _case(presentation.share_of_true_total, _added(st.booleans())),
     _case(persons.rows_for_people, _VISITS),
     _case(persons.unbounded_groups, _VISITS),
     _case(persons.cap_off_by_one, _VISITS),

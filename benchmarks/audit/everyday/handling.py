@@ -89,3 +89,32 @@ def self_join(rng: Generator, data: list[int], *, mended: bool) -> int:
 def first_rows_only(rng: Generator, data: list[int], *, mended: bool) -> int:
     """Only the first five values in [-1, 1] are summed, so an insertion pushes one out."""
     return sum(data[:5]) + geometric(rng, 2 if mended else 1)
+
+
+def missing_code(rng: Generator, data: list[int], *, mended: bool) -> int:
+    """Codes up to 10,000 are capped at 100, but 9999 means "unknown" and is passed on."""
+    capped = [code if code == 9999 and not mended else min(code, 100) for code in data]
+    return sum(capped) + geometric(rng, 100)
+
+
+def last_batch_twice(rng: Generator, data: list[int], *, mended: bool) -> int:
+    """Records are counted in batches of 48, and a last batch that is full is flushed twice."""
+    again = 48 if data and len(data) % 48 == 0 and not mended else 0
+    return len(data) + again + geometric(rng, 1)
+
+
+def overlapping_bins(rng: Generator, data: list[float], *, mended: bool) -> list[int]:
+    """Both ends of a bin are inclusive, so a score of exactly 60 is counted twice."""
+    low = sum(score < 60 if mended else score <= 60 for score in data)
+    return [low + geometric(rng, 1), sum(score >= 60 for score in data) + geometric(rng, 1)]
+
+
+def repeated_word(rng: Generator, data: list[str], *, mended: bool) -> int:
+    """Comments with a digit are counted, by counting the digits."""
+    digits = [sum(letter in "0123456789" for letter in comment) for comment in data]
+    return sum(min(count, 1) if mended else count for count in digits) + geometric(rng, 1)
+
+
+def complete_table(rng: Generator, data: list[tuple[str, bool]], *, mended: bool) -> int | None:
+    """A test statistic is given only if all eight cells of a table are occupied."""
+    return len(data) + geometric(rng, 1) if mended or len(set(data)) == 8 else None
