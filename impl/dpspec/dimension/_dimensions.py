@@ -110,18 +110,20 @@ def solve(
     *,
     watch: Callable[[int, int], object] = lambda lower, upper: None,
     stop_on: Iterable[type[BaseException]] = (),
+    unread_rows: int = 0,
 ) -> Dimension:
     """Return the dimension, telling `watch` the bounds as they narrow.
 
-    The exceptions in `stop_on` end the search as the deadline does.
+    The exceptions in `stop_on` end the search as the deadline does. The class may have up to
+    `unread_rows` members beyond the matrix.
     """
     if not len(matrix):
         return Dimension(-1, -1, alpha, None)
     ranks = Ranks.of(matrix, budget)
     partners = ranks.partners(alpha)
     whole = Subclass.distinct(without_idle_points(ranks.table, partners))
-    # The points that did not fit the budget might separate any two rows.
-    unseen = 0 if ranks.complete else floor_log2(len(matrix))
+    # The points and rows that did not fit the budget might separate everything.
+    unseen = 0 if ranks.complete and not unread_rows else floor_log2(len(matrix) + unread_rows)
     best = Bounds(0, floor_log2(len(whole.members)))
     with contextlib.suppress(OutOfTime, *stop_on):
         for bounds in (narrow_fat if kind == "fat" else narrow)(whole, partners, budget):

@@ -114,7 +114,8 @@ def _title_rows(rows: list[Row], sample: list[Row], table: Table) -> int:
         filled = [cell for cell in sample[index].cells if cell]
         words = not any(map(_is_value, filled))
         if width == 1:
-            is_title = words and not _is_value(below.cells[0])
+            name = below.cells[0]
+            is_title = words and not _is_value(name) and not re.search(r"\b\d", name)
         else:
             lacks_a_corner = len(filled) == width - 1 and (
                 not row.cells[0] or (words and width > 2)

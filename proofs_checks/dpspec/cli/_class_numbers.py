@@ -1,80 +1,139 @@
-"""The cells of a class table as exact numbers, at millions of cells a second."""
+"""The values of a class table, batch by batch, as exact numbers."""
 
 import itertools
 import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from dpspec._files import Row, Table
-from dpspec.definitions import rational
+from dpspec.definitions import InputError, rational
 from dpspec.definitions._numbers import Exact, exact
-from dpspec.dimension._matrix import MACHINE_LIMIT, Array, Matrix
+from dpspec.dimension._matrix import Matrix
 
-_PLAIN_DECIMALS = re.compile(r"(?:[+-]?\d{1,40}+(?:\.\d{1,40}+)?+(?:e[+-]?\d\d?)?+\n)*+", re.ASCII)
+from ._class_layout import Layout
+from ._plain_numbers import plain_numbers
+
+T = TypeVar("T")
+
+_CELLS_PER_BATCH = 50_000
 _MAYBE_THOUSANDS = re.compile(r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$", re.MULTILINE)
-_REPEATS_WORTH_A_DICTIONARY = 100
+_TOTAL = re.compile(r"(grand )?totals?:?", re.IGNORECASE)
 
 
-def read_numbers(rows: list[Row], table: Table) -> Matrix:
-    """Return the matrix of these rows, which are all of one length."""
-    points = len(rows[0].cells)
-    cells = list(itertools.chain.from_iterable(row.cells for row in rows))
-    start = cells[: 100 * _REPEATS_WORTH_A_DICTIONARY]
-    varied = len(set(start)) * _REPEATS_WORTH_A_DICTIONARY > len(start)
-    plain = _plain_decimals(cells, rows, table) if varied else None
-    column = _any_numbers(cells, rows, table) if plain is None else plain
+class Batch(NamedTuple):
+    """Some rows, their names if they have any, and the line after them."""
+
+    values: Matrix
+    names: list[str]
+    next_line: int
+
+
+def read_batches(table: Table, layout: Layout) -> Iterator[Batch]:
+    """Yield all the rows. Plain lines are read in bulk, and from the first other one, by cell."""
+    size, line = max(1, _CELLS_PER_BATCH // layout.points), layout.first_line
+    for lines in _in_batches(itertools.islice(table._lines(), line - 1, None), size):
+        if (batch := _plain_lines(lines, line, table, layout)) is None:
+            break
+        yield batch
+        line = batch.next_line
+    else:
+        return
+    for rows in _in_batches((row for row in table.rows() if row.line >= line), size):
+        yield _any_rows(rows, table, layout)
+
+
+def lines_from(line: int, table: Table) -> int:
+    """Return how many lines the table has from this one on."""
+    return max(0, sum(1 for _ in table._lines()) - line + 1)
+
+
+def _in_batches(items: Iterator[T], size: int) -> Iterator[list[T]]:
+    while batch := list(itertools.islice(items, size)):
+        yield batch
+
+
+def _plain_lines(lines: list[str], first: int, table: Table, layout: Layout) -> Batch | None:
+    separator, names = table.separator, []
+    rows = [row for line in lines if (row := line.rstrip("\n"))]
+    if not rows or layout.used_columns.start or layout.name_column:
+        return None
+    if layout.name_column == 0:
+        names = [row.partition(separator)[0].strip() for row in rows]
+        rows = [row.partition(separator)[2] for row in rows]
+        if any(
+            '"' in name or name.startswith(("#", "sep=")) or _TOTAL.fullmatch(name)
+            for name in names
+        ):
+            return None
+    if any(row.count(separator) != layout.points - 1 for row in rows):
+        return None
+    values = _in_bulk(separator.join(rows).replace(separator, "\n"), layout.points, table)
+    return None if values is None else Batch(values, names, first + len(lines))
+
+
+def _in_bulk(cells: str, points: int, table: Table) -> Matrix | None:
+    """Read cells that stand one to a line, if all are plain and mean what they seem to."""
+    column = plain_numbers((cells if "." in cells else cells.replace(",", ".")) + "\n")
+    if column is None:
+        return None
+    may_group = "," in cells or (table.separator != "," and "." in cells)
+    if may_group and (doubtful := _MAYBE_THOUSANDS.search(cells)):
+        try:
+            if table.number(doubtful[0], 0) != rational(doubtful[0].replace(",", ".")):
+                return None
+        except InputError:  # Reading by cell refuses it again, and knows the line.
+            return None
     return Matrix(column.numerators.reshape(-1, points), column.denominator)
 
 
-def _any_numbers(cells: list[str], rows: list[Row], table: Table) -> Matrix:
-    """Read each distinct cell once, by the table's own rules."""
+def _any_rows(rows: list[Row], table: Table, layout: Layout) -> Batch:
+    column = layout.name_column
+    names = [] if column is None else [_name(row, column, table) for row in rows]
+    rows = [_values(row, table, layout) for row in rows]
+    cells = list(itertools.chain.from_iterable(row.cells for row in rows))
+    text = "\n".join(cells)
+    values = _in_bulk(text, layout.points, table) if text.count("\n") < len(cells) else None
+    if values is None:
+        places, distinct = _distinct_numbers(rows, set(cells), table)
+        found = np.fromiter(map(places.__getitem__, cells), np.intp, len(cells))
+        values = Matrix(distinct.numerators[found].reshape(len(rows), -1), distinct.denominator)
+    return Batch(values, names, rows[-1].line + 1)
+
+
+def _distinct_numbers(
+    rows: Iterable[Row], unread: set[str], table: Table
+) -> tuple[dict[str, int], Matrix]:
+    """Read each distinct cell once, by the table's own rules. Return its place in a column."""
     places: dict[str, int] = {}
     values: list[Exact] = []
-    unread = set(cells)
-    for row in rows:
-        if not unread:
-            break
+    for row in itertools.takewhile(lambda _: unread, rows):
         for position, cell in enumerate(row.cells, start=1):
+            if not cell:
+                raise table.error(row.line, f"value {position} is missing. Fill it in.")
             if cell in unread:
-                if not cell:
-                    raise table.error(row.line, f"value {position} is missing. Fill it in.")
                 unread.remove(cell)
                 places[cell] = len(values)
                 values.append(exact(table.number(cell, row.line)))
-    distinct = Matrix.of_values(values, 1)
-    found = np.fromiter(map(places.__getitem__, cells), np.intp, len(cells))
-    return Matrix(distinct.numerators[found], distinct.denominator)
+    return places, Matrix.of_values(values, 1)
 
 
-def _plain_decimals(cells: list[str], rows: list[Row], table: Table) -> Matrix | None:
-    """Read cells like -0.25, 0,25 and 2.5e-01 all at once; None if any cell is not like that."""
-    written = "\n".join(cells) + "\n"
-    text = (written if "." in written else written.replace(",", ".")).replace("E", "e")
-    if not _PLAIN_DECIMALS.fullmatch(text) or text.count("\n") != len(cells):
-        return None
-    may_group = table.separator != "," or "," in written
-    if may_group and (doubtful := _MAYBE_THOUSANDS.search(written)):
-        line = rows[written.count("\n", 0, doubtful.start()) // len(rows[0].cells)].line
-        if table.number(doubtful[0], line) != rational(doubtful[0].replace(",", ".")):
-            return None
-    digits, places = _digits_and_places(text)
-    most = max(int(places.max()), 0)
-    powers = [10**power for power in range(most - int(places.min()) + 1)]
-    fits = int(np.abs(digits).max(initial=1)) * powers[-1] < MACHINE_LIMIT
-    kind = np.int64 if fits else object
-    return Matrix(digits.astype(kind) * np.array(powers, kind)[most - places], 10**most)
+def _values(row: Row, table: Table, layout: Layout) -> Row:
+    cells, used = row.cells, layout.used_columns
+    if len(cells) < layout.value_columns.stop or any(cells[: used.start] + cells[used.stop :]):
+        raise table.error(
+            row.line,
+            f"the table has {len(used)} columns, and this row fills {sum(map(bool, cells))}. "
+            "Give every row one value for each point.",
+        )
+    return Row(row.line, cells[layout.value_columns.start : layout.value_columns.stop])
 
 
-def _digits_and_places(text: str) -> tuple[Array, Array]:
-    """Return integers m and p such that line i of the text is m[i] / 10^p[i]."""
-    letters = np.frombuffer(text.encode(), np.uint8)
-    ends = ((letters == ord("\n")) | (letters == ord("e"))).nonzero()[0]
-    integers = Matrix.of_values(list(map(int, text.replace(".", "").replace("e", "\n").split())), 1)
-    words = integers.numerators.ravel()
-    dots = (letters == ord(".")).nonzero()[0]
-    dotted = ends.searchsorted(dots)
-    places = np.zeros(len(ends), np.int64)
-    places[dotted] = ends[dotted] - dots - 1
-    exponents = (letters[ends] == ord("e")).nonzero()[0] + 1
-    places[exponents - 1] -= words[exponents].astype(np.int64)
-    return np.delete(words, exponents), np.delete(places, exponents)
+def _name(row: Row, column: int, table: Table) -> str:
+    name = row.cells[column] if column < len(row.cells) else ""
+    if _TOTAL.fullmatch(name):
+        raise table.error(
+            row.line, f"the row {name!r} looks like a sum, not a hypothesis. Delete or rename it."
+        )
+    return name

@@ -23,6 +23,8 @@ from ._exact_text import number_json, number_text
 from ._pictures.trees import show_tree
 from ._terminal import json_option, print_json, progress, say, warn
 
+_READING_SHARE = 0.5
+
 
 @click.command()
 @click.argument("path", metavar="CLASS.csv", type=click.Path(path_type=Path))
@@ -66,7 +68,9 @@ def command(
     refuse_overwriting([path], [certificate, svg])
     with progress() as show:
         show(f"Reading {path}")
-        table = read_class_table(path, header=header, names=names)
+        table = read_class_table(
+            path, header=header, names=names, max_seconds=budget.seconds_left * _READING_SHARE
+        )
         if table.doubt:
             warn(table.doubt)
         found = solve(
@@ -76,6 +80,11 @@ def command(
             budget,
             watch=lambda lower, upper: show(f"{lower} <= {kind} <= {upper}"),
             stop_on=[KeyboardInterrupt],
+            unread_rows=table.unread,
+        )
+    if table.unread:
+        warn(
+            f"There was no time to read the last {table.unread:,} lines. The bounds allow for them."
         )
     if as_json:
         print_json(_document(found, kind, table))
@@ -98,6 +107,7 @@ def _document(found: Dimension, kind: Kind, table: ClassTable) -> dict[str, obje
         "upper": found.upper,
         "hypotheses": len(table.matrix),
         "points": table.matrix.points,
+        "unread_lines": table.unread,
     }
 
 

@@ -8,6 +8,7 @@ from typing import TypeAlias
 
 from dpspec.definitions import InputError
 from dpspec.definitions._classes import Function
+from dpspec.definitions._numbers import exact
 
 Rows: TypeAlias = list[Function]
 
@@ -62,16 +63,19 @@ def ball_grid(points: int, steps: int) -> Rows:
 
     The points are the first unit vectors, so a vector's values are its entries.
     """
-    rows: list[tuple[tuple[int, ...], int]] = [((), steps**2)]
-    for _ in range(points):
-        _check_size(sum(2 * math.isqrt(room) + 1 for _, room in rows), points)
-        rows = [
-            ((*row, entry), room - entry**2)
-            for row, room in rows
+    rows: list[tuple[int, ...]] = []
+    starts: list[tuple[tuple[int, ...], int]] = [((), steps**2)]
+    for left in reversed(range(points)):
+        _check_size(len(rows) + sum(2 * math.isqrt(room) + 1 for _, room in starts), points)
+        starts = [
+            ((*start, entry), room - entry**2)
+            for start, room in starts
             for entry in range(-math.isqrt(room), math.isqrt(room) + 1)
         ]
-    values = {entry: Fraction(entry, steps) for entry in range(-steps, steps + 1)}
-    return [tuple(map(values.__getitem__, row)) for row, _ in rows]
+        rows += [start + (0,) * left for start, room in starts if not (room and left)]
+        starts = [(start, room) for start, room in starts if room]
+    values = {entry: exact(Fraction(entry, steps)) for entry in range(-steps, steps + 1)}
+    return [tuple(map(values.__getitem__, row)) for row in sorted(rows)]
 
 
 def lipschitz(points: int, labels: int, slope: int = 1) -> Rows:

@@ -8,6 +8,8 @@ from dpspec.definitions import InputError
 from dpspec.definitions._errors import brief
 
 DEFAULT_MEGABYTES = 1024
+# The rest of the time is for the step under way, and for turning the tree into an answer.
+_SHARE_FOR_SEARCH = 0.9
 
 
 class OutOfTime(Exception):
@@ -29,7 +31,7 @@ class Budget:
         self, max_seconds: float | None = None, max_megabytes: float = DEFAULT_MEGABYTES
     ) -> None:
         seconds = math.inf if max_seconds is None else _limit(max_seconds, "max_seconds")
-        self.deadline = time.monotonic() + seconds
+        self.deadline = time.monotonic() + seconds * _SHARE_FOR_SEARCH
         self.bytes = _limit(max_megabytes, "max_megabytes") * 2**20
         self.work = 0.0
         self.turn_ends = math.inf

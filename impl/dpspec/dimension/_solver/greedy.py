@@ -2,9 +2,13 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from .._matrix import Array
 from .budget import Budget
 from .subclass import Census, Subclass, Tree
+
+_SAMPLE = 2000
 
 
 def greedy_trees(whole: Subclass, partners: Array, budget: Budget) -> Iterator[Tree]:
@@ -14,14 +18,17 @@ def greedy_trees(whole: Subclass, partners: Array, budget: Budget) -> Iterator[T
     while all(ranks.shape[1] > 1 for ranks in leaves):
         cuts, children = [], []
         while leaves:
-            leaf = Subclass(whole.members[:0], leaves.pop())
-            budget.spend(leaf.cost)
-            census = Census(leaf, partners)
+            ranks = leaves.pop()
+            budget.spend(40 + ranks.size / 100)
+            # A sample shows a large leaf's balance well enough.
+            sample = ranks[:, :: 1 + ranks.shape[1] // _SAMPLE]
+            census = Census(Subclass(whole.members[:0], sample), partners)
             point = int(census.balance.argmax())
             if not census.balance[point]:
                 return
-            cut, row = census.balanced_cut(point), leaf.ranks[point]
-            ranks = leaf.ranks if census.balance.all() else leaf.ranks[census.balance > 0]
+            cut, row = census.balanced_cut(point), ranks[point]
+            if 2 * np.count_nonzero(census.balance) < len(ranks) and sample.shape == ranks.shape:
+                ranks = ranks[census.balance > 0]
             cuts.append(cut)
             children += [
                 ranks.compress(side, axis=1) for side in (row <= cut, row >= partners[cut])

@@ -15,7 +15,7 @@ from .margin import first_separated
 _ENTRIES_PER_BLOCK = 1 << 16
 # A rank takes 4 bytes and its key 8; the search holds a few copies of the ranks at a time.
 _BYTES_PER_ENTRY = 48
-_SHARE_OF_TIME = 0.6
+_SHARE_OF_TIME = 0.4
 
 
 @attrs.frozen(eq=False)
