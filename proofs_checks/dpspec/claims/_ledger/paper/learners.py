@@ -33,7 +33,7 @@ from dpspec.mechanisms import Coins, Geometric, SparseSelection
 
 from ... import strategies
 from ..._claim import Claim, Outcome, Profile
-from .cases import PAPER, SPEC, efforts, only_listed, tagged
+from .cases import PAPER, SPEC, all_classes, efforts, only_listed, tagged
 
 # Short bases keep the weights short. The noise is near 0, and T is 3 or 4.
 _BASES = Fraction(3, 2), Fraction(4)
@@ -239,6 +239,7 @@ CLAIMS = [
         "constant of at most log2 |H|, so α sfat_α tends to 0.",
         source=f"{PAPER}, Corollary 2",
         check=_finite_classes_meet_the_condition,
+        listed=lambda _: map(FiniteClass.of, all_classes(1, 5)),
         generated=strategies.classes(),
         code=["dpspec.definitions._learnability.GrowthRate"],
         **efforts(least=5),

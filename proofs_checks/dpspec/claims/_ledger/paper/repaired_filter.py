@@ -3,32 +3,35 @@
 import functools
 import itertools
 import math
-from collections.abc import Callable, Iterator
-from typing import NamedTuple
-
-from hypothesis import strategies as st
+from collections.abc import Iterator
 
 from dpspec.definitions import LabelledClass
 from dpspec.definitions._irreducibility import Labelling, distance
 from dpspec.definitions._printed_filter import filter_levels
 from dpspec.definitions._repaired_filter import RepairedFilter, meets
 from dpspec.definitions._stability import ball, strongly_stable_outputs
-from dpspec.dimension._irreducibility import LabelClass
 from dpspec.learning import StabilityFilter
 
 from ..._claim import VACUOUS, Claim, Effort, Outcome, Profile
-from ...strategies import structured_classes
-from ...strategies._labelled import orbited_classes
 from .cases import (
     REPAIR,
     SPEC,
     efforts,
-    large_subclasses,
     only_listed,
     spikes,
     tagged,
     tiniest_classes,
     tiny_classes,
+)
+from .filter_cases import (
+    OVERLAPPING,
+    Filtering,
+    Premise,
+    chained,
+    filterings,
+    lemma_18_level,
+    swept,
+    theorem_r_level,
 )
 from .filter_errata import in_every_order, through_ties
 from .printed_filter import LEMMA_14, LEMMA_18, Aimed
@@ -39,31 +42,6 @@ _REPRESENTED = "a cell is represented by another"
 _STANDS_IN = "L* represents another cell"
 _WHOLE_BALL = "every g is tried"
 _LARGEST_BALL = 125
-
-# Cells overlap in few other kinds of class. A width of 7 gives the level that Theorem R asks of a G
-# with 0 < dim G < d; for dim G = d the filter has one output, whatever g is.
-_KINDS = [structured_classes(), orbited_classes(150), orbited_classes(150, width=7)]
-_CLASSES = st.sampled_from([0, 0, 0, 1, 1, 2]).flatmap(_KINDS.__getitem__)
-
-Premise = Callable[[int, int], int]
-"""The level asked of G when l-bar = 1, given d and dim G."""
-
-
-def _theorem_r_level(d: int, dimension: int) -> int:
-    return int((d + 4) ** (d - dimension))
-
-
-def _lemma_18_level(d: int, _: int) -> int:
-    return int((d + 3) ** d)
-
-
-class Filtering(NamedTuple):
-    """Classes G ⊂ F, and the filter's parameters."""
-
-    F: LabelledClass
-    G: LabelledClass
-    chi: int = 1
-    lbar: int = 1
 
 
 class Table:
@@ -124,47 +102,6 @@ def _is_strongly_stable(case: Filtering, *, premise: Premise) -> Outcome:
     return Outcome(True, nontrivial=varies, tags=tagged(tags))
 
 
-@st.composite
-def _filterings(draw: st.DrawFn, premise: Premise) -> Filtering:
-    """G is a leaf of a decomposition of part of F, so it meets the premise."""
-    f, lbar = draw(_CLASSES), draw(st.sampled_from([1, 1, 1, 2]))
-    space, d = LabelClass(f), f.dimension
-    parts = [space.everything, space.mask(draw(large_subclasses(f)))]
-    parts += [
-        part for _, part in space.branches(space.everything, draw(st.integers(0, f.points - 1)))
-    ]
-    parts += [part for _, part in space.branches(space.everything, 0)]
-    found = {
-        f.subclass(space.rows(leaf.members))
-        for part in parts
-        for leaf in space.decompose(part, lambda dimension: lbar * premise(d, dimension))
-    }
-    ordered = sorted(found, key=lambda leaf: (-len(leaf), list(leaf)))
-    g = draw(st.sampled_from([leaf for leaf in ordered if 0 < leaf.dimension < d] or ordered))
-    # Outputs vary with g when a member is within χ of the last radius, 5 + χ + d (4 + 2χ), from G.
-    gaps = {distance(h, g.least_soa) - 5 - 4 * d for h in f}
-    telling = [chi for chi in range(1, 50) if any(0 < n - 2 * d * chi <= 2 * chi for n in gaps)]
-    return Filtering(f, g, draw(st.sampled_from(telling or [1, 2, 5])), lbar)
-
-
-def _swept(profile: Profile) -> Iterator[Filtering]:
-    """Yield a core with a jittered satellite G, of dimension 0 or 1, at gaps around the radii."""
-    lifts = [((0, 0), (0, 1), (1, 0)), ((0, 1), (1, 0), (2, 1), (1, 1)), ((0, 0), (0, 1))]
-    for d, chi in itertools.product((1, 2), (1, 2) if profile == "quick" else (1, 2, 3, 4, 5)):
-        core = [sum(rows, ()) for rows in itertools.product(spikes(3, floor=6, spike=9), repeat=d)]
-        tails = [()] if d == 1 else [(6,) * 7, *spikes(7, floor=6, spike=9)]
-        radius = 5 + chi + d * (4 + 2 * chi)
-        gaps = range(radius - chi + 1, radius + chi + 1)
-        for gap, heads in itertools.product(gaps, lifts if d == 1 else lifts[2:]):
-            g = [
-                (6 + gap + a, 6 + gap + b, *[6] * 3 * d, *tail) for a, b in heads for tail in tails
-            ]
-            f = LabelledClass.of([(6, 6, *row, *tails[0]) for row in core] + g)
-            yield Filtering(f, f.subclass(g), chi)
-            if d == 1:
-                yield from (Filtering(f, f.subclass([member]), chi) for member in g)
-
-
 def _aimed_at(case: Aimed) -> Filtering:
     return Filtering(case.setting.F, case.setting.F.subclass([case.g]), lbar=case.setting.lbar)
 
@@ -201,11 +138,11 @@ def _matches_the_spec(case: Filtering) -> Outcome:
 
 def _tiny_and_swept(profile: Profile) -> Iterator[Filtering]:
     yield from (Filtering(f, f.subclass(list(f)[:1])) for f in tiniest_classes(profile))
-    yield from itertools.islice(_swept(profile), 0, None, 3 if profile == "quick" else 7)
+    yield from itertools.islice(swept(profile), 0, None, 3 if profile == "quick" else 7)
 
 
 def _tiny_and_swept_classes(profile: Profile) -> Iterator[LabelledClass]:
-    return itertools.chain(tiny_classes(profile), dict.fromkeys(case.F for case in _swept(profile)))
+    return itertools.chain(tiny_classes(profile), dict.fromkeys(case.F for case in swept(profile)))
 
 
 def _sizes(profile: Profile) -> Iterator[tuple[int, int]]:
@@ -235,9 +172,9 @@ CLAIMS = [
         id="theorem-r",
         statement=f"If G ⊂ F is nonempty with level at least l-bar (d + 4)^(d - dim G), {_STABLE}",
         source=REPAIR,
-        check=functools.partial(_is_strongly_stable, premise=_theorem_r_level),
-        listed=_swept,
-        generated=_filterings(_theorem_r_level),
+        check=functools.partial(_is_strongly_stable, premise=theorem_r_level),
+        listed=swept,
+        generated=filterings(theorem_r_level),
         quick=Effort(generated=60, nontrivial=20, tagged={_POSITIVE: 3, _REPRESENTED: 10}),
         thorough=Effort(
             generated=1200,
@@ -250,10 +187,10 @@ CLAIMS = [
         id="lemma-18-repaired",
         statement=f"If G ⊂ F is nonempty with level at least l-bar (d + 3)^d, {_STABLE}",
         source=REPAIR,
-        check=functools.partial(_is_strongly_stable, premise=_lemma_18_level),
+        check=functools.partial(_is_strongly_stable, premise=lemma_18_level),
         stored=[_aimed_at(case) for case in (LEMMA_18, through_ties(9), in_every_order())],
-        listed=_swept,
-        generated=_filterings(_lemma_18_level),
+        listed=swept,
+        generated=filterings(lemma_18_level),
         quick=Effort(generated=40, nontrivial=20),
         thorough=Effort(generated=600, nontrivial=200, tagged={_REPRESENTED: 50}),
         code=[_FILTER],
@@ -264,9 +201,9 @@ CLAIMS = [
         "its representative's.",
         source=REPAIR,
         check=_representatives_are_close,
-        stored=[LEMMA_14.F, through_ties(9).setting.F],
+        stored=[LEMMA_14.F, through_ties(9).setting.F, chained()],
         listed=_tiny_and_swept_classes,
-        generated=_CLASSES,
+        generated=OVERLAPPING,
         code=["dpspec.learning._cells.CellTable"],
         **efforts("distance 1", quick=40, thorough=800),
     ),
@@ -277,7 +214,7 @@ CLAIMS = [
         source=SPEC,
         check=_matches_the_spec,
         listed=_tiny_and_swept,
-        generated=_filterings(_theorem_r_level),
+        generated=filterings(theorem_r_level),
         code=[_FILTER, "dpspec.definitions._repaired_filter.RepairedFilter"],
         **efforts(_REPRESENTED, "outputs vary", quick=30, thorough=300),
     ),

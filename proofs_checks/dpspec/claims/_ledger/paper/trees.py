@@ -21,7 +21,17 @@ from dpspec.definitions._reducing_trees import (
 from dpspec.definitions._trees import Pair
 
 from ..._claim import VACUOUS, Claim, Outcome, Profile
-from .cases import CLASSES, PAPER, all_classes, all_trees, efforts, tagged, tiniest_classes, trees
+from .cases import (
+    CLASSES,
+    PAPER,
+    all_classes,
+    all_trees,
+    efforts,
+    spikes,
+    tagged,
+    tiniest_classes,
+    trees,
+)
 
 _SPEC = "dpspec.definitions._reducing_trees"
 _GROWS = "a tree is attached"
@@ -98,7 +108,10 @@ class Levelled(NamedTuple):
 
 
 def tiny_levelled(profile: Profile) -> Iterator[Levelled]:
-    for h in tiniest_classes(profile):
+    """The tiniest classes, and products of point functions, whose reducing trees are deeper."""
+    sizes = itertools.combinations_with_replacement((2, 3, 4), 2)
+    products = (LabelledClass.of(f + g for f in spikes(m) for g in spikes(n)) for m, n in sizes)
+    for h in itertools.chain(tiniest_classes(profile), products):
         yield from (Levelled(h, tuple(range(low, low + h.dimension + 1))) for low in (1, 2))
 
 

@@ -1,6 +1,5 @@
 """Cases for weak stability: a class, a distribution, a good dataset and a schedule."""
 
-import itertools
 from collections.abc import Iterator
 from fractions import Fraction
 from typing import NamedTuple
@@ -81,9 +80,15 @@ def trainings(draw: st.DrawFn, *, spare: int = 1) -> Training:
 
 
 def tiny_trainings(profile: Profile, *, spare: int = 1) -> Iterator[Training]:
-    """Every class of at most 2 (thorough: 4) members on 2 points and 3 labels, on 3 datasets."""
-    datasets = [{(0, 1): 1}, {(0, 1): 1, (1, 3): 1}, {(0, 2): 1, (1, 1): 2}]
-    classes = all_classes(2, 3, 2 if profile == "quick" else 4)
-    for f, dataset, step in itertools.product(classes, datasets, (Fraction(1, 3), Fraction(1))):
-        truth = Distribution.weighted(dataset.items())
-        yield _training(f, truth, dataset, step, Fraction(f.dimension + spare), 1)
+    """Every class of at most 2 (thorough: 4) members on 2 points and 3 labels, on 3 datasets.
+
+    The third label is 3, with a small D, and then 9, which is beyond the radius of Lemma 34.
+    """
+    for tiny in all_classes(2, 3, 2 if profile == "quick" else 4):
+        for third, step in ((3, Fraction(1, 3)), (9, Fraction(4))):
+            f = LabelledClass.of(
+                ([third if k == 3 else k for k in row] for row in tiny), labels=third
+            )
+            for dataset in ({(0, 1): 1}, {(0, 1): 1, (1, third): 1}, {(0, 2): 1, (1, 1): 2}):
+                truth = Distribution.weighted(dataset.items())
+                yield _training(f, truth, dataset, step, Fraction(f.dimension + spare), 1)

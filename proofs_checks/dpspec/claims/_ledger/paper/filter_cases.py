@@ -1,0 +1,90 @@
+"""Cases for the repaired filter: a class F, and a subclass G that meets a premise on its level."""
+
+import itertools
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from hypothesis import strategies as st
+
+from dpspec.definitions import LabelledClass
+from dpspec.definitions._irreducibility import distance
+from dpspec.dimension._irreducibility import LabelClass
+
+from ..._claim import Profile
+from ...strategies import structured_classes
+from ...strategies._labelled import orbited_classes
+from .cases import large_subclasses, spikes
+
+# Cells overlap in few other kinds of class. A width of 7 gives the level that Theorem R asks of a G
+# with 0 < dim G < d; for dim G = d the filter has one output, whatever g is.
+_KINDS = [structured_classes(), orbited_classes(150), orbited_classes(150, width=7)]
+OVERLAPPING = st.sampled_from([0, 0, 0, 1, 1, 2]).flatmap(_KINDS.__getitem__)
+
+Premise = Callable[[int, int], int]
+"""The level asked of G when l-bar = 1, given d and dim G."""
+
+
+def theorem_r_level(d: int, dimension: int) -> int:
+    return int((d + 4) ** (d - dimension))
+
+
+def lemma_18_level(d: int, _: int) -> int:
+    return int((d + 3) ** d)
+
+
+class Filtering(NamedTuple):
+    """Classes G ⊂ F, and the filter's parameters."""
+
+    F: LabelledClass
+    G: LabelledClass
+    chi: int = 1
+    lbar: int = 1
+
+
+@st.composite
+def filterings(draw: st.DrawFn, premise: Premise) -> Filtering:
+    """G is a leaf of a decomposition of part of F, so it meets the premise."""
+    f, lbar = draw(OVERLAPPING), draw(st.sampled_from([1, 1, 1, 2]))
+    space, d = LabelClass(f), f.dimension
+    parts = [space.everything, space.mask(draw(large_subclasses(f)))]
+    parts += [
+        part for _, part in space.branches(space.everything, draw(st.integers(0, f.points - 1)))
+    ]
+    parts += [part for _, part in space.branches(space.everything, 0)]
+    found = {
+        f.subclass(space.rows(leaf.members))
+        for part in parts
+        for leaf in space.decompose(part, lambda dimension: lbar * premise(d, dimension))
+    }
+    ordered = sorted(found, key=lambda leaf: (-len(leaf), list(leaf)))
+    g = draw(st.sampled_from([leaf for leaf in ordered if 0 < leaf.dimension < d] or ordered))
+    # Outputs vary with g when a member is within χ of the last radius, 5 + χ + d (4 + 2χ), from G.
+    gaps = {distance(h, g.least_soa) - 5 - 4 * d for h in f}
+    telling = [chi for chi in range(1, 50) if any(0 < n - 2 * d * chi <= 2 * chi for n in gaps)]
+    return Filtering(f, g, draw(st.sampled_from(telling or [1, 2, 5])), lbar)
+
+
+def swept(profile: Profile) -> Iterator[Filtering]:
+    """Yield a core with a jittered satellite G, of dimension 0 or 1, at gaps around the radii."""
+    lifts = [((0, 0), (0, 1), (1, 0)), ((0, 1), (1, 0), (2, 1), (1, 1)), ((0, 0), (0, 1))]
+    for d, chi in itertools.product((1, 2), (1, 2) if profile == "quick" else (1, 2, 3, 4, 5)):
+        core = [sum(rows, ()) for rows in itertools.product(spikes(3, floor=6, spike=9), repeat=d)]
+        tails = [()] if d == 1 else [(6,) * 7, *spikes(7, floor=6, spike=9)]
+        radius = 5 + chi + d * (4 + 2 * chi)
+        gaps = range(radius - chi + 1, radius + chi + 1)
+        for gap, heads in itertools.product(gaps, lifts if d == 1 else lifts[2:]):
+            g = [
+                (6 + gap + a, 6 + gap + b, *[6] * 3 * d, *tail) for a, b in heads for tail in tails
+            ]
+            f = LabelledClass.of([(6, 6, *row, *tails[0]) for row in core] + g)
+            if f.subclass(g).is_irreducible():
+                yield Filtering(f, f.subclass(g), chi)
+            if d == 1:
+                yield from (Filtering(f, f.subclass([member]), chi) for member in g)
+
+
+def chained() -> LabelledClass:
+    """Return a class with cells H, B, L where only B meets both others, and SOA_H is 2 from SOA_L."""
+    core = [(1, 1, 1, 1, *f, *g) for f, g in itertools.product(spikes(3), repeat=2)]
+    chain = [(9, 10, 10, 1), (9, 9, 10, 2), (10, 9, 9, 3)]
+    return LabelledClass.of(core + [(*row, *[1] * 6) for row in chain])
