@@ -17,6 +17,7 @@ from ._claim import Claim
 from ._confirm import Confirmer, Lead, Look, Result, looks
 from ._domains.base import Domain
 from ._drawing import Drawer
+from ._magnifier import Forecast, forecast
 from ._options import Options
 from ._outputs import CouldNotTest
 from ._report import Progress, Witness
@@ -26,7 +27,8 @@ from ._trials import Trial, Trials
 
 # The share of the budget spent by the end of each round of the search.
 _ROUNDS = (0.02, 0.12, 0.5, 0.85)
-_SEARCH_FOR_BOUND = 0.45
+_SEARCH_FOR_BOUND = 0.25
+_MAGNIFIED = 0.2
 # Evidence, in nats, at which a pair is tested at once, and at which it is worth a last try.
 _STRONG, _FAINT = 5.0, -1.5
 _PROGRESS_SECONDS = 0.2
@@ -65,6 +67,7 @@ class Engine:
         )
         self._search = Search(self.trials)
         self._bits_trial: Trial | None = None
+        self._forecast: Forecast | None = None
 
     def best(self, *, bits: bool | None = None) -> Result | None:
         """Return the test that came off worst for the claim, among those of the given kind."""
@@ -122,6 +125,10 @@ class Engine:
             if share >= _ROUNDS[1] and self._bits_trial:
                 self._try_hunches(_FAINT, 0.15)
                 break
+            if share == _ROUNDS[1]:
+                self._forecast = forecast(self.trials, self._whole.part(_MAGNIFIED))
+                if self._forecast and self._forecast.margin > 0:
+                    self._test(self._forecast.lead, self._whole.part(0.8), share=0.4)
             if share >= _ROUNDS[2]:
                 self._try_hunches(_FAINT, 0.85)
             if self.refutation(bits=False):
@@ -137,7 +144,8 @@ class Engine:
         for trial in self._search.round(self._until(_SEARCH_FOR_BOUND)):
             self._pursue_bits(trial)
         self._give_up_if_all_raise()
-        hopeful = max(trial.margin for trial in self.trials) > 0
+        self._forecast = forecast(self.trials, self._whole.part(_MAGNIFIED))
+        hopeful = max(self.trials.best().margin, self._forecast.margin if self._forecast else 0) > 0
         if not hopeful:
             self._try_hunches(_STRONG, 0.5)
         if self._bits_trial is None:
@@ -214,8 +222,11 @@ class Engine:
     def _measure_the_best(self, allowance: Allowance) -> None:
         if not any(trial.plain for trial in self.trials):
             self.trials.assess(self.trials.proposed(1), 4, self._with_grace(allowance).part(0.5))
-        best = max(self.trials, key=lambda trial: trial.margin)
-        if best.plain is not None:
+        best = self.trials.best()
+        # A margin from the search is cautious, and a forecast is not.
+        if self._forecast and self._forecast.margin > best.margin + 1.5 * best.doubt:
+            self._measure(self._forecast.lead, allowance)
+        elif best.plain is not None:
             self._measure(best.lead(best.plain.tightest), allowance)
 
     def _sharpen_bits(self, trial: Trial, allowance: Allowance) -> None:

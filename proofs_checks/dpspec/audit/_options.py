@@ -33,7 +33,7 @@ def _seconds(value: object) -> float:
 
 
 def _workers(value: object) -> int:
-    return whole_number(value, "workers", 1)
+    return -1 if value == -1 else whole_number(value, "workers", 1)
 
 
 def _seed(value: object) -> int | None:

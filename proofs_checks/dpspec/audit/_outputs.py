@@ -1,7 +1,7 @@
 """Turning whatever a mechanism returns into a table of numbers.
 
-Only what equality can see is kept: the order of a mapping or a set is not, and neither is the
-difference between 1, 1.0 and True, or between a list, a tuple and an array.
+Values, shapes, keys and their order are kept; the difference between 1, 1.0 and True is not, nor that
+between a list, a tuple and an array.
 """
 
 import dataclasses
@@ -84,9 +84,7 @@ def _flatten(value: Any, path: str, row: Row) -> None:
     elif isinstance(value, str | bytes | bytearray):
         row.update(_text_parts(value if isinstance(value, str) else value.decode("latin-1"), path))
     elif isinstance(value, Mapping):
-        _flatten_keys(value, path, row)
-        for key, part in value.items():
-            _flatten(part, f"{path}[{_key_text(key)}]", row)
+        _flatten_mapping(value, path, row)
     elif isinstance(value, Set):
         _flatten_keys(value, path, row)
         row.update((f"({_key_text(member)} in {path})", 1.0) for member in value)
@@ -125,6 +123,21 @@ def _flatten_sequence(parts: Iterable[Any], path: str, row: Row) -> None:
         _flatten(part, f"{path}[{index}]", row)
 
 
+def _flatten_mapping(mapping: Mapping[Any, Any], path: str, row: Row) -> None:
+    _flatten_keys(mapping, path, row)
+    keys = list(map(_key_text, mapping))
+    for key, part in zip(keys, mapping.values(), strict=True):
+        if type(part) is float and part == part:
+            row[f"{path}[{key}]"] = part
+        else:
+            _flatten(part, f"{path}[{key}]", row)
+    # Keys in the order of their first record, or of their true counts, are a leak.
+    if len(keys) > 1:
+        row[label_column(f"list({path})[0]")] = keys[0]
+    if len(keys) > 2:
+        row[label_column(f"list({path})")] = f"[{', '.join(keys[:_SPELT_OUT])}]"
+
+
 def _flatten_keys(keys: Any, path: str, row: Row) -> None:
     row[f"len({path})"] = float(len(keys))
     # Noisy floats never recur as keys, so they are also compared by rank.
@@ -148,6 +161,8 @@ def _text_parts(text: str, path: str) -> Row:
 
 def _key_text(key: Any) -> str:
     """Return a text that is the same for equal keys, in any process."""
+    if type(key) is str:
+        return repr(key)
     if isinstance(key, np.generic):
         key = key.item()
     if isinstance(key, bool) or (isinstance(key, float) and key.is_integer()):

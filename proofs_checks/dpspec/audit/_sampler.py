@@ -114,16 +114,15 @@ class Sampler:
         return {key: table.rows(0, n) for key, table in found.items()}
 
     def _orders(self, missing: dict[Any, int]) -> Iterator[tuple[Any, int]]:
-        share = -(-sum(max(count, 0) for count in missing.values()) // self.parallelism)
         for key, count in missing.items():
             while count > 0:
-                size = min(count, share, self.request_size(key))
+                size = min(count, self.request_size(key))
                 yield key, size
                 count -= size
 
     def request_size(self, key: Any) -> int:
         """Return the most draws to ask for at once: brief, small, and no leap from the last."""
-        by_time = _REQUEST_SECONDS / max(self.cost(key) * self.parallelism, 1e-12)
+        by_time = _REQUEST_SECONDS / max(self.cost(key), 1e-12)
         by_memory = min(_REQUEST_ROWS, _REQUEST_VALUES // self._width)
         return max(int(min(by_time, by_memory, 16 * self._longest_request)), 1)
 
@@ -170,7 +169,7 @@ class Sampler:
             wave.append((key, Request(data, n, allowance.seconds, patience, singly, wanted)))
             draws, seconds = draws + n, seconds + n * self.cost(key)
             full = seconds > min(2.0, allowance.seconds) or draws * self._width > _WAVE_VALUES
-            if len(wave) % self.parallelism == 0 and (full or self.parallelism == 1):
+            if self.parallelism == 1 or (full and draws >= self.parallelism):
                 break
         return wave
 

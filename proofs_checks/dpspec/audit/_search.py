@@ -17,10 +17,10 @@ _GROWTH = 4
 _FEWEST_FOR_EVENTS = 16
 _MOST_FOR_GAPS = 256
 # Scans take time even when draws take none, so a rung scans only about this many features.
-_FEATURES_A_RUNG = 2400
+_FEATURES_A_RUNG = 1200
 _FOUND_RANK = 12
 _CLEAR_CONTRAST = 25.0
-_CLIMBING_STEPS = 40
+_CLIMBING_STEPS = 24
 _SHRINKING_STEPS = 60
 
 
@@ -32,6 +32,10 @@ class Search:
         """Spend the allowance, and yield each trial whenever more is known of it."""
         trials = self.trials
         trials.assess(trials.proposed(1), 4, allowance, roughly=True)
+        if not any(trial.plain for trial in trials):
+            # What a scan costs decides how many pairs a rung can hold.
+            trials.assess(trials.proposed(1), _FEWEST_FOR_EVENTS, allowance.part(0.2))
+            yield from trials.proposed(1)
         crowd = trials.proposed(self._rung_size + 1)
         small = len(crowd) <= self._rung_size
         if not (small and trials.affords(crowd, _FEWEST_FOR_EVENTS, allowance.part(0.2))):
@@ -51,7 +55,9 @@ class Search:
 
     @property
     def _rung_size(self) -> int:
-        return min(max(_FEATURES_A_RUNG // (self.trials.features + 3), 24), self.trials.limit)
+        return min(
+            max(_FEATURES_A_RUNG // (self.trials.features * 5 // 4 + 2), 24), self.trials.limit
+        )
 
     def _affordable(self, allowance: Allowance) -> int:
         return allowance.buys(self.trials.sampler.usual_cost())
@@ -159,7 +165,7 @@ class Search:
     def _climb(self, n: int, allowance: Allowance) -> Iterator[Trial]:
         """Improve the leading pair step by step, if n draws can tell a better one from it."""
         trials = self.trials
-        leader = max(trials, key=lambda trial: trial.margin)
+        leader = trials.best()
         if leader.plain is None or leader.plain.tightest.contrast * n / leader.n < _CLEAR_CONTRAST:
             return
         variants = trials.domain.variants(leader.pair, trials.random)

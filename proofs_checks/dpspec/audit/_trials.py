@@ -44,6 +44,10 @@ class Trial:
     def margin(self) -> float:
         return self.plain.tightest.margin if self.plain else -math.inf
 
+    @property
+    def doubt(self) -> float:
+        return self.plain.tightest.error if self.plain else 0.0
+
 
 @attrs.define
 class Trials:
@@ -69,6 +73,11 @@ class Trials:
     @property
     def tried(self) -> list[Trial]:
         return [trial for trial in self if trial.n or trial.gap_n]
+
+    def best(self) -> Trial:
+        """Return the pair that promises the highest bound, wary of luck among the little tried."""
+        deepest = max(trial.n for trial in self)
+        return max(self, key=lambda trial: trial.margin - 2 * trial.doubt * (trial.n < deepest / 2))
 
     def add(self, pair: Pair, rank: int) -> Trial:
         trial = self._known.setdefault(frozenset(pair), Trial(pair, rank))
@@ -118,7 +127,7 @@ class Trials:
             if roughly:
                 trial.gap, trial.gap_n = gap(first, second), size
                 continue
-            draws = self.final.part(1.0).buys(self.sampler.pair_cost(trial.pair)) // 4
+            draws = self.final.buys(self.sampler.pair_cost(trial.pair)) * 2 // 5
             aim = Aim(self.claim, max(draws, 1), self.radius)
             generator = np.random.default_rng(self.random.getrandbits(64))
             trial.plain, trial.bits = scan(

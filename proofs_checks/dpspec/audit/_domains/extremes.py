@@ -98,21 +98,25 @@ def _signed(value: float) -> tuple[float, float]:
 
 
 def extreme_records(strategy: SearchStrategy[Any], attempts: int, seconds: float) -> Iterator[Any]:
-    """Yield records, the more extreme the more often. Call it inside a Hypothesis test."""
+    """Yield records, the more extreme the more often."""
     try:
+        from hypothesis.control import BuildContext
         from hypothesis.errors import StopTest
         from hypothesis.internal.conjecture.data import ConjectureData
     except ImportError:
         return
     older = "max_length" in inspect.signature(ConjectureData).parameters
     arguments: dict[str, Any] = {"max_length": 8192, "prefix": b""} if older else {}
+    named = "wrapped_test" in inspect.signature(BuildContext).parameters
+    context: dict[str, Any] = {"wrapped_test": extreme_records} if named else {}
     random = Random(0)
     stop = time.perf_counter() + seconds
     for _ in range(attempts):
         try:
             data: Any = ConjectureData(random=random, **arguments)
             data.provider = _Choices(data.provider, random)
-            record = data.draw(strategy)
+            with BuildContext(data, **context):
+                record = data.draw(strategy)
         except (Exception, StopTest):
             continue
         yield record

@@ -4,7 +4,7 @@ import contextlib
 import math
 import time
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -50,9 +50,13 @@ def collect(strategy: st.SearchStrategy[Any], include: Sequence[Any]) -> list[An
     return list({identity(record): record for record in ranked}.values())
 
 
-def _examples(strategy: st.SearchStrategy[Any], count: int, use: Callable[[Any], None]) -> None:
-    quiet = settings(
-        max_examples=count,
+def _run(strategy: st.SearchStrategy[Any]) -> tuple[list[Any], list[Any]]:
+    ordinary: list[Any] = []
+    times: list[float] = []
+
+    @seed(0)
+    @settings(
+        max_examples=_ORDINARY,
         database=None,
         deadline=None,
         derandomize=False,
@@ -60,31 +64,16 @@ def _examples(strategy: st.SearchStrategy[Any], count: int, use: Callable[[Any],
         suppress_health_check=list(HealthCheck),
         verbosity=Verbosity.quiet,
     )
-
-    @seed(0)
-    @quiet
     @given(strategy)
-    def run(example: Any) -> None:
-        use(example)
-
-    with contextlib.suppress(_OutOfTime):
-        run()
-
-
-def _run(strategy: st.SearchStrategy[Any]) -> tuple[list[Any], list[Any]]:
-    ordinary: list[Any] = []
-    extreme: list[Any] = []
-    times: list[float] = []
-
     def keep(record: Any) -> None:
         ordinary.append(record)
         times.append(time.perf_counter())
         if times[-1] > times[0] + _SECONDS:
             raise _OutOfTime
 
-    _examples(strategy, _ORDINARY, keep)
-    _examples(st.none(), 1, lambda _: extreme.extend(extreme_records(strategy, _EXTREME, _SECONDS)))
-    return ordinary, extreme
+    with contextlib.suppress(_OutOfTime):
+        keep()
+    return ordinary, list(extreme_records(strategy, _EXTREME, _SECONDS))
 
 
 def _fields(record: Any) -> dict[str, float | str]:

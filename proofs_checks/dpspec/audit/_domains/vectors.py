@@ -170,6 +170,19 @@ class Vectors(Domain):
         proposals = itertools.islice(self._proposals(random), count)
         return (pair for pair in proposals if self.are_neighbours(*pair))
 
+    def stretched(self, pair: Pair, steps: int) -> tuple[Pair, Pair] | None:
+        if self._top - self._bottom < steps:
+            return None
+        side = steps // 2
+        columns = []
+        for start, end in zip(*pair, strict=True):
+            move = end - start
+            reach = start - side * move, end + side * move
+            start += max(self._bottom - min(reach), 0.0) - max(max(reach) - self._top, 0.0)
+            columns.append([self._inside(start + k * move) for k in (0, 1, -side, side + 1)])
+        first, second, before, after = zip(*columns, strict=True)
+        return ((first, second), (before, after)) if self.are_neighbours(first, second) else None
+
     def variants(self, pair: Pair, random: Random) -> Iterator[Pair]:
         base, other = pair
         moves = tuple(b - a for a, b in zip(base, other, strict=True))

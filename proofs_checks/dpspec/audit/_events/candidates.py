@@ -140,11 +140,19 @@ def _arithmetic(each: _Column, *, few: bool) -> list[Feature]:
     if each.distinct <= _FEW_VALUES:
         return []
     if each.whole:
-        return [Feature("remainder", (each.feature,), (m,)) for m in _MODULI[: 1 if few else None]]
+        moduli = dict.fromkeys([*_MODULI[: 1 if few else None], *_spacing(each.preview)])
+        return [Feature("remainder", (each.feature,), (modulus,)) for modulus in moduli]
     fraction = Feature("remainder", (rounded(each.feature, each.dust),), (1.0,))
     fractions = np.rint(each.preview % 1 * 2**24)
     lattice = len(np.unique(fractions)) < 0.8 * each.distinct and each.dust < 2**-12
     return [rounded(fraction, max(each.dust * 64, 2.0**-30))] if lattice else []
+
+
+def _spacing(preview: Floats) -> list[float]:
+    """Return the step, if above 1, of which all the integers on one input are multiples apart."""
+    first = preview[: len(preview) // 2]
+    step = np.gcd.reduce(np.diff(first[np.abs(first) < 2**53].astype(np.int64)), initial=0)
+    return [float(step)] if step > 1 else []
 
 
 def _residuals(numbers: list[_Column]) -> list[Feature]:

@@ -15,7 +15,7 @@ from .feature import Feature
 from .merit import evidence_rate, log_ratio
 from .scores import additive_score, linear_score
 
-_LEAST_FOR_SCORES = 64
+_LEAST_FOR_SCORES = 128
 _SHORTLIST = 24
 
 
@@ -33,8 +33,8 @@ class Find:
     """An event and its counts in n draws a side, which favour the second sample if `swapped`.
 
     `evidence` is in nats against the claim, less the cost of choosing the event. `margin` is a
-    cautious forecast of the test's bound less the claimed ε. `contrast` is in nats against the
-    two samples being alike.
+    cautious forecast of the test's bound less the claimed ε, and `error` the standard error of
+    its estimate. `contrast` is in nats against the two samples being alike.
     """
 
     event: Event
@@ -44,6 +44,7 @@ class Find:
     n: int
     evidence: float
     margin: float
+    error: float
     contrast: float
 
 
@@ -67,6 +68,11 @@ class _Family:
     n: int
     runs: tuple[Counts, Counts, Counts] | None = None
     order: Counts | None = None
+
+    @property
+    def is_plain(self) -> bool:
+        feature = self.cells.feature
+        return self.order is None and len(feature.columns()) == 1
 
     def event(self, index: int) -> Event:
         if self.order is not None:
@@ -136,7 +142,7 @@ def _scored(
             score.values(table.rows(half, n), {f: values[half:] for f, values in side.items()})
             for table, side in zip(tables, known, strict=True)
         )
-        yield from _families(Cells.of(score, first, second), 0.0, None)
+        yield from _families(Cells.of(score, first, second), 1.0, None)
 
 
 def _best(families: list[_Family], aim: Aim, *, float_bits: bool = False) -> Finds:
@@ -148,11 +154,15 @@ def _best(families: list[_Family], aim: Aim, *, float_bits: bool = False) -> Fin
     swapped = counts[1] > counts[0]
     first, second = np.maximum(*counts), np.minimum(*counts)
     estimate, error, claimed = log_ratio(first, second, n, aim.claim)
-    caution = np.sqrt(2 * costs) + aim.radius * np.sqrt(n / aim.draws)
+    # Luck among many events is to be feared only where it is large beside the estimate.
+    vagueness = np.minimum((12 * error / estimate) ** 2, 1.0)
+    caution = 1 + (np.sqrt(2 * costs + 7) - 1) * vagueness + aim.radius * np.sqrt(n / aim.draws)
     margins = estimate - caution * error - claimed
     contrasts = (first - second) ** 2 / ((first + second) * (2 - (first + second) / n) + 1) - costs
     surprise = (estimate - claimed) / error
-    shortlist = np.concatenate([_top(surprise), _top(margins), _top(contrasts)])
+    plain = np.repeat([family.is_plain for family in families], sizes)
+    rankings = surprise, margins, contrasts, np.where(plain, surprise, -np.inf)
+    shortlist = np.concatenate([_top(ranking) for ranking in rankings])
     evidence = -costs
     rates = evidence_rate(
         first[shortlist] / n[shortlist], second[shortlist] / n[shortlist], aim.claim
@@ -171,12 +181,15 @@ def _best(families: list[_Family], aim: Aim, *, float_bits: bool = False) -> Fin
             int(n[index]),
             float(evidence[index]),
             float(margins[index]),
+            float(error[index]),
             float(contrasts.max()),
         )
 
     tightest = find(int(np.argmax(margins)))
     hopeful = shortlist[rates > 0]
-    surest = find(int(hopeful[np.argmax(evidence[hopeful])])) if len(hopeful) else tightest
+    # An event that is easy to say is worth some more draws, if it convinces by itself.
+    worth = evidence[hopeful] * np.where(plain[hopeful] & (evidence[hopeful] > 5), 3, 1)
+    surest = find(int(hopeful[np.argmax(worth)])) if len(hopeful) else tightest
     features = len({family.cells.feature for family in families})
     return Finds(surest, tightest, features, varies=bool(np.any((first > 0) & (second < n))))
 

@@ -7,7 +7,7 @@ import numpy as np
 from .._table import Floats, Table
 from .feature import Feature, cell_numbers, weighted
 
-_FOR_COVARIANCE = 4096
+_FOR_COVARIANCE = 2048
 _MOST_DENSE = 200
 _QUANTILES = np.array([0.04, 0.15, 0.32, 0.5, 0.68, 0.85, 0.96])
 _MOST_ATOMS = 6
@@ -78,7 +78,7 @@ def additive_score(
     n = len(first[0])
     cuts, bases, shifts, samples = [], [], [], []
     for one, other in zip(first, second, strict=True):
-        tops, basis = _steps(np.concatenate([one[:1024], other[:1024]]))
+        tops, basis = _steps(np.concatenate([one[:512], other[:512]]))
         cells = [cell_numbers(values, tops) for values in (one, other)]
         counts = [np.bincount(side, minlength=len(basis)) for side in cells]
         cuts.append(tops)
@@ -108,7 +108,7 @@ def _fit(sample: Floats, shift: Floats, owners: Floats, n: int) -> Floats:
     information = (covariance + np.eye(len(shift)) * 3 / sample.shape[1]) * n / 2
     variances = np.full(groups.max() + 1, max(float(np.mean(shift**2)) * 16, 1e-9))
     weights = shift
-    for _ in range(5):
+    for _ in range(4):
         posterior = np.linalg.inv(information + np.diag(1 / variances[groups]))
         weights = posterior @ shift * n / 2
         determined = np.bincount(groups, 1 - np.diag(posterior) / variances[groups], len(variances))
