@@ -65,7 +65,8 @@ def _valid(operation: Operation) -> list[tuple[str, Case]]:
     mistakes = MISTAKES[operation.name]
     kept = {m.name: [_example(operation, m, args) for args in m.examples] for m in mistakes}
     wanting = [mistake for mistake in mistakes if not mistake.examples]
-    for found in _answered(operation):
+    examples = {found.size for cases in kept.values() for found in cases}
+    for found in _answered(operation, examples):
         wanting.sort(key=lambda mistake: len(kept[mistake.name]))
         caught = (m for m in wanting if m.is_caught_by(operation, found.args, found.result))
         if mistake := next(caught, None):
@@ -81,9 +82,8 @@ def _valid(operation: Operation) -> list[tuple[str, Case]]:
     return [(name, found) for name, cases in kept.items() for found in cases]
 
 
-def _answered(operation: Operation) -> Iterator[Case]:
-    """Yield distinct valid cases, each with no more tape than it reads."""
-    seen = set()
+def _answered(operation: Operation, seen: set[tuple[int, str]]) -> Iterator[Case]:
+    """Yield valid cases that were not `seen` before, each with little more tape than it reads."""
     for number in range(CASES_TRIED):
         args = case(operation.name, Dice.seeded(f"{operation.name} {number}"))
         if (found := Case.from_reference(operation, args)).reject:

@@ -13,7 +13,7 @@ from ._outcome import Failure
 from ._vectors import Case
 
 _MADE_UP_OP = "no_such_op"
-_MOST_TIMEOUTS = 3
+_MOST_BROKEN_OPERATIONS = 3
 _LONGEST_ANSWER = 2000
 
 
@@ -31,7 +31,7 @@ class Port:
 
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
-        self._breakdowns: list[ProtocolError] = []
+        self._broke_down_on: set[str] = set()
         self._error_for_unknown: str | None = None
         self.has_answered = False
         self.declared: list[str] | None = None
@@ -56,8 +56,8 @@ class Port:
     def _call(self, op: str, args: Mapping[str, Any]) -> Any:
         try:
             result = self._connection.call(op, args)
-        except ProtocolError as error:
-            self._breakdowns.append(error)
+        except ProtocolError:
+            self._broke_down_on.add(op)
             raise
         except RefusalError:
             self.has_answered = True
@@ -68,10 +68,10 @@ class Port:
     @property
     def reason_to_give_up(self) -> str | None:
         """Why more requests would only waste time, if they would."""
-        if not self.has_answered and len(self._breakdowns) > 1:
+        if not self.has_answered and len(self._broke_down_on) > 1:
             return "the port answers nothing"
-        if sum(error.kind == "timeout" for error in self._breakdowns) >= _MOST_TIMEOUTS:
-            return f"the port had hung {_MOST_TIMEOUTS} times"
+        if len(self._broke_down_on - {DECLARING_OP, _MADE_UP_OP}) >= _MOST_BROKEN_OPERATIONS:
+            return f"the port had broken down on {_MOST_BROKEN_OPERATIONS} operations"
         return None
 
     def does_not_know(self, failure: Failure | None) -> bool:

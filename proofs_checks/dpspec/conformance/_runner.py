@@ -71,22 +71,23 @@ def _test(port: Port, operation: Operation, plan: Plan) -> OperationOutcome:
     on_valid = [
         verdict for case, verdict in zip(vectors, verdicts, strict=False) if not case.reject
     ]
-    # Such a port also "rejects" every invalid request, which is no pass.
     if not plan.required and on_valid and all(map(port.does_not_know, on_valid)):
         return OperationOutcome(name, skipped=len(vectors), reason=_UNKNOWN)
     failures = [verdict for verdict in verdicts if verdict]
+    # A port that refuses everything also "rejects" the invalid requests, which is no pass.
+    computes = not on_valid or any(not found or found.kind != "refused" for found in on_valid)
     outcome = OperationOutcome(
         name,
-        passed=verdicts.count(None) if None in on_valid or not on_valid else 0,
+        passed=verdicts.count(None) if computes else 0,
         failed=len(failures),
-        mistakes=_suspects(vectors, failures),
+        mistakes=_suspects(vectors, failures) if computes else [],
     )
     outcome.skipped = len(vectors) - outcome.passed - outcome.failed
     if failures and failures[-1].is_breakdown:
         failures = failures[-1:]
-    elif plan.examples:
+    elif plan.examples and computes:
         passed, failure = explore(port, operation, plan.examples, plan.seed)
-        outcome.passed += passed if outcome.passed or not vectors else 0
+        outcome.passed += passed
         outcome.failed += bool(failure)
         failures += [failure] if failure else []
     if failures:
@@ -138,4 +139,4 @@ def _why_untested(port: Port, outcomes: Sequence[OperationOutcome]) -> str | Non
             f"partial. Answer the op `{DECLARING_OP}` with the names of those that it has, or name "
             "them with --op."
         )
-    return port.reason_to_give_up and f"The run was cut short: {port.reason_to_give_up}."
+    return None

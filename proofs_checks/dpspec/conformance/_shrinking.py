@@ -24,13 +24,13 @@ _ALIGNED = (("p", "q"), ("left", "right"))
 
 def shrink(port: Port, operation: Operation, failure: Failure) -> Failure:
     """Return a failure of the same kind on a valid request that no single edit makes smaller."""
-    if failure.case.reject or failure.kind == "timeout":
+    if failure.case.reject or failure.kind == "timeout" or not port.has_answered:
         return failure
     deadline = time.monotonic() + SHRINKING_SECONDS
     tried: set[tuple[int, str]] = set()
     edits = _edits(failure.case.args)
     while (args := next(edits, None)) is not None:
-        if len(tried) > _MOST_REQUESTS or time.monotonic() > deadline or port.reason_to_give_up:
+        if len(tried) > _MOST_REQUESTS or time.monotonic() > deadline:
             break
         if (size := Case(args).size) >= failure.case.size or size in tried:
             continue

@@ -15,6 +15,9 @@ class ProtocolError(Exception):
     `stderr` is the end of what it wrote there.
     """
 
+    # The auditor counts any other exception as an output of the mechanism.
+    ends_audit = True
+
     def __init__(self, kind: Breakdown, problem: str, stderr: str = "") -> None:
         super().__init__(kind, problem, stderr)
         self.kind, self.problem, self.stderr = kind, problem, stderr

@@ -91,6 +91,8 @@ _TOO_DEEP = f"nests over {MAX_NESTING} levels deep"
 
 
 def _nests_too_deep(valid_json: bytes) -> bool:
+    if valid_json.count(b"[") + valid_json.count(b"{") <= MAX_NESTING:
+        return False
     # Each pass drops the innermost pairs, at a fraction of the cost of walking a million draws.
     brackets = _STRINGS.sub(b"", valid_json).translate(_SQUARE, _NOT_BRACKETS)
     for _ in range(MAX_NESTING):

@@ -18,16 +18,17 @@ _NAMED = {"NaN": math.nan, "Infinity": math.inf, "-Infinity": -math.inf, "-0": -
 _PLAIN_NAN = "7ff8000000000000"
 # Doubles from 2^53 up to 1e21 are the ones that JavaScript writes as rounded integers.
 _ROUNDED_DIGITS = range(16, 23)
+_ALIKE = bytes.maketrans(b"123456789", b"0" * 9)
 
 
 def to_wire(value: object) -> Any:
     """Return `value` in the terms of strict JSON, or raise TypeError."""
     if value is None or isinstance(value, bool | str):
         return value
-    if isinstance(value, numbers.Integral):
-        return int(value)
     if isinstance(value, float):
         return _float_to_wire(float(value))
+    if isinstance(value, numbers.Integral):
+        return int(value)
     if isinstance(value, list | tuple):
         return [to_wire(item) for item in value]
     if isinstance(value, Mapping) and all(isinstance(key, str) and key != TAG for key in value):
@@ -50,7 +51,14 @@ def _float_to_wire(value: float) -> Any:
 
 def read_line_of_values(line: bytes) -> dict[str, Any]:
     """Return the message on a line, with its floats restored. Bare NaN and Infinity are read."""
-    return read_line(line, integer=_integer, constant=_NAMED.__getitem__, mapping=_untagged)
+    # The parser reads integers several times faster by itself, and nearly all are ordinary.
+    is_ordinary = b"-0" not in line and b"0" * min(_ROUNDED_DIGITS) not in line.translate(_ALIKE)
+    return read_line(
+        line,
+        integer=int if is_ordinary else _integer,
+        constant=_NAMED.__getitem__,
+        mapping=_untagged,
+    )
 
 
 def _integer(text: str) -> int | float:

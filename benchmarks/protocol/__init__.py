@@ -1,0 +1,1 @@
+"""How fast the protocol carries draws, and how well `conform` reports planted mistakes."""

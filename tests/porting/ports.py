@@ -1,0 +1,51 @@
+"""Ports to test `conform` on: the reference in this process, perhaps altered, and tiny programs."""
+
+import functools
+import sys
+import textwrap
+
+import attrs
+
+from benchmarks.protocol.planted import LocalPort
+from dpspec.conformance._runner import Plan, conform
+from dpspec.conformance._vectors import SHIPPED, load_vectors
+
+
+@functools.cache
+def vectors():
+    return load_vectors(SHIPPED)
+
+
+@attrs.frozen
+class Proxy:
+    """A connection that answers with `answer(op, args, forward)`."""
+
+    answer: object
+
+    def call(self, op, args):
+        return self.answer(op, args, lambda: LocalPort().call(op, args))
+
+
+def run(connection, *, only=None, examples=0, cases=None, seed=0):
+    cases = vectors() if cases is None else cases
+    plan = Plan(vectors=cases, required=only, examples=examples, seed=seed)
+    return conform(connection, ["port"], plan)
+
+
+def outcome_of(outcome, op):
+    return next(operation for operation in outcome.operations if operation.name == op)
+
+
+def program(body, before=""):
+    """The command of a program that runs `body` for each request."""
+    source = "\n".join(
+        [
+            "import json, os, sys, time",
+            "def reply(**fields): print(json.dumps({'id': request['id'], **fields}), flush=True)",
+            textwrap.dedent(before),
+            "for line in sys.stdin:",
+            "    request = json.loads(line); op, args = request['op'], request['args']",
+            textwrap.indent(textwrap.dedent(body), "    "),
+        ]
+    )
+    return [sys.executable, "-S", "-c", source]
