@@ -5,5 +5,6 @@ import { createInterface } from "node:readline";
 import { reply } from "./protocol.js";
 
 for await (const line of createInterface({ input: process.stdin, crlfDelay: Infinity })) {
-  if (line.trim() !== "") process.stdout.write(`${reply(line)}\n`);
+  const request = line.trim(); // also drops a byte order mark
+  if (request !== "") process.stdout.write(`${reply(request)}\n`);
 }
