@@ -1,3 +1,4 @@
+import itertools
 import math
 import random
 
@@ -57,6 +58,42 @@ def test_counting_never_claims_too_much():
                 assert true_level >= questions
                 successes += true_level < math.inf
     assert successes > 30
+
+
+def irregular_class(seed, points):
+    """Spikes at one or two points with a little jitter: a high level, and no symmetry."""
+    rng = random.Random(seed)
+    rows = rng.choice(
+        [point_functions(points) * 2, rng.sample(sets_of_size(2, points), 2 * points)]
+    )
+    return [tuple(k + (rng.random() < 0.04) for k in row) for row in rows]
+
+
+def test_irregular_classes_have_the_levels_and_trees_of_the_definitions():
+    high = 0
+    for seed in range(40):
+        labelled = LabelledClass.of(rows := irregular_class(seed, 8))
+        assert level(rows) == labelled.level
+        assert reducing_tree(rows) == literal.shallowest_tree(labelled, 8)
+        high += labelled.level >= 3
+    assert high > 10
+
+
+def test_a_fatal_set_of_points_is_found_exactly_when_there_is_one():
+    outcomes = set()
+    for seed, questions in itertools.product(range(20), range(2, 7)):
+        space = LabelClass(irregular_class(seed, 8))
+        depth = space.dimension(space.everything)
+        fatal_sets = {
+            frozenset(asked)
+            for count in range(questions + 1)
+            for asked in itertools.combinations(space.points, count)
+            if not space.reaches(space.restrict(space.everything, [(x, 1) for x in asked]), depth)
+        }
+        answers = FixedAnswers(space, {x: space.having[x][1] for x in space.points}, questions)
+        assert answers.fatal(space.everything, depth) in (fatal_sets or {None})
+        outcomes.add(bool(fatal_sets))
+    assert outcomes == {False, True}
 
 
 @pytest.mark.parametrize(

@@ -80,9 +80,10 @@ def test_a_single_column_keeps_its_decimal_commas(read):
 @pytest.mark.parametrize(
     ("content", "words"),
     [
-        (b"", "no header"),
-        (b"secret,77\n", "no header that names age, cost"),
-        (b"title\nage,cots\nsecret,77\n", "line 2: there is no column 'cost'. Did you mean 'cots'"),
+        (b"", "no column"),
+        (b"secret,77\n", "a header with age, cost"),
+        (b"secret,age\n", "no column 'cost'"),
+        (b"title\nage,cots\nsecret,77\n", "has no column 'cost'. Did you mean 'cots'"),
         (b"age,cost,Age\n", "two columns"),
         (b"PK\x03\x04", "workbook"),
     ],

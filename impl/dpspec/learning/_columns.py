@@ -183,8 +183,8 @@ def read_bins(column: Column, values: Values, notation: Notation) -> Integers:
             return index
         return -1 if math.isnan(number := notation.number(value)) else by_number.get(number, -1)
 
-    seen = {text: find(text) for text in {value for value in values if type(value) is str}}
-    found = (seen[value] if type(value) is str else find(value) for value in values)
+    seen = {text: find(text) for text in {value for value in values if isinstance(value, str)}}
+    found = (seen[value] if isinstance(value, str) else find(value) for value in values)
     return np.fromiter(found, np.int64, len(values))
 
 

@@ -6,12 +6,13 @@ on its own, and nothing below the header can cause an error.
 """
 
 import csv
+import difflib
 import io
 import itertools
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from dpspec._files import loosely, suggestion
+from dpspec._files import loosely
 from dpspec._files._table import MAX_TABLE_BYTES, _is_comment
 from dpspec._files._text import _MARKS, _NOT_TEXT, read_bytes
 from dpspec.definitions import InputError
@@ -45,28 +46,23 @@ class Records:
 
     def _find_header(self, path: Path, names: list[str]) -> tuple[str, list[str]]:
         wanted = list(map(loosely, names))
-        nearest: tuple[int, int, list[str]] = 0, 0, []
+        nearest: list[str] = []
+        most_found = -1
         for number, line in enumerate(itertools.islice(self._lines, _MOST_TITLE_LINES), start=1):
             splits = [(separator, _loose_cells(line, separator)) for separator in _SEPARATORS]
             for separator, cells in sorted(splits, key=lambda split: -len(split[1])):
                 header = list(map(loosely, cells))
                 found = sum(name in header for name in wanted)
                 if found < len(wanted):
-                    nearest = max(nearest, (found, -number, cells))
+                    if found > most_found:
+                        most_found, nearest = found, cells
                 elif twice := [name for name in wanted if header.count(name) > 1]:
                     raise InputError(
                         f"{path}, line {number}: two columns are called {twice[0]!r}. Rename one."
                     )
                 else:
                     return separator, [cell.strip() for cell in cells]
-        found, line_number, cells = nearest
-        if not found:  # Any line could be a private record, so none is quoted.
-            raise InputError(f"{path} has no header that names {', '.join(names)}. Add one.")
-        absent = next(name for name in names if loosely(name) not in map(loosely, cells))
-        raise InputError(
-            f"{path}, line {-line_number}: there is no column {absent!r}. "
-            + suggestion(absent, map(str.strip, cells))
-        )
+        raise _no_header(path, names, nearest)
 
     def __iter__(self) -> Iterator[list[str]]:
         """Yield the cells of each record. Only an empty line is no record.
@@ -110,6 +106,19 @@ class Records:
         rows = iter(self)
         while batch := list(itertools.islice(rows, _BATCH)):
             yield batch
+
+
+def _no_header(path: Path, names: list[str], nearest: list[str]) -> InputError:
+    """The `nearest` line may be a private record, so only a near miss of a name is quoted."""
+    cells = {loosely(cell): cell.strip() for cell in nearest}
+    absent = next(name for name in names if loosely(name) not in cells)
+    near = difflib.get_close_matches(loosely(absent), cells, n=1, cutoff=0.7)
+    remedy = (
+        f"Did you mean {cells[near[0]]!r}?"
+        if near
+        else f"Give it a header with {', '.join(names)}."
+    )
+    return InputError(f"{path} has no column {absent!r}. {remedy}")
 
 
 def _first_row(lines: Iterator[str], separator: str, *, strict: bool) -> list[str]:

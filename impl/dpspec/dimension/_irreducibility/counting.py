@@ -1,4 +1,4 @@
-"""A lower bound on the level by counting, where a search would try every set of points."""
+"""Lower bounds on the level, where a plain search would try every set of points."""
 
 from collections.abc import Mapping
 
@@ -9,8 +9,8 @@ class FixedAnswers:
     """Answer every question from one function g, and show that l questions are too few.
 
     `agreeing` maps each point x at which G is not constant to G|(x, g(x)). If G restricted to g on
-    any l points keeps its dimension, then G is l-irreducible. The count is one-sided: where it
-    fails, nothing is known. It is tight for point functions, their products and sets of one size.
+    any l points keeps its dimension, then G is l-irreducible. `outlasts` shows that by counting,
+    which is tight for point functions, their products and sets of one size. `fatal` decides it.
     """
 
     def __init__(self, space: Subclasses, agreeing: Mapping[int, Mask], questions: int) -> None:
@@ -26,9 +26,36 @@ class FixedAnswers:
             self._known[key] = self._count(mask, depth, spared)
         return self._known[key]
 
-    def _count(self, mask: Mask, depth: int, spared: frozenset[int]) -> bool:
+    def fatal(self, mask: Mask, depth: int) -> frozenset[int] | None:
+        """Return at most l points whose answers leave less than dimension `depth`, if any do."""
+        pending = [(mask, frozenset[int](), frozenset[int]())]
+        while pending:
+            left, asked, spared = pending.pop()
+            if not self._space.reaches(left, depth):
+                return asked
+            if len(asked) < self._questions:
+                # One of these must be asked. Each branch spares those of the branches before it.
+                needed = self._unavoidable(left, depth, spared)
+                pending += [
+                    (left & self._agreeing[x], asked | {x}, spared.union(needed[at + 1 :]))
+                    for at, x in enumerate(needed)
+                ]
+        return None
+
+    def _unavoidable(self, mask: Mask, depth: int, spared: frozenset[int]) -> list[int]:
+        """Return a minimal set of points such that asking all the others keeps the dimension."""
+        needed = []
+        for _, x in self._losses(mask, spared):
+            if self._space.reaches(mask & self._agreeing[x], depth):
+                mask &= self._agreeing[x]
+            else:
+                needed.append(x)
+        return needed[::-1]
+
+    def _losses(self, mask: Mask, spared: frozenset[int]) -> list[tuple[int, int]]:
+        """Return how many members each point would remove, if any, and that point; most first."""
         size = mask.bit_count()
-        losses = sorted(
+        return sorted(
             (
                 (lost, x)
                 for x, agreeing in self._agreeing.items()
@@ -36,6 +63,9 @@ class FixedAnswers:
             ),
             reverse=True,
         )
+
+    def _count(self, mask: Mask, depth: int, spared: frozenset[int]) -> bool:
+        size, losses = mask.bit_count(), self._losses(mask, spared)
         worst = losses[: self._questions]
         if not self._space.reaches(self._after(mask, worst), depth):
             return False

@@ -70,18 +70,28 @@ class LabelClass(Subclasses):
                 questions[x] = sorted(parts, key=int.bit_count, reverse=True)
         if level >= len(questions):
             return False
-        if level >= _FEWEST_COUNTED:
-            answers = FixedAnswers(self, {x: parts[0] for x, parts in questions.items()}, level)
-            if answers.outlasts(mask, self.dimension(mask)):
-                return True
+        promising = self._promising(mask, questions, level)
+        if promising is None:
+            return True
+        order = sorted(questions, key=lambda x: (x not in promising, questions[x][0].bit_count()))
         # Plain loops, since generators would treble the depth of the recursion.
-        for parts in sorted(questions.values(), key=lambda parts: parts[0].bit_count()):
+        for parts in [questions[x] for x in order]:
             for part in parts:
                 if self.is_irreducible(part, level - 1):
                     break
             else:
                 return False
         return True
+
+    def _promising(
+        self, mask: Mask, questions: dict[int, list[Mask]], level: int
+    ) -> frozenset[int] | None:
+        """Return the points to try first; None if the commonest top labels withstand any."""
+        if level < _FEWEST_COUNTED:
+            return frozenset()
+        answers = FixedAnswers(self, {x: parts[0] for x, parts in questions.items()}, level)
+        depth = self.dimension(mask)
+        return None if answers.outlasts(mask, depth) else answers.fatal(mask, depth)
 
     def capped_level(self, mask: Mask, cap: int) -> int:
         """Return the largest l <= `cap` for which G is l-irreducible."""
@@ -132,11 +142,14 @@ class LabelClass(Subclasses):
         That is the first x at which every top label leaves a class of lower level than G.
         """
         level = int(self.level(mask))
-        return next(
+        point = next(
             x
             for x in self.points
             if not any(self.is_irreducible(part, level) for _, part in self.tops(mask, x))
         )
+        if len(tops := self.tops(mask, point)) == 1:  # Lemma 26 then gives the next node's level.
+            self._levels[tops[0][1]] = level - 1, level - 1
+        return point
 
     def reduce(self, mask: Mask, *, within: Mask) -> Iterator[Leaf]:
         """Yield the leaves of the tree that reduces G, as restrictions of a class `within` ⊇ G.
