@@ -14,7 +14,7 @@ from dpspec import definitions
 from dpspec.definitions import FiniteClass
 from dpspec.dimension import fat, littlestone, sfat
 from dpspec.dimension._families import grids
-from dpspec.dimension._solver import cover, lookahead, margin, narrowing, search
+from dpspec.dimension._solver import budget, cover, lookahead, margin, narrowing, search
 from dpspec.dimension._solver.subclass import Subclass
 from tests.dimension.classes import rational, structured
 
@@ -117,7 +117,7 @@ def test_every_rule_cuts_and_none_changes_the_answer(eager):
 
 
 def test_forgetting_does_not_change_the_answer(eager, monkeypatch):
-    monkeypatch.setattr(narrowing, "_MEMO_SHARE", 1e-6)
+    monkeypatch.setattr(budget, "_MEMO_BYTES_WITHOUT_A_LIMIT", 1000)
     assert list(disagreements(range(100))) == []
 
 
@@ -142,7 +142,7 @@ def _no_bisection(monkeypatch):
 
 
 def _unchecked_product(monkeypatch):
-    def halves(whole, budget):
+    def halves(whole, _):
         parts = np.array_split(whole.ranks, 2)
         return [Subclass.distinct(part) for part in parts if len(part)]
 

@@ -12,13 +12,14 @@ from dpspec.definitions import InputError
 from ._dimensions import Dimension
 from ._matrix import Array, ClassLike, Matrix
 from ._shattered import Shattered
-from ._solver.budget import DEFAULT_MEGABYTES, Budget, OutOfTime
+from ._solver.budget import Budget, OutOfTime
 from ._solver.memo import Bounds
 from ._solver.narrowing import narrow
 from ._solver.ranks import Ranks
 from ._solver.subclass import Subclass, floor_log2, without_idle_points
 
 _FIRST_ALLOWANCE = 50_000
+_SURVEYED_SCALES = 8
 _HARD_SCALES_PER_ROUND = 3
 
 
@@ -26,7 +27,7 @@ def sfat_curve(
     hypotheses: ClassLike,
     *,
     max_seconds: float | None = None,
-    max_megabytes: float = DEFAULT_MEGABYTES,
+    max_megabytes: float | None = None,
 ) -> tuple[Dimension, ...]:
     """Return sfat_α(H) for every α > 0, as steps in order of decreasing `alpha`.
 
@@ -51,6 +52,7 @@ def trace_curve(
     tracer = _Tracer(Ranks.of(matrix, budget), budget)
     with contextlib.suppress(OutOfTime, *stop_on):
         # Easy scales go first, so that one hard breakpoint cannot starve the others.
+        tracer.survey()
         for power in itertools.count():
             for depth in tracer.unsettled():
                 tracer.bisect(depth, _FIRST_ALLOWANCE * 4**power)
@@ -84,6 +86,14 @@ class _Tracer:
         """Return the depths whose breakpoint is not yet known."""
         return [depth for depth in self.depths if self._reached(depth) < self._ceiling[depth]]
 
+    def survey(self) -> None:
+        """Take a quick look at a range of scales, so that an early stop has bounds at all sizes."""
+        alpha = self._widest
+        for _ in range(_SURVEYED_SCALES):
+            if alpha:
+                self._explore(alpha, None, _FIRST_ALLOWANCE)
+                alpha = self._ranks.difference_below(alpha / 2)
+
     def bisect(self, depth: int, allowance: float) -> None:
         """Close in on one breakpoint, stepping around scales that need more than this much work."""
         hard: list[Fraction] = []
@@ -94,24 +104,25 @@ class _Tracer:
             if hard:
                 gaps = (low, min(hard)), (max(hard), high)
                 low, high = max(gaps, key=lambda gap: gap[1] - gap[0])
-            if not self._decide(depth, alpha := (low + high) / 2, allowance):
+            bounds = self._explore(alpha := (low + high) / 2, depth, allowance)
+            if bounds.lower < depth <= bounds.upper:
                 hard.append(alpha)
 
-    def _decide(self, depth: int, alpha: Fraction, allowance: float) -> bool:
-        """Record what is found at this scale, and return whether it decides this depth."""
+    def _explore(self, alpha: Fraction, goal: int | None, allowance: float) -> Bounds:
+        """Record and return the bounds that about this much work finds at one scale."""
         self._budget.spend(self._ranks.table.size / 30)
         partners = self._ranks.partners(alpha)
         whole = Subclass.distinct(without_idle_points(self._ranks.table, partners))
         limit = self._budget.work + allowance + 20 * whole.cost
         best = Bounds(0, len(self.depths))
         try:
-            for bounds in narrow(whole, partners, self._budget, goal=depth):
+            for bounds in narrow(whole, partners, self._budget, goal=goal):
                 best = attrs.evolve(bounds)
                 if self._budget.work > limit:
                     break
         finally:
             self._record(best, alpha, partners)
-        return not best.lower < depth <= best.upper
+        return best
 
     def _record(self, bounds: Bounds, alpha: Fraction, partners: Array) -> None:
         if bounds.lower and self._reached(bounds.lower) < alpha:

@@ -16,7 +16,7 @@ from dpspec.definitions._shattering import scale
 
 from ._matrix import ClassLike, Matrix
 from ._shattered import Shattered
-from ._solver.budget import DEFAULT_MEGABYTES, Budget, OutOfTime
+from ._solver.budget import Budget, OutOfTime
 from ._solver.fat import narrow_fat
 from ._solver.memo import Bounds
 from ._solver.narrowing import narrow
@@ -46,7 +46,7 @@ def sfat(
     alpha: RationalLike,
     *,
     max_seconds: float | None = None,
-    max_megabytes: float = DEFAULT_MEGABYTES,
+    max_megabytes: float | None = None,
 ) -> Dimension:
     """Return sfat_α(H), the largest depth of a tree that H shatters with margin α/2.
 
@@ -62,7 +62,7 @@ def fat(
     alpha: RationalLike,
     *,
     max_seconds: float | None = None,
-    max_megabytes: float = DEFAULT_MEGABYTES,
+    max_megabytes: float | None = None,
 ) -> Dimension:
     """Return fat_α(H): as `sfat`, for trees with one node (x, s) per level. The margin is α/2."""
     budget = Budget(max_seconds, max_megabytes)
@@ -73,7 +73,7 @@ def littlestone(
     hypotheses: ClassLike,
     *,
     max_seconds: float | None = None,
-    max_megabytes: float = DEFAULT_MEGABYTES,
+    max_megabytes: float | None = None,
 ) -> Dimension:
     """Return the Littlestone dimension of a class with two labels, such as -1 and 1 or 0 and 1.
 

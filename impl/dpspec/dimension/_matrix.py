@@ -4,6 +4,7 @@ import itertools
 import math
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
+from functools import cache
 from typing import Any, TypeAlias
 
 import attrs
@@ -46,7 +47,8 @@ class Matrix:
         rows = _rows(hypotheses)
         values = _flat(rows)
         if not set(map(type, values)) <= {int, Fraction}:
-            values = list(map(exact, values))
+            read = cache(exact)
+            values = [read(value) if type(value) is str else exact(value) for value in values]
         return cls.of_values(values, len(rows[0]) if rows else 1)
 
     @classmethod

@@ -29,7 +29,7 @@ def command(
     path: Path,
     plot: Path | None,
     max_seconds: float | None,
-    max_megabytes: float,
+    max_megabytes: float | None,
     header: bool | None,
     names: bool | None,
     as_json: bool,

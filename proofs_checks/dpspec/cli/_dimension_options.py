@@ -63,9 +63,7 @@ budget_options = _together(
         "--max-megabytes",
         type=float,
         metavar="M",
-        default=1024,
-        show_default=True,
-        help="The working memory of the search, beyond the table itself.",
+        help="Limit the working memory of the search, beyond the table itself.",
     ),
 )
 

@@ -47,7 +47,7 @@ def command(
     alpha: Fraction | None,
     kind: Kind,
     max_seconds: float | None,
-    max_megabytes: float,
+    max_megabytes: float | None,
     certificate: Path | None,
     tree: bool,
     svg: Path | None,

@@ -7,7 +7,7 @@ import time
 from dpspec.definitions import InputError
 from dpspec.definitions._errors import brief
 
-DEFAULT_MEGABYTES = 1024
+_MEMO_BYTES_WITHOUT_A_LIMIT = 512 << 20
 # The rest of the time is for the step under way, and for turning the tree into an answer.
 _SHARE_FOR_SEARCH = 0.9
 
@@ -28,11 +28,11 @@ class Budget:
     """
 
     def __init__(
-        self, max_seconds: float | None = None, max_megabytes: float = DEFAULT_MEGABYTES
+        self, max_seconds: float | None = None, max_megabytes: float | None = None
     ) -> None:
-        seconds = math.inf if max_seconds is None else _limit(max_seconds, "max_seconds")
-        self.deadline = time.monotonic() + seconds * _SHARE_FOR_SEARCH
+        self.deadline = time.monotonic() + _limit(max_seconds, "max_seconds") * _SHARE_FOR_SEARCH
         self.bytes = _limit(max_megabytes, "max_megabytes") * 2**20
+        self.memo_bytes = _MEMO_BYTES_WITHOUT_A_LIMIT if self.bytes == math.inf else self.bytes / 2
         self.work = 0.0
         self.turn_ends = math.inf
 
@@ -51,6 +51,8 @@ class Budget:
 
 
 def _limit(value: object, name: str) -> float:
+    if value is None:
+        return math.inf
     if isinstance(value, bool) or not isinstance(value, numbers.Real) or not float(value) >= 0:
         raise InputError(f"{name}={brief(value)} is not a limit. Pass a number that is 0 or more.")
     return float(value)

@@ -55,13 +55,20 @@ def _order(subclass: Subclass, attempt: int) -> Array:
 def _closeness(ranks: Array, partners: Array, budget: Budget) -> list[int]:
     """Return for each member the bit set of those that no cut separates from it."""
     size = ranks.shape[1]
-    width = (size + 7) // 8
-    close = np.full((size, width), 255, np.uint8)
+    width = (size + 63) // 64 * 8
+    members = np.arange(size)
+    byte, bit = members >> 3, (128 >> (members & 7)).astype(np.uint8)
+    close = np.full((size, width // 8), ~np.uint64(0))
     for row in ranks:
         budget.spend(0)
         values, places = np.unique(row, return_inverse=True)
-        near = (row < partners[values][:, None]) & (partners[row] > values[:, None])
-        close &= np.packbits(near, axis=1)[places]
+        # first[j] holds the members with one of the j least values, so a range is a difference.
+        having = np.zeros((len(values) + 1, width), np.uint8)
+        np.bitwise_or.at(having, (places + 1, byte), bit)
+        first = np.bitwise_or.accumulate(having.view(np.uint64))
+        reach = partners[values]
+        near = first[values.searchsorted(reach)] ^ first[reach.searchsorted(values, side="right")]
+        close &= near[places]
     data = close.tobytes()
     padding = 8 * width - size
     return [int.from_bytes(data[at : at + width]) >> padding for at in range(0, len(data), width)]

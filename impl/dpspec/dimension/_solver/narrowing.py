@@ -16,7 +16,6 @@ from .search import Search
 from .subclass import Subclass, Tree, floor_log2
 
 _FIRST_TURN = 4000
-_MEMO_SHARE = 0.5
 
 
 def narrow(
@@ -24,7 +23,7 @@ def narrow(
 ) -> Iterator[Bounds]:
     """Yield ever closer bounds until they meet, or until they settle whether sfat >= `goal`."""
     bounds = Bounds(0, floor_log2(len(whole.members)))
-    steps = _steps(whole, partners, budget, bounds, goal, budget.bytes * _MEMO_SHARE)
+    steps = _steps(whole, partners, budget, bounds, goal, budget.memo_bytes)
     yield bounds
     while not _settled(bounds, goal):
         next(steps)

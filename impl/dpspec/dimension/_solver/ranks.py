@@ -14,7 +14,7 @@ from .margin import first_separated
 
 _ENTRIES_PER_BLOCK = 1 << 16
 # A rank takes 4 bytes and its key 8; the search holds a few copies of the ranks at a time.
-_BYTES_PER_ENTRY = 48
+_BYTES_PER_ENTRY = 40
 _SHARE_OF_TIME = 0.4
 
 
@@ -45,7 +45,11 @@ class Ranks:
     @classmethod
     def of(cls, matrix: Matrix, budget: Budget) -> "Ranks":
         """Rank the values of a nonempty matrix, leaving most of the budget to the search."""
-        affordable = int(min(matrix.points, budget.bytes / (_BYTES_PER_ENTRY * len(matrix))))
+        affordable = int(
+            min(
+                matrix.points, (budget.bytes - budget.memo_bytes) / (_BYTES_PER_ENTRY * len(matrix))
+            )
+        )
         reserve = budget.seconds_left * (1 - _SHARE_OF_TIME)
         tables: list[Array] = [np.empty((0, len(matrix)), np.int32)]
         blocks, count = [], 0
