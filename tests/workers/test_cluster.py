@@ -89,11 +89,9 @@ def test_the_cluster_runs_todays_code_and_outlives_its_crash(
     assert set(cluster.scheduler.workers) == dask_workers
 
 
-def test_a_task_that_dask_runs_twice_is_refused(monkeypatch):
-    monkeypatch.setitem(cluster_module._leased, "held", (object(), 4))
-    for lease in ("held", "lost in a restart"):
-        with pytest.raises(CouldNotTest, match="run a task again"):
-            cluster_module._relay(lease, 3, "0", b"")
+def test_two_audits_can_share_the_cluster(cluster, drawer):
+    both = [drawer(len, scheduler=cluster.scheduler_address) for _ in range(2)]
+    assert [len(rounds(workers, count=1)) for workers in both] == [200, 200]
 
 
 def test_an_address_where_no_scheduler_answers(drawer, monkeypatch):

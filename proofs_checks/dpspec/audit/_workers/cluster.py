@@ -1,15 +1,15 @@
 """Workers on a Dask cluster.
 
-Each is a child process of a Dask worker, reached through tasks. A long-lived Dask worker would
-keep old imports and share its generators with other jobs, and a crash would take those jobs along.
+Each is a child process of a Dask worker. The long-lived Dask worker itself would keep old
+imports and share its generators with other jobs, and a crash would take those jobs along.
 """
 
+import asyncio
 import contextlib
-import itertools
 import secrets
-import threading
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future, wait
 from typing import Any
 
 from dpspec.audit._outputs import CouldNotTest
@@ -21,14 +21,15 @@ from .process import LOST, Worker, WorkerProcess
 _SECONDS_TO_CONNECT = 10
 _SECONDS_FOR_A_WORKER = 60
 _TICK = 0.1
+_ALIVE = ("running", "paused", "closing_gracefully")
 
-# On a Dask worker: the process under each lease, and the number of the message that it awaits.
-_leased: dict[str, tuple[WorkerProcess, int]] = {}
+# On a Dask worker: the process of each hosting task.
+_hosted: dict[str, WorkerProcess] = {}
 
 
 @contextlib.contextmanager
 def cluster_workers(scheduler: str, most: int | None, hash_seed: str) -> Iterator[list[Worker]]:
-    """Lease up to `most` of the cluster's threads. The cluster itself is left running."""
+    """Start a worker for each thread, up to `most`. The cluster itself is left running."""
     with contextlib.closing(_connect(scheduler)) as client:
         with _reporting(f"The Dask cluster at {scheduler} has no worker to offer"):
             # A waiting task is what makes an adaptive cluster grow.
@@ -74,66 +75,62 @@ def _reporting(what: str) -> Iterator[None]:
 
 
 class _ClusterWorker:
-    """A Worker whose process lives as long as Dask holds its lease, which is a task's result.
+    """A Worker whose process lives as long as one task, which Dask cancels when this client goes.
 
-    Dask drops the lease when this client closes or dies, so nothing is left behind either way.
+    Messages are direct calls. As tasks they would be slower, and Dask would run a lost one again.
     """
 
     def __init__(self, client: Any, address: str, hash_seed: str) -> None:
-        self._client, self._address, self._hash_seed = client, address, hash_seed
-        self._key = f"dpspec-{secrets.token_hex(16)}"
-        self._numbers = itertools.count()
-        self._lease = self._reply = self._submit(str, self._key, key=self._key)
+        self._client, self._address = client, address
+        self._key = key = f"dpspec-{secrets.token_hex(16)}"
+        self._reply: Future[Any] = Future()
+        with self._reporting():
+            self._task = client.submit(_host, key, hash_seed, key=key, workers=[address], retries=0)
 
     def send(self, message: bytes) -> None:
-        number = next(self._numbers)
-        self._reply = self._submit(_relay, self._lease, number, self._hash_seed, message)
+        async def call() -> Any:
+            return await self._client.run(_relay, self._key, message, workers=[self._address])
+
+        self._reply = asyncio.run_coroutine_threadsafe(call(), self._client.loop.asyncio_loop)
 
     def receive(self) -> bytes:
         with self._reporting():
-            # A task waits for ever for a worker that has left.
-            while self._address in self._client.nthreads([self._address]):
-                with contextlib.suppress(TimeoutError):
-                    reply: bytes = self._reply.result(timeout=1)
-                    return reply
-        raise CouldNotTest(f"The Dask worker at {self._address} died or left. {LOST}")
-
-    def _submit(self, function: Callable[..., object], *arguments: object, **options: str) -> Any:
-        with self._reporting():
-            return self._client.submit(
-                function, *arguments, workers=[self._address], pure=False, retries=0, **options
-            )
+            while not wait([self._reply], timeout=1).done:
+                if self._task.done():
+                    self._task.result()
+                    raise ConnectionError("the task that hosts the worker has ended")
+            reply: bytes = self._reply.result()[self._address]
+        return reply
 
     def _reporting(self) -> contextlib.AbstractContextManager[None]:
         return _reporting(
-            f"A task for the Dask worker at {self._address} failed. {LOST} The scheduler and its "
-            "workers need the same releases of Python, Dask and dpspec as this process"
+            f"The Dask worker at {self._address} died, left or failed. {LOST} The scheduler and "
+            "its workers need the same releases of Python, Dask and dpspec as this process"
         )
 
 
-def _relay(lease: str, number: int, hash_seed: str, message: bytes) -> bytes:
-    """On a Dask worker, pass a message to the lease's process. The first message starts it."""
-    if number == 0 and lease not in _leased:
-        _start(lease, hash_seed)
-    process, awaited = _leased.get(lease, (None, None))
-    if process is None or number != awaited:
-        raise CouldNotTest(f"Dask tried to run a task again, as when a worker restarts. {LOST}")
-    _leased[lease] = process, number + 1
-    process.send(message)
-    return process.receive()
-
-
-def _start(lease: str, hash_seed: str) -> None:
+def _host(key: str, hash_seed: str) -> None:
+    """On a Dask worker, keep a process until this task is cancelled."""
     import distributed
 
-    held = distributed.get_worker().data
-    process = WorkerProcess(hash_seed, threads=1)
-    _leased[lease] = process, 0
-
-    def end_with_the_lease() -> None:
-        while lease in held:
+    worker = distributed.get_worker()
+    task = worker.state.tasks[key]
+    # Two audits that each held some threads would wait for each other's for ever.
+    distributed.secede()  # type: ignore[no-untyped-call]
+    with contextlib.closing(WorkerProcess(hash_seed, threads=1)) as _hosted[key]:
+        while task.state in ("executing", "long-running") and worker.status.name in _ALIVE:
             time.sleep(_TICK)
-        process.close()
-        del _leased[lease]
+    del _hosted[key]
 
-    threading.Thread(target=end_with_the_lease, daemon=True).start()
+
+async def _relay(key: str, message: bytes) -> bytes:
+    """On a Dask worker, pass a message to the process of the task `key`."""
+    deadline = time.monotonic() + _SECONDS_FOR_A_WORKER
+    while (process := _hosted.get(key)) is None:
+        if time.monotonic() > deadline:
+            raise CouldNotTest(
+                f"Other jobs kept a Dask worker busy for {_SECONDS_FOR_A_WORKER} s. Try later."
+            )
+        await asyncio.sleep(_TICK)
+    process.send(message)
+    return await process.received()

@@ -4,6 +4,7 @@ A replacement would run the lost draws again. That biases the counts whenever dy
 the output, as when the largest outputs exhaust the memory.
 """
 
+import asyncio
 import contextlib
 import multiprocessing
 import os
@@ -65,6 +66,11 @@ class WorkerProcess:
     def receive(self) -> bytes:
         with self._reporting_death():
             return self._reply.result()
+
+    async def received(self) -> bytes:
+        """As `receive`, for an event loop that must go on meanwhile."""
+        with self._reporting_death():
+            return await asyncio.wrap_future(self._reply)
 
     def close(self) -> None:
         """End the process at once, and whatever the mechanism has started."""
