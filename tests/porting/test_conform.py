@@ -148,6 +148,32 @@ def test_a_port_that_never_rejects_fails():
     assert found.failure.kind == "accepted" and "alpha=0 is not positive" in found.failure.message
 
 
+@pytest.mark.parametrize(
+    "lenience",
+    [
+        lambda args: {"low": None} | args,
+        lambda args: (
+            args | {"high": int(args["high"])} if isinstance(args.get("high"), str) else args
+        ),
+        lambda args: args | {"draws": 1} if args.get("draws") is True else args,
+    ],
+    ids=["missing-as-null", "string-as-integer", "true-as-1"],
+)
+def test_a_port_that_is_lenient_about_one_argument_fails(lenience):
+    port = Proxy(lambda op, args, forward: LocalPort().call(op, lenience(args)))
+    assert run(port, only=["geometric"]).operations[0].failure.kind == "accepted"
+
+
+def test_a_wrong_answer_is_reported_before_a_crash_on_an_invalid_request():
+    def answer(op, args, forward):
+        try:
+            return abs(forward()) if op == "sfat" else forward()
+        except RefusalError:
+            raise ProtocolError("crash", "It died.") from None
+
+    assert run(Proxy(answer), only=["sfat"]).operations[0].failure.kind == "wrong-answer"
+
+
 def test_what_a_partial_port_does_not_declare_is_skipped_not_passed():
     port = LocalPort({"level": OPERATIONS["level"]})
     report = run(port).to_json()

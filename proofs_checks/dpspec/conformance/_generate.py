@@ -14,7 +14,7 @@ from dpspec.protocol._lines import compact
 
 from ._cases import Dice, case
 from ._literal import LITERAL
-from ._mistakes import MISTAKES, REJECTIONS, Mistake
+from ._mistakes import MISTAKES, Mistake, rejections
 from ._operations import OPERATIONS, Args, Operation
 from ._schemas import VECTORS_SCHEMA, schemas
 from ._shapes import encode
@@ -44,7 +44,7 @@ def vector_file(operation: Operation) -> str:
         for number, (name, found) in enumerate([*valid, *_invalid(operation)], start=1)
     ]
     mistakes = {m.name: m.description for m in MISTAKES[operation.name]}
-    mistakes |= {r.name: r.description for r in REJECTIONS[operation.name]}
+    mistakes |= {r.name: r.description for r in rejections(operation)}
     return _one_entry_a_line(
         {
             "format": 1,
@@ -116,12 +116,15 @@ def _confirmed(operation: Operation, found: Case) -> Case:
 
 
 def _invalid(operation: Operation) -> Iterator[tuple[str, Case]]:
-    for rejection in REJECTIONS[operation.name]:
+    seen = set()
+    for rejection in rejections(operation):
         operation.answer(rejection.valid)
         for args in rejection.spoilt:
             if not (found := Case.from_reference(operation, args)).reject:
                 raise GenerationError(f"The reference accepts {operation.name} {compact(args)}.")
-            yield rejection.name, found
+            if found.size not in seen:
+                seen.add(found.size)
+                yield rejection.name, found
 
 
 def _one_entry_a_line(document: dict[str, Any]) -> str:

@@ -83,16 +83,15 @@ def _test(port: Port, operation: Operation, plan: Plan) -> OperationOutcome:
         mistakes=_suspects(vectors, failures) if computes else [],
     )
     outcome.skipped = len(vectors) - outcome.passed - outcome.failed
-    if failures and failures[-1].is_breakdown:
-        failures = failures[-1:]
-    elif plan.examples and computes:
+    is_fragile = any(found and found.is_breakdown for found in on_valid)
+    if plan.examples and computes and not is_fragile:
         passed, failure = explore(port, operation, plan.examples, plan.seed)
         outcome.passed += passed
         outcome.failed += bool(failure)
         failures += [failure] if failure else []
     if failures:
         # A wrong result on a valid request tells more than a missing check.
-        smallest = min(failures, key=lambda f: (not f.is_breakdown, f.case.reject, f.case.size))
+        smallest = min(failures, key=lambda f: (f.case.reject, not f.is_breakdown, f.case.size))
         outcome.failure = shrink(port, operation, smallest)
     return outcome
 

@@ -57,7 +57,7 @@ def _is_private(dice: Dice) -> dict[str, Any]:
     outcomes = dice.between(2, 4)
     p, q = _masses(dice, outcomes), _masses(dice, outcomes)
     epsilon = Fraction(0) if dice.one_in(8) else _epsilon(dice) / 4
-    rounded = exp(epsilon, dice.pick((2, 3, 6, 19, 25, 45)))
+    rounded = exp(epsilon, dice.pick((2, 3, 6, 19, 25, 45, 60, 160, 420)))
     first, second = (Distribution(dict(enumerate(masses))) for masses in (p, q))
     delta = least_delta(first, second, ratio=rounded)
     if dice.one_in(4):

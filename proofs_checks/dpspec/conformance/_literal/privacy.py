@@ -12,7 +12,7 @@ from .._cases.privacy import exp
 Numbers: TypeAlias = Sequence[Exact]
 
 # Far more than any generated δ has.
-_DIGITS = 120
+DIGITS = 500
 
 
 def neighbours(relation: str, left: Numbers, right: Numbers) -> bool:
@@ -44,12 +44,12 @@ def least_delta(p: Numbers, q: Numbers, ratio: Exact) -> Exact:
 
 def is_private(p: Numbers, q: Numbers, epsilon: Exact, delta: Exact) -> bool:
     """Decide the claim with the e^ε of the `decimal` module."""
-    return least_delta(p, q, exp(Fraction(epsilon), _DIGITS)) <= delta
+    return least_delta(p, q, exp(Fraction(epsilon), DIGITS)) <= delta
 
 
 def base(epsilon: Exact) -> Fraction:
     """Return e^(0.9995 ε), to the fewest digits that keep it well inside the range allowed."""
-    low, high = (exp(epsilon * Fraction(share), _DIGITS) for share in ("0.9991", "0.9999"))
+    low, high = (exp(epsilon * Fraction(share), 60) for share in ("0.9991", "0.9999"))
     rounded = (exp(epsilon * Fraction("0.9995"), digits) for digits in itertools.count(1))
     return next(b for b in rounded if low < b < high)
 

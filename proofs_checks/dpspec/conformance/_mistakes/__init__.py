@@ -1,15 +1,15 @@
 """Mistakes that ports make, each as code, so that a vector is known to catch the one it names."""
 
-from . import dimension, filtering, learning, privacy, sampling
+from .._operations import OPERATIONS
+from . import dimension, filtering, learning, privacy, sampling, sizes
 from .mistake import Mistake
-from .rejections import REJECTIONS, Rejection
+from .rejections import rejections
+
+_TOPICS = (dimension, privacy, sampling, learning, filtering, sizes)
 
 MISTAKES = {
-    **dimension.MISTAKES,
-    **privacy.MISTAKES,
-    **sampling.MISTAKES,
-    **learning.MISTAKES,
-    **filtering.MISTAKES,
+    op: [mistake for topic in _TOPICS for mistake in topic.MISTAKES.get(op, [])]
+    for op in OPERATIONS
 }
 
-__all__ = ["MISTAKES", "REJECTIONS", "Mistake", "Rejection"]
+__all__ = ["MISTAKES", "Mistake", "rejections"]

@@ -9,7 +9,7 @@ from fractions import Fraction
 from dpspec.definitions._numbers import Exact
 
 from .._cases.privacy import exp
-from .._literal.privacy import Numbers, is_private, least_delta, neighbours, one_way_delta
+from .._literal.privacy import DIGITS, Numbers, is_private, least_delta, neighbours, one_way_delta
 from .mistake import Mistake
 
 _Rule = Callable[[Numbers, Numbers], bool]
@@ -131,12 +131,19 @@ MISTAKES = {
         Mistake(
             "fixed-precision", "Takes 30 digits of e^epsilon.", _with_exp(lambda x: exp(x, 30))
         ),
+        Mistake(
+            "long-fixed-precision",
+            "Takes 400 digits of e^epsilon.",
+            _with_exp(lambda x: exp(x, 400)),
+        ),
         Mistake(*_FIRST_ORDER, _with_exp(lambda x: 1 + x)),
-        Mistake(*_ONE_ORDER, lambda p, q, eps, delta: one_way_delta(p, q, exp(eps, 120)) <= delta),
+        Mistake(
+            *_ONE_ORDER, lambda p, q, eps, delta: one_way_delta(p, q, exp(eps, DIGITS)) <= delta
+        ),
         Mistake(
             "strict-delta",
             "Refuses a claim whose delta is exactly the least one.",
-            lambda p, q, eps, delta: is_private(p, q, eps, delta - Fraction(1, 10**99)),
+            lambda p, q, eps, delta: is_private(p, q, eps, delta - Fraction(1, 10**DIGITS)),
         ),
     ],
     "base": [

@@ -1,11 +1,13 @@
 """Requests that a port must answer with an error. Each spoils a valid one in one way."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import attrs
 
-from .._operations import Args
+from dpspec.definitions import InputError
+
+from .._operations import Args, Operation
 
 
 @attrs.frozen
@@ -72,7 +74,7 @@ _LEARNER = {
     **_TAPE,
 }
 
-REJECTIONS = {
+_LISTED = {
     "discretise": _spoil(
         {"eta": "1/2", "values": [0]},
         accepts_float=_each("eta", 0.5) + _each("values", [0.1]),
@@ -184,3 +186,40 @@ REJECTIONS = {
         pads_the_tape=_NO_TAPE,
     ),
 }
+
+
+def rejections(operation: Operation) -> list[Rejection]:
+    """Return the listed rejections, then each argument left out and each value mistyped."""
+    listed = _LISTED[operation.name]
+    valid = listed[0].valid
+    missing = [{key: valid[key] for key in valid if key != lost} for lost in valid]
+    mistyped = [valid | {key: other} for key in valid for other in _of_other_types(valid[key])]
+    return [
+        *listed,
+        Rejection("accepts-missing", "Makes up an argument that is missing.", valid, missing),
+        Rejection(
+            "accepts-wrong-type",
+            "Converts a value of another type, such as a string, true or null for an integer.",
+            valid,
+            [args for args in mistyped if not _is_well_typed(operation, args)],
+        ),
+    ]
+
+
+def _of_other_types(value: Any) -> Iterator[Any]:
+    if not isinstance(value, list):
+        yield from (str(value or 1), True, None, 1.5)
+        return
+    yield None
+    # The two places of a pair have different types.
+    for place in range(1 if isinstance(value[0], list) else min(2, len(value))):
+        for other in _of_other_types(value[place]):
+            yield [*value[:place], other, *value[place + 1 :]]
+
+
+def _is_well_typed(operation: Operation, args: Args) -> bool:
+    try:
+        operation.read(args)
+    except InputError:
+        return False
+    return True
