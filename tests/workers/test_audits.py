@@ -11,6 +11,7 @@ import psutil
 import pytest
 
 from dpspec.audit import Report, audit, pairs
+from dpspec.definitions import InputError
 from tests.workers.mechanisms import HiddenStream, eventually, gone
 
 SEEDED = np.random.default_rng(0)
@@ -80,3 +81,8 @@ def test_no_process_outlives_an_audit_that_is_stopped(tmp_path, name):
         report = Report.from_json(json.loads(out))
         assert (report.verdict, report.interrupted, err) == ("could-not-test", True, "")
         assert report.draws > 0
+
+
+def test_an_absurd_number_of_workers_is_refused():
+    with pytest.raises(InputError, match="would swamp this machine"):
+        audit(len, pairs([([], [1])]), epsilon=1, workers=10**6)

@@ -6,9 +6,12 @@ import secrets
 from collections.abc import Sequence
 
 from dpspec.audit._drawing import Drawer, Job
+from dpspec.definitions import InputError
 
 from .drawer import ParallelDrawer
 from .process import Worker, WorkerProcess, cores
+
+_MOST_WORKERS = 128
 
 
 def open_drawer(job: Job, *, workers: int = 1, scheduler: str | None = None) -> Drawer:
@@ -24,6 +27,10 @@ def open_drawer(job: Job, *, workers: int = 1, scheduler: str | None = None) -> 
     with contextlib.ExitStack() as resources:
         started: Sequence[Worker]
         if scheduler is None:
+            if workers > (most_here := max(_MOST_WORKERS, cores())):
+                raise InputError(
+                    f"workers={workers} would swamp this machine. Pass {most_here} at most."
+                )
             threads = max(cores() // workers, 1)
             started = [
                 resources.enter_context(contextlib.closing(WorkerProcess(hash_seed, threads)))

@@ -107,8 +107,8 @@ class ParallelDrawer:
             raise CouldNotTest(
                 f"Two workers drew the same run of values for {min(repeated)}, so their draws are "
                 "not independent. The mechanism has a random state that starts alike in every "
-                "process and that dpspec cannot reseed. Seed it from the operating system, or "
-                "use no workers."
+                "process and that dpspec cannot reseed. Draw from numpy, random or secrets, seed "
+                "it from the operating system on each call, or use no workers."
             )
 
 

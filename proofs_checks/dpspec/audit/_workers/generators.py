@@ -64,7 +64,7 @@ def _reseed(generator: Any) -> None:
         generator.set_state({**generator.get_state(legacy=False), "has_gauss": 0})
     elif isinstance(generator, np.random.SeedSequence):
         # Only its future children change: to seed from it on every call stays deterministic.
-        state = {**generator.state, "n_children_spawned": secrets.randbits(31)}
+        state: Any = {**generator.state, "n_children_spawned": secrets.randbits(31)}
         np.random.SeedSequence.__init__(generator, **state)
     else:
         generator.seed()
