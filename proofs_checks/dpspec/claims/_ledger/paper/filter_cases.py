@@ -84,7 +84,19 @@ def swept(profile: Profile) -> Iterator[Filtering]:
 
 
 def chained() -> LabelledClass:
-    """Return a class with cells H, B, L where only B meets both others, and SOA_H is 2 from SOA_L."""
+    """Return a class whose cells H and L both meet a cell B, and have SOAs at distance 2."""
     core = [(1, 1, 1, 1, *f, *g) for f, g in itertools.product(spikes(3), repeat=2)]
     chain = [(9, 10, 10, 1), (9, 9, 10, 2), (10, 9, 9, 3)]
     return LabelledClass.of(core + [(*row, *[1] * 6) for row in chain])
+
+
+def crossed() -> Iterator[LabelledClass]:
+    """Yield classes with two cells of dimension 1 that share few or many members.
+
+    So they overlap without meeting, or meet with unequal levels.
+    """
+    core = [(1, 1, *f, *g, *[1] * 6) for f, g in itertools.product(spikes(3), repeat=2)]
+    for sizes in itertools.product((1, 2, 4), (4, 6), (4, 6)):
+        heads = zip([(9, 9), (9, 10), (10, 9)], sizes, strict=True)
+        rows = [(*head, *[1] * 6, *tail) for head, size in heads for tail in spikes(6)[:size]]
+        yield LabelledClass.of(core + rows)

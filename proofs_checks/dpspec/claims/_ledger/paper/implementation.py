@@ -29,6 +29,9 @@ _LATER = "stops after round 1"
 def _high_levels(profile: Profile) -> Iterator[LabelledClass]:
     """Yield classes whose levels are found by counting, and some that only look like them."""
     yield from tilted_ties(profile)
+    # Of the two top labels at point 0, the one with more members has the lower level.
+    crowded = [(1, jitter, *row) for jitter in (1, 2) for row in spikes(5)[:3]]
+    yield LabelledClass.of(crowded + [(2, 1, *row) for row in spikes(5)])
     for count, shared in itertools.product(range(4, 9), (1, 2, 3)):
         yield LabelledClass.of(spikes(count))
         yield LabelledClass.of(

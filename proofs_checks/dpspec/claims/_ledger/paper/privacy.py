@@ -96,7 +96,7 @@ def _tiny_reglearns(profile: Profile) -> Iterator[Instance]:
     ends, four = [(0, 1), (0, 3)], Fraction(4)
     one, two = (LabelledClass.of(rows, labels=3) for rows in ([(1,)], [(1,), (3,)]))
     yield Instance(one, four, ends, 6, _parameters(5, "1/100"))
-    yield Instance(two, four, ends, 6, _parameters(5, "1/100"))
+    yield Instance(two, four, ends, 7, _parameters(6, "1/100"))
     far = LabelledClass.of([(1,), (2,), (9,)])
     yield Instance(far, four, [(0, 1), (0, 9)], 4, _parameters(3, "1/10", rounds=1, chi=1))
     if profile == "thorough":
@@ -172,18 +172,17 @@ def _lines(starts: range) -> LabelledClass:
 def _large_reglearn(profile: Profile) -> list[Audited]:
     """No line fits the high record. So it moves the estimate, or empties one group's set."""
     low, high, draws = (0, 1), (0, 16), 4000 if profile == "quick" else 40_000
-    parameters = _parameters(8, "1e-3", set_size=2, slack="1/2")
-    instance = Instance(_lines(range(1, 5)), Fraction(4), [low, high], 9, parameters)
-    return [
-        Audited(instance, [high] * 9, 0, draws),
-        Audited(instance, [low] * 7 + [high] * 2, 1, draws),
-    ]
+    parameters = _parameters(14, "1e-3", set_size=2, slack="1/2")
+    instance = Instance(_lines(range(1, 5)), Fraction(2), [low, high], 15, parameters)
+    moves_the_estimate = Audited(instance, [high] * 15, 0, draws)
+    empties_a_set = Audited(instance, [low] * 12 + [high] * 3, 1, draws)
+    return [moves_the_estimate] if profile == "quick" else [moves_the_estimate, empties_a_set]
 
 
 def _large_exponential(profile: Profile) -> list[Audited]:
     low, high = (0, 1), (0, 16)
     instance = Instance(_lines(range(1, 17)), Fraction(3), [low, high], 12)
-    return [Audited(instance, [low] * 6 + [high] * 6, 0, 4000 if profile == "quick" else 40_000)]
+    return [Audited(instance, [low] * 6 + [high] * 6, 0, 8000 if profile == "quick" else 40_000)]
 
 
 CLAIMS = [
@@ -223,7 +222,7 @@ CLAIMS = [
         check=_survives_an_audit,
         listed=_large_reglearn,
         code=["dpspec.learning.RegLearn"],
-        **only_listed(1, 2),
+        **only_listed(),
     ),
     Claim(
         id="exponential-learner-audited",

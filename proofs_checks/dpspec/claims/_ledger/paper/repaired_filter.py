@@ -28,6 +28,7 @@ from .filter_cases import (
     Filtering,
     Premise,
     chained,
+    crossed,
     filterings,
     lemma_18_level,
     swept,
@@ -137,12 +138,14 @@ def _matches_the_spec(case: Filtering) -> Outcome:
 
 
 def _tiny_and_swept(profile: Profile) -> Iterator[Filtering]:
-    yield from (Filtering(f, f.subclass(list(f)[:1])) for f in tiniest_classes(profile))
+    for f in itertools.chain(tiniest_classes(profile), crossed(), [chained()]):
+        yield Filtering(f, f.subclass(list(f)[-1:]))
     yield from itertools.islice(swept(profile), 0, None, 3 if profile == "quick" else 7)
 
 
 def _tiny_and_swept_classes(profile: Profile) -> Iterator[LabelledClass]:
-    return itertools.chain(tiny_classes(profile), dict.fromkeys(case.F for case in swept(profile)))
+    orbited = dict.fromkeys(case.F for case in swept(profile))
+    return itertools.chain(tiny_classes(profile), crossed(), orbited)
 
 
 def _sizes(profile: Profile) -> Iterator[tuple[int, int]]:
