@@ -23,7 +23,7 @@ from ._report import Witness
 from ._sampler import Sampler
 from ._table import Table, joined
 
-_BLOCKS = 12
+_BLOCKS = 10
 _PLOTTED_VALUES, _PLOTTED_ROWS = 400_000, 20_000
 
 
@@ -106,7 +106,7 @@ class Confirmer:
         room = min(_PLOTTED_ROWS, _PLOTTED_VALUES // len(wanted))
         done = 0
         for look in plan:
-            orders = self._orders(lead.pair, look.draws - done)
+            orders = self._orders(lead.pair, look.draws - done, _BLOCKS // 2 if done else _BLOCKS)
             # A few whole outputs come first, since their labels help to put the event in words.
             for key, table in self.sampler.draw(orders, allowance, wanted if done > 100 else None):
                 if table is None:
@@ -129,9 +129,9 @@ class Confirmer:
             )
             yield Result(witness, look.error, (first, second))
 
-    def _orders(self, pair: Pair, count: int) -> Iterator[tuple[object, int]]:
+    def _orders(self, pair: Pair, count: int, blocks: int) -> Iterator[tuple[object, int]]:
         """Alternate between the inputs in blocks, so that any drift in time reaches both alike."""
-        block = -(-count // _BLOCKS)
+        block = -(-count // blocks)
         while count > 0:
             size = min(count, block, *map(self.sampler.request_size, pair))
             yield from ((key, size) for key in self.random.sample(pair, 2))

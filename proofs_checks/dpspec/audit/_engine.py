@@ -17,6 +17,7 @@ from ._claim import Claim
 from ._confirm import Confirmer, Lead, Look, Result, looks
 from ._domains.base import Domain
 from ._drawing import Drawer
+from ._events.scan import CONVINCING
 from ._magnifier import Forecast, forecast
 from ._options import Options
 from ._outputs import CouldNotTest
@@ -25,12 +26,13 @@ from ._sampler import Sampler
 from ._search import Search
 from ._trials import Trial, Trials
 
-# The share of the budget spent by the end of each round of the search.
-_ROUNDS = (0.02, 0.12, 0.5, 0.85)
+# The share of the budget spent by the end of each quick round of the search, and of the last.
+_ROUNDS, _WIDE_SEARCH = (0.02, 0.1), 0.36
+_FEWEST_BATCHED, _FEW_DRAWS = 5000, 20_000
 _SEARCH_FOR_BOUND = 0.25
 _MAGNIFIED = 0.2
-# Evidence, in nats, at which a pair is tested at once, and at which it is worth a last try.
-_STRONG, _FAINT = 5.0, -1.5
+# Evidence, in nats, at which a pair is worth a last try.
+_FAINT = -1.5
 _PROGRESS_SECONDS = 0.2
 
 
@@ -63,9 +65,9 @@ class Engine:
             final=self._whole,
             radius=radius(self._errors.left / 2),
             float_bits=options.float_bits,
-            limit=min(max(options.max_draws // 100, 100), 2000),
+            limit=min(max(options.max_draws // (800 if options.batched else 100), 48), 2000),
         )
-        self._search = Search(self.trials)
+        self._search = Search(self.trials, keeps_first=options.stop_early)
         self._bits_trial: Trial | None = None
         self._forecast: Forecast | None = None
 
@@ -115,30 +117,35 @@ class Engine:
             yield Lead(pair, witness.event, *counts)
 
     def _seek_violation(self) -> None:
-        for share in _ROUNDS:
-            for trial in self._search.round(self._until(share)):
-                self._pursue(trial)
-                if self.refutation(bits=False):
-                    return
-            self._give_up_if_all_raise()
-            # Past a leak in the bits, search only for a while for one that it would hide.
-            if share >= _ROUNDS[1] and self._bits_trial:
-                self._try_hunches(_FAINT, 0.15)
-                break
-            if share == _ROUNDS[1]:
-                self._forecast = forecast(self.trials, self._whole.part(_MAGNIFIED))
-                if self._forecast and self._forecast.margin > 0:
-                    self._test(self._forecast.lead, self._whole.part(0.8), share=0.4)
-            if share >= _ROUNDS[2]:
-                self._try_hunches(_FAINT, 0.85)
+        for _ in self._steps():
             if self.refutation(bits=False):
                 return
-        if self.refutation(bits=False):
-            return
         if self._bits_trial:
             self._sharpen_bits(self._bits_trial, self._whole.part(0.25, seconds=2.0))
         else:
             self._measure_the_best(self._whole)
+
+    def _steps(self) -> Iterator[None]:
+        """Search and test, yielding whenever a violation may have been confirmed."""
+        for share in _ROUNDS:
+            # A round of so few batched draws would cost far more to analyse than to draw.
+            if self._options.batched and share * self._options.max_draws < _FEWEST_BATCHED:
+                continue
+            yield from map(self._pursue, self._search.round(self._until(share)))
+            self._give_up_if_all_raise()
+            # Past a leak in the bits, search only for a while for one that it would hide.
+            if self._bits_trial and share > _ROUNDS[0] and self.meter.draws > _FEW_DRAWS:
+                yield self._try_hunches(_FAINT, 0.15)
+                return
+        yield from map(self._pursue, self._search.round(self._until(_WIDE_SEARCH)))
+        self._give_up_if_all_raise()
+        self._forecast = forecast(self.trials, self._whole.part(_MAGNIFIED))
+        if self._forecast and self._forecast.margin > 0:
+            yield self._test(self._forecast.lead, self._whole.part(0.9), share=0.4)
+        yield self._try_hunches(_FAINT, 0.85)
+        if not self._bits_trial:
+            yield from map(self._pursue, self._search.deepen(self._whole.part(0.5)))
+            yield self._try_hunches(_FAINT, 0.9)
 
     def _seek_bound(self) -> None:
         for trial in self._search.round(self._until(_SEARCH_FOR_BOUND)):
@@ -147,7 +154,7 @@ class Engine:
         self._forecast = forecast(self.trials, self._whole.part(_MAGNIFIED))
         hopeful = max(self.trials.best().margin, self._forecast.margin if self._forecast else 0) > 0
         if not hopeful:
-            self._try_hunches(_STRONG, 0.5)
+            self._try_hunches(CONVINCING, 0.5)
         if self._bits_trial is None:
             self._measure_the_best(self._whole)
             return
@@ -163,28 +170,32 @@ class Engine:
 
     def _pursue(self, trial: Trial) -> None:
         """Test a pair with strong evidence, in its simplest form if that holds up."""
-        if trial.plain is None or trial.evidence < _STRONG or trial.tested_at >= trial.n:
+        if trial.plain is None or trial.evidence < CONVINCING or trial.tested_at >= trial.n:
             self._pursue_bits(trial)
             return
-        lead = trial.lead(trial.plain.surest)
-        needed = lead.draws_needed(self._claim, self._errors.left * self._errors.usual_share)
-        if needed > self._whole.part(0.5).buys(self.sampler.pair_cost(lead.pair)):
+        if not self._affords(trial.lead(trial.plain.surest), self._whole.part(0.7)):
             return
         for each in dict.fromkeys([self._shrunk(trial, bits=False), trial]):
             if each.plain is not None and not self.refutation(bits=False):
                 each.tested_at = each.n
-                self._test(each.lead(each.plain.surest), self._whole.part(0.5))
+                self._test(each.lead(each.plain.surest), self._whole.part(0.7))
 
-    def _pursue_bits(self, trial: Trial) -> None:
+    def _pursue_bits(self, trial: Trial, share: float = 0.05) -> None:
         if not self.trials.float_bits or trial.bits is None or trial.tested_at >= trial.n:
             return
         # Whatever shows in the values shows in their bits too, and is better said of the values.
-        if trial.bits.surest.evidence < max(_STRONG, 2 * trial.evidence):
+        if trial.bits.surest.evidence < max(CONVINCING, 2 * trial.evidence):
+            return
+        if not self._affords(trial.lead(trial.bits.surest), self._whole.part(share)):
             return
         simple = self._shrunk(trial, bits=True)
-        self._test(simple.lead((simple.bits or trial.bits).surest), self._whole.part(0.3))
+        self._test(simple.lead((simple.bits or trial.bits).surest), self._whole.part(0.7))
         if self.refutation(bits=True):
             self._bits_trial, self.trials.float_bits = simple, False
+
+    def _affords(self, lead: Lead, allowance: Allowance) -> bool:
+        needed = lead.draws_needed(self._claim, self._errors.left * self._errors.usual_share)
+        return needed <= allowance.buys(self.sampler.pair_cost(lead.pair))
 
     def _shrunk(self, trial: Trial, *, bits: bool) -> Trial:
         self._phase = "shrinking"
@@ -196,11 +207,15 @@ class Engine:
         allowance = self._whole.part(share)
         untested = [t for t in self.trials if t.tested_at < t.n and t.evidence > least]
         deepest = max((trial.n for trial in untested), default=1)
-        untested.sort(key=lambda trial: -trial.evidence - math.log(trial.n / deepest))
-        for turn, trial in enumerate(untested[:3]):
+        untested.sort(
+            key=lambda trial: math.log(deepest / trial.n * (trial.rank + 1) ** 0.5) - trial.evidence
+        )
+        for turn, trial in enumerate(untested[:2]):
             if trial.plain is not None and not self.refutation(bits=False):
                 trial.tested_at = trial.n
                 self._test(trial.lead(trial.plain.surest), allowance, share=0.4 / (turn + 1))
+        if not self.refutation(bits=False):
+            self._pursue_bits(max(self.trials, key=lambda trial: trial.bits_evidence), 1.0)
 
     def _test(self, lead: Lead, allowance: Allowance, share: float | None = None) -> None:
         """Test until the claim is refuted, or until it is plain that this lead will not do it."""

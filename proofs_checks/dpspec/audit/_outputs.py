@@ -1,7 +1,7 @@
 """Turning whatever a mechanism returns into a table of numbers.
 
-Values, shapes, keys and their order are kept; the difference between 1, 1.0 and True is not, nor that
-between a list, a tuple and an array.
+Values, shapes, keys and their order are kept. The difference between 1, 1.0 and True is not, nor
+that between a list, a tuple and an array.
 """
 
 import dataclasses

@@ -34,7 +34,7 @@ def plot(result: Result, claim: Claim) -> Plot:
         for label, m in groups
     )
     measured = _trade_off([members for _, members in groups], inside, n)
-    return Plot(feature_words(event.feature), bins, measured, _claimed(claim))
+    return Plot(feature_words(event.feature, sample.labels), bins, measured, _claimed(claim))
 
 
 def _by_value(event: Event, values: Floats, inside: Mask, sample: Table) -> list[tuple[str, Mask]]:

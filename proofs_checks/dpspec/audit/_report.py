@@ -36,6 +36,11 @@ class Witness:
     epsilon: float
     delta: float
 
+    def __attrs_post_init__(self) -> None:
+        counts = self.first_hits, self.second_hits
+        if self.draws < 1 or not all(0 <= hits <= self.draws for hits in counts):
+            raise InputError(f"{counts} hits cannot come from {self.draws} draws. Audit it anew.")
+
     @property
     def refutes(self) -> bool:
         return self.epsilon_lower > self.epsilon

@@ -19,14 +19,23 @@ _MOST_FOR_GAPS = 256
 # Scans take time even when draws take none, so a rung scans only about this many features.
 _FEATURES_A_RUNG = 1200
 _FOUND_RANK = 12
+_WIDE_GAP = 6.0
 _CLEAR_CONTRAST = 25.0
 _CLIMBING_STEPS = 24
 _SHRINKING_STEPS = 60
 
 
+def _share_of_lowest(rungs: int) -> float:
+    """Each rung gets a third more than the one below, since slight faults are the commonest."""
+    return 1 / sum((4 / 3) ** rung for rung in range(rungs))
+
+
 @attrs.define
 class Search:
+    """With `keeps_first`, the domain's first pairs reach every rung whatever their draws show."""
+
     trials: Trials
+    keeps_first: bool = False
 
     def round(self, allowance: Allowance) -> Iterator[Trial]:
         """Spend the allowance, and yield each trial whenever more is known of it."""
@@ -39,19 +48,29 @@ class Search:
         crowd = trials.proposed(self._rung_size + 1)
         small = len(crowd) <= self._rung_size
         if not (small and trials.affords(crowd, _FEWEST_FOR_EVENTS, allowance.part(0.2))):
-            self._screen(allowance.part(0.2))
-        self._bisect(allowance.part(0.15))
-        n = self._first_rung(allowance)
-        while not allowance.is_spent and n <= trials.sampler.most_rows:
+            self._screen(allowance.part(0.17))
+        yield from self._standouts()
+        self._bisect(allowance.part(0.12))
+        yield from self._standouts()
+        yield from self._rungs(self._first_rung(allowance), allowance)
+
+    def deepen(self, allowance: Allowance) -> Iterator[Trial]:
+        """Spend the allowance on a few pairs only, where a rare or slight leak can show."""
+        n = min(self._affordable(allowance) // 24, self.trials.sampler.most_rows // _GROWTH)
+        return self._rungs(max(n, 1), allowance)
+
+    def _rungs(self, n: int, allowance: Allowance) -> Iterator[Trial]:
+        most = self.trials.sampler.most_rows
+        while not allowance.is_spent and n <= most:
             rungs = self._rungs_from(n, allowance)
             if rungs == 1:
-                n = max(n, min(self._affordable(allowance) // 3, trials.sampler.most_rows))
-            share = allowance.part(1 / rungs)
+                n = max(n, min(int(self._affordable(allowance) / 3.2), most))
+            share = allowance.part(_share_of_lowest(rungs))
             yield from self._climb(n // _GROWTH, share.part(0.25))
             yield from self._rung(n, share)
             if rungs == 1:
                 return
-            n = min(n * _GROWTH, max(trials.sampler.most_rows, n + 1))
+            n = min(n * _GROWTH, max(most, n + 1))
 
     @property
     def _rung_size(self) -> int:
@@ -63,7 +82,7 @@ class Search:
         return allowance.buys(self.trials.sampler.usual_cost())
 
     def _rungs_from(self, n: int, allowance: Allowance) -> int:
-        """Return how many rungs fit, if they get equal shares and the last has a pair or two."""
+        """Return how many rungs fit, if the last is to hold a pair or two."""
         draws, rungs = self._affordable(allowance), 1
         while n < self.trials.sampler.most_rows and 2 * n * _GROWTH * (rungs + 1) <= draws:
             n, rungs = n * _GROWTH, rungs + 1
@@ -74,7 +93,7 @@ class Search:
         n = _FEWEST_FOR_EVENTS
         crowd = self.trials.proposed(self._rung_size)
         while (higher := 2 * n) <= self.trials.sampler.most_rows:
-            share = allowance.part(1 / self._rungs_from(higher, allowance))
+            share = allowance.part(_share_of_lowest(self._rungs_from(higher, allowance)))
             if not self.trials.affords(crowd, higher, share):
                 break
             n = higher
@@ -88,10 +107,28 @@ class Search:
         for group in self._groups(waiting, n, allowance):
             self.trials.assess(group, n, allowance, roughly=True)
 
+    def _standouts(self) -> Iterator[Trial]:
+        """Follow up the widest gaps at once, even where the round could not afford their draws."""
+        wide = [t for t in self.trials if (t.gap or 0.0) > _WIDE_GAP and t.n < _FEWEST_FOR_EVENTS]
+        allowance = self.trials.final.part(0.15)
+        wide.sort(
+            key=lambda trial: math.log(trial.rank + 1) / 2 - math.log(min(trial.gap or 0, 1e3))
+        )
+        for trial in wide[:2]:
+            for n in (max(trial.gap_n, 8), max(trial.gap_n, _FEWEST_FOR_EVENTS)):
+                self.trials.assess([trial], n, allowance, roughly=True)
+                if (trial.gap or 0.0) <= _WIDE_GAP:
+                    break
+            else:
+                self.trials.assess([trial], trial.gap_n, allowance)
+                if trial.evidence > 0:
+                    self.trials.assess([trial], 2 * trial.n, allowance)
+                yield trial
+
     def _bisect(self, allowance: Allowance) -> None:
         trials = self.trials
         n = min(max(self._affordable(allowance) // 600, 4), _MOST_FOR_GAPS)
-        for chain in trials.domain.chains(trials.random):
+        for chain in itertools.islice(trials.domain.chains(trials.random), trials.limit // 24):
             if allowance.is_spent:
                 return
             for pair in steep_steps(chain, trials.sampler, n, allowance):
@@ -137,7 +174,7 @@ class Search:
 
         def against_the_claim(trial: Trial) -> float:
             fresh = trial.tested_at < trial.n
-            return max(trial.evidence if fresh else -3.0, -3.0) + 0.7 * prior(trial)
+            return max(trial.evidence if fresh else -3.0, -3.0) + prior(trial)
 
         def unlike(trial: Trial) -> tuple[float, float]:
             if trial.plain is None:
@@ -146,13 +183,11 @@ class Search:
             bound = find.margin + claim.tightest_at(find.second_hits / find.n)[0]
             return max(bound, 0.0), max(find.contrast, 0.0) + prior(trial)
 
-        def in_the_bits(trial: Trial) -> float:
-            return trial.bits.surest.evidence if trial.bits else -math.inf
-
         unscanned = [t for t in waiting if t.gap is not None and t.n < max(t.gap_n, 16)]
         lanes = [
-            sorted((t for t in waiting if in_the_bits(t) > 1), key=in_the_bits)[-2:],
+            sorted((t for t in waiting if t.bits_evidence > 1), key=lambda t: t.bits_evidence)[-2:],
             sorted(unscanned, key=lambda t: math.log1p(t.gap or 0.0) + 0.1 * prior(t)),
+            sorted(waiting, key=prior)[-4:] * self.keeps_first,
             sorted(waiting, key=against_the_claim),
             sorted(waiting, key=unlike),
         ]
@@ -185,9 +220,21 @@ class Search:
 
         def evidence(each: Trial) -> float:
             finds = each.bits if bits else each.plain
-            return finds.surest.evidence * min(trial.n / each.n, 1.0) if finds else -math.inf
+            return finds.surest.evidence if finds else -math.inf
 
-        best, enough = trial, evidence(trial) * 0.7
+        def holds_up(candidate: Trial) -> bool:
+            # The evidence for `trial` was partly luck, so a near miss gets a second chance.
+            for growth, share in ((1, 0.7), (_GROWTH, 1.2)):
+                self.trials.assess([candidate], trial.n * growth, allowance)
+                if evidence(candidate) >= needed * share * max(candidate.n / trial.n / growth, 1):
+                    return True
+                if evidence(candidate) < -1.5 or not self.trials.affords(
+                    [candidate], trial.n * _GROWTH, allowance.part(0.5)
+                ):
+                    break
+            return False
+
+        best, needed = trial, evidence(trial)
         simpler = self.trials.domain.simpler(best.pair)
         for _ in range(_SHRINKING_STEPS):
             if (pair := next(simpler, None)) is None:
@@ -195,7 +242,6 @@ class Search:
             candidate = self.trials.add(pair, 4 * _FOUND_RANK)
             if not self.trials.affords([candidate], trial.n, allowance):
                 break
-            self.trials.assess([candidate], trial.n, allowance)
-            if evidence(candidate) >= enough:
+            if holds_up(candidate):
                 best, simpler = candidate, self.trials.domain.simpler(pair)
         return best

@@ -41,6 +41,10 @@ class Trial:
         return self.plain.surest.evidence if self.plain else -math.inf
 
     @property
+    def bits_evidence(self) -> float:
+        return self.bits.surest.evidence if self.bits else -math.inf
+
+    @property
     def margin(self) -> float:
         return self.plain.tightest.margin if self.plain else -math.inf
 

@@ -16,6 +16,7 @@ from typing import Any
 from hypothesis.strategies import SearchStrategy
 
 _HUGE = sys.float_info.max
+_GOLDEN = (math.sqrt(5) - 1) / 2
 # Positions in the lists of options below: the two bounds come up most often.
 _WEIGHTS = (9, 9, 3, 3, 3, 2, 2, 2, 1, 1, 1, 1, 1, 1)
 
@@ -39,11 +40,16 @@ def _integer_options(low: int | None, high: int | None) -> list[int]:
 
 
 class _Choices:
-    """Stands in front of Hypothesis's own source of choices for one record."""
+    """Stands in front of Hypothesis's own source of choices for one record.
 
-    def __init__(self, usual: Any, random: Random) -> None:
+    Given a `spread` in [0, 1), it puts the first number that far along its range and later ones
+    anywhere, since Hypothesis's own numbers crowd round zero.
+    """
+
+    def __init__(self, usual: Any, random: Random, spread: float | None) -> None:
         self._usual = usual
         self._random = random
+        self._spread = spread
         # With one option for every choice, a record of many fields reaches its corners too.
         self._mood = self._option() if random.random() < 0.3 else None
 
@@ -52,6 +58,10 @@ class _Choices:
 
     def _option(self) -> int:
         return self._random.choices(range(len(_WEIGHTS)), _WEIGHTS)[0]
+
+    def _anywhere(self) -> float:
+        share, self._spread = self._spread or 0.0, self._random.random()
+        return share
 
     def _pick(self, options: list[Any], allowed: Any) -> Any:
         first = self._option() if self._mood is None else self._mood
@@ -68,6 +78,11 @@ class _Choices:
         high = math.inf if max_value is None else max_value
         # A wide range comes with weights on its bounds; other weights may rule values out.
         if rest.get("forced") is None and (high - low > 127 or not rest.get("weights")):
+            if self._spread is not None and min_value is not None and max_value is not None:
+                steps = int(self._anywhere() * 2**53)
+                exact = int(min_value + (max_value - min_value + 1) * steps // 2**53)
+                short = round(exact, self._random.choice([1, 2]) - len(str(abs(exact))))
+                return short if high - low > 200 and low <= short <= high and steps % 3 else exact
             # A short range is most likely a choice among categories, each of which matters.
             if high - low < 64 and self._mood is None and self._random.random() < 0.5:
                 return self._random.randint(min_value, max_value)
@@ -86,9 +101,15 @@ class _Choices:
             return _signed(low) <= _signed(value) <= _signed(high) and not too_small
 
         if limits.get("forced") is None:
-            choice = self._pick(_float_options(low, high), allowed)
-            if choice is not None:
-                return float(choice)
+            if self._spread is not None:
+                start, stop = (low, high) if high - low < 1e300 else (max(low, -99), min(high, 99))
+                # Round numbers are where bins and thresholds have their edges.
+                digits = self._random.choice([1, 2, 2, 3])
+                choice = float(f"{start + (stop - start) * self._anywhere():.{digits}g}")
+                if allowed(choice):
+                    return choice
+            if (special := self._pick(_float_options(low, high), allowed)) is not None:
+                return float(special)
         return float(self._usual.draw_float(**limits))
 
 
@@ -110,15 +131,17 @@ def extreme_records(strategy: SearchStrategy[Any], attempts: int, seconds: float
     named = "wrapped_test" in inspect.signature(BuildContext).parameters
     context: dict[str, Any] = {"wrapped_test": extreme_records} if named else {}
     random = Random(0)
-    stop = time.perf_counter() + seconds
-    for _ in range(attempts):
+    stop = math.inf
+    for attempt in range(attempts):
+        spread = attempt // 2 * _GOLDEN % 1 if attempt % 2 else None
         try:
             data: Any = ConjectureData(random=random, **arguments)
-            data.provider = _Choices(data.provider, random)
+            data.provider = _Choices(data.provider, random, spread)
             with BuildContext(data, **context):
                 record = data.draw(strategy)
         except (Exception, StopTest):
             continue
         yield record
+        stop = min(stop, time.perf_counter() + seconds)
         if time.perf_counter() > stop:
             return

@@ -17,8 +17,8 @@ from .._outputs import CouldNotTest, flattened
 from .._values import identity
 from .extremes import extreme_records
 
-_ORDINARY = 100
-_EXTREME = 200
+_ORDINARY = 60
+_EXTREME = 360
 _SECONDS = 3.0
 _MOST_LABELS = 12
 
@@ -44,7 +44,7 @@ def collect(strategy: st.SearchStrategy[Any], include: Sequence[Any]) -> list[An
             ) from error
     counts = Counter(map(identity, extreme))
     distinct = {identity(record): record for record in [*extreme, *ordinary]}
-    ranks = sorted(distinct, key=lambda text: (-max(counts[text], 2), len(text)))
+    ranks = sorted(distinct, key=lambda text: (-max(counts[text], 3), len(text)))
     by_count = [distinct[text] for text in ranks]
     ranked = [ordinary[0], *include, *_covering(ordinary[0], by_count), *by_count]
     return list({identity(record): record for record in ranked}.values())

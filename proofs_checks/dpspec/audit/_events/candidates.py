@@ -70,7 +70,7 @@ def candidates(first: Table, second: Table) -> Candidates:
     numbers = [each for each in columns if not each.is_label]
     numeric = [column(name) for name in names if not is_label_column(name)]
     dust = max((each.dust for each in numbers), default=0.0)
-    summaries = _summaries(numeric, dust) + _pattern(columns)
+    summaries = _summaries(numeric, dust) + _pattern(columns) + _wandering(names, previews, columns)
     bits = []
     for each in numbers[: 8 if len(first) > 64 else 2]:
         summaries += _arithmetic(each, few=len(numbers) > 2)
@@ -133,6 +133,22 @@ def _pattern(columns: list[_Column]) -> list[Feature]:
     lattice = [c.plain for c in columns if c.has_ties and c.distinct < len(c.preview) / 4]
     groups = dict.fromkeys(map(tuple, (discrete, discrete + sides, lattice)))
     return [Feature("pattern", group) for group in groups if len(group) > 1]
+
+
+def _wandering(names: list[str], previews: Floats, columns: list[_Column]) -> list[Feature]:
+    """How often the most telling value occurs anywhere, as when a record lands at random."""
+    places = [row for row, name in enumerate(names[:200]) if name.rstrip(">").endswith("]")]
+    mixed = any(each.is_label or (each.has_ties and each.distinct > 4) for each in columns)
+    if len(places) < 3 or not mixed:
+        return []
+    values, which = np.unique(previews[places], return_inverse=True)
+    sides = which.reshape(len(places), 2, -1)
+    one, other = (np.bincount(sides[:, side].ravel(), minlength=len(values)) for side in (0, 1))
+    telling = np.where(np.isfinite(values), (one - other) ** 2 / (one + other), 0.0)
+    parts = tuple(column(names[row]) for row in places)
+    best = int(np.argmax(telling))
+    # Counts within one output rise and fall together, so only a clear difference is taken up.
+    return [Feature("count", parts, (float(values[best]),))] if telling[best] >= 4 else []
 
 
 def _arithmetic(each: _Column, *, few: bool) -> list[Feature]:

@@ -45,7 +45,7 @@ def _cuts(ordered: Floats) -> tuple[Floats, Floats]:
 
 @attrs.frozen(eq=False)
 class Cells:
-    """A partition of a feature's values on two samples of one size.
+    """Disjoint sets of a feature's values on two samples of one size.
 
     Cell i holds observed values from `lows[i]` to `highs[i]`, and a repeated value has a cell to
     itself. `counts[side]` has one more entry, the last, for outputs where the feature is absent.
@@ -55,6 +55,7 @@ class Cells:
     lows: Floats
     highs: Floats
     counts: Counts
+    n: int
     has_atoms: bool
 
     @classmethod
@@ -76,8 +77,11 @@ class Cells:
                 np.minimum(lows, side.take(end[:-1], mode="clip"), out=lows, where=count > 0)
                 np.maximum(highs, side.take(end[1:] - 1), out=highs, where=count > 0)
         absent = len(first) - ends[:, -1:]
+        if feature.is_categorical:
+            # A stretch of codes means nothing, and would only stand for values never seen again.
+            filled &= lows == highs
         counts = np.concatenate([counts[:, filled], absent], axis=1)
-        return cls(feature, lows[filled], highs[filled], counts, bool(len(atoms)))
+        return cls(feature, lows[filled], highs[filled], counts, len(first), bool(len(atoms)))
 
     def event(self, members: Counts, *, negated: bool) -> Event:
         """Return the event made of these cells."""
@@ -125,6 +129,8 @@ def stretches(count: int, *, ordered: bool, windows: bool) -> tuple[Counts, Coun
     if ordered:
         runs += [(0, cut, False, 0.0) for cut in range(1, count)]
         runs += [(cut, count, False, 0.0) for cut in range(1, count)]
+    if not ordered:
+        runs[1] = (count, count + 1, True, 0.0)
     if windows or not ordered:
         cost = 1.0 if ordered else -0.5
         runs += [(cell, cell + 1, flip, cost) for cell in range(count) for flip in (False, True)]

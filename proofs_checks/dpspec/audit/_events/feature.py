@@ -37,6 +37,7 @@ class Feature:
             "lookup": len(self.of) == 1 and count % 2 == 0 and 0 < count < 500,
             "round": len(self.of) == count == 1,
             "remainder": len(self.of) == count == 1,
+            "count": bool(self.of) and count == 1,
         }.get(self.op, bool(self.of))
         if not fits:
             raise InputError(f"{self.op!r} has the wrong arguments. Use an unedited report.")
@@ -87,6 +88,13 @@ def _squares(parts: Iterator[Floats], _: tuple[float, ...]) -> Floats:
     total = np.square(_zero_if_absent(next(parts)))
     for part in parts:
         total += np.square(_zero_if_absent(part))
+    return total
+
+
+def _count(parts: Iterator[Floats], numbers: tuple[float, ...]) -> Floats:
+    total = (next(parts) == numbers[0]).astype(np.float64)
+    for part in parts:
+        total += part == numbers[0]
     return total
 
 
@@ -166,6 +174,7 @@ def _bits(parts: Iterator[Floats], _: tuple[float, ...]) -> Floats:
 _OPERATIONS: dict[str, Callable[[Iterator[Floats], tuple[float, ...]], Floats]] = {
     "weighted": _weighted,
     "squares": _squares,
+    "count": _count,
     "max": _extreme(np.fmax),
     "min": _extreme(np.fmin),
     "pattern": _pattern,

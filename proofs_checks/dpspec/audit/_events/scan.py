@@ -17,6 +17,8 @@ from .scores import additive_score, linear_score
 
 _LEAST_FOR_SCORES = 128
 _SHORTLIST = 24
+# Evidence, in nats, at which an event is worth a test at once.
+CONVINCING = 5.0
 
 
 @attrs.frozen
@@ -77,7 +79,8 @@ class _Family:
     def event(self, index: int) -> Event:
         if self.order is not None:
             size = index + 1
-            if 2 * size > len(self.order) + 1:
+            covers_all = self.cells.counts.sum() == 2 * self.n
+            if covers_all and 2 * size > len(self.order) + 1:
                 return self.cells.event(self.order[size:], negated=True)
             return self.cells.event(self.order[:size], negated=False)
         assert self.runs is not None
@@ -108,7 +111,7 @@ def scan(
 
 
 def _families(cells: Cells, cost: float, random: np.random.Generator | None) -> Iterator[_Family]:
-    n = int(cells.counts[0].sum())
+    n = cells.n
     count = len(cells.lows)
     ordered = not cells.feature.is_categorical
     starts, stops, negated, costs = stretches(count, ordered=ordered, windows=random is not None)
@@ -121,7 +124,7 @@ def _families(cells: Cells, cost: float, random: np.random.Generator | None) -> 
         order, crossed = best_sets(cells.counts, random)
         costs = np.full(count, cost + 1.0)
         yield _Family(cells, crossed[:, :-1], costs, n, order=order)
-        yield _Family(cells, n - crossed[:, -2::-1], costs, n, order=order[::-1])
+        yield _Family(cells, crossed[:, -1:] - crossed[:, -2::-1], costs, n, order=order[::-1])
 
 
 def _scored(
@@ -163,7 +166,8 @@ def _best(families: list[_Family], aim: Aim, *, float_bits: bool = False) -> Fin
     plain = np.repeat([family.is_plain for family in families], sizes)
     rankings = surprise, margins, contrasts, np.where(plain, surprise, -np.inf)
     shortlist = np.concatenate([_top(ranking) for ranking in rankings])
-    evidence = -costs
+    # Far more faults make an outcome impossible on one side than luck does.
+    evidence = 1.0 * (second == 0) - costs
     rates = evidence_rate(
         first[shortlist] / n[shortlist], second[shortlist] / n[shortlist], aim.claim
     )
@@ -187,9 +191,11 @@ def _best(families: list[_Family], aim: Aim, *, float_bits: bool = False) -> Fin
 
     tightest = find(int(np.argmax(margins)))
     hopeful = shortlist[rates > 0]
-    # An event that is easy to say is worth some more draws, if it convinces by itself.
-    worth = evidence[hopeful] * np.where(plain[hopeful] & (evidence[hopeful] > 5), 3, 1)
+    # An event that is easy to say is worth some more draws.
+    worth = evidence[hopeful] * np.where(plain[hopeful] & (evidence[hopeful] > 0), 2.5, 1)
     surest = find(int(hopeful[np.argmax(worth)])) if len(hopeful) else tightest
+    if evidence.max() > CONVINCING > surest.evidence:
+        surest = find(int(np.argmax(evidence)))
     features = len({family.cells.feature for family in families})
     return Finds(surest, tightest, features, varies=bool(np.any((first > 0) & (second < n))))
 

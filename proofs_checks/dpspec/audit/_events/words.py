@@ -2,6 +2,7 @@
 
 import math
 import sys
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -31,7 +32,12 @@ def _span(feature: Feature) -> str:
     return _listed(names, "and") if len(names) <= 3 else f"{names[0]}, ..., {names[-1]}"
 
 
-def feature_words(feature: Feature) -> str:
+def _value(feature: Feature, labels: Mapping[float, str] | None) -> str:
+    value = (*feature.numbers, 0.0)[0]
+    return (labels or {}).get(value) or number_words(value, exact=True)
+
+
+def feature_words(feature: Feature, labels: Mapping[float, str] | None = None) -> str:
     if feature.op == "column":
         name = feature.column
         return name[1:-1] if is_label_column(name) else name
@@ -40,12 +46,13 @@ def feature_words(feature: Feature) -> str:
     inner = feature_words(feature.of[0])
     return {
         "round": inner,
-        "remainder": f"{inner} % {number_words((*feature.numbers, 0.0)[0])}",
+        "remainder": f"{inner} % {_value(feature, None)}",
         "grid": f"the exponent of the lowest set bit of {inner}",
         "bits": f"the sign, exponent and last bits of {inner}",
         "lookup": f"a step function of {inner}",
         "max": f"the greatest of {_span(feature)}",
         "min": f"the least of {_span(feature)}",
+        "count": f"the number of times that {_value(feature, labels)} is among {_span(feature)}",
         "squares": f"the sum of the squares of {_span(feature)}",
         "pattern": f"({_span(feature)})",
     }[feature.op]
@@ -96,8 +103,6 @@ def _range_words(feature: Feature, each: Range, sample: Table) -> str:
         return value_words(feature, low, sample)
     if each.low is None and each.high is None:
         return "a number"
-    if feature.is_categorical:
-        return "some rare values"
     if low >= sys.float_info.max or high <= -sys.float_info.max:
         return "inf" if low > 0 else "-inf"
     if each.low is None or each.high is None:
@@ -127,14 +132,14 @@ def _label_words(subject: str, text: str, *, negated: bool) -> str:
 def event_words(event: Event, sample: Table) -> str:
     """Return the event as a clause, such as "output[0] is at least 3"."""
     feature = event.feature
-    subject = feature_words(feature)
+    subject = feature_words(feature, sample.labels)
     everything = event.ranges == (Range(None, None),)
     if is_label_column(feature.column):
         if not event.ranges:
             kinds = np.unique(sample.column(feature.column)).tolist()
             texts = [sample.labels[kind] for kind in kinds if kind in sample.labels]
             text = _listed(texts, "or") or "text, None or NaN"
-            return _label_words(subject, text, negated=not event.negated)
+            return _label_words(subject, text, negated=event.absent != event.negated)
     elif (everything or not event.ranges) and everything != event.absent:
         return _presence_words(subject, everything != event.negated, sample)
     if feature.op == "grid" and len(event.ranges) == 1 and not (event.absent or event.negated):
