@@ -9,23 +9,9 @@ from typing import Any
 
 import attrs
 
-from dpspec.audit._outputs import CouldNotTest
 from dpspec.cli._load import load_callable, locate
 from dpspec.definitions import InputError
-from dpspec.protocol import ProgramMechanism, ProtocolError
-
-
-@attrs.frozen
-class _Program:
-    """A program as a batched mechanism, whose breakdown is not taken for one of its outputs."""
-
-    draw: ProgramMechanism
-
-    def __call__(self, data: list[Any], n: int) -> list[Any]:
-        try:
-            return self.draw(data, n)
-        except ProtocolError as error:
-            raise CouldNotTest(str(error)) from None
+from dpspec.protocol import ProgramMechanism
 
 
 @attrs.frozen(kw_only=True)
@@ -89,4 +75,4 @@ class Source:
             yield {"mechanism": load_callable(self.mechanism, folder), "extract": extract}
             return
         with ProgramMechanism(self.command or [], folder=folder, timeout=reply_seconds) as program:
-            yield {"mechanism": _Program(program), "extract": extract}
+            yield {"mechanism": program, "extract": extract}

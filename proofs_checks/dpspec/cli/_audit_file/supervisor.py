@@ -60,15 +60,15 @@ class Outcome:
 
 class _Child:
     def __init__(self, task: object) -> None:
-        # In a session of its own, it and all that it starts can be ended together, and a
-        # mechanism that signals its process group does not reach this process.
+        # In a group of its own, it and all that it starts can be ended together, and a
+        # mechanism that signals its group does not reach this process.
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-m", f"{__package__}.child"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             bufsize=0,
-            start_new_session=True,
+            process_group=0,
         )
         self.messages: queue.SimpleQueue[dict[str, Any]] = queue.SimpleQueue()
         self._printed: deque[int] = deque(maxlen=_KEPT_BYTES)
