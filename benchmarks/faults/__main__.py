@@ -77,8 +77,14 @@ def audits_table(names: list[str], seeds: list[int], seconds: float, verbose: bo
     )
 
 
+def _check_key(name: str) -> Measurement:
+    check = _in_environment("answer_keys", name)
+    print(f"{name}: ε ≥ {check['bound']:.3f}", file=sys.stderr)
+    return check
+
+
 def keys_table(names: list[str]) -> Table:
-    checks = {name: _in_environment("answer_keys", name) for name in names if CATALOGUE[name].fault}
+    checks = {name: _check_key(name) for name in names if CATALOGUE[name].fault}
     rows = [
         [
             name,

@@ -20,7 +20,7 @@ def python_of(environment: str) -> Path:
         return python
     print(f"Building {folder.relative_to(ROOT)}", file=sys.stderr)
     subprocess.run([sys.executable, "-m", "venv", "--clear", str(folder)], check=True)
-    install = ["install", "--quiet", "--no-compile", "-r", str(requirements), "-e", str(ROOT)]
+    install = ["install", "--quiet", "-r", str(requirements), "-e", str(ROOT)]
     subprocess.run([str(python), "-m", "pip", *install], check=True, stdout=sys.stderr)
     stamp.write_text(wanted)
     return python
