@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from dpspec.claims._ledger.paper.cases import spikes
+from dpspec.claims.strategies._labelled import spikes
 from dpspec.definitions import InputError, KaryTree, LabelledClass
 from dpspec.definitions._reducing_trees import (
     LEAF,

@@ -2,7 +2,7 @@ from fractions import Fraction
 
 import pytest
 
-from dpspec.claims._ledger.paper.cases import spikes
+from dpspec.claims.strategies._labelled import spikes
 from dpspec.definitions import (
     Distribution,
     Example,

@@ -47,7 +47,8 @@ def _plus(f: Iterable[int], g: Iterable[int]) -> Labelling:
     return tuple(a + b for a, b in zip(f, g, strict=True))
 
 
-def _spikes(count: int, floor: int, spike: int) -> list[Labelling]:
+def spikes(count: int, floor: int = 1, spike: int = 3) -> list[Labelling]:
+    """Return the `count` point functions on `count` points."""
     return [tuple(spike if x == at else floor for x in range(count)) for at in range(count)]
 
 
@@ -86,8 +87,8 @@ def point_function_classes(
     size = draw(st.integers(2, whole(max_size, "max_size", least=2)))
     floor, spike, _ = draw(_palette(whole(max_labels, "max_labels", least=6)))
     if draw(st.booleans()):
-        return LabelledClass.of([(floor,) * (size - 1), *_spikes(size - 1, floor, spike)])
-    return LabelledClass.of(_spikes(size, floor, spike))
+        return LabelledClass.of([(floor,) * (size - 1), *spikes(size - 1, floor, spike)])
+    return LabelledClass.of(spikes(size, floor, spike))
 
 
 @st.composite
@@ -114,7 +115,7 @@ def _glued_classes(draw: st.DrawFn, max_labels: int, max_size: int) -> LabelledC
         room = min(width, max_size - len(rows) - after)
         size = draw(st.integers(1, room)) if rows else room
         lift = draw(st.integers(0, 1))
-        family = draw(st.permutations(_spikes(width, floor + lift, spike)))[:size]
+        family = draw(st.permutations(spikes(width, floor + lift, spike)))[:size]
         rows += [(*(head_labels[i] for i in head), *tail) for tail in family]
     return LabelledClass.of(rows)
 
@@ -127,7 +128,7 @@ def orbited_classes(draw: st.DrawFn, max_labels: int, *, width: int = 0) -> Labe
     `width`, it has level `width` - 1 and dimension 1, and the core has dimension 2.
     """
     floor, spike, far = draw(_palette(max_labels - 1))
-    core, tails = _spikes(3, floor, spike), [(floor,) * width, *_spikes(width, floor, spike)]
+    core, tails = spikes(3, floor, spike), [(floor,) * width, *spikes(width, floor, spike)]
     if width:
         core = [f + g for f, g in itertools.product(core, repeat=2)]
     heads, spread = draw(st.integers(2, 3)), draw(st.integers(2, 3))
@@ -159,7 +160,7 @@ def structured_classes(
     half = whole(max_size, "max_size", least=6) // 2
     extra = max_size // 4
 
-    def spikes(size: int) -> st.SearchStrategy[LabelledClass]:
+    def families(size: int) -> st.SearchStrategy[LabelledClass]:
         return point_function_classes(max_labels=max_labels, max_size=min(size, 8))
 
     def clusters(points: int, size: int) -> st.SearchStrategy[LabelledClass]:
@@ -169,7 +170,7 @@ def structured_classes(
         _glued_classes(max_labels, max_size),
         clusters(4, max_size),
         orbited_classes(max_labels),
-        _jittered(spikes(max_size - extra), extra),
-        product_classes(spikes(half), clusters(2, 2)),
-        product_classes(spikes(3), clusters(2, max_size // 3) | spikes(max_size // 3)),
+        _jittered(families(max_size - extra), extra),
+        product_classes(families(half), clusters(2, 2)),
+        product_classes(families(3), clusters(2, max_size // 3) | families(max_size // 3)),
     )

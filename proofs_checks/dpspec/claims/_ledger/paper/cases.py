@@ -8,7 +8,6 @@ from typing import NamedTuple, TypedDict
 from hypothesis import strategies as st
 
 from dpspec.definitions import KaryTree, LabelledClass
-from dpspec.definitions._irreducibility import Labelling
 from dpspec.definitions._reducing_trees import LEAF
 
 from ..._claim import Effort, Profile
@@ -126,8 +125,3 @@ def tiny_nested(profile: Profile) -> Iterator[Nested]:
 
 
 NESTED = CLASSES.flatmap(lambda g: st.builds(Nested, st.just(g), large_subclasses(g)))
-
-
-def spikes(count: int, *, floor: int = 1, spike: int = 3) -> list[Labelling]:
-    """Return the `count` point functions on `count` points."""
-    return [tuple(spike if x == at else floor for x in range(count)) for at in range(count)]

@@ -12,8 +12,8 @@ from dpspec.dimension._irreducibility import LabelClass
 
 from ..._claim import Profile
 from ...strategies import structured_classes
-from ...strategies._labelled import orbited_classes
-from .cases import large_subclasses, spikes
+from ...strategies._labelled import orbited_classes, spikes
+from .cases import large_subclasses
 
 # Cells overlap in few other kinds of class. A width of 7 gives the level that Theorem R asks of a G
 # with 0 < dim G < d; for dim G = d the filter has one output, whatever g is.

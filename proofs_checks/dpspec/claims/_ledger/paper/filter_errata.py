@@ -9,7 +9,8 @@ from dpspec.definitions._irreducibility import Labelling, agrees, distance
 from dpspec.definitions._printed_filter import filter_levels
 
 from ..._claim import Claim, Outcome, Profile
-from .cases import only_listed, spikes
+from ...strategies._labelled import spikes
+from .cases import only_listed
 from .printed_filter import Aimed, Ordered, one_class_is_always_output, ordered
 
 _SOURCE = "This project's errata"

@@ -16,7 +16,8 @@ from dpspec.dimension import _irreducibility as fast
 
 from ..._claim import VACUOUS, Claim, Outcome, Profile
 from ...strategies import structured_classes
-from .cases import CLASSES, REPAIR, SPEC, efforts, spikes, tagged, tiny_classes
+from ...strategies._labelled import spikes
+from .cases import CLASSES, REPAIR, SPEC, efforts, tagged, tiny_classes
 from .irreducibility import tilted_ties
 from .trees import Levelled, levelled, tiny_levelled
 from .weak_cases import Training, tiny_trainings, trainings

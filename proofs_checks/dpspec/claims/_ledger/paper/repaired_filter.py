@@ -13,12 +13,12 @@ from dpspec.definitions._stability import ball, strongly_stable_outputs
 from dpspec.learning import StabilityFilter
 
 from ..._claim import VACUOUS, Claim, Effort, Outcome, Profile
+from ...strategies._labelled import spikes
 from .cases import (
     REPAIR,
     SPEC,
     efforts,
     only_listed,
-    spikes,
     tagged,
     tiniest_classes,
     tiny_classes,

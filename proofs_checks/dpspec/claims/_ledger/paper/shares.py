@@ -16,7 +16,8 @@ from dpspec.learning import RegLearn, reduce_tree_reg
 from dpspec.learning._sample import Integers
 
 from ..._claim import Claim, Outcome, Profile
-from .cases import PAPER, only_listed, spikes
+from ...strategies._labelled import spikes
+from .cases import PAPER, only_listed
 from .weak_cases import Training
 
 

@@ -21,13 +21,13 @@ from dpspec.definitions._reducing_trees import (
 from dpspec.definitions._trees import Pair
 
 from ..._claim import VACUOUS, Claim, Outcome, Profile
+from ...strategies._labelled import spikes
 from .cases import (
     CLASSES,
     PAPER,
     all_classes,
     all_trees,
     efforts,
-    spikes,
     tagged,
     tiniest_classes,
     trees,
