@@ -10,9 +10,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dpspec.definitions import InputError
+from dpspec.exact import prove
 from dpspec.learning import Categorical, Numeric, fit
 from dpspec.learning._columns import read_bins, read_points
 from dpspec.learning._grid import grid_size, linear_grid
+from dpspec.learning._task import Task
+from dpspec.learning._tuning import Tuning
 from dpspec.learning._values import Notation
 
 AGE, SMOKER = Numeric("age", 20, 60), Categorical("smoker", ["no", "yes"])
@@ -54,6 +57,27 @@ def test_without_a_seed_the_coins_are_fresh():
     models = {fit(X[:2], Y[:2], **task) for _ in range(8)}
     assert len(models) > 1
     assert not any(model.seeded for model in models)
+
+
+def test_the_default_method_is_private_on_raw_cells_and_uses_its_budget():
+    task = Task(
+        features=[SMOKER],
+        target=Numeric("cost", 0, 1, bins=3),
+        epsilon=1,
+        delta=None,
+        method="exponential",
+        hypotheses=None,
+        steps=1,
+        tuning=Tuning(),
+    )
+
+    def mechanism(data, coins):
+        sample = task.examples(list(zip(*data, strict=True)), Notation())
+        return tuple(task._exponential(sample, coins))
+
+    domain = {"records": [("no", "-9"), ("?", "inf"), ("yes", "1"), ("yes", "")], "size": 3}
+    assert prove(mechanism, **domain, relation="replace", epsilon=1).verdict == "proved"
+    assert prove(mechanism, **domain, relation="replace", epsilon="3/5").verdict == "violation"
 
 
 def test_a_listed_class_gives_one_of_its_own_rows():
