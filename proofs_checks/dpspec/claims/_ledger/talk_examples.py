@@ -64,8 +64,8 @@ def _fractions(low: int, high: int, steps: int) -> st.SearchStrategy[Fraction]:
 def _nearby_lines(draw: st.DrawFn) -> tuple[Fraction, Line, Line, Fraction]:
     alpha = draw(scales() | st.sampled_from(_HALVINGS))
     a, b, x = (draw(_fractions(-12, 12, 12)) for _ in range(3))
-    moved = [max(-1, min(1, old + alpha * draw(_fractions(-4, 4, 4)))) for old in (a, b)]
-    return alpha, (a, b), (Fraction(moved[0]), Fraction(moved[1])), x
+    moved = [old + alpha * draw(_fractions(-4, 4, 4)) for old in (a, b)]
+    return alpha, (a, b), (moved[0], moved[1]) if all(-1 <= m <= 1 for m in moved) else (a, b), x
 
 
 def _squares_cover_the_lines(case: tuple[Fraction, Line, Line, Fraction]) -> Outcome:
