@@ -43,7 +43,7 @@ def radius(error: float) -> float:
 
 def corners(first_hits: int, second_hits: int, n: int, error: float) -> tuple[Floats, Floats]:
     """Return arrays (P, Q) such that, but for `error`, p ≥ P[i] and q ≤ Q[i] for some i."""
-    from scipy.special import betainccinv, betaincinv, ndtr
+    from scipy.special import betaincinv, ndtr
 
     angles = np.linspace(0, math.pi / 2, _STEPS + 1)
     first_levels = ndtr(-radius(error) * np.cos(angles[:-1]))
@@ -52,7 +52,7 @@ def corners(first_hits: int, second_hits: int, n: int, error: float) -> tuple[Fl
     if first_hits > 0:
         lows[:] = betaincinv(first_hits, n - first_hits + 1, first_levels)
     if second_hits < n:
-        highs[:] = betainccinv(second_hits + 1, n - second_hits, second_levels)
+        highs[:] = 1 - betaincinv(n - second_hits, second_hits + 1, second_levels)
     return lows, highs
 
 

@@ -26,8 +26,10 @@ from ._sampler import Sampler
 from ._search import Search
 from ._trials import Trial, Trials
 
-# The share of the budget spent by the end of each quick round of the search, and of the last.
-_ROUNDS, _WIDE_SEARCH = (0.02, 0.1), 0.36
+# The share of the budget spent by the end of each quick round of the search.
+_ROUNDS = (0.02, 0.1)
+# Shares of what is left by then.
+_WIDE_SEARCH = 0.3
 _FEWEST_BATCHED, _FEW_DRAWS = 5000, 20_000
 _SEARCH_FOR_BOUND = 0.25
 _MAGNIFIED = 0.2
@@ -137,11 +139,11 @@ class Engine:
             if self._bits_trial and share > _ROUNDS[0] and self.meter.draws > _FEW_DRAWS:
                 yield self._try_hunches(_FAINT, 0.15)
                 return
-        yield from map(self._pursue, self._search.round(self._until(_WIDE_SEARCH)))
-        self._give_up_if_all_raise()
         self._forecast = forecast(self.trials, self._whole.part(_MAGNIFIED))
         if self._forecast and self._forecast.margin > 0:
             yield self._test(self._forecast.lead, self._whole.part(0.9), share=0.4)
+        yield from map(self._pursue, self._search.round(self._whole.part(_WIDE_SEARCH)))
+        self._give_up_if_all_raise()
         yield self._try_hunches(_FAINT, 0.85)
         if not self._bits_trial:
             yield from map(self._pursue, self._search.deepen(self._whole.part(0.5)))
@@ -238,8 +240,7 @@ class Engine:
         if not any(trial.plain for trial in self.trials):
             self.trials.assess(self.trials.proposed(1), 4, self._with_grace(allowance).part(0.5))
         best = self.trials.best()
-        # A margin from the search is cautious, and a forecast is not.
-        if self._forecast and self._forecast.margin > best.margin + 1.5 * best.doubt:
+        if self._forecast and self._forecast.margin > best.margin:
             self._measure(self._forecast.lead, allowance)
         elif best.plain is not None:
             self._measure(best.lead(best.plain.tightest), allowance)

@@ -1,7 +1,6 @@
 """What an audit found, as plain values that can be stored and read back."""
 
-from collections.abc import Mapping
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import attrs
 
@@ -13,6 +12,8 @@ from ._events.event import Event
 from ._values import decode, encode, identity
 
 FORMAT = 1
+
+T = TypeVar("T", bound=attrs.AttrsInstance)
 
 Verdict = Literal["violation", "none-found", "could-not-test"]
 
@@ -52,7 +53,7 @@ class Witness:
     @classmethod
     def from_json(cls, document: object, *, where: str = "The document") -> "Witness":
         """Return a stored witness; `where` is what an error calls the document."""
-        return _decoded(structure(_body(document, where, "witness"), cls, where), where)
+        return _decoded(_read(document, cls, where, "witness"), where)
 
 
 @attrs.frozen
@@ -140,7 +141,7 @@ class Report:
     @classmethod
     def from_json(cls, document: object, *, where: str = "The document") -> "Report":
         """Return a stored report; `where` is what an error calls the document."""
-        report = structure(_body(document, where, "audit report"), cls, where)
+        report = _read(document, cls, where, "audit report")
         return attrs.evolve(
             report,
             witness=report.witness and _decoded(report.witness, where),
@@ -158,9 +159,11 @@ def _plain(value: Any) -> Any:
     return dict(value) if isinstance(value, dict) else value
 
 
-def _body(document: Any, where: str, kind: str) -> Mapping[str, Any]:
-    check_format(document, where, kind, newest=FORMAT)
-    return {key: value for key, value in document.items() if key != "format"}
+def _read(document: Any, kind: type[T], where: str, called: str) -> T:
+    """Return a stored value. Keys beside its own, which a container may have added, are left."""
+    check_format(document, where, called, newest=FORMAT)
+    own = {field.name for field in attrs.fields(kind)}
+    return structure({key: value for key, value in document.items() if key in own}, kind, where)
 
 
 def _decoded(witness: Witness, where: str) -> Witness:

@@ -127,7 +127,9 @@ class Search:
 
     def _bisect(self, allowance: Allowance) -> None:
         trials = self.trials
-        n = min(max(self._affordable(allowance) // 600, 4), _MOST_FOR_GAPS)
+        # A bisection draws on one input at a time, which must be worth a trip to the workers.
+        fewest = 4 if trials.sampler.parallelism == 1 else 12 * trials.sampler.parallelism
+        n = min(max(self._affordable(allowance) // 600, fewest), _MOST_FOR_GAPS)
         for chain in itertools.islice(trials.domain.chains(trials.random), trials.limit // 24):
             if allowance.is_spent:
                 return

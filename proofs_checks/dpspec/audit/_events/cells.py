@@ -19,28 +19,36 @@ _LARGEST = np.finfo(np.float64).max
 
 @lru_cache(maxsize=256)
 def _ranks(n: int) -> Counts:
-    """Ranks at which to cut a sorted sample: sixteenths, and ever finer towards both ends."""
+    """Ranks at which to cut a sorted sample: equal parts, and ever finer towards both ends."""
     tail = np.unique((2.0 ** np.arange(0, math.log2(max(n / 16, 1)), 0.8)).astype(np.intp)) - 1
-    return np.unique(np.concatenate([tail, n - 1 - tail, np.arange(17) * (n - 1) // 16]))
+    parts = 16 if n < 4000 else 40
+    return np.unique(np.concatenate([tail, n - 1 - tail, np.arange(parts + 1) * (n - 1) // parts]))
 
 
-def _cuts(ordered: Floats) -> tuple[Floats, Floats]:
-    """Return values at which to cut a sorted sample, and the values that it repeats most."""
-    if not len(ordered):
-        return ordered, ordered
-    changes = ordered[1:] != ordered[:-1]
-    if changes.all():
-        return ordered[_ranks(len(ordered))], ordered[:0]
-    starts = np.concatenate([[0], np.flatnonzero(changes) + 1])
-    values = ordered[starts]
-    if len(values) <= _MOST_ATOMS and len(values) < len(ordered) / 2:
-        return values, values
-    lengths = np.diff(starts, append=len(ordered))
-    repeated = np.flatnonzero(lengths > 1 + (len(ordered) > 1000))
+def _starts(ordered: Floats) -> Counts:
+    """Return where each run of equal values starts."""
+    changes = np.ones(len(ordered), dtype=bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=changes[1:])
+    return np.flatnonzero(changes)
+
+
+def _cuts(sides: list[Floats]) -> tuple[Floats, Floats]:
+    """Return values at which to cut two sorted samples, and the values that they repeat most."""
+    sides = [side for side in sides if len(side)]
+    quantiles = np.concatenate([side[_ranks(len(side))] for side in sides] or [np.zeros(0)])
+    distinct = [1 + np.count_nonzero(side[1:] != side[:-1]) for side in sides]
+    if sum(distinct) == sum(map(len, sides)):
+        return quantiles, quantiles[:0]
+    if max(distinct) <= _MOST_ATOMS and 2 * sum(distinct) < sum(map(len, sides)):
+        return quantiles[:0], np.concatenate([side[_starts(side)] for side in sides])
+    # By their counts on both sides together: a value picked for one side's count flatters it.
+    pooled = np.sort(np.concatenate(sides))
+    starts = _starts(pooled)
+    values, lengths = pooled[starts], np.diff(starts, append=len(pooled))
+    repeated = np.flatnonzero(lengths > 1 + 2 * (len(pooled) > 2000))
     commonest = repeated[np.argsort(-lengths[repeated], kind="stable")[:_MOST_ATOMS]]
-    # Quantiles of the distinct values too, since a few heavy ones may fill every sixteenth.
-    spread = [ordered[_ranks(len(ordered))], values[_ranks(len(values))]]
-    return np.concatenate(spread), values[commonest]
+    # Quantiles of the distinct values too, since a few heavy ones may fill every part.
+    return np.concatenate([quantiles, values[_ranks(len(values))]]), values[commonest]
 
 
 @attrs.frozen(eq=False)
@@ -62,11 +70,10 @@ class Cells:
     def of(cls, feature: Feature, first: Floats, second: Floats) -> "Cells":
         sides = [np.sort(values) for values in (first, second)]
         sides = [side[: side.searchsorted(np.inf, side="right")] for side in sides]
-        (cuts, atoms), (more_cuts, more_atoms) = map(_cuts, sides)
-        atoms = np.concatenate([atoms, more_atoms])
+        cuts, atoms = _cuts(sides)
         # Cutting just below each side's least value sets apart what only the other side reaches.
         below = np.nextafter(np.concatenate([atoms, sides[0][:1], sides[1][:1]]), -np.inf)
-        tops = np.unique(np.concatenate([cuts, more_cuts, atoms, below]))
+        tops = np.unique(np.concatenate([cuts, atoms, below]))
         ends = np.zeros((2, len(tops) + 1), dtype=np.intp)
         ends[:, 1:] = [side.searchsorted(tops, side="right") for side in sides]
         counts = ends[:, 1:] - ends[:, :-1]
@@ -133,7 +140,11 @@ def stretches(count: int, *, ordered: bool, windows: bool) -> tuple[Counts, Coun
         runs[1] = (count, count + 1, True, 0.0)
     if windows or not ordered:
         cost = 1.0 if ordered else -0.5
-        runs += [(cell, cell + 1, flip, cost) for cell in range(count) for flip in (False, True)]
+        runs += [
+            (cell, cell + 1, flip, cost + flip / 10)
+            for cell in range(count)
+            for flip in (False, True)
+        ]
     width = 2
     while ordered and windows and width < count - 1:
         for start in range(1, count - width, max(width // 4, 1)):
