@@ -33,7 +33,10 @@ class _EachCellOwnsItself(RepairedFilter):
         return {cell: cell for cell in self.cells}
 
 
-def _ordered(key: Callable[[float, int], Any]) -> type[RepairedFilter]:
+def _ordered(
+    key: Callable[[float, int], Any],
+    meeting: Callable[[LabelledClass, LabelledClass], bool] = meets,
+) -> type[RepairedFilter]:
     """Return the filter that orders its cells by key(rank, place in the order of classes)."""
 
     class Reordered(RepairedFilter):
@@ -46,7 +49,7 @@ def _ordered(key: Callable[[float, int], Any]) -> type[RepairedFilter]:
             }
             found: dict[LabelledClass, LabelledClass] = {}
             for cell in sorted(keys, key=keys.__getitem__):
-                met = [other for other in keys if meets(cell, other)]
+                met = [other for other in keys if meeting(cell, other)]
                 found |= {} if found.keys() & met else dict.fromkeys(met, cell)
             return found
 
@@ -58,13 +61,26 @@ class _OneSchedule(RepairedFilter):
         return super()._decomposed(part, 0)
 
 
+class _LastScheduleLeftOut(RepairedFilter):
+    def _decomposed(self, part: LabelledClass, r: int) -> Iterator[tuple[Path, LabelledClass]]:
+        return super()._decomposed(part, min(r, self.labelled.dimension))
+
+
+def _share_a_dimension(h: LabelledClass, b: LabelledClass) -> bool:
+    return h.dimension == b.dimension == (h & b).dimension
+
+
 def _radius_off_by(error: int) -> Callable[..., Any]:
     return lambda rows, g, chi, lbar: filtered(rows, g, chi, lbar, radius=6 + chi + error)
 
 
-def _request(digits: str, *, lbar: int = 1) -> Args:
-    rows = [list(map(int, row)) for row in digits.split()]
-    return {"class": rows, "g": [2] * len(rows[0]), "chi": 1, "lbar": lbar}
+def _rows(digits: str) -> list[list[int]]:
+    return [list(map(int, row)) for row in digits.split()]
+
+
+def _request(digits: str, *, g: list[int] | None = None, lbar: int = 1, shift: int = 0) -> Args:
+    rows = [[label + shift for label in row] for row in _rows(digits)]
+    return {"class": rows, "g": g or [2] * len(rows[0]), "chi": 1, "lbar": lbar}
 
 
 # In about one generated class in a thousand does a cell's owner change the result.
@@ -80,6 +96,20 @@ _TIED = [
     _request("4144 1144 4211 3113 4141 4114"),
     _request("22421 21111 22222 24122 22242 24223 11113"),
     _request("1114 2226 2222 2161 2262 2422"),
+]
+# Two cells of dimension 1 meet, and the one of higher level comes later in the order of classes.
+_RANKED = [
+    {
+        "class": [
+            *([33, 33, *row] for row in _rows("3111 1111 1131")),
+            *([33, 32, *row] for row in _rows("1311 1131 1113 1111")),
+            [1, 33, 1, 1, 1, 1],
+            *_rows("111313 111131 111113 111111"),
+        ],
+        "g": [15, 21, 1, 1, 1, 1],
+        "chi": 1,
+        "lbar": 1,
+    }
 ]
 
 MISTAKES = {
@@ -106,6 +136,47 @@ MISTAKES = {
             "Goes through the cells of one rank in decreasing order.",
             _filter_with(_ordered(lambda rank, place: (-rank, -place))),
             _TIED,
+        ),
+        Mistake(
+            "rank-ignored",
+            "Goes through the cells in the order of classes, whatever their levels.",
+            _filter_with(_ordered(lambda rank, place: place)),
+            _RANKED,
+        ),
+        Mistake(
+            "rank-increasing",
+            "Goes through the cells by increasing rank.",
+            _filter_with(_ordered(lambda rank, place: (rank, place))),
+            [
+                _request(
+                    "113131 111331 111113 111313 242111 242311 "
+                    "242131 341211 343211 341231 341213 342113",
+                    g=[2, 22, 2, 2, 2, 2],
+                )
+            ],
+        ),
+        Mistake(
+            "last-schedule-left-out",
+            "Finds cells for r = 0, ..., d, and not for d + 1.",
+            _filter_with(_LastScheduleLeftOut),
+            [
+                _request(
+                    "141123 441142 421142 443142 441342 441122 442141 422141 442341 442121 442143",
+                    g=[13, 13, 13, 13, 1, 13],
+                    shift=11,
+                )
+            ],
+        ),
+        Mistake(
+            "meets-reducibly",
+            "Lets two cells meet although their intersection is not irreducible.",
+            _filter_with(_ordered(lambda rank, place: (-rank, place), _share_a_dimension)),
+            [
+                _request(
+                    "11113 11331 11313 11133 32311 32131 32113 23311 23131 23113 33111 33311",
+                    g=[21, 1, 1, 1, 1],
+                )
+            ],
         ),
         Mistake(
             "not-shallowest",

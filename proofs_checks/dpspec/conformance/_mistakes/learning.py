@@ -91,6 +91,16 @@ def _reduced_backwards(rows: Rows, examples: Sequence[Pair], *rest: Any) -> dict
     return found | {"hypotheses": sorted(backwards(found["hypotheses"]))}
 
 
+def _outputs_any_level(*arguments: Any) -> dict[str, Any]:
+    *others, lprime = arguments
+    found: dict[str, Any] = _scheduled(level=lambda self, t: lprime << t)(*others, 1)
+    return found
+
+
+def _spikes(first: int, count: int) -> list[list[int]]:
+    return [[first, *(1 + 2 * (x == peak) for x in range(1, 10))] for peak in range(count + 1)]
+
+
 def _learner(**steps: Any) -> Callable[..., Any]:
     return with_steps("reg_learn", Learner, **steps)
 
@@ -219,6 +229,20 @@ MISTAKES = {
         ),
         Mistake(*LAST_POINT, _reduced_backwards),
         Mistake(*LARGER_LABEL, partial(reduction, soa=LARGER_SOA)),
+        Mistake(
+            "outputs-any-level",
+            "Outputs every irreducible class, not only those of level l' or more.",
+            _outputs_any_level,
+            [
+                {
+                    "class": _spikes(1, 9) + _spikes(3, 2),
+                    "examples": [[0, 2]],
+                    "threshold": 9,
+                    "step": 1,
+                    "level": 2,
+                }
+            ],
+        ),
         Mistake(
             "failure-as-error",
             "Answers a run that fails with a round, or an error, not with null.",
