@@ -53,14 +53,15 @@ class Table:
         self.separator = self._find_separator()
         self._decimal_mark: str | None = None
 
-    def _lines(self) -> Iterator[str]:
+    def lines(self) -> Iterator[str]:
+        """Yield every line of the file, decoded."""
         return io.TextIOWrapper(io.BytesIO(self._content), self._encoding, newline=None)
 
     def _find_separator(self) -> str:
-        sample = list(itertools.islice(filter(str.strip, self._lines()), _SAMPLED_LINES))
+        sample = list(itertools.islice(filter(str.strip, self.lines()), _SAMPLED_LINES))
         if sample and (declared := _SEPARATOR_LINE.fullmatch(sample[0])):
             return declared[1]
-        sample = [line for line in sample if not _is_comment(line)]
+        sample = [line for line in sample if not is_comment(line)]
         # A comma may be a decimal mark, so it separates only if nothing else splits as many rows.
         agreeing = {separator: _agreeing_rows(sample, separator) for separator in "\t;|,"}
         best = max(agreeing, key=agreeing.__getitem__)
@@ -68,7 +69,7 @@ class Table:
 
     def rows(self) -> Iterator[Row]:
         """Yield the rows that hold something. Empty cells at the end of a row are kept."""
-        lines = ("\n" if _is_comment(line) else line for line in self._lines())
+        lines = ("\n" if is_comment(line) else line for line in self.lines())
         reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True)
         line = 1
         try:
@@ -84,7 +85,7 @@ class Table:
 
     @cached_property
     def _has_a_lone_quote(self) -> bool:
-        return sum(line.count('"') for line in self._lines()) % 2 == 1
+        return sum(line.count('"') for line in self.lines()) % 2 == 1
 
     def error(self, line: int, message: str) -> InputError:
         """Return the error for something wrong on `line`."""
@@ -120,7 +121,7 @@ class Table:
         """
         if cell.endswith("%") and not cell.endswith("%%"):
             return self.number(cell[:-1].rstrip(), line, mark=mark) / 100
-        readings = _readings(cell)
+        readings = number_readings(cell)
         if mark is None and len(readings) > 1 and len(set(readings.values())) > 1:
             mark = self._mark_shown(cell, line)
         text = readings.get(mark or next(iter(readings), "."), cell)
@@ -133,7 +134,7 @@ class Table:
         if self.separator == "," and "." in cell:
             return "."
         if self._decimal_mark is None:
-            readings = (_readings(cell) for row in self.rows() for cell in row.cells)
+            readings = (number_readings(cell) for row in self.rows() for cell in row.cells)
             shown = {next(iter(found)) for found in readings if len(found) == 1}
             if not shown and "." in cell and self.separator != ";":
                 shown = {"."}
@@ -149,10 +150,10 @@ class Table:
 
 def is_number_like(cell: str) -> bool:
     """Return whether `cell` is written as a number, under either decimal mark."""
-    return bool(_readings(cell.removesuffix("%").rstrip()))
+    return bool(number_readings(cell.removesuffix("%").rstrip()))
 
 
-def _readings(cell: str) -> dict[str, str]:
+def number_readings(cell: str) -> dict[str, str]:
     """Return, for each decimal mark under which `cell` is a number, that number in plain form."""
     readings = {}
     for mark, other in (".,", ",."):
@@ -163,7 +164,8 @@ def _readings(cell: str) -> dict[str, str]:
     return readings
 
 
-def _is_comment(line: str) -> bool:
+def is_comment(line: str) -> bool:
+    """Return whether `line` is a remark, or a spreadsheet's declaration of the separator."""
     # "#N/A" and a column called "#" are cells, so a comment's hash is followed by a space.
     return line.startswith(("# ", "#\n", "## ")) or bool(_SEPARATOR_LINE.fullmatch(line))
 

@@ -59,14 +59,18 @@ def _chunks(read: Callable[[int], bytes], limit: int) -> Iterator[bytes]:
         yield chunk
 
 
-def encoding_of(content: bytes, path: StrPath) -> str:
-    """Return the encoding in which `content` is text: by its mark, else UTF-8, else Windows'."""
+def marked_encoding(content: bytes, path: StrPath) -> str | None:
+    """Return the encoding that the first bytes declare, if any. Refuse those of a binary file."""
     for start, kind in _NOT_TEXT.items():
         if content.startswith(start):
             raise InputError(f"{path} is {kind}, not text. Save it as plain UTF-8 text.")
-    marked = [name for mark, name in _MARKS.items() if content.startswith(mark)]
-    if marked:
-        candidates = marked[:1]
+    return next((name for mark, name in _MARKS.items() if content.startswith(mark)), None)
+
+
+def encoding_of(content: bytes, path: StrPath) -> str:
+    """Return the encoding in which `content` is text: by its mark, else UTF-8, else Windows'."""
+    if marked := marked_encoding(content, path):
+        candidates = [marked]
     elif b"\0" in content[:200]:
         odd_zeros, even_zeros = content[1:200:2].count(0), content[:200:2].count(0)
         candidates = ["utf-16-le" if odd_zeros > even_zeros else "utf-16-be"]

@@ -9,7 +9,7 @@ from fractions import Fraction
 import attrs
 import numpy as np
 
-from dpspec._files._table import _readings
+from dpspec._files._table import number_readings
 
 _CURRENCIES = "$€£¥₹ \u00a0"
 _TRUTH = {"true": 1.0, "false": 0.0}
@@ -60,7 +60,7 @@ class Notation:
         return _TRUTH[text.lower()] if text.lower() in _TRUTH else self._plain(text)
 
     def _plain(self, text: str) -> float:
-        readings = _readings(text)
+        readings = number_readings(text)
         if len(readings) == 2:
             mark = "," if "," in text else "."
             readings = {mark: readings[mark if mark != self.thousands else ".,".strip(mark)]}
@@ -70,7 +70,9 @@ class Notation:
 
 def is_ambiguous(value: object) -> bool:
     """Return whether `value` is text such as 1,234, whose number depends on the notation."""
-    return isinstance(value, str) and len(set(_readings(value.strip(_CURRENCIES)).values())) > 1
+    return (
+        isinstance(value, str) and len(set(number_readings(value.strip(_CURRENCIES)).values())) > 1
+    )
 
 
 def is_blank(value: object) -> bool:

@@ -33,7 +33,7 @@ class Batch(NamedTuple):
 def read_batches(table: Table, layout: Layout) -> Iterator[Batch]:
     """Yield all the rows. Plain lines are read in bulk, and from the first other one, by cell."""
     size, line = max(1, _CELLS_PER_BATCH // layout.points), layout.first_line
-    for lines in _in_batches(itertools.islice(table._lines(), line - 1, None), size):
+    for lines in _in_batches(itertools.islice(table.lines(), line - 1, None), size):
         if (batch := _plain_lines(lines, line, table, layout)) is None:
             break
         yield batch
@@ -46,7 +46,7 @@ def read_batches(table: Table, layout: Layout) -> Iterator[Batch]:
 
 def lines_from(line: int, table: Table) -> int:
     """Return how many lines the table has from this one on."""
-    return max(0, sum(1 for _ in table._lines()) - line + 1)
+    return max(0, sum(1 for _ in table.lines()) - line + 1)
 
 
 def _in_batches(items: Iterator[T], size: int) -> Iterator[list[T]]:

@@ -13,8 +13,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from dpspec._files import loosely
-from dpspec._files._table import MAX_TABLE_BYTES, _is_comment
-from dpspec._files._text import _MARKS, _NOT_TEXT, read_bytes
+from dpspec._files._table import MAX_TABLE_BYTES, is_comment
+from dpspec._files._text import marked_encoding, read_bytes
 from dpspec.definitions import InputError
 from dpspec.learning._columns import Column, Numeric
 from dpspec.learning._values import Notation
@@ -71,7 +71,7 @@ class Records:
         record's values change the number of records.
         """
         while line := self._next_line():
-            if _is_comment(line):
+            if is_comment(line):
                 yield []
             elif '"' in line:
                 yield self._quoted(line)
@@ -137,10 +137,7 @@ def _loose_cells(line: str, separator: str) -> list[str]:
 def _decoded_lines(path: Path) -> Iterator[str]:
     """Decode by the first bytes. In an 8-bit file, a line that is not UTF-8 is Windows text."""
     content = read_bytes(path, MAX_TABLE_BYTES)
-    for start, kind in _NOT_TEXT.items():
-        if content.startswith(start):
-            raise InputError(f"{path} is {kind}, not text. Save it as plain UTF-8 text.")
-    encoding = next((name for mark, name in _MARKS.items() if content.startswith(mark)), "utf-8")
+    encoding = marked_encoding(content, path) or "utf-8"
     if encoding == "utf-8" and 0 in content[:2]:
         encoding = "utf-16-be" if content[0] == 0 else "utf-16-le"
     if not encoding.startswith("utf-8"):
