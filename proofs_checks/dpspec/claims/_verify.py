@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import sys
 import time
 import traceback
 import zlib
@@ -12,7 +13,6 @@ from typing import Any
 import attrs
 import hypothesis
 from hypothesis import HealthCheck, Phase
-from hypothesis.internal.conjecture import providers
 
 from dpspec.definitions import InputError
 
@@ -153,6 +153,7 @@ def cases_fixed_by_seed() -> Iterator[None]:
     Otherwise one seed gives other cases when a claim is run alone, and a refutation's command
     would not repeat it. Hypothesis has no setting for this; old versions have no such constants.
     """
+    providers = sys.modules.get("hypothesis.internal.conjecture.providers")
     harvest = getattr(providers, "_get_local_constants", None)
     empty = getattr(providers, "Constants", None)
     if harvest is None or empty is None:
