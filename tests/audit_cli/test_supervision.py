@@ -98,7 +98,7 @@ def test_a_hang_in_c_is_ended_with_all_that_it_started(cli, project, tmp_path, m
     monkeypatch.setattr(Task, "time_limit", 1.0)
     run = cli("audit", project(HOLDS_A_LOCK, {"mechanism": '"m.py:deaf"'}), "--json")
     assert run.status == 2
-    assert "A call hung" in run.json["audits"][0]["cause"]
+    assert "A call hung for 1 s" in run.json["audits"][0]["cause"]
     eventually(lambda: all_have_ended(tmp_path))
 
 

@@ -56,6 +56,8 @@ def main() -> None:
 
     def send(**message: Any) -> None:
         outgoing.write("\n" + json.dumps(message) + "\n")
+        # Shows where it hangs, and ends it, even if C code never lets Python run again.
+        faulthandler.dump_traceback_later(task.time_limit + 0.5, exit=True)
 
     def progress(state: Any) -> None:
         nonlocal last_progress
@@ -66,11 +68,9 @@ def main() -> None:
 
     stage = "The mechanism could not be loaded"
     try:
-        with task.source.loaded(reply_seconds=task.time_limit / 2) as functions:
+        with task.source.loaded(reply_seconds=task.time_limit) as functions:
             stage = "The audit failed"
             send(started=True)
-            # Shows where it hangs, and ends it, even if C code never lets Python run again.
-            faulthandler.dump_traceback_later(task.time_limit + 0.5, exit=True)
             send(report=task.run(functions, progress).to_json())
     except KeyboardInterrupt:
         send(failure="Interrupted.")

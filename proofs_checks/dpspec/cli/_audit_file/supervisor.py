@@ -132,7 +132,7 @@ def supervise(
     on_progress: Callable[[dict[str, Any]], None],
     interruptions: Interruptions,
 ) -> Outcome:
-    """Run `task` for at most `limit` seconds once it is loaded, and leave no process behind."""
+    """Run `task` until it answers or is silent for `limit` seconds. Leave no process behind."""
     child, outcome = _Child(task), Outcome()
     trouble = None
     try:
@@ -165,9 +165,9 @@ def _watch(
             message = child.messages.get(timeout=_POLL_SECONDS)
         except queue.Empty:
             message = {}
-        if "started" in message and not asked_to_stop:
+        if message and not asked_to_stop:
             deadline = time.monotonic() + limit
-            lateness = f"A call hung: the audit was stopped after {limit:g} s, far past its budget."
+            lateness = f"A call hung for {limit:g} s. If it is only slow, raise max_seconds."
         if "progress" in message:
             outcome.progress = message["progress"]
             on_progress(outcome.progress)

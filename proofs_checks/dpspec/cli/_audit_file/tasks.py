@@ -14,7 +14,7 @@ from dpspec.audit._report import Progress
 from .inputs import Inputs
 from .source import Source
 
-_GRACE_SECONDS = 15.0
+_GRACE_SECONDS = 20.0
 # About a year: the timers take no infinity.
 _LONGEST_SECONDS = 3e7
 
@@ -28,8 +28,8 @@ class Task(abc.ABC):
 
     @property
     def time_limit(self) -> float:
-        """The seconds after which the task is taken to hang, in code that cannot be interrupted."""
-        return min(2 * self.options.max_seconds + _GRACE_SECONDS, _LONGEST_SECONDS)
+        """The seconds without progress after which it hangs, in code that cannot be interrupted."""
+        return min(self.options.max_seconds + _GRACE_SECONDS, _LONGEST_SECONDS)
 
     @abc.abstractmethod
     def run(self, loaded: dict[str, Any], progress: Callable[[Progress], None]) -> Report:
