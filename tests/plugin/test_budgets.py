@@ -72,7 +72,7 @@ def test_they_share_it_under_xdist_too(project, pytester, mode, runs):
     result = project(tests, *options, runner=pytester.runpytest_subprocess)
     result.assert_outcomes(passed=2 * runs)
     assert len(result.audits) == 6 * runs
-    assert float(spent(result)) == pytest.approx(0.01 * 0.99 * 3 / 4)
+    assert 0.9 < spent(result) / (0.01 * 0.99 * 3 / 4) <= 1
 
 
 @pytest.mark.parametrize("rate", [1e-9, 0.001, 0.3])
@@ -82,7 +82,7 @@ def test_the_shares_sum_to_at_most_the_rate_after_rounding(rate, tests):
         return sum(1 - Fraction(_shares.confidence(share, k)) for k in range(1, 500))
 
     inside, outside = _shares.share_of_a_test(rate, tests), _shares.share_outside_tests(rate, 3)
-    assert 0.9 * rate < tests * total(inside) + 3 * total(outside) <= rate
+    assert 0.8 * rate < tests * total(inside) + 3 * total(outside) <= rate
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ from dpspec.audit._outputs import CouldNotTest
 from dpspec.cli._load import load_callable
 
 OFFSET = 0
+UNLOADABLE = None
 
 
 class Settings:
@@ -28,6 +29,11 @@ class Locked:
 
 
 LOCKED = Locked()
+
+
+class Unloadable:
+    def __reduce__(self):
+        return int, ("a pickle that raises when it is loaded",)
 
 
 @dataclasses.dataclass
@@ -52,6 +58,7 @@ def outputs(workers, data):
 def test_a_test_modules_function_comes_with_what_fixtures_changed(drawer, monkeypatch):
     monkeypatch.setitem(globals(), "OFFSET", 7)
     monkeypatch.setitem(globals(), "noise", lambda: 5)
+    monkeypatch.setitem(globals(), "UNLOADABLE", Unloadable())
     monkeypatch.setattr(Settings, "scale", 3)
     assert outputs(drawer(configured), [Record(1)])[:4] == [7, 3, 5, 1]
 

@@ -5,6 +5,7 @@ knowing which tests audit, or how often, and with no word between xdist's worker
 """
 
 import math
+from decimal import ROUND_DOWN, Context
 from fractions import Fraction
 
 _FOR_TESTS = Fraction(99, 100)
@@ -23,7 +24,9 @@ def share_outside_tests(rate: float, processes: int) -> Fraction:
 def confidence(share: Fraction, k: int) -> float:
     """Return the confidence of the k-th audit to draw on a share, rounded up.
 
-    It spends 1/(k(k+1)) of the share, and those fractions sum to 1.
+    It may spend 1/(k(k+1)) of the share, and those fractions sum to 1.
     """
-    exact = 1 - share / (k * (k + 1))
-    return float(exact) if float(exact) >= exact else math.nextafter(float(exact), 1)
+    error = share / (k * (k + 1))
+    two_digits = Context(prec=2, rounding=ROUND_DOWN).divide(error.numerator, error.denominator)
+    rounded = float(1 - Fraction(two_digits))
+    return rounded if rounded >= 1 - error else math.nextafter(rounded, 1)

@@ -42,7 +42,7 @@ class ParallelDrawer:
         self._turns = itertools.count()
         self._self_seeded: set[str] = set()
         fresh = _ask_all(workers, "load", Project.here(), _packed(job))[0]
-        _ask_all(workers, "catch_up", _packed(variables.changes(fresh)))
+        _ask_all(workers, "catch_up", variables.changes(fresh))
 
     def draw(self, requests: Sequence[Request]) -> list[Drawn]:
         parts: list[list[Drawn]] = [[] for _ in requests]

@@ -54,9 +54,9 @@ class Server:
         self._deadline = lambda: self._drawer._watchdog.deadline
         return variables.fingerprints()
 
-    def catch_up(self, changes: bytes) -> None:
+    def catch_up(self, changes: variables.Changes) -> None:
         """Take over the variables that the auditing process has changed."""
-        variables.apply(pickle.loads(changes))
+        variables.apply(changes)
         self._generators = Generators()
 
     def draw(self, requests: Sequence[Request], random: bool) -> tuple[list[Drawn], bool]:

@@ -6,6 +6,7 @@ monkeypatch, and the verdict would be about another mechanism than the one under
 
 import enum
 import hashlib
+import pickle
 import sys
 from collections.abc import Collection, Iterator, Mapping
 from typing import TypeAlias
@@ -19,31 +20,39 @@ Place: TypeAlias = tuple[str, str, str]
 Fingerprints: TypeAlias = Mapping[str, Mapping[Place, bytes | None]]
 """For each module, a digest of each variable's pickle."""
 
+Changes: TypeAlias = list[tuple[bytes, list[Place]]]
+"""Pickles, each with the variables that hold that one object."""
+
 
 def fingerprints() -> Fingerprints:
     """Describe the variables of the project's modules that this process has imported."""
     return {
-        name: {place: _digest(value) for place, value in _variables(name)}
+        name: {place: _digest(pickled(value)) for place, value in _variables(name)}
         for name, _ in project_modules()
     }
 
 
-def changes(fresh: Fingerprints) -> dict[Place, object]:
+def changes(fresh: Fingerprints) -> Changes:
     """Return the variables that can be pickled and differ here from a worker's `fresh` ones."""
-    return {
-        place: value
-        for module in fresh.keys() & sys.modules.keys()
-        for place, value in _variables(module)
-        if (digest := _digest(value)) is not None and digest != fresh[module].get(place)
-    }
+    found: dict[int, tuple[bytes, list[Place]]] = {}
+    for module in fresh.keys() & sys.modules.keys():
+        for place, value in _variables(module):
+            if (content := pickled(value)) and _digest(content) != fresh[module].get(place):
+                found.setdefault(id(value), (content, []))[1].append(place)
+    return list(found.values())
 
 
-def apply(changed: Mapping[Place, object]) -> None:
+def apply(changed: Changes) -> None:
     """Set the variables in this process."""
-    for (module, kind, name), value in changed.items():
-        owner = getattr(sys.modules[module], kind, None) if kind else sys.modules[module]
-        if owner is not None:
-            setattr(owner, name, value)
+    for content, places in changed:
+        try:
+            value = pickle.loads(content)
+        except Exception:  # A handle to a C library has a pickle that no other process can load.
+            continue
+        for module, kind, name in places:
+            owner = getattr(sys.modules[module], kind, None) if kind else sys.modules[module]
+            if owner is not None:
+                setattr(owner, name, value)
 
 
 def _variables(module: str) -> Iterator[tuple[Place, object]]:
@@ -65,6 +74,5 @@ def _is_plain_class(value: object, module: str) -> bool:
     return is_class and value.__module__ == module
 
 
-def _digest(value: object) -> bytes | None:
-    content = pickled(value)
+def _digest(content: bytes | None) -> bytes | None:
     return None if content is None else hashlib.sha256(content).digest()
