@@ -56,6 +56,8 @@ def _row(name: str, runs: list[Measurement]) -> list[str]:
         f"{max(run['seconds'] for run in runs):.1f}",
         f"{median(run['draws'] for run in runs):,.0f}",
         f"{_cost(runs):.2f}",
+        # It shows whether the fault found is the one that was reported, or a sibling of it.
+        next((run["event"] for run in runs if run["event"]), ""),
     ]
 
 
@@ -67,7 +69,7 @@ def audits_table(names: list[str], seeds: list[int], seconds: float, verbose: bo
     passed = sum(run["verdict"] == "none-found" for run in controls)
     return Table(
         f"Real libraries: {seconds:g} s an audit, the default confidence",
-        ["Case", "Fault", "Refuted", "Median s", "Slowest s", "Median draws", "Cost"],
+        ["Case", "Fault", "Refuted", "Median s", "Slowest s", "Median draws", "Cost", "Event"],
         [_row(name, runs[name]) for name in names],
         [
             Criterion("Audits of faults that found them in time", found, at_least=len(faults)),

@@ -35,6 +35,7 @@ def measure(case: Case, seed: int, seconds: float) -> dict[str, Any]:
         "verdict": report.verdict,
         "epsilon_lower": report.epsilon_lower,
         "draws": report.draws,
+        "event": report.witness and report.witness.event.words,
         "report": str(report),
     }
 
