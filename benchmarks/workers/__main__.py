@@ -1,6 +1,7 @@
 """`python -m benchmarks.workers`: exits 1 if two workers give under 1.7 times the draws."""
 
 import argparse
+import logging
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -36,6 +37,7 @@ def on_dask(mechanism: Callable[..., float], seconds: float) -> float:
         host="127.0.0.1",
         dashboard_address="127.0.0.1:0",
         scheduler_kwargs={"dashboard": False},
+        silence_logs=logging.CRITICAL,
     ) as cluster:
         return draws_per_second(mechanism, seconds, scheduler=cluster.scheduler_address)
 

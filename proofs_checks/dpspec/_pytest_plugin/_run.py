@@ -69,8 +69,6 @@ class Run:
 
     def finished(self, report: "Report") -> None:
         """Keep the report for the summary, and save its witness."""
-        from dpspec.definitions import InputError
-
         from . import _witnesses
 
         test, trouble = self._item.nodeid if self._item else "", None
@@ -78,7 +76,7 @@ class Run:
             try:
                 path = _witnesses.file_of(self.settings.witnesses, test)
                 _witnesses.save(path, test, report.witness)
-            except InputError as error:
+            except ValueError as error:
                 trouble = f"The witness was not saved: {error}"
         self._reports.append(report)
         self._unsent.append({"test": test, "report": report.to_json(), "trouble": trouble})
