@@ -129,6 +129,26 @@ class Confirmer:
             )
             yield Result(witness, look.error, (first, second))
 
+    def rehearsed(self, lead: Lead, n: int, allowance: Allowance) -> Lead | None:
+        """Return the lead with n more draws a side counted, unless they show it to be luck.
+
+        This spends no error, since it can only prevent a test.
+        """
+        if 2 * n > allowance.buys(self.sampler.pair_cost(lead.pair)):
+            return lead
+        tallies = {key: Tally() for key in lead.pair}
+        orders = self._orders(lead.pair, n, 1)
+        for key, table in self.sampler.draw(orders, allowance, lead.event.feature.columns()):
+            if table is not None:
+                tallies[key].add(lead.event.hits(table))
+        if any(tally.draws != n for tally in tallies.values()):
+            return lead
+        first, second = (tally.hits for tally in tallies.values())
+        if _rate(self.claim, first / n, second / n) < _rate(self.claim, *lead.rates) / 10:
+            return None
+        hits = lead.first_hits + first, lead.second_hits + second
+        return Lead(lead.pair, lead.event, *hits, lead.n + n)
+
     def _orders(self, pair: Pair, count: int, blocks: int) -> Iterator[tuple[object, int]]:
         """Alternate between the inputs in blocks, so that any drift in time reaches both alike."""
         block = -(-count // blocks)

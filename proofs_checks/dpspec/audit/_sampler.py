@@ -5,50 +5,20 @@ from collections import Counter, OrderedDict
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-import attrs
-
 from ._budget import Allowance, Meter
 from ._domains.base import Domain
 from ._drawing import Drawer, Drawn, Request
 from ._independence import check_fresh
+from ._observed import Observed
 from ._table import Table, joined
 
 # The store is full at either limit, whatever the budget, so memory does not grow with it.
 _STORE_VALUES, _STORE_ROWS = 18_000_000, 3_000_000
-_INPUT_VALUES, _INPUT_ROWS = 4_500_000, 1_000_000
+_INPUT_VALUES, _INPUT_ROWS = 3_600_000, 500_000
 _REQUEST_VALUES, _REQUEST_ROWS = 400_000, 65_536
 _REQUEST_SECONDS = 0.5
 _WAVE_VALUES = 4_000_000
 _HEAD = 64
-_MAX_WARNINGS = 20
-
-
-@attrs.define
-class Observed:
-    """What the calls have shown, apart from their outputs."""
-
-    returned: int = 0
-    raised: int = 0
-    raised_in_a_row: int = 0
-    traceback: str | None = None
-    warnings: dict[str, None] = attrs.field(factory=dict)
-    printed: bool = False
-    largest: int = 0
-    returning_input: Any = None
-
-    def note(self, key: Any, request: Request, drawn: Drawn) -> None:
-        returned = 0 if drawn.table is None else len(drawn.table) - drawn.raised
-        if returned and not self.returned:
-            self.returning_input = key
-        self.returned += returned
-        self.raised += drawn.raised
-        self.raised_in_a_row = 0 if returned else self.raised_in_a_row + drawn.raised
-        if not returned or self.traceback is None:
-            self.traceback = drawn.traceback or self.traceback
-        if len(self.warnings) < _MAX_WARNINGS:
-            self.warnings.update(dict.fromkeys(drawn.warnings))
-        self.printed |= drawn.printed
-        self.largest = max(self.largest, len(request.data))
 
 
 class Sampler:

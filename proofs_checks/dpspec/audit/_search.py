@@ -52,14 +52,14 @@ class Search:
         yield from self._standouts()
         self._bisect(allowance.part(0.12))
         yield from self._standouts()
-        yield from self._rungs(self._first_rung(allowance), allowance)
+        yield from self._rungs(self._first_rung(allowance), allowance, screened=True)
 
     def deepen(self, allowance: Allowance) -> Iterator[Trial]:
         """Spend the allowance on a few pairs only, where a rare or slight leak can show."""
         n = min(self._affordable(allowance) // 24, self.trials.sampler.most_rows // _GROWTH)
-        return self._rungs(max(n, 1), allowance)
+        return self._rungs(max(n, 1), allowance, screened=False)
 
-    def _rungs(self, n: int, allowance: Allowance) -> Iterator[Trial]:
+    def _rungs(self, n: int, allowance: Allowance, *, screened: bool) -> Iterator[Trial]:
         most = self.trials.sampler.most_rows
         while not allowance.is_spent and n <= most:
             rungs = self._rungs_from(n, allowance)
@@ -67,10 +67,10 @@ class Search:
                 n = max(n, min(int(self._affordable(allowance) / 3.2), most))
             share = allowance.part(_share_of_lowest(rungs))
             yield from self._climb(n // _GROWTH, share.part(0.25))
-            yield from self._rung(n, share)
+            yield from self._rung(n, share, by_gap=screened)
             if rungs == 1:
                 return
-            n = min(n * _GROWTH, max(most, n + 1))
+            n, screened = min(n * _GROWTH, max(most, n + 1)), False
 
     @property
     def _rung_size(self) -> int:
@@ -157,13 +157,13 @@ class Search:
         if group:
             yield group
 
-    def _rung(self, n: int, allowance: Allowance) -> Iterator[Trial]:
-        waiting = itertools.islice(self._by_promise(n), self._rung_size)
+    def _rung(self, n: int, allowance: Allowance, *, by_gap: bool) -> Iterator[Trial]:
+        waiting = itertools.islice(self._by_promise(n, by_gap), self._rung_size)
         for group in self._groups(waiting, n, allowance):
             self.trials.assess(group, n, allowance)
             yield from group
 
-    def _by_promise(self, n: int) -> Iterator[Trial]:
+    def _by_promise(self, n: int, by_gap: bool) -> Iterator[Trial]:
         """Take turns among the ways of being promising, so that no one of them can mislead."""
         sampler, claim = self.trials.sampler, self.trials.claim
         waiting = [trial for trial in self.trials if trial.n < n * 0.75]
@@ -185,17 +185,15 @@ class Search:
             bound = find.margin + claim.tightest_at(find.second_hits / find.n)[0]
             return max(bound, 0.0), max(find.contrast, 0.0) + prior(trial)
 
-        unscanned = [t for t in waiting if t.gap is not None and t.n < max(t.gap_n, 16)]
+        screened = [t for t in waiting if t.gap is not None and t.n < max(t.gap_n, 16)]
+        leaky = [t for t in waiting if t.bits_evidence > 1]
         lanes = [
-            sorted((t for t in waiting if t.bits_evidence > 1), key=lambda t: t.bits_evidence)[-2:],
-            sorted(unscanned, key=lambda t: math.log1p(t.gap or 0.0) + 0.1 * prior(t)),
             sorted(waiting, key=prior)[-4:] * self.keeps_first,
+            sorted(leaky, key=lambda t: t.bits_evidence)[-2:] * self.trials.float_bits,
+            sorted(screened, key=lambda t: math.log1p(t.gap or 0.0) + 0.1 * prior(t)) * by_gap,
             sorted(waiting, key=against_the_claim),
             sorted(waiting, key=unlike),
         ]
-        lanes[0] *= self.trials.float_bits
-        if any(trial.n >= n / _GROWTH for trial in waiting if trial not in unscanned) and n > 64:
-            lanes[1] = [trial for trial in lanes[1] if (trial.gap or 0.0) > 30][-4:]
         turns = itertools.zip_longest(*map(reversed, lanes))
         return iter(dict.fromkeys(trial for turn in turns for trial in turn if trial))
 

@@ -24,16 +24,16 @@ def findings(
     engine: Engine, claim: Claim, cause: str | None, *, interrupted: bool
 ) -> dict[str, Any]:
     """Return the verdict and what supports it. A `cause` overrides any test."""
-    plain, bits = engine.refutation(bits=False), engine.refutation(bits=True)
+    plain, bits = engine.tester.refutation(bits=False), engine.tester.refutation(bits=True)
     refutation = None if cause else plain or bits
-    shown = None if cause else refutation or engine.best()
+    shown = None if cause else refutation or engine.tester.best()
     notes = [*dict.fromkeys(engine.notes), *_remarks(engine)]
     if refutation and plain and bits:
         notes.append(f"The low bits of its floats leak too: {bits.witness.event}.")
     if interrupted and not refutation:
         cause = "The audit was interrupted."
     verdict = "violation" if refutation else "could-not-test" if cause else "none-found"
-    longest = max(engine.results, key=lambda result: result.witness.draws, default=None)
+    longest = max(engine.tester.results, key=lambda result: result.witness.draws, default=None)
     return {
         "verdict": verdict,
         "epsilon_lower": shown.witness.epsilon_lower if shown else 0.0,
@@ -59,15 +59,11 @@ def _remarks(engine: Engine) -> list[str]:
     if observed.raised and observed.returned and observed.traceback:
         share = observed.raised / (observed.raised + observed.returned)
         last_line = observed.traceback.splitlines()[-1][:200]
-        remarks.append(
-            f"{100 * share:.2g}% of the calls raised, such as with {last_line}".replace(
-                "1e+02", "100"
-            )
-        )
+        remarks.append(f"{100 * share:.3g}% of the calls raised, such as with {last_line}")
     if observed.printed:
         remarks.append("What the mechanism printed was dropped, and not audited.")
     scanned = [trial.plain for trial in engine.trials if trial.plain]
-    if scanned and not any(finds.varies for finds in scanned):
+    if observed.returned and scanned and not any(finds.varies for finds in scanned):
         remarks.append("The output never varied. Check that the mechanism returns its result.")
     return remarks
 

@@ -36,6 +36,10 @@ class Trial:
         pair = (self.pair[1], self.pair[0]) if find.swapped else self.pair
         return Lead(pair, find.event, find.first_hits, find.second_hits, find.n)
 
+    def surest(self, *, bits: bool) -> Lead | None:
+        finds = self.bits if bits else self.plain
+        return self.lead(finds.surest) if finds else None
+
     @property
     def evidence(self) -> float:
         return self.plain.surest.evidence if self.plain else -math.inf

@@ -25,6 +25,12 @@ def _listed(value: Any, what: str) -> list[Any]:
     return list(value)
 
 
+def _identity(data: list[Any]) -> str:
+    # Two objects of a custom class may differ though their reprs agree.
+    text = identity(data)
+    return f"{text} {[id(record) for record in data]}" if "$repr" in text else text
+
+
 class Named(Domain):
     relation = "named pairs"
 
@@ -44,7 +50,7 @@ class Named(Domain):
             raise InputError("pairs() got no pair. Pass some, as in pairs([([0], [0, 1])]).")
 
     def _add(self, data: list[Any]) -> int:
-        text = identity(data)
+        text = _identity(data)
         if text not in self._keys:
             self._keys[text] = len(self._inputs)
             self._inputs.append(copy.copy(data))
@@ -57,7 +63,7 @@ class Named(Domain):
         return list(self._inputs[key])
 
     def key_of(self, data: list[Any]) -> int | None:
-        return self._keys.get(identity(data))
+        return self._keys.get(_identity(data))
 
     def are_neighbours(self, first: int, second: int) -> bool:
         return (first, second) in self._pairs or (second, first) in self._pairs

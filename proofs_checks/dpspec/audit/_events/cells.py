@@ -139,7 +139,7 @@ def stretches(count: int, *, ordered: bool, windows: bool) -> tuple[Counts, Coun
     if not ordered:
         runs[1] = (count, count + 1, True, 0.0)
     if windows or not ordered:
-        cost = 1.0 if ordered else -0.5
+        cost = math.log(count + 1) - (0.0 if ordered else 2.0)
         runs += [
             (cell, cell + 1, flip, cost + flip / 10)
             for cell in range(count)
@@ -148,8 +148,9 @@ def stretches(count: int, *, ordered: bool, windows: bool) -> tuple[Counts, Coun
     width = 2
     while ordered and windows and width < count - 1:
         for start in range(1, count - width, max(width // 4, 1)):
-            runs += [(start, start + width, False, 1.5)]
-            runs += [(start, start + width, True, 1.5)] * (3 * width > count)
+            cost = 0.7 + math.log(count / width)
+            runs += [(start, start + width, False, cost)]
+            runs += [(start, start + width, True, cost)] * (3 * width > count)
         width = max(width * 3 // 2, width + 2)
     starts, stops, negated, costs = map(np.array, zip(*runs, strict=True))
     return starts, stops, negated, costs

@@ -72,6 +72,10 @@ class _Family:
     order: Counts | None = None
 
     @property
+    def is_discrete(self) -> bool:
+        return self.cells.has_atoms or bool(self.cells.counts[:, -1].any())
+
+    @property
     def is_plain(self) -> bool:
         feature = self.cells.feature
         return self.order is None and len(feature.columns()) == 1
@@ -167,7 +171,8 @@ def _best(families: list[_Family], aim: Aim, *, float_bits: bool = False) -> Fin
     rankings = surprise, margins, contrasts, np.where(plain, surprise, -np.inf)
     shortlist = np.concatenate([_top(ranking) for ranking in rankings])
     # Far more faults make an outcome impossible on one side than luck does.
-    evidence = 1.0 * (second == 0) - costs
+    discrete = np.repeat([family.is_discrete for family in families], sizes)
+    evidence = 1.0 * (discrete & (second == 0)) - costs
     rates = evidence_rate(
         first[shortlist] / n[shortlist], second[shortlist] / n[shortlist], aim.claim
     )
