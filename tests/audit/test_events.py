@@ -59,3 +59,11 @@ def test_a_simple_event_is_said_simply(first, second, words):
     find = found(*tables)[0].surest
     assert [find.event.hits(table).sum() for table in tables] == [50, 0]
     assert event_words(find.event, joined(tables)) == words
+
+
+def test_a_cut_across_orders_of_magnitude_leaves_both_sides_room():
+    rng = np.random.default_rng(0)
+    wide, narrow = (tabulate_array(rng.laplace(0, scale, 16)) for scale in (1e10, 1))
+    event = found(wide, narrow)[0].surest.event
+    hits = [event.hits(tabulate_array(rng.laplace(0, scale, 1000))).sum() for scale in (1e10, 1)]
+    assert sorted(hits) == [0, 1000]

@@ -44,6 +44,11 @@ class Lead:
         rate = max(_rate(claim, p, q), _rate(claim, *self.rates) / 4)
         return (radius(error) + 1) ** 2 / 2 / rate if rate > 0 else math.inf
 
+    def draws_at_best(self, claim: Claim, error: float) -> float:
+        """Return how many would do so half of the time, if the counts are exactly right."""
+        rate = _rate(claim, *self.rates)
+        return radius(error) ** 2 / 2 / rate if rate > 0 else math.inf
+
     @property
     def rates(self) -> tuple[float, float]:
         return self.first_hits / self.n, self.second_hits / self.n

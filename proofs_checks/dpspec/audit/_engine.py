@@ -184,7 +184,7 @@ class Engine:
         if lead is None or trial.tested_at >= trial.n or not self.tester.affords(lead, allowance):
             return trial
         trial.tested_at = trial.n
-        if (lead.first_hits, lead.second_hits) != (lead.n, 0):
+        if lead.first_hits - lead.second_hits < 0.9 * lead.n:
             lead = self._confirmer.rehearsed(lead, lead.n, self._whole.part(0.2))
             if lead is None:
                 return trial

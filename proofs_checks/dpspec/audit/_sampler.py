@@ -105,7 +105,7 @@ class Sampler:
 
     def _forget(self, key: Any) -> None:
         if (table := self._store.pop(key, None)) is not None:
-            self._stored.subtract(values=table.values.size, rows=len(table))
+            self._stored.subtract({"values": table.values.size, "rows": len(table)})
 
     def draw(
         self,

@@ -11,6 +11,7 @@ import attrs
 
 from ._bisection import steep_steps
 from ._budget import Allowance
+from ._events.scan import CONVINCING
 from ._trials import Trial, Trials
 
 _GROWTH = 4
@@ -121,7 +122,7 @@ class Search:
                     break
             else:
                 self.trials.assess([trial], trial.gap_n, allowance)
-                if trial.evidence > 0:
+                if 0 < trial.evidence < CONVINCING:
                     self.trials.assess([trial], 2 * trial.n, allowance)
                 yield trial
 

@@ -45,7 +45,11 @@ class Tester:
         needed = lead.draws_needed(self.confirmer.claim, error / 5)
         # A few more draws than are needed make a more telling bound, if they cost next to nothing.
         last = min(max(4 * needed, min(4096, most / 50)), most)
-        plan = looks([last / 16, last / 8, last / 4, last / 2, last], [1, 2, 3, 3, 5], error)
+        # A strong lead cannot be settled in fewer draws than its own counts would need.
+        fewest = 1.4 * lead.draws_at_best(self.confirmer.claim, error / 7)
+        first = min(max(fewest, min(256, most / 800)), last) if fewest < 4 * lead.n else last / 16
+        sizes = [first * (last / first) ** (step / 4) for step in range(4)]
+        plan = looks([*sizes, last], [2, 2, 3, 3, 4], error)
         self._follow(lead, plan, allowance, to_the_end=False)
 
     def measure(self, lead: Lead, allowance: Allowance) -> None:

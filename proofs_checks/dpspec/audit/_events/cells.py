@@ -120,6 +120,11 @@ def _towards(inside: float, outside: float) -> float:
     if math.isinf(outside) or (abs(outside - inside) == 1 and inside % 1 == 0):
         return inside
     middle, reach = inside / 2 + outside / 2, abs(outside / 2 - inside / 2)
+    small, large = sorted((abs(inside), abs(outside)))
+    if (inside > 0) == (outside > 0) and 0 < 10 * small < large:
+        # Across orders of magnitude, the middle one leaves both sides room.
+        middle = math.copysign(math.sqrt(small) * math.sqrt(large), inside)
+        reach = abs(middle) / 2
     for short in (0.0, *(float(f"{middle:.{digits}g}") for digits in range(1, 17))):
         if abs(short - middle) < reach * 0.7:
             return short

@@ -85,7 +85,7 @@ def _weighted(parts: Iterator[Floats], weights: tuple[float, ...]) -> Floats:
 
 
 def _squares(parts: Iterator[Floats], _: tuple[float, ...]) -> Floats:
-    total = np.square(_zero_if_absent(next(parts)))
+    total: Floats = np.square(_zero_if_absent(next(parts)))
     for part in parts:
         total += np.square(_zero_if_absent(part))
     return total
@@ -120,7 +120,7 @@ def _pattern(parts: Iterator[Floats], _: tuple[float, ...]) -> Floats:
         word *= _MIXER
         word ^= word >> np.uint64(29)
         state = word
-    return (np.asarray(state) >> np.uint64(16)).astype(np.float64)
+    return np.asarray(np.asarray(state) >> np.uint64(16), dtype=np.float64)
 
 
 def cell_numbers(values: Floats, cuts: Sequence[float]) -> NDArray[np.uint8]:

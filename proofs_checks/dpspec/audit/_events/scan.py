@@ -124,6 +124,13 @@ def _families(cells: Cells, cost: float, random: np.random.Generator | None) -> 
     inside = totals[:, stops] - totals[:, starts]
     counts = np.where(negated, n - inside, inside)
     yield _Family(cells, counts, costs + cost, n, runs=(starts, stops, negated))
+    for side in cells.counts if ordered and random is not None else ():
+        # Outside all that one input gave, as when the other's noise is far wider.
+        filled = np.flatnonzero(side[:-1])
+        if len(filled) and filled[0] > 0 and filled[-1] < count - 1:
+            start, stop = filled[:1], filled[-1:] + 1
+            outside = n - (totals[:, stop] - totals[:, start])
+            yield _Family(cells, outside, np.array([cost + 0.7]), n, (start, stop, start > 0))
     if random is not None and cells.has_atoms and count > 3:
         order, crossed = best_sets(cells.counts, random)
         costs = np.full(count, cost + 1.0)

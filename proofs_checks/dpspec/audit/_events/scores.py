@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._table import Floats, Table
 from .feature import Feature, cell_numbers, weighted
@@ -94,14 +95,13 @@ def additive_score(
     sizes = np.array([np.ptp(table) for table in tables])
     terms = [
         Feature("lookup", (parts[part],), (*cuts[part], *tables[part].tolist()))
-        for part in np.flatnonzero(sizes > sizes.max() / 20)
+        for part in np.flatnonzero(sizes > sizes.max() / 20).tolist()
     ]
     return weighted(terms, [1.0] * len(terms)) if terms else None
 
 
-def _fit(sample: Floats, shift: Floats, owners: Floats, n: int) -> Floats:
+def _fit(sample: Floats, shift: Floats, groups: NDArray[np.intp], n: int) -> Floats:
     """Return the posterior mean of the weights, with prior variances by MacKay's updates."""
-    groups = owners.astype(np.intp)
     centred = sample - sample.mean(axis=1, keepdims=True)
     covariance = (centred @ centred.T).astype(np.float64) / sample.shape[1]
     # The covariance comes from fewer outputs than the shift, and may have missed rare patterns.
