@@ -29,8 +29,8 @@ def _in_environment(module: str, name: str, *arguments: object) -> Measurement:
     return measurement
 
 
-def _audit(name: str, seed: int, seconds: float, verbose: bool) -> Measurement:
-    run = _in_environment("one_audit", name, seed, seconds)
+def _audit(name: str, seed: int, seconds: float, clock: str, verbose: bool) -> Measurement:
+    run = _in_environment("one_audit", name, seed, seconds, clock)
     print(
         f"{name}, seed {seed}: {run['verdict']}, ε ≥ {run['epsilon_lower']:.3f}, "
         f"{run['draws']:,} draws, {run['seconds']:.1f} s ({run['processor_seconds']:.1f} s of "
@@ -61,8 +61,10 @@ def _row(name: str, runs: list[Measurement]) -> list[str]:
     ]
 
 
-def audits_table(names: list[str], seeds: list[int], seconds: float, verbose: bool) -> Table:
-    runs = {name: [_audit(name, seed, seconds, verbose) for seed in seeds] for name in names}
+def audits_table(
+    names: list[str], seeds: list[int], seconds: float, clock: str, verbose: bool
+) -> Table:
+    runs = {name: [_audit(name, seed, seconds, clock, verbose) for seed in seeds] for name in names}
     faults = [run for name in names if CATALOGUE[name].fault for run in runs[name]]
     controls = [run for name in names if not CATALOGUE[name].fault for run in runs[name]]
     found = sum(run["verdict"] == "violation" and run["seconds"] <= seconds for run in faults)
@@ -111,6 +113,7 @@ def main() -> int:
     parser.add_argument("--cases", nargs="+", default=["*"], help="names or patterns, as 'ok_*'")
     parser.add_argument("--seeds", type=seed_range, default="3", help="a count (3) or range (5-9)")
     parser.add_argument("--seconds", type=float, default=120, help="the budget of each audit")
+    parser.add_argument("--clock", choices=["wall", "processor"], default="wall")
     parser.add_argument("--verbose", action="store_true", help="print every report")
     parser.add_argument("--keys", action="store_true", help="only reproduce the known witnesses")
     options = parser.parse_args()
@@ -120,7 +123,7 @@ def main() -> int:
     if options.keys:
         table = keys_table(names)
     else:
-        table = audits_table(names, options.seeds, options.seconds, options.verbose)
+        table = audits_table(names, options.seeds, options.seconds, options.clock, options.verbose)
     return 0 if table.show() else 1
 
 

@@ -41,5 +41,8 @@ def measure(case: Case, seed: int, seconds: float) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    name, seed, seconds = sys.argv[1:]
+    name, seed, seconds, *clock = sys.argv[1:]
+    if clock == ["processor"]:
+        # The audit then runs as it would with a core to itself, however busy the machine is.
+        time.perf_counter = time.process_time
     print(json.dumps(measure(CATALOGUE[name].build(), int(seed), float(seconds))))
