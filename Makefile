@@ -1,15 +1,28 @@
 PYTHON ?= python3
+NEWEST_PYTHON ?= python3.13
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: verify test lint mutants vectors conform-typescript audit-examples
+.PHONY: verify test test-oldest test-newest lint mutants vectors conform-typescript audit-examples
 
 verify: $(VENV)/.core
 	$(BIN)/dpspec verify
 
 test: $(VENV)/.dev
 	$(BIN)/pytest --numprocesses 2
+
+test-oldest:
+	$(call test-apart,$(PYTHON),--constraint constraints-oldest.txt)
+
+test-newest:
+	$(call test-apart,$(NEWEST_PYTHON),)
+
+define test-apart
+	$(1) -m venv --clear .envs/$@
+	.envs/$@/bin/python -m pip install --quiet $(2) --editable '.[test]'
+	.envs/$@/bin/pytest --numprocesses 2
+endef
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
