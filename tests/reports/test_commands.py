@@ -54,7 +54,7 @@ def test_the_files_hold_what_the_command_printed(cli, tmp_path, command, argumen
         (["--junit", "audit.toml/r.xml"], "cannot be written"),
         (["--report", "x" * 300], "cannot be written"),
         (["--report", "./audit.toml"], "is also an input"),
-        (["--report", "r", "--html", "r"], "is named for two reports"),
+        (["--report", "r", "--html", "r"], "is named for two outputs"),
     ],
 )
 def test_a_bad_path_is_refused_before_the_work(cli, tmp_path, options, cause):

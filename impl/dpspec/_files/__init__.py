@@ -1,6 +1,7 @@
 """Reading files as people save them, and writing them atomically. Private."""
 
 from ._documents import check_format, read_json, read_toml, write_json
+from ._outputs import check_outputs
 from ._structure import structure
 from ._suggest import loosely, suggestion
 from ._table import Row, Table, is_number_like, open_table
@@ -11,6 +12,7 @@ __all__ = [
     "StrPath",
     "Table",
     "check_format",
+    "check_outputs",
     "is_number_like",
     "loosely",
     "open_table",

@@ -102,15 +102,23 @@ def write_atomically(path: StrPath, content: str | bytes | Iterable[str]) -> Non
     pieces = [content] if isinstance(content, str | bytes) else content
     encoded = (piece.encode() if isinstance(piece, str) else piece for piece in pieces)
     try:
-        if Path(path).is_char_device() or Path(path).is_fifo():
-            with Path(path).open("wb") as stream:  # Renaming would destroy /dev/null.
+        if is_stream(Path(path)):
+            with Path(path).open("wb") as stream:
                 stream.writelines(encoded)
         else:
             _replace(Path(os.path.realpath(path)), encoded)
     except OSError as error:
-        raise InputError(
-            f"{path} cannot be written: {error.strerror}. Choose another path."
-        ) from None
+        raise unwritable(path, error) from None
+
+
+def is_stream(path: Path) -> bool:
+    """Return whether `path` is a device or a pipe, which renaming a file over it would destroy."""
+    return path.is_char_device() or path.is_fifo()
+
+
+def unwritable(path: StrPath, error: OSError) -> InputError:
+    """Return the error for an output that the system refuses."""
+    return InputError(f"{path} cannot be written: {error.strerror}. Choose another path.")
 
 
 def _replace(target: Path, pieces: Iterable[bytes]) -> None:

@@ -1,15 +1,12 @@
 """The files that a run was asked to leave behind."""
 
-import os
-import tempfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 import attrs
 
-from dpspec._files import write_atomically, write_json
-from dpspec.definitions import InputError
+from dpspec._files import check_outputs, write_atomically, write_json
 
 
 @attrs.frozen(kw_only=True)
@@ -22,18 +19,7 @@ class ReportFiles:
 
     def check(self, *, inputs: Iterable[Path] = ()) -> None:
         """Refuse, before any long work, paths that cannot be written or would destroy an input."""
-        taken = {os.path.realpath(path): "is also an input" for path in inputs}
-        for path in filter(None, attrs.astuple(self)):
-            try:
-                if path.is_char_device() or path.is_fifo():
-                    continue
-                _try_writing(Path(real := os.path.realpath(path)))
-            except OSError as error:
-                cause = f"cannot be written: {error.strerror}"
-                raise InputError(f"{path} {cause}. Choose another path.") from None
-            if real in taken:
-                raise InputError(f"{path} {taken[real]}. Choose another path.")
-            taken[real] = "is named for two reports"
+        check_outputs(attrs.astuple(self), inputs=inputs)
 
     def write(self, document: Mapping[str, Any]) -> None:
         """Write the files from a document whose `kind` is "verify", "audit" or "conform"."""
@@ -47,11 +33,3 @@ class ReportFiles:
             from ._pages import page
 
             write_atomically(self.html, page(document))
-
-
-def _try_writing(path: Path) -> None:
-    """Raise what an atomic write would raise, and leave nothing behind."""
-    if path.exists():
-        path.open("ab").close()
-    folder = next(parent for parent in path.parents if parent.exists())
-    tempfile.TemporaryFile(dir=folder).close()

@@ -17,9 +17,10 @@ from typing import Any, Protocol
 import attrs
 import numpy as np
 
+from dpspec._watchdog import Hung, Watchdog
+
 from ._outputs import CouldNotTest, raised, snapshot, tabulate, tabulate_array
 from ._table import Table
-from ._watchdog import Hung, Watchdog
 
 _MAX_WARNINGS = 20
 _IMMUTABLE = {float, int, bool, str, bytes, type(None), complex, Fraction, Decimal}

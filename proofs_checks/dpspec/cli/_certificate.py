@@ -4,10 +4,11 @@ from pathlib import Path
 
 import click
 
+from dpspec._files import check_outputs
 from dpspec.definitions import FiniteClass, InputError
 
 from ._certificate_file import SavedCertificate, read_certificate
-from ._dimension_options import refuse_overwriting, table_options, tree_options
+from ._dimension_options import table_options, tree_options
 from ._exact_text import number_json, number_text
 from ._pictures.trees import show_tree
 from ._terminal import json_option, print_json, say
@@ -33,7 +34,7 @@ def command(
     With CLASS.csv, also check that every leaf is one of its rows. A certificate proves a lower
     bound only. Exit status 1 if it does not hold.
     """
-    refuse_overwriting([path, table], [svg])
+    check_outputs([svg], inputs=[path, table])
     saved = read_certificate(path)
     hypotheses = None
     if table:

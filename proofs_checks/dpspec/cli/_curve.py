@@ -6,13 +6,13 @@ from pathlib import Path
 
 import click
 
-from dpspec._files import printable
+from dpspec._files import check_outputs, printable
 from dpspec.dimension import Dimension
 from dpspec.dimension._curve import trace_curve
 from dpspec.dimension._solver.budget import Budget
 
 from ._class_table import read_class_table
-from ._dimension_options import OUTPUT_FILE, budget_options, refuse_overwriting, table_options
+from ._dimension_options import OUTPUT_FILE, budget_options, table_options
 from ._exact_text import number_json, number_text
 from ._pictures.plots import check_plot_path, plot_curve
 from ._pictures.tables import between, say_table
@@ -41,7 +41,7 @@ def command(
     budget = Budget(max_seconds, max_megabytes)
     if plot:
         check_plot_path(plot)
-    refuse_overwriting([path], [plot])
+    check_outputs([plot], inputs=[path])
     with progress() as show:
         show(f"Reading {path}")
         table = read_class_table(path, header=header, names=names)

@@ -1,13 +1,12 @@
 """Options that `sfat`, `curve`, `family` and `certificate` share."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from fractions import Fraction
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import click
 
-from dpspec._reports import ReportFiles
 from dpspec.definitions._shattering import scale
 
 _Command: TypeAlias = Callable[..., Any]
@@ -78,11 +77,3 @@ certificate_option = click.option(
     metavar="FILE",
     help="Save the tree as JSON, for `dpspec certificate` to check.",
 )
-
-
-def refuse_overwriting(inputs: Iterable[Path | None], outputs: Iterable[Path | None]) -> None:
-    """Refuse, before any long work, outputs that cannot be written or would destroy an input."""
-    taken = list(filter(None, inputs))
-    for output in filter(None, outputs):
-        ReportFiles(json=output).check(inputs=taken)
-        taken.append(output)

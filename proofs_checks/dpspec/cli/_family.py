@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from dpspec._files import write_atomically
+from dpspec._files import check_outputs, write_atomically
 from dpspec.definitions import InputError
 from dpspec.dimension._families import grids
 from dpspec.dimension._families.infinite import L2Ball, Lines
@@ -19,7 +19,6 @@ from ._dimension_options import (
     OUTPUT_FILE,
     alpha_option,
     certificate_option,
-    refuse_overwriting,
     tree_options,
 )
 from ._exact_text import fraction_text, number_json, number_text
@@ -114,7 +113,7 @@ def _add_infinite(name: str, at_scale: Callable[[Fraction], InfiniteClass], summ
                 f"The tree has depth {depth}, and at most {_DEEPEST_WRITTEN} levels are written "
                 "out. Pass a larger --alpha, or ask only for the bounds."
             )
-        refuse_overwriting([], [certificate, svg])
+        check_outputs([certificate, svg])
         check = check_paths(family, seed=seed)
         if as_json:
             print_json(_bounds_json(name, family, check))

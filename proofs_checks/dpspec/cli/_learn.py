@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 import numpy as np
 
-from dpspec._reports import ReportFiles
+from dpspec._files import check_outputs
 from dpspec.definitions import InputError
 from dpspec.learning import Model
 from dpspec.learning._columns import to_json_number
@@ -55,7 +55,7 @@ def command(
     if not (check or output or as_json):
         raise InputError("The model would be lost. Pass --output MODEL.json, or --json.")
     # Failing to write after the fit would tempt a second one, and spend the budget twice.
-    ReportFiles(json=output).check(inputs=[data, *config.files])
+    check_outputs([output], inputs=[data, *config.files])
     described = [*task.features, task.target]
     records = Records(data, [column.name for column in described], config.decimal_mark)
     if doubt := records.doubt(described, "Set `decimal_mark` in the config to settle it."):

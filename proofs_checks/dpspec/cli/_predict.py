@@ -9,8 +9,7 @@ from pathlib import Path
 import click
 import numpy as np
 
-from dpspec._files import write_atomically
-from dpspec._reports import ReportFiles
+from dpspec._files import check_outputs, write_atomically
 from dpspec.learning import Model
 from dpspec.learning._columns import read_bins, read_points
 
@@ -37,7 +36,7 @@ def command(
     This spends no budget, and does nothing to protect the rows that it is given.
     """
     model = Model.load(model_path)
-    ReportFiles(json=output).check(inputs=[model_path, data])
+    check_outputs([output], inputs=[model_path, data])
     records = Records(data, [feature.name for feature in model.features], decimal_mark)
     if doubt := records.doubt(model.features, "Pass --decimal-mark to settle it."):
         warn(doubt)

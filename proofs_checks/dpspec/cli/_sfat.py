@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from dpspec._files import check_outputs
 from dpspec.definitions import InputError, ShatteringCertificate
 from dpspec.dimension._dimensions import Dimension, Kind, label_distance, leaf_rows, solve
 from dpspec.dimension._solver.budget import Budget
@@ -15,7 +16,6 @@ from ._dimension_options import (
     alpha_option,
     budget_options,
     certificate_option,
-    refuse_overwriting,
     table_options,
     tree_options,
 )
@@ -65,7 +65,7 @@ def command(
         raise InputError("Littlestone dimension has no scale. Leave out --alpha.")
     if kind != "littlestone" and alpha is None:
         raise InputError(f"{kind} needs a scale. Pass one such as --alpha 1/4.")
-    refuse_overwriting([path], [certificate, svg])
+    check_outputs([certificate, svg], inputs=[path])
     with progress() as show:
         show(f"Reading {path}")
         table = read_class_table(

@@ -1,12 +1,12 @@
 """`prove`."""
 
-import contextvars
-import ctypes
-import threading
-from collections.abc import Callable, Iterable
+import contextlib
+import time
+from collections.abc import Iterable
 from fractions import Fraction
 from typing import Any
 
+from dpspec._watchdog import Hung, run_aside
 from dpspec.definitions import InputError, Relation
 from dpspec.definitions._errors import brief
 from dpspec.definitions._numbers import RationalLike, between, positive, whole
@@ -64,35 +64,7 @@ def prove(
         max_runs=whole(max_runs, "max_runs", least=1),
         max_seconds=float(min(Fraction(_YEAR), positive(written(max_seconds), "max_seconds"))),
     )
-    _run_within(search.run, search.max_seconds + _GRACE_SECONDS)
+    deadline = time.monotonic() + search.max_seconds + _GRACE_SECONDS
+    with contextlib.suppress(Hung):
+        run_aside(search.run, lambda: time.monotonic() > deadline)
     return search.result()
-
-
-class _Abandoned(BaseException):
-    pass
-
-
-def _run_within(work: Callable[[], None], seconds: float) -> None:
-    """Run `work` in a thread, so that a mechanism that never returns can be left behind."""
-    failures: list[BaseException] = []
-
-    def guarded() -> None:
-        try:
-            work()
-        except _Abandoned:
-            pass
-        except BaseException as error:
-            failures.append(error)
-
-    thread = threading.Thread(target=contextvars.copy_context().run, args=[guarded], daemon=True)
-    thread.start()
-    try:
-        thread.join(seconds)
-    finally:
-        if thread.ident is not None and thread.is_alive():
-            # Python has no other way to stop a thread that would spin for ever.
-            ctypes.pythonapi.PyThreadState_SetAsyncExc(
-                ctypes.c_ulong(thread.ident), ctypes.py_object(_Abandoned)
-            )
-    if failures:
-        raise failures[0]

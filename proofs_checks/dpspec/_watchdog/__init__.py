@@ -37,7 +37,7 @@ class Watchdog:
         try:
             if on_main and hasattr(signal, "pthread_kill"):
                 return self._run_here(work)
-            return self._run_aside(work)
+            return run_aside(work, self._is_late)
         finally:
             self.deadline = float("inf")
 
@@ -70,24 +70,26 @@ class Watchdog:
         if self._is_late():
             raise Hung
 
-    def _run_aside(self, work: Callable[[], T]) -> T:
-        outcome: Future[T] = Future()
-        context = contextvars.copy_context()
 
-        def run() -> None:
-            try:
-                outcome.set_result(context.run(work))
-            except BaseException as error:
-                outcome.set_exception(error)
+def run_aside(work: Callable[[], T], is_late: Callable[[], bool]) -> T:
+    """Return `work()`, run in a daemon thread; or once `is_late()`, abandon it and raise Hung."""
+    outcome: Future[T] = Future()
+    context = contextvars.copy_context()
 
-        thread = threading.Thread(target=run, name="dpspec-draws", daemon=True)
-        thread.start()
+    def run() -> None:
         try:
-            while not wait([outcome], timeout=_TICK).done:
-                if self._is_late():
-                    raise Hung
-        finally:
-            if not outcome.done():
-                ident = ctypes.c_ulong(thread.ident or 0)
-                ctypes.pythonapi.PyThreadState_SetAsyncExc(ident, ctypes.py_object(Hung))
-        return outcome.result()
+            outcome.set_result(context.run(work))
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    thread = threading.Thread(target=run, name="dpspec-work", daemon=True)
+    thread.start()
+    try:
+        while not wait([outcome], timeout=_TICK).done:
+            if is_late():
+                raise Hung
+    finally:
+        if not outcome.done():
+            ident = ctypes.c_ulong(thread.ident or 0)
+            ctypes.pythonapi.PyThreadState_SetAsyncExc(ident, ctypes.py_object(Hung))
+    return outcome.result()
