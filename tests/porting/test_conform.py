@@ -145,7 +145,7 @@ def test_a_port_that_never_rejects_fails():
             return 0
 
     found = outcome_of(run(Proxy(lenient), only=["sfat"]), "sfat")
-    assert found.failure.kind == "accepted" and "alpha=0 is not positive" in found.failure.message
+    assert found.failure.kind == "accepted" and "args lacks class" in found.failure.message
 
 
 @pytest.mark.parametrize(
