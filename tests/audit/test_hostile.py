@@ -78,6 +78,32 @@ def test_raising_differently_on_every_input_is_no_violation():
     assert "Every call raised" in cause_of(mechanism)
 
 
+def test_raising_differently_on_small_inputs_is_a_violation_if_others_work():
+    def mechanism(data):
+        if len(data) < 9:
+            raise (KeyError if data else TypeError)
+        return 0
+
+    assert seeded_audit(mechanism, COUNTED).verdict == "violation"
+
+
+def test_raising_on_both_sides_of_most_pairs_is_no_fault():
+    def mechanism(data):
+        return 1 / (len(data) > 15)
+
+    report = seeded_audit(mechanism, datasets(st.booleans()), max_draws=5000)
+    assert report.verdict == "none-found"
+    assert "ZeroDivisionError" in report.notes[0]
+
+
+def test_audits_on_several_threads_give_the_streams_back():
+    streams = sys.stdout, sys.stderr
+    with ThreadPoolExecutor(3) as pool:
+        reports = pool.map(lambda _: seeded_audit(print, ONE_PAIR, max_draws=300), range(3))
+        assert [report.verdict for report in reports] == ["none-found"] * 3
+    assert (sys.stdout, sys.stderr) == streams
+
+
 def test_an_extractor_picks_the_release_and_its_failure_is_no_output():
     class Model:
         def __init__(self, data):
@@ -172,7 +198,7 @@ def test_an_output_buffer_that_is_reused(buffer):
 def test_prints_are_dropped_and_warnings_are_told_once(capsys):
     def mechanism(data):
         print("chatter")
-        print("more", file=sys.stderr)
+        sys.stderr.buffer.write(b"more")
         warnings.warn("bounds taken from the data", stacklevel=1)
         return 0
 

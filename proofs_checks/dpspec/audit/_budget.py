@@ -38,7 +38,8 @@ class Allowance:
         return self.draws == 0 or self.seconds == 0
 
     def part(self, share: float, *, seconds: float = math.inf) -> "Allowance":
-        """Return this share of what is left, but no more than `seconds`."""
+        """Return this share of what is left, but no more than `seconds` if time is limited."""
+        seconds = seconds if self.deadline < math.inf else math.inf
         return Allowance.of(self.meter, self.draws * share, min(self.seconds * share, seconds))
 
     def buys(self, seconds_each: float) -> int:

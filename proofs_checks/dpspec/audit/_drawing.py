@@ -1,13 +1,10 @@
 """Calling the mechanism: the one place where an audit runs the code under test."""
 
-import contextlib
 import copy
-import io
 import math
 import pickle
 import time
 import traceback
-import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from decimal import Decimal
 from fractions import Fraction
@@ -19,10 +16,10 @@ import numpy as np
 
 from dpspec._watchdog import Hung, Watchdog
 
+from ._muting import Heard, muted
 from ._outputs import CouldNotTest, raised, snapshot, tabulate, tabulate_array
 from ._table import Table
 
-_MAX_WARNINGS = 20
 _IMMUTABLE = {float, int, bool, str, bytes, type(None), complex, Fraction, Decimal}
 
 
@@ -78,15 +75,6 @@ class Drawer(Protocol):
     def close(self) -> None: ...
 
 
-class _Sink(io.TextIOBase):
-    used = False
-    encoding = "utf-8"
-
-    def write(self, text: str) -> int:
-        self.used = True
-        return len(text)
-
-
 class LocalDrawer:
     """Draws in this process. Each call gets its own copy of the data, and its prints are muted."""
 
@@ -95,37 +83,18 @@ class LocalDrawer:
     def __init__(self, job: Job) -> None:
         self._job = job
         self._watchdog = Watchdog()
-        self._warnings: dict[str, None] = {}
+        self._heard = Heard()
         self._raised = 0
         self._traceback: str | None = None
 
     def draw(self, requests: Sequence[Request]) -> list[Drawn]:
-        with self._muted() as sink:
-            return [self._answer(request, sink) for request in requests]
+        with muted(self._heard):
+            return [self._answer(request) for request in requests]
 
     def close(self) -> None:
         self._watchdog.close()
 
-    @contextlib.contextmanager
-    def _muted(self) -> Iterator[_Sink]:
-        sink = _Sink()
-        with (
-            warnings.catch_warnings(),
-            contextlib.redirect_stdout(sink),
-            contextlib.redirect_stderr(sink),
-        ):
-            # Under a filter that turns warnings into errors they would pass for outputs.
-            warnings.simplefilter("default")
-            warnings.showwarning = self._note_warning
-            yield sink
-
-    def _note_warning(
-        self, message: Warning | str, category: type[Warning], *_: Any, **__: Any
-    ) -> None:
-        if len(self._warnings) < _MAX_WARNINGS:
-            self._warnings[f"{category.__name__}: {str(message)[:400]}"] = None
-
-    def _answer(self, request: Request, sink: _Sink) -> Drawn:
+    def _answer(self, request: Request) -> Drawn:
         self._raised, self._traceback = 0, None
         whole = self._job.batched and not request.singly and request.n > 1
         started = time.perf_counter()
@@ -140,9 +109,9 @@ class LocalDrawer:
             raise CouldNotTest(
                 f"The mechanism tried to exit on {_shown(request.data)}.\n{_trace(error)}"
             ) from None
-        seconds = time.perf_counter() - started
+        seconds, heard = time.perf_counter() - started, self._heard
         return Drawn(
-            table, seconds, self._raised, self._traceback, tuple(self._warnings), sink.used
+            table, seconds, self._raised, self._traceback, tuple(heard.warnings), heard.printed
         )
 
     def _calls(self, request: Request) -> Table:

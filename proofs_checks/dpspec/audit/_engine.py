@@ -166,6 +166,9 @@ class Engine:
 
     def _pursue(self, trial: Trial) -> None:
         """Test a pair with strong evidence, in its simplest form if that holds up."""
+        # Until some call has returned, two kinds of exception may only show a broken set-up.
+        if not self.sampler.observed.returned:
+            return
         if trial.evidence >= CONVINCING:
             self._follow_up(trial, self._whole.part(0.7), bits=False)
         if not self._refuted:

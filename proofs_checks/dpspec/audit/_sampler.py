@@ -1,5 +1,6 @@
 """Draws by input: what they cost, what they showed of the mechanism, and a bounded store."""
 
+import math
 import statistics
 from collections import Counter, OrderedDict
 from collections.abc import Callable, Iterator, Sequence
@@ -16,7 +17,7 @@ from ._table import Table, joined
 _STORE_VALUES, _STORE_ROWS = 18_000_000, 3_000_000
 _INPUT_VALUES, _INPUT_ROWS = 3_600_000, 500_000
 _REQUEST_VALUES, _REQUEST_ROWS = 400_000, 65_536
-_REQUEST_SECONDS = 0.5
+_REQUEST_SECONDS, _CHEAP = 0.5, 1e-3
 _WAVE_VALUES = 4_000_000
 _HEAD = 64
 
@@ -39,7 +40,7 @@ class Sampler:
         self._singly: set[Any] = set()
         self._recent_cost = 0.0
         self._longest_request = 4
-        self._slowest = 0.0
+        self._slowest, self._least_cost = 0.0, math.inf
         self._width = 1
 
     @property
@@ -93,6 +94,8 @@ class Sampler:
     def request_size(self, key: Any) -> int:
         """Return the most draws to ask for at once: brief, small, and no leap from the last."""
         by_time = _REQUEST_SECONDS / max(self.cost(key), 1e-12)
+        if self._whole.deadline == math.inf and self._least_cost < _CHEAP:
+            by_time = math.inf  # so that the clock has no say in a seeded audit
         by_memory = min(_REQUEST_ROWS, _REQUEST_VALUES // self._width)
         return max(int(min(by_time, by_memory, 16 * self._longest_request)), 1)
 
@@ -158,6 +161,7 @@ class Sampler:
         self._costs[key] = seconds * weight + drawn.seconds, int(draws * weight) + len(table)
         self._recent_cost = drawn.seconds / len(table)
         self._slowest = max(self._slowest, self._recent_cost)
+        self._least_cost = min(self._least_cost, self._recent_cost)
         self._longest_request = max(self._longest_request, len(table))
         if request.wanted is None:
             self._width = max(len(table.names), self._width * 3 // 4)
