@@ -47,74 +47,61 @@ class _Description:
         return Records(st.booleans(), True)
 
 
-def _check_range(low: float | None, high: float | None, out_of_range: bool) -> None:
-    for bound in (low, high):
-        if isinstance(bound, float) and not math.isfinite(bound):
-            raise InputError(
-                f"the bound {bound} is not finite. Leave it out, and to allow such records set "
-                "`infinity = true` or `nan = true`."
-            )
-    if low is not None and high is not None and low > high:
-        raise InputError(f"min = {low} is above max = {high}. Swap them.")
-    if out_of_range and low is None and high is None:
-        raise InputError("`out_of_range` is set, but there is no range. Give `min` or `max`.")
-
-
-def _usual(low: Any, high: Any, unbounded: Any) -> Any:
-    return next(value for value in (high, low, unbounded) if value is not None)
-
-
-def _beyond(low: Any, high: Any, huge: Any) -> list[Any]:
-    """Values past each bound: by about the range's width, by a thousand times that, and hugely."""
-    width = high - low if low is not None and high is not None and high > low else 1
-    steps = (width, 1000 * width, huge)
-    below = [] if low is None else [low - step for step in steps]
-    above = [] if high is None else [high + step for step in steps]
-    return [value for value in below + above if abs(value) <= sys.float_info.max]
-
-
 @attrs.frozen(kw_only=True)
-class _Float(_Description):
-    min: float | None = None
-    max: float | None = None
+class _Number(_Description):
+    min: Any = None
+    max: Any = None
     nan: bool = False
     infinity: bool = False
     out_of_range: bool = False
 
     def __attrs_post_init__(self) -> None:
-        _check_range(self.min, self.max, self.out_of_range)
+        for bound in (self.min, self.max):
+            if isinstance(bound, float) and not math.isfinite(bound):
+                raise InputError(
+                    f"the bound {bound} is not finite. Leave it out, and to allow such records "
+                    "set `infinity = true` or `nan = true`."
+                )
+        if self.min is not None and self.max is not None and self.min > self.max:
+            raise InputError(f"min = {self.min} is above max = {self.max}. Swap them.")
+        if self.out_of_range and self.min is None and self.max is None:
+            raise InputError("`out_of_range` is set, but there is no range. Give `min` or `max`.")
+
+    def _with_oddities(self, ordinary: st.SearchStrategy[Any], one: Any, huge: Any) -> Records:
+        """Add what was asked for. Values out of range lie from just past a bound to `huge` past."""
+        low, high = self.min, self.max
+        width = high - low if low is not None and high is not None and high > low else one
+        steps = dict.fromkeys([min(one, width), width, 1000 * width, huge])
+        beyond = [] if low is None else [low - step for step in steps]
+        beyond += [] if high is None else [high + step for step in steps]
+        finite = [value for value in beyond if abs(value) <= sys.float_info.max]
+        usual = next(value for value in (high, low, one) if value is not None)
+        return Records(ordinary, usual).allowing(
+            [math.nan] * self.nan
+            + [math.inf, -math.inf] * self.infinity
+            + finite * self.out_of_range
+        )
+
+
+@attrs.frozen(kw_only=True)
+class _Float(_Number):
+    min: float | None = None
+    max: float | None = None
 
     def records(self, where: str) -> Records:
         # Adding zero turns -0.0 into 0.0; Hypothesis would refuse the range from 0.0 to -0.0.
         low, high = (None if bound is None else bound + 0.0 for bound in (self.min, self.max))
         finite = st.floats(low, high, allow_nan=False, allow_infinity=False)
-        return Records(finite, _usual(low, high, 1.0)).allowing(
-            [math.nan] * self.nan
-            + [math.inf, -math.inf] * self.infinity
-            + (_beyond(low, high, 1e300) if self.out_of_range else [])
-        )
+        return self._with_oddities(finite, 1.0, 1e300)
 
 
 @attrs.frozen(kw_only=True)
-class _Integer(_Description):
+class _Integer(_Number):
     min: int | None = None
     max: int | None = None
-    nan: bool = False
-    infinity: bool = False
-    out_of_range: bool = False
-
-    def __attrs_post_init__(self) -> None:
-        _check_range(self.min, self.max, self.out_of_range)
 
     def records(self, where: str) -> Records:
-        outside = []
-        if self.out_of_range:
-            outside += [] if self.min is None else [self.min - 1]
-            outside += [] if self.max is None else [self.max + 1]
-            outside += _beyond(self.min, self.max, 2**62)
-        return Records(st.integers(self.min, self.max), _usual(self.min, self.max, 1)).allowing(
-            [math.nan] * self.nan + [math.inf, -math.inf] * self.infinity + outside
-        )
+        return self._with_oddities(st.integers(self.min, self.max), 1, 2**62)
 
 
 @attrs.frozen(kw_only=True)
