@@ -215,8 +215,10 @@ class Engine:
 
     def _hunches(self, least: float, allowance: Allowance) -> Iterator[Lead]:
         best = self.trials.best()
-        if best.plain and best.margin + 1.5 * best.doubt > 0 and best.tested_at < best.n:
-            yield best.lead(best.plain.tightest)
+        lead = best.lead(best.plain.tightest) if best.plain else None
+        # Its event was chosen with caution, so two standard errors are reason enough.
+        if lead and lead.draws_at_best(self._claim, 0.05) < lead.n:
+            yield lead
         untested = [t for t in self.trials if t.tested_at < t.n and t.evidence > least]
         untested.sort(key=lambda t: math.log(math.sqrt(t.rank + 1) / t.n) - t.evidence)
         for trial in untested[:3]:

@@ -161,6 +161,25 @@ def stretches(count: int, *, ordered: bool, windows: bool) -> tuple[Counts, Coun
     return starts, stops, negated, costs
 
 
+def straightened(cells: Cells) -> Floats | None:
+    """Return the counts expected if the log ratio is linear in the feature, if that fits well."""
+    one, other = cells.counts[:, :-1] + 0.5
+    places = cells.lows / 2 + cells.highs / 2
+    weights = 1 / (1 / one + 1 / other)
+    if len(places) < 8 or not np.isfinite(places).all():
+        return None
+    logs = np.log(one / other)
+    places = places - np.average(places, weights=weights)
+    level = np.average(logs, weights=weights)
+    slope = np.sum(weights * places * logs) / np.sum(weights * places**2)
+    explained = slope**2 * np.sum(weights * places**2)
+    misfit = np.sum(weights * (logs - level - slope * places) ** 2)
+    if explained < 50 or misfit > len(places) + 3 * math.sqrt(2 * len(places)):
+        return None
+    shares = np.append(1 / (1 + np.exp(-level - slope * places)), 0.5)
+    return np.array([shares, 1 - shares]) * cells.counts.sum(axis=0)
+
+
 def _by_ratio(counts: Counts) -> Counts:
     """Order the cells by a cautious estimate of how much likelier they are on the first side."""
     one, other = counts + 0.5

@@ -9,7 +9,7 @@ import numpy as np
 from .._claim import Claim
 from .._table import Floats, Table, aligned
 from .candidates import Candidates, candidates, rounded
-from .cells import Cells, Counts, best_sets, stretches
+from .cells import Cells, Counts, best_sets, straightened, stretches
 from .event import Event
 from .feature import Feature
 from .merit import evidence_rate, log_ratio
@@ -62,7 +62,10 @@ class Finds:
 
 @attrs.frozen(eq=False)
 class _Family:
-    """Candidate events on one feature: runs of its cells, or prefixes of an `order` of them."""
+    """Candidate events on one feature: runs of its cells, or prefixes of an `order` of them.
+
+    `modelled` has each event's log ratio by a model that fits all the cells, if there is one.
+    """
 
     cells: Cells
     counts: Counts
@@ -70,6 +73,7 @@ class _Family:
     n: int
     runs: tuple[Counts, Counts, Counts] | None = None
     order: Counts | None = None
+    modelled: Floats | None = None
 
     @property
     def is_discrete(self) -> bool:
@@ -156,7 +160,13 @@ def _scored(
             score.values(table.rows(half, n), {f: values[half:] for f, values in side.items()})
             for table, side in zip(tables, known, strict=True)
         )
-        yield from _families(Cells.of(score, first, second), 1.0, None)
+        [family] = _families(Cells.of(score, first, second), 1.0, None)
+        expected = straightened(family.cells) if score is scores[0] else None
+        if expected is not None and family.runs is not None:
+            totals = np.concatenate([np.zeros((2, 1)), np.cumsum(expected, axis=1)], axis=1)
+            inside = totals[:, family.runs[1]] - totals[:, family.runs[0]]
+            family = attrs.evolve(family, modelled=np.abs(np.log(inside[0] / inside[1])))
+        yield family
 
 
 def _best(families: list[_Family], aim: Aim, *, float_bits: bool = False) -> Finds:
@@ -172,6 +182,14 @@ def _best(families: list[_Family], aim: Aim, *, float_bits: bool = False) -> Fin
     vagueness = np.minimum((12 * error / estimate) ** 2, 1.0)
     caution = 1 + (np.sqrt(2 * costs + 7) - 1) * vagueness + aim.radius * np.sqrt(n / aim.draws)
     margins = estimate - caution * error - claimed
+    if aim.claim.delta == 0 and aim.claim.epsilon is not None:
+        # A model that the bulk confirms vouches for events too rare to vouch for themselves.
+        modelled = np.concatenate(
+            [np.full(len(f.costs), np.nan) if f.modelled is None else f.modelled for f in families]
+        )
+        agreed = (np.abs(modelled - estimate) < 2 * error) & (5 * error < modelled)
+        vouched = (2 * modelled + estimate) / 3 - (1 + aim.radius * np.sqrt(n / aim.draws)) * error
+        margins = np.where(agreed, np.maximum(vouched - claimed, margins), margins)
     contrasts = (first - second) ** 2 / ((first + second) * (2 - (first + second) / n) + 1) - costs
     surprise = (estimate - claimed) / error
     plain = np.repeat([family.is_plain for family in families], sizes)

@@ -95,7 +95,7 @@ def additive_score(
     sizes = np.array([np.ptp(table) for table in tables])
     terms = [
         Feature("lookup", (parts[part],), (*cuts[part], *tables[part].tolist()))
-        for part in np.flatnonzero(sizes > sizes.max() / 20).tolist()
+        for part in np.flatnonzero(sizes > sizes.max() / 8).tolist()
     ]
     return weighted(terms, [1.0] * len(terms)) if terms else None
 
