@@ -37,12 +37,18 @@ def test_the_stored_format_is_still_written(cli):
         ("[0, 1]", "[0, 1]"),
         ("a,b", "['a', 'b']"),
         ("(0,), (1,)", "[(0,), (1,)]"),
+        ("[(0,), (1,)]", "[(0,), (1,)]"),
+        ("[0], [1]", "[[0], [1]]"),
+        ("[[0], [1]]", "[[0], [1]]"),
+        ("[a, b]", "['a', 'b']"),
+        ("[True, False]", "[True, False]"),
+        ("true,false", "[True, False]"),
     ],
 )
 def test_records_are_read_and_prints_stay_off_stdout(cli, tmp_path, records, read):
     (tmp_path / "loud.py").write_text("print('hello')\ndef f(data, coins):\n    print(data)\n")
     flags = ["--records", records, "--size", 1, "--epsilon", 0, "--json"]
-    assert read in cli("prove", f"{tmp_path}/loud.py:f", *flags).json["domain"]
+    assert f"of {read} under" in cli("prove", f"{tmp_path}/loud.py:f", *flags).json["domain"]
 
 
 @pytest.mark.parametrize(

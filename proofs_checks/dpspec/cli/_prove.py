@@ -3,6 +3,7 @@
 import ast
 import contextlib
 import inspect
+import itertools
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -18,24 +19,32 @@ from ._load import load_callable
 from ._terminal import json_option, print_json, progress, say
 
 _STATUS = {"proved": 0, "violation": 1, "undecided": 2}
+_TRUTH = {"true": True, "false": False}
+
+
+def _unbracketed(text: str) -> str:
+    """Return "[a, b]" as "a, b", and leave "[a], [b]" as it is."""
+    depths = list(itertools.accumulate((c == "[") - (c == "]") for c in text))
+    return text[1:-1] if text.startswith("[") and all(depths[:-1]) and not depths[-1] else text
 
 
 def _values(context: click.Context, option: click.Parameter, text: str | None) -> list[Any] | None:
     """Read "0,1", "0..5", "1/2,1", "yes,no" or Python literals such as "(0, 1), (1, 0)"."""
     if text is None:
         return None
+    text = _unbracketed(text.strip())
     with contextlib.suppress(ValueError):
         low, high = map(int, text.split(".."))
         return list(range(low, min(high, low + 10**6) + 1))
     with contextlib.suppress(InputError):
-        numbers = [rational(part) for part in text.strip("[] ").split(",")]
+        numbers = [rational(part) for part in text.split(",")]
         return [number.numerator if number.denominator == 1 else number for number in numbers]
     try:
         return list(ast.literal_eval(f"[{text}]"))
     except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
         words = [part.strip() for part in text.split(",")]
     if all(word.isidentifier() for word in words):
-        return words
+        return [_TRUTH.get(word.lower(), word) for word in words]
     raise click.BadParameter(f"{brief(text)} is not a list. Write one such as 0,1 or 0..5.")
 
 
