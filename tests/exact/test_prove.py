@@ -1,6 +1,7 @@
 import itertools
 import math
 import threading
+from decimal import Decimal
 from fractions import Fraction
 
 import pytest
@@ -119,7 +120,17 @@ def test_a_short_unlikely_branch_is_not_cut():
 
 
 @pytest.mark.parametrize(
-    "outputs", [(0.0, -0.0), (1, True), (1, 1.0), ({"a": 1, "b": 1}, {"b": 1, "a": 1}), ([], ())]
+    "outputs",
+    [
+        (0.0, -0.0),
+        (1, True),
+        (1, 1.0),
+        (1.0, 1 + 0j),
+        (Decimal("1.0"), Decimal("1.00")),
+        ({"a": 1, "b": 1}, {"b": 1, "a": 1}),
+        (set((0, 8)), set((8, 0))),  # noqa: C405  A literal does not fix the order of insertion.
+        ([], ()),
+    ],
 )
 def test_outputs_that_are_equal_but_can_be_told_apart_leak(outputs):
     assert prove(lambda data, _: outputs[data[0]], [0, 1], 1, epsilon=9).verdict == "violation"
@@ -130,6 +141,20 @@ def test_nan_equals_itself_and_an_exception_is_an_output():
     proof = prove(lambda data, _: data[0] // data[0], [0, 1], 1, epsilon=9)
     assert proof.verdict == "violation"
     assert "ZeroDivisionError" in str(proof)
+
+
+def test_the_message_of_an_exception_can_leak():
+    def failing(quote):
+        def mechanism(data, coins):
+            if coins.below(2):
+                raise ValueError(f"cannot use {quote(data)}")
+
+        return prove(mechanism, [0, 1], 2, epsilon=9)
+
+    leak = failing(lambda data: data)
+    assert (leak.verdict, len(leak.notes)) == ("violation", 1)
+    assert "cannot use [" in repr(leak.worst.event)
+    assert failing(lambda data: object()).verdict == "proved"
 
 
 def test_a_mechanism_may_edit_its_input():

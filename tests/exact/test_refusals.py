@@ -1,6 +1,8 @@
+import functools
 import itertools
 import random
 import secrets
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -10,6 +12,7 @@ from dpspec.exact import prove
 from dpspec.mechanisms import Coins
 
 GENERATOR = np.random.default_rng(0)
+made_late = functools.cache(lambda: np.random.RandomState(0))
 
 
 def counting(use):
@@ -23,6 +26,8 @@ DISHONEST = {
     "the system": lambda data, coins: secrets.randbelow(10**12) == 0,
     "coins of its own": lambda data, coins: Coins().below(10**12) == 0,
     "a Generator": lambda data, coins: int(GENERATOR.integers(2)),
+    "a Generator that seldom matters": lambda data, coins: GENERATOR.random() < 1e-12,
+    "a generator made by the first run": lambda data, coins: made_late().rand() < 1e-12,
     "state in the output": counting(lambda call, coins: call > 100),
     "state in the tosses": counting(lambda call, coins: coins.below(2 + call % 3) > 9),
     "more tosses": counting(lambda call, coins: call > 50 and coins.below(2) > 9),
@@ -34,6 +39,11 @@ DISHONEST = {
 def test_other_randomness_and_state_are_refused(mechanism):
     with pytest.raises(InputError, match="all randomness from `coins`"):
         prove(mechanism, [0, 1], 2, epsilon=1)
+
+
+def test_a_generator_seeded_afresh_in_each_run_is_a_constant():
+    proof = prove(lambda data, coins: np.random.default_rng(0).random(), [0, 1], 1, epsilon=0)
+    assert proof.verdict == "proved"
 
 
 def hides_its_error(data, coins):
@@ -48,6 +58,8 @@ def hides_its_error(data, coins):
     [
         ({"mechanism": lambda data: 0}, "Every run raises TypeError"),
         ({"mechanism": hides_its_error}, "is a float"),
+        ({"mechanism": lambda data, coins: coins.bernoulli([Fraction(1), 1.0][data[0]])}, "float"),
+        ({"mechanism": lambda data, coins: coins.choice([1, [1, 1.0][data[0]]])}, "float"),
         ({"mechanism": lambda data, coins: object()}, "cannot be compared"),
         ({"mechanism": lambda data, coins: data[0], "symmetric": True}, "symmetric=True is false"),
         ({"records": [0]}, "hold for free"),

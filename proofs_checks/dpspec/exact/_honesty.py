@@ -1,12 +1,15 @@
 """Checks that a mechanism is what enumeration takes it for: a function of its data and coins."""
 
 import contextlib
+import gc
 import itertools
 import os
+import pickle
 import random
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from types import FrameType
+from typing import Any
 
 from dpspec.definitions import InputError
 
@@ -29,20 +32,32 @@ def _other_randomness(source: str) -> InputError:
     )
 
 
-def global_generators() -> dict[str, object]:
-    """Return the state of each global generator. Drawing from one changes it."""
-    states: dict[str, object] = {"the random module": random.getstate()}
-    if numpy_random := sys.modules.get("numpy.random"):
-        states["numpy.random"] = identity(numpy_random.get_state(legacy=False))
-    return states
+class Generators:
+    """The states of `random` and of every numpy generator. Drawing from one changes its state.
 
+    No call on a numpy generator can be watched, so the garbage collector lists them, whether a
+    module, a closure or an object holds them.
+    """
 
-def check_generators_unused(before: Mapping[str, object]) -> None:
-    """Refuse the mechanism if a global generator has moved since `before`."""
-    now = global_generators()
-    for source, state in before.items():
-        if now[source] != state:
-            raise _other_randomness(source)
+    def __init__(self) -> None:
+        self._global_state = random.getstate()
+        self._numpy_states: dict[Any, bytes] = {}
+        self.find_new()
+
+    def find_new(self) -> None:
+        """Take in the numpy generators made since the last look, as by a late import."""
+        if base := getattr(sys.modules.get("numpy.random"), "BitGenerator", None):
+            kinds = set(base.__subclasses__())
+            for generator in [found for found in gc.get_objects() if type(found) in kinds]:
+                self._numpy_states.setdefault(generator, pickle.dumps(generator.state))
+
+    def check_unused(self) -> None:
+        """Refuse the mechanism if a generator has moved since it was first seen."""
+        if random.getstate() != self._global_state:
+            raise _other_randomness("the random module")
+        for generator, state in self._numpy_states.items():
+            if pickle.dumps(generator.state) != state:
+                raise _other_randomness("numpy.random")
 
 
 def check_replays(

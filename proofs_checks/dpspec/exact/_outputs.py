@@ -3,7 +3,9 @@
 import dataclasses
 import enum
 import numbers
+import re
 from collections.abc import Hashable, Mapping
+from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
@@ -12,33 +14,42 @@ import attrs
 from dpspec.definitions import InputError
 from dpspec.definitions._errors import brief
 
+_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
+
+
+def _without_addresses(message: str) -> str:
+    """An object's address changes from run to run, and says nothing of the data."""
+    return _ADDRESS.sub("", message)
+
 
 @attrs.frozen(repr=False)
 class Raised:
-    """The output of a run that raised an exception of this type."""
+    """The output of a run that raised an exception. Its message may quote the data."""
 
     kind: type[BaseException]
-    message: str = attrs.field(eq=False)
+    message: str = attrs.field(converter=_without_addresses)
 
     def __repr__(self) -> str:
-        return f"raises {self.kind.__name__}"
+        return f"raises {self.kind.__name__}({self.message!r})"
 
 
 def identity(output: Any) -> Hashable:
-    """Return a key that is equal for two outputs only if a reader could not tell them apart.
+    """Return a key that is equal for two outputs if they have one value and one form.
 
-    Python's == is too coarse for a proof: it merges 1, True and 1.0, 0.0 and -0.0, and dicts whose
-    order of keys gives the data away.
+    Python's == is too coarse for a proof: it merges 1, True and 1.0, 0.0 and -0.0, and dicts or
+    sets whose order gives the data away.
     """
     kind: Any = type(output)
     if kind is int or kind is str or output is None or kind is Raised:
         key: Hashable = output
     elif kind is bool or isinstance(output, enum.Enum | bytes | type):
         key = kind, output
-    elif isinstance(output, tuple | list):
+    elif isinstance(output, tuple | list | set | frozenset):
         key = kind, tuple(map(identity, output))
-    elif isinstance(output, float | complex):
-        key = float, repr(complex(output))
+    elif isinstance(output, float):
+        key = float, repr(float(output))
+    elif isinstance(output, complex | Decimal):
+        key = kind, str(output)
     elif isinstance(output, numbers.Rational):
         key = Fraction(int(output.numerator), int(output.denominator))
     else:
@@ -48,8 +59,6 @@ def identity(output: Any) -> Hashable:
 
 def _parts(output: Any) -> Hashable:
     kind: Any = type(output)
-    if isinstance(output, set | frozenset):
-        return frozenset(map(identity, output))
     if isinstance(output, Mapping):
         return identity(list(output.items()))
     if kind.__module__ == "numpy":

@@ -67,15 +67,18 @@ class _Parser(Coins):
     """Checks a call by the rules of real coins, and keeps the weights in place of tossing."""
 
     def __init__(self) -> None:
-        self._known: dict[tuple[str, object], Toss] = {}
+        self._known: dict[object, Toss] = {}
         self._weights: Sequence[int] | int = ()
 
     def toss(self, call: tuple[str, object]) -> Toss:
         """Return the toss that `call` asks for."""
-        if call not in self._known:
-            getattr(self, call[0])(call[1])
-            self._known[call] = self._described(call, self._weights)
-        return self._known[call]
+        method, argument = call
+        # 0.5 == Fraction(1, 2), but real coins refuse the float, so the types are in the key.
+        key = call, tuple(map(type, argument)) if type(argument) is tuple else type(argument)
+        if (toss := self._known.get(key)) is None:
+            getattr(self, method)(argument)
+            toss = self._known[key] = self._described(call, self._weights)
+        return toss
 
     @staticmethod
     def _described(call: tuple[str, object], weights: Sequence[int] | int) -> Toss:
@@ -164,7 +167,7 @@ class Runner:
         self.runs = 0
 
     def run(self, data: list[Any], path: Step | None) -> Run:
-        """Run along `path` and on from its end. An exception is an output, by its type."""
+        """Run along `path` and on from its end. An exception is an output."""
         self.runs += 1
         coins, output = _PathCoins(path, self._parser), None
         try:

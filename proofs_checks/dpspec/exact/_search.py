@@ -44,7 +44,7 @@ class Search:
 
     def run(self) -> None:
         """Work until the result is final, or refuse the mechanism."""
-        generators = _honesty.global_generators()
+        generators = _honesty.Generators()
         tosses, comparison = _FIRST_TOSSES, None
         while True:
             settled = self._explore_all(tosses)
@@ -60,10 +60,11 @@ class Search:
                 break
             tosses *= 2
         proof = self._proof(comparison, self._notes(comparison, settled))
+        generators.find_new()
         _honesty.check_replays(self.runner, list(self._explored.values()), self._after(1))
         if self.domain.symmetric:
             _honesty.check_symmetry(self.domain, self._explored, lambda d: self._law(d, tosses))
-        _honesty.check_generators_unused(generators)
+        generators.check_unused()
         self._checked = proof
 
     def result(self) -> Proof:
@@ -107,8 +108,7 @@ class Search:
         raised = [output for output in outputs.values() if isinstance(output, Raised)]
         if raised and len(raised) == len(outputs):
             raise InputError(
-                f"Every run {raised[0]}: {raised[0].message}. "
-                "Check that mechanism(data, coins) works on these records."
+                f"Every run {raised[0]}. Check that mechanism(data, coins) works on these records."
             )
         for key, output in outputs.items():
             if self.possible is not None and key not in self.possible:
@@ -118,10 +118,10 @@ class Search:
                 )
 
     def _notes(self, comparison: Comparison, settled: bool) -> list[str]:
+        raised = {o.kind: o.message for o in self._outputs().values() if isinstance(o, Raised)}
         notes = [
-            f"Some runs raise {output.kind.__name__} ({output.message}), which counts as an output."
-            for output in self._outputs().values()
-            if isinstance(output, Raised)
+            f"Some runs raise {kind.__name__} ({message}), which counts as an output."
+            for kind, message in raised.items()
         ]
         if comparison.verdict == "proved" and self.possible is not None and self._largest_cut():
             notes.append("This rests on every run ending in one of the listed outputs.")
