@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import cache
 from typing import Any, TypeAlias
@@ -120,7 +120,7 @@ def _is_integer_table(table: Array) -> bool:
 
 
 def _rows(hypotheses: object) -> list[Sequence[Any]]:
-    if isinstance(hypotheses, str) or not isinstance(hypotheses, Iterable):
+    if isinstance(hypotheses, str | Mapping) or not isinstance(hypotheses, Iterable):
         raise InputError(f"{brief(hypotheses)} is not a class. Pass rows such as [[1, 2], [2, 1]].")
     rows = [row if isinstance(row, list | tuple) else as_function(row) for row in hypotheses]
     for row in rows:

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 
 from dpspec.definitions import InputError
 from dpspec.definitions._errors import brief
+from dpspec.definitions._lists import is_list
 from dpspec.definitions._numbers import RationalLike, between, exact, whole
 
 
@@ -40,7 +41,7 @@ class Coins:
         The weights are scaled to integers with no common factor. The answer is the first index
         whose running total exceeds below(total).
         """
-        if isinstance(weights, str | dict) or not isinstance(weights, Iterable):
+        if not is_list(weights):
             raise InputError(f"weights={brief(weights)} is not a list. Pass one such as [3, 1].")
         numbers = [exact(weight, "weight") for weight in weights]
         if not any(numbers) or min(numbers) < 0:
@@ -71,6 +72,8 @@ class TapeCoins(Coins):
     """Coins that read their bits from `tape`, each byte from its most significant bit down."""
 
     def __init__(self, tape: bytes) -> None:
+        if not isinstance(tape, bytes | bytearray | memoryview):
+            raise InputError(f"tape={brief(tape)} is not bytes. Pass bytes.fromhex('c0ffee').")
         self._tape = bytes(tape)
         self._used = 0
 

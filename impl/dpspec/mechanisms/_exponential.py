@@ -7,6 +7,7 @@ from fractions import Fraction
 import attrs
 
 from dpspec.definitions import Distribution, InputError
+from dpspec.definitions._lists import is_list
 from dpspec.definitions._numbers import RationalLike, whole
 
 from ._coins import Coins
@@ -45,6 +46,11 @@ class Exponential:
 
 
 def _integers(scores: Iterable[int]) -> list[int]:
+    if not is_list(scores):
+        raise InputError(
+            f"The scores are a {type(scores).__name__}. Pass a list with one for each candidate, "
+            "in an order that does not depend on the data."
+        )
     checked = [s if type(s) is int else whole(s, "score", least=None) for s in scores]
     if not checked:
         raise InputError("There are no scores, so nothing to choose. Pass at least one.")

@@ -11,6 +11,11 @@ from ._coins import Coins
 from ._ratio import above_one, ratio_within
 
 
+def _bound(value: int | None) -> int | None:
+    """A numpy integer becomes an int, or the type of an output would show that it was clamped."""
+    return None if value is None else whole(value, "bound", least=None)
+
+
 @attrs.frozen
 class Geometric:
     """Add to an integer the noise z with weight q^|z|, q = 1/b; clamp to [low, high] if given.
@@ -20,12 +25,10 @@ class Geometric:
     """
 
     base: Fraction = attrs.field(converter=above_one)
-    low: int | None = attrs.field(default=None, kw_only=True)
-    high: int | None = attrs.field(default=None, kw_only=True)
+    low: int | None = attrs.field(default=None, converter=_bound, kw_only=True)
+    high: int | None = attrs.field(default=None, converter=_bound, kw_only=True)
 
     def __attrs_post_init__(self) -> None:
-        if self.low is not None:
-            whole(self.low, "low", least=None)
         if self.high is not None:
             whole(self.high, "high", least=self.low)
 

@@ -29,6 +29,12 @@ def _delta(value: RationalLike) -> Fraction:
     return delta
 
 
+def _held(items: Iterable[Item]) -> set[Item]:
+    if isinstance(items, str | bytes) or not isinstance(items, Iterable):
+        raise InputError(f"{brief(items)} is not a set of items. Give each user one, as ['cat'].")
+    return set(items)
+
+
 @attrs.frozen
 class SparseSelection:
     """Return an item u with weight b^c(u), or None with weight b^T.
@@ -39,7 +45,8 @@ class SparseSelection:
     δ/2. So this is (2 ln b, δ)-DP. Golowich (2021), Proposition 7, after Ghazi, Kumar and
     Manurangsi (2020).
 
-    Items must be sortable. They are offered to the coins in increasing order, and None last.
+    Items must be sortable, and equal items must look alike: of 1 and 1.0, the output would show
+    which came first. They are offered to the coins in increasing order, and None last.
     """
 
     base: Fraction = attrs.field(converter=above_one)
@@ -80,7 +87,7 @@ class SparseSelection:
         self, sets: Iterable[Iterable[Item]]
     ) -> tuple[list[Item | None], list[int]]:
         counts: Counter[Item] = Counter()
-        for held in map(set, sets):
+        for held in map(_held, sets):
             if len(held) > self.set_size or None in held:
                 raise InputError(
                     f"The set {brief(held)} has None or over {self.set_size} items. "

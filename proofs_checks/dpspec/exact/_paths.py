@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from dpspec.definitions import InputError
+from dpspec.definitions._lists import is_list
 from dpspec.definitions._numbers import RationalLike
 from dpspec.mechanisms import Coins
 
@@ -117,8 +118,7 @@ class _PathCoins(Coins):
         return self._outcome("bernoulli", p) == 0
 
     def choice(self, weights: Iterable[RationalLike]) -> int:
-        listed = isinstance(weights, Iterable) and not isinstance(weights, str | dict)
-        return self._outcome("choice", tuple(weights) if listed else weights)
+        return self._outcome("choice", tuple(weights) if is_list(weights) else weights)
 
     def _outcome(self, method: str, argument: object) -> int:
         if self.paused or self.refusal:
@@ -146,8 +146,9 @@ class _PathCoins(Coins):
     def _parse(self, call: tuple[str, object]) -> Toss:
         try:
             return self._parser.toss(call)
-        except TypeError:  # An argument that cannot be hashed is no number either.
-            raise InputError(f"coins.{call[0]} was given {call[1]!r}. Pass rationals.") from None
+        except TypeError:  # An argument that cannot be hashed is no number, nor a list of them.
+            wanted = "a list of rationals" if call[0] == "choice" else "a rational"
+            raise InputError(f"coins.{call[0]} was given {call[1]!r}. Pass {wanted}.") from None
 
 
 def not_repeatable(symptom: str) -> InputError:

@@ -1,12 +1,13 @@
 """Hypotheses and finite classes. The domain is X = {0, ..., points - 1}."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
 from typing import TypeAlias
 
 import attrs
 
 from ._errors import InputError, brief
+from ._lists import is_list
 from ._numbers import Exact, RationalLike, between, exact, whole
 
 Function: TypeAlias = tuple[Exact, ...]
@@ -15,7 +16,7 @@ Function: TypeAlias = tuple[Exact, ...]
 
 def as_function(values: Iterable[RationalLike]) -> Function:
     """Return the function with these values, each exact."""
-    if isinstance(values, str) or not isinstance(values, Iterable):
+    if not is_list(values):
         raise InputError(f"{brief(values)} is not a row of values. Pass one such as [1, '1/2'].")
     return tuple(map(exact, values))
 
@@ -70,7 +71,7 @@ class FiniteClass:
     @classmethod
     def of(cls, rows: Iterable[Iterable[RationalLike]]) -> "FiniteClass":
         """Return the class with these rows as members. With no rows, X has one point."""
-        if not isinstance(rows, Iterable):
+        if isinstance(rows, Mapping) or not isinstance(rows, Iterable):
             raise InputError(f"{brief(rows)} is not a class. Pass rows such as [[1, 2], [2, 1]].")
         if isinstance(rows, FiniteClass):
             return rows

@@ -34,7 +34,7 @@ def sfat(hypotheses: FiniteClass, alpha: RationalLike) -> int:
     A tree is shattered when the functions that take each edge of its root shatter the subtree
     below that edge, so the trees are tried from the root down.
     """
-    gap = scale(alpha)
+    hypotheses, gap = FiniteClass.of(hypotheses), scale(alpha)
     cuts = [
         [frozenset(h for h in hypotheses if takes_edge(h, node, edge, gap)) for edge in (-1, 1)]
         for node in candidate_nodes(hypotheses, gap)
@@ -55,7 +55,7 @@ def fat(hypotheses: FiniteClass, alpha: RationalLike) -> int:
     The margin is α/2, as for sfat. The appendix of Golowich (2021) uses the margin α: its fat_α is
     fat(H, 2α) here.
     """
-    gap = scale(alpha)
+    hypotheses, gap = FiniteClass.of(hypotheses), scale(alpha)
     nodes = list(candidate_nodes(hypotheses, gap))
 
     def has_tree(depth: int) -> bool:
@@ -74,6 +74,7 @@ def littlestone(hypotheses: FiniteClass) -> int:
     It is the largest depth of a complete binary tree of points in which each leaf has an h in H
     with h(x) = k at every step (x, k) of its path.
     """
+    hypotheses = FiniteClass.of(hypotheses)
     if stray := {value for h in hypotheses for value in h} - {-1, 1}:
         raise InputError(f"The class takes the value {min(stray)}. Use only -1 and 1, or ask sfat.")
 

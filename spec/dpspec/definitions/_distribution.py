@@ -21,6 +21,8 @@ class Distribution(Generic[T]):
     _masses: dict[T, Fraction] = attrs.field(hash=False)
 
     def __init__(self, masses: Mapping[T, RationalLike]) -> None:
+        if not isinstance(masses, Mapping):
+            raise InputError(f"masses={brief(masses)} is not a dict. Pass one such as {{0: 1}}.")
         checked = {outcome: rational(mass, "mass") for outcome, mass in masses.items()}
         for outcome, mass in checked.items():
             if mass < 0:
@@ -32,6 +34,8 @@ class Distribution(Generic[T]):
     @staticmethod
     def weighted(weights: Iterable[tuple[U, Exact]]) -> "Distribution[U]":
         """Return p(o) = w(o) / sum w. The weights of an outcome that is listed again add up."""
+        if isinstance(weights, Mapping):
+            raise InputError(f"weights={brief(weights)} is not a list of pairs. Pass its .items().")
         totals: defaultdict[U, Fraction] = defaultdict(Fraction)
         for outcome, weight in weights:
             totals[outcome] += rational(weight, "weight")

@@ -7,7 +7,7 @@ from typing import TypeVar
 import attrs
 
 from ._distribution import Distribution
-from ._errors import InputError
+from ._errors import InputError, brief
 from ._numbers import RationalLike, between, exp_bounds, rational
 
 T = TypeVar("T", bound=Hashable)
@@ -22,6 +22,9 @@ def least_delta(p: Distribution[T], q: Distribution[T], *, ratio: RationalLike) 
     The ratio r >= 1 stands for e^ε. The worst event holds the outcomes with p(o) > r q(o), so δ is
     the larger, over both orders, of sum_o max(0, p(o) - r q(o)).
     """
+    for given in (p, q):
+        if not isinstance(given, Distribution):
+            raise InputError(f"{brief(given)} is not a distribution. Pass Distribution(masses).")
     r = rational(ratio, "ratio")
     if r < 1:
         raise InputError(f"ratio={r} is below 1. Pass e^epsilon, not epsilon.")

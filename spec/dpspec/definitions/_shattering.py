@@ -27,7 +27,7 @@ def shatters(hypotheses: FiniteClass, tree: BinaryTree, alpha: RationalLike) -> 
     A path may ask about one point again. The margin is α/2, as in the talk and in Section 2 of
     Golowich (2021).
     """
-    gap = scale(alpha)
+    hypotheses, gap = FiniteClass.of(hypotheses), scale(alpha)
     return all(
         any(all(takes_edge(h, node, edge, gap) for node, edge in path) for h in hypotheses)
         for path in tree.paths()
