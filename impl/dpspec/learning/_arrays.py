@@ -1,12 +1,13 @@
 """Taking columns out of arrays, lists and data frames, without one record affecting another."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from dpspec._files import loosely
 from dpspec.definitions import InputError
+from dpspec.definitions._lists import is_list
 
 from ._columns import Column, Values
 
@@ -19,23 +20,39 @@ def as_values(column: Any, name: str) -> Values:
             array = np.where(np.ma.getmaskarray(column), np.array(None), array.astype(object))
         if array.ndim == 1 or array.shape[1:] == (1,):
             return array.reshape(-1)
-    elif _is_sequence(column):
-        return list(column)
+    elif is_list(column):
+        return list(map(_unwrapped, column))
     raise InputError(f"{name} is not one column. Pass one value for each record.")
 
 
-def _is_sequence(value: object) -> bool:
-    return isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping | set)
+def _unwrapped(value: object) -> object:
+    """Return the value in a row of one, so that [[1], [2]] is a column, as it is in an array."""
+    is_row = isinstance(value, list | tuple) or (isinstance(value, np.ndarray) and value.ndim == 1)
+    return value[0] if is_row and len(value) == 1 else value  # type: ignore[index, arg-type]
+
+
+def _column_names(records: Any) -> list[Any] | None:
+    if isinstance(records, np.ndarray):
+        return None if records.dtype.names is None else list(records.dtype.names)
+    if isinstance(records, Mapping) or hasattr(records, "columns"):
+        return list(getattr(records, "columns", records))
+    return None
+
+
+def _key_for(name: str, keys: list[Any]) -> Any:
+    matching = [key for key in keys if loosely(str(key)) == loosely(name)]
+    if not matching:
+        raise InputError(f"X has no column {name!r}. Add it, or rename the feature.")
+    if len(matching) > 1 and matching.count(name) != 1:
+        raise InputError(f"X has {len(matching)} columns called {name!r}. Rename one.")
+    return name if name in matching else matching[0]
 
 
 def feature_columns(records: Any, features: Sequence[Column]) -> list[Values]:
     """Return each feature's values: by name from a data frame or dict, and else by position."""
     names = [feature.name for feature in features]
-    if isinstance(records, Mapping) or hasattr(records, "columns"):
-        keys = {loosely(str(key)): key for key in getattr(records, "columns", records)}
-        if absent := [name for name in names if loosely(name) not in keys]:
-            raise InputError(f"X has no column {absent[0]!r}. Add it, or rename the feature.")
-        columns = [as_values(records[keys[loosely(name)]], name) for name in names]
+    if (keys := _column_names(records)) is not None:
+        columns = [as_values(records[_key_for(name, keys)], name) for name in names]
     elif isinstance(records, np.ndarray) and records.shape[1:] == (len(names),):
         columns = [as_values(column, "X") for column in records.T]
     else:
@@ -45,9 +62,19 @@ def feature_columns(records: Any, features: Sequence[Column]) -> list[Values]:
     return columns
 
 
+def _cells(row: Any, names: list[str]) -> tuple[Any, ...]:
+    if isinstance(row, Mapping):
+        # Whether a key is misspelt or one record lacks it could only be told from the records.
+        raise InputError(
+            f"X is a list of dicts. Pass a data frame, a dict of columns, or rows of: "
+            f"{', '.join(names)}."
+        )
+    return tuple(row) if is_list(row) else (row,)
+
+
 def _transposed(records: Any, names: list[str]) -> list[Values]:
-    if _is_sequence(records) and getattr(records, "ndim", None) != 0:
-        rows = [tuple(row) if _is_sequence(row) else (row,) for row in records]
+    if is_list(records) and getattr(records, "ndim", None) != 0:
+        rows = [_cells(row, names) for row in records]
         if all(len(row) == len(names) for row in rows):
             return [[row[at] for row in rows] for at in range(len(names))]
     raise InputError(

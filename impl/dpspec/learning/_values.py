@@ -34,8 +34,8 @@ class Notation:
     def number(self, value: object) -> float:
         """Return the number that `value` stands for, or NaN."""
         try:
-            if isinstance(value, str):
-                return self._of_text(value)
+            if isinstance(value, str | bytes):
+                return self._of_text(_text(value))
             if isinstance(value, numbers.Real | Decimal | np.bool_):
                 return float(value)
         except OverflowError:
@@ -82,6 +82,10 @@ def is_blank(value: object) -> bool:
 
 def as_word(value: object) -> str:
     """Return the form in which " Yes", "yes" and "YES" are equal; empty if it is no category."""
-    if not isinstance(value, str | bool | np.bool_):
+    if not isinstance(value, str | bytes | bool | np.bool_):
         return ""
-    return " ".join(unicodedata.normalize("NFC", str(value)).casefold().split())
+    return " ".join(unicodedata.normalize("NFC", _text(value)).casefold().split())
+
+
+def _text(value: object) -> str:
+    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
