@@ -90,3 +90,11 @@ def test_an_unknown_claim_gets_a_suggestion(cli):
     run = cli("verify", "lema-23")
     assert run.status == 2
     assert "Did you mean 'lemma-23'?" in run.err
+
+
+def test_a_check_that_returns_no_outcome_is_told_so():
+    result = verify(claim(lambda number: number >= 0))
+    assert result.status == "open"
+    assert "Return Outcome(holds)" in result.note
+    with pytest.raises(InputError, match="is not a Claim"):
+        verify("lemma-23")

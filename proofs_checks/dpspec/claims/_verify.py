@@ -15,6 +15,7 @@ import hypothesis
 from hypothesis import HealthCheck, Phase
 
 from dpspec.definitions import InputError
+from dpspec.definitions._errors import brief
 
 from ._claim import Claim, Effort, Outcome, Profile, Status
 from ._show import show
@@ -48,6 +49,8 @@ def verify(
     claim: Claim, *, profile: Profile = "quick", seed: int = 0, stored: bool = True
 ) -> Result:
     """Check `claim`. With stored=False, a refutation has to be found afresh."""
+    if not isinstance(claim, Claim):
+        raise InputError(f"{brief(claim)} is not a Claim. Build one, or take one from ledger().")
     if profile not in ("quick", "thorough"):
         raise InputError(f"profile={profile!r} is unknown. Use 'quick' or 'thorough'.")
     repeat = f"dpspec verify {claim.id} --profile {profile} --seed {seed}"
@@ -101,6 +104,8 @@ class _Tally:
         counted = self.failing_case is None
         try:
             outcome = self.check(case)
+            if not isinstance(outcome, Outcome):
+                raise TypeError(f"it returned {brief(outcome)}. Return Outcome(holds).")
         except Exception:
             self.failing_case = show(case)
             raise
