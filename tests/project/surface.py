@@ -22,7 +22,7 @@ def members(name, kind):
     own = [base for base in kind.__mro__ if base.__module__.startswith("dpspec")]
     for member in {key for base in own for key in vars(base) if not key.startswith("_")}:
         yield f"{name}.{member}"
-        if inspect.isroutine(value := getattr(kind, member, None)):
+        if inspect.isfunction(value := getattr(kind, member, None)) or inspect.ismethod(value):
             yield from parameters(f"{name}.{member}", value)
     if any("__init__" in vars(base) for base in own):
         yield from parameters(name, kind)
