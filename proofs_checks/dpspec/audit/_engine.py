@@ -240,11 +240,13 @@ class Engine:
             self.tester.measure(best.lead(best.plain.tightest), allowance)
 
     def _sharpen_bits(self, trial: Trial, allowance: Allowance) -> None:
-        self.trials.float_bits = True
+        self.trials.float_bits, trial.n = True, 0
         n = allowance.buys(self.sampler.pair_cost(trial.pair)) // 10
         self.trials.assess([trial], min(n, self.sampler.most_rows), allowance)
         if trial.bits is not None:
-            self.tester.measure(trial.lead(trial.bits.tightest), allowance)
+            surest, tightest = trial.bits.surest, trial.bits.tightest
+            simpler_will_do = surest.margin > tightest.margin - 0.3
+            self.tester.measure(trial.lead(surest if simpler_will_do else tightest), allowance)
 
     def _give_up_if_all_raise(self) -> None:
         tried_enough = len(self.trials.tried) >= min(self.trials.limit, 200)
