@@ -27,6 +27,7 @@ _ROUNDS = (0.02, 0.1)
 _WIDE_SEARCH = 0.3
 _FEWEST_BATCHED, _FEW_DRAWS = 5000, 20_000
 _SEARCH_FOR_BOUND = 0.25
+_SHARPENING_DRAWS = 800_000
 _MAGNIFIED = 0.2
 # Evidence, in nats, at which a pair is worth a last try.
 _FAINT = -1.5
@@ -114,7 +115,8 @@ class Engine:
             if self._refuted:
                 return
         if self._bits_trial:
-            self._sharpen_bits(self._bits_trial, self._whole.part(0.25, seconds=2.0))
+            share = min(0.9, _SHARPENING_DRAWS / max(self._whole.draws, 1))
+            self._sharpen_bits(self._bits_trial, self._whole.part(share, seconds=2.0))
         else:
             self._measure_the_best(self._whole)
 
@@ -148,17 +150,17 @@ class Engine:
         for trial in self._search.round(self._until(_SEARCH_FOR_BOUND)):
             self._pursue_bits(trial)
         self._give_up_if_all_raise()
-        self._forecast = forecast(self.trials, self._whole.part(_MAGNIFIED))
-        hopeful = max(self.trials.best().margin, self._forecast.margin if self._forecast else 0) > 0
-        if not hopeful:
+        share = _MAGNIFIED / (3 if self._bits_trial else 1)
+        self._forecast = forecast(self.trials, self._whole.part(share))
+        lead, margin = self._best_lead()
+        if margin <= 0:
             self._try_hunches(CONVINCING, 0.5)
-        if self._bits_trial is None:
-            self._measure_the_best(self._whole)
-            return
-        if hopeful:
-            self._measure_the_best(self._whole.part(0.9))
-        if not self._refuted:
+        elif lead and self._bits_trial:
+            self.tester.test(lead, self._whole.part(0.6))
+        if self._bits_trial and not self._refuted:
             self._sharpen_bits(self._bits_trial, self._whole)
+        else:
+            self._measure_the_best(self._whole)
 
     def _until(self, share: float) -> Allowance:
         deadline = self._started + share * self._options.max_seconds
@@ -233,15 +235,19 @@ class Engine:
             self.trials.assess(
                 self.trials.proposed(1), 4, self.tester.with_grace(allowance).part(0.5)
             )
+        if lead := self._best_lead()[0]:
+            self.tester.measure(lead, allowance)
+
+    def _best_lead(self) -> tuple[Lead | None, float]:
+        """Return the lead that promises the highest bound, and its margin over the claim."""
         best = self.trials.best()
         if self._forecast and self._forecast.margin > best.margin:
-            self.tester.measure(self._forecast.lead, allowance)
-        elif best.plain is not None:
-            self.tester.measure(best.lead(best.plain.tightest), allowance)
+            return self._forecast.lead, self._forecast.margin
+        return best.plain and best.lead(best.plain.tightest), best.margin
 
     def _sharpen_bits(self, trial: Trial, allowance: Allowance) -> None:
         self.trials.float_bits, trial.n = True, 0
-        n = allowance.buys(self.sampler.pair_cost(trial.pair)) // 10
+        n = allowance.buys(self.sampler.pair_cost(trial.pair)) // 14
         self.trials.assess([trial], min(n, self.sampler.most_rows), allowance)
         if trial.bits is not None:
             surest, tightest = trial.bits.surest, trial.bits.tightest

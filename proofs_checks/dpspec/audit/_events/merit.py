@@ -38,3 +38,15 @@ def log_ratio(
     above = np.maximum(p - delta, 1e-3 * p)
     error = np.sqrt((p * (1 - p) / above**2 + (1 - q) / q) / (n + 1))
     return np.log(above / q), error, epsilon
+
+
+def discount(first: Floats, second: Floats, error: Floats, caution: Floats, claim: Claim) -> Floats:
+    """Return what to take off an estimate of ε to be `caution` standard errors on the safe side.
+
+    The standard error overstates the doubt in a count near 0, whose square root is nearer normal.
+    """
+    if claim.delta > 1e-4 or claim.epsilon is None:
+        return caution * error
+    above = (np.sqrt(second + 1) + caution / 2) ** 2 / (second + 0.7)
+    below = np.maximum(np.sqrt(first) - caution / 2, 1e-9) ** 2 / (first + 0.3)
+    return np.minimum(caution * error, np.where(first > 30, np.log(above / below), np.inf))

@@ -12,7 +12,7 @@ from .candidates import Candidates, candidates, rounded
 from .cells import Cells, Counts, best_sets, straightened, stretches
 from .event import Event
 from .feature import Feature
-from .merit import evidence_rate, log_ratio
+from .merit import discount, evidence_rate, log_ratio
 from .scores import additive_score, linear_score
 
 _LEAST_FOR_SCORES = 128
@@ -181,7 +181,7 @@ def _best(families: list[_Family], aim: Aim, *, float_bits: bool = False) -> Fin
     # Luck among many events is to be feared only where it is large beside the estimate.
     vagueness = np.minimum((12 * error / estimate) ** 2, 1.0)
     caution = 1 + (np.sqrt(2 * costs + 7) - 1) * vagueness + aim.radius * np.sqrt(n / aim.draws)
-    margins = estimate - caution * error - claimed
+    margins = estimate - discount(first, second, error, caution, aim.claim) - claimed
     if aim.claim.delta == 0 and aim.claim.epsilon is not None:
         # A model that the bulk confirms vouches for events too rare to vouch for themselves.
         modelled = np.concatenate(
