@@ -1,23 +1,19 @@
 """Checking one claim."""
 
-import contextlib
 import itertools
-import sys
 import time
 import traceback
-import zlib
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import attrs
-import hypothesis
-from hypothesis import HealthCheck, Phase
 
 from dpspec.definitions import InputError
 from dpspec.definitions._errors import brief
 
 from ._claim import Claim, Effort, Outcome, Profile, Status
+from ._seeded import run_seeded
 from ._show import show
 
 
@@ -64,7 +60,8 @@ def verify(
         listed = claim.listed(profile) if claim.listed else ()
         for case in itertools.chain(claim.stored if stored else (), listed):
             tally.run(case)
-        _generate(claim, effort.generated, seed, tally.run)
+        if claim.generated is not None and effort.generated:
+            run_seeded(tally.run, claim.generated, count=effort.generated, seed=seed, name=claim.id)
     except _RefutedError:
         status, note = "refuted", tally.note
     except Exception as error:
@@ -125,52 +122,3 @@ class _Tally:
             if self.tags[tag] < needed:
                 return f"Only {self.tags[tag]} cases were '{tag}'; {needed} are needed."
         return ""
-
-
-def _generate(claim: Claim, count: int, seed: int, run: Callable[[Any], None]) -> None:
-    if claim.generated is None or not count:
-        return
-
-    # Claims that share a generator should not share its cases.
-    @hypothesis.seed((seed << 32) + zlib.crc32(claim.id.encode()))
-    @hypothesis.settings(
-        max_examples=count,
-        phases=(Phase.generate, Phase.shrink),
-        database=None,
-        deadline=None,
-        derandomize=False,
-        report_multiple_bugs=False,
-        suppress_health_check=list(HealthCheck),
-        verbosity=hypothesis.Verbosity.quiet,
-    )
-    @hypothesis.given(claim.generated)
-    def search(case: object) -> None:
-        run(case)
-
-    with cases_fixed_by_seed():
-        search()
-
-
-@contextlib.contextmanager
-def cases_fixed_by_seed() -> Iterator[None]:
-    """Stop Hypothesis mixing in constants from whichever modules happen to be imported.
-
-    Otherwise one seed gives other cases when a claim is run alone, and a refutation's command
-    would not repeat it. Hypothesis has no setting for this; old versions have no such constants.
-    """
-    providers = sys.modules.get("hypothesis.internal.conjecture.providers")
-    harvest = getattr(providers, "_get_local_constants", None)
-    empty = getattr(providers, "Constants", None)
-    if harvest is None or empty is None:
-        yield
-        return
-    from unittest import mock
-
-    cache = getattr(providers, "CONSTANTS_CACHE", None)
-    forget = getattr(getattr(cache, "cache", None), "clear", lambda: None)
-    forget()
-    try:
-        with mock.patch.object(providers, "_get_local_constants", empty):
-            yield
-    finally:
-        forget()

@@ -2,13 +2,10 @@
 
 import contextlib
 import time
-import zlib
 
-import hypothesis
-from hypothesis import HealthCheck, Phase
 from hypothesis import strategies as st
 
-from dpspec.claims._verify import cases_fixed_by_seed
+from dpspec.claims._seeded import run_seeded
 
 from ._cases import Dice, case
 from ._operations import Args, Operation
@@ -41,18 +38,6 @@ def explore(port: Port, operation: Operation, count: int, seed: int) -> tuple[in
     passed = shrinks = 0
     deadline = 0.0
 
-    @hypothesis.seed((seed << 32) + zlib.crc32(operation.name.encode()))
-    @hypothesis.settings(
-        max_examples=count,
-        phases=(Phase.generate, Phase.shrink),
-        database=None,
-        deadline=None,
-        derandomize=False,
-        report_multiple_bugs=False,
-        suppress_health_check=list(HealthCheck),
-        verbosity=hypothesis.Verbosity.quiet,
-    )
-    @hypothesis.given(arguments(operation.name))
     def compare(args: Args) -> None:
         nonlocal passed, shrinks, deadline
         shrinks += bool(failures)
@@ -67,6 +52,6 @@ def explore(port: Port, operation: Operation, count: int, seed: int) -> tuple[in
             failures.append(failure)
             raise _Enough if failure.kind == "timeout" else _DisagreementError
 
-    with cases_fixed_by_seed(), contextlib.suppress(_DisagreementError, _Enough):
-        compare()
+    with contextlib.suppress(_DisagreementError, _Enough):
+        run_seeded(compare, arguments(operation.name), count=count, seed=seed, name=operation.name)
     return passed, min(failures, key=lambda failure: failure.case.size, default=None)
