@@ -18,7 +18,7 @@ _GROWTH = 4
 _FEWEST_FOR_EVENTS = 16
 _MOST_FOR_GAPS = 256
 # Scans take time even when draws take none, so a rung scans only about this many features.
-_FEATURES_A_RUNG = 1200
+_FEATURES_A_RUNG = 900
 _FOUND_RANK = 12
 _WIDE_GAP = 6.0
 _CLEAR_CONTRAST = 25.0
@@ -159,7 +159,9 @@ class Search:
             yield group
 
     def _rung(self, n: int, allowance: Allowance, *, by_gap: bool) -> Iterator[Trial]:
-        waiting = itertools.islice(self._by_promise(n, by_gap), self._rung_size)
+        # Pairs that share inputs cost few draws, and would otherwise all be scanned on every rung.
+        room = self._rung_size if by_gap else max(self._rung_size // 4, 12)
+        waiting = itertools.islice(self._by_promise(n, by_gap), room)
         for group in self._groups(waiting, n, allowance):
             self.trials.assess(group, n, allowance)
             yield from group
