@@ -243,7 +243,7 @@ class Engine:
         best = self.trials.best()
         if self._forecast and self._forecast.margin > best.margin:
             return self._forecast.lead, self._forecast.margin
-        return best.plain and best.lead(best.plain.tightest), best.margin
+        return best.lead(best.plain.tightest) if best.plain else None, best.margin
 
     def _sharpen_bits(self, trial: Trial, allowance: Allowance) -> None:
         self.trials.float_bits, trial.n = True, 0

@@ -26,6 +26,8 @@ _redirection = contextlib.ExitStack()
 
 
 class _Sink(io.RawIOBase):
+    name = "<muted>"
+
     def writable(self) -> bool:
         return True
 

@@ -39,7 +39,8 @@ class Records:
     def doubt(self, columns: Iterable[Column], remedy: str) -> str:
         """Return a warning if a decimal mark may be misread, judging by the header and bounds."""
         bounds = [bound for c in columns if isinstance(c, Numeric) for bound in (c.min, c.max)]
-        if self.notation.declared or self.separator == "," or max(map(abs, [0, *bounds])) < 1000:
+        small = all(abs(bound) < 1000 for bound in bounds)
+        if self.notation.declared or self.separator == "," or small:
             return ""
         point, comma = map(self.notation.number, ("1.234", "1,234"))
         return f"Note: 1.234 would be read as {point:g}, and 1,234 as {comma:g}. {remedy}"

@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from .._table import Floats
+from .._table import Floats, Mask
 from .event import Event, Range
 from .feature import Feature
 
@@ -132,7 +132,7 @@ def _towards(inside: float, outside: float) -> float:
 
 
 @lru_cache(maxsize=512)
-def stretches(count: int, *, ordered: bool, windows: bool) -> tuple[Counts, Counts, Counts, Floats]:
+def stretches(count: int, *, ordered: bool, windows: bool) -> tuple[Counts, Counts, Mask, Floats]:
     """Return runs of cells start..stop-1, whether each is negated, and its cost in nats.
 
     Cell `count` is absence. The cost is what a kind of run pays for being one of many.
@@ -177,7 +177,8 @@ def straightened(cells: Cells) -> Floats | None:
     if explained < 50 or misfit > len(places) + 3 * math.sqrt(2 * len(places)):
         return None
     shares = np.append(1 / (1 + np.exp(-level - slope * places)), 0.5)
-    return np.array([shares, 1 - shares]) * cells.counts.sum(axis=0)
+    expected: Floats = np.array([shares, 1 - shares]) * cells.counts.sum(axis=0)
+    return expected
 
 
 def _by_ratio(counts: Counts) -> Counts:

@@ -92,7 +92,7 @@ def _squares(parts: Iterator[Floats], _: tuple[float, ...]) -> Floats:
 
 
 def _count(parts: Iterator[Floats], numbers: tuple[float, ...]) -> Floats:
-    total = (next(parts) == numbers[0]).astype(np.float64)
+    total: Floats = (next(parts) == numbers[0]).astype(np.float64)
     for part in parts:
         total += part == numbers[0]
     return total

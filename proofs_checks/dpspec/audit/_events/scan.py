@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 
 from .._claim import Claim
-from .._table import Floats, Table, aligned
+from .._table import Floats, Mask, Table, aligned
 from .candidates import Candidates, candidates, rounded
 from .cells import Cells, Counts, best_sets, straightened, stretches
 from .event import Event
@@ -71,7 +71,7 @@ class _Family:
     counts: Counts
     costs: Floats
     n: int
-    runs: tuple[Counts, Counts, Counts] | None = None
+    runs: tuple[Counts, Counts, Mask] | None = None
     order: Counts | None = None
     modelled: Floats | None = None
 
