@@ -74,12 +74,15 @@ class Sampler:
 
     def samples(self, keys: Sequence[Any], n: int, allowance: Allowance) -> dict[Any, Table]:
         """Return n outputs on each input, drawing those not stored; fewer if the allowance ends."""
-        parts = {key: [self._store[key]] if key in self._store else [] for key in keys}
+        parts = {key: self._take(key) for key in dict.fromkeys(keys)}
+        rows = sum(max(n, sum(map(len, tables))) for tables in parts.values())
+        self._make_room(rows, rows * self._width)
         for _ in range(2):  # once more for the inputs on which a batch raised
             missing = {key: n - sum(map(len, tables)) for key, tables in parts.items()}
             for key, table in self.draw(self._orders(missing), allowance):
                 parts[key] += [] if table is None else [table]
-        found = {key: joined(tables) for key, tables in parts.items() if tables}
+        # Joining copies, so each input's pieces are let go before the next is joined.
+        found = {key: joined(parts.pop(key)) for key in list(parts) if parts[key]}
         for key, table in found.items():
             self._keep(key, table)
         return {key: table.rows(0, n) for key, table in found.items()}
@@ -100,15 +103,24 @@ class Sampler:
         return max(int(min(by_time, by_memory, 16 * self._longest_request)), 1)
 
     def _keep(self, key: Any, table: Table) -> None:
-        self._forget(key)
         self._store[key] = table
         self._stored.update(values=table.values.size, rows=len(table))
-        while self._stored["values"] > _STORE_VALUES or self._stored["rows"] > _STORE_ROWS:
-            self._forget(next(iter(self._store)))
+        self._make_room(0, 0)
 
-    def _forget(self, key: Any) -> None:
-        if (table := self._store.pop(key, None)) is not None:
-            self._stored.subtract({"values": table.values.size, "rows": len(table)})
+    def _make_room(self, rows: int, values: int) -> None:
+        """Drop the samples that were used longest ago, until this much more would fit."""
+        while self._store and (
+            self._stored["values"] + values > _STORE_VALUES
+            or self._stored["rows"] + rows > _STORE_ROWS
+        ):
+            self._take(next(iter(self._store)))
+
+    def _take(self, key: Any) -> list[Table]:
+        """Remove an input's sample from the store, and return it if there was one."""
+        if (table := self._store.pop(key, None)) is None:
+            return []
+        self._stored.subtract({"values": table.values.size, "rows": len(table)})
+        return [table]
 
     def draw(
         self,
