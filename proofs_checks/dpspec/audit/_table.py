@@ -1,5 +1,7 @@
 """Many outputs of a mechanism as named columns of floats."""
 
+import contextlib
+import mmap
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
@@ -12,6 +14,7 @@ Mask = NDArray[np.bool_]
 
 ROOT = "output"
 RAISES = "raises "
+_LARGE_BYTES = 2**20
 
 
 def label_column(path: str) -> str:
@@ -91,4 +94,18 @@ def joined(tables: Sequence[Table]) -> Table:
         return tables[0]
     parts = aligned(tables)
     labels = {code: text for table in tables for code, text in table.labels.items()}
-    return Table(parts[0].names, np.concatenate([part.values for part in parts], axis=1), labels)
+    values = _allocated(len(parts[0].names), sum(map(len, parts)))
+    np.concatenate([part.values for part in parts], axis=1, out=values)
+    return Table(parts[0].names, values, labels)
+
+
+def _allocated(columns: int, outputs: int) -> Floats:
+    """Return an array. A large one bypasses the heap, whose holes would grow with the audit."""
+    size = 8 * columns * outputs
+    if size < _LARGE_BYTES:
+        return np.empty((columns, outputs))
+    pages = mmap.mmap(-1, size, access=mmap.ACCESS_COPY)
+    # Huge pages are much faster to fill, but not every system has them.
+    with contextlib.suppress(AttributeError, OSError):
+        pages.madvise(mmap.MADV_HUGEPAGE)
+    return np.frombuffer(pages).reshape(columns, outputs)

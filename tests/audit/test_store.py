@@ -1,0 +1,56 @@
+"""The store of draws reuses what it holds, and holds only so much."""
+
+import math
+
+import numpy as np
+import pytest
+
+from dpspec.audit import _sampler, vectors
+from dpspec.audit._budget import Allowance, Meter
+from dpspec.audit._drawing import Drawn
+from dpspec.audit._outputs import tabulate_array
+from dpspec.audit._table import joined
+
+INPUTS = [(float(value),) for value in range(4)]
+
+
+class Noise:
+    parallelism = 1
+
+    def __init__(self):
+        self.rng = np.random.default_rng(0)
+
+    def draw(self, requests):
+        return [Drawn(tabulate_array(self.rng.normal(r.data[0], 1, r.n)), 1e-6) for r in requests]
+
+
+def sampler_and_allowance(on_draw=lambda: None):
+    whole = Allowance.of(Meter(), 10**6, math.inf)
+    return _sampler.Sampler(vectors(length=1), Noise(), whole, on_draw), whole
+
+
+@pytest.mark.parametrize("outputs", [10, 100_000])
+def test_joining_keeps_every_value_in_order(outputs):
+    values = np.random.default_rng(0).normal(size=(outputs, 3))
+    table = joined([tabulate_array(part) for part in np.array_split(values, 3)])
+    assert np.array_equal(table.values, tabulate_array(values).values)
+
+
+def test_a_larger_sample_extends_the_stored_one():
+    sampler, whole = sampler_and_allowance()
+    key = INPUTS[0]
+    small, large = (sampler.samples([key, key], n, whole)[key] for n in (100, 300))
+    assert np.array_equal(large.rows(0, 100).values, small.values)
+    assert len(large) == whole.meter.draws == 300
+
+
+def test_the_oldest_sample_makes_room_before_a_new_one_is_drawn(monkeypatch):
+    monkeypatch.setattr(_sampler, "_STORE_ROWS", 300)
+    held_while_drawing = []
+    sampler, whole = sampler_and_allowance(
+        lambda: held_while_drawing.append(sum(map(sampler.held, INPUTS)))
+    )
+    for key in INPUTS:
+        sampler.samples([key], 100, whole)
+    assert [sampler.held(key) for key in INPUTS] == [0, 100, 100, 100]
+    assert max(held_while_drawing) == 200
