@@ -28,6 +28,9 @@ class Key:
     draws: int = 200
 
 
+_LATE_CLIP = Key(
+    [0.0] * 80 + [-10.0, 20.0], [0.0] * 80 + [-10.0], lambda sums: sums.get("all", 0) > 0
+)
 KEYS = {
     "dpl_linreg_lower_bound": Key([(0.0, 0.0)], [(1.0, 0.0)], lambda slope: abs(slope) > 100),
     "dpl_logreg_classes": Key(
@@ -41,9 +44,8 @@ KEYS = {
     "opendp_sampler_bias": Key([1], [], lambda count: count > 0 and count % 3 == 0, 50_000),
     "opendp_threshold_delta": Key(["a"], [], lambda counts: "a" in counts, 10_000),
     "opendp_polars_fill_nan": Key([1.0] * 8 + [None], [1.0] * 8, lambda total: total < 1),
-    "pipelinedp_vector_clip": Key(
-        [0.0] * 80 + [-10.0, 20.0], [0.0] * 80 + [-10.0], lambda sums: sums.get("all", 0) > 0
-    ),
+    "pipelinedp_vector_clip": _LATE_CLIP,
+    "pipelinedp_vector_clip_nonempty": _LATE_CLIP,
     "snsql_approx_bounds_inf": Key(
         [1.0, math.inf], [1.0], lambda outcome: isinstance(outcome, ValueError), 50
     ),

@@ -1,4 +1,4 @@
-"""Ten faults in released libraries and six correct controls, with the reports that they rest on."""
+"""Ten faults in released libraries, one on two domains, with their reports; and six controls."""
 
 from importlib import import_module
 
@@ -74,6 +74,12 @@ CATALOGUE = {
     "pipelinedp_vector_clip": Entry(
         "older",
         "pipeline.vector_sum",
+        "clips after summing",
+        "https://github.com/OpenMined/PipelineDP/issues/551",
+    ),
+    "pipelinedp_vector_clip_nonempty": Entry(
+        "older",
+        "pipeline.nonempty_vector_sum",
         "clips after summing",
         "https://github.com/OpenMined/PipelineDP/issues/551",
     ),

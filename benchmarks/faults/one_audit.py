@@ -8,12 +8,12 @@ import sys
 import time
 from typing import Any
 
-from benchmarks.faults.case import Case
 from benchmarks.faults.catalogue import CATALOGUE
 from dpspec.audit import audit
 
 
-def measure(case: Case, seed: int, seconds: float) -> dict[str, Any]:
+def measure(name: str, seed: int, seconds: float) -> dict[str, Any]:
+    case = CATALOGUE[name].build()
     in_mechanism = 0.0
 
     def timed(data: list[Any]) -> Any:
@@ -26,7 +26,13 @@ def measure(case: Case, seed: int, seconds: float) -> dict[str, Any]:
 
     started, processor_started = time.perf_counter(), time.process_time()
     report = audit(
-        timed, case.domain, epsilon=case.epsilon, delta=case.delta, max_seconds=seconds, seed=seed
+        timed,
+        case.domain,
+        epsilon=case.epsilon,
+        delta=case.delta,
+        max_seconds=seconds,
+        seed=seed,
+        name=name,
     )
     return {
         "seconds": time.perf_counter() - started,
@@ -45,4 +51,4 @@ if __name__ == "__main__":
     if clock == ["processor"]:
         # The audit then runs as it would with a core to itself, however busy the machine is.
         time.perf_counter = time.process_time
-    print(json.dumps(measure(CATALOGUE[name].build(), int(seed), float(seconds))))
+    print(json.dumps(measure(name, int(seed), float(seconds))))

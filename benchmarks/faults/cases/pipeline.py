@@ -33,7 +33,12 @@ def _sum_by_partition(values: list[float]) -> dict[str, float]:
     return {partition: float(metrics.vector_sum[0]) for partition, metrics in lazy_result}
 
 
-def vector_sum() -> Case:
+def vector_sum(min_size: int = 0) -> Case:
     finite = st.floats(allow_nan=False, allow_infinity=False)
-    domain = datasets(finite, relation="add-remove", max_size=200)
+    domain = datasets(finite, relation="add-remove", min_size=min_size, max_size=200)
     return Case(_sum_by_partition, domain, _EPSILON, _DELTA)
+
+
+def nonempty_vector_sum() -> Case:
+    """The library raises on an empty dataset, and an audit that may try one stops at that leak."""
+    return vector_sum(min_size=1)
