@@ -87,12 +87,14 @@ CASES = [
     _case(persons.unbounded_groups, _VISITS),
     _case(persons.cap_off_by_one, _VISITS),
 ]
+# The auditor takes 1 and 1.0 for one output, as its manual says. The row shows what that costs.
+_OUT_OF_REACH = {"empty_sum_is_int"}
 
 
 def variety(selection: Selection) -> Table:
     """Which mistakes are found, and whether their mended versions pass."""
     draws, seeds = selection.draws or 300_000, selection.seeds_or(3)
-    rows, found, passed = [], 0, 0
+    rows, found, findable, passed = [], 0, 0, 0
     for case in selection.among(CASES):
         faulty, mended = (
             [case.given(mended=mended).audit(seed, max_draws=draws) for seed in seeds]
@@ -104,6 +106,7 @@ def variety(selection: Selection) -> Table:
         rows.append([case.name, f"{refuted}/{len(seeds)}", spent, f"{clear}/{len(seeds)}"])
         selection.log(rows[-1])
         found += refuted
+        findable += 0 if case.name in _OUT_OF_REACH else len(seeds)
         passed += clear
     audits = len(rows) * len(seeds)
     return Table(
@@ -111,7 +114,7 @@ def variety(selection: Selection) -> Table:
         ["Mistake", "Refuted", "Median draws", "Nothing found once mended"],
         rows,
         [
-            Criterion("Audits that found the mistake", found, at_least=audits),
+            Criterion(f"Audits of {audits} that found the mistake", found, at_least=findable),
             Criterion("Audits of mended code that found nothing", passed, at_least=audits),
         ],
     )
