@@ -9,13 +9,13 @@ _REQUIREMENTS = Path(__file__).parent / "requirements"
 
 
 def python_of(environment: str) -> Path:
-    """Return the environment's interpreter, building it if it is missing or its pins changed."""
+    """Return the environment's interpreter, building it if it is missing or its needs changed."""
     folder = ROOT / ".envs" / environment
     python = folder / "bin" / "python"
     requirements = _REQUIREMENTS / f"{environment}.txt"
     # Written last, so that an interrupted build is done again.
     stamp = folder / "built-from.txt"
-    wanted = f"{ROOT}\n{requirements.read_text()}"
+    wanted = f"{ROOT}\n{requirements.read_text()}\n{(ROOT / 'pyproject.toml').read_text()}"
     if stamp.exists() and stamp.read_text() == wanted:
         return python
     print(f"Building {folder.relative_to(ROOT)}", file=sys.stderr)

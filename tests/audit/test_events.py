@@ -67,3 +67,13 @@ def test_a_cut_across_orders_of_magnitude_leaves_both_sides_room():
     event = found(wide, narrow)[0].surest.event
     hits = [event.hits(tabulate_array(rng.laplace(0, scale, 1000))).sum() for scale in (1e10, 1)]
     assert sorted(hits) == [0, 1000]
+
+
+def test_a_gap_between_huge_integers_is_told_without_their_remainders():
+    rng = np.random.default_rng(0)
+    for _ in range(20):
+        huge = [int(value) for value in rng.integers(2**60, 2**62, 140)]
+        # The few huge outputs on the first input lie among those on the second.
+        sides = [0] * 60 + huge[:4], [2**55, *huge[4:67]]
+        tables = [tabulate([snapshot(output) for output in side]) for side in sides]
+        assert "%" not in event_words(found(*tables)[0].surest.event, joined(tables))

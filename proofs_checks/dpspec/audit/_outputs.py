@@ -25,7 +25,7 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from ._table import RAISES, ROOT, Table, commonest, label_column
+from ._table import MODULUS, RAISES, ROOT, Table, commonest, label_column, residue_column
 
 # A flattened output: the number, or the label, found at each path into it.
 Row = dict[str, float | str]
@@ -33,7 +33,6 @@ Row = dict[str, float | str]
 MAX_PARTS = 1_000_000
 _MAX_LABELS = 2000
 _EXACT_INTEGERS = 2**53
-_RESIDUE = 720720  # the least common multiple of 1..16
 _SPELT_OUT = 32
 _NUMBER_IN_TEXT = re.compile(r"-?\d+\.?\d*(?:e[-+]?\d+)?", re.ASCII)
 _SMALL_NUMBERS = {float, bool, np.float64, np.float32, np.bool_, np.int32, np.int8, np.uint8}
@@ -109,7 +108,7 @@ def _flatten_number(value: Any, path: str, row: Row) -> None:
         return
     row[path] = number
     if abs(number) >= _EXACT_INTEGERS and isinstance(value, numbers.Integral):
-        row[f"({path} % {_RESIDUE})"] = float(int(value) % _RESIDUE)
+        row[residue_column(path)] = float(int(value) % MODULUS)
 
 
 def _flatten_sequence(parts: Iterable[Any], path: str, row: Row) -> None:

@@ -14,6 +14,7 @@ Mask = NDArray[np.bool_]
 
 ROOT = "output"
 RAISES = "raises "
+MODULUS = 720720  # the least common multiple of 1..16
 _LARGE_BYTES = 2**20
 
 
@@ -24,6 +25,15 @@ def label_column(path: str) -> str:
 
 def is_label_column(name: str) -> bool:
     return name.startswith("<")
+
+
+def residue_column(path: str) -> str:
+    """Return the name of the column that keeps the low digits of an integer too big for a float."""
+    return f"({path} % {MODULUS})"
+
+
+def is_residue_column(name: str) -> bool:
+    return name.endswith(f" % {MODULUS})")
 
 
 @lru_cache(maxsize=64)

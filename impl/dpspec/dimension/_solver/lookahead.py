@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from dpspec._blas import one_thread
+
 from .._matrix import Array
 from .budget import Budget
 from .subclass import Census
@@ -30,7 +32,8 @@ def promising_points(census: Census, depth: int, partners: Array, budget: Budget
     above = census.greatest[points] >= partners[cuts][:, None]
     # There are fewer than 2^24 cells here, so the counts are exact in single precision.
     sides = np.concatenate([below, above]).astype(np.float32)
-    roomy = sides @ sides.T >= quarter
+    with one_thread():
+        roomy = sides @ sides.T >= quarter
     splits = np.asarray((roomy[:, : len(cuts)] & roomy[:, len(cuts) :]).any(axis=1))
     is_root = np.zeros_like(promising)
     is_root[points[splits[: len(cuts)] & splits[len(cuts) :]]] = True

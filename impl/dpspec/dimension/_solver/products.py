@@ -4,6 +4,8 @@ import math
 
 import numpy as np
 
+from dpspec._blas import one_thread
+
 from .._matrix import Array
 from .budget import Budget
 from .subclass import Subclass, Tree
@@ -38,9 +40,9 @@ def _correlated_groups(ranks: Array) -> list[Array]:
     # Scrambling the ranks turns most kinds of dependence into correlation.
     scrambled = np.sin(np.arange(ranks.max() + 1) * math.e * 1000)[ranks]
     scrambled -= scrambled.mean(axis=1, keepdims=True)
-    linked = (np.abs(scrambled @ scrambled.T) > 1e-12 * ranks.shape[1]) | np.eye(
-        len(ranks), dtype=bool
-    )
+    with one_thread():
+        correlated = np.abs(scrambled @ scrambled.T) > 1e-12 * ranks.shape[1]
+    linked = correlated | np.eye(len(ranks), dtype=bool)
     groups, left = [], np.ones(len(ranks), bool)
     while left.any():
         group = linked[left.argmax()]

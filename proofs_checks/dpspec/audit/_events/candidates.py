@@ -3,7 +3,7 @@
 import attrs
 import numpy as np
 
-from .._table import Floats, Table, is_label_column
+from .._table import Floats, Table, is_label_column, is_residue_column
 from .feature import Feature, column, weighted
 
 _PREVIEW = 512
@@ -68,9 +68,11 @@ def candidates(first: Table, second: Table) -> Candidates:
     chosen = _most_telling(first, second, varying)
     columns = [_Column.of(names[row], previews[row]) for row in chosen]
     numbers = [each for each in columns if not each.is_label]
-    numeric = [column(name) for name in names if not is_label_column(name)]
+    # A residue is scanned alone: combined with its own integer, it only obscures an event.
+    numeric = [column(n) for n in names if not (is_label_column(n) or is_residue_column(n))]
+    joint = [each for each in columns if not is_residue_column(each.feature.column)]
     dust = max((each.dust for each in numbers), default=0.0)
-    summaries = _summaries(numeric, dust) + _pattern(columns) + _wandering(names, previews, columns)
+    summaries = _summaries(numeric, dust) + _pattern(joint) + _wandering(names, previews, columns)
     bits = []
     for each in numbers[: 8 if len(first) > 64 else 2]:
         summaries += _arithmetic(each, few=len(numbers) > 2)

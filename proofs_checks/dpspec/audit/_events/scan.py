@@ -6,8 +6,10 @@ from collections.abc import Iterator
 import attrs
 import numpy as np
 
+from dpspec._blas import one_thread
+
 from .._claim import Claim
-from .._table import Floats, Mask, Table, aligned
+from .._table import Floats, Mask, Table, aligned, is_residue_column
 from .candidates import Candidates, candidates, rounded
 from .cells import Cells, Counts, best_sets, straightened, stretches
 from .event import Event
@@ -81,8 +83,8 @@ class _Family:
 
     @property
     def is_plain(self) -> bool:
-        feature = self.cells.feature
-        return self.order is None and len(feature.columns()) == 1
+        columns = self.cells.feature.columns()
+        return self.order is None and len(columns) == 1 and not is_residue_column(columns[0])
 
     def event(self, index: int) -> Event:
         if self.order is not None:
@@ -101,7 +103,7 @@ def scan(
 ) -> tuple[Finds, Finds | None]:
     """Return the best events on real numbers, and on float bits, for samples of one size."""
     first, second = aligned([first, second])
-    with np.errstate(all="ignore"):
+    with np.errstate(all="ignore"), one_thread():
         features = candidates(first, second)
         known = [{part: part.values(t) for part in features.parts} for t in (first, second)]
 
