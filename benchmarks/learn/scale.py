@@ -1,14 +1,12 @@
 """Time and memory of `dpspec learn` as the rows grow."""
 
-import os
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.criteria import ONE_THREAD, Criterion, Table
+from benchmarks.criteria import Criterion, Table
+from benchmarks.usage import usage_of
 
 SIZES = (250_000, 500_000, 1_000_000, 2_000_000)
 _CONFIG = """
@@ -38,14 +36,8 @@ def _write_rows(path: Path, count: int) -> None:
 
 def _learn(data: Path, config: Path, method: str) -> tuple[float, float]:
     """Return the CPU seconds and the peak megabytes of the whole command."""
-    arguments = ["learn", data, "--config", config, "--method", method, "--json"]
-    command = [sys.executable, "-m", "dpspec.cli", *map(str, arguments)]
-    child = subprocess.Popen(command, stdout=subprocess.DEVNULL, env=os.environ | ONE_THREAD)
-    _, status, usage = os.wait4(child.pid, 0)
-    child.returncode = os.waitstatus_to_exitcode(status)
-    if child.returncode:
-        raise subprocess.CalledProcessError(child.returncode, command)
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+    usage = usage_of("learn", data, "--config", config, "--method", method, "--json")
+    return usage.cpu_seconds, usage.megabytes
 
 
 def measure() -> Table:

@@ -1,15 +1,13 @@
 """`dpspec sfat` on tables of 100,000 hypotheses by 100 points, with a budget of 10 seconds."""
 
 import json
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
+
+from benchmarks.usage import usage_of
 
 ROWS, POINTS, SECONDS = 100_000, 100, 10
 
@@ -33,17 +31,11 @@ def rows() -> Iterator[list[object]]:
 
 
 def _run(path: Path, alpha: str) -> list[str]:
-    command = [sys.executable, "-m", "dpspec.cli", "sfat", str(path), "--json"]
-    start = time.monotonic()
-    options = ["--alpha", alpha, "--max-seconds", str(SECONDS)]
-    with subprocess.Popen([*command, *options], stdout=subprocess.PIPE) as child:
-        output = child.stdout.read() if child.stdout else b""
-        _, _, usage = os.wait4(child.pid, 0)
-    result = json.loads(output)
-    megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    usage = usage_of("sfat", path, "--json", "--alpha", alpha, "--max-seconds", SECONDS)
+    result = json.loads(usage.output)
     return [
         f"{result['lower']} to {result['upper']}",
-        f"{time.monotonic() - start:.1f}",
-        f"{usage.ru_utime + usage.ru_stime:.1f}",
-        f"{megabytes:.0f}",
+        f"{usage.wall_seconds:.1f}",
+        f"{usage.cpu_seconds:.1f}",
+        f"{usage.megabytes:.0f}",
     ]
