@@ -31,6 +31,13 @@ def test_a_claim_that_holds_for_free_fails():
     assert "'rare'" in verify(claim(lambda n: Outcome(True), quick=effort)).note
 
 
+@pytest.mark.parametrize("shape", [int, lambda n: [n]], ids=["hashable", "unhashable"])
+def test_a_repeated_case_counts_once(shape):
+    two_cases = st.integers(0, 1000).map(lambda n: shape(n % 2))
+    result = verify(claim(lambda case: Outcome(True), generated=two_cases))
+    assert (result.status, result.cases, result.nontrivial) == ("open", 2, 2)
+
+
 def test_a_check_that_raises_refutes_nothing():
     result = verify(claim(lambda n: 1 // 0, expected="refuted"))
     assert (result.status, result.as_expected) == ("open", False)

@@ -21,8 +21,9 @@ from ._show import show
 class Result:
     """What checking a claim showed.
 
-    "holds" means tested on `cases` cases without a counterexample, not proved. A check that raised,
-    or met too few non-trivial cases, showed nothing: its status is "open" and `note` says why.
+    "holds" means tested on `cases` distinct cases without a counterexample, not proved. A check
+    that raised, or met too few non-trivial cases, showed nothing: its status is "open" and `note`
+    says why.
     """
 
     claim: Claim
@@ -95,10 +96,11 @@ class _Tally:
     tags: Counter[str] = attrs.field(factory=Counter)
     failing_case: str | None = None
     note: str = ""
+    _seen: set[object] = attrs.field(factory=set)
 
     def run(self, case: object) -> None:
         # After a failure the cases are shrinking attempts, which are not evidence.
-        counted = self.failing_case is None
+        counted = self.failing_case is None and self._is_new(case)
         try:
             outcome = self.check(case)
             if not isinstance(outcome, Outcome):
@@ -114,6 +116,15 @@ class _Tally:
         if not outcome.holds:
             self.failing_case, self.note = show(case), outcome.note
             raise _RefutedError
+
+    def _is_new(self, case: object) -> bool:
+        """A generator may give one case many times, which is no more evidence than once."""
+        before = len(self._seen)
+        try:
+            self._seen.add(case)
+        except TypeError:
+            self._seen.add(repr(case))
+        return len(self._seen) > before
 
     def shortfall(self, effort: Effort) -> str:
         if self.nontrivial < effort.nontrivial:
