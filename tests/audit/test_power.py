@@ -185,3 +185,17 @@ def test_a_deterministic_mechanism_is_a_plain_violation():
     witness = witness_of(seeded, pairs([([], [1])]), batched=False)
     assert (witness.first_hits, witness.second_hits) == (witness.draws, 0)
     assert not witness.event.float_bits
+
+
+def test_a_late_record_that_moves_every_part_by_the_usual_amount():
+    rng = np.random.default_rng(0)
+
+    def histogram(data, n):
+        counts = np.zeros(3)
+        for record in data:
+            counts += 1 if record == 140 else np.eye(3)[record % 3]
+        return counts + rng.laplace(size=(n, 3))
+
+    domain = pairs([([], [record]) for record in range(150)])
+    witness = witness_of(histogram, domain, epsilon=1.2, max_draws=1_000_000)
+    assert witness.first + witness.second == [140]

@@ -145,6 +145,7 @@ class Engine:
             yield from map(self._pursue, self._search.deepen(self._whole.part(0.5)))
             self._try_hunches(_FAINT, 0.9)
             yield
+            yield from map(self._pursue, self._search.widen(self._whole.part(0.6)))
 
     def _seek_bound(self) -> None:
         for trial in self._search.round(self._until(_SEARCH_FOR_BOUND)):

@@ -19,6 +19,8 @@ _FEWEST_FOR_EVENTS = 16
 _MOST_FOR_GAPS = 256
 # Scans take time even when draws take none, so a rung scans only about this many features.
 _FEATURES_A_RUNG = 900
+_RUNGS_TO_WIDEN = 3
+_FEWEST_TO_WIDEN, _MOST_TO_WIDEN = 256, 1024
 _FOUND_RANK = 12
 _WIDE_GAP = 6.0
 _CLEAR_CONTRAST = 25.0
@@ -59,6 +61,29 @@ class Search:
         """Spend the allowance on a few pairs only, where a rare or slight leak can show."""
         n = min(self._affordable(allowance) // 24, self.trials.sampler.most_rows // _GROWTH)
         return self._rungs(max(n, 1), allowance, screened=False)
+
+    def widen(self, allowance: Allowance) -> Iterator[Trial]:
+        """Scan the pairs that screening passed over, since it looks at one part at a time.
+
+        A record that moves two parts by the usual amount has a gap like any other.
+        """
+        crowd = self.trials.proposed(_RUNGS_TO_WIDEN * self._rung_size)
+        passed_over = [trial for trial in crowd if trial.n < _FEWEST_TO_WIDEN]
+        if not passed_over:
+            return
+        share = allowance.part(0.6)
+        inputs = len({key for trial in passed_over for key in trial.pair})
+        n = min(max(self._affordable(share) // inputs, _FEWEST_TO_WIDEN), _MOST_TO_WIDEN)
+        for group in self._groups(passed_over, n, share):
+            self.trials.assess(group, n, share)
+            yield from group
+        for _ in range(2):
+            passed_over.sort(key=lambda trial: -trial.evidence)
+            passed_over, n = passed_over[: len(passed_over) // 12 + 1], n * _GROWTH
+            share = allowance.part(0.7)
+            for group in self._groups(passed_over, n, share):
+                self.trials.assess(group, n, share)
+                yield from group
 
     def _rungs(self, n: int, allowance: Allowance, *, screened: bool) -> Iterator[Trial]:
         most = self.trials.sampler.most_rows
