@@ -74,16 +74,11 @@ class Search:
         share = allowance.part(0.6)
         inputs = len({key for trial in passed_over for key in trial.pair})
         n = min(max(self._affordable(share) // inputs, _FEWEST_TO_WIDEN), _MOST_TO_WIDEN)
-        for group in self._groups(passed_over, n, share):
-            self.trials.assess(group, n, share)
-            yield from group
+        yield from self._scanned(passed_over, n, share)
         for _ in range(2):
             passed_over.sort(key=lambda trial: -trial.evidence)
             passed_over, n = passed_over[: len(passed_over) // 12 + 1], n * _GROWTH
-            share = allowance.part(0.7)
-            for group in self._groups(passed_over, n, share):
-                self.trials.assess(group, n, share)
-                yield from group
+            yield from self._scanned(passed_over, n, allowance.part(0.7))
 
     def _rungs(self, n: int, allowance: Allowance, *, screened: bool) -> Iterator[Trial]:
         most = self.trials.sampler.most_rows
@@ -187,6 +182,10 @@ class Search:
         # Pairs that share inputs cost few draws, and would otherwise all be scanned on every rung.
         room = self._rung_size if by_gap else max(self._rung_size // 4, 12)
         waiting = itertools.islice(self._by_promise(n, by_gap), room)
+        yield from self._scanned(waiting, n, allowance)
+
+    def _scanned(self, waiting: Iterable[Trial], n: int, allowance: Allowance) -> Iterator[Trial]:
+        """Look for events in n draws a side, and yield each trial that the allowance covers."""
         for group in self._groups(waiting, n, allowance):
             self.trials.assess(group, n, allowance)
             yield from group
