@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from dpspec.audit import _bounds
-from dpspec.audit._bounds import epsilon_lower, radius
-from dpspec.audit._budget import ErrorBudget
-from dpspec.audit._claim import Claim, concentrated_delta, gaussian_delta
-from dpspec.audit._confirm import looks
+from dpspec.audit._core import bounds as _bounds
+from dpspec.audit._core.bounds import epsilon_lower, radius
+from dpspec.audit._core.claim import PrivacyClaim, concentrated_delta, gaussian_delta
+from dpspec.audit._sampling.budget import ErrorBudget
+from dpspec.audit._search.confirm import looks
 
 
 def worst_false_alarm_rate(n, epsilon, delta, error):
@@ -69,9 +69,9 @@ def test_tests_and_looks_never_spend_more_than_the_whole_error():
 def test_implied_pairs_allow_the_gaussian_mechanism_and_little_more(mu):
     q = np.geomspace(1e-9, stats.norm.cdf(-mu / 2), 200)
     exact = stats.norm.cdf(stats.norm.ppf(q) + mu)
-    assert np.all(Claim(mu=mu).ceiling(q) >= exact)
-    assert np.all(Claim(mu=mu).ceiling(q) <= exact * 1.02)
-    assert np.all(Claim(rho=mu**2 / 2).ceiling(q) >= exact)
+    assert np.all(PrivacyClaim(mu=mu).ceiling(q) >= exact)
+    assert np.all(PrivacyClaim(mu=mu).ceiling(q) <= exact * 1.02)
+    assert np.all(PrivacyClaim(rho=mu**2 / 2).ceiling(q) >= exact)
 
 
 def test_zcdp_implies_a_delta_between_the_gaussians_and_the_textbook_bound():
@@ -83,4 +83,4 @@ def test_zcdp_implies_a_delta_between_the_gaussians_and_the_textbook_bound():
 
 def test_zcdp_allows_randomised_response_of_that_rho():
     q = 1 / (1 + math.e)
-    assert Claim(rho=0.5).ceiling(np.array([q]))[0] >= 1 - q
+    assert PrivacyClaim(rho=0.5).ceiling(np.array([q]))[0] >= 1 - q

@@ -3,13 +3,13 @@
 import numpy as np
 import pytest
 
-from dpspec.audit._claim import Claim
-from dpspec.audit._events.scan import Aim, scan
-from dpspec.audit._events.words import event_words
-from dpspec.audit._outputs import snapshot, tabulate, tabulate_array
-from dpspec.audit._table import joined
+from dpspec.audit._core.claim import PrivacyClaim
+from dpspec.audit._report.event_words import event_words
+from dpspec.audit._sampling.outputs import snapshot, tabulate, tabulate_array
+from dpspec.audit._sampling.table import joined
+from dpspec.audit._search.events.scan import Aim, scan
 
-AIM = Aim(Claim(0.1), 10**6, 2.0)
+AIM = Aim(PrivacyClaim(0.1), 10**6, 2.0)
 
 SAMPLERS = {
     "reals": lambda rng, shift, n: rng.laplace(shift, 1, (n, 3)),

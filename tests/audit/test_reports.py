@@ -15,8 +15,8 @@ import pytest
 from hypothesis import strategies as st
 
 from dpspec.audit import Report, Witness, assert_private, audit, datasets, pairs, replay
-from dpspec.audit._outputs import flattened, snapshot, tabulate, tabulate_array
-from dpspec.audit._values import dataset_source, decode, encode
+from dpspec.audit._report.records import dataset_source, decode, encode
+from dpspec.audit._sampling.outputs import flattened, snapshot, tabulate, tabulate_array
 from dpspec.definitions import InputError
 from tests.audit.noise import COUNTED, ONE_PAIR, UNIT, noisy, seeded_audit
 

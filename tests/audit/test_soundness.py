@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 from hypothesis import strategies as st
 
-from dpspec.audit import _confirm, datasets, people, vectors
-from dpspec.audit._drawing import LocalDrawer
+from dpspec.audit import datasets, people, vectors
+from dpspec.audit._sampling.executor import LocalExecutor
+from dpspec.audit._search import confirm as _confirm
 from tests.audit.noise import COUNTED, ONE_PAIR, UNIT, geometric, noisy, seeded_audit
 
 
@@ -51,14 +52,14 @@ def test_all_looks_of_an_audit_share_one_error(monkeypatch, stop_early):
 
 def test_the_witness_counts_come_from_the_last_draws_alone(monkeypatch):
     drawn = []
-    draw = LocalDrawer.draw
+    draw = LocalExecutor.draw
 
     def recorded(self, requests):
         answers = draw(self, requests)
         drawn.extend((r.data, a.table) for r, a in zip(requests, answers, strict=True))
         return answers
 
-    monkeypatch.setattr(LocalDrawer, "draw", recorded)
+    monkeypatch.setattr(LocalExecutor, "draw", recorded)
     witness = seeded_audit(noisy(len, 2), COUNTED, batched=True).witness
     for data, hits in [(witness.first, witness.first_hits), (witness.second, witness.second_hits)]:
         seen = np.concatenate([witness.event.hits(t) for d, t in drawn if d == data])

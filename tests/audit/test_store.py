@@ -5,11 +5,12 @@ import math
 import numpy as np
 import pytest
 
-from dpspec.audit import _sampler, vectors
-from dpspec.audit._budget import Allowance, Meter
-from dpspec.audit._drawing import Drawn
-from dpspec.audit._outputs import tabulate_array
-from dpspec.audit._table import joined
+from dpspec.audit import vectors
+from dpspec.audit._sampling import sampler as _sampler
+from dpspec.audit._sampling.budget import Allowance, Meter
+from dpspec.audit._sampling.executor import Drawn
+from dpspec.audit._sampling.outputs import tabulate_array
+from dpspec.audit._sampling.table import joined
 
 INPUTS = [(float(value),) for value in range(4)]
 

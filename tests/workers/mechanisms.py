@@ -8,8 +8,8 @@ import time
 import numpy as np
 import psutil
 
-from dpspec.audit._drawing import Request
-from dpspec.audit._table import joined
+from dpspec.audit._sampling.executor import Request
+from dpspec.audit._sampling.table import joined
 
 np.random.seed(0)
 random.seed(0)
@@ -67,11 +67,11 @@ class HiddenStream:
         return self.state / 2**64
 
 
-def rounds(drawer, count=4, n=100):
+def rounds(executor, count=4, n=100):
     """Return the draws of several rounds on two inputs, as one table."""
     answers = []
     for _ in range(count):
-        answers += drawer.draw([Request([], n), Request([1], n)])
+        answers += executor.draw([Request([], n), Request([1], n)])
     return joined([drawn.table for drawn in answers])
 
 

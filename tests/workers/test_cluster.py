@@ -9,9 +9,9 @@ import sys
 import numpy as np
 import pytest
 
-from dpspec.audit._drawing import Request
-from dpspec.audit._outputs import CouldNotTest
-from dpspec.audit._workers import cluster as cluster_module
+from dpspec.audit._core.errors import CouldNotTest
+from dpspec.audit._sampling.executor import Request
+from dpspec.audit._sampling.workers import cluster as cluster_module
 from dpspec.cli._load import load_callable
 from dpspec.definitions import InputError
 from tests.workers.mechanisms import (
@@ -39,7 +39,7 @@ def cluster():
         yield started
 
 
-def test_draws_differ_across_tasks_and_a_restart_after_a_loss(cluster, drawer, tmp_path):
+def test_draws_differ_across_tasks_and_a_restart_after_a_loss(cluster, executor, tmp_path):
     mechanism, fuse = every_kind_of_generator(), tmp_path / "kill the Dask worker once"
 
     def deadly(data):
@@ -52,7 +52,7 @@ def test_draws_differ_across_tasks_and_a_restart_after_a_loss(cluster, drawer, t
         workers.draw([Request([], 1)])
         return rounds(workers)
 
-    workers = drawer(deadly, scheduler=cluster.scheduler_address)
+    workers = executor(deadly, scheduler=cluster.scheduler_address)
     before, doomed = draws(workers), set(cluster.scheduler.workers)
     fuse.touch()
     with pytest.raises(CouldNotTest, match="not made again"):
@@ -61,7 +61,7 @@ def test_draws_differ_across_tasks_and_a_restart_after_a_loss(cluster, drawer, t
     assert gone(processes(before))
 
     assert eventually(lambda: set(cluster.scheduler.workers) - doomed)
-    workers = drawer(deadly, scheduler=cluster.scheduler_address)
+    workers = executor(deadly, scheduler=cluster.scheduler_address)
     after = draws(workers)
     workers.close()
     assert len(processes(before) | processes(after)) == 4
@@ -70,7 +70,7 @@ def test_draws_differ_across_tasks_and_a_restart_after_a_loss(cluster, drawer, t
 
 
 def test_the_cluster_runs_todays_code_and_outlives_its_crash(
-    cluster, drawer, tmp_path, monkeypatch
+    cluster, executor, tmp_path, monkeypatch
 ):
     monkeypatch.setattr(sys, "path", list(sys.path))
     source, dask_workers = tmp_path / "edited_between_audits.py", set(cluster.scheduler.workers)
@@ -78,7 +78,7 @@ def test_the_cluster_runs_todays_code_and_outlives_its_crash(
     def run(body):
         source.write_text(f"import os\ndef mechanism(data): {body}\n")
         mechanism = load_callable(f"{source.name}:mechanism", tmp_path)
-        workers = drawer(mechanism, scheduler=cluster.scheduler_address)
+        workers = executor(mechanism, scheduler=cluster.scheduler_address)
         del sys.modules[source.stem]
         with contextlib.closing(workers):
             return rounds(workers, count=1).column("output")
@@ -89,25 +89,25 @@ def test_the_cluster_runs_todays_code_and_outlives_its_crash(
     assert set(cluster.scheduler.workers) == dask_workers
 
 
-def test_two_audits_can_share_the_cluster(cluster, drawer):
-    both = [drawer(len, scheduler=cluster.scheduler_address) for _ in range(2)]
+def test_two_audits_can_share_the_cluster(cluster, executor):
+    both = [executor(len, scheduler=cluster.scheduler_address) for _ in range(2)]
     assert [len(rounds(workers, count=1)) for workers in both] == [200, 200]
 
 
-def test_an_address_where_no_scheduler_answers(drawer, monkeypatch):
+def test_an_address_where_no_scheduler_answers(executor, monkeypatch):
     monkeypatch.setattr(cluster_module, "_SECONDS_TO_CONNECT", 0.2)
     with socket.socket() as ours:
         ours.bind(("127.0.0.1", 0))
         with pytest.raises(CouldNotTest, match="No Dask scheduler answered"):
-            drawer(len, scheduler=f"tcp://127.0.0.1:{ours.getsockname()[1]}")
+            executor(len, scheduler=f"tcp://127.0.0.1:{ours.getsockname()[1]}")
 
 
-def test_text_that_is_no_address(drawer):
+def test_text_that_is_no_address(executor):
     with pytest.raises(InputError, match="is no address"):
-        drawer(len, scheduler="pigeon://")
+        executor(len, scheduler="pigeon://")
 
 
-def test_without_dask_the_extra_is_named(drawer, monkeypatch):
+def test_without_dask_the_extra_is_named(executor, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(InputError, match=r"\[dask\]"):
-        drawer(len, scheduler="pigeon://")
+        executor(len, scheduler="pigeon://")

@@ -4,9 +4,10 @@ import os
 import numpy as np
 import pytest
 
-from dpspec.audit._drawing import Request
-from dpspec.audit._outputs import CouldNotTest, snapshot, tabulate, tabulate_array
-from dpspec.audit._workers.repeats import repeated_columns
+from dpspec.audit._core.errors import CouldNotTest
+from dpspec.audit._sampling.executor import Request
+from dpspec.audit._sampling.outputs import snapshot, tabulate, tabulate_array
+from dpspec.audit._sampling.workers.repeats import repeated_columns
 from tests.workers.mechanisms import (
     HiddenStream,
     every_kind_of_generator,
@@ -16,11 +17,11 @@ from tests.workers.mechanisms import (
 )
 
 
-def test_draws_differ_across_tasks_workers_and_restarts(drawer):
+def test_draws_differ_across_tasks_workers_and_restarts(executor):
     mechanism = every_kind_of_generator()
     tables = []
     for _ in range(2):
-        workers = drawer(mechanism)
+        workers = executor(mechanism)
         # The very first draw of a run comes from the state that the user seeded.
         workers.draw([Request([], 1)])
         tables.append(rounds(workers))
@@ -44,23 +45,23 @@ def test_the_check_for_repeats_can_fail():
     ],
     ids=["coin", "beside a generator that is reseeded"],
 )
-def test_a_stream_that_cannot_be_reseeded_is_refused(drawer, output):
+def test_a_stream_that_cannot_be_reseeded_is_refused(executor, output):
     stream = HiddenStream()
     with pytest.raises(CouldNotTest, match="not independent"):
-        rounds(drawer(lambda data: output(stream)), n=401)
+        rounds(executor(lambda data: output(stream)), n=401)
 
 
-def test_a_hidden_stream_that_seldom_shows_is_not_counted_twice(drawer):
+def test_a_hidden_stream_that_seldom_shows_is_not_counted_twice(executor):
     def rare(stream):
         return stream.random() < 0.002
 
     stream, alone = HiddenStream(), HiddenStream()
-    drawn = rounds(drawer(lambda data: rare(stream)), n=500).column("output")
+    drawn = rounds(executor(lambda data: rare(stream)), n=500).column("output")
     assert drawn.sum() > 0
     assert drawn.tolist() == [rare(alone) for _ in drawn]
 
 
-def test_a_mechanism_that_seeds_itself_stays_deterministic(drawer):
+def test_a_mechanism_that_seeds_itself_stays_deterministic(executor):
     template, reset = np.random.default_rng(0), np.random.RandomState()
 
     def mechanism(data):
@@ -75,18 +76,18 @@ def test_a_mechanism_that_seeds_itself_stays_deterministic(drawer):
             hash("a") % 999,
         ]
 
-    table = rounds(drawer(mechanism))
+    table = rounds(executor(mechanism))
     assert (table.values == table.values[:, :1]).all()
     assert table.values[:4, 0].tolist() == mechanism([])[:4]
 
 
-def test_a_batch_that_seeds_itself_is_not_blamed_on_the_workers(drawer):
-    workers = drawer(lambda data, n: np.random.default_rng(0).random(n), batched=True)
+def test_a_batch_that_seeds_itself_is_not_blamed_on_the_workers(executor):
+    workers = executor(lambda data, n: np.random.default_rng(0).random(n), batched=True)
     assert len(rounds(workers, n=300)) == 2400
 
 
-def test_each_worker_draws_as_much_on_one_neighbour_as_on_the_other(drawer):
-    workers = drawer(lambda data: (os.getpid(), hash("a") % 9999), workers=3)
+def test_each_worker_draws_as_much_on_one_neighbour_as_on_the_other(executor):
+    workers = executor(lambda data: (os.getpid(), hash("a") % 9999), workers=3)
     workers.draw([Request([], 1)])
     for drawn in workers.draw([Request([], 30), Request([1], 30)]):
         assert np.unique(drawn.table.values[0], return_counts=True)[1].tolist() == [10, 10, 10]

@@ -6,8 +6,8 @@ import threading
 
 import pytest
 
-from dpspec.audit._drawing import Request
-from dpspec.audit._outputs import CouldNotTest
+from dpspec.audit._core.errors import CouldNotTest
+from dpspec.audit._sampling.executor import Request
 from dpspec.cli._load import load_callable
 
 OFFSET = 0
@@ -55,20 +55,20 @@ def outputs(workers, data):
     return drawn.table.values[:, -1].tolist()
 
 
-def test_a_test_modules_function_comes_with_what_fixtures_changed(drawer, monkeypatch):
+def test_a_test_modules_function_comes_with_what_fixtures_changed(executor, monkeypatch):
     monkeypatch.setitem(globals(), "OFFSET", 7)
     monkeypatch.setitem(globals(), "noise", lambda: 5)
     monkeypatch.setitem(globals(), "UNLOADABLE", Unloadable())
     monkeypatch.setattr(Settings, "scale", 3)
-    assert outputs(drawer(configured), [Record(1)])[:4] == [7, 3, 5, 1]
+    assert outputs(executor(configured), [Record(1)])[:4] == [7, 3, 5, 1]
 
 
-def test_a_global_without_a_pickle_is_imported_by_name(drawer):
+def test_a_global_without_a_pickle_is_imported_by_name(executor):
     bound = LOCKED.count
-    assert outputs(drawer(lambda data: bound(data) + LOCKED.count(data)), [1, 2, 3]) == [6]
+    assert outputs(executor(lambda data: bound(data) + LOCKED.count(data)), [1, 2, 3]) == [6]
 
 
-def test_a_file_that_python_could_not_import_by_its_name(drawer, tmp_path, monkeypatch):
+def test_a_file_that_python_could_not_import_by_its_name(executor, tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "path", list(sys.path))
     (tmp_path / "imported_late.py").write_text("VALUE = 11")
     (tmp_path / "my stats.py").write_text(
@@ -81,18 +81,18 @@ def test_a_file_that_python_could_not_import_by_its_name(drawer, tmp_path, monke
         "        return imported_late.VALUE\n"
         "mechanism = Mechanism()\n"
     )
-    assert outputs(drawer(load_callable("my stats.py:mechanism", tmp_path)), []) == [11]
+    assert outputs(executor(load_callable("my stats.py:mechanism", tmp_path)), []) == [11]
 
 
-def test_a_local_object_without_a_pickle_is_refused_with_the_remedy(drawer):
+def test_a_local_object_without_a_pickle_is_refused_with_the_remedy(executor):
     with pytest.raises(CouldNotTest, match=r"cannot be sent to workers.*lock.*top of a module"):
-        drawer(Locked().count, workers=1)
+        executor(Locked().count, workers=1)
 
 
-def test_a_module_that_fails_in_the_worker_gives_its_traceback(drawer, tmp_path, monkeypatch):
+def test_a_module_that_fails_in_the_worker_gives_its_traceback(executor, tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "path", list(sys.path))
     (tmp_path / "only once.py").write_text(
         "import os\nos.mkdir(__file__ + '.ran')\ndef mechanism(data): return 0\n"
     )
     with pytest.raises(CouldNotTest, match=r"(?s)could not load.*os\.mkdir.*FileExistsError"):
-        drawer(load_callable("only once.py:mechanism", tmp_path), workers=1)
+        executor(load_callable("only once.py:mechanism", tmp_path), workers=1)

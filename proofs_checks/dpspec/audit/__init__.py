@@ -4,7 +4,7 @@ from ._api import assert_private, audit, replay
 from ._domains.datasets import datasets, people
 from ._domains.named import pairs
 from ._domains.vectors import vectors
-from ._report import Report, Witness
+from ._report.report import Report, Witness
 
 __all__ = [
     "Report",

@@ -10,15 +10,15 @@ from dpspec import _harness
 from dpspec.definitions import InputError
 from dpspec.definitions._errors import brief
 
-from ._claim import Claim
+from ._core.claim import PrivacyClaim
 from ._domains.base import Domain
 from ._domains.named import pairs
-from ._drawing import Job
 from ._options import Options
-from ._report import Progress, Report, Witness
+from ._report.records import opaque_part
+from ._report.report import Progress, Report, Witness
+from ._report.snippet import repeating_snippet
 from ._running import name_of, run
-from ._values import opaque_part
-from ._wording import repeating_snippet
+from ._sampling.executor import Job
 
 Number = float | Fraction | str
 
@@ -73,7 +73,7 @@ def audit(
     saved = list(witnesses) if isinstance(witnesses, Iterable) else [None]
     if not all(isinstance(witness, Witness) for witness in saved):
         raise InputError(f"witnesses={brief(witnesses)} is wrong. Pass [report.witness] or none.")
-    claim = Claim.parse(epsilon, delta, rho, mu)
+    claim = PrivacyClaim.parse(epsilon, delta, rho, mu)
     options = Options(
         confidence=confidence,
         max_draws=max_draws,
@@ -126,9 +126,9 @@ def replay(
         )
     claim = report.claim
     if (epsilon, rho, mu) != (None, None, None):
-        claim = Claim.parse(epsilon, delta or 0, rho, mu)
+        claim = PrivacyClaim.parse(epsilon, delta or 0, rho, mu)
     elif delta is not None:
-        claim = Claim.parse(claim.epsilon, delta, claim.rho, claim.mu)
+        claim = PrivacyClaim.parse(claim.epsilon, delta, claim.rho, claim.mu)
     options = Options(
         confidence=report.confidence if confidence is None else confidence,
         max_draws=max_draws,

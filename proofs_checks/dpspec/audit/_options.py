@@ -8,7 +8,7 @@ import attrs
 from dpspec.definitions import InputError
 from dpspec.definitions._errors import brief
 
-from ._claim import real
+from ._core.claim import real
 from ._domains.base import flag, whole_number
 
 _UNLIMITED_DRAWS = 10**15

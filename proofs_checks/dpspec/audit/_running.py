@@ -12,17 +12,18 @@ from typing import Any
 
 import numpy as np
 
+from dpspec.audit._core.errors import CouldNotTest
 from dpspec.definitions import InputError
 from dpspec.definitions._errors import brief
 
-from ._claim import Claim
+from ._core.claim import PrivacyClaim
 from ._domains.base import Domain
-from ._drawing import Drawer, Job, LocalDrawer
-from ._engine import Engine
 from ._options import Options
-from ._outputs import CouldNotTest
-from ._report import Progress, Report
-from ._summary import findings, versions
+from ._report.provenance import versions
+from ._report.report import Progress, Report
+from ._report.summary import findings
+from ._sampling.executor import Executor, Job, LocalExecutor
+from ._search.schedule import Engine
 
 
 def name_of(mechanism: Any) -> str:
@@ -70,19 +71,19 @@ def _unseeded() -> Iterator[None]:
         np.random.set_state(states[1])
 
 
-def _drawer(job: Job, options: Options) -> Drawer:
+def _executor(job: Job, options: Options) -> Executor:
     if options.workers == 1 and options.scheduler is None:
-        return LocalDrawer(job)
-    from ._workers import open_drawer
+        return LocalExecutor(job)
+    from ._sampling.workers import open_executor
 
-    return open_drawer(job, workers=options.workers, scheduler=options.scheduler)
+    return open_executor(job, workers=options.workers, scheduler=options.scheduler)
 
 
 def run(
     course: Callable[[Engine], None],
     job: Job,
     domain: Domain,
-    claim: Claim,
+    claim: PrivacyClaim,
     options: Options,
     name: str | None,
     progress: Callable[[Progress], None] | None,
@@ -98,14 +99,14 @@ def run(
         importlib.import_module("scipy.special")
         next(domain.pairs(random.Random(0)), None)
         if cause is None:
-            with _unseeded(), contextlib.closing(_drawer(job, options)) as drawer:
-                engine = Engine(domain, claim, options, drawer, progress)
+            with _unseeded(), contextlib.closing(_executor(job, options)) as executor:
+                engine = Engine(domain, claim, options, executor, progress)
                 course(engine)
     except CouldNotTest as error:
         cause = str(error)
     except KeyboardInterrupt:
         interrupted = True
-    engine = engine or Engine(domain, claim, options, LocalDrawer(job), None)
+    engine = engine or Engine(domain, claim, options, LocalExecutor(job), None)
     engine.notes += domain.caveats()
     return Report(
         **findings(engine, claim, cause, interrupted=interrupted),

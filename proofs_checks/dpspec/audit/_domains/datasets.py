@@ -7,10 +7,10 @@ from functools import cached_property
 from random import Random
 from typing import TYPE_CHECKING, Any
 
+from dpspec.audit._report.records import identity
 from dpspec.definitions import InputError
 from dpspec.definitions._errors import brief
 
-from .._values import identity
 from .base import Chain, Domain, Pair, early, one_of, whole_number
 from .layouts import Change, Layouts
 

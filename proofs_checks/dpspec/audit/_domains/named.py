@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Mapping, Set
 from random import Random
 from typing import Any
 
+from dpspec.audit._report.records import identity
 from dpspec.definitions import InputError
 from dpspec.definitions._errors import brief
 
-from .._values import identity
 from .base import Domain, Pair
 
 

@@ -11,10 +11,11 @@ from typing import Any
 from hypothesis import HealthCheck, Phase, Verbosity, given, seed, settings
 from hypothesis import strategies as st
 
+from dpspec.audit._core.errors import CouldNotTest
+from dpspec.audit._report.records import identity
+from dpspec.audit._sampling.outputs import flattened
 from dpspec.definitions import InputError
 
-from .._outputs import CouldNotTest, flattened
-from .._values import identity
 from .extremes import extreme_records
 
 _ORDINARY = 60

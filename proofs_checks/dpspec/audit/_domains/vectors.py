@@ -7,9 +7,9 @@ from fractions import Fraction
 from random import Random
 from typing import Any
 
+from dpspec.audit._core.claim import real
 from dpspec.definitions import InputError
 
-from .._claim import real
 from .base import Domain, Pair, flag, one_of, whole_number
 
 Vector = tuple[float, ...]

@@ -7,7 +7,7 @@ from typing import Any
 import attrs
 
 from dpspec._files import check_format, loosely, read_toml, structure
-from dpspec.audit._claim import Claim
+from dpspec.audit._core.claim import PrivacyClaim
 from dpspec.audit._options import Options
 from dpspec.definitions import InputError
 
@@ -75,7 +75,7 @@ def _task(table: object, folder: Path, where: str) -> Audit:
     entry = structure(table, _Entry, where)
     try:
         source = Source(**entry.given("mechanism", "command", "extract")).placed_in(folder)
-        claim = Claim(entry.epsilon, entry.delta, entry.rho, entry.mu)
+        claim = PrivacyClaim(entry.epsilon, entry.delta, entry.rho, entry.mu)
         entry.domain()
         given = entry.given(*attrs.fields_dict(Options))
         if entry.command and not given.setdefault("batched", True):

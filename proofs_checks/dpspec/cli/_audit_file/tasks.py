@@ -7,9 +7,9 @@ from typing import Any
 import attrs
 
 from dpspec.audit import Report, audit, replay
-from dpspec.audit._claim import Claim
+from dpspec.audit._core.claim import PrivacyClaim
 from dpspec.audit._options import Options
-from dpspec.audit._report import Progress
+from dpspec.audit._report.report import Progress
 
 from .inputs import Inputs
 from .source import Source
@@ -23,7 +23,7 @@ _LONGEST_SECONDS = 3e7
 class Task(abc.ABC):
     name: str
     source: Source
-    claim: Claim
+    claim: PrivacyClaim
     options: Options
 
     @property

@@ -1,0 +1,129 @@
+"""What is claimed of a mechanism, and the (ε, δ) pairs that follow from it."""
+
+import math
+import numbers
+from functools import lru_cache
+
+import attrs
+import numpy as np
+
+from dpspec.audit._sampling.table import Floats
+from dpspec.definitions import InputError, rational
+from dpspec.definitions._errors import brief
+
+# Beyond this no number of draws refutes anything, and exp would overflow.
+_LARGEST_EPSILON = 200.0
+
+
+def real(value: object, name: str) -> float:
+    """Return a float, an integer, a Fraction or a text such as "1/3" as a finite float."""
+    inexact = isinstance(value, numbers.Real) and not isinstance(value, numbers.Rational)
+    try:
+        number = float(value if inexact else rational(value, name))  # type: ignore[arg-type]
+    except OverflowError:
+        number = math.inf
+    if not math.isfinite(number):
+        raise InputError(f"{name}={brief(value)} is not finite. Pass an ordinary number.")
+    return number
+
+
+@attrs.frozen
+class PrivacyClaim:
+    """One of (epsilon, delta)-DP, rho-zCDP and mu-Gaussian DP.
+
+    (ε, δ)-DP: Pr[A(S) ∈ E] ≤ e^ε Pr[A(S') ∈ E] + δ for all neighbours S, S' and events E.
+    ρ-zCDP: the Rényi divergence of each order a > 1 between A(S) and A(S') is at most ρa.
+    μ-GDP: telling A(S) from A(S') is no easier than telling N(0, 1) from N(μ, 1).
+    """
+
+    epsilon: float | None = None
+    delta: float = 0.0
+    rho: float | None = None
+    mu: float | None = None
+
+    def __attrs_post_init__(self) -> None:
+        given = {n: v for n in ("epsilon", "rho", "mu") if (v := getattr(self, n)) is not None}
+        if len(given) != 1:
+            raise InputError(
+                f"The claim has {' and '.join(given) or 'no parameter'}. Pass exactly one of "
+                "epsilon (with delta, if any), rho for zCDP, or mu for Gaussian DP."
+            )
+        [(name, value)] = given.items()
+        if not 0 <= value < math.inf:
+            raise InputError(f"{name}={value} is not a privacy loss. Pass a number from 0 up.")
+        if not 0 <= self.delta < 1:
+            raise InputError(f"delta={self.delta} is not in [0, 1). Pass one such as 1e-6.")
+        if self.delta and self.epsilon is None:
+            raise InputError(f"delta={self.delta} does not go with {name}. Leave it out.")
+
+    @classmethod
+    def parse(cls, epsilon: object, delta: object, rho: object, mu: object) -> "PrivacyClaim":
+        """Return the claim whose parameters are given as any kind of number, or as text."""
+        return cls(
+            None if epsilon is None else real(epsilon, "epsilon"),
+            real(delta, "delta"),
+            None if rho is None else real(rho, "rho"),
+            None if mu is None else real(mu, "mu"),
+        )
+
+    def __str__(self) -> str:
+        if self.rho is not None:
+            return f"zCDP with rho = {self.rho:.6g}"
+        if self.mu is not None:
+            return f"Gaussian DP with mu = {self.mu:.6g}"
+        return f"epsilon = {self.epsilon:.6g}" + (f", delta = {self.delta:.6g}" * (self.delta > 0))
+
+    def tightest(self, q: Floats) -> tuple[Floats, Floats]:
+        """Return, for each probability q, the implied (ε, δ) with the least e^ε q + δ."""
+        if self.epsilon is not None:
+            return np.array([min(self.epsilon, _LARGEST_EPSILON)]), np.array([self.delta])
+        epsilons, deltas, crossings = _implied(self)
+        chosen = np.searchsorted(-crossings, -q)
+        return epsilons[chosen], deltas[chosen]
+
+    def tightest_at(self, q: float) -> tuple[float, float]:
+        if self.epsilon is not None:
+            return self.epsilon, self.delta
+        epsilons, deltas = self.tightest(np.array([q]))
+        return float(epsilons[0]), float(deltas[0])
+
+    def ceiling(self, q: Floats) -> Floats:
+        """Return the most that an event's probability can be, if it is q on a neighbour."""
+        epsilons, deltas = self.tightest(q)
+        return np.minimum(np.exp(epsilons) * q + deltas, 1.0)
+
+
+@lru_cache(maxsize=32)
+def _implied(claim: PrivacyClaim) -> tuple[Floats, Floats, Floats]:
+    """Return implied pairs by rising ε, and the falling q at which each gives way to the next."""
+    spread = claim.mu if claim.mu is not None else math.sqrt(2 * (claim.rho or 0.0))
+    if spread == 0:
+        return np.zeros(1), np.zeros(1), np.zeros(0)
+    epsilons = np.linspace(0, min(spread**2 / 2 + 7 * spread, _LARGEST_EPSILON), 141)
+    if claim.mu is not None:
+        deltas = gaussian_delta(claim.mu, epsilons)
+    else:
+        deltas = concentrated_delta(claim.rho or 0.0, epsilons)
+    crossings = -np.diff(deltas) / np.diff(np.expm1(epsilons))
+    return epsilons, deltas, np.minimum.accumulate(crossings)
+
+
+def gaussian_delta(mu: float, epsilons: Floats) -> Floats:
+    """Return δ(ε) = Φ(μ/2 - ε/μ) - e^ε Φ(-μ/2 - ε/μ) (Dong, Roth and Su, 2022), rounded up."""
+    from scipy.special import ndtr
+
+    inside = ndtr(mu / 2 - epsilons / mu)
+    deltas = inside * (1 + 1e-12) - np.exp(epsilons) * ndtr(-mu / 2 - epsilons / mu)
+    return np.asarray(np.clip(deltas, 0.0, 1.0))
+
+
+def concentrated_delta(rho: float, epsilons: Floats) -> Floats:
+    """Return a δ(ε) implied by ρ-zCDP (Canonne, Kamath and Steinke, 2020).
+
+    Every order a > 1 gives δ = exp((a - 1)(aρ - ε)) (1 - 1/a)^a / (a - 1), so the least over a
+    grid of orders holds too.
+    """
+    above_one = np.geomspace(1e-4, 10 + 20 / math.sqrt(rho), 2000)[:, None]
+    order = 1 + above_one
+    logs = above_one * (order * rho - epsilons) + order * np.log1p(-1 / order) - np.log(above_one)
+    return np.asarray(np.exp(np.minimum(logs.min(axis=0) + 1e-9, 0.0)))

@@ -1,0 +1,1 @@
+"""What an audit found, as values, words, pictures and JSON."""

@@ -1,0 +1,175 @@
+"""What an audit found, as plain values that can be stored and read back."""
+
+from typing import Any, Literal, TypeVar
+
+import attrs
+
+from dpspec._files import check_format, structure
+from dpspec.audit._core.claim import PrivacyClaim
+from dpspec.audit._core.event import Event
+from dpspec.definitions import InputError
+
+from .records import decode, encode, identity
+
+FORMAT = 1
+
+T = TypeVar("T", bound=attrs.AttrsInstance)
+
+Verdict = Literal["violation", "none-found", "could-not-test"]
+
+
+@attrs.frozen
+class Witness:
+    """Neighbours and an event, with how often it happened in `draws` fresh draws on each.
+
+    The counts show that ln((Pr[event | first] - delta) / Pr[event | second]) ≥ `epsilon_lower`,
+    or else the bound is 0. The claim implies (`epsilon`, `delta`)-DP, and so is refuted if
+    `epsilon_lower` > `epsilon`.
+    """
+
+    first: list[Any] = attrs.field(eq=identity)
+    second: list[Any] = attrs.field(eq=identity)
+    event: Event
+    first_hits: int
+    second_hits: int
+    draws: int
+    epsilon_lower: float
+    epsilon: float
+    delta: float
+
+    def __attrs_post_init__(self) -> None:
+        counts = self.first_hits, self.second_hits
+        if self.draws < 1 or not all(0 <= hits <= self.draws for hits in counts):
+            raise InputError(f"{counts} hits cannot come from {self.draws} draws. Audit it anew.")
+
+    @property
+    def refutes(self) -> bool:
+        return self.epsilon_lower > self.epsilon
+
+    def to_json(self) -> dict[str, Any]:
+        """Return the witness as strict JSON, which `from_json` reads in every later release."""
+        return {"format": FORMAT, **_plain(self)}
+
+    @classmethod
+    def from_json(cls, document: object, *, where: str = "The document") -> "Witness":
+        """Return a stored witness; `where` is what an error calls the document."""
+        return _decoded(_read(document, cls, where, "witness"), where)
+
+
+@attrs.frozen
+class Bin:
+    """How many of the plotted outputs on each input fell in one stretch of values."""
+
+    label: str
+    first: int
+    second: int
+    in_event: bool
+
+
+@attrs.frozen
+class Plot:
+    """Both distributions of the quantity `label`, on which the event is defined.
+
+    `measured` and `claimed` are points (false positive rate, false negative rate) of tests that
+    answer "first input" on a set of outputs. The measured ones are estimates, not bounds.
+    """
+
+    label: str
+    bins: tuple[Bin, ...]
+    measured: tuple[tuple[float, float], ...]
+    claimed: tuple[tuple[float, float], ...]
+
+
+@attrs.frozen
+class Progress:
+    """How far an audit has come. `fraction` is the share of its budget spent."""
+
+    phase: str
+    fraction: float
+    draws: int
+    seconds: float
+    pairs: int
+    epsilon_lower: float
+
+
+@attrs.frozen(kw_only=True)
+class Report:
+    """The result of an audit. `str(report)` says it in words.
+
+    If the claim is true, the verdict is "violation" with probability at most 1 - `confidence`.
+    "none-found" proves nothing: `detectable` says how large a leak would have shown, and `reach`
+    is the least probability at which an outcome that the neighbour never gives would have.
+
+    `witness` is set for a violation, `cause` for "could-not-test", and `closest` is the test
+    that came nearest when there is no violation. `draws` counts every output asked for. `inputs`
+    and `pairs` count those tried, and `largest` is the length of the longest input.
+    """
+
+    name: str
+    verdict: Verdict
+    epsilon_lower: float
+    claim: PrivacyClaim
+    relation: str
+    domain: str
+    confidence: float
+    draws: int
+    seconds: float
+    witness: Witness | None = None
+    closest: Witness | None = None
+    cause: str | None = None
+    interrupted: bool = False
+    inputs: int = 0
+    pairs: int = 0
+    largest: int = 0
+    detectable: str | None = None
+    reach: float | None = None
+    notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+    versions: dict[str, str] = attrs.field(factory=dict, hash=False)
+    plot: Plot | None = attrs.field(default=None, repr=False)
+    float_bits: bool = True
+    batched: bool = False
+    seed: int | None = None
+
+    def __str__(self) -> str:
+        from .wording import report_words
+
+        return report_words(self)
+
+    def to_json(self) -> dict[str, Any]:
+        """Return the report as strict JSON, which `from_json` reads in every later release."""
+        return {"format": FORMAT, **_plain(self)}
+
+    @classmethod
+    def from_json(cls, document: object, *, where: str = "The document") -> "Report":
+        """Return a stored report; `where` is what an error calls the document."""
+        report = _read(document, cls, where, "audit report")
+        return attrs.evolve(
+            report,
+            witness=report.witness and _decoded(report.witness, where),
+            closest=report.closest and _decoded(report.closest, where),
+        )
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, tuple):
+        return [_plain(part) for part in value]
+    if isinstance(value, list):  # only a witness's datasets are lists
+        return encode(value)
+    if attrs.has(type(value)):
+        return {name: _plain(part) for name, part in attrs.asdict(value, recurse=False).items()}
+    return dict(value) if isinstance(value, dict) else value
+
+
+def _read(document: Any, kind: type[T], where: str, called: str) -> T:
+    """Return a stored value. Keys beside its own, which a container may have added, are left."""
+    check_format(document, where, called, newest=FORMAT)
+    own = {field.name for field in attrs.fields(kind)}
+    return structure({key: value for key, value in document.items() if key in own}, kind, where)
+
+
+def _decoded(witness: Witness, where: str) -> Witness:
+    try:
+        return attrs.evolve(witness, first=decode(witness.first), second=decode(witness.second))
+    except InputError as error:
+        raise InputError(f"{where}: {error}") from None

@@ -1,0 +1,1 @@
+"""Calling the mechanism, and keeping its outputs as tables."""

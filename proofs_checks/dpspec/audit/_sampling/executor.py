@@ -1,0 +1,228 @@
+"""Calling the mechanism: the one place where an audit runs the code under test."""
+
+import copy
+import math
+import pickle
+import time
+import traceback
+from collections.abc import Callable, Iterator, Sequence
+from decimal import Decimal
+from fractions import Fraction
+from functools import partial
+from typing import Any, Protocol
+
+import attrs
+import numpy as np
+
+from dpspec._watchdog import Hung, Watchdog
+from dpspec.audit._core.errors import CouldNotTest
+
+from .batches import members_of
+from .muting import Heard, muted
+from .outputs import raised, snapshot, tabulate, tabulate_array
+from .table import OutputTable
+
+_IMMUTABLE = {float, int, bool, str, bytes, type(None), complex, Fraction, Decimal}
+
+
+@attrs.frozen
+class Job:
+    """The mechanism, and how to call it."""
+
+    mechanism: Callable[..., Any]
+    batched: bool = False
+    extract: Callable[[Any], Any] | None = None
+
+
+@attrs.frozen(eq=False)
+class Request:
+    """`n` independent outputs on `data`.
+
+    No call starts after `seconds`, so fewer may come back, but at least one. A call that lasts
+    over `patience` seconds has hung. `singly` asks a batched mechanism for one output a call.
+    Columns other than those `wanted` may be left out.
+    """
+
+    data: list[Any]
+    n: int
+    seconds: float = math.inf
+    patience: float = math.inf
+    singly: bool = False
+    wanted: tuple[str, ...] | None = None
+
+
+@attrs.frozen(eq=False)
+class Drawn:
+    """The answer to a request. `table` is None if a batch of several outputs raised.
+
+    `raised` counts the outputs that are exceptions, and `traceback` shows the first.
+    """
+
+    table: OutputTable | None
+    seconds: float
+    raised: int = 0
+    traceback: str | None = None
+    warnings: tuple[str, ...] = ()
+    printed: bool = False
+
+
+class Executor(Protocol):
+    """Answers requests, in order, with draws that are all independent, or raises CouldNotTest."""
+
+    @property
+    def parallelism(self) -> int: ...
+
+    def draw(self, requests: Sequence[Request]) -> list[Drawn]: ...
+
+    def close(self) -> None: ...
+
+
+class LocalExecutor:
+    """Draws in this process. Each call gets its own copy of the data, and its prints are muted."""
+
+    parallelism = 1
+
+    def __init__(self, job: Job) -> None:
+        self._job = job
+        self._watchdog = Watchdog()
+        self._heard = Heard()
+        self._raised = 0
+        self._traceback: str | None = None
+
+    def draw(self, requests: Sequence[Request]) -> list[Drawn]:
+        with muted(self._heard):
+            return [self._answer(request) for request in requests]
+
+    def close(self) -> None:
+        self._watchdog.close()
+
+    def _answer(self, request: Request) -> Drawn:
+        self._raised, self._traceback = 0, None
+        whole = self._job.batched and not request.singly and request.n > 1
+        started = time.perf_counter()
+        try:
+            table = self._watchdog.run(partial(self._batch if whole else self._calls, request))
+        except Hung as error:
+            raise CouldNotTest(
+                f"A call on {_shown(request.data)} had not returned after {request.patience:.3g} "
+                f"s. If it is only slow, raise max_seconds.\n{_trace(error)}"
+            ) from None
+        except SystemExit as error:
+            raise CouldNotTest(
+                f"The mechanism tried to exit on {_shown(request.data)}.\n{_trace(error)}"
+            ) from None
+        seconds, heard = time.perf_counter() - started, self._heard
+        return Drawn(
+            table, seconds, self._raised, self._traceback, tuple(heard.warnings), heard.printed
+        )
+
+    def _calls(self, request: Request) -> OutputTable:
+        fresh = _copier(request.data)
+        call = self._one_of_a_batch if self._job.batched else self._job.mechanism
+        keep = self._keep
+        plain = float if self._job.extract is None else None
+        watchdog, patience, clock = self._watchdog, request.patience, time.perf_counter
+        outputs: list[Any] = []
+        now = clock()
+        stop = now + request.seconds
+        for _ in range(request.n):
+            watchdog.deadline = now + patience
+            data = fresh()
+            try:
+                output = call(data)
+            except BaseException as error:
+                outputs.append(self._as_output(error))
+            else:
+                outputs.append(output if type(output) is plain else keep(output))
+            if (now := clock()) > stop:
+                break
+        watchdog.deadline = math.inf
+        return tabulate(outputs, request.wanted)
+
+    def _one_of_a_batch(self, data: list[Any]) -> Any:
+        return members_of(self._job.mechanism(data, 1), 1)[0]
+
+    def _batch(self, request: Request) -> OutputTable | None:
+        data = _copier(request.data)()
+        self._watchdog.deadline = time.perf_counter() + request.patience
+        try:
+            batch = self._job.mechanism(data, request.n)
+            if isinstance(batch, Iterator):
+                # A generator may yield one buffer again and again.
+                limited = zip(range(request.n + 1), batch, strict=False)
+                kept = [self._keep(output) for _, output in limited]
+                return tabulate(members_of(kept, request.n), request.wanted)
+        except BaseException as error:
+            self._as_output(error)
+            return None
+        members = members_of(batch, request.n)
+        if type(members) is np.ndarray and self._job.extract is None:
+            return tabulate_array(members, request.wanted)
+        return tabulate([self._keep(output) for output in members], request.wanted)
+
+    def _keep(self, output: Any) -> Any:
+        extract = self._job.extract
+        try:
+            return snapshot(output if extract is None else extract(output))
+        except CouldNotTest:
+            raise
+        except Exception as error:
+            if extract is None and isinstance(output, Iterator):
+                return self._as_output(error)
+            step = "Reading the output" if extract is None else "extract="
+            raise CouldNotTest(f"{step} failed.\n{_trace(error)}") from None
+
+    def _as_output(self, error: BaseException) -> Any:
+        # A panic in a Rust extension is an ordinary failure, though it is no Exception.
+        ordinary = isinstance(error, Exception) or type(error).__name__ == "PanicException"
+        if isinstance(error, CouldNotTest) or not ordinary:
+            raise error
+        # So marked are failures of the way to the mechanism, such as a pipe to another program.
+        if getattr(error, "ends_audit", False):
+            raise CouldNotTest(str(error)) from None
+        self._raised += 1
+        self._traceback = self._traceback or _trace(error)
+        return raised(error)
+
+
+def _copier(data: list[Any]) -> Callable[[], list[Any]]:
+    """Return a maker of copies that share nothing mutable, not even among their own records."""
+    if _IMMUTABLE.issuperset(map(type, data)):
+        return data.copy
+    if all(map(_is_immutable, {id(record): record for record in data}.values())):
+        return data.copy
+
+    def copied() -> list[Any]:
+        return [copy.deepcopy(record) for record in data]
+
+    try:
+        separate = copied()
+    except Exception as error:
+        raise CouldNotTest(f"A record cannot be copied for each call: {error}") from None
+    try:
+        stored = pickle.dumps(separate)
+        pickle.loads(stored)
+    except Exception:
+        return copied
+    return partial(pickle.loads, stored)
+
+
+def _is_immutable(value: Any) -> bool:
+    if isinstance(value, tuple | frozenset):
+        return all(map(_is_immutable, value))
+    return type(value) in _IMMUTABLE
+
+
+def _shown(data: list[Any]) -> str:
+    text = repr(data[:8])[:200]
+    return text if len(data) <= 8 else f"{len(data):,} records that start {text}"
+
+
+def _trace(error: BaseException) -> str:
+    """Return the traceback of an error, without the auditor's own frames."""
+    own = (__file__, Watchdog.run.__code__.co_filename)
+    frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename not in own]
+    lines = traceback.format_list(frames[-12:])
+    if not isinstance(error, Hung):
+        lines += traceback.format_exception_only(error)
+    return ("Traceback (most recent call last):\n" + "".join(lines))[:8000].rstrip()

@@ -1,0 +1,200 @@
+"""Which features of the outputs are worth scanning, judged from a few of them."""
+
+import attrs
+import numpy as np
+
+from dpspec.audit._core.feature import Feature, column, weighted
+from dpspec.audit._sampling.table import Floats, OutputTable, is_label_column, is_residue_column
+
+_PREVIEW = 512
+_MOST_COLUMNS = 24
+_FEW_VALUES = 16
+_MODULI = (2.0, 6.0, 10.0, 16.0)
+# Rounding errors stay below this share of a value, in double and in single precision.
+_DUST, _SINGLE_DUST = 2.0**-42, 2.0**-18
+
+
+@attrs.frozen
+class Candidates:
+    """Features by kind: `parts` go into learnt scores, and `bits` see the low bits of floats."""
+
+    parts: list[Feature]
+    summaries: list[Feature]
+    bits: list[Feature]
+    numeric: list[Feature]
+    dust: float
+
+
+@attrs.frozen
+class _Column:
+    feature: Feature
+    preview: Floats
+    distinct: int
+    has_ties: bool
+    whole: bool
+    dust: float
+
+    @classmethod
+    def of(cls, name: str, preview: Floats) -> "_Column":
+        finite = np.sort(preview[np.isfinite(preview)])
+        values = finite[np.concatenate([[True], finite[1:] != finite[:-1]])[: len(finite)]]
+        whole = bool(np.all(values == np.rint(values)))
+        dust = 0.0
+        if not whole:
+            single = bool(np.all(values == values.astype(np.float32)))
+            size = np.abs(finite[[len(finite) // 10, -1 - len(finite) // 10]]).max()
+            dust = 2.0 ** np.ceil(np.log2(max(size, 1e-280))) * (_SINGLE_DUST if single else _DUST)
+        return cls(column(name), preview, len(values), len(values) < len(finite), whole, dust)
+
+    @property
+    def is_label(self) -> bool:
+        return is_label_column(self.feature.column)
+
+    @property
+    def plain(self) -> Feature:
+        """The value, rounded if repeated values could tell rounding errors apart."""
+        return rounded(self.feature, self.dust if self.has_ties else 0.0)
+
+
+def rounded(feature: Feature, dust: float) -> Feature:
+    return Feature("round", (feature,), (float(dust),)) if 0 < dust < np.inf else feature
+
+
+def candidates(first: OutputTable, second: OutputTable) -> Candidates:
+    """Return the features to scan, for two tables with the same columns."""
+    varying = _varying(first, second)
+    names = [first.names[row] for row in varying]
+    previews = np.concatenate([t.values[varying, :_PREVIEW] for t in (first, second)], axis=1)
+    chosen = _most_telling(first, second, varying)
+    columns = [_Column.of(names[row], previews[row]) for row in chosen]
+    numbers = [each for each in columns if not each.is_label]
+    # A residue is scanned alone: combined with its own integer, it only obscures an event.
+    numeric = [column(n) for n in names if not (is_label_column(n) or is_residue_column(n))]
+    joint = [each for each in columns if not is_residue_column(each.feature.column)]
+    dust = max((each.dust for each in numbers), default=0.0)
+    summaries = _summaries(numeric, dust) + _pattern(joint) + _wandering(names, previews, columns)
+    bits = []
+    for each in numbers[: 8 if len(first) > 64 else 2]:
+        summaries += _arithmetic(each, few=len(numbers) > 2)
+        if not each.whole or each.distinct > _FEW_VALUES:
+            bits += [Feature("grid", (each.feature,)), Feature("bits", (each.feature,))]
+        if each.plain != each.feature:
+            bits.append(each.feature)
+    parts = [each.plain for each in columns] + _residuals(numbers)
+    return Candidates(parts, summaries, bits, numeric, dust)
+
+
+def _varying(first: OutputTable, second: OutputTable) -> list[int]:
+    # NaN compares unequal, so a column that is absent anywhere counts as varying.
+    start = first.values[:, :1]
+    same = np.all(first.values[:, :64] == start, axis=1)
+    for row in np.flatnonzero(same):
+        same[row] = all(np.all(table.values[row] == start[row]) for table in (first, second))
+    return [int(row) for row in np.flatnonzero(~same)]
+
+
+def _most_telling(first: OutputTable, second: OutputTable, rows: list[int]) -> list[int]:
+    """Return positions in `rows`: all, or else those that differ most in level, spread or range."""
+    if len(rows) <= _MOST_COLUMNS:
+        return list(range(len(rows)))
+    count = max(4_000_000 // len(rows), 16)
+    one, other = (table.values[rows, :count] for table in (first, second))
+    gaps = np.zeros(len(rows))
+    centre = np.median(np.nan_to_num(one[:, :65]), axis=1, keepdims=True)
+    spread = np.median(np.abs(np.nan_to_num(one[:, :65]) - centre), axis=1, keepdims=True)
+    for test in (
+        np.isnan,
+        lambda values: values > centre,
+        lambda values: values < centre,
+        lambda values: np.abs(values - centre) > spread,
+    ):
+        p, q = test(one).mean(axis=1), test(other).mean(axis=1)
+        gaps = np.maximum(gaps, (p - q) ** 2 / ((p + q) * (2 - p - q) + 1 / one.shape[1]))
+    return sorted(int(row) for row in np.argsort(-gaps, kind="stable")[:_MOST_COLUMNS])
+
+
+def _summaries(numeric: list[Feature], dust: float) -> list[Feature]:
+    if len(numeric) < 2:
+        return []
+    every = tuple(numeric)
+    return [
+        rounded(weighted(every, [1.0] * len(every)), dust),
+        *(rounded(Feature(op, every), dust) for op in ("max", "min")),
+        rounded(Feature("squares", every), dust * dust / _DUST),
+    ]
+
+
+def _pattern(columns: list[_Column]) -> list[Feature]:
+    """The discrete columns jointly, with the sides of the median on which a few others fall."""
+    discrete = [c.plain for c in columns if c.distinct <= _FEW_VALUES and c.has_ties | c.is_label]
+    others = [c for c in columns if c.plain not in discrete and not c.is_label and c.distinct]
+    sides = []
+    for each in others if len(others) <= 6 else []:
+        middle = float(f"{np.median(each.preview[np.isfinite(each.preview)]):.6g}")
+        sides.append(Feature("lookup", (each.plain,), (middle, 0.0, 1.0, 2.0)))
+    lattice = [c.plain for c in columns if c.has_ties and c.distinct < len(c.preview) / 4]
+    groups = dict.fromkeys(map(tuple, (discrete, discrete + sides, lattice)))
+    return [Feature("pattern", group) for group in groups if len(group) > 1]
+
+
+def _wandering(names: list[str], previews: Floats, columns: list[_Column]) -> list[Feature]:
+    """How often the most telling value occurs anywhere, as when a record lands at random."""
+    places = [row for row, name in enumerate(names[:200]) if name.rstrip(">").endswith("]")]
+    mixed = any(each.is_label or (each.has_ties and each.distinct > 4) for each in columns)
+    if len(places) < 3 or not mixed:
+        return []
+    values, which = np.unique(previews[places], return_inverse=True)
+    sides = which.reshape(len(places), 2, -1)
+    one, other = (np.bincount(sides[:, side].ravel(), minlength=len(values)) for side in (0, 1))
+    telling = np.where(np.isfinite(values), (one - other) ** 2 / (one + other), 0.0)
+    parts = tuple(column(names[row]) for row in places)
+    best = int(np.argmax(telling))
+    # Counts within one output rise and fall together, so only a clear difference is taken up.
+    return [Feature("count", parts, (float(values[best]),))] if telling[best] >= 4 else []
+
+
+def _arithmetic(each: _Column, *, few: bool) -> list[Feature]:
+    """Remainders, which show noise that keeps to a lattice too wide for its values to recur."""
+    if each.distinct <= _FEW_VALUES:
+        return []
+    if each.whole:
+        moduli = dict.fromkeys([*_MODULI[: 1 if few else None], *_spacing(each.preview)])
+        return [Feature("remainder", (each.feature,), (modulus,)) for modulus in moduli]
+    fraction = Feature("remainder", (rounded(each.feature, each.dust),), (1.0,))
+    fractions = np.rint(each.preview % 1 * 2**24)
+    lattice = len(np.unique(fractions)) < 0.8 * each.distinct and each.dust < 2**-12
+    return [rounded(fraction, max(each.dust * 64, 2.0**-30))] if lattice else []
+
+
+def _spacing(preview: Floats) -> list[float]:
+    """Return the step, if above 1, of which all the integers on one input are multiples apart."""
+    first = preview[: len(preview) // 2]
+    step = np.gcd.reduce(np.diff(first[np.abs(first) < 2**53].astype(np.int64)), initial=0)
+    return [float(step)] if step > 1 else []
+
+
+def _residuals(numbers: list[_Column]) -> list[Feature]:
+    """Each column less a multiple of an earlier one that explains it, as when noise is shared."""
+    smooth = [
+        each
+        for each in numbers
+        if each.distinct > min(_FEW_VALUES, len(each.preview) / 4)
+        and np.isfinite(each.preview).all()
+    ]
+    if len(smooth) < 2:
+        return []
+    halves = np.array([each.preview for each in smooth]).reshape(len(smooth), 2, -1)
+    centred = (halves - halves.mean(axis=2, keepdims=True)).reshape(len(smooth), -1)
+    products = centred @ centred.T
+    scales = np.sqrt(np.diag(products))
+    correlations = np.nan_to_num(np.abs(products) / np.outer(scales, scales))
+    found = []
+    for later in range(1, len(smooth)):
+        earlier = int(np.argmax(correlations[later, :later]))
+        if correlations[later, earlier] > max(0.5, 4 / np.sqrt(centred.shape[1])):
+            slope = products[later, earlier] / products[earlier, earlier]
+            slope = np.sign(slope) if abs(abs(slope) - 1) < 0.15 else slope
+            both = smooth[later], smooth[earlier]
+            residual = weighted([each.feature for each in both], [1.0, -slope])
+            found.append(rounded(residual, max(both[0].dust, both[1].dust * abs(slope)) * 4))
+    return found

@@ -1,0 +1,119 @@
+"""Scores that weigh many parts of an output at once, as estimates of the log likelihood ratio."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dpspec.audit._core.feature import Feature, cell_numbers, weighted
+from dpspec.audit._sampling.table import Floats, OutputTable
+
+_FOR_COVARIANCE = 2048
+_MOST_DENSE = 200
+_QUANTILES = np.array([0.04, 0.15, 0.32, 0.5, 0.68, 0.85, 0.96])
+_MOST_ATOMS = 6
+
+
+def linear_score(
+    parts: Sequence[Feature], first: OutputTable, second: OutputTable
+) -> Feature | None:
+    """Return Fisher's discriminant, which finds a weighted sum that too little noise reaches."""
+    count = max(min(len(first), 4_000_000 // len(parts)), 2)
+    sides = [np.array([p.values(t.rows(0, count)) for p in parts]) for t in (first, second)]
+    sides = [
+        side if np.isfinite(side.sum()) else np.nan_to_num(side, posinf=0, neginf=0)
+        for side in sides
+    ]
+    means = [side.mean(axis=1) for side in sides]
+    centred = np.concatenate(
+        [
+            side[:, :_FOR_COVARIANCE] - mean[:, None]
+            for side, mean in zip(sides, means, strict=True)
+        ],
+        axis=1,
+    )
+    scales = np.sqrt(np.mean(centred**2, axis=1))
+    scales = np.where(scales > 0, scales, np.inf)
+    shift = (means[0] - means[1]) / scales
+    if not np.isfinite(shift).all():
+        return None
+    if len(parts) <= min(_MOST_DENSE, centred.shape[1] // 8):
+        standard = centred / scales[:, None]
+        correlations = standard @ standard.T / centred.shape[1]
+        shift = np.linalg.solve(correlations + 1e-9 * np.eye(len(parts)), shift)
+    weights = shift / scales
+    if not np.isfinite(weights).all() or not weights.any():
+        return None
+    return weighted(parts, weights / np.abs(weights).max())
+
+
+def _steps(preview: Floats) -> tuple[list[float], Floats]:
+    """Return cuts, and a basis of functions on their cells: steps, repeated values and absence."""
+    finite = preview[np.isfinite(preview)]
+    values, counts = np.unique(finite, return_counts=True)
+    common = np.argsort(-counts, kind="stable")[:_MOST_ATOMS]
+    common = common[counts[common] >= max(3, len(finite) // 25)]
+    if len(values) <= _MOST_ATOMS:
+        cuts = values[:-1].tolist()
+        basis = np.eye(len(cuts) + 2)[:, 1 if len(cuts) < 2 else 0 :]
+        return cuts, basis if len(finite) < len(preview) else basis[:, :-1]
+    atoms = values[common]
+    counts[common] = 0
+    edges = values[np.searchsorted(np.cumsum(counts), _QUANTILES * counts.sum())]
+    tops = np.unique(np.concatenate([edges, atoms, np.nextafter(atoms, -np.inf)]))
+    cells = np.concatenate([tops, [np.inf, np.nan]])[:, None]
+    ordinary = ~(cells == atoms).any(axis=1, keepdims=True) & ~np.isnan(cells)
+    # Steps with independent priors make a smooth prior on the function that they add up to.
+    steps = ((cells > np.unique(edges)) - 0.5) * ordinary * 0.6
+    absent = [np.isnan(cells)] * (len(finite) < len(preview))
+    return tops.tolist(), np.concatenate([steps, cells == atoms, *absent], axis=1)
+
+
+def additive_score(
+    parts: Sequence[Feature], first: Sequence[Floats], second: Sequence[Floats]
+) -> Feature | None:
+    """Return Σ f_j(part j) for step functions f_j, given each part's values on both inputs.
+
+    With φ the basis, the difference of its means is about N(Gw, 2G/n), where G is its covariance
+    and w·φ the log likelihood ratio. Each part's weights get a normal prior whose variance is
+    fitted too, which removes the parts that tell nothing.
+    """
+    n = len(first[0])
+    cuts, bases, shifts, samples = [], [], [], []
+    for one, other in zip(first, second, strict=True):
+        tops, basis = _steps(np.concatenate([one[:512], other[:512]]))
+        cells = [cell_numbers(values, tops) for values in (one, other)]
+        counts = [np.bincount(side, minlength=len(basis)) for side in cells]
+        cuts.append(tops)
+        bases.append(basis)
+        shifts.append((counts[0] - counts[1]) @ basis / n)
+        sample = np.concatenate([side[:_FOR_COVARIANCE] for side in cells])
+        samples.append(basis.T.astype(np.float32).take(sample, axis=1))
+    owners = np.repeat(np.arange(len(parts)), [basis.shape[1] for basis in bases])
+    if not len(owners):
+        return None
+    weights = _fit(np.concatenate(samples), np.concatenate(shifts), owners, n)
+    tables = [basis @ weights[owners == part] for part, basis in enumerate(bases)]
+    sizes = np.array([np.ptp(table) for table in tables])
+    terms = [
+        Feature("lookup", (parts[part],), (*cuts[part], *tables[part].tolist()))
+        for part in np.flatnonzero(sizes > sizes.max() / 8).tolist()
+    ]
+    return weighted(terms, [1.0] * len(terms)) if terms else None
+
+
+def _fit(sample: Floats, shift: Floats, groups: NDArray[np.intp], n: int) -> Floats:
+    """Return the posterior mean of the weights, with prior variances by MacKay's updates."""
+    centred = sample - sample.mean(axis=1, keepdims=True)
+    covariance = (centred @ centred.T).astype(np.float64) / sample.shape[1]
+    # The covariance comes from fewer outputs than the shift, and may have missed rare patterns.
+    information = (covariance + np.eye(len(shift)) * 3 / sample.shape[1]) * n / 2
+    variances = np.full(groups.max() + 1, max(float(np.mean(shift**2)) * 16, 1e-9))
+    weights = shift
+    for _ in range(4):
+        posterior = np.linalg.inv(information + np.diag(1 / variances[groups]))
+        weights = posterior @ shift * n / 2
+        determined = np.bincount(groups, 1 - np.diag(posterior) / variances[groups], len(variances))
+        energy = np.bincount(groups, weights**2, len(variances))
+        variances = np.clip(energy / np.maximum(determined, 1e-9), 1e-12, 100.0)
+    return weights

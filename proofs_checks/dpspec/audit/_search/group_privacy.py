@@ -1,0 +1,129 @@
+"""Searching among inputs several steps apart, where a small ε is easier to see.
+
+An event whose probability changes by a factor e^ε at one step mostly changes by about e^(kε) over
+k like steps, which shows in 1/k² of the draws. The middle step then inherits the event. A
+mechanism need not be so smooth, so the forecast is checked on the real pair before it is trusted.
+"""
+
+import itertools
+import math
+from collections.abc import Iterator
+from random import Random
+from typing import Any
+
+import attrs
+import numpy as np
+
+from dpspec.audit._core.claim import PrivacyClaim
+from dpspec.audit._domains.base import Domain, Pair
+from dpspec.audit._sampling.budget import Allowance
+
+from .confirm import Lead
+from .events.power import log_ratio
+from .halving import Search
+from .trials import Trial, Trials
+
+_MOST_STEPS = 7
+_PAIRS = 24
+# How far, as a share, the middle step is expected to stray from the average of all.
+_ROUGHNESS = 0.1
+
+
+@attrs.frozen
+class Forecast:
+    """A lead on real neighbours, and by how much its bound should exceed the claim."""
+
+    lead: Lead
+    margin: float
+
+
+@attrs.define
+class _Stretched(Domain):
+    """The pairs of a domain, each stretched to `steps` steps. They are no neighbours."""
+
+    inner: Domain
+    steps: int
+    middles: dict[Pair, Pair] = attrs.field(factory=dict)
+
+    def __str__(self) -> str:
+        return str(self.inner)
+
+    def data(self, key: Any) -> list[Any]:
+        return self.inner.data(key)
+
+    def are_neighbours(self, first: Any, second: Any) -> bool:
+        return False
+
+    def key_of(self, data: list[Any]) -> None:
+        return None
+
+    def _stretched(self, pairs: Iterator[Pair]) -> Iterator[Pair]:
+        for pair in pairs:
+            if found := self.inner.stretched(pair, self.steps):
+                middle, ends = found
+                self.middles.update({ends: middle, ends[::-1]: middle[::-1]})
+                yield ends
+
+    def pairs(self, random: Random) -> Iterator[Pair]:
+        return self._stretched(itertools.islice(self.inner.pairs(random), 4 * _PAIRS))
+
+    def variants(self, pair: Pair, random: Random) -> Iterator[Pair]:
+        return self._stretched(self.inner.variants(self.middles[pair], random))
+
+
+def forecast(real: Trials, allowance: Allowance) -> Forecast | None:
+    """Return the best lead that stretched pairs give, if the claim is small enough to need them."""
+    epsilon = real.claim.epsilon
+    if epsilon is None or real.claim.delta > 1e-3:
+        return None
+    steps = min(int(0.8 / max(epsilon, 1e-9)), _MOST_STEPS)
+    domain = _Stretched(real.domain, steps - 1 + steps % 2)
+    if steps < 3:
+        return None
+    trials = Trials(
+        domain,
+        PrivacyClaim(epsilon * domain.steps),
+        real.sampler,
+        real.random,
+        real.final,
+        real.radius * domain.steps,
+        float_bits=False,
+        limit=_PAIRS,
+    )
+    if not trials.proposed(1):
+        return None
+    for _ in Search(trials).round(allowance.part(0.85)):
+        pass
+    return _checked(trials.best(), domain, real, allowance)
+
+
+def _checked(far: Trial, domain: _Stretched, real: Trials, allowance: Allowance) -> Forecast | None:
+    """Weigh the forecast for the middle step against draws on it."""
+    if far.plain is None:
+        return None
+    lead = far.lead(far.plain.tightest)
+    pair = domain.middles[lead.pair]
+    n = min(allowance.buys(real.sampler.pair_cost(pair)) // 2, real.sampler.most_rows)
+    samples = real.sampler.samples(pair, n, allowance)
+    if (n := min(len(samples.get(key, ())) for key in pair)) == 0:
+        return None
+    hits = [int(lead.event.hits(samples[key].rows(0, n)).sum()) for key in pair]
+    seen, seen_error = _estimate(hits[0], hits[1], n, real.claim)
+    total, total_error = _estimate(lead.first_hits, lead.second_hits, lead.n, real.claim)
+    expected = (total - total_error) / domain.steps
+    doubt = math.hypot(total_error / domain.steps, _ROUGHNESS * expected)
+    if seen < expected - 2.5 * math.hypot(doubt, seen_error) or min(hits) < 10:
+        return None
+    estimate = expected + (seen - expected) * doubt**2 / (doubt**2 + seen_error**2)
+    final = max(real.final.buys(real.sampler.pair_cost(pair)) // 2, 1)
+    margin = estimate - real.radius * seen_error * math.sqrt(n / final) - (real.claim.epsilon or 0)
+    # Counts in the forecast's proportion, on a scale at which it is taken at its word.
+    scale = 100
+    second = (hits[0] + hits[1]) * scale / (1 + math.exp(estimate))
+    counts = min(round(second * math.exp(estimate)), n * scale), round(second), n * scale
+    return Forecast(Lead(pair, lead.event, *counts), margin)
+
+
+def _estimate(first: int, second: int, n: int, claim: PrivacyClaim) -> tuple[float, float]:
+    estimate, error, _ = log_ratio(np.array([first]), np.array([second]), np.array([n]), claim)
+    return float(estimate[0]), float(error[0])
