@@ -8,8 +8,8 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from dpspec.cli._learn_config import read_config
 from dpspec.learning import Categorical, Model, Numeric, fit
+from dpspec.learning._config import read_config
 
 _RAND = Path(__file__).resolve().parents[2] / "examples" / "rand"
 

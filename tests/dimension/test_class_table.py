@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dpspec.cli import _class_numbers
-from dpspec.cli._class_table import read_class_table
-from dpspec.cli._plain_numbers import plain_numbers
 from dpspec.definitions import InputError, rational
+from dpspec.dimension._class_table import values as table_values
+from dpspec.dimension._class_table.plain_numbers import plain_numbers
+from dpspec.dimension._class_table.reader import read_class_table
 
 ROWS = [(1, Fraction(1, 2)), (-3, 0), (Fraction(1, 4), 7)]
 
@@ -108,7 +108,7 @@ def test_options_settle_a_doubt(read):
 
 
 def test_any_table_in_any_form_reads_back(read, monkeypatch):
-    monkeypatch.setattr(_class_numbers, "_CELLS_PER_BATCH", 7)
+    monkeypatch.setattr(table_values, "_CELLS_PER_BATCH", 7)
     for seed in range(300):
         coins = random.Random(seed)
         separator, points = coins.choice(",;\t|"), coins.randint(2, 4)

@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dpspec._files import Table, open_table
+from dpspec._files import TableFile, open_table
 from dpspec.definitions import InputError
 
 
 def numbers(content, names=("x", "y")):
-    table = Table("t.csv", content.encode() if isinstance(content, str) else content)
+    table = TableFile("t.csv", content.encode() if isinstance(content, str) else content)
     positions, rows = table.columns(list(names))
     return [[table.number(row.cells[at], row.line) for at in positions] for row in rows]
 
@@ -37,7 +37,7 @@ def test_a_table_reads_the_same_however_it_is_saved(
 @given(st.binary(max_size=60) | st.text('xy01,;."\t\n/e-% ', max_size=40).map(("x,y\n{}").format))
 def test_rubbish_is_read_or_refused(content):
     with contextlib.suppress(InputError):
-        table = Table("t.csv", content.encode() if isinstance(content, str) else content)
+        table = TableFile("t.csv", content.encode() if isinstance(content, str) else content)
         for line, cells in table.rows():
             assert any(cells)
             for cell in cells:

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dpspec.cli._learn_config import read_config
 from dpspec.definitions import InputError
 from dpspec.learning import Categorical, Model, Numeric, fit
+from dpspec.learning._config import read_config
 
 ROOT = Path(__file__).parents[2]
 FORMATS = ROOT / "tests" / "formats"

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dpspec.cli._records import Records
 from dpspec.definitions import InputError
+from dpspec.learning._records import Records
 
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 cells = st.text('ab1.,;\t|"\né ', max_size=6)

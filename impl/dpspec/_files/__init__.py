@@ -1,20 +1,24 @@
 """Reading files as people save them, and writing them atomically. Private."""
 
 from ._documents import check_format, read_json, read_toml, write_json
+from ._exact_text import fraction_text, number_json, number_text
 from ._outputs import check_outputs
 from ._structure import structure
 from ._suggest import loosely, suggestion
-from ._table import Row, Table, is_number_like, open_table
+from ._table import Row, TableFile, is_number_like, open_table
 from ._text import StrPath, printable, read_text, write_atomically
 
 __all__ = [
     "Row",
     "StrPath",
-    "Table",
+    "TableFile",
     "check_format",
     "check_outputs",
+    "fraction_text",
     "is_number_like",
     "loosely",
+    "number_json",
+    "number_text",
     "open_table",
     "printable",
     "read_json",

@@ -34,12 +34,12 @@ class Row(NamedTuple):
     cells: list[str]
 
 
-def open_table(path: StrPath) -> "Table":
+def open_table(path: StrPath) -> "TableFile":
     """Return the table in a CSV-like file, whatever its encoding, separator and decimal mark."""
-    return Table(path, read_bytes(path, MAX_TABLE_BYTES))
+    return TableFile(path, read_bytes(path, MAX_TABLE_BYTES))
 
 
-class Table:
+class TableFile:
     """A table whose rows can be read again and again, in constant memory beyond the file's bytes.
 
     Blank rows and `#` comment lines are skipped. A title above the header is left among the rows:

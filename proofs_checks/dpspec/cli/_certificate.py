@@ -4,13 +4,12 @@ from pathlib import Path
 
 import click
 
-from dpspec._files import check_outputs
-from dpspec.definitions import FiniteClass, InputError
+from dpspec._certificates import read_certificate
+from dpspec._files import check_outputs, number_json, number_text
+from dpspec.definitions import FiniteClass
 
-from ._certificate_file import SavedCertificate, read_certificate
 from ._dimension_options import table_options, tree_options
-from ._exact_text import number_json, number_text
-from ._pictures.trees import show_tree
+from ._dimension_output import show_tree
 from ._terminal import json_option, print_json, say
 
 
@@ -38,11 +37,11 @@ def command(
     saved = read_certificate(path)
     hypotheses = None
     if table:
-        from ._class_table import read_class_table
+        from dpspec.dimension._class_table.reader import read_class_table
 
         rows = read_class_table(table, header=header, names=names).matrix.functions()
         hypotheses = FiniteClass.of(rows)
-    flaw = _flaw(saved, hypotheses)
+    flaw = saved.flaw(hypotheses)
     if as_json:
         print_json(
             {
@@ -64,17 +63,3 @@ def command(
     if not flaw:
         show_tree(saved, as_text=tree and not as_json, svg=svg)
     return 1 if flaw else 0
-
-
-def _flaw(saved: SavedCertificate, hypotheses: FiniteClass | None) -> str | None:
-    try:
-        certificate = saved.checked()
-    except InputError as error:
-        return str(error)
-    if hypotheses is None or certificate.certifies(hypotheses):
-        return None
-    if hypotheses.points != (points := len(saved.leaves[0])):
-        return f"The leaves have {points} points, and the class has {hypotheses.points}."
-    members = set(hypotheses)
-    leaf = next(index for index, h in enumerate(saved.leaves) if h not in members)
-    return f"Leaf {leaf} is not a row of the class."

@@ -6,16 +6,15 @@ from pathlib import Path
 
 import click
 
-from dpspec._files import check_outputs, printable
+from dpspec._files import check_outputs, number_json, number_text, printable
 from dpspec.dimension import Dimension
+from dpspec.dimension._class_table.reader import read_class_table
 from dpspec.dimension._curve import trace_curve
+from dpspec.dimension._plots import check_plot_path, plot_curve
 from dpspec.dimension._solver.budget import Budget
 
-from ._class_table import read_class_table
 from ._dimension_options import OUTPUT_FILE, budget_options, table_options
-from ._exact_text import number_json, number_text
-from ._pictures.plots import check_plot_path, plot_curve
-from ._pictures.tables import between, say_table
+from ._dimension_output import between, say_table
 from ._terminal import json_option, print_json, progress, say, warn
 
 

@@ -8,23 +8,21 @@ from pathlib import Path
 
 import click
 
-from dpspec._files import check_outputs, write_atomically
+from dpspec._certificates import SavedCertificate, write_certificate
+from dpspec._files import check_outputs, fraction_text, number_json, number_text, write_atomically
 from dpspec.definitions import InputError
 from dpspec.dimension._families import grids
 from dpspec.dimension._families.infinite import L2Ball, Lines
 from dpspec.dimension._families.lazy_trees import InfiniteClass, PathCheck, check_paths, written_out
+from dpspec.dimension._plots import check_plot_path, plot_growth
 
-from ._certificate_file import SavedCertificate, write_certificate
 from ._dimension_options import (
     OUTPUT_FILE,
     alpha_option,
     certificate_option,
     tree_options,
 )
-from ._exact_text import fraction_text, number_json, number_text
-from ._pictures.plots import check_plot_path, plot_growth
-from ._pictures.tables import say_table
-from ._pictures.trees import show_tree
+from ._dimension_output import say_table, show_tree
 from ._terminal import json_option, print_json, say
 
 _DEEPEST_WRITTEN = 14

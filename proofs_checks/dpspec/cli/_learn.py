@@ -10,12 +10,12 @@ from dpspec._files import check_outputs
 from dpspec.definitions import InputError
 from dpspec.learning import Model
 from dpspec.learning._columns import to_json_number
+from dpspec.learning._config import read_config
 from dpspec.learning._inspection import FINDINGS, inspect
 from dpspec.learning._model import Method
+from dpspec.learning._records import Records
 
-from ._learn_config import read_config
 from ._learn_options import FILE, exact_option
-from ._records import Records
 from ._terminal import json_option, print_json, say, warn
 
 
@@ -50,7 +50,7 @@ def command(
     a warning, since that would tell of it: use --check to see how they are read. Each run spends
     the budget again.
     """
-    config = read_config(config_path, epsilon=epsilon, delta=delta, method=method)
+    config = read_config(config_path, epsilon=epsilon, delta=delta, method=method, warn=warn)
     task = config.task
     if not (check or output or as_json):
         raise InputError("The model would be lost. Pass --output MODEL.json, or --json.")

@@ -9,12 +9,12 @@ import click
 
 from dpspec.definitions import InputError
 from dpspec.dimension import sfat
+from dpspec.dimension._class_table.reader import read_class_table
+from dpspec.learning._config import read_config
 from dpspec.learning._plan import Plan, scaled_class
 
-from ._class_table import read_class_table
-from ._learn_config import read_config
 from ._learn_options import FILE, exact_option
-from ._terminal import json_option, print_json, say
+from ._terminal import json_option, print_json, say, warn
 
 _USUAL_DELTA = Fraction(1, 10**6)
 
@@ -50,7 +50,9 @@ def command(
     solved = True
     if path is not None:
         if path.suffix.lower() == ".toml":
-            config = read_config(path, epsilon=epsilon, delta=delta, method="exponential")
+            config = read_config(
+                path, epsilon=epsilon, delta=delta, method="exponential", warn=warn
+            )
             epsilon, delta = config.task.privacy.epsilon, config.delta
             matrix = scaled_class(config.task)
         else:

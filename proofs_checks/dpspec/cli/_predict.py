@@ -1,23 +1,18 @@
 """`dpspec predict`."""
 
-import csv
-import io
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 
 import click
-import numpy as np
 
 from dpspec._files import check_outputs, write_atomically
 from dpspec.learning import Model
-from dpspec.learning._columns import read_bins, read_points
+from dpspec.learning._predictions import PredictedBatch, predicted_batches, predictions_csv
+from dpspec.learning._records import Records
 
 from ._learn_options import FILE
-from ._records import Records
 from ._terminal import json_option, print_json, say, warn
-
-Batch = tuple[list[list[str]], list[float]]
 
 
 @click.command()
@@ -41,43 +36,18 @@ def command(
     if doubt := records.doubt(model.features, "Pass --decimal-mark to settle it."):
         warn(doubt)
     unusable: Counter[str] = Counter()
-    batches: Iterable[Batch] = _predicted(model, records, unusable)
+    batches: Iterable[PredictedBatch] = predicted_batches(model, records, unusable)
     if as_json:
         batches = list(batches)
     if output:
-        write_atomically(output, _as_csv(records, batches))
+        write_atomically(output, predictions_csv(records, batches))
     if as_json:
         predictions = [value for _, values in batches for value in values]
         print_json({"format": 1, "kind": "predictions", "predictions": predictions})
     elif not output:
-        for text in _as_csv(records, batches):
+        for text in predictions_csv(records, batches):
             say(text, end="")
     for name, count in (+unusable).items():
         rows = f"{count:,} row{'s' * (count > 1)}"
         warn(f"Warning: {name!r} is blank or unusable in {rows}, where it counts as `missing`.")
     return 0
-
-
-def _predicted(model: Model, records: Records, unusable: Counter[str]) -> Iterator[Batch]:
-    table = np.array(model.predictions)
-    for batch in records.batches():
-        rows = [row for row in batch if any(map(str.strip, row))]
-        columns = records.columns(rows)
-        for feature, values in zip(model.features, columns, strict=True):
-            unusable[feature.name] += int(np.sum(read_bins(feature, values, records.notation) < 0))
-        yield rows, table[read_points(model.features, columns, records.notation)].tolist()
-
-
-def _as_csv(records: Records, batches: Iterable[Batch]) -> Iterator[str]:
-    width = len(records.header)
-    yield _lines([[*records.header, "prediction"]])
-    for rows, values in batches:
-        padded = (row + [""] * (width - len(row)) for row in rows)
-        paired = zip(padded, values, strict=True)
-        yield _lines([*row[:width], f"{value:.12g}", *row[width:]] for row, value in paired)
-
-
-def _lines(rows: Iterable[list[str]]) -> str:
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(rows)
-    return text.getvalue()

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import click
 
-from dpspec._files import check_outputs
+from dpspec._certificates import SavedCertificate, write_certificate
+from dpspec._files import check_outputs, number_json, number_text
 from dpspec.definitions import InputError, ShatteringCertificate
+from dpspec.dimension._class_table.reader import ClassTable, read_class_table
 from dpspec.dimension._dimensions import Dimension, Kind, label_distance, leaf_rows, solve
 from dpspec.dimension._solver.budget import Budget
 
-from ._certificate_file import SavedCertificate, write_certificate
-from ._class_table import ClassTable, read_class_table
 from ._dimension_options import (
     alpha_option,
     budget_options,
@@ -19,8 +19,7 @@ from ._dimension_options import (
     table_options,
     tree_options,
 )
-from ._exact_text import number_json, number_text
-from ._pictures.trees import show_tree
+from ._dimension_output import show_tree
 from ._terminal import json_option, print_json, progress, say, warn
 
 _READING_SHARE = 0.5

@@ -6,10 +6,10 @@ import time
 import attrs
 
 from dpspec._files import StrPath, open_table
-from dpspec.dimension._matrix import Matrix
 
-from ._class_layout import find_layout
-from ._class_numbers import lines_from, read_batches
+from .._matrix import Matrix
+from .layout import find_layout
+from .values import lines_from, read_batches
 
 _BATCHES_ALWAYS_READ = 2
 

@@ -8,13 +8,11 @@ from typing import Any, Literal
 
 import attrs
 
-from dpspec._files import StrPath, check_format, read_json, structure, write_atomically
-from dpspec.definitions import BinaryTree, InputError, Node, ShatteringCertificate
+from dpspec._files import StrPath, check_format, number_json, read_json, structure, write_atomically
+from dpspec.definitions import BinaryTree, FiniteClass, InputError, Node, ShatteringCertificate
 from dpspec.definitions._classes import Function
 from dpspec.definitions._numbers import Exact, exact
 from dpspec.definitions._shattering import scale
-
-from ._exact_text import number_json
 
 
 @attrs.frozen(kw_only=True)
@@ -53,6 +51,20 @@ class SavedCertificate:
         if self.dimension == "littlestone" and len({v for h in self.leaves for v in h}) > 2:
             raise InputError("The leaves take over two values; Littlestone dimension allows two.")
         return certificate
+
+    def flaw(self, hypotheses: FiniteClass | None) -> str | None:
+        """Return why the certificate fails, for `hypotheses` if given, or None if it holds."""
+        try:
+            certificate = self.checked()
+        except InputError as error:
+            return str(error)
+        if hypotheses is None or certificate.certifies(hypotheses):
+            return None
+        if hypotheses.points != (points := len(self.leaves[0])):
+            return f"The leaves have {points} points, and the class has {hypotheses.points}."
+        members = set(hypotheses)
+        leaf = next(index for index, h in enumerate(self.leaves) if h not in members)
+        return f"Leaf {leaf} is not a row of the class."
 
 
 @attrs.frozen

@@ -7,13 +7,13 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from dpspec._files import Row, Table
+from dpspec._files import Row, TableFile
 from dpspec.definitions import InputError, rational
 from dpspec.definitions._numbers import Exact, exact
-from dpspec.dimension._matrix import Matrix
 
-from ._class_layout import Layout
-from ._plain_numbers import plain_numbers
+from .._matrix import Matrix
+from .layout import Layout
+from .plain_numbers import plain_numbers
 
 T = TypeVar("T")
 
@@ -30,7 +30,7 @@ class Batch(NamedTuple):
     next_line: int
 
 
-def read_batches(table: Table, layout: Layout) -> Iterator[Batch]:
+def read_batches(table: TableFile, layout: Layout) -> Iterator[Batch]:
     """Yield all the rows. Plain lines are read in bulk, and from the first other one, by cell."""
     size, line = max(1, _CELLS_PER_BATCH // layout.points), layout.first_line
     for lines in _in_batches(itertools.islice(table.lines(), line - 1, None), size):
@@ -44,7 +44,7 @@ def read_batches(table: Table, layout: Layout) -> Iterator[Batch]:
         yield _any_rows(rows, table, layout)
 
 
-def lines_from(line: int, table: Table) -> int:
+def lines_from(line: int, table: TableFile) -> int:
     """Return how many lines the table has from this one on."""
     return max(0, sum(1 for _ in table.lines()) - line + 1)
 
@@ -54,7 +54,7 @@ def _in_batches(items: Iterator[T], size: int) -> Iterator[list[T]]:
         yield batch
 
 
-def _plain_lines(lines: list[str], first: int, table: Table, layout: Layout) -> Batch | None:
+def _plain_lines(lines: list[str], first: int, table: TableFile, layout: Layout) -> Batch | None:
     separator, names = table.separator, []
     rows = [row for line in lines if (row := line.rstrip("\n"))]
     if not rows or layout.used_columns.start or layout.name_column:
@@ -73,7 +73,7 @@ def _plain_lines(lines: list[str], first: int, table: Table, layout: Layout) -> 
     return None if values is None else Batch(values, names, first + len(lines))
 
 
-def _in_bulk(cells: str, points: int, table: Table) -> Matrix | None:
+def _in_bulk(cells: str, points: int, table: TableFile) -> Matrix | None:
     """Read cells that stand one to a line, if all are plain and mean what they seem to."""
     column = plain_numbers((cells if "." in cells else cells.replace(",", ".")) + "\n")
     if column is None:
@@ -88,7 +88,7 @@ def _in_bulk(cells: str, points: int, table: Table) -> Matrix | None:
     return Matrix(column.numerators.reshape(-1, points), column.denominator)
 
 
-def _any_rows(rows: list[Row], table: Table, layout: Layout) -> Batch:
+def _any_rows(rows: list[Row], table: TableFile, layout: Layout) -> Batch:
     column = layout.name_column
     names = [] if column is None else [_name(row, column, table) for row in rows]
     rows = [_values(row, table, layout) for row in rows]
@@ -103,7 +103,7 @@ def _any_rows(rows: list[Row], table: Table, layout: Layout) -> Batch:
 
 
 def _distinct_numbers(
-    rows: Iterable[Row], unread: set[str], table: Table
+    rows: Iterable[Row], unread: set[str], table: TableFile
 ) -> tuple[dict[str, int], Matrix]:
     """Read each distinct cell once, by the table's own rules. Return its place in a column."""
     places: dict[str, int] = {}
@@ -119,7 +119,7 @@ def _distinct_numbers(
     return places, Matrix.of_values(values, 1)
 
 
-def _values(row: Row, table: Table, layout: Layout) -> Row:
+def _values(row: Row, table: TableFile, layout: Layout) -> Row:
     cells, used = row.cells, layout.used_columns
     if len(cells) < layout.value_columns.stop or any(cells[: used.start] + cells[used.stop :]):
         raise table.error(
@@ -130,7 +130,7 @@ def _values(row: Row, table: Table, layout: Layout) -> Row:
     return Row(row.line, cells[layout.value_columns.start : layout.value_columns.stop])
 
 
-def _name(row: Row, column: int, table: Table) -> str:
+def _name(row: Row, column: int, table: TableFile) -> str:
     name = row.cells[column] if column < len(row.cells) else ""
     if _TOTAL.fullmatch(name):
         raise table.error(

@@ -3,28 +3,15 @@
 import unicodedata
 from collections.abc import Iterator
 from html import escape
-from pathlib import Path
 
-from dpspec._files import write_atomically
-
-from .._certificate_file import SavedCertificate
-from .._terminal import say
-from .labels import caption, leaf_name, leaf_values, point_label, short_number
+from ._labels import caption, leaf_name, leaf_values, point_label, short_number
+from ._saved import SavedCertificate
 
 _DEEPEST_DRAWN = 8
 
 _LETTER = 7.9
 _ROW, _BOX, _EDGE, _MARGIN, _TOP = 30, 22, 64, 16, 62
 _COLOURS = {-1: "#0072b2", 1: "#c44e00"}
-
-
-def show_tree(saved: SavedCertificate, *, as_text: bool, svg: Path | None) -> None:
-    """Print the tree, write it as SVG, or both."""
-    if as_text:
-        for line in tree_lines(saved):
-            say(line)
-    if svg:
-        write_atomically(svg, tree_svg(saved))
 
 
 def _node_text(saved: SavedCertificate, index: int) -> str:

@@ -1,5 +1,7 @@
 """The TOML file that describes a learning task. All of it is public."""
 
+import warnings
+from collections.abc import Callable
 from fractions import Fraction
 from pathlib import Path
 from typing import Any, Literal
@@ -8,12 +10,11 @@ import attrs
 
 from dpspec._files import check_format, read_toml, structure
 from dpspec.definitions import InputError
-from dpspec.learning._model import Method, columns_from
-from dpspec.learning._task import Task
-from dpspec.learning._tuning import Tuning
+from dpspec.dimension._class_table.reader import read_class_table
 
-from ._class_table import read_class_table
-from ._terminal import warn
+from ._model import Method, columns_from
+from ._task import Task
+from ._tuning import Tuning
 
 
 @attrs.frozen
@@ -51,8 +52,12 @@ def read_config(
     epsilon: Fraction | None = None,
     delta: Fraction | None = None,
     method: Method | None = None,
+    warn: Callable[[str], None] = warnings.warn,
 ) -> Config:
-    """Return the task in a file. The arguments, where given, take the place of its settings."""
+    """Return the task in a file. The arguments, where given, take the place of its settings.
+
+    `warn` is told of any doubt about how the class table was read.
+    """
     parsed = read_toml(path)
     check_format({"format": 1, **{key.lower(): parsed[key] for key in parsed}}, path, "config")
     document = structure(parsed, _Document, path)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dpspec.dimension._matrix import MACHINE_LIMIT, Array, Matrix
+from .._matrix import MACHINE_LIMIT, Array, Matrix
 
 _DIGIT, _END, _SIGN, _DOT, _E, _EXPONENT_SIGN, _OTHER = range(7)
 _KINDS = np.full(256, _OTHER, np.uint8)

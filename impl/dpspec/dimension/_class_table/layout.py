@@ -6,7 +6,7 @@ from collections import Counter
 
 import attrs
 
-from dpspec._files import Row, Table, is_number_like
+from dpspec._files import Row, TableFile, is_number_like
 from dpspec.definitions import InputError
 from dpspec.definitions._errors import brief
 
@@ -40,7 +40,7 @@ class Layout:
         return len(self.value_columns)
 
 
-def find_layout(table: Table, header: bool | None, names: bool | None) -> Layout:
+def find_layout(table: TableFile, header: bool | None, names: bool | None) -> Layout:
     """Return the layout that the first rows show. `header` and `names` overrule them."""
     sample = _sample(table)
     used = _used_columns(sample)
@@ -76,7 +76,7 @@ def _is_text(rows: list[Row], column: int) -> bool:
     return 2 * sum(bool(cell) and not _is_value(cell) for cell in cells) > len(cells)
 
 
-def _sample(table: Table) -> list[Row]:
+def _sample(table: TableFile) -> list[Row]:
     sample = list(itertools.islice(table.rows(), _SAMPLED_ROWS))
     if not sample:
         raise InputError(f"{table.path} is empty. Give one hypothesis per row.")
@@ -106,7 +106,7 @@ def _fitted(cells: list[str], used: range) -> list[str]:
     return [*cells, *[""] * used.stop][used.start : used.stop]
 
 
-def _title_rows(rows: list[Row], sample: list[Row], table: Table) -> int:
+def _title_rows(rows: list[Row], sample: list[Row], table: TableFile) -> int:
     """Return how many rows stand above the header, or above the values if there is none."""
     width = len(rows[0].cells)
     count = 0
@@ -132,7 +132,7 @@ def _title_rows(rows: list[Row], sample: list[Row], table: Table) -> int:
     return count
 
 
-def _refuse_stray_cells(row: Row, whole: Row, table: Table) -> None:
+def _refuse_stray_cells(row: Row, whole: Row, table: TableFile) -> None:
     if (filled := sum(map(bool, whole.cells))) > len(row.cells):
         raise table.error(
             row.line,
@@ -141,7 +141,7 @@ def _refuse_stray_cells(row: Row, whole: Row, table: Table) -> None:
         )
 
 
-def _refuse_decimal_commas(rows: list[Row], table: Table) -> None:
+def _refuse_decimal_commas(rows: list[Row], table: TableFile) -> None:
     if all(re.fullmatch(r"[+\-−]?\d+,\d*", ",".join(row.cells)) for row in rows):
         raise table.error(
             rows[0].line,
@@ -150,7 +150,7 @@ def _refuse_decimal_commas(rows: list[Row], table: Table) -> None:
         )
 
 
-def _is_header(rows: list[Row], table: Table, names: bool | None) -> bool:
+def _is_header(rows: list[Row], table: TableFile, names: bool | None) -> bool:
     corner, *others = rows[0].cells
     if not any(map(_is_value, rows[0].cells)):
         return True
@@ -169,7 +169,7 @@ def _is_header(rows: list[Row], table: Table, names: bool | None) -> bool:
     return False
 
 
-def _in_doubt(row: Row, table: Table) -> InputError:
+def _in_doubt(row: Row, table: TableFile) -> InputError:
     return table.error(
         row.line,
         f"the row {brief(table.separator.join(row.cells))} could be a header or a hypothesis. "
@@ -181,7 +181,7 @@ def _counts_up(cells: list[str]) -> bool:
     return any(cells == list(map(str, range(first, first + len(cells)))) for first in (0, 1))
 
 
-def _name_column(head: Row | None, body: list[Row], table: Table) -> int | None:
+def _name_column(head: Row | None, body: list[Row], table: TableFile) -> int | None:
     for column in (0, -1):
         named = head and _NAMES_A_NAME_COLUMN.fullmatch(head.cells[column])
         if named or (head and column == 0 and not head.cells[0] and len(head.cells) > 1):
@@ -189,7 +189,7 @@ def _name_column(head: Row | None, body: list[Row], table: Table) -> int | None:
     return next((column for column in (0, -1) if _is_text(body, column)), None)
 
 
-def _point_names(head: Row | None, values: slice, table: Table) -> tuple[str, ...] | None:
+def _point_names(head: Row | None, values: slice, table: TableFile) -> tuple[str, ...] | None:
     if head is None:
         return None
     names = tuple(head.cells[values])
@@ -202,7 +202,7 @@ def _point_names(head: Row | None, values: slice, table: Table) -> tuple[str, ..
     return names
 
 
-def _doubt(body: list[Row], values: slice, table: Table) -> str:
+def _doubt(body: list[Row], values: slice, table: TableFile) -> str:
     """Warn of a first row or column that counts 0, 1, 2, ... past every other value."""
     grid = [row.cells[values] for row in body]
     for what, option, lines in (

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING
 
 from dpspec._files import write_atomically
 from dpspec.definitions import InputError
-from dpspec.dimension import Dimension
-from dpspec.dimension._families.infinite import L2Ball, Lines
-from dpspec.dimension._families.lazy_trees import InfiniteClass
+
+from ._dimensions import Dimension
+from ._families.infinite import L2Ball, Lines
+from ._families.lazy_trees import InfiniteClass
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -16,8 +16,9 @@ from dpspec._files import loosely
 from dpspec._files._table import MAX_TABLE_BYTES, is_comment
 from dpspec._files._text import marked_encoding, read_bytes
 from dpspec.definitions import InputError
-from dpspec.learning._columns import Column, Numeric
-from dpspec.learning._values import Notation
+
+from ._columns import Column, Numeric
+from ._values import Notation
 
 _SEPARATORS = "\t;|,"
 _USUAL_MARKS = {",": ".", ";": ","}

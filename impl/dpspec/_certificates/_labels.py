@@ -2,11 +2,10 @@
 
 from decimal import Context, Decimal
 
-from dpspec._files import printable
+from dpspec._files import number_text, printable
 from dpspec.definitions._numbers import Exact
 
-from .._certificate_file import SavedCertificate
-from .._exact_text import number_text
+from ._saved import SavedCertificate
 
 _LONGEST_NAME = 24
 _LONGEST_NUMBER = 10**9

@@ -1,1 +1,0 @@
-"""Pictures of shattered trees and of the curve α -> sfat_α."""
