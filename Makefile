@@ -27,7 +27,7 @@ endef
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy --strict spec impl proofs_checks
+	$(BIN)/mypy --strict spec impl proofs_checks tools
 	$(BIN)/lint-imports
 
 # Plants faults in a copy of the source, one at a time, and shows the claim that catches each.
@@ -35,7 +35,7 @@ mutants: $(VENV)/.core
 	$(BIN)/python -m benchmarks.mutants
 
 vectors: $(VENV)/.core
-	$(BIN)/python -m dpspec.conformance._generate
+	$(BIN)/python -m tools.vectors.generate
 
 conform-typescript: $(VENV)/.core
 	cd impl/typescript && npm install --no-package-lock --no-audit --no-fund && npm run build

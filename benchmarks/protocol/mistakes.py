@@ -5,11 +5,11 @@ import statistics
 import attrs
 
 from benchmarks.criteria import Criterion, Table
-from dpspec.conformance._mistakes import MISTAKES, Mistake
 from dpspec.conformance._operations import OPERATIONS
 from dpspec.conformance._outcome import OperationOutcome
 from dpspec.conformance._runner import Plan, conform
 from dpspec.conformance._vectors import SHIPPED, load_vectors
+from tools.vectors.mistakes import MISTAKES, Mistake
 
 from .planted import port_with
 

@@ -11,11 +11,11 @@ import pytest
 
 from benchmarks.protocol.planted import LocalPort, port_with
 from dpspec.conformance import _exploration, _shrinking
-from dpspec.conformance._literal import LITERAL
-from dpspec.conformance._mistakes import MISTAKES
 from dpspec.conformance._operations import OPERATIONS
 from dpspec.protocol import ProtocolError, RefusalError
 from tests.porting.ports import Proxy, outcome_of, program, run, vectors
+from tools.vectors.literal import LITERAL
+from tools.vectors.mistakes import MISTAKES
 
 SERVE = [sys.executable, "-m", "dpspec.cli", "serve"]
 PLANTED = {f"{op}/{m.name}": (op, m) for op, mistakes in MISTAKES.items() for m in mistakes}

@@ -10,16 +10,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.protocol.planted import LocalPort
-from dpspec.conformance import _generate
 from dpspec.conformance._exploration import arguments
-from dpspec.conformance._literal import LITERAL
-from dpspec.conformance._mistakes import Mistake
 from dpspec.conformance._operations import OPERATIONS
-from dpspec.conformance._schemas import schemas
 from dpspec.conformance._shapes import encode
 from dpspec.conformance._vectors import SHIPPED, Case, load_vectors
 from dpspec.definitions import InputError
 from tests.porting.ports import run, vectors
+from tools.vectors import generate
+from tools.vectors.literal import LITERAL
+from tools.vectors.mistakes import Mistake
+from tools.vectors.schemas import schemas
 
 SAMPLE = Path(__file__).parents[1] / "formats" / "vectors-1.json"
 STALE = "The vectors are stale. Run `make vectors`; if a result changed, so did the specification."
@@ -38,7 +38,7 @@ def validator(name):
 @pytest.mark.parametrize("op", OPERATIONS)
 def test_the_vectors_are_what_the_generator_writes(op):
     current = (SHIPPED / f"{op}.json").read_text(encoding="utf-8")
-    assert current.splitlines() == _generate.vector_file(OPERATIONS[op]).splitlines(), STALE
+    assert current.splitlines() == generate.vector_file(OPERATIONS[op]).splitlines(), STALE
 
 
 def test_the_schemas_are_current_and_no_file_is_left_over():
@@ -91,15 +91,15 @@ def test_the_literal_definitions_agree_beyond_the_vectors(op, data):
 def test_a_faulty_reference_cannot_write_vectors():
     right = OPERATIONS["least_delta"]
     faulty = attrs.evolve(right, reference=lambda p, q, r: right.reference(p, q, r + 1))
-    with pytest.raises(_generate.GenerationError, match="literal"):
-        _generate.vector_file(faulty)
+    with pytest.raises(generate.GenerationError, match="literal"):
+        generate.vector_file(faulty)
 
 
 def test_a_mistake_that_no_case_catches_stops_the_generator(monkeypatch):
     harmless = Mistake("harmless", "Changes nothing.", LITERAL["bernoulli"])
-    monkeypatch.setitem(_generate.MISTAKES, "bernoulli", [harmless])
-    with pytest.raises(_generate.GenerationError, match="harmless"):
-        _generate.vector_file(OPERATIONS["bernoulli"])
+    monkeypatch.setitem(generate.MISTAKES, "bernoulli", [harmless])
+    with pytest.raises(generate.GenerationError, match="harmless"):
+        generate.vector_file(OPERATIONS["bernoulli"])
 
 
 def test_a_file_of_format_1_still_opens():

@@ -3,8 +3,9 @@
 import itertools
 from typing import Any
 
-from .._literal import LITERAL
-from .._operations import Args
+from dpspec.conformance._operations import Args
+
+from ..literal import LITERAL
 from .mistake import Mistake
 
 _WORD_BITS = (32, 64)

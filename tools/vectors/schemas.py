@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from ._operations import DECLARING_OP, OPERATIONS, Operation
-from ._shapes import DEFINITIONS, NATURAL, POSITIVE, record
+from dpspec.conformance._operations import DECLARING_OP, OPERATIONS, Operation
+from dpspec.conformance._shapes import DEFINITIONS, NATURAL, POSITIVE, record
 
 VECTORS_SCHEMA = "schemas/vectors.schema.json"
 

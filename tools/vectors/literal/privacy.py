@@ -5,9 +5,8 @@ from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import Any, TypeAlias
 
+from dpspec.conformance._cases.privacy import exp
 from dpspec.definitions._numbers import Exact
-
-from .._cases.privacy import exp
 
 Numbers: TypeAlias = Sequence[Exact]
 

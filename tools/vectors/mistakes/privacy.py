@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Callable
 from fractions import Fraction
 
+from dpspec.conformance._cases.privacy import exp
 from dpspec.definitions._numbers import Exact
 
-from .._cases.privacy import exp
-from .._literal.privacy import DIGITS, Numbers, is_private, least_delta, neighbours, one_way_delta
+from ..literal.privacy import DIGITS, Numbers, is_private, least_delta, neighbours, one_way_delta
 from .mistake import Mistake
 
 _Rule = Callable[[Numbers, Numbers], bool]

@@ -7,10 +7,10 @@ from fractions import Fraction
 from functools import cache, partial
 from typing import Any
 
+from dpspec.conformance._operations.dimension import Nodes, Rows
 from dpspec.definitions._numbers import Exact
 
-from .._literal.dimension import certificate, shatters
-from .._operations.dimension import Nodes, Rows
+from ..literal.dimension import certificate, shatters
 from .mistake import Mistake
 
 # Less than any gap between generated numbers, so `>= alpha + _TRACE` is `> alpha`.

@@ -1,4 +1,4 @@
-"""Writing the vectors: `python -m dpspec.conformance._generate`, or `make vectors`.
+"""Writing the vectors: `python -m tools.vectors.generate`, or `make vectors`.
 
 Cases come from a hash, so that they are the same under any version of Python and its libraries. A
 case becomes a vector when a port with the mistake that it names would fail on it, and when the
@@ -10,15 +10,15 @@ from collections.abc import Iterator
 from typing import Any
 
 from dpspec._files import write_atomically
+from dpspec.conformance._cases import Dice, case
+from dpspec.conformance._operations import OPERATIONS, Args, Operation
+from dpspec.conformance._shapes import encode
+from dpspec.conformance._vectors import SHIPPED, VERSION, Case
 from dpspec.protocol._lines import compact
 
-from ._cases import Dice, case
-from ._literal import LITERAL
-from ._mistakes import MISTAKES, Mistake, rejections
-from ._operations import OPERATIONS, Args, Operation
-from ._schemas import VECTORS_SCHEMA, schemas
-from ._shapes import encode
-from ._vectors import SHIPPED, VERSION, Case
+from .literal import LITERAL
+from .mistakes import MISTAKES, Mistake, rejections
+from .schemas import VECTORS_SCHEMA, schemas
 
 VECTORS_PER_MISTAKE = 10
 FEWEST_PER_MISTAKE = 3

@@ -9,7 +9,7 @@ from typing import Any
 
 from dpspec.definitions._numbers import Exact
 
-from .._literal.sampling import Samplers
+from ..literal.sampling import Samplers
 from .mistake import Mistake
 
 

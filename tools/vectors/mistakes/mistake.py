@@ -5,10 +5,9 @@ from typing import Any
 
 import attrs
 
+from dpspec.conformance._operations import Args, Operation
+from dpspec.conformance._shapes import encode
 from dpspec.definitions import InputError
-
-from .._operations import Args, Operation
-from .._shapes import encode
 
 
 @attrs.frozen

@@ -5,9 +5,8 @@ from typing import Any
 
 import attrs
 
+from dpspec.conformance._operations import Args, Operation
 from dpspec.definitions import InputError
-
-from .._operations import Args, Operation
 
 
 @attrs.frozen

@@ -1,6 +1,7 @@
 """Mistakes that ports make, each as code, so that a vector is known to catch the one it names."""
 
-from .._operations import OPERATIONS
+from dpspec.conformance._operations import OPERATIONS
+
 from . import dimension, filtering, learning, privacy, sampling, sizes
 from .mistake import Mistake
 from .rejections import rejections

@@ -5,6 +5,7 @@ from fractions import Fraction
 from functools import partial
 from typing import Any
 
+from dpspec.conformance._operations.learning import Rows, written_level
 from dpspec.definitions import LabelledClass
 from dpspec.definitions._irreducibility import Labelling
 from dpspec.definitions._numbers import Exact
@@ -12,7 +13,7 @@ from dpspec.definitions._reducing_trees import Path, first_tree
 from dpspec.definitions._stability import Schedule
 from dpspec.definitions._trees import Pair
 
-from .._literal.learning import (
+from ..literal.learning import (
     Learner,
     decomposition,
     least_soa,
@@ -21,7 +22,6 @@ from .._literal.learning import (
     soa,
     summed_error,
 )
-from .._operations.learning import Rows, written_level
 from .mistake import Mistake
 from .sampling import with_steps
 

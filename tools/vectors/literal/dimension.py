@@ -5,12 +5,11 @@ from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import Any
 
+from dpspec.conformance._operations.dimension import Nodes, Rows
 from dpspec.definitions import FiniteClass, Node, sfat
 from dpspec.definitions._dimensions import candidate_nodes
 from dpspec.definitions._numbers import Exact
 from dpspec.definitions._shattering import takes_edge
-
-from .._operations.dimension import Nodes, Rows
 
 
 def discretise(eta: Exact, values: Sequence[Exact]) -> dict[str, Any]:

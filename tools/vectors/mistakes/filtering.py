@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Any
 
+from dpspec.conformance._operations import Args
+from dpspec.conformance._operations.learning import Rows
 from dpspec.definitions import LabelledClass
 from dpspec.definitions._irreducibility import Labelling
 from dpspec.definitions._reducing_trees import Path, first_tree, shallowest_tree
 from dpspec.definitions._repaired_filter import RepairedFilter, meets
 
-from .._literal.learning import filtered, least_soa
-from .._operations import Args
-from .._operations.learning import Rows
+from ..literal.learning import filtered, least_soa
 from .learning import LARGER_LABEL, LARGER_SOA, LAST_POINT, backwards
 from .mistake import Mistake
 

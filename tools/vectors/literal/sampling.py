@@ -7,11 +7,10 @@ from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from typing import Any
 
+from dpspec.conformance._operations.sampling import on_tape
 from dpspec.definitions import InputError
 from dpspec.definitions._irreducibility import Labelling
 from dpspec.definitions._numbers import Exact
-
-from .._operations.sampling import on_tape
 
 
 class Samplers:

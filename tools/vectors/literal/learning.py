@@ -5,6 +5,7 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import Any
 
+from dpspec.conformance._operations.learning import Rows, learner_settings, written_level
 from dpspec.definitions import Distribution, LabelledClass
 from dpspec.definitions._irreducibility import Labelling
 from dpspec.definitions._numbers import Exact
@@ -13,7 +14,6 @@ from dpspec.definitions._repaired_filter import RepairedFilter
 from dpspec.definitions._stability import Schedule, reduce_tree_reg
 from dpspec.definitions._trees import Pair
 
-from .._operations.learning import Rows, learner_settings, written_level
 from .sampling import Samplers
 
 

@@ -1,0 +1,1 @@
+"""Programs that build parts of the repository. None of this is in the wheel."""

@@ -1,0 +1,1 @@
+"""Building the test vectors and their schemas."""
