@@ -32,7 +32,9 @@ def leaf_name(saved: SavedCertificate, leaf: int) -> str:
 def leaf_values(saved: SavedCertificate, leaf: int) -> str:
     """Return a leaf's first few values, in brackets."""
     values = saved.leaves[leaf]
-    shown = [*map(short_number, values[:_MOST_VALUES]), *["..."] * (len(values) > _MOST_VALUES)]
+    shown = list(map(short_number, values[:_MOST_VALUES]))
+    if len(values) > _MOST_VALUES:
+        shown.append("...")
     return f"({', '.join(shown)})"
 
 

@@ -48,6 +48,6 @@ def command(
         for text in predictions_csv(records, batches):
             say(text, end="")
     for name, count in (+unusable).items():
-        rows = f"{count:,} row{'s' * (count > 1)}"
+        rows = "1 row" if count == 1 else f"{count:,} rows"
         warn(f"Warning: {name!r} is blank or unusable in {rows}, where it counts as `missing`.")
     return 0

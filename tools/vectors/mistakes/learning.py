@@ -98,7 +98,7 @@ def _outputs_any_level(*arguments: Any) -> dict[str, Any]:
 
 
 def _spikes(first: int, count: int) -> list[list[int]]:
-    return [[first, *(1 + 2 * (x == peak) for x in range(1, 10))] for peak in range(count + 1)]
+    return [[first, *(3 if x == peak else 1 for x in range(1, 10))] for peak in range(count + 1)]
 
 
 def _learner(**steps: Any) -> Callable[..., Any]:

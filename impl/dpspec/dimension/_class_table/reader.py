@@ -32,8 +32,12 @@ class ClassTable:
         """Return the size of the table and what was taken for names, in words."""
         rows, points = len(self.matrix), self.matrix.points
         hypotheses = "1 hypothesis" if rows == 1 else f"{rows:,} hypotheses"
-        size = f"{hypotheses} on {points:,} point{'s' * (points != 1)}"
-        extras = ["a header"] * bool(self.point_names) + ["a name column"] * bool(self.row_names)
+        size = f"{hypotheses} on 1 point" if points == 1 else f"{hypotheses} on {points:,} points"
+        extras = []
+        if self.point_names:
+            extras.append("a header")
+        if self.row_names:
+            extras.append("a name column")
         return f"{size}, with {' and '.join(extras)}" if extras else size
 
 

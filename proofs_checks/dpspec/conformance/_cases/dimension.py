@@ -22,7 +22,7 @@ def spelt(dice: Dice, number: Fraction) -> Fraction | str:
     if 100 % number.denominator or dice.one_in(3):
         return f"{2 * number.numerator}/{2 * number.denominator}"
     units, hundredths = divmod(int(abs(number) * 100), 100)
-    return f"{'-' * (number < 0)}{units}.{hundredths:02}"
+    return f"{'-' if number < 0 else ''}{units}.{hundredths:02}"
 
 
 def _discretise(dice: Dice) -> dict[str, Any]:
@@ -41,7 +41,7 @@ def _integer_rows(dice: Dice) -> list[list[int]]:
     kind, points = dice.between(0, 5), dice.between(1, 4)
     if kind == 3:
         size = dice.between(2, 7)
-        return [[2 * (x < cut) for x in range(size)] for cut in range(size + 1)]
+        return [[2 if x < cut else 0 for x in range(size)] for cut in range(size + 1)]
     if kind == 4:
         ones = dice.between(1, 2)
         cube = itertools.product((0, 2), repeat=points + 1)

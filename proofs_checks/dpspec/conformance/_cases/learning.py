@@ -10,10 +10,10 @@ from typing import Any, TypeAlias
 from .dice import Dice
 from .sampling import on_a_tape
 
-Table: TypeAlias = list[list[int]]
+LabelRows: TypeAlias = list[list[int]]
 
 
-def _random_table(dice: Dice, gap: int, most_points: int = 4) -> Table:
+def _random_table(dice: Dice, gap: int, most_points: int = 4) -> LabelRows:
     points, clusters = dice.between(1, most_points), dice.between(1, 3)
 
     def label() -> int:
@@ -22,44 +22,46 @@ def _random_table(dice: Dice, gap: int, most_points: int = 4) -> Table:
     return dice.several(1, 10, lambda: [label() for _ in range(points)])
 
 
-def _point_functions(dice: Dice, gap: int, points: int) -> Table:
+def _point_functions(dice: Dice, gap: int, points: int) -> LabelRows:
     """Rows that leave a common one at one point each, by about `gap`."""
     low, spike = dice.between(1, 2), max(2, gap) + dice.between(0, 1)
-    rows = [[low + spike * (x == peak) for x in range(points)] for peak in range(points + 1)]
+    rows = [
+        [low + spike if x == peak else low for x in range(points)] for peak in range(points + 1)
+    ]
     return rows[: len(rows) - dice.one_in(3)]
 
 
-def _tied(dice: Dice, gap: int) -> Table:
+def _tied(dice: Dice, gap: int) -> LabelRows:
     """Two families on adjacent labels of one point, so that both labels may be top labels."""
     family = _point_functions(dice, gap, dice.between(2, 5))
     return [[k, *row] for k in (1, 2) for row in family if not dice.one_in(4)]
 
 
-def _jittered(dice: Dice, gap: int) -> Table:
+def _jittered(dice: Dice, gap: int) -> LabelRows:
     rows = _point_functions(dice, gap, dice.between(2, 5))
     return [[k + dice.one_in(4) for k in row] for row in rows + rows[: dice.between(0, 4)]]
 
 
-def _product(dice: Dice, gap: int) -> Table:
+def _product(dice: Dice, gap: int) -> LabelRows:
     left, right = (_point_functions(dice, gap, dice.between(1, 3)) for _ in range(2))
     return [a + b for a in left for b in right]
 
 
-def _union(dice: Dice, gap: int) -> Table:
+def _union(dice: Dice, gap: int) -> LabelRows:
     """Two families whose common rows differ by 1 here and there."""
     rows = _point_functions(dice, gap, dice.between(2, 4))
     shift = [dice.between(0, 1) for _ in rows[0]]
     return rows + [[k + s for k, s in zip(row, shift, strict=True)] for row in rows]
 
 
-def _plain_points(dice: Dice, gap: int) -> Table:
+def _plain_points(dice: Dice, gap: int) -> LabelRows:
     return _point_functions(dice, gap, dice.between(1, 7))
 
 
 _FAMILIES = (_random_table, _plain_points, _tied, _jittered, _product, _union)
 
 
-def _table(dice: Dice, gap: int) -> Table:
+def _table(dice: Dice, gap: int) -> LabelRows:
     rows = dice.pick(_FAMILIES)(dice, gap) or [[1]]
     points, top = len(rows[0]), max(map(max, rows))
     rows += dice.several(0, 1, lambda: [dice.between(1, top) for _ in range(points)])
@@ -76,7 +78,7 @@ def _decompose(dice: Dice) -> dict[str, Any]:
     return _class(dice) | {"levels": [dice.between(0, 4) for _ in range(4)]}
 
 
-def _examples(dice: Dice, rows: Table, count: int) -> list[tuple[int, int]]:
+def _examples(dice: Dice, rows: LabelRows, count: int) -> list[tuple[int, int]]:
     truth, top = dice.pick(rows), max(map(max, rows))
     points = [dice.between(0, len(truth) - 1) for _ in range(count)]
     return [(x, dice.between(1, top) if dice.one_in(4) else truth[x]) for x in points]

@@ -79,7 +79,7 @@ def _soa_breaks_ties(g: LabelledClass) -> Outcome:
 def tilted_ties(_: Profile) -> Iterator[LabelledClass]:
     """Yield classes with two top labels at point 0, under which lie m and n point functions."""
     for m, n in itertools.product(range(2, 7), repeat=2):
-        rows = [[1 + 2 * (x == at) for x in range(max(m, n))] for at in range(max(m, n))]
+        rows = [[3 if x == at else 1 for x in range(max(m, n))] for at in range(max(m, n))]
         yield LabelledClass.of([[1, *row] for row in rows[:m]] + [[2, *row] for row in rows[:n]])
 
 

@@ -45,7 +45,7 @@ _WHOLE_BALL = "every g is tried"
 _LARGEST_BALL = 125
 
 
-class Table:
+class FilterCells:
     """The implementation's filter, with its bit sets read back as classes."""
 
     def __init__(self, f: LabelledClass, *, chi: int = 1, lbar: int = 1) -> None:
@@ -83,7 +83,7 @@ def _is_strongly_stable(case: Filtering, *, premise: Premise) -> Outcome:
     d = f.dimension
     if not g.is_irreducible(lbar * premise(d, g.dimension)):
         return VACUOUS
-    table, radius = Table(f, chi=chi, lbar=lbar), 5 + chi + d * (4 + 2 * chi)
+    table, radius = FilterCells(f, chi=chi, lbar=lbar), 5 + chi + d * (4 + 2 * chi)
     standing_in = {kept for cell, kept in table.representatives.items() if cell != kept}
     run, varies = functools.cache(table), False
     for centre in {g.soa, g.least_soa}:
@@ -108,7 +108,7 @@ def _aimed_at(case: Aimed) -> Filtering:
 
 
 def _representatives_are_close(f: LabelledClass) -> Outcome:
-    table = Table(f)
+    table = FilterCells(f)
     kept = set(table.representatives.values())
     if any(sum(meets(owner, cell) for owner in kept) > 1 for cell in table.cells):
         return Outcome(False, note="A cell has two owners.")
@@ -121,7 +121,7 @@ def _representatives_are_close(f: LabelledClass) -> Outcome:
 
 
 def _matches_the_spec(case: Filtering) -> Outcome:
-    table = Table(case.F, chi=case.chi, lbar=case.lbar)
+    table = FilterCells(case.F, chi=case.chi, lbar=case.lbar)
     literal = RepairedFilter(case.F, chi=case.chi, lbar=case.lbar)
     for part in ("cells", "owners", "representatives"):
         if getattr(table, part) != getattr(literal, part):
@@ -157,7 +157,7 @@ def _point_functions_have_few_cells(case: tuple[int, int]) -> Outcome:
     count, lbar = case
     f = LabelledClass.of(spikes(count))
     many = count > 8 or len(f.restrictions()) == 2**count - 1
-    return Outcome(many and len(Table(f, lbar=lbar).cells) == count + 1)
+    return Outcome(many and len(FilterCells(f, lbar=lbar).cells) == count + 1)
 
 
 def _sums_of_levels_fit(case: tuple[int, int]) -> Outcome:
