@@ -1,0 +1,1 @@
+"""Measures of what each search heuristic of the auditor earns."""
