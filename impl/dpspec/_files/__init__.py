@@ -5,22 +5,35 @@ from ._exact_text import fraction_text, number_json, number_text
 from ._outputs import check_outputs
 from ._structure import structure
 from ._suggest import loosely, suggestion
-from ._table import Row, TableFile, is_number_like, open_table
-from ._text import StrPath, printable, read_text, write_atomically
+from ._table import (
+    MAX_TABLE_BYTES,
+    Row,
+    TableFile,
+    is_comment,
+    is_number_like,
+    number_readings,
+    open_table,
+)
+from ._text import StrPath, marked_encoding, printable, read_bytes, read_text, write_atomically
 
 __all__ = [
+    "MAX_TABLE_BYTES",
     "Row",
     "StrPath",
     "TableFile",
     "check_format",
     "check_outputs",
     "fraction_text",
+    "is_comment",
     "is_number_like",
     "loosely",
+    "marked_encoding",
     "number_json",
+    "number_readings",
     "number_text",
     "open_table",
     "printable",
+    "read_bytes",
     "read_json",
     "read_text",
     "read_toml",

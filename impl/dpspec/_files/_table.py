@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from dpspec.definitions import InputError, rational
-from dpspec.definitions._errors import brief
+from dpspec.definitions._internal import brief
 
 from ._suggest import loosely, suggestion
 from ._text import MEGABYTE, StrPath, encoding_of, read_bytes

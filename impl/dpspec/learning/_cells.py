@@ -7,7 +7,7 @@ repair is this project's own argument, tested but not refereed.
 from collections.abc import Iterator
 
 from dpspec.definitions import InputError
-from dpspec.dimension._irreducibility import LabelClass, Labels, Leaf, Mask
+from dpspec.dimension._internal import LabelClass, Labels, Leaf, Mask
 
 # Owners are found by comparing every two cells of one dimension.
 MAX_CELLS = 20_000

@@ -7,10 +7,8 @@ repair is this project's own argument, tested but not refereed.
 from collections.abc import Iterable, Iterator
 
 from dpspec.definitions import InputError
-from dpspec.definitions._errors import brief
-from dpspec.definitions._numbers import whole
-from dpspec.dimension._irreducibility import LabelClass, Labels, Mask
-from dpspec.dimension._irreducibility.subclasses import Rows
+from dpspec.definitions._internal import brief, whole
+from dpspec.dimension._internal import LabelClass, Labels, Mask, Rows
 
 from ._cells import CellTable
 

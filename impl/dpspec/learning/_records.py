@@ -12,9 +12,7 @@ import itertools
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from dpspec._files import loosely
-from dpspec._files._table import MAX_TABLE_BYTES, is_comment
-from dpspec._files._text import marked_encoding, read_bytes
+from dpspec._files import MAX_TABLE_BYTES, is_comment, loosely, marked_encoding, read_bytes
 from dpspec.definitions import InputError
 
 from ._columns import Column, Numeric

@@ -5,9 +5,9 @@ from fractions import Fraction
 
 import attrs
 
-from dpspec.definitions._numbers import RationalLike, positive, rational, whole
-from dpspec.dimension._irreducibility import LabelClass, Labels, Leaf, Mask
-from dpspec.dimension._irreducibility.subclasses import Rows
+from dpspec.definitions import rational
+from dpspec.definitions._internal import RationalLike, positive, whole
+from dpspec.dimension._internal import LabelClass, Labels, Leaf, Mask, Rows
 
 from ._sample import Examples, as_sample, as_table, at_most, summed_errors
 

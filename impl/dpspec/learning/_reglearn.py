@@ -5,12 +5,11 @@ from fractions import Fraction
 import attrs
 import numpy as np
 
-from dpspec.definitions import InputError
-from dpspec.definitions._numbers import RationalLike, positive, rational, whole
-from dpspec.dimension._irreducibility import LabelClass, Labels
-from dpspec.dimension._irreducibility.subclasses import Rows
+from dpspec.definitions import InputError, rational
+from dpspec.definitions._internal import RationalLike, positive, whole
+from dpspec.dimension._internal import LabelClass, Labels, Rows
 from dpspec.mechanisms import Coins, Geometric, SparseSelection
-from dpspec.mechanisms._ratio import ratio_within
+from dpspec.mechanisms._internal import ratio_within
 
 from ._filter import StabilityFilter
 from ._reduce_tree import run_reduce_tree

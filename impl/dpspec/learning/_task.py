@@ -9,8 +9,7 @@ import numpy as np
 
 from dpspec._files import suggestion
 from dpspec.definitions import InputError, Privacy
-from dpspec.definitions._errors import brief
-from dpspec.definitions._numbers import positive, whole
+from dpspec.definitions._internal import brief, positive, whole
 from dpspec.mechanisms import Coins
 
 from ._columns import (

@@ -9,7 +9,7 @@ from fractions import Fraction
 import attrs
 import numpy as np
 
-from dpspec._files._table import number_readings
+from dpspec._files import number_readings
 
 _CURRENCIES = "$€£¥₹ \u00a0"
 _TRUTH = {"true": 1.0, "false": 0.0}

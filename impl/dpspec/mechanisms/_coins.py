@@ -7,9 +7,7 @@ import random
 from collections.abc import Iterable, Sequence
 
 from dpspec.definitions import InputError
-from dpspec.definitions._errors import brief
-from dpspec.definitions._lists import is_list
-from dpspec.definitions._numbers import RationalLike, between, exact, whole
+from dpspec.definitions._internal import RationalLike, between, brief, exact, is_list, whole
 
 
 class Coins:

@@ -7,8 +7,7 @@ from fractions import Fraction
 import attrs
 
 from dpspec.definitions import Distribution, InputError
-from dpspec.definitions._lists import is_list
-from dpspec.definitions._numbers import RationalLike, whole
+from dpspec.definitions._internal import RationalLike, is_list, whole
 
 from ._coins import Coins
 from ._ratio import above_one, ratio_within

@@ -51,7 +51,7 @@ class Run:
         return options
 
     def _confidence(self, rate: float, given: object) -> float:
-        from dpspec.audit._core.claim import real
+        from dpspec.audit._internal import real
         from dpspec.definitions import InputError
 
         workers = self._xdist.get("workercount", 0)

@@ -6,9 +6,7 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from dpspec.audit import Report, Witness
-from dpspec.audit._report.records import dataset_source
-from dpspec.audit._report.report import Plot
-from dpspec.audit._report.wording import FLOAT_BITS_ADVICE, bound_words, percent
+from dpspec.audit._internal import FLOAT_BITS_ADVICE, Plot, bound_words, dataset_source, percent
 
 from . import _charts
 from ._markup import Child, tag

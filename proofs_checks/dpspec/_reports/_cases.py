@@ -81,7 +81,7 @@ def _claim(claim: Document) -> Case:
 
 
 def _audit(report: "Report") -> Case:
-    from dpspec.audit._report.wording import bound_words
+    from dpspec.audit._internal import bound_words
 
     outcome: Outcome
     if witness := report.witness:

@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element
 
 import attrs
 
-from dpspec.audit._report.report import Bin
+from dpspec.audit._internal import Bin
 
 from ._markup import tag
 

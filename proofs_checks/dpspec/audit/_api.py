@@ -8,7 +8,7 @@ import attrs
 
 from dpspec import _harness
 from dpspec.definitions import InputError
-from dpspec.definitions._errors import brief
+from dpspec.definitions._internal import brief
 
 from ._core.claim import PrivacyClaim
 from ._domains.base import Domain

@@ -6,7 +6,7 @@ from typing import Any
 import attrs
 
 from dpspec.definitions import InputError
-from dpspec.definitions._errors import brief
+from dpspec.definitions._internal import brief
 
 from ._core.claim import real
 from ._domains.base import flag, whole_number

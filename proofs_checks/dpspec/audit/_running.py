@@ -14,7 +14,7 @@ import numpy as np
 
 from dpspec.audit._core.errors import CouldNotTest
 from dpspec.definitions import InputError
-from dpspec.definitions._errors import brief
+from dpspec.definitions._internal import brief
 
 from ._core.claim import PrivacyClaim
 from ._domains.base import Domain

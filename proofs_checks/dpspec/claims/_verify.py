@@ -10,7 +10,7 @@ from typing import Any
 import attrs
 
 from dpspec.definitions import InputError
-from dpspec.definitions._errors import brief
+from dpspec.definitions._internal import brief
 
 from ._claim import Claim, Effort, Outcome, Profile, Status
 from ._seeded import run_seeded

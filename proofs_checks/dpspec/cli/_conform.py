@@ -7,11 +7,17 @@ from pathlib import Path
 import click
 
 from dpspec._reports import ReportFiles
-from dpspec.conformance._operations import OPERATIONS
-from dpspec.conformance._outcome import OperationOutcome, Outcome
-from dpspec.conformance._runner import Plan, conform, operations_named
-from dpspec.conformance._vectors import SHIPPED, load_vectors
-from dpspec.protocol._client import Client
+from dpspec.conformance._internal import (
+    OPERATIONS,
+    SHIPPED,
+    OperationOutcome,
+    Outcome,
+    Plan,
+    conform,
+    load_vectors,
+    operations_named,
+)
+from dpspec.protocol._internal import Client
 
 from ._report_options import report_options
 from ._terminal import json_option, print_json, progress, say

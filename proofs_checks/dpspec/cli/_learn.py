@@ -9,11 +9,14 @@ import numpy as np
 from dpspec._files import check_outputs
 from dpspec.definitions import InputError
 from dpspec.learning import Model
-from dpspec.learning._columns import to_json_number
-from dpspec.learning._config import read_config
-from dpspec.learning._inspection import FINDINGS, inspect
-from dpspec.learning._model import Method
-from dpspec.learning._records import Records
+from dpspec.learning._internal import (
+    FINDINGS,
+    Method,
+    Records,
+    inspect,
+    read_config,
+    to_json_number,
+)
 
 from ._learn_options import FILE, exact_option
 from ._terminal import json_option, print_json, say, warn

@@ -8,8 +8,7 @@ import click
 
 from dpspec._files import check_outputs, write_atomically
 from dpspec.learning import Model
-from dpspec.learning._predictions import PredictedBatch, predicted_batches, predictions_csv
-from dpspec.learning._records import Records
+from dpspec.learning._internal import PredictedBatch, Records, predicted_batches, predictions_csv
 
 from ._learn_options import FILE
 from ._terminal import json_option, print_json, say, warn

@@ -12,7 +12,7 @@ from typing import Any
 import click
 
 from dpspec.definitions import InputError, Relation, rational
-from dpspec.definitions._errors import brief
+from dpspec.definitions._internal import brief
 from dpspec.exact import Proof, prove
 
 from ._load import load_callable

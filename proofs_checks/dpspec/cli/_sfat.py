@@ -8,9 +8,16 @@ import click
 from dpspec._certificates import SavedCertificate, write_certificate
 from dpspec._files import check_outputs, number_json, number_text
 from dpspec.definitions import InputError, ShatteringCertificate
-from dpspec.dimension._class_table.reader import ClassTable, read_class_table
-from dpspec.dimension._dimensions import Dimension, Kind, label_distance, leaf_rows, solve
-from dpspec.dimension._solver.budget import Budget
+from dpspec.dimension import Dimension
+from dpspec.dimension._internal import (
+    Budget,
+    ClassTable,
+    Kind,
+    label_distance,
+    leaf_rows,
+    read_class_table,
+    solve,
+)
 
 from ._dimension_options import (
     alpha_option,

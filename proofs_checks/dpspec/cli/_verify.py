@@ -7,8 +7,7 @@ import click
 from dpspec._files import suggestion
 from dpspec._reports import ReportFiles
 from dpspec.claims import Claim, Result, ledger, verify
-from dpspec.claims._claim import Profile
-from dpspec.claims._summary import summary
+from dpspec.claims._internal import Profile, summary
 from dpspec.definitions import InputError
 
 from ._report_options import report_options

@@ -8,7 +8,6 @@ import attrs
 from dpspec._files import loosely, suggestion
 from dpspec.definitions import InputError
 
-from ._exploration import explore
 from ._operations import DECLARING_OP, OPERATIONS, Operation
 from ._outcome import Failure, OperationOutcome, Outcome
 from ._port import Connection, Port
@@ -85,6 +84,8 @@ def _test(port: Port, operation: Operation, plan: Plan) -> OperationOutcome:
     outcome.skipped = len(vectors) - outcome.passed - outcome.failed
     is_fragile = any(found and found.is_breakdown for found in on_valid)
     if plan.examples and computes and not is_fragile:
+        from ._exploration import explore  # it loads Hypothesis, which `serve` does without
+
         passed, failure = explore(port, operation, plan.examples, plan.seed)
         outcome.passed += passed
         outcome.failed += bool(failure)

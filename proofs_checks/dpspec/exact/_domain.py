@@ -10,8 +10,7 @@ from typing import Any, TypeAlias
 import attrs
 
 from dpspec.definitions import InputError, Relation, rational
-from dpspec.definitions._errors import brief
-from dpspec.definitions._numbers import Exact, whole
+from dpspec.definitions._internal import Exact, brief, whole
 
 Positions: TypeAlias = tuple[int, ...]
 """A dataset, written as the position of each of its records in the domain's list."""

@@ -12,7 +12,7 @@ from typing import Any
 import attrs
 
 from dpspec.definitions import InputError
-from dpspec.definitions._errors import brief
+from dpspec.definitions._internal import brief
 
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 

@@ -4,8 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from dpspec.definitions import InputError
-from dpspec.definitions._lists import is_list
-from dpspec.definitions._numbers import RationalLike
+from dpspec.definitions._internal import RationalLike, is_list
 from dpspec.mechanisms import Coins
 
 from ._outputs import Raised

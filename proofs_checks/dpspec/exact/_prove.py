@@ -8,8 +8,7 @@ from typing import Any
 
 from dpspec._watchdog import Hung, run_aside
 from dpspec.definitions import InputError, Relation
-from dpspec.definitions._errors import brief
-from dpspec.definitions._numbers import RationalLike, between, positive, whole
+from dpspec.definitions._internal import RationalLike, between, brief, positive, whole
 
 from ._claim import ExactClaim, written
 from ._domain import Domain

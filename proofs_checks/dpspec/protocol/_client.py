@@ -10,7 +10,7 @@ from typing import Any, Self
 
 from dpspec._files import StrPath
 from dpspec.definitions import InputError
-from dpspec.definitions._errors import brief
+from dpspec.definitions._internal import brief
 
 from ._errors import Breakdown, ProtocolError, RefusalError
 from ._lines import LineError, quote, read_line, result_of, write_line

@@ -8,7 +8,7 @@ import attrs
 
 from dpspec._files import Row, TableFile, is_number_like
 from dpspec.definitions import InputError
-from dpspec.definitions._errors import brief
+from dpspec.definitions._internal import brief
 
 _SAMPLED_ROWS = 100
 # What stands where a number was meant. It is refused later, and never taken for a name.

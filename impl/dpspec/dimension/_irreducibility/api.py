@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from dpspec.definitions import InputError, KaryTree
-from dpspec.definitions._numbers import whole
-from dpspec.definitions._trees import Pair
+from dpspec.definitions._internal import Pair, whole
 
 from .levels import LabelClass, Leaf
 from .subclasses import Rows

@@ -9,7 +9,7 @@ import numpy as np
 
 from dpspec.audit._sampling.table import Floats
 from dpspec.definitions import InputError, rational
-from dpspec.definitions._errors import brief
+from dpspec.definitions._internal import brief
 
 # Beyond this no number of draws refutes anything, and exp would overflow.
 _LARGEST_EPSILON = 200.0

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from dpspec.audit._report.records import identity
 from dpspec.definitions import InputError
-from dpspec.definitions._errors import brief
+from dpspec.definitions._internal import brief
 
 from .base import Chain, Domain, Pair, early, one_of, whole_number
 from .layouts import Change, Layouts

@@ -7,7 +7,7 @@ from typing import Any
 
 from dpspec.audit._report.records import identity
 from dpspec.definitions import InputError
-from dpspec.definitions._errors import brief
+from dpspec.definitions._internal import brief
 
 from .base import Domain, Pair
 

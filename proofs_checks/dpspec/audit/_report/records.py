@@ -16,7 +16,7 @@ import attrs
 import numpy as np
 
 from dpspec.definitions import InputError
-from dpspec.definitions._errors import brief
+from dpspec.definitions._internal import brief
 
 _SAFE_INTEGERS = 2**53
 

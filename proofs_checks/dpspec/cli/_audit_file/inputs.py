@@ -5,7 +5,7 @@ from typing import Any, Literal
 import attrs
 
 from dpspec.audit import datasets, pairs, people, vectors
-from dpspec.audit._domains.base import Domain
+from dpspec.audit._internal import Domain
 from dpspec.definitions import InputError
 
 from .literals import literal

@@ -7,8 +7,7 @@ from typing import Any
 import attrs
 
 from dpspec._files import check_format, loosely, read_toml, structure
-from dpspec.audit._core.claim import PrivacyClaim
-from dpspec.audit._options import Options
+from dpspec.audit._internal import Options, PrivacyClaim
 from dpspec.definitions import InputError
 
 from .inputs import Inputs

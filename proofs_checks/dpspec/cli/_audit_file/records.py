@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from dpspec._files import loosely, structure, suggestion
 from dpspec.definitions import InputError
-from dpspec.definitions._errors import brief
+from dpspec.definitions._internal import brief
 
 from .literals import literal
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from dpspec._files import check_format, read_json, structure
 from dpspec.audit import Report
-from dpspec.audit._options import Options
+from dpspec.audit._internal import Options
 from dpspec.definitions import InputError
 
 from .running import chosen

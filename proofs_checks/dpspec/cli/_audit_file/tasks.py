@@ -7,9 +7,7 @@ from typing import Any
 import attrs
 
 from dpspec.audit import Report, audit, replay
-from dpspec.audit._core.claim import PrivacyClaim
-from dpspec.audit._options import Options
-from dpspec.audit._report.report import Progress
+from dpspec.audit._internal import Options, PrivacyClaim, Progress
 
 from .inputs import Inputs
 from .source import Source

@@ -12,8 +12,7 @@ from dpspec.definitions import (
     Node,
     ShatteringCertificate,
 )
-from dpspec.definitions._classes import Function
-from dpspec.definitions._numbers import Exact
+from dpspec.definitions._internal import Exact, Function
 
 from .._shapes import (
     BOOLEAN,

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from dpspec.definitions import InputError
-from dpspec.definitions._numbers import Exact
+from dpspec.definitions._internal import Exact
 from dpspec.mechanisms import (
     Coins,
     Exponential,

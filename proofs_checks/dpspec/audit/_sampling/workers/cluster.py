@@ -14,7 +14,7 @@ from typing import Any
 
 from dpspec.audit._core.errors import CouldNotTest
 from dpspec.definitions import InputError
-from dpspec.definitions._errors import brief
+from dpspec.definitions._internal import brief
 
 from .process import LOST, Worker, WorkerProcess
 

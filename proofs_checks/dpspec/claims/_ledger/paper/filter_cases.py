@@ -7,8 +7,8 @@ from typing import NamedTuple
 from hypothesis import strategies as st
 
 from dpspec.definitions import LabelledClass
-from dpspec.definitions._irreducibility import distance
-from dpspec.dimension._irreducibility import LabelClass
+from dpspec.definitions._internal import distance
+from dpspec.dimension._internal import LabelClass
 
 from ..._claim import Profile
 from ...strategies import structured_classes

@@ -8,11 +8,17 @@ from fractions import Fraction
 import attrs
 from hypothesis import strategies as st
 
+from dpspec import dimension as fast
 from dpspec import learning
 from dpspec.definitions import LabelledClass
-from dpspec.definitions._reducing_trees import decompose, shallowest_tree
-from dpspec.definitions._stability import is_weakly_stable, reduce_tree_reg, target_classes
-from dpspec.dimension import _irreducibility as fast
+from dpspec.definitions._internal import (
+    decompose,
+    is_weakly_stable,
+    reduce_tree_reg,
+    shallowest_tree,
+    target_classes,
+)
+from dpspec.dimension._internal import LabelClass
 
 from ..._claim import VACUOUS, Claim, Outcome, Profile
 from ...strategies import structured_classes
@@ -56,7 +62,7 @@ def _level_matches(g: LabelledClass) -> Outcome:
 def _soa_matches(g: LabelledClass) -> Outcome:
     if not g.is_irreducible():
         return VACUOUS
-    space = fast.LabelClass(g)
+    space = LabelClass(g)
     found = fast.soa(g), space.soa(space.everything)
     note = f"The two SOAs are {g.soa, g.least_soa}; the implementation says {found}."
     tags = tagged({"the two differ": g.soa != g.least_soa})

@@ -10,10 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from dpspec.definitions import Distribution, LabelledClass
-from dpspec.definitions._irreducibility import Labelling
-from dpspec.definitions._stability import Schedule, is_weakly_stable, target_classes
+from dpspec.definitions._internal import Labelling, Schedule, is_weakly_stable, target_classes
 from dpspec.learning import RegLearn, reduce_tree_reg
-from dpspec.learning._sample import Integers
+from dpspec.learning._internal import Integers
 
 from ..._claim import Claim, Outcome, Profile
 from ...strategies._labelled import spikes

@@ -4,10 +4,10 @@ import functools
 from collections.abc import Callable
 
 from dpspec.definitions import Distribution, LabelledClass
-from dpspec.definitions._irreducibility import distance
-from dpspec.definitions._stability import (
+from dpspec.definitions._internal import (
     Reduction,
     Schedule,
+    distance,
     is_weakly_stable,
     label_error,
     low_error,

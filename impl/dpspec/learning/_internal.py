@@ -1,0 +1,28 @@
+"""What the other packages of dpspec use beyond the public names. Private."""
+
+from ._columns import to_json_number
+from ._config import read_config
+from ._inspection import FINDINGS, inspect
+from ._model import Method
+from ._online import Answers
+from ._plan import Plan, scaled_class
+from ._predictions import PredictedBatch, predicted_batches, predictions_csv
+from ._records import Records
+from ._sample import Integers, as_sample
+
+__all__ = [
+    "FINDINGS",
+    "Answers",
+    "Integers",
+    "Method",
+    "Plan",
+    "PredictedBatch",
+    "Records",
+    "as_sample",
+    "inspect",
+    "predicted_batches",
+    "predictions_csv",
+    "read_config",
+    "scaled_class",
+    "to_json_number",
+]

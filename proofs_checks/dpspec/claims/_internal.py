@@ -1,0 +1,7 @@
+"""What the other packages of dpspec use beyond the public names. Private."""
+
+from ._claim import Profile
+from ._seeded import run_seeded
+from ._summary import summary
+
+__all__ = ["Profile", "run_seeded", "summary"]
