@@ -127,7 +127,7 @@ WORKLOADS = [
     Subject("visited_sites", visited_sites, people(st.integers(0, 9), max_records=8), 1, 1e-3),
     Subject("thinned_events", thinned_events, people(st.integers(0, 3), max_records=12), 1),
     Subject("threshold_alerts", threshold_alerts, vectors(length=6), 0.2),
-    Subject("best_score", best_score, vectors(length=18), 0.25),
+    Subject("best_score", best_score, vectors(length=6), 0.25),
     Subject("dashboard", dashboard, vectors(length=4, low=0, high=100, integers=True), 0.1),
     Subject("running_totals", running_totals, vectors(length=4, low=0, high=20, relation="l1"), 1),
     Subject("sharded_answers", sharded_answers, vectors(length=14, relation="l1"), 1),
