@@ -5,10 +5,12 @@ import math
 from fractions import Fraction
 from random import Random
 
+import pandas as pd
 import pytest
 from hypothesis import strategies as st
 
 from dpspec.audit import audit, datasets, pairs, people, vectors
+from dpspec.audit._domains import extremes
 from dpspec.audit._domains.extremes import extreme_records
 from dpspec.definitions import InputError, Relation
 
@@ -105,6 +107,23 @@ def test_extreme_records_reach_the_bounds_and_keep_within_them(strategy, allowed
     assert [record for record in wanted if record not in records] == []
 
 
+@pytest.mark.parametrize("method", ["draw_boolean", "draw_integer", "draw_float"])
+@pytest.mark.parametrize("change", ["raises", "is passed over"])
+def test_a_change_in_hypothesis_ends_the_audit(monkeypatch, method, change):
+    if change == "raises":
+        monkeypatch.setattr(extremes._Choices, method, lambda self, *_, **limits: limits["renamed"])
+    else:
+        monkeypatch.delattr(extremes._Choices, method)
+    report = audit(lambda data: 0, datasets(st.floats(0, 1)), epsilon=1, max_draws=1000)
+    assert report.verdict == "could-not-test"
+    assert "cannot steer" in report.cause
+
+
+def test_a_strategy_may_raise_at_its_extremes():
+    records = list(extreme_records(st.floats(0, 1).map(lambda x: 1 / x), 60, math.inf))
+    assert 1.0 in records
+
+
 @pytest.mark.parametrize(
     ("make", "words"),
     [
@@ -124,6 +143,8 @@ def test_extreme_records_reach_the_bounds_and_keep_within_them(strategy, allowed
         (lambda: pairs([([0], [0])]), "the same"),
         (lambda: pairs([[0], [0, 1]]), "not a pair"),
         (lambda: pairs([(0, 1)]), "not a dataset"),
+        (lambda: pairs([(pd.DataFrame({"x": [0]}), pd.DataFrame({"y": [0]}))]), "its rows"),
+        (lambda: datasets(st.booleans(), include=pd.DataFrame({"x": [0]})), "its rows"),
         (lambda: st.booleans(), "no domain"),
     ],
 )

@@ -7,20 +7,23 @@ from functools import cached_property
 from random import Random
 from typing import TYPE_CHECKING, Any
 
-from dpspec.audit._report.records import identity
 from dpspec.definitions import InputError
 from dpspec.definitions._internal import brief
 
-from .base import Chain, Domain, Pair, early, one_of, whole_number
+from .base import Chain, Domain, Pair, early, one_of, refuse_frame, whole_number
 from .layouts import Change, Layouts
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
 
+    from .records import Collected
+
 MAX_TRIED_SIZE = 200_000
 MAX_INCLUDED = 10_000
 _MIXED_PEOPLE = 100
-_PATIENCE = 500
+_MAX_SOURCE_LENGTH = 1000
+# After this many proposals in a row that are no neighbours, a source is taken to have run dry.
+_MAX_REFUSALS = 500
 
 
 def datasets(
@@ -67,6 +70,7 @@ class Datasets(Domain):
                 f"{brief(strategy)} is no Hypothesis strategy. Describe one record, such as with "
                 "st.floats(0, 1) or st.sampled_from([...])."
             )
+        refuse_frame(include, "a list to include")
         if isinstance(include, str | bytes) or not isinstance(include, Iterable):
             raise InputError(f"include={brief(include)} is no list. Pass a list of records.")
         self._strategy = strategy
@@ -91,39 +95,56 @@ class Datasets(Domain):
 
     @property
     def _source(self) -> str:
-        text = repr(self._strategy) + f" and {self._include!r}" * bool(self._include)
-        return re.sub(r" at 0x[0-9a-fA-F]+", "", text)[:1000]
+        text = (
+            f"{self._strategy!r} and {self._include!r}" if self._include else repr(self._strategy)
+        )
+        return re.sub(r" at 0x[0-9a-fA-F]+", "", text)[:_MAX_SOURCE_LENGTH]
+
+    @property
+    def _most_tried(self) -> int:
+        return min(self._most, MAX_TRIED_SIZE)
+
+    def _fits(self, size: int) -> bool:
+        return self._least <= size <= self._most
 
     def caveats(self) -> tuple[str, ...]:
-        tried = self._layouts.most
-        return (f"No size above {tried:,} was tried.",) * (self._most > tried)
+        if self._most > self._most_tried:
+            return (f"No size above {self._most_tried:,} was tried.",)
+        return ()
 
     @cached_property
+    def _collected(self) -> "Collected":
+        from .records import collected
+
+        return collected(self._strategy, self._include)
+
+    @property
     def _records(self) -> list[Any]:
-        from .records import collect
-
-        return collect(self._strategy, self._include)
-
-    @cached_property
-    def _positions(self) -> dict[str, int]:
-        return {identity(record): position for position, record in enumerate(self._records)}
+        return self._collected.records
 
     @cached_property
     def _layouts(self) -> Layouts:
         from .records import in_order
 
         ascending = "".join(map(chr, in_order(self._records)))
-        return Layouts(ascending, self._adds, self._least, min(self._most, MAX_TRIED_SIZE))
+        return Layouts(ascending, self._adds, self._least, self._most_tried)
 
     def data(self, key: str) -> list[Any]:
         return list(map(self._records.__getitem__, map(ord, key)))
 
     def key_of(self, data: list[Any]) -> str | None:
-        positions = [self._positions.get(identity(record), -1) for record in data]
-        return None if -1 in positions else "".join(map(chr, positions))
+        return self._spelt(data) if self._fits(len(data)) else None
+
+    def _spelt(self, records: Iterable[Any]) -> str | None:
+        positions = []
+        for record in records:
+            if (position := self._collected.index.position(record)) is None:
+                return None
+            positions.append(position)
+        return "".join(map(chr, positions))
 
     def are_neighbours(self, first: str, second: str) -> bool:
-        sized = all(self._least <= len(key) <= self._most for key in (first, second))
+        sized = self._fits(len(first)) and self._fits(len(second))
         if not sized or first == second or abs(len(first) - len(second)) != self._adds:
             return False
         return set(Change.between(first, second).pair) == {first, second}
@@ -134,7 +155,7 @@ class Datasets(Domain):
             refused = 0 if self.are_neighbours(*pair) else refused + 1
             if refused == 0:
                 yield pair
-            elif refused > _PATIENCE:
+            elif refused > _MAX_REFUSALS:
                 return
 
     def pairs(self, random: Random) -> Iterator[Pair]:
@@ -181,8 +202,17 @@ class People(Datasets):
             f"{self._max_records:,} records from {self._source}"
         )
 
+    @property
+    def _most_tried(self) -> int:
+        return min(self._most, MAX_TRIED_SIZE // self._max_records)
+
     @cached_property
     def _persons(self) -> list[tuple[int, ...]]:
+        """Those that are proposed, then those that only saved witnesses hold."""
+        return list(self._proposed_persons)
+
+    @cached_property
+    def _proposed_persons(self) -> list[tuple[int, ...]]:
         count, most, random = len(self._records), self._max_records, Random(0)
         persons: list[tuple[int, ...]] = [(0,)]
         persons += [(position,) * most for position in (1, 0, 2, 3) if position < count]
@@ -196,9 +226,8 @@ class People(Datasets):
 
     @cached_property
     def _layouts(self) -> Layouts:
-        by_size = sorted(range(len(self._persons)), key=lambda p: len(self._persons[p]))
-        most = min(self._most, MAX_TRIED_SIZE // self._max_records)
-        return Layouts("".join(map(chr, by_size)), self._adds, self._least, most)
+        by_size = sorted(range(len(self._proposed_persons)), key=lambda p: len(self._persons[p]))
+        return Layouts("".join(map(chr, by_size)), self._adds, self._least, self._most_tried)
 
     def data(self, key: str) -> list[Any]:
         return [
@@ -208,16 +237,21 @@ class People(Datasets):
         ]
 
     def key_of(self, data: list[Any]) -> str | None:
-        if not all(isinstance(row, tuple) and len(row) == 2 for row in data):
+        if not all(type(row) is tuple and len(row) == 2 and type(row[0]) is int for row in data):
             return None
         members = {person: member for member, person in enumerate(self._persons)}
         key = ""
         for number, (person, rows) in enumerate(itertools.groupby(data, lambda row: row[0])):
-            held = tuple(self._positions.get(identity(record), -1) for _, record in rows)
-            if person != number or held not in members:
+            spelt = self._spelt(record for _, record in rows)
+            if person != number or spelt is None or len(spelt) > self._max_records:
                 return None
+            # Any rows of known records make a person, whether or not the search proposes them.
+            held = tuple(map(ord, spelt))
+            if held not in members:
+                members[held] = len(self._persons)
+                self._persons.append(held)
             key += chr(members[held])
-        return key
+        return key if self._fits(len(key)) else None
 
     def are_neighbours(self, first: str, second: str) -> bool:
         # Anywhere but at the end, an added person would renumber those who follow.

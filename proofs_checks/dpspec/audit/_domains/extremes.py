@@ -2,23 +2,31 @@
 
 Hypothesis alone seldom puts every field of a record at a bound at once. Here the strategy still
 builds and filters each record itself, from choices that meet its own constraints, so no record
-can leave it. This leans on Hypothesis's internals, and yields nothing where they have changed.
+can leave it. This leans on Hypothesis's internals, so it is first tried on a strategy
+whose extremes are known, and ends the audit if they do not come.
 """
 
 import inspect
 import math
 import sys
 import time
-from collections.abc import Iterator
+import traceback
+from collections.abc import Callable, Iterator
 from random import Random
 from typing import Any
 
-from hypothesis.strategies import SearchStrategy
+import hypothesis
+from hypothesis import strategies as st
+
+from dpspec.audit._core.errors import CouldNotTest
 
 _HUGE = sys.float_info.max
 _GOLDEN = (math.sqrt(5) - 1) / 2
 # Positions in the lists of options below: the two bounds come up most often.
 _WEIGHTS = (9, 9, 3, 3, 3, 2, 2, 2, 1, 1, 1, 1, 1, 1)
+# About one draw in forty reaches the corner that the check waits for.
+_MAX_CHECK_DRAWS = 600
+_KNOWN_TO_WORK = "6.177.3"
 
 
 def _float_options(low: float, high: float) -> list[float]:
@@ -118,30 +126,67 @@ def _signed(value: float) -> tuple[float, float]:
     return value, math.copysign(1.0, value)
 
 
-def extreme_records(strategy: SearchStrategy[Any], attempts: int, seconds: float) -> Iterator[Any]:
-    """Yield records, the more extreme the more often."""
-    try:
-        from hypothesis.control import BuildContext
-        from hypothesis.errors import StopTest
-        from hypothesis.internal.conjecture.data import ConjectureData
-    except ImportError:
-        return
-    older = "max_length" in inspect.signature(ConjectureData).parameters
-    arguments: dict[str, Any] = {"max_length": 8192, "prefix": b""} if older else {}
-    named = "wrapped_test" in inspect.signature(BuildContext).parameters
-    context: dict[str, Any] = {"wrapped_test": extreme_records} if named else {}
-    random = Random(0)
+def extreme_records(
+    strategy: st.SearchStrategy[Any], attempts: int, seconds: float
+) -> Iterator[Any]:
+    """Yield records, the more extreme the more often, for `seconds` after the first."""
+    _check_that_choices_steer()
+    from hypothesis.errors import StopTest
+
+    draw = _steered_drawing()
     stop = math.inf
     for attempt in range(attempts):
-        spread = attempt // 2 * _GOLDEN % 1 if attempt % 2 else None
         try:
-            data: Any = ConjectureData(random=random, **arguments)
-            data.provider = _Choices(data.provider, random, spread)
-            with BuildContext(data, **context):
-                record = data.draw(strategy)
-        except (Exception, StopTest):
+            record = draw(strategy, attempt)
+        except (Exception, StopTest) as error:
+            # The strategy's filters and functions may refuse an extreme; this file must not fail.
+            *_, (innermost, _) = traceback.walk_tb(error.__traceback__)
+            if innermost.f_globals is globals():
+                raise _unsupported(f"{type(error).__name__}: {error}") from error
             continue
         yield record
         stop = min(stop, time.perf_counter() + seconds)
         if time.perf_counter() > stop:
             return
+
+
+def _steered_drawing() -> Callable[[st.SearchStrategy[Any], int], Any]:
+    """Return a function that draws a record: at the extremes, or on odd attempts anywhere."""
+    from hypothesis.control import BuildContext
+    from hypothesis.internal.conjecture.data import ConjectureData
+
+    older = "max_length" in inspect.signature(ConjectureData).parameters
+    arguments: dict[str, Any] = {"max_length": 8192, "prefix": b""} if older else {}
+    named = "wrapped_test" in inspect.signature(BuildContext).parameters
+    context: dict[str, Any] = {"wrapped_test": extreme_records} if named else {}
+    random = Random(0)
+
+    def draw(strategy: st.SearchStrategy[Any], attempt: int) -> Any:
+        spread = attempt // 2 * _GOLDEN % 1 if attempt % 2 else None
+        data: Any = ConjectureData(random=random, **arguments)
+        data.provider = _Choices(data.provider, random, spread)
+        with BuildContext(data, **context):
+            return data.draw(strategy)
+
+    return draw
+
+
+def _check_that_choices_steer() -> None:
+    """Draw on each kind of choice, and expect a corner that chance would not reach."""
+    known = st.tuples(*[st.floats(2, 3)] * 12, *[st.integers(5, 100)] * 4, *[st.booleans()] * 16)
+    corner = (3.0,) * 12 + (100,) * 4 + (True,) * 16
+    try:
+        draw = _steered_drawing()
+        reached = any(draw(known, attempt) == corner for attempt in range(_MAX_CHECK_DRAWS))
+    except Exception as error:
+        raise _unsupported(f"{type(error).__name__}: {error}") from error
+    if not reached:
+        raise _unsupported("its draws no longer follow the choices given to it")
+
+
+def _unsupported(cause: str) -> CouldNotTest:
+    return CouldNotTest(
+        f"With Hypothesis {hypothesis.__version__}, dpspec cannot steer a strategy to its bounds "
+        f"({cause}), so an audit would miss faults there. Upgrade dpspec, or install "
+        f"hypothesis=={_KNOWN_TO_WORK}."
+    )

@@ -1,15 +1,15 @@
 """Neighbours that the user names."""
 
-import copy
-from collections.abc import Iterable, Iterator, Mapping, Set
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Set
+from functools import cached_property
 from random import Random
 from typing import Any
 
-from dpspec.audit._report.records import identity
 from dpspec.definitions import InputError
 from dpspec.definitions._internal import brief
 
-from .base import Domain, Pair
+from .base import Domain, Pair, refuse_frame
+from .identity import Index, identity
 
 
 def pairs(neighbours: Iterable[tuple[Iterable[Any], Iterable[Any]]]) -> Domain:
@@ -18,6 +18,7 @@ def pairs(neighbours: Iterable[tuple[Iterable[Any], Iterable[Any]]]) -> Domain:
 
 
 def _listed(value: Any, what: str) -> list[Any]:
+    refuse_frame(value, what)
     if isinstance(value, str | bytes | Mapping | Set) or not isinstance(value, Iterable):
         raise InputError(
             f"{brief(value)} is not {what}. Pass pairs of lists, as in pairs([([0], [0, 1])])."
@@ -25,18 +26,12 @@ def _listed(value: Any, what: str) -> list[Any]:
     return list(value)
 
 
-def _identity(data: list[Any]) -> str:
-    # Two objects of a custom class may differ though their reprs agree.
-    text = identity(data)
-    return f"{text} {[id(record) for record in data]}" if "$repr" in text else text
-
-
 class Named(Domain):
     relation = "named pairs"
 
     def __init__(self, neighbours: Any) -> None:
         self._inputs: list[list[Any]] = []
-        self._keys: dict[str, int] = {}
+        self._keys: dict[Hashable, int] = {}
         self._pairs: dict[Pair, None] = {}
         for pair in _listed(neighbours, "a list of pairs"):
             sides = _listed(pair, "a pair of datasets")
@@ -50,20 +45,23 @@ class Named(Domain):
             raise InputError("pairs() got no pair. Pass some, as in pairs([([0], [0, 1])]).")
 
     def _add(self, data: list[Any]) -> int:
-        text = _identity(data)
-        if text not in self._keys:
-            self._keys[text] = len(self._inputs)
-            self._inputs.append(copy.copy(data))
-        return self._keys[text]
+        key = self._keys.setdefault(tuple(map(identity, data)), len(self._inputs))
+        if key == len(self._inputs):
+            self._inputs.append(data)
+        return key
+
+    @cached_property
+    def _index(self) -> Index:
+        return Index(self._inputs)
 
     def __str__(self) -> str:
-        return f"{len(self._pairs):,} named pair{'s' * (len(self._pairs) > 1)}"
+        return "1 named pair" if len(self._pairs) == 1 else f"{len(self._pairs):,} named pairs"
 
     def data(self, key: int) -> list[Any]:
         return list(self._inputs[key])
 
     def key_of(self, data: list[Any]) -> int | None:
-        return self._keys.get(_identity(data))
+        return self._index.position(data)
 
     def are_neighbours(self, first: int, second: int) -> bool:
         return (first, second) in self._pairs or (second, first) in self._pairs

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from random import Random
 from typing import Any
@@ -57,14 +57,17 @@ class Vectors(Domain):
 
     def key_of(self, data: list[Any]) -> Vector | None:
         plain = all(type(entry) in (int, float) and abs(entry) < _EXACT for entry in data)
-        return tuple(map(float, data)) if plain else None
+        return tuple(map(float, data)) if plain and self._holds(data) else None
+
+    def _holds(self, vector: Sequence[float]) -> bool:
+        return len(vector) == self._length and all(
+            self._low <= entry <= self._high and not (self._integers and entry % 1)
+            for entry in set(vector)
+        )
 
     def are_neighbours(self, first: Vector, second: Vector) -> bool:
-        if first == second or not len(first) == len(second) == self._length:
+        if first == second or not (self._holds(first) and self._holds(second)):
             return False
-        for entry in {*first, *second}:
-            if not self._low <= entry <= self._high or (self._integers and entry % 1):
-                return False
         changed = [(a, b) for a, b in zip(first, second, strict=True) if a != b]
         # In exact arithmetic: the floats 1.1 and 0.1 are a little more than 1 apart.
         moves = {two: abs(Fraction(two[0]) - Fraction(two[1])) for two in set(changed)}

@@ -12,23 +12,13 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
-import attrs
 import numpy as np
 
+from dpspec.audit._domains.identity import Opaque as Opaque
 from dpspec.definitions import InputError
 from dpspec.definitions._internal import brief
 
 _SAFE_INTEGERS = 2**53
-
-
-@attrs.frozen
-class Opaque:
-    """A stored record that cannot be rebuilt; `text` is its repr."""
-
-    text: str
-
-    def __repr__(self) -> str:
-        return self.text
 
 
 def _array(content: Any) -> Any:
