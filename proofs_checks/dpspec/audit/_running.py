@@ -19,7 +19,7 @@ from dpspec.definitions._internal import brief
 from ._core.claim import PrivacyClaim
 from ._domains.base import Domain
 from ._options import Options
-from ._report.provenance import versions
+from ._report.provenance import provenance, without_paths
 from ._report.report import Progress, Report
 from ._report.summary import findings
 from ._sampling.executor import Executor, Job, LocalExecutor
@@ -109,7 +109,7 @@ def run(
     engine = engine or Engine(domain, claim, options, LocalExecutor(job), None)
     engine.notes += domain.caveats()
     return Report(
-        **findings(engine, claim, cause, interrupted=interrupted),
+        **without_paths(findings(engine, claim, cause, interrupted=interrupted)),
         name=name_of(job.mechanism) if name is None else str(name),
         claim=claim,
         relation=domain.relation,
@@ -117,7 +117,7 @@ def run(
         confidence=options.confidence,
         seconds=time.perf_counter() - started,
         interrupted=interrupted,
-        versions=versions(),
+        **provenance(job.mechanism),
         float_bits=options.float_bits,
         batched=options.batched,
         seed=options.seed,

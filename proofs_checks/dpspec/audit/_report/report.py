@@ -1,15 +1,16 @@
-"""What an audit found, as plain values that can be stored and read back."""
+"""What an audit found, as plain values that can be stored, read back and said in words."""
 
 from typing import Any, Literal, TypeVar
 
 import attrs
 
-from dpspec._files import check_format, structure
+from dpspec._files import check_format, printable, structure
 from dpspec.audit._core.claim import PrivacyClaim
 from dpspec.audit._core.event import Event
 from dpspec.definitions import InputError
 
 from .records import decode, encode, identity
+from .wording import FLOAT_BITS_ADVICE, bound_words, dataset_words, percent
 
 FORMAT = 1
 
@@ -103,6 +104,7 @@ class Report:
     `witness` is set for a violation, `cause` for "could-not-test", and `closest` is the test
     that came nearest when there is no violation. `draws` counts every output asked for. `inputs`
     and `pairs` count those tried, and `largest` is the length of the longest input.
+    `date` is when it ended, in UTC, and `commit` is that of the mechanism's git checkout.
     """
 
     name: str
@@ -130,10 +132,10 @@ class Report:
     float_bits: bool = True
     batched: bool = False
     seed: int | None = None
+    date: str | None = None
+    commit: str | None = None
 
     def __str__(self) -> str:
-        from .wording import report_words
-
         return report_words(self)
 
     def to_json(self) -> dict[str, Any]:
@@ -149,6 +151,39 @@ class Report:
             witness=report.witness and _decoded(report.witness, where),
             closest=report.closest and _decoded(report.closest, where),
         )
+
+
+def witness_lines(witness: Witness, confidence: float) -> list[str]:
+    at_delta = f" at delta = {witness.delta:.3g}" * (witness.delta > 0)
+    return [
+        f"  first:  {dataset_words(witness.first)}",
+        f"  second: {dataset_words(witness.second)}",
+        f"  event:  {witness.event}",
+        f"  It happened {witness.first_hits:,} times on the first and {witness.second_hits:,} on "
+        f"the second, in {witness.draws:,} fresh draws on each.",
+        f"  So epsilon >= {bound_words(witness.epsilon_lower)}{at_delta} with "
+        f"{percent(confidence)} confidence, where the claim allows {witness.epsilon:.4g}.",
+    ]
+
+
+def report_words(report: Report) -> str:
+    lines = [f"{report.name}: {report.verdict}", f"  claim:  {report.claim} ({report.relation})"]
+    if report.witness is not None:
+        lines += witness_lines(report.witness, report.confidence)
+        lines += [f"  {FLOAT_BITS_ADVICE}"] * report.witness.event.float_bits
+    elif report.cause is not None:
+        lines += [f"  {line}" for line in report.cause.splitlines()]
+    if report.closest is not None:
+        lines += ["  No test refuted the claim, which does not prove it. The closest:"]
+        lines += witness_lines(report.closest, report.confidence)
+    lines += [f"  {report.detectable}"] * (report.detectable is not None)
+    lines.append(
+        f"  Tried {report.pairs:,} pair{'s' * (report.pairs != 1)} of length up to "
+        f"{report.largest:,}, with {report.draws:,} draws in {report.seconds:.1f} s."
+    )
+    lines += [f"  note: {note}" for note in report.notes]
+    lines += [f"  warning: {warning}" for warning in report.warnings]
+    return "\n".join(map(printable, lines))
 
 
 def _plain(value: Any) -> Any:

@@ -1,0 +1,92 @@
+"""What a report says of where it comes from: its date and commit, and no folder of the machine."""
+
+import datetime
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+# Time for `git status` in a very large checkout. After it the report goes without a commit.
+_GIT_SECONDS = 5
+_GIT_STATUS = (
+    *("git", "--no-optional-locks", "status", "--porcelain=v2", "--branch"),
+    *("--no-ahead-behind", "--untracked-files=no", "--ignore-submodules=dirty"),
+)
+
+# A path starts where no word, relative path or URL goes on, and ends at a space unless quoted.
+_START = r"(?<![\w./\\~…*)\]}>])(?:file://)?"
+_ROOT = r"(?:/(?!/)|[A-Za-z]:\\)"
+_END = r"\s\"'`:,;()<>\[\]"
+_ABSOLUTE = re.compile(rf"(?<=[\"']){_ROOT}[^\"'\n]+(?=[\"'])|{_START}{_ROOT}[^{_END}]+")
+
+
+def stamp(folder: Path | None) -> dict[str, str | None]:
+    """Return the `date` of a report, and the `commit` of the code in `folder`."""
+    now = datetime.datetime.now(datetime.UTC)
+    return {"date": f"{now:%Y-%m-%dT%H:%M:%SZ}", "commit": folder and _commit(folder)}
+
+
+def checkout_of(folder: Path) -> Path | None:
+    """Return the top of the git checkout in which a folder lies."""
+    real = Path(os.path.realpath(folder))
+    return next((top for top in (real, *real.parents) if os.path.lexists(top / ".git")), None)
+
+
+def is_installed(path: str) -> bool:
+    """Whether a path lies among installed libraries, which no surrounding checkout describes."""
+    return not {"site-packages", "dist-packages"}.isdisjoint(Path(path).parts)
+
+
+def _commit(folder: Path) -> str | None:
+    """Return the commit that is checked out, with "-dirty" if a tracked file differs from it."""
+    try:
+        if checkout_of(folder) is None:
+            return None
+        status = subprocess.run(
+            _GIT_STATUS,
+            cwd=folder,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=_GIT_SECONDS,
+            check=True,
+        ).stdout
+    except (OSError, subprocess.SubprocessError):
+        return None
+    head = re.search(rb"^# branch\.oid ([0-9a-f]+)$", status, re.MULTILINE)
+    if head is None:
+        return None
+    return head[1].decode() + ("-dirty" if re.search(rb"^[^#]", status, re.MULTILINE) else "")
+
+
+def without_folders(text: str) -> str:
+    """Return `text` with each absolute path of this machine shortened.
+
+    A file is named from the working directory, or else as it is imported, or else as …/name.
+    """
+    if "/" not in text and "\\" not in text:
+        return text
+    for folder in _known_folders():
+        text = re.sub(rf"{_START}{re.escape(folder + os.sep)}(?=[^{_END}])", "", text)
+    return _ABSOLUTE.sub(_shortened, text)
+
+
+def _known_folders() -> list[str]:
+    imported = [Path(entry) for entry in sys.path if isinstance(entry, str)]
+    try:
+        here = [Path.cwd()]
+    except OSError:  # It has been deleted.
+        here = []
+    libraries = [folder for folder in imported if is_installed(str(folder))]
+    deepest_first = sorted(imported, key=lambda folder: -len(folder.parts))
+    folders = [*libraries, *here, *deepest_first]
+    return [str(folder) for folder in folders if folder.is_absolute() and folder.name]
+
+
+def _shortened(found: re.Match[str]) -> str:
+    path = Path(found[0].removeprefix("file://"))
+    # Text such as "/api/count" only looks like a path, and "/dev/null" is the same everywhere.
+    top = path.parts[:2]
+    if len(path.parts) < 3 or top == ("/", "dev") or not os.path.lexists(Path(*top)):
+        return found[0]
+    return "~" if str(path) == os.path.expanduser("~") else f"…/{path.name}"  # noqa: PTH111
