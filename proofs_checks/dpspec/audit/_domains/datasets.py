@@ -11,7 +11,8 @@ from dpspec.definitions import InputError
 from dpspec.definitions._internal import brief
 
 from .base import Chain, Domain, Pair, early, one_of, refuse_frame, whole_number
-from .layouts import Change, Layouts
+from .layouts import Layouts
+from .spelling import Change, Sizes, repeated
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
@@ -20,7 +21,8 @@ if TYPE_CHECKING:
 
 MAX_TRIED_SIZE = 200_000
 MAX_INCLUDED = 10_000
-_MIXED_PEOPLE = 100
+_DEFAULT_MAX_SIZE = 20
+_MAX_RANDOM_PERSONS = 100
 _MAX_SOURCE_LENGTH = 1000
 # After this many proposals in a row that are no neighbours, a source is taken to have run dry.
 _MAX_REFUSALS = 500
@@ -60,6 +62,8 @@ def people(
 
 
 class Datasets(Domain):
+    _max_records = 1
+
     def __init__(
         self, strategy: Any, relation: str, least: int, most: int | None, include: Iterable[Any]
     ) -> None:
@@ -81,7 +85,9 @@ class Datasets(Domain):
         self._adds = self.relation == "add-remove"
         self._least = whole_number(least, "min_size", 0)
         smallest = self._least + 1 if self._adds else max(self._least, 1)
-        self._most = max(20, smallest) if most is None else whole_number(most, "max_size", 0)
+        self._most = (
+            max(_DEFAULT_MAX_SIZE, smallest) if most is None else whole_number(most, "max_size", 0)
+        )
         if self._most < smallest:
             raise InputError(
                 f"Sizes {least} to {most} hold no neighbours under '{relation}'. "
@@ -102,7 +108,11 @@ class Datasets(Domain):
 
     @property
     def _most_tried(self) -> int:
-        return min(self._most, MAX_TRIED_SIZE)
+        return min(self._most, MAX_TRIED_SIZE // self._max_records)
+
+    @property
+    def _sizes(self) -> Sizes:
+        return Sizes(self._least, self._most_tried, self._adds)
 
     def _fits(self, size: int) -> bool:
         return self._least <= size <= self._most
@@ -114,9 +124,9 @@ class Datasets(Domain):
 
     @cached_property
     def _collected(self) -> "Collected":
-        from .records import collected
+        from .records import collect
 
-        return collected(self._strategy, self._include)
+        return collect(self._strategy, self._include, self._max_records)
 
     @property
     def _records(self) -> list[Any]:
@@ -124,10 +134,11 @@ class Datasets(Domain):
 
     @cached_property
     def _layouts(self) -> Layouts:
-        from .records import in_order
+        from .fields import in_order
 
-        ascending = "".join(map(chr, in_order(self._records)))
-        return Layouts(ascending, self._adds, self._least, self._most_tried)
+        ascending = "".join(map(chr, in_order(self._records[: self._collected.ranked])))
+        structure = self._collected.structure
+        return Layouts(ascending, self._sizes, structure.lines, structure.tables)
 
     def data(self, key: str) -> list[Any]:
         return list(map(self._records.__getitem__, map(ord, key)))
@@ -177,7 +188,7 @@ class Datasets(Domain):
 
 
 class People(Datasets):
-    """Here a member of a dataset is a person: the tuple of the positions of their records."""
+    """Here a member of a dataset is a person: spelt with one character for each of their rows."""
 
     def __init__(
         self,
@@ -202,55 +213,67 @@ class People(Datasets):
             f"{self._max_records:,} records from {self._source}"
         )
 
-    @property
-    def _most_tried(self) -> int:
-        return min(self._most, MAX_TRIED_SIZE // self._max_records)
+    @cached_property
+    def _persons(self) -> list[str]:
+        """The rows of each member: the ranked ones first, then any that `_member` has added."""
+        return list(self._ranked_persons)
 
     @cached_property
-    def _persons(self) -> list[tuple[int, ...]]:
-        """Those that are proposed, then those that only saved witnesses hold."""
-        return list(self._proposed_persons)
+    def _members(self) -> dict[str, str]:
+        return {rows: chr(member) for member, rows in enumerate(self._ranked_persons)}
+
+    def _member(self, rows: str) -> str:
+        if rows not in self._members:
+            self._members[rows] = chr(len(self._persons))
+            self._persons.append(rows)
+        return self._members[rows]
 
     @cached_property
-    def _proposed_persons(self) -> list[tuple[int, ...]]:
-        count, most, random = len(self._records), self._max_records, Random(0)
-        persons: list[tuple[int, ...]] = [(0,)]
-        persons += [(position,) * most for position in (1, 0, 2, 3) if position < count]
-        persons.insert(2, tuple(position % count for position in range(most)))
-        for position in range(count):
-            persons += [(position,), (position,) * most]
-            if position < _MIXED_PEOPLE:
+    def _ranked_persons(self) -> list[str]:
+        """One record once or as often as allowed, the leading records together, and random rows."""
+        count, most, random = self._collected.ranked, self._max_records, Random(0)
+        records = "".join(map(chr, range(count)))
+        persons = [chr(0), *(chr(position) * most for position in (1, 0, 2, 3) if position < count)]
+        persons.insert(2, repeated(records, most))
+        for position, record in enumerate(records):
+            persons += [record, record * most]
+            if position < _MAX_RANDOM_PERSONS:
                 size = random.choice([most, random.randint(1, most)])
-                persons.append(tuple(early(random, count) for _ in range(size)))
+                persons.append("".join(chr(early(random, count)) for _ in range(size)))
         return list(dict.fromkeys(persons))
+
+    def _varied_persons(self) -> list[str]:
+        """Each set of varied rows, repeated up to the limit and then as it is."""
+        structure, most = self._collected.structure, self._max_records
+        varied = ["".join(rows) for rows in (*structure.persons, *structure.tables)]
+        varied = [rows for rows in varied if 1 < len(rows) <= most]
+        return list(dict.fromkeys([*(repeated(rows, most) for rows in varied), *varied]))
 
     @cached_property
     def _layouts(self) -> Layouts:
-        by_size = sorted(range(len(self._proposed_persons)), key=lambda p: len(self._persons[p]))
-        return Layouts("".join(map(chr, by_size)), self._adds, self._least, self._most_tried)
+        by_size = "".join(map(self._member, sorted(self._ranked_persons, key=len)))
+        # Lines and tables are made of persons with one row each.
+        single = self._collected.structure.spelt(self._member)
+        varied = list(map(self._member, self._varied_persons()))
+        return Layouts(by_size, self._sizes, single.lines, single.tables, varied)
 
     def data(self, key: str) -> list[Any]:
         return [
-            (person, self._records[position])
+            (person, self._records[ord(record)])
             for person, member in enumerate(key)
-            for position in self._persons[ord(member)]
+            for record in self._persons[ord(member)]
         ]
 
     def key_of(self, data: list[Any]) -> str | None:
         if not all(type(row) is tuple and len(row) == 2 and type(row[0]) is int for row in data):
             return None
-        members = {person: member for member, person in enumerate(self._persons)}
         key = ""
         for number, (person, rows) in enumerate(itertools.groupby(data, lambda row: row[0])):
             spelt = self._spelt(record for _, record in rows)
             if person != number or spelt is None or len(spelt) > self._max_records:
                 return None
             # Any rows of known records make a person, whether or not the search proposes them.
-            held = tuple(map(ord, spelt))
-            if held not in members:
-                members[held] = len(self._persons)
-                self._persons.append(held)
-            key += chr(members[held])
+            key += self._member(spelt)
         return key if self._fits(len(key)) else None
 
     def are_neighbours(self, first: str, second: str) -> bool:

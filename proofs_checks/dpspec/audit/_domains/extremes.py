@@ -1,9 +1,9 @@
-"""Running a strategy on choices that favour bounds and special values.
+"""Steering a strategy: to bounds and special values, or to a given place in its range.
 
 Hypothesis alone seldom puts every field of a record at a bound at once. Here the strategy still
 builds and filters each record itself, from choices that meet its own constraints, so no record
-can leave it. This leans on Hypothesis's internals, so it is first tried on a strategy
-whose extremes are known, and ends the audit if they do not come.
+can leave it. This leans on Hypothesis's internals, so `check_steering` tries it on a known
+strategy, and ends the audit if they have changed.
 """
 
 import inspect
@@ -11,29 +11,46 @@ import math
 import sys
 import time
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from fractions import Fraction
+from functools import cache, partial
 from random import Random
-from typing import Any
+from typing import Any, Protocol
 
+import attrs
 import hypothesis
 from hypothesis import strategies as st
 
 from dpspec.audit._core.errors import CouldNotTest
 
+# Where a choice is made: its turn within its strategy, that strategy's within the next, and so on.
+# So a field keeps its site however many choices the fields before it took.
+Site = tuple[int, ...]
+
 _HUGE = sys.float_info.max
 _GOLDEN = (math.sqrt(5) - 1) / 2
 # Positions in the lists of options below: the two bounds come up most often.
 _WEIGHTS = (9, 9, 3, 3, 3, 2, 2, 2, 1, 1, 1, 1, 1, 1)
-# About one draw in forty reaches the corner that the check waits for.
-_MAX_CHECK_DRAWS = 600
+_LOWER, _UPPER = 0, 1
+_CORNER_SHARE = 0.3
+# A list that is to be as long as allowed must still end if it has no limit.
+_GO_ON_SHARE = 0.97
+_MAX_PLACED_YESES = 64
+_MAX_CATEGORIES = 64
+# Hypothesis's own weights on a longer range only favour its bounds.
+_MAX_WEIGHTED_RANGE = 127
+_MAX_UNROUNDED_RANGE = 200
+# A longer range is as good as unbounded, and gets a large and an everyday stand-in for its bounds.
+_MAX_BOUNDED_RANGE = 1e300
+_LARGE, _EVERYDAY = 10**6, 99
 _KNOWN_TO_WORK = "6.177.3"
 
 
 def _float_options(low: float, high: float) -> list[float]:
     least, greatest = max(low, -_HUGE), min(high, _HUGE)
     middle = least / 2 + greatest / 2
-    if greatest / 2 - least / 2 > 1e300:
-        bounds, middle = [max(least, -1e6), min(greatest, 1e6)], 0.5
+    if greatest / 2 - least / 2 > _MAX_BOUNDED_RANGE:
+        bounds, middle = [max(least, -_LARGE), min(greatest, _LARGE)], 0.5
     else:
         bounds = [least, greatest]
     special = [0.0, math.nan, math.inf, -math.inf, 1.0, middle]
@@ -41,28 +58,42 @@ def _float_options(low: float, high: float) -> list[float]:
 
 
 def _integer_options(low: int | None, high: int | None) -> list[int]:
-    least = min(-(10**6), (high or 0) - 1) if low is None else low
-    greatest = max(10**6, least + 1) if high is None else high
+    least = min(-_LARGE, (high or 0) - 1) if low is None else low
+    greatest = max(_LARGE, least + 1) if high is None else high
     special = [0, 1, (least + greatest) // 2, -1, least + 1, greatest - 1]
     return [least, greatest, *special, 2**63 - 1, -(2**63), 2**31 - 1, 2**63, 2, 100]
 
 
-class _Choices:
-    """Stands in front of Hypothesis's own source of choices for one record.
+def _window(low: float, high: float) -> tuple[float, float]:
+    if high - low < _MAX_BOUNDED_RANGE:
+        return low, high
+    return max(low, -_EVERYDAY), min(high, _EVERYDAY)
+
+
+class Steering(Protocol):
+    """Makes the choices for one record, or returns None to leave one to Hypothesis."""
+
+    def boolean(self, site: Site) -> bool | None: ...
+
+    def integer(self, site: Site, low: int | None, high: int | None) -> int | None: ...
+
+    def real(
+        self, site: Site, low: float, high: float, allowed: Callable[[float], bool]
+    ) -> float | None: ...
+
+
+class _Extreme:
+    """Chooses bounds and special values.
 
     Given a `spread` in [0, 1), it puts the first number that far along its range and later ones
     anywhere, since Hypothesis's own numbers crowd round zero.
     """
 
-    def __init__(self, usual: Any, random: Random, spread: float | None) -> None:
-        self._usual = usual
+    def __init__(self, random: Random, spread: float | None) -> None:
         self._random = random
         self._spread = spread
         # With one option for every choice, a record of many fields reaches its corners too.
-        self._mood = self._option() if random.random() < 0.3 else None
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._usual, name)
+        self._corner = self._option() if random.random() < _CORNER_SHARE else None
 
     def _option(self) -> int:
         return self._random.choices(range(len(_WEIGHTS)), _WEIGHTS)[0]
@@ -71,54 +102,138 @@ class _Choices:
         share, self._spread = self._spread or 0.0, self._random.random()
         return share
 
-    def _pick(self, options: list[Any], allowed: Any) -> Any:
-        first = self._option() if self._mood is None else self._mood
-        tries = [first, self._option(), self._option(), 0, 1]
+    def _pick(self, options: list[Any], allowed: Callable[[Any], bool]) -> Any:
+        first = self._option() if self._corner is None else self._corner
+        tries = [first, self._option(), self._option(), _LOWER, _UPPER]
         return next((options[index] for index in tries if allowed(options[index])), None)
 
+    def boolean(self, site: Site) -> bool | None:
+        if self._corner in (_LOWER, _UPPER):
+            return self._corner == _UPPER and self._random.random() < _GO_ON_SHARE
+        return None
+
+    def integer(self, site: Site, low: int | None, high: int | None) -> int | None:
+        if low is not None and high is not None:
+            if self._spread is not None:
+                steps = int(self._anywhere() * 2**53)
+                exact = int(low + (high - low + 1) * steps // 2**53)
+                short = round(exact, self._random.choice([1, 2]) - len(str(abs(exact))))
+                rounds = high - low > _MAX_UNROUNDED_RANGE and low <= short <= high and steps % 3
+                return short if rounds else exact
+            # A short range is most likely a choice among categories, each of which matters.
+            is_short = high - low < _MAX_CATEGORIES
+            if is_short and self._corner is None and self._random.random() < 1 / 2:
+                return self._random.randint(low, high)
+        choice: int | None = self._pick(
+            _integer_options(low, high),
+            lambda value: (low is None or low <= value) and (high is None or value <= high),
+        )
+        return choice
+
+    def real(
+        self, site: Site, low: float, high: float, allowed: Callable[[float], bool]
+    ) -> float | None:
+        if self._spread is not None:
+            start, stop = _window(low, high)
+            # Round numbers are where bins and thresholds have their edges.
+            digits = self._random.choice([1, 2, 2, 3])
+            choice = float(f"{start + (stop - start) * self._anywhere():.{digits}g}")
+            if allowed(choice):
+                return choice
+        special: float | None = self._pick(_float_options(low, high), allowed)
+        return special
+
+
+@attrs.define
+class Placed:
+    """Puts a choice `shares[site]` of the way along its range, or else at `level`.
+
+    Afterwards `sizes` has the number of values that each choice had.
+    """
+
+    level: float
+    shares: Mapping[Site, float | Fraction]
+    sizes: dict[Site, float] = attrs.field(factory=dict)
+
+    def _share(self, site: Site, size: float) -> Fraction:
+        self.sizes[site] = size
+        return Fraction(self.shares.get(site, self.level))
+
+    def boolean(self, site: Site) -> bool:
+        return self._share(site, 2) > 1 / 2 and len(self.sizes) <= _MAX_PLACED_YESES
+
+    def integer(self, site: Site, low: int | None, high: int | None) -> int:
+        if low is None:
+            low = -_EVERYDAY if high is None else min(-_EVERYDAY, high - _EVERYDAY)
+        if high is None:
+            high = max(_EVERYDAY, low + _EVERYDAY)
+        return low + round((high - low) * self._share(site, high - low + 1))
+
+    def real(
+        self, site: Site, low: float, high: float, allowed: Callable[[float], bool]
+    ) -> float | None:
+        start, stop = _window(low, high)
+        share = float(self._share(site, math.inf))
+        exact = start * (1 - share) + stop * share
+        # Without the rounding error of the line above, unless it is to be a bound.
+        tidy = float(f"{exact:.12g}") if 0 < share < 1 else exact
+        return next(filter(allowed, (tidy, exact, start, stop)), None)
+
+
+class _Choices:
+    """Stands in front of Hypothesis's own source of choices, and asks the steering first."""
+
+    def __init__(self, usual: Any, steering: Steering) -> None:
+        self._usual = usual
+        self._steering = steering
+        self._turns = [0]
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._usual, name)
+
+    def nested(self, draw: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
+        """Draw from an inner strategy."""
+        self._next_site()
+        self._turns.append(0)
+        try:
+            return draw(*arguments, **options)
+        finally:
+            self._turns.pop()
+
+    def _next_site(self) -> Site:
+        self._turns[-1] += 1
+        return tuple(self._turns)
+
     def draw_boolean(self, p: float = 0.5, **rest: Any) -> bool:
-        if 0 < p < 1 and rest.get("forced") is None and self._mood in (0, 1):
-            return self._mood == 1 and self._random.random() < 0.97
-        return bool(self._usual.draw_boolean(p, **rest))
+        site = self._next_site()
+        choice = self._steering.boolean(site) if 0 < p < 1 and rest.get("forced") is None else None
+        return bool(self._usual.draw_boolean(p, **rest) if choice is None else choice)
 
     def draw_integer(self, min_value: Any = None, max_value: Any = None, **rest: Any) -> int:
-        low = -math.inf if min_value is None else min_value
-        high = math.inf if max_value is None else max_value
-        # A wide range comes with weights on its bounds; other weights may rule values out.
-        if rest.get("forced") is None and (high - low > 127 or not rest.get("weights")):
-            if self._spread is not None and min_value is not None and max_value is not None:
-                steps = int(self._anywhere() * 2**53)
-                exact = int(min_value + (max_value - min_value + 1) * steps // 2**53)
-                short = round(exact, self._random.choice([1, 2]) - len(str(abs(exact))))
-                return short if high - low > 200 and low <= short <= high and steps % 3 else exact
-            # A short range is most likely a choice among categories, each of which matters.
-            if high - low < 64 and self._mood is None and self._random.random() < 0.5:
-                return self._random.randint(min_value, max_value)
-            options = _integer_options(min_value, max_value)
-            if (choice := self._pick(options, lambda value: low <= value <= high)) is not None:
-                return int(choice)
-        return int(self._usual.draw_integer(min_value, max_value, **rest))
+        site = self._next_site()
+        is_long = None in (min_value, max_value) or max_value - min_value > _MAX_WEIGHTED_RANGE
+        # Weights on a short range may rule values out.
+        is_free = rest.get("forced") is None and (is_long or not rest.get("weights"))
+        choice = self._steering.integer(site, min_value, max_value) if is_free else None
+        if choice is None:
+            choice = self._usual.draw_integer(min_value, max_value, **rest)
+        return int(choice)
 
     def draw_float(self, **limits: Any) -> float:
+        site = self._next_site()
         low, high = limits["min_value"], limits["max_value"]
+        allow_nan, least_size = limits["allow_nan"], limits["smallest_nonzero_magnitude"]
 
         def allowed(value: float) -> bool:
             if math.isnan(value):
-                return bool(limits["allow_nan"])
-            too_small = 0 < abs(value) < limits["smallest_nonzero_magnitude"]
+                return bool(allow_nan)
+            too_small = 0 < abs(value) < least_size
             return _signed(low) <= _signed(value) <= _signed(high) and not too_small
 
-        if limits.get("forced") is None:
-            if self._spread is not None:
-                start, stop = (low, high) if high - low < 1e300 else (max(low, -99), min(high, 99))
-                # Round numbers are where bins and thresholds have their edges.
-                digits = self._random.choice([1, 2, 2, 3])
-                choice = float(f"{start + (stop - start) * self._anywhere():.{digits}g}")
-                if allowed(choice):
-                    return choice
-            if (special := self._pick(_float_options(low, high), allowed)) is not None:
-                return float(special)
-        return float(self._usual.draw_float(**limits))
+        choice = (
+            self._steering.real(site, low, high, allowed) if limits.get("forced") is None else None
+        )
+        return float(self._usual.draw_float(**limits) if choice is None else choice)
 
 
 def _signed(value: float) -> tuple[float, float]:
@@ -130,57 +245,61 @@ def extreme_records(
     strategy: st.SearchStrategy[Any], attempts: int, seconds: float
 ) -> Iterator[Any]:
     """Yield records, the more extreme the more often, for `seconds` after the first."""
-    _check_that_choices_steer()
-    from hypothesis.errors import StopTest
-
-    draw = _steered_drawing()
+    random = Random(0)
     stop = math.inf
     for attempt in range(attempts):
-        try:
-            record = draw(strategy, attempt)
-        except (Exception, StopTest) as error:
-            # The strategy's filters and functions may refuse an extreme; this file must not fail.
-            *_, (innermost, _) = traceback.walk_tb(error.__traceback__)
-            if innermost.f_globals is globals():
-                raise _unsupported(f"{type(error).__name__}: {error}") from error
-            continue
-        yield record
-        stop = min(stop, time.perf_counter() + seconds)
+        spread = attempt // 2 * _GOLDEN % 1 if attempt % 2 else None
+        for record in steered(strategy, _Extreme(random, spread), random):
+            yield record
+            stop = min(stop, time.perf_counter() + seconds)
         if time.perf_counter() > stop:
             return
 
 
-def _steered_drawing() -> Callable[[st.SearchStrategy[Any], int], Any]:
-    """Return a function that draws a record: at the extremes, or on odd attempts anywhere."""
+def steered(strategy: st.SearchStrategy[Any], steering: Steering, random: Random) -> list[Any]:
+    """Return the record that these choices make, or none if the strategy refuses them."""
+    from hypothesis.errors import StopTest
+
+    try:
+        return [_draw(strategy, steering, random)]
+    except (Exception, StopTest) as error:
+        # The strategy's filters and functions may refuse an extreme; this file must not fail.
+        *_, (innermost, _) = traceback.walk_tb(error.__traceback__)
+        if innermost.f_globals is globals():
+            raise _unsupported(f"{type(error).__name__}: {error}") from error
+        return []
+
+
+@cache
+def _takes(function: Callable[..., Any], parameter: str) -> bool:
+    return parameter in inspect.signature(function).parameters
+
+
+def _draw(strategy: st.SearchStrategy[Any], steering: Steering, random: Random) -> Any:
     from hypothesis.control import BuildContext
     from hypothesis.internal.conjecture.data import ConjectureData
 
-    older = "max_length" in inspect.signature(ConjectureData).parameters
+    older = _takes(ConjectureData, "max_length")
     arguments: dict[str, Any] = {"max_length": 8192, "prefix": b""} if older else {}
-    named = "wrapped_test" in inspect.signature(BuildContext).parameters
-    context: dict[str, Any] = {"wrapped_test": extreme_records} if named else {}
-    random = Random(0)
-
-    def draw(strategy: st.SearchStrategy[Any], attempt: int) -> Any:
-        spread = attempt // 2 * _GOLDEN % 1 if attempt % 2 else None
-        data: Any = ConjectureData(random=random, **arguments)
-        data.provider = _Choices(data.provider, random, spread)
-        with BuildContext(data, **context):
-            return data.draw(strategy)
-
-    return draw
+    context: dict[str, Any] = (
+        {"wrapped_test": _draw} if _takes(BuildContext, "wrapped_test") else {}
+    )
+    data: Any = ConjectureData(random=random, **arguments)
+    data.provider = _Choices(data.provider, steering)
+    data.draw = partial(data.provider.nested, data.draw)
+    with BuildContext(data, **context):
+        return data.draw(strategy)
 
 
-def _check_that_choices_steer() -> None:
-    """Draw on each kind of choice, and expect a corner that chance would not reach."""
-    known = st.tuples(*[st.floats(2, 3)] * 12, *[st.integers(5, 100)] * 4, *[st.booleans()] * 16)
-    corner = (3.0,) * 12 + (100,) * 4 + (True,) * 16
+def check_steering() -> None:
+    """Raise CouldNotTest unless each kind of choice goes where it is put."""
+    repeats = 20  # too many for chance
+    known = st.tuples(*[st.floats(2, 3), st.integers(0, 100), st.booleans()] * repeats)
     try:
-        draw = _steered_drawing()
-        reached = any(draw(known, attempt) == corner for attempt in range(_MAX_CHECK_DRAWS))
-    except Exception as error:
-        raise _unsupported(f"{type(error).__name__}: {error}") from error
-    if not reached:
+        drawn = steered(known, Placed(0.75, {}), Random(0))
+    except ImportError as error:
+        raise _unsupported(str(error)) from error
+    if drawn != [(2.75, 75, True) * repeats]:
         raise _unsupported("its draws no longer follow the choices given to it")
 
 

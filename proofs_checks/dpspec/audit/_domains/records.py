@@ -1,7 +1,6 @@
 """Collecting records from a strategy, and ranking them by how likely they are to show a fault."""
 
 import contextlib
-import math
 import time
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
@@ -13,22 +12,19 @@ from hypothesis import HealthCheck, Phase, Verbosity, given, seed, settings
 from hypothesis import strategies as st
 
 from dpspec.audit._core.errors import CouldNotTest
-from dpspec.audit._sampling.outputs import flattened
 from dpspec.definitions import InputError
 
-from .extremes import extreme_records
+from .extremes import check_steering, extreme_records
+from .fields import covering_records
+from .grid import Grid
 from .identity import Index, contents, identity, shown
+from .structured import Structure
 
 # Lowering either would lose records that saved witnesses hold.
 _ORDINARY_DRAWS, _EXTREME_DRAWS = 60, 360
 _MAX_SECONDS_OF_DRAWS = 3.0
 # Any record may be drawn this often by chance, so only a higher count marks an extreme one.
 _CHANCE_REPEATS = 3
-_MAX_COVERED_LABELS = 12
-# A field with this many labels is free text, none of which is special.
-_MIN_LABELS_OF_TEXT = 50
-
-Fields = dict[str, float | str]
 
 
 class _OutOfTime(BaseException):
@@ -37,17 +33,20 @@ class _OutOfTime(BaseException):
 
 @attrs.frozen
 class Collected:
-    """Distinct records: the simplest, those to include, the extreme ones, then the rest."""
+    """Distinct records: the simplest, those to include, the extreme ones, then the rest.
+
+    The first `ranked` of them are tried anywhere, and the others only within the `structure`.
+    """
 
     records: list[Any]
+    ranked: int
+    structure: Structure[str]
     index: Index
 
 
-def collect(strategy: st.SearchStrategy[Any], include: Sequence[Any]) -> list[Any]:
-    return collected(strategy, include).records
-
-
-def collected(strategy: st.SearchStrategy[Any], include: Sequence[Any]) -> Collected:
+def collect(
+    strategy: st.SearchStrategy[Any], include: Sequence[Any], rows_each: int = 1
+) -> Collected:
     """Return records that each come whole from the strategy or from `include`.
 
     The seed is fixed, so that the records of a saved witness turn up again for as long as the
@@ -56,7 +55,7 @@ def collected(strategy: st.SearchStrategy[Any], include: Sequence[Any]) -> Colle
     # In a thread of its own, or an enclosing @given would fail a health check.
     with ThreadPoolExecutor(1) as pool:
         try:
-            ordinary, extreme = pool.submit(_run, strategy).result()
+            ordinary, extreme, structure = pool.submit(_draw_all, strategy, rows_each).result()
         except CouldNotTest:
             raise
         except Exception as error:
@@ -68,17 +67,25 @@ def collected(strategy: st.SearchStrategy[Any], include: Sequence[Any]) -> Colle
     covering = covering_records(ordinary[0], by_count)
     # Last come the objects that differ from an earlier one only in their address.
     ranked = [ordinary[0], *include, *covering, *by_count, *extreme, *ordinary]
-    identities = _each_once(identity, ranked)
-    distinct: dict[Hashable, Any] = {}
-    for key, record in zip(identities, ranked, strict=True):
-        distinct.setdefault(key, record)
-    records = list(distinct.values())
+    every = [*ranked, *structure]
+    positions: dict[Hashable, int] = {}
+    position_of = {
+        id(record): positions.setdefault(key, len(positions))
+        for record, key in zip(every, _each_once(identity, every), strict=True)
+    }
+    # Of equal records the first is kept, so that one in `include` stays the user's own object.
+    records = {position_of[id(record)]: record for record in reversed(every)}
+    distinct = [records[position] for position in range(len(records))]
     # The strategy has built an object anew unless it came twice, or the user named it.
-    draws = Counter(
-        identities[-len(extreme) - len(ordinary) :] + identities[1 : 1 + len(include)] * 2
+    draws = Counter(position_of[id(record)] for record in [*ordinary, *extreme])
+    named = {position_of[id(record)] for record in include}
+    built = [position for position in records if draws[position] <= 1 and position not in named]
+    return Collected(
+        distinct,
+        1 + max(position_of[id(record)] for record in ranked),
+        structure.spelt(lambda record: chr(position_of[id(record)])),
+        Index(distinct, built),
     )
-    built = [position for position, key in enumerate(distinct) if draws[key] <= 1]
-    return Collected(records, Index(records, built))
 
 
 def _each_once(describe: Callable[[Any], Hashable], records: list[Any]) -> list[Hashable]:
@@ -102,7 +109,17 @@ def _commonest_first(extreme: list[Any], ordinary: list[Any]) -> list[Any]:
     return [examples[key] for key in sorted(examples, key=rank)]
 
 
-def _run(strategy: st.SearchStrategy[Any]) -> tuple[list[Any], list[Any]]:
+def _draw_all(
+    strategy: st.SearchStrategy[Any], rows_each: int
+) -> tuple[list[Any], list[Any], Structure[Any]]:
+    ordinary = _ordinary_records(strategy)
+    check_steering()
+    extreme = list(extreme_records(strategy, _EXTREME_DRAWS, _MAX_SECONDS_OF_DRAWS))
+    grid = Grid(strategy, time.perf_counter() + _MAX_SECONDS_OF_DRAWS)
+    return ordinary, extreme, grid.structure(rows_each)
+
+
+def _ordinary_records(strategy: st.SearchStrategy[Any]) -> list[Any]:
     ordinary: list[Any] = []
     times: list[float] = []
 
@@ -125,47 +142,4 @@ def _run(strategy: st.SearchStrategy[Any]) -> tuple[list[Any], list[Any]]:
 
     with contextlib.suppress(_OutOfTime):
         keep()
-    return ordinary, list(extreme_records(strategy, _EXTREME_DRAWS, _MAX_SECONDS_OF_DRAWS))
-
-
-def fields_of(record: Any) -> Fields:
-    try:
-        return {n: v for n, v in flattened(record).items() if not n.startswith(("ord(", "("))}
-    except Exception:
-        return {}
-
-
-def covering_records(simplest: Any, records: list[Any]) -> list[Any]:
-    """Return a few records that among them hold each field's bounds, labels and special values."""
-    rows = [fields_of(record) for record in [simplest, *records]]
-    seen: dict[str, dict[float | str, None]] = {}
-    for row in rows:
-        for name, value in row.items():
-            seen.setdefault(name, {})[value] = None
-    wanted: set[tuple[str, float | str]] = set()
-    for name, values in seen.items():
-        finite = [v for v in values if isinstance(v, float) and math.isfinite(v)]
-        others = [v for v in values if isinstance(v, str) or not math.isfinite(v)]
-        chosen: list[float | str] = []
-        if len(others) < _MIN_LABELS_OF_TEXT:
-            chosen += others[:_MAX_COVERED_LABELS]
-        is_text = len(seen.get(f"<{name[4:-1]}>", ())) >= _MIN_LABELS_OF_TEXT
-        if finite and not is_text:
-            chosen += [min(finite), max(finite), *finite[:2]]
-        wanted.update((name, value) for value in chosen)
-    wanted -= set(rows[0].items())
-    covering = []
-    for record, row in zip(records, rows[1:], strict=True):
-        if not wanted.isdisjoint(row.items()):
-            wanted -= set(row.items())
-            covering.append(record)
-    return covering
-
-
-def in_order(records: Sequence[Any]) -> list[int]:
-    """Return the positions of the records from least to greatest, field by field."""
-
-    def fields(position: int) -> list[tuple[bool, float | str]]:
-        return [(isinstance(v, str), v) for v in fields_of(records[position]).values()]
-
-    return sorted(range(len(records)), key=fields)
+    return ordinary
