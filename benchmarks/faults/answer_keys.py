@@ -31,6 +31,14 @@ class Key:
 _LATE_CLIP = Key(
     [0.0] * 80 + [-10.0, 20.0], [0.0] * 80 + [-10.0], lambda sums: sums.get("all", 0) > 0
 )
+_FLAT = [(0.0, 3.0), (0.1, 3.0), (0.2, 3.0)]
+
+
+def _passes_low(line: tuple[float, float]) -> bool:
+    slope, intercept = line
+    return max(2.5 * slope + intercept, 7.5 * slope + intercept) < 3
+
+
 KEYS = {
     "dpl_linreg_lower_bound": Key([(0.0, 0.0)], [(1.0, 0.0)], lambda slope: abs(slope) > 100),
     "dpl_logreg_classes": Key(
@@ -44,6 +52,9 @@ KEYS = {
     "opendp_sampler_bias": Key([1], [], lambda count: count > 0 and count % 3 == 0, 50_000),
     "opendp_threshold_delta": Key(["a"], [], lambda counts: "a" in counts, 10_000),
     "opendp_polars_fill_nan": Key([1.0] * 8 + [None], [1.0] * 8, lambda total: total < 1),
+    "opendp_theil_sen_odd_row": Key(
+        [*_FLAT, (0.5, 0.0)], [(0.5, 10.0), *_FLAT, (0.5, 0.0)], _passes_low, 5000
+    ),
     "pipelinedp_vector_clip": _LATE_CLIP,
     "pipelinedp_vector_clip_nonempty": _LATE_CLIP,
     "snsql_approx_bounds_inf": Key(

@@ -1,4 +1,4 @@
-"""Ten faults in released libraries, one on two domains, with their reports; and six controls."""
+"""Eleven faults in released libraries, one on two domains, with their reports; and six controls."""
 
 from importlib import import_module
 
@@ -70,6 +70,12 @@ CATALOGUE = {
         "opendp_polars.filled_sum",
         "one null turns the whole sum to 0",
         "https://github.com/opendp/opendp/issues/2936",
+    ),
+    "opendp_theil_sen_odd_row": Entry(
+        "current",
+        "opendp_sklearn.linear_regression",
+        "drops the last row of an odd table, so one added row swaps a pair",
+        "https://github.com/opendp/opendp/issues/2950",
     ),
     "pipelinedp_vector_clip": Entry(
         "older",
