@@ -7,7 +7,7 @@ from fractions import Fraction
 import attrs
 
 from ._claim import ExactClaim
-from ._domain import Domain, Positions
+from ._domain import FiniteDomain, Positions
 from ._exploration import Exploration
 from ._loss import Loss, Ratio
 from ._proof import Verdict, WorstCase
@@ -53,7 +53,7 @@ class Comparison:
 
 def compare(
     claim: ExactClaim,
-    domain: Domain,
+    domain: FiniteDomain,
     explored: Mapping[Positions, Exploration],
     possible: Collection[Hashable] | None,
     out_of_time: Callable[[], bool],
@@ -87,7 +87,11 @@ def compare(
 
 
 def _worst_case(
-    domain: Domain, pair: tuple[Positions, Positions], first: Exploration, loss: Loss, size: int
+    domain: FiniteDomain,
+    pair: tuple[Positions, Positions],
+    first: Exploration,
+    loss: Loss,
+    size: int,
 ) -> WorstCase:
     keys, at_least, at_most = loss.event(size)
     return WorstCase(

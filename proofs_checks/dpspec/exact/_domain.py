@@ -1,8 +1,7 @@
 """The finite set of datasets that a proof covers."""
 
-import copy
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from fractions import Fraction
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -11,6 +10,8 @@ import attrs
 
 from dpspec.definitions import InputError, Relation, rational
 from dpspec.definitions._internal import Exact, brief, whole
+
+from ._outputs import identity
 
 Positions: TypeAlias = tuple[int, ...]
 """A dataset, written as the position of each of its records in the domain's list."""
@@ -28,8 +29,16 @@ def _records(records: Iterable[Any]) -> tuple[Any, ...]:
     return listed
 
 
+def _likeness(record: Any) -> Hashable:
+    """Return a key that two records share only if they are sure to be the same."""
+    try:
+        return repr(record), identity(record)
+    except InputError:
+        return id(record)
+
+
 @attrs.frozen(slots=False)
-class Domain:
+class FiniteDomain:
     """All lists of min_size to size of the records. If `symmetric`, one order stands for all."""
 
     records: tuple[Any, ...] = attrs.field(converter=_records)
@@ -41,7 +50,7 @@ class Domain:
     def __attrs_post_init__(self) -> None:
         if not whole(self.min_size, "min_size") <= whole(self.size, "size") <= MAX_SIZE:
             raise InputError(f"size={self.size} is out of range. Use {self.min_size}..{MAX_SIZE}.")
-        if len(set(map(repr, self.records))) < len(self.records):
+        if len(set(map(_likeness, self.records))) < len(self.records):
             raise InputError(f"records={brief(self.records)} repeats a record. List each once.")
         if not self._has_neighbours():
             raise InputError(
@@ -67,14 +76,9 @@ class Domain:
     def _values(self) -> list[Fraction]:
         return [rational(record, "record") for record in self.records]
 
-    @cached_property
-    def _immutable(self) -> bool:
-        return all(copy.deepcopy(record) is record for record in self.records)
-
     def data(self, dataset: Positions) -> list[Any]:
-        """Return a list of the records that a mechanism is free to edit."""
-        records = [self.records[position] for position in dataset]
-        return records if self._immutable else list(map(copy.deepcopy, records))
+        """Return a list of the user's own records."""
+        return [self.records[position] for position in dataset]
 
     def datasets(self) -> Iterator[Positions]:
         """Yield one dataset for each that must be run."""

@@ -9,7 +9,6 @@ from fractions import Fraction
 from typing import Any
 
 from ._loss import Law
-from ._outputs import identity
 from ._paths import Runner, Step
 
 # Below this depth a mechanism is taken to be finite, and is followed to its end however unlikely.
@@ -43,7 +42,7 @@ class Exploration:
             self._follow(path)
 
     def _follow(self, path: Step | None) -> None:
-        end, paused, output = self._runner.run(self.data(), path)
+        end, paused, output, key = self._runner.run(self.data(), path)
         step = end
         while step and step is not path:
             self._push(step.sibling(), with_siblings=True)
@@ -54,7 +53,6 @@ class Exploration:
         if paused:
             self._push(end, with_siblings=False)
             return
-        key = identity(output)
         self._found[key][bottom] += top
         self._finished += 1
         spacing = 1 + self._finished // _KEPT_PATHS

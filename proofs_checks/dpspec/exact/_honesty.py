@@ -13,10 +13,9 @@ from typing import Any
 
 from dpspec.definitions import InputError
 
-from ._domain import Domain, Positions
+from ._domain import FiniteDomain, Positions
 from ._exploration import Exploration
 from ._loss import Law
-from ._outputs import identity
 from ._paths import Runner, not_repeatable
 
 _LEAST_REPLAYS = 512
@@ -76,7 +75,7 @@ def check_replays(
             run = runner.run(exploration.data(), path)
         if run.end is not path:
             raise not_repeatable("made more tosses")
-        if identity(run.output) != key:
+        if run.key != key:
             raise not_repeatable("gave another output")
 
 
@@ -91,18 +90,24 @@ def _watching_calls() -> Iterator[None]:
         elif event == "c_call" and isinstance(getattr(function, "__self__", None), random.Random):
             seen.append("a random.Random")
 
-    previous = sys.getprofile()
+    previous: Any = sys.getprofile()
     sys.setprofile(watch)
     try:
         yield
     finally:
-        sys.setprofile(previous)
+        if previous is None or callable(previous):
+            sys.setprofile(previous)
+        else:  # cProfile leaves its own object here.
+            sys.setprofile(None)
+            previous.enable()
     if seen:
         raise _other_randomness(seen[0])
 
 
 def check_symmetry(
-    domain: Domain, explored: Mapping[Positions, Exploration], explore: Callable[[Positions], Law]
+    domain: FiniteDomain,
+    explored: Mapping[Positions, Exploration],
+    explore: Callable[[Positions], Law],
 ) -> None:
     """Try some datasets in other orders, and refuse a symmetry that they contradict."""
     mixed = [dataset for dataset in explored if len(set(dataset)) > 1]

@@ -4,13 +4,14 @@ import dataclasses
 import enum
 import numbers
 import re
-from collections.abc import Hashable, Mapping
+from collections.abc import Collection, Hashable, Mapping
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
 import attrs
 
+from dpspec._calling.objects import attributes, compared_by_identity, is_library, namespace
 from dpspec.definitions import InputError
 from dpspec.definitions._internal import brief
 
@@ -28,48 +29,86 @@ class Raised:
 
     kind: type[BaseException]
     message: str = attrs.field(converter=_without_addresses)
+    details: str = attrs.field(default="{}", converter=_without_addresses)
+
+    @classmethod
+    def of(cls, error: BaseException) -> "Raised":
+        """Describe an exception, with the attributes that it was given."""
+        return cls(type(error), str(error), repr(vars(error)))
 
     def __repr__(self) -> str:
-        return f"raises {self.kind.__name__}({self.message!r})"
+        details = "" if self.details == "{}" else f" with {self.details}"
+        return f"raises {self.kind.__name__}({self.message!r}){details}"
 
 
-def identity(output: Any) -> Hashable:
+def identity(output: Any, lasting: Collection[int] = ()) -> Hashable:
     """Return a key that is equal for two outputs if they have one value and one form.
 
     Python's == is too coarse for a proof: it merges 1, True and 1.0, 0.0 and -0.0, and dicts or
-    sets whose order gives the data away.
+    sets whose order gives the data away, and it overlooks attributes. An object compared by
+    identity is an output only if it outlasts the runs: `lasting` has the ids of those that do.
     """
+    try:
+        return _key(output, lasting)
+    except RecursionError:
+        raise _incomparable(f"of type {type(output).__name__}, which holds itself,") from None
+
+
+def _key(output: Any, lasting: Collection[int]) -> Hashable:
     kind: Any = type(output)
     if kind is int or kind is str or output is None or kind is Raised:
         key: Hashable = output
-    elif kind is bool or isinstance(output, enum.Enum | bytes | type):
+    elif kind is bool or isinstance(output, enum.Enum | type):
         key = kind, output
-    elif isinstance(output, tuple | list | set | frozenset):
-        key = kind, tuple(map(identity, output))
-    elif isinstance(output, float):
-        key = float, repr(float(output))
-    elif isinstance(output, complex | Decimal):
-        key = kind, str(output)
-    elif isinstance(output, numbers.Rational):
-        key = Fraction(int(output.numerator), int(output.denominator))
+    elif kind is tuple or kind is list:
+        key = kind, tuple([_key(part, lasting) for part in output])
+    elif kind is Fraction or kind is float or kind.__module__ == "numpy":
+        key = _value(output, lasting)
     else:
-        key = kind, _parts(output)
+        key = kind, _value(output, lasting), _key(list(_state(output).items()), lasting)
     return key
 
 
-def _parts(output: Any) -> Hashable:
+def _value(output: Any, lasting: Collection[int]) -> Hashable:
+    """Return the key of an output apart from its attributes."""
     kind: Any = type(output)
+    if isinstance(output, float):
+        return float, repr(float(output))
+    if isinstance(output, complex | Decimal):
+        return kind, str(output)
+    if isinstance(output, numbers.Rational):
+        return Fraction(int(output.numerator), int(output.denominator))
+    if kind.__module__ == "numpy" and hasattr(output, "dtype"):
+        return kind, str(output.dtype), output.shape, _key(output.tolist(), lasting)
+    if isinstance(output, tuple | list | set | frozenset):
+        return _key(list(output), lasting)
     if isinstance(output, Mapping):
-        return identity(list(output.items()))
-    if kind.__module__ == "numpy":
-        return str(output.dtype), output.shape, identity(output.tolist())
-    if attrs.has(kind):
-        return identity([getattr(output, field.name) for field in attrs.fields(kind)])
-    if dataclasses.is_dataclass(output):
-        return identity([getattr(output, field.name) for field in dataclasses.fields(output)])
-    if isinstance(output, Hashable) and any("__eq__" in vars(base) for base in kind.__mro__[:-1]):
-        return output
-    raise InputError(
-        f"The output {brief(output)} cannot be compared with another. Return numbers, strings, "
+        return _key(list(output.items()), lasting)
+    if compared_by_identity(output) and id(output) in lasting:
+        return id(output)
+    if _has_fields(output):
+        return None
+    if isinstance(output, Hashable) and not compared_by_identity(output):
+        # Equal times can be in different zones.
+        return output, _without_addresses(repr(output))
+    raise _incomparable(brief(output))
+
+
+def _has_fields(output: Any) -> bool:
+    return attrs.has(type(output)) or dataclasses.is_dataclass(output)
+
+
+def _state(output: Any) -> dict[str, Any]:
+    """Return the attributes of an output, less what a library's class caches in them."""
+    if _has_fields(output) or not is_library(type(output).__module__):
+        found = attributes(output)
+        found.pop("_attrs_cached_hash", None)
+        return found
+    return {name: part for name, part in (namespace(output) or {}).items() if name[:1] != "_"}
+
+
+def _incomparable(shown: str) -> InputError:
+    return InputError(
+        f"The output {shown} cannot be compared with another. Return numbers, strings, "
         "arrays, dataclasses, or containers of those."
     )

@@ -1,13 +1,15 @@
 """Running a mechanism along one chosen outcome of its coins."""
 
-from collections.abc import Callable, Iterable, Sequence
+import contextlib
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
+from dpspec._calling import Loan, Reach, RecordError
 from dpspec.definitions import InputError
 from dpspec.definitions._internal import RationalLike, is_list
 from dpspec.mechanisms import Coins
 
-from ._outputs import Raised
+from ._outputs import Raised, identity
 
 Mechanism: TypeAlias = Callable[[list[Any], Coins], Any]
 
@@ -52,11 +54,12 @@ class Step(NamedTuple):
 
 
 class Run(NamedTuple):
-    """Where a run got to, and its output unless it was paused there."""
+    """Where a run got to and, unless it was paused there, its output and the `identity` of that."""
 
     end: Step | None
     paused: bool
     output: Any
+    key: Hashable
 
 
 class _StopRun(BaseException):
@@ -159,15 +162,35 @@ def not_repeatable(symptom: str) -> InputError:
 
 
 class Runner:
-    """Runs one mechanism along paths."""
+    """Runs one mechanism along paths, on lists of the `records`."""
 
-    def __init__(self, mechanism: Mechanism) -> None:
+    def __init__(self, mechanism: Mechanism, records: Iterable[Any] = ()) -> None:
+        self.runs = 0
+        listed = list(records)
+        self.reach = Reach(mechanism)
         self._mechanism = mechanism
         self._parser = _Parser()
-        self.runs = 0
+        self._lasting = self.reach.objects | Reach(*listed).objects
+        self._last_lent: list[int] | None = None
+        with _refusing_records():
+            self._loan = Loan(listed, self.reach.named)
+        self._needs_loans = not self._loan.is_constant
+
+    def key(self, output: Any) -> Hashable:
+        """Return the `identity` of an output."""
+        return identity(output, self._lasting)
 
     def run(self, data: list[Any], path: Step | None) -> Run:
         """Run along `path` and on from its end. An exception is an output."""
+        if not self._needs_loans:
+            return self._run(data, path)
+        with _refusing_records():
+            if (lent := list(map(id, data))) != self._last_lent:
+                self._loan, self._last_lent = Loan(data, self.reach.named), lent
+            with self._loan:
+                return self._run(self._loan.fresh(), path)
+
+    def _run(self, data: list[Any], path: Step | None) -> Run:
         self.runs += 1
         coins, output = _PathCoins(path, self._parser), None
         try:
@@ -175,9 +198,17 @@ class Runner:
         except _StopRun:
             pass
         except (Exception, SystemExit) as error:
-            output = Raised(type(error), str(error))
+            output = Raised.of(error)
         if coins.refusal:
             raise coins.refusal
         if coins.to_repeat:
             raise not_repeatable("made fewer tosses")
-        return Run(coins.end, coins.paused, output)
+        return Run(coins.end, coins.paused, output, None if coins.paused else self.key(output))
+
+
+@contextlib.contextmanager
+def _refusing_records() -> Iterator[None]:
+    try:
+        yield
+    except RecordError as error:
+        raise InputError(str(error)) from None

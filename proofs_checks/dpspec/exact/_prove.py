@@ -6,13 +6,12 @@ from collections.abc import Iterable
 from fractions import Fraction
 from typing import Any
 
-from dpspec._watchdog import Hung, run_aside
+from dpspec._watchdog import Hung, Watchdog
 from dpspec.definitions import InputError, Relation
 from dpspec.definitions._internal import RationalLike, between, brief, positive, whole
 
 from ._claim import ExactClaim, written
-from ._domain import Domain
-from ._outputs import identity
+from ._domain import FiniteDomain
 from ._paths import Mechanism, Runner
 from ._proof import Proof
 from ._search import Search
@@ -54,16 +53,18 @@ def prove(
         raise InputError(f"outputs={brief(outputs)} is not a list. Pass one such as [0, 1].")
     if min_size is None:
         min_size = 0 if relation == Relation.ADD_REMOVE else whole(size, "size")
+    domain = FiniteDomain(records, min_size, size, Relation(relation), bool(symmetric))
+    runner = Runner(mechanism, domain.records)
     search = Search(
-        runner=Runner(mechanism),
-        domain=Domain(records, min_size, size, Relation(relation), bool(symmetric)),
+        runner=runner,
+        domain=domain,
         claim=ExactClaim.of(epsilon, delta),
-        possible=None if outputs is None else dict.fromkeys(map(identity, outputs)),
+        possible=None if outputs is None else dict.fromkeys(map(runner.key, outputs)),
         leftover=between(written(leftover), 0, 1, "leftover"),
         max_runs=whole(max_runs, "max_runs", least=1),
         max_seconds=float(min(Fraction(_YEAR), positive(written(max_seconds), "max_seconds"))),
     )
-    deadline = time.monotonic() + search.max_seconds + _GRACE_SECONDS
-    with contextlib.suppress(Hung):
-        run_aside(search.run, lambda: time.monotonic() > deadline)
+    with contextlib.closing(Watchdog()) as watchdog, contextlib.suppress(Hung):
+        watchdog.deadline = time.perf_counter() + search.max_seconds + _GRACE_SECONDS
+        watchdog.run(search.run)
     return search.result()

@@ -13,8 +13,9 @@ from dpspec.definitions._internal import brief
 from . import _honesty
 from ._claim import ExactClaim
 from ._comparison import Comparison, compare
-from ._domain import Domain, Positions
+from ._domain import FiniteDomain, Positions
 from ._exploration import Exploration
+from ._hashing import hash_order_note
 from ._loss import Law
 from ._outputs import Raised
 from ._paths import Runner
@@ -25,14 +26,16 @@ _FIRST_TOSSES = 4096
 _RUNS_FOR_SHARPNESS = 200_000
 # The shares of the time by which exploring, and then comparing, must stop.
 _EXPLORING, _COMPARING = 0.7, 0.95
+# A mechanism that returns less often than this on every dataset is taken to be broken.
+_LEAST_RETURNING = Fraction(1, 10)
 
 
 @attrs.define(kw_only=True)
 class Search:
-    """One attempt at a proof. `result` can be asked for at any moment, from another thread."""
+    """One attempt at a proof. `result` can be asked for even if `run` was interrupted."""
 
     runner: Runner
-    domain: Domain
+    domain: FiniteDomain
     claim: ExactClaim
     possible: Collection[Hashable] | None
     leftover: Fraction
@@ -59,6 +62,8 @@ class Search:
             if settled or sharp or self._out_of_budget():
                 break
             tosses *= 2
+        if comparison.verdict == "proved":
+            self._check_returns()
         proof = self._proof(comparison, self._notes(comparison, settled))
         generators.find_new()
         _honesty.check_replays(self.runner, list(self._explored.values()), self._after(1))
@@ -117,16 +122,34 @@ class Search:
                     "List every output, each with its own type."
                 )
 
+    def _chances_of_raising(self, kind: type[BaseException] = BaseException) -> list[Fraction]:
+        chances = []
+        for law in (each.law() for each in self._explored.values()):
+            keys = [k for k in law.masses if isinstance(k, Raised) and issubclass(k.kind, kind)]
+            chances.append(Fraction(sum(law.masses[key] for key in keys), law.scale))
+        return chances
+
+    def _check_returns(self) -> None:
+        raised = next((o for o in self._outputs().values() if isinstance(o, Raised)), None)
+        if raised and (returning := 1 - min(self._chances_of_raising())) < _LEAST_RETURNING:
+            raise InputError(
+                f"The mechanism returns with probability at most {float(returning):.3g}, and "
+                f"otherwise {raised}, so a proof would say little of its code. Mend it, or if it "
+                "is meant to give up so often, let it return None."
+            )
+
     def _notes(self, comparison: Comparison, settled: bool) -> list[str]:
         raised = {o.kind: o.message for o in self._outputs().values() if isinstance(o, Raised)}
         notes = [
-            f"Some runs raise {kind.__name__} ({message}), which counts as an output."
+            f"Some runs raise {kind.__name__} ({message}), which counts as an output. "
+            f"The chance is up to {float(max(self._chances_of_raising(kind))):.3g}."
             for kind, message in raised.items()
         ]
         if comparison.verdict == "proved" and self.possible is not None and self._largest_cut():
             notes.append("This rests on every run ending in one of the listed outputs.")
         if comparison.verdict != "undecided":
-            return notes
+            values = [*self.domain.records, *self._outputs().values()]
+            return [*notes, *hash_order_note(self.runner.reach, values)]
         if not (settled and comparison.complete):
             remedy = "The budget ran out. Raise max_runs or max_seconds, or shrink the domain."
         elif self.possible is None and not self.claim.privacy.delta:

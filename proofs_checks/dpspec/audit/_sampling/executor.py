@@ -1,19 +1,16 @@
 """Calling the mechanism: the one place where an audit runs the code under test."""
 
-import copy
 import math
-import pickle
 import time
 import traceback
 from collections.abc import Callable, Iterator, Sequence
-from decimal import Decimal
-from fractions import Fraction
 from functools import partial
 from typing import Any, Protocol
 
 import attrs
 import numpy as np
 
+from dpspec._calling import Loan, Reach, RecordError
 from dpspec._watchdog import Hung, Watchdog
 from dpspec.audit._core.errors import CouldNotTest
 
@@ -21,8 +18,6 @@ from .batches import members_of
 from .muting import Heard, muted
 from .outputs import raised, snapshot, tabulate, tabulate_array
 from .table import OutputTable
-
-_IMMUTABLE = {float, int, bool, str, bytes, type(None), complex, Fraction, Decimal}
 
 
 @attrs.frozen
@@ -78,12 +73,13 @@ class Executor(Protocol):
 
 
 class LocalExecutor:
-    """Draws in this process. Each call gets its own copy of the data, and its prints are muted."""
+    """Draws on the caller's thread. No call sees another's edits to the data; prints are muted."""
 
     parallelism = 1
 
     def __init__(self, job: Job) -> None:
         self._job = job
+        self._named = Reach(job.mechanism, job.extract).named
         self._watchdog = Watchdog()
         self._heard = Heard()
         self._raised = 0
@@ -101,7 +97,11 @@ class LocalExecutor:
         whole = self._job.batched and not request.singly and request.n > 1
         started = time.perf_counter()
         try:
-            table = self._watchdog.run(partial(self._batch if whole else self._calls, request))
+            with Loan(request.data, self._named) as loan:
+                work = partial(self._batch if whole else self._calls, request, loan)
+                table = self._watchdog.run(work)
+        except RecordError as error:
+            raise CouldNotTest(str(error)) from None
         except Hung as error:
             raise CouldNotTest(
                 f"A call on {_shown(request.data)} had not returned after {request.patience:.3g} "
@@ -116,8 +116,8 @@ class LocalExecutor:
             table, seconds, self._raised, self._traceback, tuple(heard.warnings), heard.printed
         )
 
-    def _calls(self, request: Request) -> OutputTable:
-        fresh = _copier(request.data)
+    def _calls(self, request: Request, loan: Loan) -> OutputTable:
+        fresh, needs_return = loan.fresh, loan.needs_return
         call = self._one_of_a_batch if self._job.batched else self._job.mechanism
         keep = self._keep
         plain = float if self._job.extract is None else None
@@ -134,6 +134,8 @@ class LocalExecutor:
                 outputs.append(self._as_output(error))
             else:
                 outputs.append(output if type(output) is plain else keep(output))
+            if needs_return:
+                loan.take_back()
             if (now := clock()) > stop:
                 break
         watchdog.deadline = math.inf
@@ -142,8 +144,8 @@ class LocalExecutor:
     def _one_of_a_batch(self, data: list[Any]) -> Any:
         return members_of(self._job.mechanism(data, 1), 1)[0]
 
-    def _batch(self, request: Request) -> OutputTable | None:
-        data = _copier(request.data)()
+    def _batch(self, request: Request, loan: Loan) -> OutputTable | None:
+        data = loan.fresh()
         self._watchdog.deadline = time.perf_counter() + request.patience
         try:
             batch = self._job.mechanism(data, request.n)
@@ -183,34 +185,6 @@ class LocalExecutor:
         self._raised += 1
         self._traceback = self._traceback or _trace(error)
         return raised(error)
-
-
-def _copier(data: list[Any]) -> Callable[[], list[Any]]:
-    """Return a maker of copies that share nothing mutable, not even among their own records."""
-    if _IMMUTABLE.issuperset(map(type, data)):
-        return data.copy
-    if all(map(_is_immutable, {id(record): record for record in data}.values())):
-        return data.copy
-
-    def copied() -> list[Any]:
-        return [copy.deepcopy(record) for record in data]
-
-    try:
-        separate = copied()
-    except Exception as error:
-        raise CouldNotTest(f"A record cannot be copied for each call: {error}") from None
-    try:
-        stored = pickle.dumps(separate)
-        pickle.loads(stored)
-    except Exception:
-        return copied
-    return partial(pickle.loads, stored)
-
-
-def _is_immutable(value: Any) -> bool:
-    if isinstance(value, tuple | frozenset):
-        return all(map(_is_immutable, value))
-    return type(value) in _IMMUTABLE
 
 
 def _shown(data: list[Any]) -> str:

@@ -1,0 +1,169 @@
+"""Handing a dataset to a mechanism, call after call.
+
+A copy protects a record from edits, but it is the same record only if nothing compares it by
+identity. So values are copied, and the rest is lent: the mechanism gets the user's own objects,
+and its edits to them are undone.
+"""
+
+import copy
+import io
+import pickle
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable
+from functools import partial
+from typing import Any
+
+from .edits import Originals, held_by
+from .objects import (
+    DEFINITIONS,
+    SCALARS,
+    attributes,
+    compared_by_identity,
+    is_a,
+    is_transparent,
+    members,
+)
+
+
+class RecordError(Exception):
+    """The mechanism cannot be given the same records call after call."""
+
+
+class Loan:
+    """One dataset. `named` has the ids of objects that the mechanism could test for with `is`.
+
+    Call `fresh` before each call. If `needs_return`, call `take_back` after it. As a
+    context manager it undoes the last call's edits, however that call ends.
+    """
+
+    fresh: Callable[[], list[Any]]
+
+    def __init__(self, data: list[Any], named: Collection[int]) -> None:
+        self.shared: dict[int, Any] = {}
+        """The records, and parts of them, that are handed over as they are."""
+        self.needs_return = False
+        self.is_constant = True
+        self.fresh = data.copy
+        if SCALARS.issuperset(map(type, data)):
+            return
+        self._data, self._named = data, named
+        self._lent: dict[int, Any] = {}
+        try:
+            records = {id(record): record for record in data}
+            self._shared_in = {key: self._shared_parts(record) for key, record in records.items()}
+            self._originals = Originals(self._lent.values())
+            if not records.keys() <= self.shared.keys():
+                self.fresh, self.is_constant = self._copier(records.values()), False
+        except Exception as error:
+            raise RecordError(
+                f"A record cannot be copied for each call: {error}. Keep only data in records, "
+                "and no file, lock or generator."
+            ) from None
+        self.needs_return = bool(self._originals)
+        self.is_constant &= not self.needs_return
+
+    def __enter__(self) -> "Loan":
+        return self
+
+    def __exit__(self, failure: object, *_: object) -> None:
+        if failure is None:
+            self.take_back()
+        elif self.needs_return:
+            self._originals.restore()
+
+    def take_back(self) -> None:
+        """Undo the mechanism's edits, and raise RecordError if the call cannot be trusted."""
+        if not self.needs_return or self._originals.are_intact():
+            return
+        edited, beyond_repair = self._originals.restore()
+        if beyond_repair:
+            raise _refusal(beyond_repair[0], "and the edit cannot be undone")
+        # Were the repeats meant as one object or as several people? An edit tells the two apart.
+        for key, count in Counter(map(id, self._data)).items():
+            lent = [part for part in self._shared_in[key].values() if id(part) in self._lent]
+            if count > 1 and (twice := Originals(lent).among(edited)):
+                raise _refusal(twice[0], "of a record that the dataset holds more than once")
+
+    def _shared_parts(self, record: Any) -> dict[int, Any]:
+        found: dict[int, Any] = {}
+        self._is_shared(record, found, {})
+        self.shared.update(found)
+        return found
+
+    def _is_shared(self, value: Any, found: dict[int, Any], seen: dict[int, Any]) -> bool:
+        """Whether `value` goes uncopied. It and its parts are added to `found` if they do."""
+        if id(value) in seen:
+            return id(value) in found
+        seen[id(value)] = value
+        if type(value) in SCALARS or is_a(value, DEFINITIONS):
+            shared = True
+        elif compared_by_identity(value) or id(value) in self._named:
+            shared, self._lent[id(value)] = True, value
+        elif is_transparent(value):
+            parts = [*members(value), *attributes(value).values()]
+            shared = all([self._is_shared(part, found, seen) for part in parts])  # noqa: C419
+            shared &= _is_frozen(value)
+        else:
+            for part in held_by(value):
+                self._is_shared(part, found, seen)
+            shared = False
+        if shared:
+            found[id(value)] = value
+        return shared
+
+    def _copier(self, records: Iterable[Any]) -> Callable[[], list[Any]]:
+        """Return a maker of copies that share no copied part, not even among their own records."""
+        data = self._data
+        if all(map(self._is_flat, records)):
+            return lambda: [record.copy() for record in data]
+
+        def copied() -> list[Any]:
+            return [copy.deepcopy(record, dict(self._shared_in[id(record)])) for record in data]
+
+        separate = copied()
+        # Unpickling is several times faster than deepcopy.
+        stream = io.BytesIO()
+        try:
+            _Pickler(stream, self.shared).dump(separate)
+            unpickled = partial(_unpickled, stream.getvalue(), self.shared)
+            unpickled()
+        except Exception:
+            return copied
+        return unpickled
+
+    def _is_flat(self, record: Any) -> bool:
+        if type(record) not in (list, dict) or id(record) in self.shared:
+            return False
+        return all(id(part) in self.shared for part in members(record))
+
+
+def _is_frozen(value: object) -> bool:
+    return is_a(value, (tuple, frozenset)) and not hasattr(value, "__dict__")
+
+
+def _refusal(part: object, why: str) -> RecordError:
+    return RecordError(
+        f"The mechanism edits a {type(part).__name__} in its data, {why}. dpspec cannot hand it "
+        "a copy, since the record may be compared by identity. Let the mechanism edit a copy of "
+        "its own, or make the records values, such as dataclasses, that it does not also name."
+    )
+
+
+class _Pickler(pickle.Pickler):
+    def __init__(self, stream: io.BytesIO, shared: dict[int, Any]) -> None:
+        super().__init__(stream)
+        self._shared = shared
+
+    def persistent_id(self, value: object) -> int | None:
+        return id(value) if id(value) in self._shared else None
+
+
+class _Unpickler(pickle.Unpickler):
+    """Unlike its base, it can be given a `persistent_load` in every release of Python."""
+
+
+def _unpickled(content: bytes, shared: dict[int, Any]) -> list[Any]:
+    unpickler: Any = _Unpickler(io.BytesIO(content))
+    unpickler.persistent_load = shared.__getitem__
+    records: list[Any] = unpickler.load()
+    return records

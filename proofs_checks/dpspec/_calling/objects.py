@@ -1,0 +1,141 @@
+"""Looking inside any Python object."""
+
+import contextlib
+import enum
+import functools
+import os
+import site
+import sys
+import sysconfig
+import types
+from collections import OrderedDict, defaultdict, deque
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any
+
+SCALARS = frozenset({float, int, bool, str, bytes, type(None), complex, Fraction, Decimal})
+EDITABLE = (list, dict, set, deque)
+CONTAINERS = (*EDITABLE, tuple, frozenset)
+DEFINITIONS = (type, types.FunctionType, types.BuiltinFunctionType, types.ModuleType, enum.Enum)
+
+_TRANSPARENT = {*CONTAINERS, OrderedDict, defaultdict, types.SimpleNamespace}
+_COPYING_HOOKS = ("__reduce_ex__", "__reduce__", "__getstate__", "__deepcopy__")
+
+
+def is_a(value: object, kinds: type | tuple[type, ...]) -> bool:
+    """As isinstance, but without asking `value`, which may be a proxy or a lazy module."""
+    return issubclass(type(value), kinds)
+
+
+def compared_by_identity(value: object) -> bool:
+    kind: Any = type(value)
+    return kind.__eq__ is object.__eq__
+
+
+def is_transparent(value: object) -> bool:
+    """Whether the `members` and `attributes` of `value` are all the state that it has."""
+    kind = type(value)
+    if kind in _TRANSPARENT:
+        return True
+    if _copies_itself(kind):
+        return False
+    try:
+        value.__reduce_ex__(4)
+    except Exception:  # It has state in C, as a lock or a generator does.
+        return False
+    return not is_a(value, tuple(SCALARS))
+
+
+@functools.lru_cache(maxsize=1024)
+def _copies_itself(kind: type) -> bool:
+    bases = [base for base in kind.__mro__[:-1] if base not in _TRANSPARENT]
+    return any(hook in vars(base) for base in bases for hook in _COPYING_HOOKS)
+
+
+def members(value: Any) -> list[Any]:
+    """Return what a container holds, a dict's keys and values in turn; nothing for the rest."""
+    for kind in (OrderedDict, dict):
+        if is_a(value, kind):
+            return [part for item in kind.items(value) for part in item]
+    for container in CONTAINERS:
+        if is_a(value, container):
+            return list(container.__iter__(value))
+    return []
+
+
+def set_members(value: Any, parts: list[Any]) -> None:
+    """Make `parts` the `members` of an editable container, whatever its subclass allows."""
+    kind: Any = next(kind for kind in (OrderedDict, *EDITABLE) if is_a(value, kind))
+    kind.clear(value)
+    if issubclass(kind, dict):
+        for key, part in zip(parts[::2], parts[1::2], strict=True):
+            kind.__setitem__(value, key, part)
+    elif kind is set:
+        kind.update(value, parts)
+    else:
+        kind.extend(value, parts)
+
+
+def namespace(value: object) -> dict[str, Any] | None:
+    """Return the `__dict__` of an instance or a module, if it has one."""
+    try:
+        found = object.__getattribute__(value, "__dict__")
+    except (AttributeError, TypeError):
+        return None
+    return found if isinstance(found, dict) else None
+
+
+def attributes(value: object) -> dict[str, Any]:
+    """Return what an instance holds in its `__dict__` and its slots."""
+    found = dict(namespace(value) or ())
+    for name, slot in _slots(type(value)).items():
+        with contextlib.suppress(AttributeError):
+            found[name] = slot.__get__(value)
+    return found
+
+
+def set_attributes(value: object, wanted: dict[str, Any]) -> None:
+    """Make `wanted` the `attributes` of an instance, even of a frozen one."""
+    slots = _slots(type(value))
+    for name, slot in slots.items():
+        if name in wanted:
+            slot.__set__(value, wanted[name])
+        else:
+            with contextlib.suppress(AttributeError):
+                slot.__delete__(value)
+    if (held := namespace(value)) is not None:
+        held.clear()
+        held.update({name: part for name, part in wanted.items() if name not in slots})
+
+
+@functools.lru_cache(maxsize=1024)
+def _slots(kind: type) -> dict[str, Any]:
+    return {
+        name: slot
+        for base in reversed(kind.__mro__)
+        if "__slots__" in vars(base) or base is defaultdict
+        for name, slot in vars(base).items()
+        if type(slot) is types.MemberDescriptorType
+    }
+
+
+@functools.cache
+def is_installed(path: str) -> bool:
+    """Whether a file or folder belongs to Python or to an installed library."""
+    return f"{path}{os.sep}".startswith(_library_folders())
+
+
+@functools.cache
+def _library_folders() -> tuple[str, ...]:
+    standard = [sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")]
+    homes = (*standard, *site.getsitepackages(), site.getusersitepackages())
+    return tuple(f"{home}{os.sep}" for home in homes)
+
+
+def is_library(module: object) -> bool:
+    """Whether the module of this name is part of Python, of dpspec or of an installed library."""
+    package = str(module).partition(".")[0]
+    file = (namespace(sys.modules.get(str(module))) or {}).get("__file__")
+    if package in ("dpspec", "__main__"):
+        return package == "dpspec"
+    return is_installed(file) if isinstance(file, str) else package in sys.stdlib_module_names

@@ -1,0 +1,119 @@
+"""The objects that a mechanism can get at without being handed them."""
+
+import contextlib
+import contextvars
+import functools
+import sys
+import types
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from .objects import SCALARS, attributes, is_a, is_library, members, namespace
+
+_WRAPPED: dict[type, tuple[str, ...]] = {
+    types.MethodType: ("__func__", "__self__"),
+    types.BuiltinMethodType: ("__self__",),
+    functools.partial: ("func", "args", "keywords"),
+    staticmethod: ("__func__",),
+    classmethod: ("__func__",),
+    property: ("fget", "fset"),
+}
+
+
+def wrapped(value: object) -> dict[str, Any]:
+    """Return what a method, a partial or a property is made of; nothing for other objects."""
+    names = next((names for kind, names in _WRAPPED.items() if is_a(value, kind)), ())
+    return {name: getattr(value, name) for name in names}
+
+
+class Reach:
+    """What the user's code behind some callables mentions, and what that holds in turn.
+
+    It is read off the code, so it lacks what only a computed name leads to. The code of a library
+    is read only in the packages that the callables themselves come from.
+    """
+
+    def __init__(self, *callables: object) -> None:
+        self.objects: dict[int, Any] = {}
+        """Everything reached, by id. Scalars are in it only if they are `named`."""
+        self.named: dict[int, Any] = {}
+        """Those that a variable, a default argument or an attribute holds directly."""
+        self.code: list[types.CodeType] = []
+        self._words: set[str] = set()
+        self._modules: list[dict[str, Any]] = []
+        self._homes = {_package(each) for each in callables} - {"dpspec", *sys.stdlib_module_names}
+        waiting = list(callables)
+        while waiting:
+            while waiting:
+                if id(value := waiting.pop()) not in self.objects:
+                    self.objects[id(value)] = value
+                    waiting += self._parts(value)
+            # A module may be passed around, so any word of the code may be an attribute of it.
+            held = [space[word] for space in self._modules for word in self._words & space.keys()]
+            waiting = [value for value in self._name(held) if id(value) not in self.objects]
+
+    def _is_read(self, module: object) -> bool:
+        return str(module).partition(".")[0] in self._homes or not is_library(module)
+
+    def _name(self, values: Iterable[Any]) -> list[Any]:
+        listed = list(values)
+        self.named.update((id(value), value) for value in listed)
+        return listed
+
+    def _parts(self, value: Any) -> list[Any]:
+        if type(value) in SCALARS:
+            return []
+        if is_a(value, types.ModuleType):
+            if self._is_read((space := namespace(value) or {}).get("__name__")):
+                self._modules.append(space)
+            return []
+        if is_a(value, type):
+            own = vars(value).values() if self._is_read(value.__module__) else ()
+            return [*value.__bases__, *self._name(own)]
+        if is_a(value, types.FunctionType):
+            return self._name(self._mentioned(value))
+        if is_a(value, contextvars.ContextVar):
+            return self._name([value.get(None)])
+        if is_a(value, functools.partial):
+            self._name([*value.args, *value.keywords.values()])
+        held = [part for part in members(value) if type(part) not in SCALARS]
+        own = [*attributes(value).values(), *wrapped(value).values()]
+        return [type(value), *held, *self._name(own)]
+
+    def _mentioned(self, function: types.FunctionType) -> Iterator[Any]:
+        yield from vars(function).values()
+        yield from function.__defaults__ or ()
+        yield from (function.__kwdefaults__ or {}).values()
+        for cell in function.__closure__ or ():
+            with contextlib.suppress(ValueError):
+                yield cell.cell_contents
+        space = function.__globals__
+        if not self._is_read(space.get("__name__")):
+            return
+        for code in _nested(function.__code__):
+            self.code.append(code)
+            self._words.update(code.co_names)
+            yield from (space[word] for word in code.co_names if word in space)
+            yield from _importable(code.co_names, space.get("__package__") or "")
+
+
+def _package(value: object) -> str:
+    while is_a(value, functools.partial):
+        value = wrapped(value)["func"]
+    return str(getattr(value, "__module__", "")).partition(".")[0]
+
+
+def _nested(code: types.CodeType) -> Iterator[types.CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, types.CodeType):
+            yield from _nested(constant)
+
+
+def _importable(words: tuple[str, ...], package: str) -> Iterator[object]:
+    """Yield the loaded modules that an import inside a function with these words could mean."""
+    parts = package.split(".")
+    prefixes = ["".join(f"{part}." for part in parts[:depth]) for depth in range(len(parts) + 1)]
+    for name in (prefix + word for prefix in prefixes for word in words):
+        if name in sys.modules:
+            yield sys.modules[name]
