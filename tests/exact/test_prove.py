@@ -1,3 +1,4 @@
+import functools
 import itertools
 import math
 import threading
@@ -30,11 +31,65 @@ def by_rejection(data, coins):
     return data[0] if draw else 1 - data[0]
 
 
-@pytest.mark.parametrize("case", CASES.values(), ids=CASES)
-def test_known_verdicts_and_closed_forms(case):
+def clamped(centre, base, low, high):
+    """The law of centre + z, clamped, where z has weight base^-|z|."""
+    law = {k: (base - 1) / (base + 1) / base ** abs(k - centre) for k in range(low + 1, high)}
+    tail = base / (base + 1)
+    return law | {low: tail / base ** (centre - low), high: tail / base ** (high - centre)}
+
+
+def law_of_noisy_max(queries):
+    laws = [clamped(query, Fraction(3, 2), -1, 3) for query in queries]
+
+    def wins(i, value):
+        others = [(j, law) for j, law in enumerate(laws) if j != i]
+        losing = [sum(p for k, p in law.items() if k < value + (j > i)) for j, law in others]
+        return laws[i][value] * math.prod(losing)
+
+    return {i: sum(wins(i, value) for value in laws[i]) for i in range(len(laws))}
+
+
+def law_of_sparse_vector(threshold_power, query_power, stops, queries):
+    base = Fraction(5, 4) ** query_power
+    every = list(itertools.product([False, True], repeat=len(queries)))
+    if stops:
+        every = {a[: a.index(True) + 1] if True in a else a for a in every}
+    law = dict.fromkeys(every, 0)
+    for threshold, mass in clamped(1, Fraction(5, 4) ** threshold_power, -12, 14).items():
+        gaps = [threshold - query for query in queries]
+        above = [base ** (1 - g) / (base + 1) if g > 0 else 1 - base**g / (base + 1) for g in gaps]
+        for answers in every:
+            pairs = zip(above, answers, strict=False)
+            law[answers] += mass * math.prod(p if answer else 1 - p for p, answer in pairs)
+    return law
+
+
+# For the cases without a closed form: their laws, from formulas that toss no coins.
+LAWS = {
+    "report noisy max": law_of_noisy_max,
+    "the same, claiming the unclamped bound": law_of_noisy_max,
+    "sparse vector (SVT1)": functools.partial(law_of_sparse_vector, 2, 1, True),
+    "SVT4": functools.partial(law_of_sparse_vector, 1, 3, True),
+    "SVT6": functools.partial(law_of_sparse_vector, 2, 2, False),
+}
+
+
+@functools.cache
+def largest_ratio(law_of):
+    laws = {queries: law_of(queries) for queries in itertools.product(range(3), repeat=4)}
+    return max(
+        laws[one][output] / laws[other][output]
+        for one, other in itertools.permutations(laws, 2)
+        if all(abs(a - b) <= 1 for a, b in zip(one, other, strict=True))
+        for output in laws[one]
+    )
+
+
+@pytest.mark.parametrize(("name", "case"), CASES.items(), ids=CASES)
+def test_known_verdicts_and_ratios(name, case):
     proof = case.run()
     assert proof.verdict == case.verdict
-    assert proof.ratio_lower == proof.ratio_upper == (case.ratio or proof.ratio_upper)
+    assert proof.ratio_lower == proof.ratio_upper == (case.ratio or largest_ratio(LAWS[name]))
     worst = proof.worst
     assert Relation(case.options.get("relation", "replace")).holds(worst.first, worst.second)
     if worst.second_probability:

@@ -1,6 +1,43 @@
 """What `audit` and `prove` share so that the mechanism they judge is the one the user wrote."""
 
 from .loans import Loan, RecordError
-from .reach import Reach
+from .objects import (
+    CONTAINERS,
+    DEFINITIONS,
+    EDITABLE,
+    SCALARS,
+    attributes,
+    compared_by_identity,
+    is_a,
+    is_installed,
+    is_library,
+    is_nan,
+    is_transparent,
+    members,
+    namespace,
+    set_attributes,
+    set_members,
+)
+from .reach import Reach, wrapped
 
-__all__ = ["Loan", "Reach", "RecordError"]
+__all__ = [
+    "CONTAINERS",
+    "DEFINITIONS",
+    "EDITABLE",
+    "SCALARS",
+    "Loan",
+    "Reach",
+    "RecordError",
+    "attributes",
+    "compared_by_identity",
+    "is_a",
+    "is_installed",
+    "is_library",
+    "is_nan",
+    "is_transparent",
+    "members",
+    "namespace",
+    "set_attributes",
+    "set_members",
+    "wrapped",
+]

@@ -8,7 +8,7 @@ import itertools
 import operator
 import pickle
 import sys
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from .objects import (
@@ -17,6 +17,7 @@ from .objects import (
     attributes,
     compared_by_identity,
     is_a,
+    is_nan,
     is_transparent,
     members,
     namespace,
@@ -31,7 +32,8 @@ _PROTOCOL = 4
 class _Probe(pickle.Pickler):
     """Pickles an object that is not transparent, less the parts that a copy would falsify."""
 
-    def __init__(self, value: object) -> None:
+    def __init__(self, value: object, known: Collection[int] = ()) -> None:
+        self._known = known
         self.stream = io.BytesIO()
         self.held: list[Any] = []
         super().__init__(self.stream, _PROTOCOL)
@@ -40,18 +42,19 @@ class _Probe(pickle.Pickler):
     def persistent_id(self, part: object) -> int | None:
         if is_a(part, DEFINITIONS):
             return 0
-        if compared_by_identity(part) and type(part) not in SCALARS and is_transparent(part):
+        is_sentinel = id(part) in self._known or (bool(self._known) and is_nan(part))
+        if is_sentinel or (compared_by_identity(part) and is_transparent(part)):
             self.held.append(part)
             return id(part)
         return None
 
 
-def held_by(value: Any) -> list[Any]:
-    """Return the objects compared by identity inside one that is not transparent, as an array."""
+def held_by(value: Any, known: Collection[int]) -> list[Any]:
+    """Return the parts of an object such as an array that are `known` or compared by identity."""
     if _is_numeric(value):
         return []
     try:
-        return _Probe(value).held
+        return _Probe(value, known).held
     except Exception:  # It may still know how to copy itself.
         return []
 

@@ -5,6 +5,7 @@ identity. So values are copied, and the rest is lent: the mechanism gets the use
 and its edits to them are undone.
 """
 
+import contextlib
 import copy
 import io
 import pickle
@@ -15,11 +16,13 @@ from typing import Any
 
 from .edits import Originals, held_by
 from .objects import (
+    CONTAINERS,
     DEFINITIONS,
     SCALARS,
     attributes,
     compared_by_identity,
     is_a,
+    is_library,
     is_transparent,
     members,
 )
@@ -30,7 +33,7 @@ class RecordError(Exception):
 
 
 class Loan:
-    """One dataset. `named` has the ids of objects that the mechanism could test for with `is`.
+    """One dataset. `known` has the ids of objects that the mechanism could test for with `is`.
 
     Call `fresh` before each call. If `needs_return`, call `take_back` after it. As a
     context manager it undoes the last call's edits, however that call ends.
@@ -38,21 +41,21 @@ class Loan:
 
     fresh: Callable[[], list[Any]]
 
-    def __init__(self, data: list[Any], named: Collection[int]) -> None:
-        self.shared: dict[int, Any] = {}
-        """The records, and parts of them, that are handed over as they are."""
+    def __init__(self, data: list[Any], known: Collection[int]) -> None:
         self.needs_return = False
         self.is_constant = True
         self.fresh = data.copy
         if SCALARS.issuperset(map(type, data)):
             return
-        self._data, self._named = data, named
+        self._data, self._known = data, known
         self._lent: dict[int, Any] = {}
+        self._shared: dict[int, Any] = {}
+        self._may_pickle = True
         try:
             records = {id(record): record for record in data}
             self._shared_in = {key: self._shared_parts(record) for key, record in records.items()}
             self._originals = Originals(self._lent.values())
-            if not records.keys() <= self.shared.keys():
+            if not records.keys() <= self._shared.keys():
                 self.fresh, self.is_constant = self._copier(records.values()), False
         except Exception as error:
             raise RecordError(
@@ -87,7 +90,7 @@ class Loan:
     def _shared_parts(self, record: Any) -> dict[int, Any]:
         found: dict[int, Any] = {}
         self._is_shared(record, found, {})
-        self.shared.update(found)
+        self._shared.update(found)
         return found
 
     def _is_shared(self, value: Any, found: dict[int, Any], seen: dict[int, Any]) -> bool:
@@ -97,16 +100,18 @@ class Loan:
         seen[id(value)] = value
         if type(value) in SCALARS or is_a(value, DEFINITIONS):
             shared = True
-        elif compared_by_identity(value) or id(value) in self._named:
+        elif compared_by_identity(value) or id(value) in self._known or _resists_copying(value):
             shared, self._lent[id(value)] = True, value
         elif is_transparent(value):
             parts = [*members(value), *attributes(value).values()]
             shared = all([self._is_shared(part, found, seen) for part in parts])  # noqa: C419
             shared &= _is_frozen(value)
         else:
-            for part in held_by(value):
+            for part in held_by(value, self._known):
                 self._is_shared(part, found, seen)
             shared = False
+            # Pickle drops the attributes of a subclass of an array, where a copy keeps them.
+            self._may_pickle &= is_library(type(value).__module__)
         if shared:
             found[id(value)] = value
         return shared
@@ -121,20 +126,38 @@ class Loan:
             return [copy.deepcopy(record, dict(self._shared_in[id(record)])) for record in data]
 
         separate = copied()
+        if not self._may_pickle:
+            return copied
         # Unpickling is several times faster than deepcopy.
         stream = io.BytesIO()
         try:
-            _Pickler(stream, self.shared).dump(separate)
-            unpickled = partial(_unpickled, stream.getvalue(), self.shared)
+            _Pickler(stream, self._shared).dump(separate)
+            unpickled = partial(_unpickled, stream.getvalue(), self._shared)
             unpickled()
         except Exception:
             return copied
         return unpickled
 
     def _is_flat(self, record: Any) -> bool:
-        if type(record) not in (list, dict) or id(record) in self.shared:
+        if type(record) not in (list, dict) or id(record) in self._shared:
             return False
-        return all(id(part) in self.shared for part in members(record))
+        return all(id(part) in self._shared for part in members(record))
+
+
+def _resists_copying(value: Any) -> bool:
+    """Whether a copy would lack an attribute, or is unequal by the user's own `__eq__`."""
+    if type(value) in CONTAINERS:
+        return False
+    public = {name for name in attributes(value) if name[:1] != "_"}
+    is_own = not is_library(type(value).__module__)
+    if not (public or is_own):
+        return False
+    double = copy.copy(value)
+    if not public <= attributes(double).keys():
+        return True
+    with contextlib.suppress(Exception):
+        return is_own and (double == value) is False and (value == value) is True
+    return False
 
 
 def _is_frozen(value: object) -> bool:

@@ -7,13 +7,16 @@ import os
 import site
 import sys
 import sysconfig
+import threading
 import types
 from collections import OrderedDict, defaultdict, deque
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
-SCALARS = frozenset({float, int, bool, str, bytes, type(None), complex, Fraction, Decimal})
+SCALARS: frozenset[type] = frozenset(
+    {float, int, bool, str, bytes, type(None), complex, Fraction, Decimal}
+)
 EDITABLE = (list, dict, set, deque)
 CONTAINERS = (*EDITABLE, tuple, frozenset)
 DEFINITIONS = (type, types.FunctionType, types.BuiltinFunctionType, types.ModuleType, enum.Enum)
@@ -27,6 +30,11 @@ def is_a(value: object, kinds: type | tuple[type, ...]) -> bool:
     return issubclass(type(value), kinds)
 
 
+def is_nan(value: object) -> bool:
+    """A NaN equals nothing, so `in`, `count` and dicts find it by identity alone."""
+    return type(value) is float and value != value
+
+
 def compared_by_identity(value: object) -> bool:
     kind: Any = type(value)
     return kind.__eq__ is object.__eq__
@@ -34,7 +42,7 @@ def compared_by_identity(value: object) -> bool:
 
 def is_transparent(value: object) -> bool:
     """Whether the `members` and `attributes` of `value` are all the state that it has."""
-    kind = type(value)
+    kind: Any = type(value)
     if kind in _TRANSPARENT:
         return True
     if _copies_itself(kind):
@@ -78,6 +86,8 @@ def set_members(value: Any, parts: list[Any]) -> None:
 
 def namespace(value: object) -> dict[str, Any] | None:
     """Return the `__dict__` of an instance or a module, if it has one."""
+    if is_a(value, threading.local):
+        return vars(value)
     try:
         found = object.__getattribute__(value, "__dict__")
     except (AttributeError, TypeError):
@@ -87,8 +97,9 @@ def namespace(value: object) -> dict[str, Any] | None:
 
 def attributes(value: object) -> dict[str, Any]:
     """Return what an instance holds in its `__dict__` and its slots."""
+    kind: Any = type(value)
     found = dict(namespace(value) or ())
-    for name, slot in _slots(type(value)).items():
+    for name, slot in _slots(kind).items():
         with contextlib.suppress(AttributeError):
             found[name] = slot.__get__(value)
     return found
@@ -96,7 +107,8 @@ def attributes(value: object) -> dict[str, Any]:
 
 def set_attributes(value: object, wanted: dict[str, Any]) -> None:
     """Make `wanted` the `attributes` of an instance, even of a frozen one."""
-    slots = _slots(type(value))
+    kind: Any = type(value)
+    slots = _slots(kind)
     for name, slot in slots.items():
         if name in wanted:
             slot.__set__(value, wanted[name])

@@ -5,10 +5,13 @@ import contextvars
 import functools
 import sys
 import types
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from .objects import SCALARS, attributes, is_a, is_library, members, namespace
+
+# A longer container of numbers or text is data, and no list of sentinels.
+_MOST_SCALARS = 1000
 
 _WRAPPED: dict[type, tuple[str, ...]] = {
     types.MethodType: ("__func__", "__self__"),
@@ -35,9 +38,7 @@ class Reach:
 
     def __init__(self, *callables: object) -> None:
         self.objects: dict[int, Any] = {}
-        """Everything reached, by id. Scalars are in it only if they are `named`."""
-        self.named: dict[int, Any] = {}
-        """Those that a variable, a default argument or an attribute holds directly."""
+        """Everything reached, by id, but for the scalars in large containers."""
         self.code: list[types.CodeType] = []
         self._words: set[str] = set()
         self._modules: list[dict[str, Any]] = []
@@ -50,15 +51,10 @@ class Reach:
                     waiting += self._parts(value)
             # A module may be passed around, so any word of the code may be an attribute of it.
             held = [space[word] for space in self._modules for word in self._words & space.keys()]
-            waiting = [value for value in self._name(held) if id(value) not in self.objects]
+            waiting = [value for value in held if id(value) not in self.objects]
 
     def _is_read(self, module: object) -> bool:
         return str(module).partition(".")[0] in self._homes or not is_library(module)
-
-    def _name(self, values: Iterable[Any]) -> list[Any]:
-        listed = list(values)
-        self.named.update((id(value), value) for value in listed)
-        return listed
 
     def _parts(self, value: Any) -> list[Any]:
         if type(value) in SCALARS:
@@ -69,16 +65,17 @@ class Reach:
             return []
         if is_a(value, type):
             own = vars(value).values() if self._is_read(value.__module__) else ()
-            return [*value.__bases__, *self._name(own)]
+            return [*value.__bases__, *own]
         if is_a(value, types.FunctionType):
-            return self._name(self._mentioned(value))
+            return list(self._mentioned(value))
         if is_a(value, contextvars.ContextVar):
-            return self._name([value.get(None)])
+            return [value.get(None)]
         if is_a(value, functools.partial):
-            self._name([*value.args, *value.keywords.values()])
-        held = [part for part in members(value) if type(part) not in SCALARS]
+            return [value.func, *value.args, value.keywords, *value.keywords.values()]
+        if len(held := members(value)) > _MOST_SCALARS:
+            held = [part for part in held if type(part) not in SCALARS]
         own = [*attributes(value).values(), *wrapped(value).values()]
-        return [type(value), *held, *self._name(own)]
+        return [type(value), *held, *own]
 
     def _mentioned(self, function: types.FunctionType) -> Iterator[Any]:
         yield from vars(function).values()

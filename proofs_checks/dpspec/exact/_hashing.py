@@ -11,8 +11,7 @@ import sys
 from collections.abc import Iterable
 from typing import Any
 
-from dpspec._calling import Reach
-from dpspec._calling.objects import CONTAINERS, attributes, compared_by_identity, members
+from dpspec._calling import CONTAINERS, Reach, attributes, compared_by_identity, members
 
 from ._outputs import Raised
 
@@ -34,7 +33,8 @@ def hash_order_note(reach: Reach, values: Iterable[Any]) -> list[str]:
 
 
 def _uses_hashes(reach: Reach) -> bool:
-    return any(isinstance(value, set | frozenset) for value in reach.objects.values()) or any(
+    sets = [value for value in reach.objects.values() if type(value) in (set, frozenset)]
+    return any(sets) or any(
         _HASHING_NAMES.intersection(code.co_names)
         or any(step.opname in _SET_BUILDERS for step in dis.get_instructions(code))
         for code in reach.code

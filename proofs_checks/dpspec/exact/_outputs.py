@@ -4,6 +4,7 @@ import dataclasses
 import enum
 import numbers
 import re
+from collections import defaultdict
 from collections.abc import Collection, Hashable, Mapping
 from decimal import Decimal
 from fractions import Fraction
@@ -11,7 +12,7 @@ from typing import Any
 
 import attrs
 
-from dpspec._calling.objects import attributes, compared_by_identity, is_library, namespace
+from dpspec._calling import attributes, compared_by_identity, is_library, namespace
 from dpspec.definitions import InputError
 from dpspec.definitions._internal import brief
 
@@ -104,7 +105,8 @@ def _state(output: Any) -> dict[str, Any]:
         found = attributes(output)
         found.pop("_attrs_cached_hash", None)
         return found
-    return {name: part for name, part in (namespace(output) or {}).items() if name[:1] != "_"}
+    found = attributes(output) if isinstance(output, defaultdict) else namespace(output) or {}
+    return {name: part for name, part in found.items() if name[:1] != "_"}
 
 
 def _incomparable(shown: str) -> InputError:

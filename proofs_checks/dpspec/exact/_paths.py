@@ -173,7 +173,7 @@ class Runner:
         self._lasting = self.reach.objects | Reach(*listed).objects
         self._last_lent: list[int] | None = None
         with _refusing_records():
-            self._loan = Loan(listed, self.reach.named)
+            self._loan = Loan(listed, self.reach.objects)
         self._needs_loans = not self._loan.is_constant
 
     def key(self, output: Any) -> Hashable:
@@ -186,7 +186,7 @@ class Runner:
             return self._run(data, path)
         with _refusing_records():
             if (lent := list(map(id, data))) != self._last_lent:
-                self._loan, self._last_lent = Loan(data, self.reach.named), lent
+                self._loan, self._last_lent = Loan(data, self.reach.objects), lent
             with self._loan:
                 return self._run(self._loan.fresh(), path)
 

@@ -79,7 +79,7 @@ class LocalExecutor:
 
     def __init__(self, job: Job) -> None:
         self._job = job
-        self._named = Reach(job.mechanism, job.extract).named
+        self._known = Reach(job.mechanism, job.extract).objects
         self._watchdog = Watchdog()
         self._heard = Heard()
         self._raised = 0
@@ -97,7 +97,7 @@ class LocalExecutor:
         whole = self._job.batched and not request.singly and request.n > 1
         started = time.perf_counter()
         try:
-            with Loan(request.data, self._named) as loan:
+            with Loan(request.data, self._known) as loan:
                 work = partial(self._batch if whole else self._calls, request, loan)
                 table = self._watchdog.run(work)
         except RecordError as error:

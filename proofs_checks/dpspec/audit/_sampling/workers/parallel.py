@@ -6,20 +6,22 @@ deterministic, or whose hidden random stream seldom shows, is never counted twic
 """
 
 import contextlib
+import decimal
 import itertools
 import math
 import pickle
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, TypeAlias
 
 import attrs
+import numpy as np
 
+from dpspec._calling import Reach
 from dpspec.audit._core.errors import CouldNotTest
 from dpspec.audit._sampling.executor import Drawn, Job, Request
 
-from . import variables
-from .packing import pack
+from .mirror import Mirror, Original, Unloadable
 from .process import Worker
 from .project import Project
 from .repeats import alike, repeated_columns
@@ -41,8 +43,7 @@ class ParallelExecutor:
         self._step = 1
         self._turns = itertools.count()
         self._self_seeded: set[str] = set()
-        fresh = _ask_all(workers, "load", Project.here(), _packed(job))[0]
-        _ask_all(workers, "catch_up", variables.changes(fresh))
+        self._mirrors = _loaded(job, workers)
 
     def draw(self, requests: Sequence[Request]) -> list[Drawn]:
         parts: list[list[Drawn]] = [[] for _ in requests]
@@ -74,9 +75,7 @@ class ParallelExecutor:
         shares = shared_out(pieces, len(self._twins), self._turns)
         random = len(self._twins) > 1
         for twins, share in zip(self._twins, shares, strict=True):
-            message = _packed(("draw", ([request for _, request in share], random)))
-            for worker in twins:
-                worker.send(message)
+            self._order(twins, [request for _, request in share], random=random)
         replies = {worker: _reply(worker) for twins in self._twins for worker in twins}
         answers: Answers = {worker: drawn for worker, (drawn, _) in replies.items()}
         if not any(reseeded for _, reseeded in replies.values()):
@@ -86,6 +85,12 @@ class ParallelExecutor:
                 parts[place].append(drawn)
         self._twins = [group for twins in self._twins for group in _parted(twins, answers)]
         return max(sum(drawn.seconds for drawn in each) for each in answers.values())
+
+    def _order(self, twins: list[Worker], requests: list[Request], *, random: bool) -> None:
+        for worker in twins:
+            with _sending():
+                message = self._mirrors[worker].packed(("draw", (requests, random)))
+            worker.send(message)
 
     def _refuse_repeats(self, shares: list[list[Piece]], answers: Answers) -> None:
         previous: dict[int, Drawn] = {}
@@ -101,7 +106,8 @@ class ParallelExecutor:
         if repeated and self._batched:
             # A batch that seeds itself repeats on one worker too. That is a fault to report.
             again = [attrs.evolve(request, seconds=math.inf)] * 2
-            (first, second), _ = _ask_all(twins, "draw", again, False)[0]
+            self._order(twins, again, random=False)
+            ((first, second), _), *_ = [_reply(worker) for worker in twins]
             self._self_seeded.update(repeated_columns(first.table, second.table))
         if repeated := repeated - self._self_seeded:
             raise CouldNotTest(
@@ -123,8 +129,28 @@ def _parted(twins: list[Worker], answers: Answers) -> list[list[Worker]]:
     return groups
 
 
+def _loaded(job: Job, workers: Sequence[Worker]) -> dict[Worker, Mirror]:
+    """Give each worker the job, and the state of the modules behind it."""
+    original = Original(job, Reach(job.mechanism, job.extract))
+    modules = original.modules()
+    _ask_all(workers, "install", Project.here())
+    while True:
+        graphs = _ask_all(workers, "survey", modules)
+        mirrors = {w: Mirror(original, graph) for w, graph in zip(workers, graphs, strict=True)}
+        for worker, mirror in mirrors.items():
+            with _sending():
+                worker.send(pickle.dumps(("load", (mirror.packed_job(),))))
+        replies = [_reply(worker) for worker in workers]
+        for mirror, reply in zip(mirrors.values(), replies, strict=True):
+            if isinstance(reply, Unloadable):
+                original.leave_out(mirror.patches[reply.number], reply.cause)
+        if all(reply is True for reply in replies):
+            _ask_all(workers, "begin", decimal.getcontext(), np.geterr())
+            return mirrors
+
+
 def _ask_all(workers: Sequence[Worker], method: str, *arguments: object) -> list[Any]:
-    message = _packed((method, arguments))
+    message = pickle.dumps((method, arguments))
     for worker in workers:
         worker.send(message)
     return [_reply(worker) for worker in workers]
@@ -137,9 +163,12 @@ def _reply(worker: Worker) -> Any:
     return reply
 
 
-def _packed(value: object) -> bytes:
+@contextlib.contextmanager
+def _sending() -> Iterator[None]:
     try:
-        return pack(value)
+        yield
+    except CouldNotTest:
+        raise
     except Exception as error:
         raise CouldNotTest(
             f"The mechanism or a record cannot be sent to workers: {error}. Define it at the top "

@@ -7,9 +7,7 @@ cluster may hold an old copy of the file, or none. Installed libraries are not s
 import importlib.abc
 import importlib.util
 import os
-import site
 import sys
-import sysconfig
 from collections.abc import Iterator, Mapping, Sequence
 from importlib.machinery import ModuleSpec, SourceFileLoader
 from pathlib import Path
@@ -17,11 +15,7 @@ from types import ModuleType
 
 import attrs
 
-
-def _is_installed(path: str) -> bool:
-    standard = [sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")]
-    homes = (*standard, *site.getsitepackages(), site.getusersitepackages())
-    return f"{path}{os.sep}".startswith(tuple(f"{home}{os.sep}" for home in homes))
+from dpspec._calling import is_installed
 
 
 def project_modules() -> Iterator[tuple[str, ModuleType]]:
@@ -31,7 +25,7 @@ def project_modules() -> Iterator[tuple[str, ModuleType]]:
             continue
         # A plain attribute lookup would wake a lazily loaded module.
         file = object.__getattribute__(module, "__dict__").get("__file__")
-        if isinstance(file, str) and file.lower().endswith(".py") and not _is_installed(file):
+        if isinstance(file, str) and file.lower().endswith(".py") and not is_installed(file):
             yield name, module
 
 
@@ -66,7 +60,7 @@ class Project(importlib.abc.MetaPathFinder, importlib.abc.Loader):
                 parent = sys.modules.get(name)
                 if getattr(parent, "__file__", None) is None:
                     sources[name] = _Source(None, b"", _folders(parent) or [])
-        search_path = [entry for entry in map(str, sys.path) if not _is_installed(entry)]
+        search_path = [entry for entry in map(str, sys.path) if not is_installed(entry)]
         return cls(sources, search_path, str(Path.cwd()))
 
     def install(self) -> None:

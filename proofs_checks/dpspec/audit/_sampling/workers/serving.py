@@ -1,7 +1,9 @@
 """What runs inside a worker's process."""
 
 import contextlib
+import decimal
 import faulthandler
+import importlib
 import math
 import os
 import pickle
@@ -13,14 +15,16 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from joblib.externals.loky import process_executor
 
 from dpspec.audit._core.errors import CouldNotTest
 from dpspec.audit._sampling.executor import Drawn, LocalExecutor, Request
 
-from . import variables
+from . import mirror, state
 from .generators import Generators
-from .project import Project
+from .packing import Unpacker
+from .project import Project, project_modules
 
 _SECONDS_TO_LOAD = 600
 _GRACE_SECONDS = 5
@@ -36,6 +40,7 @@ class Server:
     _generators: Generators
 
     def __init__(self, parent: int, last_words: Path) -> None:
+        self.objects: list[Any] = []
         self._parent = parent
         self._last_words = last_words
         self._log = last_words.open("w")
@@ -45,18 +50,34 @@ class Server:
         faulthandler.enable(self._log, all_threads=False)
         threading.Thread(target=self._keep_watch, daemon=True).start()
 
-    def load(self, project: Project, job: bytes) -> variables.Fingerprints:
-        """Import the mechanism, and describe the modules that came with it."""
+    def install(self, project: Project) -> None:
+        """Make the user's modules importable."""
         deadline = time.perf_counter() + _SECONDS_TO_LOAD
         self._deadline = lambda: deadline
         project.install()
-        self._executor = LocalExecutor(pickle.loads(job))
-        self._deadline = lambda: self._executor._watchdog.deadline
-        return variables.fingerprints()
 
-    def catch_up(self, changes: variables.Changes) -> None:
-        """Take over the variables that the auditing process has changed."""
-        variables.apply(changes)
+    def survey(self, modules: Sequence[str]) -> state.Graph:
+        """Import these modules, and describe what they and those that came with them hold."""
+        for name in modules:
+            importlib.import_module(name)
+        graph, self.objects = state.survey()
+        self._surveyed = set(graph.modules)
+        return graph
+
+    def load(self, content: bytes) -> mirror.Unloadable | bool:
+        """Read the job and its patches, and return whether the survey still covers every module."""
+        if isinstance(loaded := mirror.load(content, self.objects), mirror.Unloadable):
+            return loaded
+        self._job, self._patches = loaded
+        return self._surveyed.issuperset(dict(project_modules()))
+
+    def begin(self, context: decimal.Context, on_errors: dict[str, Any]) -> None:
+        """Take over the state of the auditing process, with its rules for decimals and floats."""
+        mirror.apply(self._patches)
+        decimal.setcontext(context)
+        np.seterr(**on_errors)
+        self._executor = LocalExecutor(self._job)
+        self._deadline = lambda: self._executor._watchdog.deadline
         self._generators = Generators()
 
     def draw(self, requests: Sequence[Request], random: bool) -> tuple[list[Drawn], bool]:
@@ -111,7 +132,7 @@ def answer(message: bytes) -> bytes:
     """Return the pickle of what the server returns, or of the exception for the parent to raise."""
     reply: Any
     try:
-        method, arguments = pickle.loads(message)
+        method, arguments = Unpacker(message, _held).load()
         reply = getattr(_server, method)(*arguments)
     except CouldNotTest as error:
         reply = CouldNotTest(str(error))
@@ -124,6 +145,10 @@ def answer(message: bytes) -> bytes:
             f"install its libraries wherever workers run, or use no workers.\n{trace}"
         )
     return pickle.dumps(reply)
+
+
+def _held(place: int) -> object:
+    return _server and _server.objects[place]
 
 
 def kill_group(leader: int) -> None:
