@@ -4,13 +4,15 @@ import math
 
 import numpy as np
 import pytest
-from scipy import stats
+from scipy import special, stats
 
 from dpspec.audit._core import bounds as _bounds
-from dpspec.audit._core.bounds import epsilon_lower, radius
+from dpspec.audit._core.bounds import corners, radius, strongest_bound
 from dpspec.audit._core.claim import PrivacyClaim, concentrated_delta, gaussian_delta
-from dpspec.audit._sampling.budget import ErrorBudget
-from dpspec.audit._search.confirm import looks
+
+
+def epsilon_lower(first, second, n, delta, error):
+    return strongest_bound(first, second, n, PrivacyClaim(0, delta), error).epsilon_lower
 
 
 def worst_false_alarm_rate(n, epsilon, delta, error):
@@ -57,12 +59,35 @@ def test_counts_that_show_nothing_give_zero(first, second):
     assert epsilon_lower(first, second, 50, 0, 0.05) == 0
 
 
-def test_tests_and_looks_never_spend_more_than_the_whole_error():
-    budget = ErrorBudget(0.05)
-    errors = [budget.take(budget.usual_share) for _ in range(1000)] + [budget.take(0.97)]
-    plans = [looks([0.2, 0.9, 3, 3.5, 80], [1, 2, 3, 4, 5], error) for error in errors]
-    assert 0.049 < sum(look.error for plan in plans for look in plan) <= 0.05
-    assert [look.draws for look in plans[0]] == [1, 3, 80]
+@pytest.mark.parametrize("n", [10**4, 45 * 10**6, 2 * 10**8, 5 * 10**8])
+@pytest.mark.parametrize("hits", [999, 1000, 1001])
+def test_each_corner_is_its_binomial_quantile(hits, n):
+    """scipy 1.17.1's inverse of the beta function is far off at 1,000 hits in a large n."""
+    lows, highs = corners(hits, hits, n, 1e-4)
+    level = stats.norm.sf(radius(1e-4))
+    assert 0.98 * level < stats.binom.sf(hits - 1, n, lows[0]) <= level
+    assert 0.98 * level < stats.binom.cdf(hits, n, highs[-1]) <= level
+
+
+@pytest.mark.parametrize("inverse", ["betaincinv", "betainccinv"])
+@pytest.mark.parametrize("factor", [0.9, 1.1, math.nan])
+def test_a_wrong_inverse_changes_no_bound(monkeypatch, inverse, factor):
+    right, function = epsilon_lower(400, 100, 10_000, 0, 1e-4), getattr(special, inverse)
+    monkeypatch.setattr(special, inverse, lambda *arguments: factor * function(*arguments))
+    assert epsilon_lower(400, 100, 10_000, 0, 1e-4) == pytest.approx(right, abs=1e-5)
+
+
+def test_choosing_a_point_of_the_curve_afterwards_keeps_the_level():
+    n, error, claim = 25, 0.1, PrivacyClaim(mu=0.5)
+    counts = range(n + 1)
+    alarms = [[strongest_bound(a, b, n, claim, error).refutes for b in counts] for a in counts]
+    worst = max(
+        stats.binom.pmf(counts, n, stats.norm.cdf(z + 0.5))
+        @ alarms
+        @ stats.binom.pmf(counts, n, stats.norm.cdf(z))
+        for z in np.linspace(-3, 3, 100)
+    )
+    assert error / 10 < worst <= error
 
 
 @pytest.mark.parametrize("mu", [0.05, 1, 4])

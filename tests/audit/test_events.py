@@ -5,9 +5,11 @@ import pytest
 
 from dpspec.audit._core.claim import PrivacyClaim
 from dpspec.audit._report.event_words import event_words
-from dpspec.audit._sampling.outputs import snapshot, tabulate, tabulate_array
-from dpspec.audit._sampling.table import joined
-from dpspec.audit._search.events.scan import Aim, scan
+from dpspec.audit._sampling.outputs import snapshot
+from dpspec.audit._sampling.table import aligned, joined
+from dpspec.audit._sampling.tabulation import tabulate, tabulate_array
+from dpspec.audit._search.events.choice import Aim
+from dpspec.audit._search.events.scan import scan
 
 AIM = Aim(PrivacyClaim(0.1), 10**6, 2.0)
 
@@ -57,7 +59,7 @@ def test_an_event_does_about_as_well_on_fresh_draws_as_promised(kind, shift):
 def test_a_simple_event_is_said_simply(first, second, words):
     tables = [tabulate([snapshot(output) for output in side * 50]) for side in (first, second)]
     find = found(*tables)[0].surest
-    assert [find.event.hits(table).sum() for table in tables] == [50, 0]
+    assert [find.event.hits(table).sum() for table in aligned(tables)] == [50, 0]
     assert event_words(find.event, joined(tables)) == words
 
 

@@ -16,7 +16,8 @@ from hypothesis import strategies as st
 
 from dpspec.audit import Report, Witness, assert_private, audit, datasets, pairs, replay
 from dpspec.audit._report.records import dataset_source, decode, encode
-from dpspec.audit._sampling.outputs import flattened, snapshot, tabulate, tabulate_array
+from dpspec.audit._sampling.outputs import flat_of, snapshot
+from dpspec.audit._sampling.tabulation import tabulate, tabulate_array
 from dpspec.definitions import InputError
 from tests.audit.noise import COUNTED, ONE_PAIR, UNIT, noisy, seeded_audit
 
@@ -98,7 +99,7 @@ def test_an_output_has_the_same_columns_however_it_comes(array):
 
     together = [tabulate_array(array), tabulate([snapshot(each) for each in array.tolist()])]
     for row, output in enumerate(array):
-        alone = entries(tabulate([flattened(output)]), 0)
+        alone = entries(tabulate([flat_of(output)]), 0)
         assert [entries(table, row) for table in together] == [alone, alone]
 
 
@@ -185,8 +186,6 @@ def test_none_found_says_what_was_tried_and_what_would_have_shown():
     assert "an epsilon of 1." in report.detectable
     assert report.versions["numpy"] == np.__version__
     assert 0 < progress[0].draws <= progress[-1].draws <= report.draws
-    hopeless = seeded_audit(len, ONE_PAIR, epsilon=30, max_draws=1000)
-    assert "No leak at all could have shown" in hopeless.detectable
 
 
 def test_the_plot_marks_the_event(found):

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import strategies as st
 
 from dpspec.audit import datasets, people, vectors
+from dpspec.audit._core import testing
 from dpspec.audit._sampling.executor import LocalExecutor
-from dpspec.audit._search import confirm as _confirm
 from tests.audit.noise import COUNTED, ONE_PAIR, UNIT, geometric, noisy, seeded_audit
 
 
@@ -35,18 +35,18 @@ def test_a_tight_claim_raises_no_more_alarms_than_the_confidence_allows():
 @pytest.mark.parametrize("stop_early", [True, False])
 def test_all_looks_of_an_audit_share_one_error(monkeypatch, stop_early):
     spent = []
-    results = _confirm.Confirmer.results
+    run = testing.Tester.run
 
-    def recorded(self, lead, plan, allowance):
-        spent.extend(look.error for look in plan)
-        return results(self, lead, plan, allowance)
+    def recorded(self, plan):
+        spent.append(self.error_left * plan.share)
+        return run(self, plan)
 
-    monkeypatch.setattr(_confirm.Confirmer, "results", recorded)
+    monkeypatch.setattr(testing.Tester, "run", recorded)
     saved = seeded_audit(noisy(len, 3), COUNTED, batched=True).witness
     spent.clear()
     options = {"confidence": 0.9, "witnesses": [saved] * 3, "stop_early": stop_early}
     seeded_audit(noisy(len), COUNTED, batched=True, **options)
-    assert len(spent) > 15
+    assert len(spent) > 3
     assert 0.09 < sum(spent) <= 0.1
 
 
@@ -167,7 +167,7 @@ def test_draws_are_counted_and_stay_within_the_budget(budget, batched):
 
     report = seeded_audit(mechanism, UNIT, max_draws=budget, batched=batched)
     assert sum(asked) == report.draws <= budget
-    assert report.verdict == ("could-not-test" if budget == 1 else "none-found")
+    assert report.verdict == ("could-not-test" if budget < 50 else "none-found")
 
 
 def test_a_seed_fixes_the_course_of_an_audit():

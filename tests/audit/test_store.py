@@ -5,12 +5,12 @@ import math
 import numpy as np
 import pytest
 
-from dpspec.audit import vectors
-from dpspec.audit._sampling import sampler as _sampler
+from dpspec.audit._sampling import store as store_module
 from dpspec.audit._sampling.budget import Allowance, Meter
 from dpspec.audit._sampling.executor import Drawn
-from dpspec.audit._sampling.outputs import tabulate_array
+from dpspec.audit._sampling.sampler import Sampler
 from dpspec.audit._sampling.table import joined
+from dpspec.audit._sampling.tabulation import tabulate_array
 
 INPUTS = [(float(value),) for value in range(4)]
 
@@ -25,9 +25,9 @@ class Noise:
         return [Drawn(tabulate_array(self.rng.normal(r.data[0], 1, r.n)), 1e-6) for r in requests]
 
 
-def sampler_and_allowance(on_draw=lambda: None):
+def store_and_allowance(on_draw=lambda: None):
     whole = Allowance.of(Meter(), 10**6, math.inf)
-    return _sampler.Sampler(vectors(length=1), Noise(), whole, on_draw), whole
+    return store_module.Store(Sampler(list, Noise(), whole, on_draw)), whole
 
 
 @pytest.mark.parametrize("outputs", [10, 100_000])
@@ -38,20 +38,20 @@ def test_joining_keeps_every_value_in_order(outputs):
 
 
 def test_a_larger_sample_extends_the_stored_one():
-    sampler, whole = sampler_and_allowance()
+    store, whole = store_and_allowance()
     key = INPUTS[0]
-    small, large = (sampler.samples([key, key], n, whole)[key] for n in (100, 300))
+    small, large = (store.samples([key, key], n, whole)[key] for n in (100, 300))
     assert np.array_equal(large.rows(0, 100).values, small.values)
     assert len(large) == whole.meter.draws == 300
 
 
 def test_the_oldest_sample_makes_room_before_a_new_one_is_drawn(monkeypatch):
-    monkeypatch.setattr(_sampler, "_STORE_ROWS", 300)
+    monkeypatch.setattr(store_module, "_MAX_OUTPUTS", 300)
     held_while_drawing = []
-    sampler, whole = sampler_and_allowance(
-        lambda: held_while_drawing.append(sum(map(sampler.held, INPUTS)))
+    store, whole = store_and_allowance(
+        lambda: held_while_drawing.append(sum(map(store.held, INPUTS)))
     )
     for key in INPUTS:
-        sampler.samples([key], 100, whole)
-    assert [sampler.held(key) for key in INPUTS] == [0, 100, 100, 100]
+        store.samples([key], 100, whole)
+    assert [store.held(key) for key in INPUTS] == [0, 100, 100, 100]
     assert max(held_while_drawing) == 200

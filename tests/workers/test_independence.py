@@ -6,7 +6,8 @@ import pytest
 
 from dpspec.audit._core.errors import CouldNotTest
 from dpspec.audit._sampling.executor import Request
-from dpspec.audit._sampling.outputs import snapshot, tabulate, tabulate_array
+from dpspec.audit._sampling.outputs import snapshot
+from dpspec.audit._sampling.tabulation import tabulate, tabulate_array
 from dpspec.audit._sampling.workers.repeats import repeated_columns
 from tests.workers.mechanisms import (
     HiddenStream,

@@ -86,7 +86,7 @@ def audit(
         seed=seed,
     )
     job = Job(mechanism, batched, extract)
-    return run(lambda engine: engine.run(saved), job, domain, claim, options, name, progress)
+    return run(lambda schedule: schedule.run(saved), job, domain, claim, options, name, progress)
 
 
 def replay(
@@ -142,7 +142,9 @@ def replay(
     )
     job, domain = Job(mechanism, options.batched, extract), pairs([(witness.first, witness.second)])
     title = report.name if name is None else name
-    again = run(lambda engine: engine.replay(witness), job, domain, claim, options, title, progress)
+    again = run(
+        lambda schedule: schedule.replay(witness), job, domain, claim, options, title, progress
+    )
     return attrs.evolve(again, relation=report.relation)
 
 

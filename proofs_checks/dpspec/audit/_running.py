@@ -17,13 +17,15 @@ from dpspec.definitions import InputError
 from dpspec.definitions._internal import brief
 
 from ._core.claim import PrivacyClaim
+from ._core.verdict import decide
 from ._domains.base import Domain
 from ._options import Options
+from ._report.progress import ProgressReporter
 from ._report.provenance import provenance, without_paths
 from ._report.report import Progress, Report
 from ._report.summary import findings
 from ._sampling.executor import Executor, Job, LocalExecutor
-from ._search.schedule import Engine
+from ._search.schedule import Schedule
 
 
 def name_of(mechanism: Any) -> str:
@@ -80,7 +82,7 @@ def _executor(job: Job, options: Options) -> Executor:
 
 
 def run(
-    course: Callable[[Engine], None],
+    course: Callable[[Schedule], None],
     job: Job,
     domain: Domain,
     claim: PrivacyClaim,
@@ -88,28 +90,30 @@ def run(
     name: str | None,
     progress: Callable[[Progress], None] | None,
 ) -> Report:
-    """Return the report on an engine that has followed `course`."""
+    """Return the report on a schedule that has followed `course`."""
     check_job(job)
     if progress is not None and not callable(progress):
         raise InputError(f"progress={brief(progress)} cannot be called. Pass a function.")
     started = time.perf_counter()
-    engine, cause, interrupted = None, _call_mismatch(job), False
+    schedule, failure, interrupted = None, _call_mismatch(job), False
+    on_draw = ProgressReporter(progress, options)
     try:
         # Before the budget's clock starts, since each can take a second.
         importlib.import_module("scipy.special")
         next(domain.pairs(random.Random(0)), None)
-        if cause is None:
+        if failure is None:
             with _unseeded(), contextlib.closing(_executor(job, options)) as executor:
-                engine = Engine(domain, claim, options, executor, progress)
-                course(engine)
+                schedule = Schedule(domain, claim, options, executor, on_draw)
+                course(schedule)
     except CouldNotTest as error:
-        cause = str(error)
+        failure = str(error)
     except KeyboardInterrupt:
         interrupted = True
-    engine = engine or Engine(domain, claim, options, LocalExecutor(job), None)
-    engine.notes += domain.caveats()
+    schedule = schedule or Schedule(domain, claim, options, LocalExecutor(job), on_draw)
+    calls = schedule.sampler.observed.calls(schedule.sampler.usual_cost())
+    decision = decide(schedule.tester, calls, failure=failure, interrupted=interrupted)
     return Report(
-        **without_paths(findings(engine, claim, cause, interrupted=interrupted)),
+        **without_paths(findings(schedule, decision)),
         name=name_of(job.mechanism) if name is None else str(name),
         claim=claim,
         relation=domain.relation,

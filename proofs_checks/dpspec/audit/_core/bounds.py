@@ -11,17 +11,46 @@ Hence, for every n, p and q,
 Take r so that this is the error allowed. Otherwise (X, Y) lies under some corner (x, y) of a
 staircase drawn round the quarter circle of radius r, and then p and q obey the one-sided
 Clopper-Pearson bounds at levels Φ(-x) and Φ(-y). The least ln((p - δ) / q) over the corners is
-therefore a lower bound on ε.
+therefore a lower bound on ε. The corners do not depend on δ, so the bounds for every δ hold at
+once, and δ may be chosen after the counts are seen.
 """
 
 import math
-from functools import lru_cache
+from collections.abc import Callable
+from functools import lru_cache, partial
+from typing import Any
 
+import attrs
 import numpy as np
 
-from dpspec.audit._sampling.table import Floats
+from .claim import PrivacyClaim
+from .columns import Floats
 
-_STEPS = 48
+# More corners would gain under 1% of the radius.
+_CORNERS = 48
+# Enough halvings of [0, 1] to place a bound near 1e-13 to ten digits.
+_HALVINGS = 80
+
+
+@attrs.frozen
+class Bound:
+    """The claim implies (`epsilon`, `delta`)-DP. At that δ, ε is at least `log_ratio`."""
+
+    log_ratio: float
+    epsilon: float
+    delta: float
+
+    @property
+    def epsilon_lower(self) -> float:
+        return max(self.log_ratio, 0.0)
+
+    @property
+    def margin(self) -> float:
+        return self.log_ratio - self.epsilon
+
+    @property
+    def refutes(self) -> bool:
+        return self.margin > 0
 
 
 def _normal_tail(z: float) -> float:
@@ -43,21 +72,56 @@ def radius(error: float) -> float:
 
 def corners(first_hits: int, second_hits: int, n: int, error: float) -> tuple[Floats, Floats]:
     """Return arrays (P, Q) such that, but for `error`, p ≥ P[i] and q ≤ Q[i] for some i."""
-    from scipy.special import betaincinv, ndtr
+    from scipy.special import betainc, betaincc, betainccinv, betaincinv, ndtr
 
-    angles = np.linspace(0, math.pi / 2, _STEPS + 1)
+    angles = np.linspace(0, math.pi / 2, _CORNERS + 1)
     first_levels = ndtr(-radius(error) * np.cos(angles[:-1]))
     second_levels = ndtr(-radius(error) * np.sin(angles[1:]))
-    lows, highs = np.zeros(_STEPS), np.ones(_STEPS)
+    lows, highs = np.zeros(_CORNERS), np.ones(_CORNERS)
     if first_hits > 0:
-        lows[:] = betaincinv(first_hits, n - first_hits + 1, first_levels)
+        shape = first_hits, n - first_hits + 1
+        tail, inverse = partial(betainc, *shape), partial(betaincinv, *shape)
+        lows = _clopper_pearson(tail, inverse, first_levels, safe_end=0.0)
     if second_hits < n:
-        highs[:] = 1 - betaincinv(n - second_hits, second_hits + 1, second_levels)
+        shape = second_hits + 1, n - second_hits
+        tail, inverse = partial(betaincc, *shape), partial(betainccinv, *shape)
+        highs = _clopper_pearson(tail, inverse, second_levels, safe_end=1.0)
     return lows, highs
 
 
-def epsilon_lower(first_hits: int, second_hits: int, n: int, delta: float, error: float) -> float:
-    """Return a bound that exceeds max(0, ln((p - δ) / q)) with probability at most `error`."""
+def _clopper_pearson(
+    tail: Callable[[Floats], Any],
+    inverse: Callable[[Floats], Any],
+    levels: Floats,
+    safe_end: float,
+) -> Floats:
+    """Return the probabilities at which `tail`, which is 0 at `safe_end`, is just under `levels`.
+
+    scipy's inverses are far off for some counts, so each answer is checked by the tail itself.
+    """
+    aims = levels * (1 - 1e-6)  # room for the tail's own rounding
+    guesses: Floats = inverse(aims)
+    tails = tail(guesses)
+    if np.all((0.99 * levels <= tails) & (tails <= levels)):
+        return guesses
+    safe, unsafe = np.full(len(levels), safe_end), np.full(len(levels), 1 - safe_end)
+    for _ in range(_HALVINGS):
+        middle = (safe + unsafe) / 2
+        holds = tail(middle) <= aims
+        safe, unsafe = np.where(holds, middle, safe), np.where(holds, unsafe, middle)
+    return safe
+
+
+def strongest_bound(
+    first_hits: int, second_hits: int, n: int, claim: PrivacyClaim, error: float
+) -> Bound:
+    """Return the bound for the implied (ε, δ) that the counts come nearest to refuting.
+
+    It exceeds ln((p - δ) / q) with probability at most `error`.
+    """
     lows, highs = corners(first_hits, second_hits, n, error)
-    ratio = float(np.min((lows - delta) / highs))
-    return math.log(ratio) if ratio > 1 else 0.0
+    epsilons, deltas = claim.implied_pairs()
+    ratios = np.min((lows - deltas[:, None]) / highs, axis=1)
+    best = int(np.argmax(np.maximum(ratios, 0) * np.exp(-epsilons)))
+    log_ratio = math.log(ratios[best]) if ratios[best] > 0 else -math.inf
+    return Bound(log_ratio, float(epsilons[best]), float(deltas[best]))

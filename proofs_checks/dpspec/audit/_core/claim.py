@@ -7,12 +7,15 @@ from functools import lru_cache
 import attrs
 import numpy as np
 
-from dpspec.audit._sampling.table import Floats
 from dpspec.definitions import InputError, rational
 from dpspec.definitions._internal import brief
 
+from .columns import Floats
+
 # Beyond this no number of draws refutes anything, and exp would overflow.
-_LARGEST_EPSILON = 200.0
+MAX_EPSILON = 200.0
+# A curve is tested at so many ε, up to so many deviations of its privacy loss above the mean.
+_CURVE_POINTS, _CURVE_DEVIATIONS = 141, 7
 
 
 def real(value: object, name: str) -> float:
@@ -71,41 +74,32 @@ class PrivacyClaim:
             return f"zCDP with rho = {self.rho:.6g}"
         if self.mu is not None:
             return f"Gaussian DP with mu = {self.mu:.6g}"
-        return f"epsilon = {self.epsilon:.6g}" + (f", delta = {self.delta:.6g}" * (self.delta > 0))
+        delta = f", delta = {self.delta:.6g}" if self.delta else ""
+        return f"epsilon = {self.epsilon:.6g}{delta}"
 
-    def tightest(self, q: Floats) -> tuple[Floats, Floats]:
-        """Return, for each probability q, the implied (ε, δ) with the least e^ε q + δ."""
-        if self.epsilon is not None:
-            return np.array([min(self.epsilon, _LARGEST_EPSILON)]), np.array([self.delta])
-        epsilons, deltas, crossings = _implied(self)
-        chosen = np.searchsorted(-crossings, -q)
-        return epsilons[chosen], deltas[chosen]
-
-    def tightest_at(self, q: float) -> tuple[float, float]:
-        if self.epsilon is not None:
-            return self.epsilon, self.delta
-        epsilons, deltas = self.tightest(np.array([q]))
-        return float(epsilons[0]), float(deltas[0])
+    def implied_pairs(self) -> tuple[Floats, Floats]:
+        """Return rising ε and their δ, such that the claim implies (ε, δ)-DP for each."""
+        return _implied_pairs(self)
 
     def ceiling(self, q: Floats) -> Floats:
         """Return the most that an event's probability can be, if it is q on a neighbour."""
-        epsilons, deltas = self.tightest(q)
-        return np.minimum(np.exp(epsilons) * q + deltas, 1.0)
+        epsilons, deltas = self.implied_pairs()
+        factors = np.exp(np.minimum(epsilons, MAX_EPSILON))
+        return np.asarray(np.min(factors * q[:, None] + deltas, axis=1, initial=1.0))
 
 
 @lru_cache(maxsize=32)
-def _implied(claim: PrivacyClaim) -> tuple[Floats, Floats, Floats]:
-    """Return implied pairs by rising ε, and the falling q at which each gives way to the next."""
+def _implied_pairs(claim: PrivacyClaim) -> tuple[Floats, Floats]:
+    if claim.epsilon is not None:
+        return np.array([claim.epsilon]), np.array([claim.delta])
     spread = claim.mu if claim.mu is not None else math.sqrt(2 * (claim.rho or 0.0))
     if spread == 0:
-        return np.zeros(1), np.zeros(1), np.zeros(0)
-    epsilons = np.linspace(0, min(spread**2 / 2 + 7 * spread, _LARGEST_EPSILON), 141)
+        return np.zeros(1), np.zeros(1)
+    greatest = min(spread * (spread / 2 + _CURVE_DEVIATIONS), MAX_EPSILON)
+    epsilons = np.linspace(0, greatest, _CURVE_POINTS)
     if claim.mu is not None:
-        deltas = gaussian_delta(claim.mu, epsilons)
-    else:
-        deltas = concentrated_delta(claim.rho or 0.0, epsilons)
-    crossings = -np.diff(deltas) / np.diff(np.expm1(epsilons))
-    return epsilons, deltas, np.minimum.accumulate(crossings)
+        return epsilons, gaussian_delta(claim.mu, epsilons)
+    return epsilons, concentrated_delta(claim.rho or 0.0, epsilons)
 
 
 def gaussian_delta(mu: float, epsilons: Floats) -> Floats:

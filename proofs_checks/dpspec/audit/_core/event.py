@@ -3,10 +3,10 @@
 import attrs
 import numpy as np
 
-from dpspec.audit._sampling.table import Floats, Mask, OutputTable
-
+from .columns import Columns, Floats, Mask
 from .feature import Feature
 
+# Up to so many ranges, comparing with each is quicker than a binary search.
 _FEW_RANGES = 6
 
 
@@ -43,7 +43,11 @@ class Event:
     def __str__(self) -> str:
         return self.words
 
-    def hits(self, table: OutputTable) -> Mask:
+    def hits(self, table: Columns) -> Mask:
+        """Return which outputs are in the event."""
+        # A column that was never read would pass for a part that the outputs lack.
+        if unread := set(self.feature.columns()).difference(table.names):
+            raise RuntimeError(f"The event needs {min(unread)}, which was not read.")
         return self.contains(self.feature.values(table))
 
     def contains(self, values: Floats) -> Mask:

@@ -6,12 +6,15 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from dpspec.audit._sampling.table import Floats, OutputTable, is_label_column
 from dpspec.definitions import InputError
+
+from .columns import Columns, Floats
 
 _MANTISSA = np.uint64(2**52 - 1)
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 MAX_TRAILING_ZEROS = 3
+# A step function's cells are numbered in one byte.
+_MAX_LOOKUP_NUMBERS = 500
 
 
 @attrs.frozen(cache_hash=True)
@@ -33,7 +36,7 @@ class Feature:
         fits = {
             "column": not self.of,
             "weighted": count == len(self.of) > 0,
-            "lookup": len(self.of) == 1 and count % 2 == 0 and 0 < count < 500,
+            "lookup": len(self.of) == 1 and count % 2 == 0 and 0 < count < _MAX_LOOKUP_NUMBERS,
             "round": len(self.of) == count == 1,
             "remainder": len(self.of) == count == 1,
             "count": bool(self.of) and count == 1,
@@ -41,7 +44,7 @@ class Feature:
         if not fits:
             raise InputError(f"{self.op!r} has the wrong arguments. Use an unedited report.")
 
-    def values(self, table: OutputTable, known: "dict[Feature, Floats] | None" = None) -> Floats:
+    def values(self, table: Columns, known: "dict[Feature, Floats] | None" = None) -> Floats:
         """Return the feature of each output. `known` remembers results for this table."""
         if self.op == "column":
             return table.column(self.column)
@@ -54,11 +57,6 @@ class Feature:
         if self.op == "column":
             return (self.column,)
         return tuple(dict.fromkeys(name for part in self.of for name in part.columns()))
-
-    @property
-    def is_categorical(self) -> bool:
-        """Whether the order of its values means nothing."""
-        return self.op in ("pattern", "bits") or is_label_column(self.column)
 
 
 def column(name: str) -> Feature:

@@ -9,9 +9,10 @@ import math
 import attrs
 import numpy as np
 
-from dpspec.audit._core.errors import CouldNotTest
-from dpspec.audit._sampling.table import Floats, Mask, OutputTable
+from .columns import Floats, Mask
+from .errors import CouldNotTest
 
+# e^-32 is about 1e-14, which leaves room for the many checks of one audit.
 _NATS = 32.0
 
 
@@ -22,19 +23,13 @@ def _dependent(symptom: str) -> CouldNotTest:
     )
 
 
-def _kinds(head: OutputTable) -> Floats:
-    return np.unique(np.nan_to_num(head.values), axis=1, return_counts=True)[1].astype(np.float64)
-
-
-def check_fresh(earlier: OutputTable, later: OutputTable) -> None:
-    """Compare the starts of two runs of draws on one input."""
-    if earlier.names != later.names:
-        return
-    n = min(len(earlier), len(later))
-    one, other = (np.nan_to_num(table.values[:, :n], nan=0.25) for table in (earlier, later))
+def check_fresh(earlier: Floats, later: Floats) -> None:
+    """Compare the starts of two runs of draws on one input, each with a row for each part."""
+    n = min(earlier.shape[1], later.shape[1])
+    one, other = (np.nan_to_num(run[:, :n], nan=0.25) for run in (earlier, later))
     if np.array_equal(one, other):
         # Given which outputs came, every order of them is equally likely.
-        counts = _kinds(earlier.rows(0, n))
+        counts = np.unique(one, axis=1, return_counts=True)[1]
         if math.lgamma(n + 1) - sum(math.lgamma(count + 1) for count in counts) > _NATS:
             raise _dependent("two runs on one input gave the same sequence of varied outputs")
     elif np.all(one == one[:, :1]) and np.all(other == other[:, :1]):
@@ -55,6 +50,8 @@ def _surprise(hits: Floats, sizes: Floats) -> float:
 class Tally:
     """An event's hits on one input, block by block, and how they follow one another."""
 
+    hits: int = 0
+    draws: int = 0
     block_hits: list[int] = attrs.field(factory=list)
     block_sizes: list[int] = attrs.field(factory=list)
     steps: int = 0
@@ -62,16 +59,10 @@ class Tally:
     steps_to_hit: int = 0
     steps_between_hits: int = 0
 
-    @property
-    def hits(self) -> int:
-        return sum(self.block_hits)
-
-    @property
-    def draws(self) -> int:
-        return sum(self.block_sizes)
-
     def add(self, hits: Mask) -> None:
         count = int(np.count_nonzero(hits))
+        self.hits += count
+        self.draws += len(hits)
         self.block_hits.append(count)
         self.block_sizes.append(len(hits))
         self.steps += len(hits) - 1

@@ -1,4 +1,8 @@
-"""Saying a feature and an event in words."""
+"""Saying a feature and an event in words.
+
+The words describe the very set that was counted, whatever the sample holds. A long list or a
+learnt score is abbreviated, and says so. The sample only supplies labels and examples.
+"""
 
 import math
 import sys
@@ -8,66 +12,104 @@ import numpy as np
 
 from dpspec.audit._core.event import Event, Range
 from dpspec.audit._core.feature import MAX_TRAILING_ZEROS, Feature
-from dpspec.audit._sampling.table import RAISES, ROOT, OutputTable, is_label_column, label_column
+from dpspec.audit._sampling.table import (
+    RAISES,
+    ROOT,
+    SUMMARIES,
+    OutputTable,
+    is_label_column,
+    label_column,
+)
 
-_SHOWN = 6
+UNSEEN = "a value that was not seen again"
+
+_MAX_LISTED = 6
+_MAX_TERMS = 4
+_LARGEST = sys.float_info.max
+_SIGN_BIT, _EXPONENT_BIAS = 2048, 1023
+_SUMMARY_WORDS = {
+    name: f"the {what} the numbers in the output's arrays"
+    for name, what in zip(
+        SUMMARIES, ("sum of", "sum of the squares of", "greatest of", "least of"), strict=True
+    )
+}
 
 
-def _listed(items: list[str], joiner: str) -> str:
-    if len(items) > _SHOWN:
-        return f"{', '.join(items[: _SHOWN - 1])} {joiner} {len(items) - _SHOWN + 1} more"
+def _listed(items: list[str], joiner: str, count: int = 0) -> str:
+    """Join items as a list in English, of which there are `count` if these are only the first."""
+    if (count := max(count, len(items))) > _MAX_LISTED:
+        items = [*items[: _MAX_LISTED - 1], f"{count - _MAX_LISTED + 1} more"]
     return f" {joiner} ".join([", ".join(items[:-1]), items[-1]] if len(items) > 1 else items)
 
 
-def number_words(value: float, *, exact: bool = False) -> str:
-    if abs(value) >= sys.float_info.max:
-        return "inf" if value > 0 else "-inf"
-    if value % 1 == 0 and abs(value) < 1e15:
-        return str(int(value))
-    return repr(value) if exact else f"{value:.7g}"
+def number_words(value: float) -> str:
+    return str(int(value)) if value % 1 == 0 and abs(value) < 1e15 else repr(float(value))
 
 
-def _span(feature: Feature) -> str:
-    names = [name.strip("<>") for name in feature.columns()]
-    return _listed(names, "and") if len(names) <= 3 else f"{names[0]}, ..., {names[-1]}"
+def _parts_words(feature: Feature) -> str:
+    names = [feature_words(Feature("column", column=name)) for name in feature.columns()]
+    if len(names) <= _MAX_TERMS:
+        return _listed(names, "and")
+    return f"{len(names):,} parts from {names[0]} to {names[-1]}"
 
 
-def _value(feature: Feature, labels: Mapping[float, str] | None) -> str:
-    value = (*feature.numbers, 0.0)[0]
-    return (labels or {}).get(value) or number_words(value, exact=True)
+def _step_words(step: float) -> str:
+    mantissa, exponent = math.frexp(step)
+    return f"2**{exponent - 1}" if mantissa == 0.5 else number_words(step)
+
+
+def _operand_words(feature: Feature) -> str:
+    words = feature_words(feature)
+    return words if feature.op == "column" else f"({words})"
 
 
 def feature_words(feature: Feature, labels: Mapping[float, str] | None = None) -> str:
     if feature.op == "column":
         name = feature.column
-        return name[1:-1] if is_label_column(name) else name
+        return name[1:-1] if is_label_column(name) else _SUMMARY_WORDS.get(name, name)
     if feature.op == "weighted":
         return _sum_words(feature)
-    inner = feature_words(feature.of[0])
+    if feature.op == "pattern":
+        return _pattern_words(feature)
+    inner, number = feature.of[0], (*feature.numbers, 0.0)[0]
+    counted = (labels or {}).get(number) or number_words(number)
     return {
-        "round": inner,
-        "remainder": f"{inner} % {_value(feature, None)}",
-        "grid": f"the exponent of the lowest set bit of {inner}",
-        "bits": f"the sign, exponent and last bits of {inner}",
-        "lookup": f"a step function of {inner}",
-        "max": f"the greatest of {_span(feature)}",
-        "min": f"the least of {_span(feature)}",
-        "count": f"the number of times that {_value(feature, labels)} is among {_span(feature)}",
-        "squares": f"the sum of the squares of {_span(feature)}",
-        "pattern": f"({_span(feature)})",
+        "round": f"{feature_words(inner)} rounded to a multiple of {_step_words(number)}",
+        "remainder": f"{_operand_words(inner)} % {number_words(number)}",
+        "grid": f"the exponent of the lowest set bit of {_operand_words(inner)}",
+        "bits": f"the sign, exponent and last bits of {_operand_words(inner)}",
+        "lookup": f"a step function of {_operand_words(inner)}",
+        "max": f"the greatest of {_parts_words(feature)}",
+        "min": f"the least of {_parts_words(feature)}",
+        "count": f"the number of times that {counted} is among {_parts_words(feature)}",
+        "squares": f"the sum of the squares of {_parts_words(feature)}",
     }[feature.op]
+
+
+def _pattern_words(feature: Feature) -> str:
+    if len(feature.of) > _MAX_TERMS:
+        return f"the pattern of {_parts_words(feature)}"
+    parts = (part.of[0] if part.op == "lookup" else part for part in feature.of)
+    return f"({', '.join(map(feature_words, parts))})"
 
 
 def _sum_words(feature: Feature) -> str:
     if any(part.op == "lookup" for part in feature.of):
-        return f"a learnt score of {_span(feature)}"
-    if len(feature.of) > 4:
-        return f"{'the' if set(feature.numbers) == {1} else 'a weighted'} sum of {_span(feature)}"
-    terms = (
-        f"{'-' if weight < 0 else '+'} {f'{abs(weight):.4g} ' * (abs(weight) != 1)}{name}"
-        for weight, name in zip(feature.numbers, map(feature_words, feature.of), strict=True)
-    )
+        return f"a learnt score of {_parts_words(feature)}"
+    if len(feature.of) > _MAX_TERMS:
+        kind = "the" if set(feature.numbers) == {1} else "a weighted"
+        return f"{kind} sum of {_parts_words(feature)}"
+    terms = []
+    for weight, part in zip(feature.numbers, feature.of, strict=True):
+        factor = "" if abs(weight) == 1 else f"{number_words(abs(weight))} * "
+        terms.append(f"{'-' if weight < 0 else '+'} {factor}{_operand_words(part)}")
     return " ".join(terms).removeprefix("+ ")
+
+
+def _rounded_words(value: float, step: float) -> str:
+    """Return the shortest number that rounds to this multiple of `step`."""
+    shorter = (float(f"{value:.{digits}g}") for digits in range(1, 17))
+    return number_words(next((s for s in shorter if abs(s - value) < step / 2), value))
 
 
 def value_words(feature: Feature, value: float, sample: OutputTable) -> str:
@@ -75,16 +117,19 @@ def value_words(feature: Feature, value: float, sample: OutputTable) -> str:
     if math.isnan(value):
         return "absent"
     if is_label_column(feature.column):
-        return sample.labels.get(value, "another value")
+        return sample.labels.get(value, UNSEEN)
+    if feature.op == "round":
+        return _rounded_words(value, feature.numbers[0])
     if feature.op == "bits":
         fields, zeros = divmod(int(value), MAX_TRAILING_ZEROS + 1)
-        ending = "000" if zeros == MAX_TRAILING_ZEROS else "1" + "0" * zeros
-        return f"({'-' if fields >= 2048 else '+'}, {fields % 2048 - 1023}, ...{ending})"
+        ending = "0" * zeros if zeros == MAX_TRAILING_ZEROS else "1" + "0" * zeros
+        sign, exponent = divmod(fields, _SIGN_BIT)
+        return f"({'-' if sign else '+'}, {exponent - _EXPONENT_BIAS}, ...{ending})"
     if feature.op != "pattern":
-        return number_words(value, exact=feature.op == "column")
+        return number_words(value)
     rows = np.flatnonzero(feature.values(sample) == value)
     if not len(rows):
-        return "a rare pattern"
+        return UNSEEN
     example = sample.rows(int(rows[0]), int(rows[0]) + 1)
     return f"({', '.join(_part_words(part, example) for part in feature.of)})"
 
@@ -99,56 +144,96 @@ def _part_words(part: Feature, example: OutputTable) -> str:
 
 def _range_words(feature: Feature, each: Range, sample: OutputTable) -> str:
     low, high = each.ends
+    # JSON has no infinity, so the largest float stands in for it, unless that too is an output.
+    if (low, high) in ((_LARGEST, math.inf), (-math.inf, -_LARGEST)):
+        if _LARGEST not in np.abs(feature.values(sample)):
+            return "inf" if low > 0 else "-inf"
+    elif feature.op == "round":
+        step = feature.numbers[0]
+        with np.errstate(all="ignore"):
+            inward = np.ceil(low / step) * step, np.floor(high / step) * step
+        low, high = (
+            float(i) if np.isfinite(i) else e for i, e in zip(inward, (low, high), strict=True)
+        )
     if low == high:
         return value_words(feature, low, sample)
-    if each.low is None and each.high is None:
-        return "a number"
-    if low >= sys.float_info.max or high <= -sys.float_info.max:
-        return "inf" if low > 0 else "-inf"
+    least, most = (value_words(feature, end, sample) for end in (low, high))
     if each.low is None or each.high is None:
-        bound = f"at most {number_words(high)}"
-        return bound if each.low is None else f"at least {number_words(low)}"
-    return f"between {number_words(low)} and {number_words(high)}"
+        return f"at most {most}" if each.low is None else f"at least {least}"
+    return f"between {least} and {most}"
 
 
-def _presence_words(name: str, present: bool, sample: OutputTable) -> str:
+def _label_clause(subject: str, label: str) -> str:
+    return f"the call {label}" if label.startswith(RAISES) else f"{subject} is {label}"
+
+
+def _examples(subject: str, name: str, sample: OutputTable) -> str:
+    codes = np.unique(sample.column(name)).tolist()
+    seen = [_label_clause(subject, sample.labels[c]) for c in codes if c in sample.labels]
+    return f" (as when {' or '.join(seen[:2])})" if seen else ""
+
+
+def _presence_words(feature: Feature, present: bool, sample: OutputTable) -> str:
+    name, subject = feature.column, feature_words(feature, sample.labels)
+    if name.startswith("<list("):
+        return f"{subject} {'exists' if present else 'does not exist'}"
+    if is_label_column(name):
+        kinds = ["a text", "an enum", "None", "NaN"]
+        if subject == ROOT:
+            kinds.append("an exception")
+        if present:
+            return f"{subject} is {_listed(kinds, 'or')}{_examples(subject, name, sample)}"
+        return f"{subject} is neither {_listed(kinds, 'nor')}"
     if name.startswith("(") and " in " in name and not name.startswith("(number "):
         return name[1:-1] if present else f"not {name}"
-    if name == ROOT and not present:
-        kinds = np.unique(sample.column(label_column(ROOT)))
-        if len(texts := [sample.labels[k] for k in kinds.tolist() if k in sample.labels]) == 1:
-            return _label_words(ROOT, texts[0], negated=False)
     if name == ROOT:
-        return f"the call {'returns a' if present else 'returns no'} number"
-    return f"{name} {'exists' if present else 'does not exist'} as a number"
+        if present:
+            return "the call returns a number"
+        return f"the call returns no number{_examples(ROOT, label_column(ROOT), sample)}"
+    return f"{subject} {'exists' if present else 'does not exist'} as a number"
 
 
-def _label_words(subject: str, text: str, *, negated: bool) -> str:
-    if text.startswith(RAISES):
-        return f"the call does not raise {text[len(RAISES) :]}" if negated else f"the call {text}"
-    return f"{subject} is {'not ' * negated}{text}"
+def _grid_words(feature: Feature, each: Range) -> str | None:
+    inner = feature_words(feature.of[0])
+    if each.high is None and each.low is not None:
+        return f"{inner} is a nonzero multiple of 2**{math.ceil(each.low)}"
+    if each.low is None and each.high is not None:
+        return f"{inner} is finite and not a multiple of 2**{math.floor(each.high) + 1}"
+    return None
+
+
+def _missing_words(feature: Feature, sample: OutputTable) -> str:
+    """Say what a sum makes of the parts that an output lacks, if some outputs do."""
+    while feature.op == "round":
+        feature = feature.of[0]
+    is_sum = feature.op in ("weighted", "squares")
+    if is_sum and any(np.isnan(part.values(sample)).any() for part in feature.of):
+        return ", where a missing part counts as 0"
+    return ""
 
 
 def event_words(event: Event, sample: OutputTable) -> str:
     """Return the event as a clause, such as "output[0] is at least 3"."""
     feature = event.feature
+    every_value = Range(None, None) in event.ranges
+    if every_value or not event.ranges:
+        if every_value == event.absent:
+            return "the output is anything" if every_value != event.negated else "nothing happens"
+        return _presence_words(feature, every_value != event.negated, sample)
+    one_range = len(event.ranges) == 1 and not (event.absent or event.negated)
+    if feature.op == "grid" and one_range and (words := _grid_words(feature, event.ranges[0])):
+        return words
     subject = feature_words(feature, sample.labels)
-    everything = event.ranges == (Range(None, None),)
-    if is_label_column(feature.column):
-        if not event.ranges:
-            kinds = np.unique(sample.column(feature.column)).tolist()
-            texts = [sample.labels[kind] for kind in kinds if kind in sample.labels]
-            text = _listed(texts, "or") or "text, None or NaN"
-            return _label_words(subject, text, negated=event.absent != event.negated)
-    elif (everything or not event.ranges) and everything != event.absent:
-        return _presence_words(subject, everything != event.negated, sample)
-    if feature.op == "grid" and len(event.ranges) == 1 and not (event.absent or event.negated):
-        low, high = event.ranges[0].low, event.ranges[0].high
-        inner = feature_words(feature.of[0])
-        if high is None and low is not None:
-            return f"{inner} is a nonzero multiple of 2**{math.ceil(low)}"
-        if low is None and high is not None:
-            return f"{inner} is not a multiple of 2**{math.floor(high) + 1}"
-    shown = [_range_words(feature, each, sample) for each in event.ranges[:_SHOWN]]
-    options = shown + [""] * (len(event.ranges) - len(shown)) + ["absent"] * event.absent
-    return _label_words(subject, _listed(options, "or") or "nothing", negated=event.negated)
+    options = [_range_words(feature, each, sample) for each in event.ranges[:_MAX_LISTED]]
+    if len(options) == 1 and options[0].startswith(RAISES) and not event.absent:
+        verb = "does not raise" if event.negated else "raises"
+        return f"the call {verb} {options[0].removeprefix(RAISES)}"
+    options = [f"a raised {o.removeprefix(RAISES)}" if o.startswith(RAISES) else o for o in options]
+    if event.absent:
+        options.insert(0, "without a label" if is_label_column(feature.column) else "absent")
+    count = len(event.ranges) + event.absent
+    if not event.negated:
+        listed = _listed(options, "or", count)
+    else:
+        listed = f"not {options[0]}" if count == 1 else f"neither {_listed(options, 'nor', count)}"
+    return f"{subject} is {listed}{_missing_words(feature, sample)}"

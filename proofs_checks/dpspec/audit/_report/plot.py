@@ -4,10 +4,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from dpspec.audit._core.claim import PrivacyClaim
+from dpspec.audit._core.claim import MAX_EPSILON, PrivacyClaim
+from dpspec.audit._core.columns import Floats, Mask
 from dpspec.audit._core.event import Event
-from dpspec.audit._sampling.table import Floats, Mask, OutputTable, joined
-from dpspec.audit._search.confirm import Result
+from dpspec.audit._sampling.table import OutputTable, is_categorical
 
 from .event_words import feature_words, number_words, value_words
 from .report import Bin, Plot
@@ -16,18 +16,17 @@ _BINS = 30
 Points = tuple[tuple[float, float], ...]
 
 
-def plot(result: Result, claim: PrivacyClaim) -> Plot:
-    event = result.witness.event
-    n = min(map(len, result.outputs))
-    sample = joined([table.rows(0, n) for table in result.outputs])
+def plot(event: Event, sample: OutputTable, claim: PrivacyClaim) -> Plot:
+    """The first half of the `sample` is from the first input, and the rest from the second."""
+    n = len(sample) // 2
     values = event.feature.values(sample)
     inside = event.contains(values)
     distinct = len(np.unique(values[~np.isnan(values)]))
     with np.errstate(all="ignore"):
-        if event.feature.is_categorical or distinct <= _BINS:
+        if is_categorical(event.feature) or distinct <= _BINS:
             groups = _by_value(event, values, inside, sample)
         else:
-            groups = _by_stretch(event, values)
+            groups = _by_interval(event, values)
     groups.append(("no number", np.isnan(values)))
     groups = [(label, members) for label, members in groups if members.any()]
     bins = tuple(
@@ -53,8 +52,8 @@ def _by_value(
     ]
 
 
-def _by_stretch(event: Event, values: Floats) -> list[tuple[str, Mask]]:
-    """Equal stretches that cover all but the far tails, with a bin's edge at the event's own."""
+def _by_interval(event: Event, values: Floats) -> list[tuple[str, Mask]]:
+    """Equal intervals that cover all but the far tails, with a bin's edge at the event's own."""
     low, high = np.quantile(values[np.isfinite(values)], [0.005, 0.995], method="nearest")
     edges = low + (high / _BINS - low / _BINS) * np.arange(_BINS - 1) * _BINS / (_BINS - 2)
     edges = np.array([float(f"{edge:.{_digits(low, high)}g}") for edge in edges])
@@ -94,8 +93,8 @@ def _trade_off(groups: list[Mask], inside: Mask, n: int) -> Points:
 def _claimed(claim: PrivacyClaim) -> Points:
     """The least false negative rate that the claim allows; the curve is its own mirror image."""
     rates = np.concatenate([[0.0], np.geomspace(1e-5, 0.02, 12), np.linspace(0.025, 0.5, 20)])
-    epsilon, delta = claim.tightest_at(0.5)
-    rates = np.sort(np.append(rates, (1 - delta) / (1 + np.exp(min(epsilon, 200.0)))))
+    epsilons, deltas = claim.implied_pairs()
+    rates = np.sort(np.append(rates, (1 - deltas[0]) / (1 + np.exp(min(epsilons[0], MAX_EPSILON)))))
     misses = 1 - claim.ceiling(rates)
     upper = [(float(q), float(m)) for q, m in zip(rates, misses, strict=True) if m >= q - 1e-12]
     return tuple(dict.fromkeys([*upper, *((m, q) for q, m in reversed(upper)), (1.0, 0.0)]))

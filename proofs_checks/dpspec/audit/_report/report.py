@@ -1,12 +1,13 @@
 """What an audit found, as plain values that can be stored, read back and said in words."""
 
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar
 
 import attrs
 
 from dpspec._files import check_format, printable, structure
 from dpspec.audit._core.claim import PrivacyClaim
 from dpspec.audit._core.event import Event
+from dpspec.audit._core.verdict import Verdict
 from dpspec.definitions import InputError
 
 from .records import decode, encode, identity
@@ -15,8 +16,6 @@ from .wording import FLOAT_BITS_ADVICE, bound_words, dataset_words, percent
 FORMAT = 1
 
 T = TypeVar("T", bound=attrs.AttrsInstance)
-
-Verdict = Literal["violation", "none-found", "could-not-test"]
 
 
 @attrs.frozen

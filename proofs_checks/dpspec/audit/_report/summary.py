@@ -1,86 +1,116 @@
-"""Turning what an engine has done into the fields of a report."""
+"""Turning the core's decision, and what the search did, into the fields of a report."""
 
+import re
 import statistics
 from typing import Any
 
-import numpy as np
+import attrs
 
-from dpspec.audit._core.bounds import radius
-from dpspec.audit._core.claim import PrivacyClaim
-from dpspec.audit._search.confirm import Result
-from dpspec.audit._search.events.power import evidence_rate
-from dpspec.audit._search.schedule import Engine
+from dpspec.audit._core.testing import Result
+from dpspec.audit._core.verdict import Decision, could_refute
+from dpspec.audit._sampling.table import OutputTable, joined
+from dpspec.audit._search.schedule import Schedule
 
+from .event_words import UNSEEN, event_words
 from .plot import plot
+from .reach import Reach
+from .report import Witness
+
+# So many digits after the point are a float's last ones, and no choice of its author's.
+_SPELT_OUT_FLOAT = re.compile(r"\.\d{12}")
+_LONGEST_EXCEPTION = 200
 
 
-def findings(
-    engine: Engine, claim: PrivacyClaim, cause: str | None, *, interrupted: bool
-) -> dict[str, Any]:
-    """Return the verdict and what supports it. A `cause` overrides any test."""
-    plain, bits = engine.tester.refutation(bits=False), engine.tester.refutation(bits=True)
-    refutation = None if cause else plain or bits
-    shown = None if cause else refutation or engine.tester.best()
-    notes = [*dict.fromkeys(engine.notes), *_remarks(engine)]
-    if refutation and plain and bits:
-        notes.append(f"The low bits of its floats leak too: {bits.witness.event}.")
-    if interrupted and not refutation:
-        cause = "The audit was interrupted."
-    verdict = "violation" if refutation else "could-not-test" if cause else "none-found"
-    longest = max(engine.tester.results, key=lambda result: result.witness.draws, default=None)
+def findings(schedule: Schedule, decision: Decision) -> dict[str, Any]:
+    shown, refuted = decision.shown, decision.verdict == "violation"
+    witness = shown and _witness(schedule, shown)
+    notes = _remarks(schedule)
+    if shown and refuted:
+        notes += _remarks_on_bits(schedule, shown)
     return {
-        "verdict": verdict,
-        "epsilon_lower": shown.witness.epsilon_lower if shown else 0.0,
-        "witness": refutation and refutation.witness,
-        "closest": shown.witness if shown and not refutation else None,
-        "cause": cause,
-        "draws": engine.meter.draws,
-        "inputs": engine.sampler.inputs,
-        "pairs": len(engine.trials.tried),
-        "largest": engine.sampler.observed.largest,
-        "detectable": _detectable(engine, longest, claim)
-        if longest and verdict == "none-found"
-        else None,
+        "verdict": decision.verdict,
+        "epsilon_lower": witness.epsilon_lower if witness else 0.0,
+        "witness": witness if refuted else None,
+        "closest": None if refuted else witness,
+        "cause": decision.cause,
+        "draws": schedule.meter.draws,
+        "inputs": schedule.sampler.inputs,
+        "pairs": len(schedule.trials.tried),
+        "largest": schedule.sampler.observed.largest,
+        **(_reach(schedule) if decision.verdict == "none-found" else {}),
         "notes": tuple(notes),
-        "warnings": tuple(engine.sampler.observed.warnings),
-        "plot": shown and plot(shown, claim),
+        "warnings": tuple(schedule.sampler.observed.warnings),
+        "plot": shown and plot(shown.plan.event, _sample(schedule, shown), schedule.tester.claim),
     }
 
 
-def _remarks(engine: Engine) -> list[str]:
-    observed = engine.sampler.observed
-    remarks = []
+def _sample(schedule: Schedule, result: Result) -> OutputTable:
+    """Return the first outputs of a look, as many on the first input as then on the second."""
+    sides = [joined(schedule.planner.outputs[result][key]) for key in result.plan.pair]
+    n = min(result.draws, *map(len, sides))
+    return joined([side.rows(0, n) for side in sides])
+
+
+def _witness(schedule: Schedule, result: Result) -> Witness:
+    event, bound = result.plan.event, result.bound
+    words = event_words(event, _sample(schedule, result))
+    # A saved event still has the words for a label that a mended mechanism no longer gives.
+    if UNSEEN not in words or not event.words:
+        event = attrs.evolve(event, words=words)
+    first, second = map(schedule.trials.domain.data, result.plan.pair)
+    counts = result.first_hits, result.second_hits, result.draws
+    return Witness(first, second, event, *counts, bound.epsilon_lower, bound.epsilon, bound.delta)
+
+
+def _remarks(schedule: Schedule) -> list[str]:
+    observed = schedule.sampler.observed
+    remarks = list(schedule.trials.domain.caveats())
+    if schedule.skipped_a_witness:
+        remarks.append("A saved witness was skipped: it may lie outside the domain.")
     if observed.raised and observed.returned and observed.traceback:
         share = observed.raised / (observed.raised + observed.returned)
-        last_line = observed.traceback.splitlines()[-1][:200]
+        last_line = observed.traceback.splitlines()[-1][:_LONGEST_EXCEPTION]
         remarks.append(f"{100 * share:.3g}% of the calls raised, such as with {last_line}")
     if observed.printed:
         remarks.append("What the mechanism printed was dropped, and not audited.")
-    scanned = [trial.plain for trial in engine.trials if trial.plain]
+    scanned = [trial.plain for trial in schedule.trials if trial.plain]
     if observed.returned and scanned and not any(finds.varies for finds in scanned):
         remarks.append("The output never varied. Check that the mechanism returns its result.")
     return remarks
 
 
-def _detectable(engine: Engine, result: Result, claim: PrivacyClaim) -> str:
-    """Say which leaks the longest test would more likely than not have shown."""
-    n = result.witness.draws
+def _remarks_on_bits(schedule: Schedule, refutation: Result) -> list[str]:
+    event = refutation.plan.event
+    if event.float_bits:
+        return []
+    remarks = []
+    if bits := schedule.tester.refutation(bits=True):
+        remarks.append(f"The low bits of its floats leak too: {_witness(schedule, bits).event}.")
+    sample = _sample(schedule, refutation)
+    of_text = any(name.startswith(("<", "len(")) for name in event.feature.columns())
+    texts = [*event.feature.columns(), *(sample.labels.values() if of_text else ())]
+    if spelt := next(filter(_SPELT_OUT_FLOAT.search, texts), None):
+        remarks.append(
+            f"The cause may be the low bits of a float: a text or key such as {spelt} spells out "
+            "its rounding error, which depends on the input. float_bits=False cannot hide digits "
+            "in a text. Round each number before it is formatted."
+        )
+    return remarks
 
-    def shows(p: Any, q: Any) -> Any:
-        with np.errstate(all="ignore"):
-            return n * evidence_rate(p, q, claim) > radius(result.error) ** 2 / 2
 
-    chances = np.geomspace(1e-12, 1, 400)
-    rare = chances[shows(chances, np.zeros(len(chances)))]
-    if not len(rare):
-        return f"No leak at all could have shown in {n:,} draws a side. Raise the budget."
-    words = f"an outcome of probability {rare[0]:.2g} that the neighbour never gives"
-    epsilon, delta = result.witness.epsilon, result.witness.delta
-    if claim.epsilon is not None and delta < 0.25:
-        losses = epsilon + np.geomspace(1e-5, 10, 400)
-        common = losses[shows(np.full(len(losses), 0.5), (0.5 - delta) * np.exp(-losses))]
-        if len(common):
-            words = f"an epsilon of {common[0]:.4g} on an event of probability 1/2, or {words}"
-    usual = int(statistics.median(max(t.n, t.gap_n) for t in engine.trials.tried))
-    others = f" The typical pair got only {usual:,}." * (len(engine.trials.tried) > 1)
-    return f"The longest test, of {n:,} draws a side, was sized to show {words}.{others}"
+def _reach(schedule: Schedule) -> dict[str, Any]:
+    claim, tried = schedule.tester.claim, schedule.trials.tried
+    telling = [r for r in schedule.tester.results if could_refute(claim, r.draws, r.error)]
+    longest = max(telling, key=lambda result: result.draws)
+    searched = max((trial.n for trial in tried), default=0)
+    reach = Reach(claim, min(longest.draws, searched or longest.draws), longest.error)
+    where = "On the pair that was searched most" if len(tried) > 1 else "On this pair"
+    if not searched:
+        where = "On this pair and event"
+    words = f"{where}, {reach.draws:,} draws a side would most likely have shown {reach.words()}."
+    if len(tried) > 1:
+        usual = int(statistics.median(max(trial.n, trial.gap_n) for trial in tried))
+        words += f" The typical pair got only {usual:,}."
+    if schedule.sampler.is_wide and searched:
+        words += " Of so many parts, only those whose mean or spread stood out were looked into."
+    return {"reach": reach.rare_outcome(), "detectable": words}

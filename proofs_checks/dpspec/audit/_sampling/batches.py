@@ -7,13 +7,15 @@ import numpy as np
 
 from dpspec.audit._core.errors import CouldNotTest
 
+from .foreign import is_tensor, tensor_as_array
+
 
 def members_of(batch: Any, n: int) -> Any:
     """Return the n outputs of a batched call as an array or a list."""
     if isinstance(batch, Iterator):
         batch = [output for _, output in zip(range(n + 1), batch, strict=False)]
     elif not isinstance(batch, np.ndarray) and hasattr(batch, "__array__"):
-        batch = np.asarray(batch)
+        batch = _as_array(batch)
     sized = batch.ndim > 0 if isinstance(batch, np.ndarray) else isinstance(batch, Sequence)
     if not sized or isinstance(batch, str | bytes | Mapping | Set) or len(batch) != n:
         got = f"{len(batch):,}" if sized else f"a {type(batch).__name__}"
@@ -22,3 +24,13 @@ def members_of(batch: Any, n: int) -> Any:
             "mechanism(data, n) must return a list or an array of n independent outputs."
         )
     return batch
+
+
+def _as_array(batch: Any) -> Any:
+    try:
+        return tensor_as_array(batch) if is_tensor(batch) else np.asarray(batch)
+    except Exception as error:
+        raise CouldNotTest(
+            f"The batch, a {type(batch).__name__}, cannot be read as an array "
+            f"({type(error).__name__}: {error}). Return a list or a numpy array of the outputs."
+        ) from None

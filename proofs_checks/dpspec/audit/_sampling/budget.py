@@ -1,4 +1,4 @@
-"""An audit's two resources, draws and seconds, and the error that it may spend."""
+"""An audit's two resources: draws and seconds."""
 
 import math
 import time
@@ -42,25 +42,9 @@ class Allowance:
         seconds = seconds if self.deadline < math.inf else math.inf
         return Allowance.of(self.meter, self.draws * share, min(self.seconds * share, seconds))
 
+    def less(self, draws: float, seconds: float) -> "Allowance":
+        return Allowance(self.meter, self.last_draw - int(draws), self.deadline - seconds)
+
     def buys(self, seconds_each: float) -> int:
         """Return how many draws are left, if each takes this long."""
         return int(min(self.draws, self.seconds / max(seconds_each, 1e-12)))
-
-
-@attrs.define
-class ErrorBudget:
-    """The chance of a false alarm that no test has yet been given. It is never handed back."""
-
-    left: float
-    tests: int = 0
-
-    def take(self, share: float) -> float:
-        error = self.left * share
-        self.left -= error
-        self.tests += 1
-        return error
-
-    @property
-    def usual_share(self) -> float:
-        """A share that leaves 5 / (k + 5) of the whole after k tests."""
-        return 1 / (self.tests + 6)

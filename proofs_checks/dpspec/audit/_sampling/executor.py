@@ -16,8 +16,9 @@ from dpspec.audit._core.errors import CouldNotTest
 
 from .batches import members_of
 from .muting import Heard, muted
-from .outputs import raised, snapshot, tabulate, tabulate_array
+from .outputs import raised, snapshot
 from .table import OutputTable
+from .tabulation import tabulate, tabulate_array
 
 
 @attrs.frozen

@@ -5,11 +5,14 @@ from typing import Any
 
 import attrs
 
-from dpspec.audit._core.errors import CouldNotTest
+from dpspec.audit._core.verdict import Calls
 
 from .executor import Drawn, Request
 
 _MAX_WARNINGS = 20
+# A mechanism has stopped if a last run of calls all raised, so many of them were expected to
+# return, and the run is such a share of all calls.
+_MISSED_RETURNS, _STREAK_SHARE = 30, 0.1
 
 
 @attrs.define
@@ -23,6 +26,8 @@ class Observed:
     _calls: Counter[Any] = attrs.field(factory=Counter)
     _returns: Counter[Any] = attrs.field(factory=Counter)
     _return_rates: dict[Any, float] = attrs.field(factory=dict)
+    _calls_by_length: Counter[int] = attrs.field(factory=Counter)
+    _returns_by_length: Counter[int] = attrs.field(factory=Counter)
     # Since the last call that returned: the calls, and how many of them were expected to return.
     _streak: int = 0
     _missed_returns: float = 0.0
@@ -32,6 +37,9 @@ class Observed:
         self.returned += returned
         self.raised += drawn.raised
         self._calls[key] += returned + drawn.raised
+        if drawn.table is not None:
+            self._calls_by_length[len(request.data)] += len(drawn.table)
+            self._returns_by_length[len(request.data)] += returned
         if returned:
             self._returns[key] += returned
             self._return_rates[key] = self._returns[key] / self._calls[key]
@@ -46,14 +54,20 @@ class Observed:
         self.printed |= drawn.printed
         self.largest = max(self.largest, len(request.data))
 
-    def check_that_it_returns(self) -> None:
-        if self.raised and not self.returned:
-            raise CouldNotTest(f"Every call raised an exception.\n{self.traceback}")
+    def calls(self, seconds_each: float) -> Calls:
+        rates = {
+            size: self._returns_by_length[size] / n for size, n in self._calls_by_length.items()
+        }
+        if self.raised and not rates:
+            rates = {self.largest: 0.0}
+        return Calls(rates, self.traceback, self._stopped(), seconds_each)
 
-    def check_that_it_still_returns(self) -> None:
-        if self._missed_returns > 30 and 10 * self._streak > self.returned + self.raised:
-            raise CouldNotTest(
-                f"After {self.returned:,} calls had returned, the last {self._streak:,} all "
-                "raised. If the mechanism uses up a budget or other state, make a new one in "
-                f"each call.\n{self.traceback}"
-            )
+    def _stopped(self) -> str | None:
+        long = self._streak > _STREAK_SHARE * (self.returned + self.raised)
+        if self._missed_returns <= _MISSED_RETURNS or not long:
+            return None
+        return (
+            f"After {self.returned:,} calls had returned, the last {self._streak:,} all raised. "
+            "If the mechanism uses up a budget or other state, make a new one in each call.\n"
+            f"{self.traceback}"
+        )

@@ -1,100 +1,175 @@
-"""Turning whatever a mechanism returns into a table of numbers.
+"""Reading one output of a mechanism as named numbers and labels.
 
 Values, shapes, keys and their order are kept. The difference between 1, 1.0 and True is not, nor
 that between a list, a tuple and an array.
 """
 
-import dataclasses
-import datetime
+import contextlib
 import enum
-import hashlib
 import itertools
 import math
 import numbers
 import re
-import uuid
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set, ValuesView
 from decimal import Decimal
 from functools import lru_cache
-from pathlib import PurePath
-from types import SimpleNamespace
 from typing import Any
 
-import attrs
 import numpy as np
 from numpy.typing import NDArray
 
+from dpspec.audit._core.columns import Floats
 from dpspec.audit._core.errors import CouldNotTest
 
-from .table import MODULUS, RAISES, ROOT, OutputTable, commonest, label_column, residue_column
+from .arrays import EXACT_INTEGERS, Place, as_array, entry_names, fits_in_floats, inner_lengths
+from .foreign import fields_of, incomparable, plainer, unshown_parts
+from .table import MODULUS, RAISES, ROOT, SUMMARIES, WIDE, label_column, residue_column
 
-# A flattened output: the number, or the label, found at each path into it.
-Row = dict[str, float | str]
+# The number, or the label, found at each path into an output.
+Parts = dict[str, float | str]
 
-MAX_PARTS = 1_000_000
-_MAX_LABELS = 2000
-_EXACT_INTEGERS = 2**53
+# The names of this many parts take 150 MB. Outside arrays each part costs far more.
+MAX_PARTS, MAX_LOOSE_PARTS = 2_000_000, 1_000_000
+# From this size on, numbers are quicker to keep together than one by one.
+_LEAST_ARRAY = 32
 _SPELT_OUT = 32
+_SEARCHED_FOR_NUMBERS = 10_000
 _NUMBER_IN_TEXT = re.compile(r"-?\d+\.?\d*(?:e[-+]?\d+)?", re.ASCII)
 _SMALL_NUMBERS = {float, bool, np.float64, np.float32, np.bool_, np.int32, np.int8, np.uint8}
-_PLAIN_NUMBERS = {float, int, bool, np.float64, np.int64}
+_BUILT_IN = {float, int, bool, str, bytes, type(None), list, tuple, dict, set, frozenset}
+_CARRY_NOTHING = _BUILT_IN | _SMALL_NUMBERS | {np.int64, np.ndarray}
 
 
-def raised(error: BaseException) -> Row:
+class Flat:
+    """An output, copied: its loose `parts`, and the entries of its arrays, place by place."""
+
+    __slots__ = ("arrays", "parts", "places", "size", "visited")
+
+    def __init__(self) -> None:
+        self.parts: Parts = {}
+        self.places: tuple[Place, ...] = ()
+        self.arrays: list[Floats] = []
+        self.size = 0
+        self.visited: dict[int, Any] = {}
+
+    def check_room(self, loose: int = 0, entries: int = 0) -> None:
+        loose += len(self.parts)
+        if loose > MAX_LOOSE_PARTS or loose + self.size + entries > MAX_PARTS + _SPELT_OUT:
+            raise CouldNotTest(
+                f"The output has too many parts: the limit is {MAX_PARTS:,}, of which "
+                f"{MAX_LOOSE_PARTS:,} may lie outside arrays of numbers. Pass extract= to pick "
+                "those to audit, such as one layer of a model."
+            )
+
+    def add_array(self, place: Place, array: NDArray[Any]) -> None:
+        self.check_room(entries=array.size)
+        self.places += (place,)
+        self.arrays.append(np.array(array, dtype=np.float64, order="C").reshape(-1))
+        self.size += array.size
+
+
+def raised(error: BaseException) -> Flat:
     """Return an exception as an output: its type, and nothing of its message."""
-    return {label_column(ROOT): RAISES + type(error).__name__}
+    flat = Flat()
+    flat.parts[label_column(ROOT)] = RAISES + type(error).__name__
+    return flat
 
 
 def snapshot(output: Any) -> Any:
-    """Return a number, an array or a Row that later calls of the mechanism cannot change."""
+    """Return a number, a small array or a Flat, which later calls cannot change."""
     kind = type(output)
     if kind in _SMALL_NUMBERS:
         return output
-    if kind in _PLAIN_NUMBERS and -_EXACT_INTEGERS < output < _EXACT_INTEGERS:
+    if (kind is int or kind is np.int64) and -EXACT_INTEGERS < output < EXACT_INTEGERS:
         return output
-    if kind is np.ndarray and output.dtype.kind in "biuf":
+    if kind is np.ndarray and output.size < WIDE and output.dtype.kind in "biuf":
         return output.copy()
-    if (kind is list or kind is tuple) and _PLAIN_NUMBERS.issuperset(map(type, output)):
-        array = np.array(output)
-        if array.dtype.kind in "bi" or not np.abs(array).max(initial=0) >= _EXACT_INTEGERS:
+    if (kind is list or kind is tuple) and len(output) < WIDE:
+        array = as_array(output)
+        if array is not None and array.size < WIDE:
             return array
-    return flattened(output)
+    return flat_of(output)
 
 
-def flattened(output: Any) -> Row:
-    row: Row = {}
+def flat_of(output: Any) -> Flat:
+    flat = Flat()
     try:
-        _flatten(output, ROOT, row)
+        _flatten(output, ROOT, flat)
     except RecursionError:
         raise CouldNotTest("The output holds itself, or nests too deeply to compare.") from None
-    return row
+    if flat.size >= WIDE:
+        flat.parts = _summaries(flat.arrays) | flat.parts
+    return flat
 
 
-def _flatten(value: Any, path: str, row: Row) -> None:
+def flattened(output: Any) -> Parts:
+    """Return every part of a value one by one."""
+    flat = flat_of(output)
+    for place, array in zip(flat.places, flat.arrays, strict=True):
+        for name, number in zip(entry_names(place), array.tolist(), strict=True):
+            _flatten_number(number, name, flat.parts)
+        flat.parts |= inner_lengths(place)
+    return flat.parts
+
+
+def _summaries(arrays: list[Floats]) -> Parts:
+    """Whole-output statistics, since an event cannot name each of so many entries."""
+    with np.errstate(all="ignore"):
+        total = sum(float(array.sum()) for array in arrays)
+        squares = sum(float(np.einsum("i,i", array, array)) for array in arrays)
+        greatest = float(np.max([array.max() for array in arrays]))
+        least = float(np.min([array.min() for array in arrays]))
+    return dict(zip(SUMMARIES, (total, squares, greatest, least), strict=True))
+
+
+def _flatten(value: Any, path: str, flat: Flat) -> None:
     if isinstance(value, enum.Enum):
-        row[label_column(path)] = f"{type(value).__name__}.{value.name}"
-    elif isinstance(value, float | numbers.Real | Decimal | np.bool_):
-        _flatten_number(value, path, row)
+        flat.parts[label_column(path)] = f"{type(value).__name__}.{value.name}"
+        return
+    _flatten_shown(value, path, flat)
+    if type(value) not in _CARRY_NOTHING:
+        _flatten_unshown(value, path, flat)
+
+
+def _flatten_shown(value: Any, path: str, flat: Flat) -> None:
+    if isinstance(value, float | numbers.Real | Decimal | np.bool_):
+        _flatten_number(value, path, flat.parts)
     elif value is None:
-        row[label_column(path)] = "None"
+        flat.parts[label_column(path)] = "None"
     elif isinstance(value, str | bytes | bytearray):
-        row.update(_text_parts(value if isinstance(value, str) else value.decode("latin-1"), path))
+        flat.parts |= _text_parts(
+            value if isinstance(value, str) else value.decode("latin-1"), path
+        )
     elif isinstance(value, Mapping):
-        _flatten_mapping(value, path, row)
+        _flatten_mapping(value, path, flat)
     elif isinstance(value, Set):
-        _flatten_keys(value, path, row)
-        row.update((f"({_key_text(member)} in {path})", 1.0) for member in value)
+        flat.check_room(loose=len(value))
+        _flatten_keys(value, path, flat.parts)
+        flat.parts.update((f"({_key_text(member)} in {path})", 1.0) for member in value)
     elif isinstance(value, Sequence | Iterator | ValuesView):
-        _flatten_sequence(value, path, row)
-    elif (fields := _fields(value)) is not None:
+        _flatten_sequence(value, path, flat)
+    elif type(value) is np.ndarray and value.size >= _LEAST_ARRAY:
+        _flatten_array(value, path, flat)
+    elif (fields := fields_of(value)) is not None:
         for name, part in fields.items():
-            _flatten(part, f"{path}.{name}", row)
+            _flatten(part, f"{path}.{name}", flat)
     else:
-        _flatten(_plainer(value, path), path, row)
+        _flatten(plainer(value, path), path, flat)
 
 
-def _flatten_number(value: Any, path: str, row: Row) -> None:
+def _flatten_unshown(value: Any, path: str, flat: Flat) -> None:
+    # Once for each object, since one may link back to its owner. Holding it keeps its id its own.
+    if id(value) in flat.visited:
+        return
+    flat.visited[id(value)] = value
+    for name, part in unshown_parts(value):
+        # A logger, a lock or an open file should not stop the audit of the rest.
+        with contextlib.suppress(CouldNotTest):
+            if not isinstance(part, Iterator):
+                _flatten(part, f"{path}.{name}", flat)
+
+
+def _flatten_number(value: Any, path: str, parts: Parts) -> None:
     if isinstance(value, np.timedelta64):
         value = value.astype("int64")
     try:
@@ -102,51 +177,71 @@ def _flatten_number(value: Any, path: str, row: Row) -> None:
     except OverflowError:
         number = math.inf if value > 0 else -math.inf
     if number != number:
-        row[label_column(path)] = "NaN"
+        parts[label_column(path)] = "NaN"
         return
-    row[path] = number
-    if abs(number) >= _EXACT_INTEGERS and isinstance(value, numbers.Integral):
-        row[residue_column(path)] = float(int(value) % MODULUS)
+    parts[path] = number
+    if abs(number) >= EXACT_INTEGERS and isinstance(value, numbers.Integral):
+        parts[residue_column(path)] = float(int(value) % MODULUS)
 
 
-def _flatten_sequence(parts: Iterable[Any], path: str, row: Row) -> None:
-    listed = list(itertools.islice(parts, MAX_PARTS + 1))
-    if len(listed) + len(row) > MAX_PARTS:
-        raise CouldNotTest(
-            f"The output has over {MAX_PARTS:,} parts. Pass extract= to pick those to audit."
-        )
-    row[f"len({path})"] = float(len(listed))
-    for index, part in enumerate(listed):
-        _flatten(part, f"{path}[{index}]", row)
+def _flatten_array(array: NDArray[Any], path: str, flat: Flat) -> None:
+    flat.check_room(entries=array.size)
+    if fits_in_floats(array):
+        flat.parts[f"len({path})"] = float(len(array))
+        flat.add_array(Place(path, shape=array.shape), array)
+    else:
+        _flatten_sequence(array.tolist(), path, flat)
 
 
-def _flatten_mapping(mapping: Mapping[Any, Any], path: str, row: Row) -> None:
-    _flatten_keys(mapping, path, row)
-    keys = list(map(_key_text, mapping))
-    for key, part in zip(keys, mapping.values(), strict=True):
-        if type(part) is float and part == part:
-            row[f"{path}[{key}]"] = part
-        else:
-            _flatten(part, f"{path}[{key}]", row)
+def _flatten_sequence(members: Iterable[Any], path: str, flat: Flat) -> None:
+    listed = list(itertools.islice(members, MAX_PARTS + _SPELT_OUT + 1))
+    flat.check_room(entries=len(listed))
+    flat.parts[f"len({path})"] = float(len(listed))
+    if len(listed) >= _LEAST_ARRAY and (array := as_array(listed)) is not None:
+        flat.add_array(Place(path, shape=array.shape), array)
+        return
+    flat.check_room(loose=len(listed))
+    for index, member in enumerate(listed):
+        _flatten(member, f"{path}[{index}]", flat)
+
+
+def _flatten_mapping(mapping: Mapping[Any, Any], path: str, flat: Flat) -> None:
+    flat.check_room(entries=len(mapping))
+    parts = flat.parts
+    _flatten_keys(mapping, path, parts)
+    array = None
+    if len(mapping) >= WIDE and {int, str}.issuperset(map(type, mapping)):
+        array = as_array(list(mapping.values()))
+    if array is not None and array.ndim == 1:
+        flat.add_array(Place(path, keys=tuple(mapping)), array)
+        keys = list(map(_key_text, itertools.islice(mapping, _SPELT_OUT)))
+    else:
+        flat.check_room(loose=len(mapping))
+        keys = list(map(_key_text, mapping))
+        for key, member in zip(keys, mapping.values(), strict=True):
+            if type(member) is float and member == member:
+                parts[f"{path}[{key}]"] = member
+            else:
+                _flatten(member, f"{path}[{key}]", flat)
     # Keys in the order of their first record, or of their true counts, are a leak.
     if len(keys) > 1:
-        row[label_column(f"list({path})[0]")] = keys[0]
+        parts[label_column(f"list({path})[0]")] = keys[0]
     if len(keys) > 2:
-        row[label_column(f"list({path})")] = f"[{', '.join(keys[:_SPELT_OUT])}]"
+        parts[label_column(f"list({path})")] = f"[{', '.join(keys[:_SPELT_OUT])}]"
 
 
-def _flatten_keys(keys: Any, path: str, row: Row) -> None:
-    row[f"len({path})"] = float(len(keys))
+def _flatten_keys(keys: Any, path: str, parts: Parts) -> None:
+    parts[f"len({path})"] = float(len(keys))
     # Noisy floats never recur as keys, so they are also compared by rank.
     if keys and all(isinstance(key, float) and key == key for key in keys):
-        row.update((f"sorted({path})[{rank}]", key) for rank, key in enumerate(sorted(keys)))
+        parts.update((f"sorted({path})[{rank}]", key) for rank, key in enumerate(sorted(keys)))
 
 
 @lru_cache(maxsize=4096)
-def _text_parts(text: str, path: str) -> Row:
+def _text_parts(text: str, path: str) -> Parts:
     """Return a string as a whole, and the pieces that recur even if the whole never does."""
-    parts: Row = {label_column(path): repr(str(text)), f"len({path})": float(len(text))}
-    found = _NUMBER_IN_TEXT.findall(text[:10_000])
+    parts: Parts = {label_column(path): repr(str(text)), f"len({path})": float(len(text))}
+    found = _NUMBER_IN_TEXT.findall(text[:_SEARCHED_FOR_NUMBERS])
     for index, number in enumerate(found[:_SPELT_OUT]):
         parts[f"(number {index + 1} in {path})"] = float(number)
     # The digits of a decimal fraction would give away its low bits.
@@ -170,119 +265,5 @@ def _key_text(key: Any) -> str:
         return f"{{{', '.join(sorted(map(_key_text, key)))}}}"
     text = repr(key)
     if not isinstance(key, str) and " at 0x" in text:
-        raise _incomparable(key, "A key in the output")
+        raise incomparable(key, "A key in the output")
     return text
-
-
-def _fields(value: Any) -> Mapping[str, Any] | None:
-    if dataclasses.is_dataclass(value) and not isinstance(value, type):
-        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-    if attrs.has(type(value)):
-        return attrs.asdict(value, recurse=False)
-    if isinstance(value, SimpleNamespace):
-        return vars(value)
-    if isinstance(value, complex | np.complexfloating):
-        return {"real": value.real, "imag": value.imag}
-    return None
-
-
-def _plainer(value: Any, path: str) -> Any:
-    """Return a value of a foreign type as built-in ones, without importing its library."""
-    if isinstance(value, np.ndarray | np.generic):
-        return value.tolist()
-    if type(value).__name__ in ("NAType", "NaTType"):
-        return None
-    if isinstance(value, datetime.date | datetime.timedelta):
-        return _as_seconds(value)
-    if isinstance(value, BaseException):
-        return type(value).__name__
-    if isinstance(value, uuid.UUID | PurePath | datetime.time):
-        return str(value)
-    if hasattr(value, "columns") and hasattr(value, "to_dict"):
-        return {name: value[name] for name in value.columns}
-    if hasattr(value, "index") and hasattr(value, "to_dict"):
-        return value.to_dict() if value.index.is_unique else list(value.items())
-    for method in ("tolist", "to_list", "to_pydict", "toarray", "model_dump", "__array__"):
-        if hasattr(value, method) and not isinstance(value, type):
-            return getattr(value, method)()
-    raise _incomparable(value, f"`{path}`")
-
-
-def _as_seconds(value: datetime.date | datetime.timedelta) -> float:
-    if isinstance(value, datetime.timedelta):
-        return value.total_seconds()
-    if isinstance(value, datetime.datetime):
-        return value.replace(tzinfo=value.tzinfo or datetime.UTC).timestamp()
-    return value.toordinal() * 86400.0
-
-
-def _incomparable(value: Any, what: str) -> CouldNotTest:
-    return CouldNotTest(
-        f"{what} is a {type(value).__name__} object, which cannot be compared. Return numbers, "
-        "strings or containers of them, or pass extract= to pick out what is released."
-    )
-
-
-def tabulate(snapshots: list[Any], wanted: tuple[str, ...] | None = None) -> OutputTable:
-    """Return the table of these snapshots. If `wanted` is given, other columns may be left out."""
-    kinds = set(map(type, snapshots))
-    if dict not in kinds and np.ndarray not in kinds:
-        return tabulate_array(np.array(snapshots, dtype=np.float64), wanted)
-    if kinds == {np.ndarray} and len({(part.shape, part.dtype) for part in snapshots}) == 1:
-        return tabulate_array(np.array(snapshots), wanted)
-    return _tabulate_rows([s if type(s) is dict else flattened(s) for s in snapshots], wanted)
-
-
-def tabulate_array(array: NDArray[Any], wanted: tuple[str, ...] | None = None) -> OutputTable:
-    """Return the table whose outputs lie along the first axis of a numeric array."""
-    if array.size == 0 or not _fits_in_floats(array):
-        return _tabulate_rows([flattened(output) for output in array.tolist()], wanted)
-    names, lengths = _array_columns(array.shape[1:])
-    flat = array.reshape(len(array), -1)
-    width = flat.shape[1]
-    values = np.empty((len(names), len(array)))
-    values[:width] = flat.T
-    values[width:] = np.array(lengths)[:, None]
-    if array.dtype.kind != "f" or not np.isnan(values[:width].min()):
-        return OutputTable(names, values)
-    undefined = np.isnan(values[:width])
-    rows = np.flatnonzero(undefined.any(axis=1))
-    code = _code("NaN")
-    return OutputTable(
-        names + tuple(label_column(names[row]) for row in rows),
-        np.concatenate([values, np.where(undefined[rows], code, np.nan)]),
-        {code: "NaN"},
-    )
-
-
-def _fits_in_floats(array: NDArray[Any]) -> bool:
-    if array.dtype.kind in "iu" and array.dtype.itemsize == 8:
-        return bool(array.min() > -_EXACT_INTEGERS and array.max() < _EXACT_INTEGERS)
-    return array.dtype.kind in "biuf"
-
-
-@lru_cache(maxsize=64)
-def _array_columns(shape: tuple[int, ...]) -> tuple[tuple[str, ...], tuple[float, ...]]:
-    """Return the names that `flattened` gives an array, entries first, and the lengths' values."""
-    row = flattened(np.zeros(shape))
-    lengths = {name: float(value) for name, value in row.items() if name.startswith("len(")}
-    return (*(name for name in row if name not in lengths), *lengths), tuple(lengths.values())
-
-
-def _tabulate_rows(rows: list[Row], wanted: tuple[str, ...] | None) -> OutputTable:
-    names = wanted or commonest(Counter(itertools.chain.from_iterable(rows)), len(rows))
-    values = np.empty((len(names), len(rows)))
-    labels: dict[float, str] = {}
-    for position, name in enumerate(names):
-        entries = [row.get(name, math.nan) for row in rows]
-        if name.startswith("<"):
-            codes = {entry: _code(entry) for entry in set(entries) if isinstance(entry, str)}
-            labels.update((codes[text], text[:80]) for text in sorted(codes)[:_MAX_LABELS])
-            entries = [codes[entry] if isinstance(entry, str) else entry for entry in entries]
-        values[position] = entries
-    return OutputTable(names, values, labels)
-
-
-def _code(label: str) -> float:
-    digest = hashlib.blake2b(label.encode(errors="backslashreplace"), digest_size=6).digest()
-    return float(int.from_bytes(digest))

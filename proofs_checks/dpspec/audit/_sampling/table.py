@@ -7,14 +7,18 @@ from functools import lru_cache
 
 import attrs
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Mask = NDArray[np.bool_]
+from dpspec.audit._core.columns import Floats
+from dpspec.audit._core.feature import Feature
 
 ROOT = "output"
 RAISES = "raises "
 MODULUS = 720720  # the least common multiple of 1..16
+# From this many parts on, an output is summarised and its columns are screened as they stream by.
+WIDE = 4096
+SUMMARIES = tuple(f"{name}(arrays({ROOT}))" for name in ("sum", "squares", "max", "min"))
+MAX_SPARSE_COLUMNS = 256
+MAX_LABELS = 2000
 _LARGE_BYTES = 2**20
 
 
@@ -27,6 +31,11 @@ def is_label_column(name: str) -> bool:
     return name.startswith("<")
 
 
+def is_categorical(feature: Feature) -> bool:
+    """Return whether the order of a feature's values means nothing."""
+    return feature.op in ("pattern", "bits") or is_label_column(feature.column)
+
+
 def residue_column(path: str) -> str:
     """Return the name of the column that keeps the low digits of an integer too big for a float."""
     return f"({path} % {MODULUS})"
@@ -36,16 +45,19 @@ def is_residue_column(name: str) -> bool:
     return name.endswith(f" % {MODULUS})")
 
 
-@lru_cache(maxsize=64)
 def _positions(names: tuple[str, ...]) -> dict[str, int]:
-    return {name: position for position, name in enumerate(names)}
+    return dict(zip(names, range(len(names)), strict=True))
+
+
+_cached_positions = lru_cache(maxsize=64)(_positions)
 
 
 @attrs.frozen(eq=False)
 class OutputTable:
     """`values[j, i]` is the part `names[j]` of output i, or NaN where that output has none.
 
-    An entry depends on its own output alone, so an event means the same in every table.
+    An entry depends on its own output alone. `column` takes a column that the table lacks for
+    absent, which is good enough for the search; a test insists on its columns.
     `labels` gives the text behind each code in the label columns.
     """
 
@@ -57,25 +69,25 @@ class OutputTable:
         return int(self.values.shape[1])
 
     def column(self, name: str) -> Floats:
-        position = _positions(self.names).get(name)
+        position = _cached_positions(self.names).get(name)
         return np.full(len(self), np.nan) if position is None else self.values[position]
 
     def rows(self, start: int, stop: int) -> "OutputTable":
         return OutputTable(self.names, self.values[:, start:stop], self.labels)
 
+    def first_columns(self, count: int) -> "OutputTable":
+        """Return a copy of the first columns, which lets go of the rest."""
+        return OutputTable(self.names[:count], self.values[:count].copy(), self.labels)
+
     def with_names(self, names: tuple[str, ...]) -> "OutputTable":
         """Return the same outputs under exactly these columns."""
         if names == self.names:
             return self
-        values = np.full((len(names), len(self)), np.nan)
         positions = _positions(self.names)
-        for row, name in enumerate(names):
-            if name in positions:
-                values[row] = self.values[positions[name]]
+        rows = np.array([positions.get(name, -1) for name in names], dtype=np.intp)
+        values = np.full((len(names), len(self)), np.nan)
+        values[rows >= 0] = self.values[rows[rows >= 0]]
         return OutputTable(names, values, self.labels)
-
-
-MAX_SPARSE_COLUMNS = 256
 
 
 def aligned(tables: Sequence[OutputTable]) -> list[OutputTable]:

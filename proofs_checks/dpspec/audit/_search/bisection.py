@@ -7,17 +7,17 @@ import attrs
 
 from dpspec.audit._domains.base import Chain, Pair
 from dpspec.audit._sampling.budget import Allowance
-from dpspec.audit._sampling.sampler import Sampler
+from dpspec.audit._sampling.store import Store
 
 from .events.gap import gap
 
-_DESCENTS = 3
+_MAX_DESCENTS = 3
 # Small samples of one distribution are often this far apart.
 _NOISE = 3.0
 
 
 @attrs.frozen
-class _Stretch:
+class _Segment:
     start: int
     stop: int
     gap: float
@@ -27,14 +27,14 @@ class _Stretch:
         return (self.gap - _NOISE) / (self.stop - self.start)
 
 
-def steep_steps(chain: Chain, sampler: Sampler, n: int, allowance: Allowance) -> Iterator[Pair]:
+def steep_steps(chain: Chain, store: Store, n: int, allowance: Allowance) -> Iterator[Pair]:
     """Yield the steps at which the outputs change most, from n draws on a few of the inputs."""
 
-    def stretches(points: list[int]) -> list[_Stretch]:
+    def segments(points: list[int]) -> list[_Segment]:
         keys = [chain.at(point) for point in points]
-        samples = sampler.samples(list(dict.fromkeys(keys)), n, allowance)
+        samples = store.samples(list(dict.fromkeys(keys)), n, allowance)
         return [
-            _Stretch(start, stop, gap(samples[one], samples[other]))
+            _Segment(start, stop, gap(samples[one], samples[other]))
             for (start, one), (stop, other) in pairwise(zip(points, keys, strict=True))
             if one in samples and other in samples and one != other
         ]
@@ -45,17 +45,17 @@ def steep_steps(chain: Chain, sampler: Sampler, n: int, allowance: Allowance) ->
         chain.steps * 3 // 4,
         *(1 << k for k in range(chain.steps.bit_length())),
     }
-    open_stretches = stretches(sorted(ladder))
-    for descent in range(_DESCENTS):
+    open_segments = segments(sorted(ladder))
+    for descent in range(_MAX_DESCENTS):
         # The widest gap may hold one great jump, and the steepest slope a lesser one.
-        open_stretches.sort(key=lambda s: s.slope if descent else s.gap)
-        if not open_stretches or open_stretches[-1].gap < _NOISE:
+        open_segments.sort(key=lambda s: s.slope if descent else s.gap)
+        if not open_segments or open_segments[-1].gap < _NOISE:
             return
-        best = open_stretches.pop()
+        best = open_segments.pop()
         while best.stop - best.start > 1:
-            halves = stretches([best.start, (best.start + best.stop) // 2, best.stop])
+            halves = segments([best.start, (best.start + best.stop) // 2, best.stop])
             if not halves or allowance.is_spent:
                 return
             *others, best = sorted(halves, key=lambda half: half.gap)
-            open_stretches += others
+            open_segments += others
         yield chain.at(best.start), chain.at(best.stop)

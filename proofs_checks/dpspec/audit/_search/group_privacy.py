@@ -1,4 +1,4 @@
-"""Searching among inputs several steps apart, where a small ε is easier to see.
+"""Group-privacy search: among inputs several steps apart, where a small ε is easier to see.
 
 An event whose probability changes by a factor e^ε at one step mostly changes by about e^(kε) over
 k like steps, which shows in 1/k² of the draws. The middle step then inherits the event. A
@@ -18,28 +18,33 @@ from dpspec.audit._core.claim import PrivacyClaim
 from dpspec.audit._domains.base import Domain, Pair
 from dpspec.audit._sampling.budget import Allowance
 
-from .confirm import Lead
+from .candidate import Candidate
 from .events.power import log_ratio
-from .halving import Search
+from .halving import Halving
 from .trials import Trial, Trials
 
-_MOST_STEPS = 7
+# A group has an odd number of steps, which together claim about this much.
+_MIN_STEPS, _MAX_STEPS, _GROUP_EPSILON = 3, 7, 0.8
+# A larger δ grows too fast over a group to leave anything to see.
+_MAX_DELTA = 1e-3
 _PAIRS = 24
+# The rest of the allowance checks the forecast, which fails on too few hits or too many deviations.
+_SEARCH_SHARE, _MIN_HITS, _MAX_SHORTFALL = 0.85, 10, 2.5
 # How far, as a share, the middle step is expected to stray from the average of all.
 _ROUGHNESS = 0.1
 
 
 @attrs.frozen
 class Forecast:
-    """A lead on real neighbours, and by how much its bound should exceed the claim."""
+    """A candidate on real neighbours, and by how much its bound should exceed the claim."""
 
-    lead: Lead
+    candidate: Candidate
     margin: float
 
 
 @attrs.define
-class _Stretched(Domain):
-    """The pairs of a domain, each stretched to `steps` steps. They are no neighbours."""
+class _Groups(Domain):
+    """The pairs of a domain, each extended to `steps` steps. They are no neighbours."""
 
     inner: Domain
     steps: int
@@ -57,7 +62,7 @@ class _Stretched(Domain):
     def key_of(self, data: list[Any]) -> None:
         return None
 
-    def _stretched(self, pairs: Iterator[Pair]) -> Iterator[Pair]:
+    def _extended(self, pairs: Iterator[Pair]) -> Iterator[Pair]:
         for pair in pairs:
             if found := self.inner.stretched(pair, self.steps):
                 middle, ends = found
@@ -65,20 +70,20 @@ class _Stretched(Domain):
                 yield ends
 
     def pairs(self, random: Random) -> Iterator[Pair]:
-        return self._stretched(itertools.islice(self.inner.pairs(random), 4 * _PAIRS))
+        return self._extended(itertools.islice(self.inner.pairs(random), 4 * _PAIRS))
 
     def variants(self, pair: Pair, random: Random) -> Iterator[Pair]:
-        return self._stretched(self.inner.variants(self.middles[pair], random))
+        return self._extended(self.inner.variants(self.middles[pair], random))
 
 
-def forecast(real: Trials, allowance: Allowance) -> Forecast | None:
-    """Return the best lead that stretched pairs give, if the claim is small enough to need them."""
+def group_forecast(real: Trials, allowance: Allowance) -> Forecast | None:
+    """Return the best candidate that groups give, if the claim is small enough to need them."""
     epsilon = real.claim.epsilon
-    if epsilon is None or real.claim.delta > 1e-3:
+    if epsilon is None or real.claim.delta > _MAX_DELTA or real.sampler.is_wide:
         return None
-    steps = min(int(0.8 / max(epsilon, 1e-9)), _MOST_STEPS)
-    domain = _Stretched(real.domain, steps - 1 + steps % 2)
-    if steps < 3:
+    steps = min(int(_GROUP_EPSILON / max(epsilon, 1e-9)), _MAX_STEPS)
+    domain = _Groups(real.domain, steps - 1 + steps % 2)
+    if steps < _MIN_STEPS:
         return None
     trials = Trials(
         domain,
@@ -89,30 +94,36 @@ def forecast(real: Trials, allowance: Allowance) -> Forecast | None:
         real.radius * domain.steps,
         float_bits=False,
         limit=_PAIRS,
+        store=real.store,
     )
     if not trials.proposed(1):
         return None
-    for _ in Search(trials).round(allowance.part(0.85)):
+    for _ in Halving(trials, real.final.part).round(allowance.part(_SEARCH_SHARE)):
         pass
     return _checked(trials.best(), domain, real, allowance)
 
 
-def _checked(far: Trial, domain: _Stretched, real: Trials, allowance: Allowance) -> Forecast | None:
+def _checked(far: Trial, domain: _Groups, real: Trials, allowance: Allowance) -> Forecast | None:
     """Weigh the forecast for the middle step against draws on it."""
     if far.plain is None:
         return None
-    lead = far.lead(far.plain.tightest)
-    pair = domain.middles[lead.pair]
-    n = min(allowance.buys(real.sampler.pair_cost(pair)) // 2, real.sampler.most_rows)
-    samples = real.sampler.samples(pair, n, allowance)
+    candidate = far.candidate(far.plain.tightest)
+    pair = domain.middles[candidate.pair]
+    n = min(allowance.buys(real.sampler.pair_cost(pair)) // 2, real.store.largest_sample)
+    samples = real.store.samples(pair, n, allowance)
     if (n := min(len(samples.get(key, ())) for key in pair)) == 0:
         return None
-    hits = [int(lead.event.hits(samples[key].rows(0, n)).sum()) for key in pair]
+    columns = candidate.event.feature.columns()
+    hits = [
+        int(candidate.event.hits(samples[k].rows(0, n).with_names(columns)).sum()) for k in pair
+    ]
     seen, seen_error = _estimate(hits[0], hits[1], n, real.claim)
-    total, total_error = _estimate(lead.first_hits, lead.second_hits, lead.n, real.claim)
+    total, total_error = _estimate(
+        candidate.first_hits, candidate.second_hits, candidate.n, real.claim
+    )
     expected = (total - total_error) / domain.steps
     doubt = math.hypot(total_error / domain.steps, _ROUGHNESS * expected)
-    if seen < expected - 2.5 * math.hypot(doubt, seen_error) or min(hits) < 10:
+    if seen < expected - _MAX_SHORTFALL * math.hypot(doubt, seen_error) or min(hits) < _MIN_HITS:
         return None
     estimate = expected + (seen - expected) * doubt**2 / (doubt**2 + seen_error**2)
     final = max(real.final.buys(real.sampler.pair_cost(pair)) // 2, 1)
@@ -121,7 +132,7 @@ def _checked(far: Trial, domain: _Stretched, real: Trials, allowance: Allowance)
     scale = 100
     second = (hits[0] + hits[1]) * scale / (1 + math.exp(estimate))
     counts = min(round(second * math.exp(estimate)), n * scale), round(second), n * scale
-    return Forecast(Lead(pair, lead.event, *counts), margin)
+    return Forecast(Candidate(pair, candidate.event, *counts), margin)
 
 
 def _estimate(first: int, second: int, n: int, claim: PrivacyClaim) -> tuple[float, float]:

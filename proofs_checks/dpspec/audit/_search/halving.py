@@ -1,229 +1,201 @@
-"""The search for a pair: many pairs on few draws, then ever fewer on ever more.
-
-Nothing here can cause a false alarm, since whatever it finds is tested on fresh draws.
-"""
+"""Successive halving: many pairs on few draws, then at each stage fewer on more."""
 
 import itertools
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import attrs
 
 from dpspec.audit._sampling.budget import Allowance
 
-from .bisection import steep_steps
-from .events.scan import CONVINCING
-from .trials import Trial, Trials
+from . import screening
+from .events.power import binding_epsilon
+from .trials import GROWTH, MIN_DRAWS_FOR_EVENTS, MIN_DRAWS_FOR_GAPS, VARIANT_RANK, Trial, Trials
 
-_GROWTH = 4
-_FEWEST_FOR_EVENTS = 16
-_MOST_FOR_GAPS = 256
-# Scans take time even when draws take none, so a rung scans only about this many features.
-_FEATURES_A_RUNG = 900
-_RUNGS_TO_WIDEN = 3
-_FEWEST_TO_WIDEN, _MOST_TO_WIDEN = 256, 1024
-_FOUND_RANK = 12
-_WIDE_GAP = 6.0
+# What each step may spend, as a share of what its round or stage has left.
+_FIRST_SCAN, _SCREENING, _BISECTION, _CLIMBING = 0.2, 0.17, 0.12, 0.25
+_FIRST_REVISIT, _LATER_REVISIT = 0.6, 0.7
+# Standouts are followed up with this share of the audit, even where the round could not afford it.
+_STANDOUTS = 0.15
+# Each stage gets a third more than the one before, since slight faults are the commonest.
+_STAGE_GROWTH = 4 / 3
+# Scans take time even when draws take none, so a stage scans about so many features.
+_FEATURES_A_STAGE, _MIN_STAGE_SIZE = 720, 24
+# The draws of a deep search cover so many inputs at its first stage, and those of any last stage
+# a pair and a variant of it.
+_DEEP_INPUTS, _LAST_STAGE_INPUTS = 24, 3.2
+_STAGES_REVISITED, _REVISITS, _KEPT_BY_A_REVISIT = 3, 2, 1 / 12
+_MIN_DRAWS_TO_REVISIT, _MAX_DRAWS_TO_REVISIT = 256, 1024
+_FIRST_PAIRS_KEPT, _BITS_LEADERS_KEPT = 4, 2
+# Evidence, in nats, below which pairs differ only by luck, and above which bits are suspect.
+_NO_EVIDENCE, _SOME_BITS_EVIDENCE = -3.0, 1.0
+# What a pair's rank counts for beside the logarithm of its gap.
+_RANK_AGAINST_GAP = 0.1
+# The contrast, in nats, at which a sample can tell a better pair from a worse.
 _CLEAR_CONTRAST = 25.0
-_CLIMBING_STEPS = 24
-_SHRINKING_STEPS = 60
+_MAX_CLIMBING_STEPS = 24
 
 
-def _share_of_lowest(rungs: int) -> float:
-    """Each rung gets a third more than the one below, since slight faults are the commonest."""
-    return 1 / sum((4 / 3) ** rung for rung in range(rungs))
+def _share_of_first(stages: int) -> float:
+    return 1 / sum(_STAGE_GROWTH**stage for stage in range(stages))
 
 
 @attrs.define
-class Search:
-    """With `keeps_first`, the domain's first pairs reach every rung whatever their draws show."""
+class Halving:
+    """Each search spends its allowance, and yields a trial whenever more is known of it.
+
+    `share_of_audit` gives a share of all that the audit has left. With `keeps_first`, the domain's
+    first pairs reach every stage whatever their draws show.
+    """
 
     trials: Trials
+    share_of_audit: Callable[[float], Allowance]
     keeps_first: bool = False
 
     def round(self, allowance: Allowance) -> Iterator[Trial]:
-        """Spend the allowance, and yield each trial whenever more is known of it."""
         trials = self.trials
-        trials.assess(trials.proposed(1), 4, allowance, roughly=True)
+        trials.assess(trials.proposed(1), MIN_DRAWS_FOR_GAPS, allowance, roughly=True)
         if not any(trial.plain for trial in trials):
-            # What a scan costs decides how many pairs a rung can hold.
-            trials.assess(trials.proposed(1), _FEWEST_FOR_EVENTS, allowance.part(0.2))
+            # What a scan costs decides how many pairs a stage can hold.
+            trials.assess(trials.proposed(1), MIN_DRAWS_FOR_EVENTS, allowance.part(_FIRST_SCAN))
             yield from trials.proposed(1)
-        crowd = trials.proposed(self._rung_size + 1)
-        small = len(crowd) <= self._rung_size
-        if not (small and trials.affords(crowd, _FEWEST_FOR_EVENTS, allowance.part(0.2))):
-            self._screen(allowance.part(0.17))
-        yield from self._standouts()
-        self._bisect(allowance.part(0.12))
-        yield from self._standouts()
-        yield from self._rungs(self._first_rung(allowance), allowance, screened=True)
+        crowd = trials.proposed(self._stage_size + 1)
+        small = len(crowd) <= self._stage_size
+        if not (small and trials.affords(crowd, MIN_DRAWS_FOR_EVENTS, allowance.part(_FIRST_SCAN))):
+            screening.screen(trials, allowance.part(_SCREENING))
+        yield from screening.standouts(trials, self.share_of_audit(_STANDOUTS))
+        screening.bisect(trials, allowance.part(_BISECTION))
+        yield from screening.standouts(trials, self.share_of_audit(_STANDOUTS))
+        yield from self._stages(self._first_stage(allowance), allowance, screened=True)
 
     def deepen(self, allowance: Allowance) -> Iterator[Trial]:
-        """Spend the allowance on a few pairs only, where a rare or slight leak can show."""
-        n = min(self._affordable(allowance) // 24, self.trials.sampler.most_rows // _GROWTH)
-        return self._rungs(max(n, 1), allowance, screened=False)
+        """Search a few pairs only, where a rare or slight leak can show."""
+        most = self.trials.store.largest_sample // GROWTH
+        n = min(self.trials.buyable(allowance) // _DEEP_INPUTS, most)
+        return self._stages(max(n, 1), allowance, screened=False)
 
-    def widen(self, allowance: Allowance) -> Iterator[Trial]:
+    def revisit(self, allowance: Allowance) -> Iterator[Trial]:
         """Scan the pairs that screening passed over, since it looks at one part at a time.
 
         A record that moves two parts by the usual amount has a gap like any other.
         """
-        crowd = self.trials.proposed(_RUNGS_TO_WIDEN * self._rung_size)
-        passed_over = [trial for trial in crowd if trial.n < _FEWEST_TO_WIDEN]
-        if not passed_over:
+        crowd = self.trials.proposed(_STAGES_REVISITED * self._stage_size)
+        waiting = [trial for trial in crowd if trial.n < _MIN_DRAWS_TO_REVISIT]
+        if not waiting:
             return
-        share = allowance.part(0.6)
-        inputs = len({key for trial in passed_over for key in trial.pair})
-        n = min(max(self._affordable(share) // inputs, _FEWEST_TO_WIDEN), _MOST_TO_WIDEN)
-        yield from self._scanned(passed_over, n, share)
-        for _ in range(2):
-            passed_over.sort(key=lambda trial: -trial.evidence)
-            passed_over, n = passed_over[: len(passed_over) // 12 + 1], n * _GROWTH
-            yield from self._scanned(passed_over, n, allowance.part(0.7))
+        share = allowance.part(_FIRST_REVISIT)
+        n = self.trials.buyable(share) // len({key for trial in waiting for key in trial.pair})
+        n = min(max(n, _MIN_DRAWS_TO_REVISIT), _MAX_DRAWS_TO_REVISIT)
+        yield from self._scanned(waiting, n, share)
+        for _ in range(_REVISITS):
+            waiting.sort(key=lambda trial: -trial.evidence)
+            waiting, n = waiting[: int(len(waiting) * _KEPT_BY_A_REVISIT) + 1], n * GROWTH
+            yield from self._scanned(waiting, n, allowance.part(_LATER_REVISIT))
 
-    def _rungs(self, n: int, allowance: Allowance, *, screened: bool) -> Iterator[Trial]:
-        most = self.trials.sampler.most_rows
+    def _stages(self, n: int, allowance: Allowance, *, screened: bool) -> Iterator[Trial]:
+        most = self.trials.store.largest_sample
         while not allowance.is_spent and n <= most:
-            rungs = self._rungs_from(n, allowance)
-            if rungs == 1:
-                n = max(n, min(int(self._affordable(allowance) / 3.2), most))
-            share = allowance.part(_share_of_lowest(rungs))
-            yield from self._climb(n // _GROWTH, share.part(0.25))
-            yield from self._rung(n, share, by_gap=screened)
-            if rungs == 1:
+            stages = self._stages_from(n, allowance)
+            if stages == 1:
+                n = max(n, min(int(self.trials.buyable(allowance) / _LAST_STAGE_INPUTS), most))
+            share = allowance.part(_share_of_first(stages))
+            yield from self._climb(n // GROWTH, share.part(_CLIMBING))
+            # Pairs that share inputs cost few draws, and would otherwise be scanned at every stage.
+            room = self._stage_size
+            if not screened:
+                room = max(room // GROWTH, _MIN_STAGE_SIZE // 2)
+            yield from self._scanned(
+                itertools.islice(self._by_promise(n, screened), room), n, share
+            )
+            if stages == 1:
                 return
-            n, screened = min(n * _GROWTH, max(most, n + 1)), False
+            n, screened = min(n * GROWTH, max(most, n + 1)), False
 
     @property
-    def _rung_size(self) -> int:
-        return min(
-            max(_FEATURES_A_RUNG // (self.trials.features * 5 // 4 + 2), 24), self.trials.limit
-        )
+    def _stage_size(self) -> int:
+        size = _FEATURES_A_STAGE // (self.trials.features + 1)
+        return min(max(size, _MIN_STAGE_SIZE), self.trials.limit)
 
-    def _affordable(self, allowance: Allowance) -> int:
-        return allowance.buys(self.trials.sampler.usual_cost())
+    def _stages_from(self, n: int, allowance: Allowance) -> int:
+        """Return how many stages fit, if the last is to hold a pair or two."""
+        draws, stages = self.trials.buyable(allowance), 1
+        while n < self.trials.store.largest_sample and 2 * n * GROWTH * (stages + 1) <= draws:
+            n, stages = n * GROWTH, stages + 1
+        return stages
 
-    def _rungs_from(self, n: int, allowance: Allowance) -> int:
-        """Return how many rungs fit, if the last is to hold a pair or two."""
-        draws, rungs = self._affordable(allowance), 1
-        while n < self.trials.sampler.most_rows and 2 * n * _GROWTH * (rungs + 1) <= draws:
-            n, rungs = n * _GROWTH, rungs + 1
-        return rungs
-
-    def _first_rung(self, allowance: Allowance) -> int:
-        """Skip the rungs that would eliminate nothing."""
-        n = _FEWEST_FOR_EVENTS
-        crowd = self.trials.proposed(self._rung_size)
-        while (higher := 2 * n) <= self.trials.sampler.most_rows:
-            share = allowance.part(_share_of_lowest(self._rungs_from(higher, allowance)))
+    def _first_stage(self, allowance: Allowance) -> int:
+        """Skip the stages that would eliminate nothing."""
+        n = MIN_DRAWS_FOR_EVENTS
+        crowd = self.trials.proposed(self._stage_size)
+        while (higher := 2 * n) <= self.trials.store.largest_sample:
+            share = allowance.part(_share_of_first(self._stages_from(higher, allowance)))
             if not self.trials.affords(crowd, higher, share):
                 break
             n = higher
-        return min(n, max(self._affordable(allowance) // 2, 1))
-
-    def _screen(self, allowance: Allowance) -> None:
-        """Measure the gap of as many pairs as the allowance covers, in the domain's order."""
-        n = min(max(self._affordable(allowance) // (2 * self.trials.limit), 4), _MOST_FOR_GAPS)
-        ranked = (self.trials.proposed(count + 1)[count:] for count in range(self.trials.limit))
-        waiting = (t for found in ranked for t in found if 2 * t.gap_n <= n and t.n < n)
-        for group in self._groups(waiting, n, allowance):
-            self.trials.assess(group, n, allowance, roughly=True)
-
-    def _standouts(self) -> Iterator[Trial]:
-        """Follow up the widest gaps at once, even where the round could not afford their draws."""
-        wide = [t for t in self.trials if (t.gap or 0.0) > _WIDE_GAP and t.n < _FEWEST_FOR_EVENTS]
-        allowance = self.trials.final.part(0.15)
-        wide.sort(
-            key=lambda trial: math.log(trial.rank + 1) / 2 - math.log(min(trial.gap or 0, 1e3))
-        )
-        for trial in wide[:2]:
-            for n in (max(trial.gap_n, 8), max(trial.gap_n, _FEWEST_FOR_EVENTS)):
-                self.trials.assess([trial], n, allowance, roughly=True)
-                if (trial.gap or 0.0) <= _WIDE_GAP:
-                    break
-            else:
-                self.trials.assess([trial], trial.gap_n, allowance)
-                if 0 < trial.evidence < CONVINCING:
-                    self.trials.assess([trial], 2 * trial.n, allowance)
-                yield trial
-
-    def _bisect(self, allowance: Allowance) -> None:
-        trials = self.trials
-        # A bisection draws on one input at a time, which must be worth a trip to the workers.
-        fewest = 4 if trials.sampler.parallelism == 1 else 12 * trials.sampler.parallelism
-        n = min(max(self._affordable(allowance) // 600, fewest), _MOST_FOR_GAPS)
-        for chain in itertools.islice(trials.domain.chains(trials.random), trials.limit // 24):
-            if allowance.is_spent:
-                return
-            for pair in steep_steps(chain, trials.sampler, n, allowance):
-                if trials.domain.are_neighbours(*pair):
-                    trials.assess([trials.add(pair, _FOUND_RANK)], n, allowance, roughly=True)
-
-    def _groups(
-        self, waiting: Iterable[Trial], n: int, allowance: Allowance
-    ) -> Iterator[list[Trial]]:
-        """Yield the trials that the allowance covers, as many at a time as keep workers busy."""
-        group: list[Trial] = []
-        misses = 0
-        for trial in waiting:
-            if allowance.is_spent or misses > 50:
-                break
-            if not self.trials.affords([*group, trial], n, allowance):
-                misses += 1
-                continue
-            group.append(trial)
-            alone = self.trials.sampler.parallelism == 1
-            if alone or len(group) >= 64 or self.trials.price(group, n)[1] > 0.5:
-                yield group
-                group = []
-        if group:
-            yield group
-
-    def _rung(self, n: int, allowance: Allowance, *, by_gap: bool) -> Iterator[Trial]:
-        # Pairs that share inputs cost few draws, and would otherwise all be scanned on every rung.
-        room = self._rung_size if by_gap else max(self._rung_size // 4, 12)
-        waiting = itertools.islice(self._by_promise(n, by_gap), room)
-        yield from self._scanned(waiting, n, allowance)
+        return min(n, max(self.trials.buyable(allowance) // 2, 1))
 
     def _scanned(self, waiting: Iterable[Trial], n: int, allowance: Allowance) -> Iterator[Trial]:
         """Look for events in n draws a side, and yield each trial that the allowance covers."""
-        for group in self._groups(waiting, n, allowance):
+        for group in self.trials.groups(waiting, n, allowance):
             self.trials.assess(group, n, allowance)
             yield from group
 
-    def _by_promise(self, n: int, by_gap: bool) -> Iterator[Trial]:
+    def _by_promise(self, n: int, screened: bool) -> Iterator[Trial]:
         """Take turns among the ways of being promising, so that no one of them can mislead."""
-        sampler, claim = self.trials.sampler, self.trials.claim
-        waiting = [trial for trial in self.trials if trial.n < n * 0.75]
-        usual = max(sampler.usual_cost(), 1e-12)
-        short_of_time = self.trials.final.buys(usual) < self.trials.final.draws
-
-        def prior(trial: Trial) -> float:
-            dearness = max(sampler.pair_cost(trial.pair) / usual, 1.0) if short_of_time else 1.0
-            return -math.log((trial.rank + 1) * dearness)
-
-        def against_the_claim(trial: Trial) -> float:
-            fresh = trial.tested_at < trial.n
-            return max(trial.evidence if fresh else -3.0, -3.0) + prior(trial)
-
-        def unlike(trial: Trial) -> tuple[float, float]:
-            if trial.plain is None:
-                return 0.0, prior(trial)
-            find = trial.plain.tightest
-            bound = find.margin + claim.tightest_at(find.second_hits / find.n)[0]
-            return max(bound, 0.0), max(find.contrast, 0.0) + prior(trial)
-
-        screened = [t for t in waiting if t.gap is not None and t.n < max(t.gap_n, 16)]
-        leaky = [t for t in waiting if t.bits_evidence > 1]
-        lanes = [
-            sorted(waiting, key=prior)[-4:] * self.keeps_first,
-            sorted(leaky, key=lambda t: t.bits_evidence)[-2:] * self.trials.float_bits,
-            sorted(screened, key=lambda t: math.log1p(t.gap or 0.0) + 0.1 * prior(t)) * by_gap,
-            sorted(waiting, key=against_the_claim),
-            sorted(waiting, key=unlike),
+        waiting = [trial for trial in self.trials if trial.n < n * (1 - 1 / GROWTH)]
+        priors = self._priors(waiting)
+        rankings = [
+            self._first_pairs(priors) if self.keeps_first else [],
+            self._by_bits(priors) if self.trials.float_bits else [],
+            self._by_gap(priors) if screened else [],
+            self._by_evidence(priors),
+            self._by_bound(priors),
         ]
-        turns = itertools.zip_longest(*map(reversed, lanes))
+        turns = itertools.zip_longest(*map(reversed, rankings))
         return iter(dict.fromkeys(trial for turn in turns for trial in turn if trial))
+
+    def _priors(self, waiting: list[Trial]) -> dict[Trial, float]:
+        """Return each pair's log odds from its rank, and from its cost if time is short."""
+        sampler, final = self.trials.sampler, self.trials.final
+        usual = sampler.usual_cost()
+        short_of_time = usual > 0 and final.buys(usual) < final.draws
+
+        def relative_cost(trial: Trial) -> float:
+            return max(sampler.pair_cost(trial.pair) / usual, 1.0) if short_of_time else 1.0
+
+        return {trial: -math.log((trial.rank + 1) * relative_cost(trial)) for trial in waiting}
+
+    # Each ranking has the most promising last.
+
+    def _first_pairs(self, priors: dict[Trial, float]) -> list[Trial]:
+        return sorted(priors, key=priors.__getitem__)[-_FIRST_PAIRS_KEPT:]
+
+    def _by_bits(self, priors: dict[Trial, float]) -> list[Trial]:
+        leaky = [trial for trial in priors if trial.bits_evidence > _SOME_BITS_EVIDENCE]
+        return sorted(leaky, key=lambda trial: trial.bits_evidence)[-_BITS_LEADERS_KEPT:]
+
+    def _by_gap(self, priors: dict[Trial, float]) -> list[Trial]:
+        fresh = [
+            t for t in priors if t.gap is not None and t.n < max(t.gap_n, MIN_DRAWS_FOR_EVENTS)
+        ]
+        return sorted(fresh, key=lambda t: math.log1p(t.gap or 0.0) + _RANK_AGAINST_GAP * priors[t])
+
+    def _by_evidence(self, priors: dict[Trial, float]) -> list[Trial]:
+        def promise(trial: Trial) -> float:
+            untested = trial.evidence if trial.tested_at < trial.n else _NO_EVIDENCE
+            return max(untested, _NO_EVIDENCE) + priors[trial]
+
+        return sorted(priors, key=promise)
+
+    def _by_bound(self, priors: dict[Trial, float]) -> list[Trial]:
+        def promise(trial: Trial) -> tuple[float, float]:
+            if trial.plain is None:
+                return 0.0, priors[trial]
+            find = trial.plain.tightest
+            bound = find.margin + binding_epsilon(find.second_hits / find.n, self.trials.claim)
+            return max(bound, 0.0), max(find.contrast, 0.0) + priors[trial]
+
+        return sorted(priors, key=promise)
 
     def _climb(self, n: int, allowance: Allowance) -> Iterator[Trial]:
         """Improve the leading pair step by step, if n draws can tell a better one from it."""
@@ -232,44 +204,13 @@ class Search:
         if leader.plain is None or leader.plain.tightest.contrast * n / leader.n < _CLEAR_CONTRAST:
             return
         variants = trials.domain.variants(leader.pair, trials.random)
-        for _ in range(_CLIMBING_STEPS):
+        for _ in range(_MAX_CLIMBING_STEPS):
             if (pair := next(variants, None)) is None:
                 return
-            trial = trials.add(pair, 4 * _FOUND_RANK)
+            trial = trials.add(pair, VARIANT_RANK)
             if not trials.affords([trial], n, allowance):
                 return
             trials.assess([trial], n, allowance)
             yield trial
             if trial.margin > leader.margin:
                 leader, variants = trial, trials.domain.variants(pair, trials.random)
-
-    def shrunk(self, trial: Trial, allowance: Allowance, *, bits: bool) -> Trial:
-        """Return a trial of a simpler pair with nearly as much evidence, or else `trial`."""
-
-        def evidence(each: Trial) -> float:
-            finds = each.bits if bits else each.plain
-            return finds.surest.evidence if finds else -math.inf
-
-        def holds_up(candidate: Trial) -> bool:
-            # The evidence for `trial` was partly luck, so a near miss gets a second chance.
-            for growth, share in ((1, 0.7), (_GROWTH, 1.2)):
-                self.trials.assess([candidate], trial.n * growth, allowance)
-                if evidence(candidate) >= needed * share * max(candidate.n / trial.n / growth, 1):
-                    return True
-                if evidence(candidate) < -1.5 or not self.trials.affords(
-                    [candidate], trial.n * _GROWTH, allowance.part(0.5)
-                ):
-                    break
-            return False
-
-        best, needed = trial, evidence(trial)
-        simpler = self.trials.domain.simpler(best.pair)
-        for _ in range(_SHRINKING_STEPS):
-            if (pair := next(simpler, None)) is None:
-                break
-            candidate = self.trials.add(pair, 4 * _FOUND_RANK)
-            if not self.trials.affords([candidate], trial.n, allowance):
-                break
-            if holds_up(candidate):
-                best, simpler = candidate, self.trials.domain.simpler(pair)
-        return best

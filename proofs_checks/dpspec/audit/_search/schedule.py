@@ -1,4 +1,4 @@
-"""The course of an audit: when to search, and which leads to test."""
+"""The course of an audit: when to search, and which candidates to test."""
 
 import math
 import time
@@ -7,277 +7,312 @@ from random import Random
 
 from dpspec.audit._core.bounds import radius
 from dpspec.audit._core.claim import PrivacyClaim
-from dpspec.audit._core.errors import CouldNotTest
+from dpspec.audit._core.testing import Tester
+from dpspec.audit._core.verdict import least_budget
 from dpspec.audit._domains.base import Domain
 from dpspec.audit._options import Options
-from dpspec.audit._report.report import Progress, Witness
-from dpspec.audit._sampling.budget import Allowance, ErrorBudget, Meter
+from dpspec.audit._sampling.budget import Allowance, Meter
+from dpspec.audit._sampling.counting import EventCounter
 from dpspec.audit._sampling.executor import Executor
 from dpspec.audit._sampling.sampler import Sampler
 
-from .confirm import Confirmer, Lead
-from .events.scan import CONVINCING
-from .group_privacy import Forecast, forecast
-from .halving import Search
-from .tester import Tester
+from .candidate import Candidate, SavedWitness
+from .events.choice import CONVINCING, FAINT
+from .group_privacy import Forecast, group_forecast
+from .halving import Halving
+from .planning import Planner
+from .shrinking import shrunk
 from .trials import Trial, Trials
 
-# The share of the budget spent by the end of each quick round of the search.
-_ROUNDS = (0.02, 0.1)
-# Shares of what is left by then.
-_WIDE_SEARCH = 0.3
-_FEWEST_BATCHED, _FEW_DRAWS = 5000, 20_000
-_SEARCH_FOR_BOUND = 0.25
-_SHARPENING_DRAWS = 800_000
-_MAGNIFIED = 0.2
-# Evidence, in nats, at which a pair is worth a last try.
-_FAINT = -1.5
-_PROGRESS_SECONDS = 0.2
+# The shares of the whole budget that are spent by the end of each quick round, and by the end of
+# the search when the aim is a high bound.
+_QUICK_ROUNDS, _SEARCH_FOR_BOUND = (0.02, 0.1), 0.25
+# A round of fewer batched draws would cost far more to analyse than to draw.
+_MIN_BATCHED_ROUND = 5000
+# Below this many draws a leak in the bits does not cut short the search for other faults.
+_MIN_DRAWS_PAST_BITS = 20_000
+
+# What each step may spend, as a share of what is left when it begins.
+_SAVED_WITNESSES, _REPLAY, _FIRST_CALLS = 0.3, 0.8, 0.1
+_GROUP_SEARCH, _GROUP_TEST = 0.2, 0.9
+_MAIN_ROUND, _DEEP_SEARCH, _PASSED_OVER_PAIRS = 0.3, 0.5, 0.6
+_FAINT_TESTS, _FAINT_TESTS_PAST_BITS, _FAINT_TESTS_FOR_BOUND = 0.875, 0.15, 0.5
+_PILOT, _SHRINKING, _TEST, _TEST_IF_ANOTHER_FOLLOWS, _BITS_TEST = 0.2, 0.15, 0.7, 0.6, 0.05
+_BITS_BOUND, _SEARCH_FOR_BITS_BOUND = 0.9, 1 / 7
+# The last test keeps this share of the least budget, enough to refute a mechanism with no privacy.
+_RESERVE = 0.75
+
+# The share of the error left for a replay, and for the best of the last candidates.
+_REPLAY_ERROR, _LATE_ERROR = 0.8, 0.4
+_MAX_FAINT_TESTS = 3
+# A faint candidate is tested even if it seems to need this many times the draws left.
+_FAINT_OVERDRAFT = 3
+# An event chosen with caution is worth a test at two standard errors.
+_CAUTIOUS_ERROR = 0.05
+# Counts that differ by this share of the draws are no luck, and need no pilot sample.
+_CERTAIN_DIFFERENCE = 0.9
+# A leak in the bits is certain by then, so measuring it is only worth a moment.
+_MAX_BITS_DRAWS, _MAX_BITS_SECONDS = 800_000, 2.0
+# How much of the bound, in nats, a simpler event on the bits is worth.
+_WORTH_OF_SIMPLICITY = 0.3
+_MIN_SHRINKING_SECONDS = 2
+# A replay that does not refute the claim at once measures with this many times its witness's draws.
+_REPLAY_DRAWS = 8
+_GRACE_SHARE = 0.1
+# Pairs are so many draws of the budget each, within these limits. A batched draw buys less time.
+_DRAWS_A_PAIR, _BATCHED_DRAWS_A_PAIR, _MIN_PAIRS, _MAX_PAIRS = 100, 800, 48, 2000
+_PAIRS_BEFORE_GIVING_UP = 200
+_LAST_RESORT_DRAWS = 4
 
 
-class Engine:
+class Schedule:
+    """Runs one audit, and calls `on_draw` whenever draws have come in."""
+
     def __init__(
         self,
         domain: Domain,
         claim: PrivacyClaim,
         options: Options,
         executor: Executor,
-        progress: Callable[[Progress], None] | None,
+        on_draw: Callable[["Schedule"], None],
     ) -> None:
-        self.notes: list[str] = []
         self.meter = Meter()
-        self._domain, self._claim, self._options, self._progress = domain, claim, options, progress
-        self._started = time.perf_counter()
-        self._reported = -math.inf
+        self.skipped_a_witness = False
+        self.started = time.perf_counter()
+        self._options = options
         self._whole = Allowance.of(self.meter, options.max_draws, options.max_seconds)
-        errors = ErrorBudget(1 - options.confidence)
         random = Random(options.seed)
-        self.sampler = Sampler(domain, executor, self._whole, self._report_progress)
-        self._confirmer = Confirmer(domain, claim, self.sampler, random)
-        self.tester = Tester(self._confirmer, errors, grace=0.1 * options.max_seconds)
+        self.sampler = Sampler(domain.data, executor, self._whole, lambda: on_draw(self))
+        counter = EventCounter(self.sampler, self._whole)
+        self.tester = Tester(
+            claim,
+            options.confidence,
+            counter.count,
+            domain.are_neighbours,
+            random,
+            executor.parallelism,
+        )
+        grace = _GRACE_SHARE * options.max_seconds
+        self.planner = Planner(self.tester, self.sampler, counter, grace)
+        pairs = options.max_draws // (_BATCHED_DRAWS_A_PAIR if options.batched else _DRAWS_A_PAIR)
         self.trials = Trials(
             domain,
             claim,
             self.sampler,
             random,
             final=self._whole,
-            radius=radius(errors.left / 2),
+            radius=radius(self.tester.error_left / 2),
             float_bits=options.float_bits,
-            limit=min(max(options.max_draws // (800 if options.batched else 100), 48), 2000),
+            limit=min(max(pairs, _MIN_PAIRS), _MAX_PAIRS),
         )
-        self._search = Search(self.trials, keeps_first=options.stop_early)
+        self._halving = Halving(self.trials, self._share, keeps_first=options.stop_early)
         self._bits_trial: Trial | None = None
         self._forecast: Forecast | None = None
+
+    def run(self, saved: Sequence[SavedWitness]) -> None:
+        for witness in saved:
+            if candidate := self._candidate_of(witness):
+                self.planner.test(candidate, self._share(_SAVED_WITNESSES / len(saved)))
+            if self._options.stop_early and self._returns and self.tester.refutation():
+                return
+        if self._options.stop_early:
+            self._seek_violation()
+        else:
+            self._seek_bound()
+
+    def replay(self, witness: SavedWitness) -> None:
+        if (candidate := self._candidate_of(witness)) is None:
+            return
+        self.trials.add(candidate.pair, 0).gap_n = 1
+        allowance = self._whole
+        if self._options.stop_early:
+            self.planner.test(candidate, self._share(_REPLAY), share=_REPLAY_ERROR)
+            draws = max(_REPLAY_DRAWS * candidate.n, self._least_budget)
+            allowance = Allowance.of(self.meter, min(draws, allowance.draws), allowance.seconds)
+        if not self.tester.refutation():
+            self.planner.measure(candidate, allowance)
+
+    def _candidate_of(self, witness: SavedWitness) -> Candidate | None:
+        domain = self.trials.domain
+        pair = domain.key_of(witness.first), domain.key_of(witness.second)
+        if witness.event.float_bits and not self._options.float_bits:
+            return None
+        if None in pair or not domain.are_neighbours(*pair):
+            self.skipped_a_witness = True
+            return None
+        self.trials.add(pair, 0)
+        # A few calls show what the pair costs.
+        self.trials.store.samples(pair, 2, self._whole.part(_FIRST_CALLS))
+        return Candidate(
+            pair, witness.event, witness.first_hits, witness.second_hits, witness.draws
+        )
+
+    @property
+    def _least_budget(self) -> float:
+        return least_budget(self.tester.claim, self.tester.confidence)
+
+    @property
+    def _returns(self) -> bool:
+        return self.sampler.observed.returned > 0
 
     @property
     def _refuted(self) -> bool:
         """Whether the claim is refuted even on real numbers."""
         return self.tester.refutation(bits=False) is not None
 
-    def run(self, saved: Sequence[Witness]) -> None:
-        for lead in self._leads_of(saved):
-            self.tester.test(lead, self._whole.part(0.3 / len(saved)))
-            works = self.sampler.observed.returned > 0
-            if self._options.stop_early and works and self.tester.refutation():
-                return
-        if self._options.stop_early:
-            self._seek_violation()
-        else:
-            self._seek_bound()
-        self._check_that_it_works()
+    def _share(self, share: float, *, seconds: float = math.inf) -> Allowance:
+        """Return a share of what is left, apart from the last test's reserve."""
+        draws, cost = _RESERVE * self._least_budget, self.sampler.usual_cost()
+        # A budget too small to pass may still show a gross fault, or give a bound.
+        if draws > _RESERVE * self._options.max_draws or draws * cost > self._options.max_seconds:
+            return self._whole.part(share, seconds=seconds)
+        return self._whole.less(draws, draws * cost).part(share, seconds=seconds)
 
-    def replay(self, witness: Witness) -> None:
-        [lead] = self._leads_of([witness])
-        self.trials.add(lead.pair, 0).gap_n = 1
-        if self._options.stop_early:
-            self.tester.test(lead, self._whole.part(0.8), share=0.8)
-        if not self.tester.refutation():
-            brief = Allowance.of(
-                self.meter, min(8 * witness.draws, self._whole.draws), self._whole.seconds
-            )
-            self.tester.measure(lead, brief if self._options.stop_early else self._whole)
-        self._check_that_it_works()
-
-    def _leads_of(self, saved: Sequence[Witness]) -> Iterator[Lead]:
-        for witness in saved:
-            pair = self._domain.key_of(witness.first), self._domain.key_of(witness.second)
-            if witness.event.float_bits and not self._options.float_bits:
-                continue
-            if None in pair or not self._domain.are_neighbours(*pair):
-                self.notes.append("A saved witness was skipped: it may lie outside the domain.")
-                continue
-            self.trials.add(pair, 0)
-            self.sampler.samples(pair, 2, self._whole.part(0.1))
-            counts = witness.first_hits, witness.second_hits, max(witness.draws, 1)
-            yield Lead(pair, witness.event, *counts)
+    def _until(self, share: float) -> Allowance:
+        deadline = self.started + share * self._options.max_seconds
+        return Allowance(self.meter, int(share * self._options.max_draws), deadline)
 
     def _seek_violation(self) -> None:
         for _ in self._steps():
-            if self._refuted:
+            if self._refuted or self._always_raises:
                 return
         if self._bits_trial:
-            share = min(0.9, _SHARPENING_DRAWS / max(self._whole.draws, 1))
-            self._sharpen_bits(self._bits_trial, self._whole.part(share, seconds=2.0))
+            share = min(_BITS_BOUND, _MAX_BITS_DRAWS / max(self._whole.draws, 1))
+            self._measure_bits(self._bits_trial, self._whole.part(share, seconds=_MAX_BITS_SECONDS))
         else:
-            self._measure_the_best(self._whole)
+            self._measure_the_best()
 
     def _steps(self) -> Iterator[None]:
-        """Search and test, yielding whenever a violation may have been confirmed."""
-        for share in _ROUNDS:
-            # A round of so few batched draws would cost far more to analyse than to draw.
-            if self._options.batched and share * self._options.max_draws < _FEWEST_BATCHED:
+        """Search and test, yielding whenever the verdict may be settled."""
+        for share in _QUICK_ROUNDS:
+            if self._options.batched and share * self._options.max_draws < _MIN_BATCHED_ROUND:
                 continue
-            yield from map(self._pursue, self._search.round(self._until(share)))
-            self._give_up_if_all_raise()
+            yield from map(self._pursue, self._halving.round(self._until(share)))
             # Past a leak in the bits, search only for a while for one that it would hide.
-            if self._bits_trial and share > _ROUNDS[0] and self.meter.draws > _FEW_DRAWS:
-                self._try_hunches(_FAINT, 0.15)
+            long = share > _QUICK_ROUNDS[0] and self.meter.draws > _MIN_DRAWS_PAST_BITS
+            if self._bits_trial and long:
+                self._test_faint_candidates(FAINT, _FAINT_TESTS_PAST_BITS)
                 yield
                 return
-        self._forecast = forecast(self.trials, self._whole.part(_MAGNIFIED))
+        self._forecast = group_forecast(self.trials, self._share(_GROUP_SEARCH))
         if self._forecast and self._forecast.margin > 0:
-            self.tester.test(self._forecast.lead, self._whole.part(0.9), share=0.4)
+            self.planner.test(self._forecast.candidate, self._share(_GROUP_TEST), _LATE_ERROR)
             yield
-        yield from map(self._pursue, self._search.round(self._whole.part(_WIDE_SEARCH)))
-        self._give_up_if_all_raise()
-        self._try_hunches(_FAINT, 0.85)
+        yield from map(self._pursue, self._halving.round(self._share(_MAIN_ROUND)))
+        self._test_faint_candidates(FAINT, _FAINT_TESTS)
         yield
         if not self._bits_trial:
-            yield from map(self._pursue, self._search.deepen(self._whole.part(0.5)))
-            self._try_hunches(_FAINT, 0.9)
+            yield from map(self._pursue, self._halving.deepen(self._share(_DEEP_SEARCH)))
+            self._test_faint_candidates(FAINT, _FAINT_TESTS)
             yield
-            yield from map(self._pursue, self._search.widen(self._whole.part(0.6)))
+            yield from map(self._pursue, self._halving.revisit(self._share(_PASSED_OVER_PAIRS)))
 
     def _seek_bound(self) -> None:
-        for trial in self._search.round(self._until(_SEARCH_FOR_BOUND)):
+        for trial in self._halving.round(self._until(_SEARCH_FOR_BOUND)):
             self._pursue_bits(trial)
-        self._give_up_if_all_raise()
-        share = _MAGNIFIED / (3 if self._bits_trial else 1)
-        self._forecast = forecast(self.trials, self._whole.part(share))
-        lead, margin = self._best_lead()
+            if self._always_raises:
+                return
+        share = _GROUP_SEARCH / (3 if self._bits_trial else 1)
+        self._forecast = group_forecast(self.trials, self._share(share))
+        candidate, margin = self._best_candidate()
         if margin <= 0:
-            self._try_hunches(CONVINCING, 0.5)
-        elif lead and self._bits_trial:
-            self.tester.test(lead, self._whole.part(0.6))
+            self._test_faint_candidates(CONVINCING, _FAINT_TESTS_FOR_BOUND)
+        elif candidate and self._bits_trial:
+            self.planner.test(candidate, self._share(_TEST_IF_ANOTHER_FOLLOWS))
         if self._bits_trial and not self._refuted:
-            self._sharpen_bits(self._bits_trial, self._whole)
+            self._measure_bits(self._bits_trial, self._whole)
         else:
-            self._measure_the_best(self._whole)
+            self._measure_the_best()
 
-    def _until(self, share: float) -> Allowance:
-        deadline = self._started + share * self._options.max_seconds
-        return Allowance(self.meter, int(share * self._options.max_draws), deadline)
+    @property
+    def _always_raises(self) -> bool:
+        if self._returns:
+            return False
+        return len(self.trials.tried) >= min(self.trials.limit, _PAIRS_BEFORE_GIVING_UP)
 
     def _pursue(self, trial: Trial) -> None:
         """Test a pair with strong evidence, in its simplest form if that holds up."""
         # Until some call has returned, two kinds of exception may only show a broken set-up.
-        if not self.sampler.observed.returned:
+        if not self._returns:
             return
         if trial.evidence >= CONVINCING:
-            self._follow_up(trial, self._whole.part(0.7), bits=False)
+            self._follow_up(trial, self._share(_TEST), bits=False)
         if not self._refuted:
             self._pursue_bits(trial)
 
-    def _pursue_bits(self, trial: Trial, share: float = 0.05) -> None:
+    def _pursue_bits(self, trial: Trial, share: float = _BITS_TEST) -> None:
         # Whatever shows in the values shows in their bits too, and is better said of the values.
         if self.trials.float_bits and trial.bits_evidence >= max(CONVINCING, 2 * trial.evidence):
-            tested = self._follow_up(trial, self._whole.part(share), bits=True)
+            tested = self._follow_up(trial, self._share(share), bits=True)
             if self.tester.refutation(bits=True):
                 self._bits_trial, self.trials.float_bits = tested, False
 
     def _follow_up(self, trial: Trial, allowance: Allowance, *, bits: bool) -> Trial:
-        """Rehearse, shrink and test, if the allowance promises to do. Return the trial tested."""
-        lead = trial.surest(bits=bits)
-        if lead is None or trial.tested_at >= trial.n or not self.tester.affords(lead, allowance):
+        """Pilot, shrink and test, if the allowance promises to do. Return the trial tested."""
+        candidate = trial.surest(bits=bits)
+        if not (
+            candidate and trial.tested_at < trial.n and self.planner.affords(candidate, allowance)
+        ):
             return trial
         trial.tested_at = trial.n
-        if lead.first_hits - lead.second_hits < 0.9 * lead.n:
-            lead = self._confirmer.rehearsed(lead, lead.n, self._whole.part(0.2))
-            if lead is None:
+        if candidate.first_hits - candidate.second_hits < _CERTAIN_DIFFERENCE * candidate.n:
+            candidate = self.planner.piloted(candidate, self._share(_PILOT))
+            if candidate is None:
                 return trial
-        simple = self._shrunk(trial, bits=bits)
+        seconds = time.perf_counter() - self.started + _MIN_SHRINKING_SECONDS
+        simple = shrunk(trial, self.trials, self._share(_SHRINKING, seconds=seconds), bits=bits)
         if simple is not trial and (simpler := simple.surest(bits=bits)):
             simple.tested_at = simple.n
-            self.tester.test(simpler, self._whole.part(0.6))
+            self.planner.test(simpler, self._share(_TEST_IF_ANOTHER_FOLLOWS))
             if self.tester.refutation(bits=bits):
                 return simple
-        self.tester.test(lead, self._whole.part(0.7))
+        self.planner.test(candidate, self._share(_TEST))
         return trial
 
-    def _shrunk(self, trial: Trial, *, bits: bool) -> Trial:
-        spent = time.perf_counter() - self._started
-        return self._search.shrunk(trial, self._whole.part(0.15, seconds=spent + 2), bits=bits)
-
-    def _try_hunches(self, least: float, share: float) -> None:
-        """Test the few leads with the most evidence, giving each up as soon as it fades."""
-        allowance = self._whole.part(share)
-        for turn, lead in enumerate(self._hunches(least, allowance)):
-            self.tester.test(lead, allowance, share=0.4 / (turn + 1))
+    def _test_faint_candidates(self, least_evidence: float, share: float) -> None:
+        """Test the few candidates with the most evidence, giving each up as soon as it fades."""
+        allowance = self._share(share)
+        for turn, candidate in enumerate(self._faint_candidates(least_evidence, allowance)):
+            self.planner.test(candidate, allowance, share=_LATE_ERROR / (turn + 1))
             if self._refuted:
                 return
         self._pursue_bits(max(self.trials, key=lambda trial: trial.bits_evidence), 1.0)
 
-    def _hunches(self, least: float, allowance: Allowance) -> Iterator[Lead]:
-        best = self.trials.best()
-        lead = best.lead(best.plain.tightest) if best.plain else None
-        # Its event was chosen with caution, so two standard errors are reason enough.
-        if lead and lead.draws_at_best(self._claim, 0.05) < lead.n:
-            yield lead
-        untested = [t for t in self.trials if t.tested_at < t.n and t.evidence > least]
+    def _faint_candidates(self, least_evidence: float, allowance: Allowance) -> Iterator[Candidate]:
+        best = self.trials.best().tightest()
+        if best and best.draws_at_best(self.tester.claim, _CAUTIOUS_ERROR) < best.n:
+            yield best
+        untested = [t for t in self.trials if t.tested_at < t.n and t.evidence > least_evidence]
         untested.sort(key=lambda t: math.log(math.sqrt(t.rank + 1) / t.n) - t.evidence)
-        for trial in untested[:3]:
+        for trial in untested[:_MAX_FAINT_TESTS]:
             trial.tested_at = trial.n
-            lead = trial.surest(bits=False)
-            if lead and self.tester.affords(lead, allowance, stretch=3):
-                lead = self._confirmer.rehearsed(lead, lead.n, allowance.part(0.3))
-                yield from [lead] if lead else []
+            candidate = trial.surest(bits=False)
+            if candidate and self.planner.affords(candidate, allowance, _FAINT_OVERDRAFT):
+                piloted = self.planner.piloted(candidate, allowance.part(1 / _MAX_FAINT_TESTS))
+                if piloted:
+                    yield piloted
 
-    def _measure_the_best(self, allowance: Allowance) -> None:
+    def _measure_the_best(self) -> None:
         if not any(trial.plain for trial in self.trials):
-            self.trials.assess(
-                self.trials.proposed(1), 4, self.tester.with_grace(allowance).part(0.5)
-            )
-        if lead := self._best_lead()[0]:
-            self.tester.measure(lead, allowance)
+            allowance = self.planner.with_grace(self._whole).part(0.5)
+            self.trials.assess(self.trials.proposed(1), _LAST_RESORT_DRAWS, allowance)
+        if candidate := self._best_candidate()[0]:
+            self.planner.measure(candidate, self._whole)
 
-    def _best_lead(self) -> tuple[Lead | None, float]:
-        """Return the lead that promises the highest bound, and its margin over the claim."""
+    def _best_candidate(self) -> tuple[Candidate | None, float]:
+        """Return the candidate that promises the highest bound, and its margin over the claim."""
         best = self.trials.best()
         if self._forecast and self._forecast.margin > best.margin:
-            return self._forecast.lead, self._forecast.margin
-        return best.lead(best.plain.tightest) if best.plain else None, best.margin
+            return self._forecast.candidate, self._forecast.margin
+        return best.tightest(), best.margin
 
-    def _sharpen_bits(self, trial: Trial, allowance: Allowance) -> None:
+    def _measure_bits(self, trial: Trial, allowance: Allowance) -> None:
         self.trials.float_bits, trial.n = True, 0
-        n = allowance.buys(self.sampler.pair_cost(trial.pair)) // 14
-        self.trials.assess([trial], min(n, self.sampler.most_rows), allowance)
+        draws = allowance.part(_SEARCH_FOR_BITS_BOUND).buys(self.sampler.pair_cost(trial.pair))
+        self.trials.assess([trial], min(draws // 2, self.trials.store.largest_sample), allowance)
         if trial.bits is not None:
             surest, tightest = trial.bits.surest, trial.bits.tightest
-            simpler_will_do = surest.margin > tightest.margin - 0.3
-            self.tester.measure(trial.lead(surest if simpler_will_do else tightest), allowance)
-
-    def _give_up_if_all_raise(self) -> None:
-        tried_enough = len(self.trials.tried) >= min(self.trials.limit, 200)
-        if tried_enough:
-            self.sampler.observed.check_that_it_returns()
-
-    def _check_that_it_works(self) -> None:
-        self.sampler.observed.check_that_it_returns()
-        if self.tester.refutation():
-            return
-        self.sampler.observed.check_that_it_still_returns()
-        if not self.tester.results:
-            raise CouldNotTest(
-                "The budget ran out before any test was finished. Raise max_draws or max_seconds."
+            simpler_will_do = surest.margin > tightest.margin - _WORTH_OF_SIMPLICITY
+            self.planner.measure(
+                trial.candidate(surest if simpler_will_do else tightest), allowance
             )
-
-    def _report_progress(self) -> None:
-        now = time.perf_counter()
-        if self._progress is None or now - self._reported < _PROGRESS_SECONDS:
-            return
-        self._reported, seconds, draws = now, now - self._started, self.meter.draws
-        fraction = max(draws / self._options.max_draws, seconds / self._options.max_seconds)
-        bound = max((result.witness.epsilon_lower for result in self.tester.results), default=0.0)
-        pairs = len(self.trials.tried)
-        phase = "confirming" if self.tester.busy else "searching"
-        self._progress(Progress(phase, min(fraction, 1.0), draws, seconds, pairs, bound))

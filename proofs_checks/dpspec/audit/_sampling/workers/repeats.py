@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from dpspec.audit._core.columns import Floats
 from dpspec.audit._sampling.executor import Drawn
-from dpspec.audit._sampling.table import Floats, OutputTable
+from dpspec.audit._sampling.table import OutputTable
 
 _SURPRISE = 60 * math.log(2)
 _SHORTEST_RUN = 20

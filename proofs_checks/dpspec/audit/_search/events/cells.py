@@ -7,13 +7,15 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
+from dpspec.audit._core.columns import Floats, Mask
 from dpspec.audit._core.event import Event, Range
 from dpspec.audit._core.feature import Feature
-from dpspec.audit._sampling.table import Floats, Mask
+from dpspec.audit._sampling.table import is_categorical
 
 Counts = NDArray[np.intp]
 
-_MOST_ATOMS = 200
+# Repeated values get cells of their own, up to this many.
+_MAX_ATOMS = 200
 _LARGEST = np.finfo(np.float64).max
 
 
@@ -39,14 +41,14 @@ def _cuts(sides: list[Floats]) -> tuple[Floats, Floats]:
     distinct = [1 + np.count_nonzero(side[1:] != side[:-1]) for side in sides]
     if sum(distinct) == sum(map(len, sides)):
         return quantiles, quantiles[:0]
-    if max(distinct) <= _MOST_ATOMS and 2 * sum(distinct) < sum(map(len, sides)):
+    if max(distinct) <= _MAX_ATOMS and 2 * sum(distinct) < sum(map(len, sides)):
         return quantiles[:0], np.concatenate([side[_starts(side)] for side in sides])
     # By their counts on both sides together: a value picked for one side's count flatters it.
     pooled = np.sort(np.concatenate(sides))
     starts = _starts(pooled)
     values, lengths = pooled[starts], np.diff(starts, append=len(pooled))
     repeated = np.flatnonzero(lengths > 1 + 2 * (len(pooled) > 2000))
-    commonest = repeated[np.argsort(-lengths[repeated], kind="stable")[:_MOST_ATOMS]]
+    commonest = repeated[np.argsort(-lengths[repeated], kind="stable")[:_MAX_ATOMS]]
     # Quantiles of the distinct values too, since a few heavy ones may fill every part.
     return np.concatenate([quantiles, values[_ranks(len(values))]]), values[commonest]
 
@@ -84,8 +86,8 @@ class Cells:
                 np.minimum(lows, side.take(end[:-1], mode="clip"), out=lows, where=count > 0)
                 np.maximum(highs, side.take(end[1:] - 1), out=highs, where=count > 0)
         absent = len(first) - ends[:, -1:]
-        if feature.is_categorical:
-            # A stretch of codes means nothing, and would only stand for values never seen again.
+        if is_categorical(feature):
+            # A range of codes means nothing, and would only stand for values never seen again.
             filled &= lows == highs
         counts = np.concatenate([counts[:, filled], absent], axis=1)
         return cls(feature, lows[filled], highs[filled], counts, len(first), bool(len(atoms)))
@@ -94,7 +96,7 @@ class Cells:
         """Return the event made of these cells."""
         count = len(self.lows)
         present = np.sort(members[members < count])
-        if self.feature.is_categorical:
+        if is_categorical(self.feature):
             ranges = [Range(float(self.lows[i]), float(self.highs[i])) for i in present]
         else:
             runs = np.split(present, np.flatnonzero(np.diff(present) > 1) + 1)
@@ -108,9 +110,18 @@ class Cells:
         if repeated and not (first and last):
             return Range(low, high)
         return Range(
-            None if first else _towards(low, float(self.highs[start - 1])),
-            None if last else _towards(high, float(self.lows[stop + 1])),
+            None if first else self._end(low, float(self.highs[start - 1])),
+            None if last else self._end(high, float(self.lows[stop + 1])),
         )
+
+    def _end(self, inside: float, outside: float) -> float:
+        """Return the end of a range. That of a rounded feature is a rounded number too."""
+        end = _towards(inside, outside)
+        if self.feature.op != "round":
+            return end
+        step = self.feature.numbers[0]
+        nearest = float(np.rint(end / step) * step) + 0.0
+        return nearest if math.isfinite(nearest) and nearest != outside else end
 
 
 def _towards(inside: float, outside: float) -> float:
@@ -132,7 +143,7 @@ def _towards(inside: float, outside: float) -> float:
 
 
 @lru_cache(maxsize=512)
-def stretches(count: int, *, ordered: bool, windows: bool) -> tuple[Counts, Counts, Mask, Floats]:
+def cell_runs(count: int, *, ordered: bool, windows: bool) -> tuple[Counts, Counts, Mask, Floats]:
     """Return runs of cells start..stop-1, whether each is negated, and its cost in nats.
 
     Cell `count` is absence. The cost is what a kind of run pays for being one of many.
@@ -161,7 +172,7 @@ def stretches(count: int, *, ordered: bool, windows: bool) -> tuple[Counts, Coun
     return starts, stops, negated, costs
 
 
-def straightened(cells: Cells) -> Floats | None:
+def log_linear_fit(cells: Cells) -> Floats | None:
     """Return the counts expected if the log ratio is linear in the feature, if that fits well."""
     one, other = cells.counts[:, :-1] + 0.5
     places = cells.lows / 2 + cells.highs / 2

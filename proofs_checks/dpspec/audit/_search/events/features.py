@@ -1,28 +1,45 @@
 """Which features of the outputs are worth scanning, judged from a few of them."""
 
+import math
+
 import attrs
 import numpy as np
 
+from dpspec.audit._core.columns import Floats
 from dpspec.audit._core.feature import Feature, column, weighted
-from dpspec.audit._sampling.table import Floats, OutputTable, is_label_column, is_residue_column
+from dpspec.audit._sampling.table import OutputTable, is_label_column, is_residue_column
 
-_PREVIEW = 512
-_MOST_COLUMNS = 24
+from .rounding import DOUBLE_TOLERANCE, rounding_tolerance
+
+# Features are chosen from so many outputs a side, and among so many columns.
+_PREVIEW, _MAX_COLUMNS = 512, 24
+# A column with no more values than this is discrete.
 _FEW_VALUES = 16
+# Between them these show multiples of 2, 3, 4, 5, 8, 10 and 16.
 _MODULI = (2.0, 6.0, 10.0, 16.0)
-# Rounding errors stay below this share of a value, in double and in single precision.
-_DUST, _SINGLE_DUST = 2.0**-42, 2.0**-18
+# Coarser floats have too few digits after the point for a lattice in them to mean anything.
+_MAX_FRACTION_TOLERANCE = 2.0**-12
+# The columns whose bits and remainders are scanned, in a small sample and in a larger one.
+_SMALL_SAMPLE, _ARITHMETIC_IF_SMALL, _ARITHMETIC_OTHERWISE = 64, 2, 8
+# Ranking many columns reads at most so many values, and finds their centres from so many outputs.
+_MAX_RANKED_VALUES, _OUTPUTS_FOR_CENTRE = 4_000_000, 65
+# Each continuous column in a pattern doubles its number of values.
+_MAX_SIDES = 6
+# A value's occurrences are counted among so many places, if they differ by this chi-square.
+_MIN_PLACES, _MAX_PLACES, _CLEAR_DIFFERENCE = 3, 200, 4
+# Noise is taken as shared above this correlation, and a slope this near ±1 is taken as ±1.
+_MIN_CORRELATION, _UNIT_SLOPE_SLACK = 0.5, 0.15
 
 
 @attrs.frozen
-class Candidates:
+class FeatureSet:
     """Features by kind: `parts` go into learnt scores, and `bits` see the low bits of floats."""
 
     parts: list[Feature]
     summaries: list[Feature]
     bits: list[Feature]
     numeric: list[Feature]
-    dust: float
+    tolerance: float
 
 
 @attrs.frozen
@@ -31,20 +48,19 @@ class _Column:
     preview: Floats
     distinct: int
     has_ties: bool
-    whole: bool
-    dust: float
+    tolerance: float
 
     @classmethod
     def of(cls, name: str, preview: Floats) -> "_Column":
         finite = np.sort(preview[np.isfinite(preview)])
         values = finite[np.concatenate([[True], finite[1:] != finite[:-1]])[: len(finite)]]
-        whole = bool(np.all(values == np.rint(values)))
-        dust = 0.0
-        if not whole:
-            single = bool(np.all(values == values.astype(np.float32)))
-            size = np.abs(finite[[len(finite) // 10, -1 - len(finite) // 10]]).max()
-            dust = 2.0 ** np.ceil(np.log2(max(size, 1e-280))) * (_SINGLE_DUST if single else _DUST)
-        return cls(column(name), preview, len(values), len(values) < len(finite), whole, dust)
+        is_code = is_label_column(name) or is_residue_column(name)
+        tolerance = 0.0 if is_code else rounding_tolerance(finite, values)
+        return cls(column(name), preview, len(values), len(values) < len(finite), tolerance)
+
+    @property
+    def whole(self) -> bool:
+        return self.tolerance == 0
 
     @property
     def is_label(self) -> bool:
@@ -53,14 +69,16 @@ class _Column:
     @property
     def plain(self) -> Feature:
         """The value, rounded if repeated values could tell rounding errors apart."""
-        return rounded(self.feature, self.dust if self.has_ties else 0.0)
+        return rounded(self.feature, self.tolerance if self.has_ties else 0.0)
 
 
-def rounded(feature: Feature, dust: float) -> Feature:
-    return Feature("round", (feature,), (float(dust),)) if 0 < dust < np.inf else feature
+def rounded(feature: Feature, tolerance: float) -> Feature:
+    if not 0 < tolerance < np.inf:
+        return feature
+    return Feature("round", (feature,), (2.0 ** math.ceil(math.log2(tolerance)),))
 
 
-def candidates(first: OutputTable, second: OutputTable) -> Candidates:
+def features_of(first: OutputTable, second: OutputTable) -> FeatureSet:
     """Return the features to scan, for two tables with the same columns."""
     varying = _varying(first, second)
     names = [first.names[row] for row in varying]
@@ -71,23 +89,27 @@ def candidates(first: OutputTable, second: OutputTable) -> Candidates:
     # A residue is scanned alone: combined with its own integer, it only obscures an event.
     numeric = [column(n) for n in names if not (is_label_column(n) or is_residue_column(n))]
     joint = [each for each in columns if not is_residue_column(each.feature.column)]
-    dust = max((each.dust for each in numbers), default=0.0)
-    summaries = _summaries(numeric, dust) + _pattern(joint) + _wandering(names, previews, columns)
+    tolerance = max((each.tolerance for each in numbers), default=0.0)
+    summaries = (
+        _summaries(numeric, tolerance) + _pattern(joint) + _occurrences(names, previews, columns)
+    )
     bits = []
-    for each in numbers[: 8 if len(first) > 64 else 2]:
+    for each in numbers[
+        : _ARITHMETIC_OTHERWISE if len(first) > _SMALL_SAMPLE else _ARITHMETIC_IF_SMALL
+    ]:
         summaries += _arithmetic(each, few=len(numbers) > 2)
         if not each.whole or each.distinct > _FEW_VALUES:
             bits += [Feature("grid", (each.feature,)), Feature("bits", (each.feature,))]
         if each.plain != each.feature:
             bits.append(each.feature)
     parts = [each.plain for each in columns] + _residuals(numbers)
-    return Candidates(parts, summaries, bits, numeric, dust)
+    return FeatureSet(parts, summaries, bits, numeric, tolerance)
 
 
 def _varying(first: OutputTable, second: OutputTable) -> list[int]:
     # NaN compares unequal, so a column that is absent anywhere counts as varying.
     start = first.values[:, :1]
-    same = np.all(first.values[:, :64] == start, axis=1)
+    same = np.all(first.values[:, :_SMALL_SAMPLE] == start, axis=1)
     for row in np.flatnonzero(same):
         same[row] = all(np.all(table.values[row] == start[row]) for table in (first, second))
     return [int(row) for row in np.flatnonzero(~same)]
@@ -95,13 +117,15 @@ def _varying(first: OutputTable, second: OutputTable) -> list[int]:
 
 def _most_telling(first: OutputTable, second: OutputTable, rows: list[int]) -> list[int]:
     """Return positions in `rows`: all, or else those that differ most in level, spread or range."""
-    if len(rows) <= _MOST_COLUMNS:
+    if len(rows) <= _MAX_COLUMNS:
         return list(range(len(rows)))
-    count = max(4_000_000 // len(rows), 16)
+    count = max(_MAX_RANKED_VALUES // len(rows), _FEW_VALUES)
     one, other = (table.values[rows, :count] for table in (first, second))
     gaps = np.zeros(len(rows))
-    centre = np.median(np.nan_to_num(one[:, :65]), axis=1, keepdims=True)
-    spread = np.median(np.abs(np.nan_to_num(one[:, :65]) - centre), axis=1, keepdims=True)
+    centre = np.median(np.nan_to_num(one[:, :_OUTPUTS_FOR_CENTRE]), axis=1, keepdims=True)
+    spread = np.median(
+        np.abs(np.nan_to_num(one[:, :_OUTPUTS_FOR_CENTRE]) - centre), axis=1, keepdims=True
+    )
     for test in (
         np.isnan,
         lambda values: values > centre,
@@ -110,17 +134,17 @@ def _most_telling(first: OutputTable, second: OutputTable, rows: list[int]) -> l
     ):
         p, q = test(one).mean(axis=1), test(other).mean(axis=1)
         gaps = np.maximum(gaps, (p - q) ** 2 / ((p + q) * (2 - p - q) + 1 / one.shape[1]))
-    return sorted(int(row) for row in np.argsort(-gaps, kind="stable")[:_MOST_COLUMNS])
+    return sorted(int(row) for row in np.argsort(-gaps, kind="stable")[:_MAX_COLUMNS])
 
 
-def _summaries(numeric: list[Feature], dust: float) -> list[Feature]:
+def _summaries(numeric: list[Feature], tolerance: float) -> list[Feature]:
     if len(numeric) < 2:
         return []
     every = tuple(numeric)
     return [
-        rounded(weighted(every, [1.0] * len(every)), dust),
-        *(rounded(Feature(op, every), dust) for op in ("max", "min")),
-        rounded(Feature("squares", every), dust * dust / _DUST),
+        rounded(weighted(every, [1.0] * len(every)), tolerance),
+        *(rounded(Feature(op, every), tolerance) for op in ("max", "min")),
+        rounded(Feature("squares", every), tolerance * tolerance / DOUBLE_TOLERANCE),
     ]
 
 
@@ -129,7 +153,7 @@ def _pattern(columns: list[_Column]) -> list[Feature]:
     discrete = [c.plain for c in columns if c.distinct <= _FEW_VALUES and c.has_ties | c.is_label]
     others = [c for c in columns if c.plain not in discrete and not c.is_label and c.distinct]
     sides = []
-    for each in others if len(others) <= 6 else []:
+    for each in others if len(others) <= _MAX_SIDES else []:
         middle = float(f"{np.median(each.preview[np.isfinite(each.preview)]):.6g}")
         sides.append(Feature("lookup", (each.plain,), (middle, 0.0, 1.0, 2.0)))
     lattice = [c.plain for c in columns if c.has_ties and c.distinct < len(c.preview) / 4]
@@ -137,11 +161,11 @@ def _pattern(columns: list[_Column]) -> list[Feature]:
     return [Feature("pattern", group) for group in groups if len(group) > 1]
 
 
-def _wandering(names: list[str], previews: Floats, columns: list[_Column]) -> list[Feature]:
+def _occurrences(names: list[str], previews: Floats, columns: list[_Column]) -> list[Feature]:
     """How often the most telling value occurs anywhere, as when a record lands at random."""
-    places = [row for row, name in enumerate(names[:200]) if name.rstrip(">").endswith("]")]
+    places = [row for row, name in enumerate(names[:_MAX_PLACES]) if name.rstrip(">").endswith("]")]
     mixed = any(each.is_label or (each.has_ties and each.distinct > 4) for each in columns)
-    if len(places) < 3 or not mixed:
+    if len(places) < _MIN_PLACES or not mixed:
         return []
     values, which = np.unique(previews[places], return_inverse=True)
     sides = which.reshape(len(places), 2, -1)
@@ -150,7 +174,11 @@ def _wandering(names: list[str], previews: Floats, columns: list[_Column]) -> li
     parts = tuple(column(names[row]) for row in places)
     best = int(np.argmax(telling))
     # Counts within one output rise and fall together, so only a clear difference is taken up.
-    return [Feature("count", parts, (float(values[best]),))] if telling[best] >= 4 else []
+    return (
+        [Feature("count", parts, (float(values[best]),))]
+        if telling[best] >= _CLEAR_DIFFERENCE
+        else []
+    )
 
 
 def _arithmetic(each: _Column, *, few: bool) -> list[Feature]:
@@ -160,10 +188,12 @@ def _arithmetic(each: _Column, *, few: bool) -> list[Feature]:
     if each.whole:
         moduli = dict.fromkeys([*_MODULI[: 1 if few else None], *_spacing(each.preview)])
         return [Feature("remainder", (each.feature,), (modulus,)) for modulus in moduli]
-    fraction = Feature("remainder", (rounded(each.feature, each.dust),), (1.0,))
+    if each.tolerance >= _MAX_FRACTION_TOLERANCE:
+        return []
+    fraction = Feature("remainder", (rounded(each.feature, each.tolerance),), (1.0,))
     fractions = np.rint(each.preview % 1 * 2**24)
-    lattice = len(np.unique(fractions)) < 0.8 * each.distinct and each.dust < 2**-12
-    return [rounded(fraction, max(each.dust * 64, 2.0**-30))] if lattice else []
+    lattice = len(np.unique(fractions)) < 0.8 * each.distinct
+    return [rounded(fraction, max(each.tolerance * 64, 2.0**-30))] if lattice else []
 
 
 def _spacing(preview: Floats) -> list[float]:
@@ -191,10 +221,12 @@ def _residuals(numbers: list[_Column]) -> list[Feature]:
     found = []
     for later in range(1, len(smooth)):
         earlier = int(np.argmax(correlations[later, :later]))
-        if correlations[later, earlier] > max(0.5, 4 / np.sqrt(centred.shape[1])):
+        if correlations[later, earlier] > max(_MIN_CORRELATION, 4 / np.sqrt(centred.shape[1])):
             slope = products[later, earlier] / products[earlier, earlier]
-            slope = np.sign(slope) if abs(abs(slope) - 1) < 0.15 else slope
+            slope = np.sign(slope) if abs(abs(slope) - 1) < _UNIT_SLOPE_SLACK else slope
             both = smooth[later], smooth[earlier]
             residual = weighted([each.feature for each in both], [1.0, -slope])
-            found.append(rounded(residual, max(both[0].dust, both[1].dust * abs(slope)) * 4))
+            found.append(
+                rounded(residual, max(both[0].tolerance, both[1].tolerance * abs(slope)) * 4)
+            )
     return found

@@ -8,7 +8,8 @@ from collections import Counter
 
 import numpy as np
 
-from dpspec.audit._sampling.table import Floats, OutputTable, aligned, is_label_column
+from dpspec.audit._core.columns import Floats
+from dpspec.audit._sampling.table import OutputTable, aligned, is_label_column
 
 # What a certain difference in kind is worth, in deviations.
 _KIND = 1000.0

@@ -1,9 +1,38 @@
-"""Quick estimates of what an event is worth. They steer the search, and decide no verdict."""
+"""Quick estimates of an event's power. They steer the search, and decide no verdict."""
+
+import math
+from functools import lru_cache
 
 import numpy as np
 
-from dpspec.audit._core.claim import PrivacyClaim
-from dpspec.audit._sampling.table import Floats
+from dpspec.audit._core.claim import MAX_EPSILON, PrivacyClaim
+from dpspec.audit._core.columns import Floats
+
+# Up to this δ, a count near 0 is judged as under pure DP, if the other is large enough to trust.
+_NEGLIGIBLE_DELTA, _MIN_TRUSTED_HITS = 1e-4, 30
+
+
+@lru_cache(maxsize=32)
+def _crossings(claim: PrivacyClaim) -> Floats:
+    """Return the falling q at which each implied pair gives way to the next."""
+    epsilons, deltas = claim.implied_pairs()
+    factors = np.expm1(np.minimum(epsilons, MAX_EPSILON))
+    return np.minimum.accumulate(-np.diff(deltas) / np.diff(factors))
+
+
+def binding_pair(q: Floats, claim: PrivacyClaim) -> tuple[Floats, Floats]:
+    """Return, for each probability q, the implied (ε, δ) with the least e^ε q + δ."""
+    epsilons, deltas = claim.implied_pairs()
+    chosen = np.searchsorted(-_crossings(claim), -q) if len(epsilons) > 1 else slice(None)
+    return np.minimum(epsilons[chosen], MAX_EPSILON), deltas[chosen]
+
+
+def binding_epsilon(q: float, claim: PrivacyClaim) -> float:
+    return float(binding_pair(np.array([q]), claim)[0][0])
+
+
+def deviation(hits: int, n: int) -> float:
+    return math.sqrt((hits + 0.5) * (n - hits + 0.5) / (n + 1))
 
 
 def _divergence(p: Floats, null: Floats) -> Floats:
@@ -15,10 +44,11 @@ def _divergence(p: Floats, null: Floats) -> Floats:
 def evidence_rate(p: Floats, q: Floats, claim: PrivacyClaim) -> Floats:
     """Return the nats against the claim that one draw a side gives, if p and q are the truth.
 
-    This is the divergence from (p, q) to a nearby point where the claim is just met.
+    This is the divergence from (p, q) to a nearby point where an implied (ε, δ) is just met, for
+    the pair that makes it greatest.
     """
-    epsilon, delta = claim.tightest(q)
-    factor = np.exp(epsilon)
+    epsilon, delta = (each[:, None] for each in claim.implied_pairs())
+    factor = np.exp(np.minimum(epsilon, MAX_EPSILON))
     excess = np.maximum(p - factor * q - delta, 0.0)
     null_q = q + excess / (1 + factor)
     null_p = np.minimum(factor * null_q + delta, 1.0)
@@ -26,7 +56,12 @@ def evidence_rate(p: Floats, q: Floats, claim: PrivacyClaim) -> Floats:
     share = factor * second_variance / (first_variance + factor**2 * second_variance + 1e-300)
     null_q = q + excess * share
     rate = _divergence(p, factor * null_q + delta) + _divergence(q, null_q)
-    return np.where(excess > 0, rate, 0.0)
+    return np.asarray(np.where(excess > 0, rate, 0.0).max(axis=0))
+
+
+def evidence_of_one_draw(p: float, q: float, claim: PrivacyClaim) -> float:
+    with np.errstate(all="ignore"):
+        return float(evidence_rate(np.array([p]), np.array([q]), claim)[0])
 
 
 def log_ratio(
@@ -34,7 +69,7 @@ def log_ratio(
 ) -> tuple[Floats, Floats, Floats]:
     """Return estimates of ε from the counts, their standard errors, and the ε claimed there."""
     p, q = (first + 0.3) / (n + 1), (second + 0.7) / (n + 1)
-    epsilon, delta = claim.tightest(q)
+    epsilon, delta = binding_pair(q, claim)
     above = np.maximum(p - delta, 1e-3 * p)
     error = np.sqrt((p * (1 - p) / above**2 + (1 - q) / q) / (n + 1))
     return np.log(above / q), error, epsilon
@@ -47,8 +82,10 @@ def discount(
 
     The standard error overstates the doubt in a count near 0, whose square root is nearer normal.
     """
-    if claim.delta > 1e-4 or claim.epsilon is None:
+    if claim.delta > _NEGLIGIBLE_DELTA or claim.epsilon is None:
         return caution * error
     above = (np.sqrt(second + 1) + caution / 2) ** 2 / (second + 0.7)
     below = np.maximum(np.sqrt(first) - caution / 2, 1e-9) ** 2 / (first + 0.3)
-    return np.minimum(caution * error, np.where(first > 30, np.log(above / below), np.inf))
+    return np.minimum(
+        caution * error, np.where(first > _MIN_TRUSTED_HITS, np.log(above / below), np.inf)
+    )

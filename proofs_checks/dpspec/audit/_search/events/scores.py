@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from dpspec.audit._core.columns import Floats
 from dpspec.audit._core.feature import Feature, cell_numbers, weighted
-from dpspec.audit._sampling.table import Floats, OutputTable
+from dpspec.audit._sampling.table import OutputTable
 
 _FOR_COVARIANCE = 2048
 _MOST_DENSE = 200

@@ -1,0 +1,127 @@
+"""Which verdict an audit's tests support.
+
+A violation needs one look that refutes the claim. "none-found" needs an audit that could have
+failed: the real code ran, and some look was long enough to refute a mechanism with no privacy.
+"""
+
+import math
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Literal
+
+import attrs
+
+from .bounds import strongest_bound
+from .claim import PrivacyClaim
+from .testing import Result, Tester
+
+Verdict = Literal["violation", "none-found", "could-not-test"]
+
+# Below the first share of returns the code hardly ran. The second applies if the largest inputs
+# never return: code that works only on small ones is running its guard clauses.
+_MIN_RETURN_RATE, _MIN_RETURN_RATE_IF_LARGEST_RAISE = 0.1, 0.5
+# The last look of an audit that found nothing has at least about this share of the whole error.
+_LAST_LOOK_SHARE = 1 / 8
+# A budget must cover both inputs, and as much again for the search.
+_BUDGET_PER_TEST_DRAW = 4
+_MAX_DRAWS = 10**13
+
+
+@attrs.frozen
+class Calls:
+    """What the calls showed apart from their outputs.
+
+    `return_rates` has the share of calls that did not raise, for each length of input tried.
+    `stopped` says why the mechanism seems to have stopped working midway, if it does.
+    """
+
+    return_rates: Mapping[int, float]
+    traceback: str | None
+    stopped: str | None
+    seconds_each: float
+
+
+@attrs.frozen
+class Decision:
+    """`shown` is the look that refutes the claim, or else the one that came closest."""
+
+    verdict: Verdict
+    cause: str | None = None
+    shown: Result | None = None
+
+
+def decide(tester: Tester, calls: Calls, *, failure: str | None, interrupted: bool) -> Decision:
+    """Return the verdict. A `failure` puts the draws in doubt, and so overrides every test."""
+    if failure is not None:
+        return Decision("could-not-test", failure)
+    # Two kinds of exception and no result show a broken set-up, not a leak.
+    works = any(calls.return_rates.values())
+    if works and (refutation := tester.refutation(bits=False) or tester.refutation()):
+        return Decision("violation", shown=refutation)
+    if interrupted:
+        return Decision("could-not-test", "The audit was interrupted.")
+    if cause := calls.stopped or seldom_returns(calls):
+        return Decision("could-not-test", cause)
+    if not any(could_refute(tester.claim, r.draws, r.error) for r in tester.results):
+        return Decision("could-not-test", _too_few_draws(tester, calls), tester.closest())
+    return Decision("none-found", shown=tester.closest())
+
+
+def seldom_returns(calls: Calls) -> str | None:
+    """Say so if the real code hardly ran. Every length counts alike, however often it was tried."""
+    rates = calls.return_rates
+    if not rates:
+        return None
+    if not any(rates.values()):
+        return f"Every call raised an exception.\n{calls.traceback}"
+    rate, longest = sum(rates.values()) / len(rates), max(rates)
+    least = _MIN_RETURN_RATE if rates[longest] else _MIN_RETURN_RATE_IF_LARGEST_RAISE
+    if rate > least:
+        return None
+    returning = max(length for length in rates if rates[length])
+    where = "" if rates[longest] else f", and never on an input longer than {returning:,}"
+    return (
+        f"The mechanism hardly ever returned: in {100 * rate:.3g}% of calls, taking all lengths of "
+        f"input alike{where}. Mend it, or narrow the domain to what it accepts. If raising is a "
+        f"proper outcome, catch the exception and return a value.\n{calls.traceback}"
+    )
+
+
+def could_refute(claim: PrivacyClaim, draws: int, error: float) -> bool:
+    """Return whether such a look refutes a mechanism that publishes its input."""
+    return strongest_bound(draws, 0, draws, claim, error).refutes
+
+
+@lru_cache(maxsize=64)
+def least_test(claim: PrivacyClaim, confidence: float) -> float:
+    """Return the draws a side, to within a tenth, that let an audit's last look refute anything."""
+    draws, error = 1, (1 - confidence) * _LAST_LOOK_SHARE
+    for growth in (4, 1.1):
+        while not could_refute(claim, larger := math.ceil(draws * growth), error):
+            draws = larger
+            if draws > _MAX_DRAWS:
+                return math.inf
+    return larger
+
+
+def least_budget(claim: PrivacyClaim, confidence: float) -> float:
+    return _BUDGET_PER_TEST_DRAW * least_test(claim, confidence)
+
+
+def _too_few_draws(tester: Tester, calls: Calls) -> str:
+    longest = max((result.draws for result in tester.results), default=0)
+    what = (
+        f"The longest test had {longest:,} draws a side, too few to refute even a mechanism that "
+        "publishes its input."
+        if longest
+        else "The budget ran out before any test was finished."
+    )
+    draws = least_budget(tester.claim, tester.confidence)
+    if draws == math.inf:
+        return f"{what} No budget can test so weak a claim. Audit with a smaller one."
+    # Twice the time of the calls alone, since they vary and the search needs some too.
+    seconds = math.ceil(2 * draws * calls.seconds_each) + 1
+    return (
+        f"{what} This claim needs a budget of at least max_draws={draws:.0f} and, at this speed, "
+        f"max_seconds={seconds}. A slighter leak needs far more."
+    )

@@ -1,0 +1,80 @@
+"""How slight a leak an audit that found nothing would have shown.
+
+A leak must be both picked out by the search and confirmed by a test, so the smaller of their two
+samples sets the reach. Counts are taken on the unlucky side, which makes it a leak that shows
+about nine times in ten.
+"""
+
+import math
+from collections.abc import Callable
+
+import attrs
+
+from dpspec.audit._core.bounds import strongest_bound
+from dpspec.audit._core.claim import PrivacyClaim
+
+_UNLUCKY_DEVIATIONS = 1.0
+_HALVINGS = 14
+_LEAST_LEAK, _GREATEST_EXCESS = 1e-9, 12.0
+# With a larger δ, an event of probability 1/2 says little of ε.
+_MAX_DELTA = 0.25
+
+
+@attrs.frozen
+class Reach:
+    """What `draws` a side show of `claim`, in a look that is given this `error`."""
+
+    claim: PrivacyClaim
+    draws: int
+    error: float
+
+    def rare_outcome(self) -> float:
+        """Return the least probability that shows, of an outcome that the neighbour never gives."""
+        return _rounded_up(self._least(lambda chance: (chance, 0.0), 1.0) or 1.0, digits=2)
+
+    def words(self) -> str:
+        chance = self.rare_outcome()
+        rare = f"an outcome of probability {chance:.2g} that the neighbour never gives"
+        common = self._common_leak()
+        if common:
+            return f"{common}, or {rare}"
+        return rare if chance < 1 else f"only the grossest leak: {rare}"
+
+    def _common_leak(self) -> str | None:
+        epsilon, delta = self.claim.epsilon, self.claim.delta
+        if epsilon is not None:
+            excess = self._least(
+                lambda more: (0.5, (0.5 - delta) * math.exp(-epsilon - more)), _GREATEST_EXCESS
+            )
+            if excess is None or delta >= _MAX_DELTA:
+                return None
+            return (
+                f"an epsilon of {_rounded_up(epsilon + excess):.4g} on an event of probability 1/2"
+            )
+        shift = self._least(lambda mu: (0.5, math.erfc(mu / math.sqrt(2)) / 2), _GREATEST_EXCESS)
+        if shift is None:
+            return None
+        name, value = ("mu", shift) if self.claim.mu is not None else ("rho", shift**2 / 2)
+        return f"Gaussian noise with a {name} of {_rounded_up(value):.4g}"
+
+    def _least(self, rates: Callable[[float], tuple[float, float]], most: float) -> float | None:
+        """Return the least leak up to `most` that shows, given its event's two probabilities."""
+        low, high = _LEAST_LEAK, most
+        if not self._shows(*rates(high)):
+            return None
+        for _ in range(_HALVINGS):
+            middle = math.sqrt(low * high)
+            low, high = (low, middle) if self._shows(*rates(middle)) else (middle, high)
+        return high
+
+    def _shows(self, p: float, q: float) -> bool:
+        n = self.draws
+        luck = [_UNLUCKY_DEVIATIONS * math.sqrt(max(n * r * (1 - r), 0)) for r in (p, q)]
+        first, second = math.floor(n * p - luck[0]), math.ceil(n * q + luck[1])
+        counts = min(max(first, 0), n), min(max(second, 0), n)
+        return strongest_bound(*counts, n, self.claim, self.error).refutes
+
+
+def _rounded_up(value: float, digits: int = 4) -> float:
+    scale = 10.0 ** (digits - 1 - math.floor(math.log10(value)))
+    return math.ceil(value * scale) / scale
