@@ -71,13 +71,25 @@ def _tabulate_alike(flats: list[Flat], wanted: Wanted) -> OutputTable:
     if not flats[0].places:
         return loose
     columns = _columns(flats[0].places, wanted)
-    entries = (f.arrays[0] if len(f.arrays) == 1 else np.concatenate(f.arrays) for f in flats)
-    arrays = _array_table(columns, np.array([each[columns.entries] for each in entries]))
+    arrays = _array_table(columns, _entries(flats, columns.entries))
     labels = {**loose.labels, **arrays.labels}
     if wanted is not None:
         return OutputTable(wanted, np.fmax(loose.values, arrays.with_names(wanted).values), labels)
     values = np.concatenate([loose.values.T, arrays.values.T], axis=1).T
     return OutputTable(loose.names + arrays.names, values, labels)
+
+
+def _entries(flats: list[Flat], chosen: slice | NDArray[np.intp]) -> Floats:
+    """Return the chosen entries of each output's arrays, counted on from one array to the next."""
+    if isinstance(chosen, slice):
+        return np.concatenate([a for flat in flats for a in flat.arrays]).reshape(len(flats), -1)
+    starts = np.cumsum([0, *map(len, flats[0].arrays)])
+    owners = np.searchsorted(starts, chosen, side="right") - 1
+    entries = np.empty((len(flats), len(chosen)))
+    for owner in np.unique(owners).tolist():
+        positions = chosen[owners == owner] - starts[owner]
+        entries[:, owners == owner] = [flat.arrays[owner][positions] for flat in flats]
+    return entries
 
 
 class _Columns(NamedTuple):
@@ -107,7 +119,8 @@ def _columns(places: tuple[Place, ...], wanted: Wanted, outer_length: bool = Fal
         return _Columns(names, slice(None), lengths, most_undefined)
     # Where an entry is NaN, its label column says so.
     needed = {name[1:-1] if is_label_column(name) else name for name in wanted}
-    found = np.array([i for i, name in enumerate(names) if name in needed], dtype=np.intp)
+    matches = itertools.compress(itertools.count(), map(needed.__contains__, names))
+    found = np.fromiter(matches, dtype=np.intp)
     chosen = tuple(names[i] for i in found)
     return _Columns(
         chosen, found[found < entries], lengths[found[found >= entries] - entries], entries

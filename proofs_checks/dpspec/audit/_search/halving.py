@@ -14,7 +14,7 @@ from .trials import GROWTH, MIN_DRAWS_FOR_EVENTS, MIN_DRAWS_FOR_GAPS, VARIANT_RA
 
 # What each step may spend, as a share of what its round or stage has left.
 _FIRST_SCAN, _SCREENING, _BISECTION, _CLIMBING = 0.2, 0.17, 0.12, 0.25
-_FIRST_REVISIT, _LATER_REVISIT = 0.6, 0.7
+_FIRST_WIDE_PAIR, _FIRST_REVISIT, _LATER_REVISIT = 0.5, 0.6, 0.7
 # Standouts are followed up with this share of the audit, even where the round could not afford it.
 _STANDOUTS = 0.15
 # Each stage gets a third more than the one before, since slight faults are the commonest.
@@ -59,6 +59,8 @@ class Halving:
             # What a scan costs decides how many pairs a stage can hold.
             trials.assess(trials.proposed(1), MIN_DRAWS_FOR_EVENTS, allowance.part(_FIRST_SCAN))
             yield from trials.proposed(1)
+        if trials.sampler.is_wide:
+            yield from self._first_pair_in_depth(allowance.part(_FIRST_WIDE_PAIR))
         crowd = trials.proposed(self._stage_size + 1)
         small = len(crowd) <= self._stage_size
         if not (small and trials.affords(crowd, MIN_DRAWS_FOR_EVENTS, allowance.part(_FIRST_SCAN))):
@@ -67,6 +69,15 @@ class Halving:
         screening.bisect(trials, allowance.part(_BISECTION))
         yield from screening.standouts(trials, self.share_of_audit(_STANDOUTS))
         yield from self._stages(self._first_stage(allowance), allowance, screened=True)
+
+    def _first_pair_in_depth(self, allowance: Allowance) -> Iterator[Trial]:
+        """One part among very many stands out only in a large sample, which few pairs can have."""
+        [first] = self.trials.proposed(1)
+        while first.n and self.trials.affords([first], n := 2 * first.n, allowance):
+            self.trials.assess([first], n, allowance)
+            yield first
+            if first.n < n or n > self.trials.store.largest_sample // 2:
+                return
 
     def deepen(self, allowance: Allowance) -> Iterator[Trial]:
         """Search a few pairs only, where a rare or slight leak can show."""
