@@ -5,6 +5,7 @@ import functools
 import itertools
 import threading
 
+import attrs
 import numpy as np
 import pandas as pd
 import pytest
@@ -86,6 +87,18 @@ def test_edits_to_the_users_objects_are_undone_or_refused(edit):
     twice = seeded_audit(mechanism, pairs([(people[:1], people[:1] * 2)]), max_draws=2000)
     assert "more than once" in twice.cause
     assert [repr(vars(person)) for person in people] == before
+
+
+def test_an_edit_to_slots_is_undone():
+    @attrs.define(eq=False)
+    class Counter:
+        n: int = 0
+
+    def mechanism(data, coins):
+        data[0].n += 1
+        return data[0].n
+
+    assert prove(mechanism, [Counter(), Counter()], 1, epsilon=0, outputs=[1]).verdict == "proved"
 
 
 def test_reading_a_cached_property_is_no_edit():

@@ -22,6 +22,8 @@ class Engine:
         self.lock, self.scale = threading.Lock(), 1
 
 ENGINE, HOOK, OPENED = Engine(), None, None
+ROWS = [{'n': n} for n in range(2000)]
+FIRST = ROWS[0]
 
 def plain():
     return 1
@@ -86,12 +88,13 @@ def test_edits_reach_a_worker(executor, library):
     library.ENGINE.scale = 2
     library.with_default.__defaults__ = (3,)
     importlib.import_module("late_settings").SCALE = 4
+    library.ROWS[0]["n"] = library.ROWS[1]["n"] = 6
     plain = library.plain
     library.plain = functools.wraps(plain)(lambda: plain() + 4)
 
     def read():
         scales = library.ENGINE.scale, library.with_default(), library.late(), library.plain()
-        return scales, library.seeded()
+        return scales, library.seeded(), library.ROWS[:2], library.FIRST is library.ROWS[0]
 
     assert read()[0] == (2, 3, 4, 5)
     assert_as_here(executor, read)

@@ -111,7 +111,7 @@ class Loan:
                 self._is_shared(part, found, seen)
             shared = False
             # Pickle drops the attributes of a subclass of an array, where a copy keeps them.
-            self._may_pickle &= is_library(type(value).__module__)
+            self._may_pickle &= not (hasattr(value, "__array_finalize__") and attributes(value))
         if shared:
             found[id(value)] = value
         return shared

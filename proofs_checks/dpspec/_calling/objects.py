@@ -3,6 +3,7 @@
 import contextlib
 import enum
 import functools
+import itertools
 import os
 import site
 import sys
@@ -10,6 +11,7 @@ import sysconfig
 import threading
 import types
 from collections import OrderedDict, defaultdict, deque
+from collections.abc import Set
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
@@ -22,7 +24,7 @@ CONTAINERS = (*EDITABLE, tuple, frozenset)
 DEFINITIONS = (type, types.FunctionType, types.BuiltinFunctionType, types.ModuleType, enum.Enum)
 
 _TRANSPARENT = {*CONTAINERS, OrderedDict, defaultdict, types.SimpleNamespace}
-_COPYING_HOOKS = ("__reduce_ex__", "__reduce__", "__getstate__", "__deepcopy__")
+_COPYING_HOOKS = {"__reduce_ex__", "__reduce__", "__getstate__", "__deepcopy__"}
 
 
 def is_a(value: object, kinds: type | tuple[type, ...]) -> bool:
@@ -57,14 +59,22 @@ def is_transparent(value: object) -> bool:
 @functools.lru_cache(maxsize=1024)
 def _copies_itself(kind: type) -> bool:
     bases = [base for base in kind.__mro__[:-1] if base not in _TRANSPARENT]
-    return any(hook in vars(base) for base in bases for hook in _COPYING_HOOKS)
+    return any(_own_hooks(vars(base).keys()) for base in bases)
+
+
+def _own_hooks(names: Set[str]) -> Set[str]:
+    # attrs and dataclasses give a class with slots a __getstate__ that only lists them.
+    has_fields = not names.isdisjoint({"__attrs_attrs__", "__dataclass_fields__"})
+    return names & (_COPYING_HOOKS - {"__getstate__"} if has_fields else _COPYING_HOOKS)
 
 
 def members(value: Any) -> list[Any]:
     """Return what a container holds, a dict's keys and values in turn; nothing for the rest."""
+    if type(value) is dict:
+        return list(itertools.chain.from_iterable(value.items()))
     for kind in (OrderedDict, dict):
         if is_a(value, kind):
-            return [part for item in kind.items(value) for part in item]
+            return [part for item in list(kind.items(value)) for part in item]
     for container in CONTAINERS:
         if is_a(value, container):
             return list(container.__iter__(value))

@@ -8,7 +8,7 @@ import types
 from collections.abc import Iterator
 from typing import Any
 
-from .objects import SCALARS, attributes, is_a, is_library, members, namespace
+from .objects import CONTAINERS, SCALARS, attributes, is_a, is_library, members, namespace
 
 # A longer container of numbers or text is data, and no list of sentinels.
 _MOST_SCALARS = 1000
@@ -59,6 +59,8 @@ class Reach:
     def _parts(self, value: Any) -> list[Any]:
         if type(value) in SCALARS:
             return []
+        if type(value) in CONTAINERS:
+            return _held(value)
         if is_a(value, types.ModuleType):
             if self._is_read((space := namespace(value) or {}).get("__name__")):
                 self._modules.append(space)
@@ -72,10 +74,8 @@ class Reach:
             return [value.get(None)]
         if is_a(value, functools.partial):
             return [value.func, *value.args, value.keywords, *value.keywords.values()]
-        if len(held := members(value)) > _MOST_SCALARS:
-            held = [part for part in held if type(part) not in SCALARS]
         own = [*attributes(value).values(), *wrapped(value).values()]
-        return [type(value), *held, *own]
+        return [type(value), *_held(value), *own]
 
     def _mentioned(self, function: types.FunctionType) -> Iterator[Any]:
         yield from vars(function).values()
@@ -92,6 +92,11 @@ class Reach:
             self._words.update(code.co_names)
             yield from (space[word] for word in code.co_names if word in space)
             yield from _importable(code.co_names, space.get("__package__") or "")
+
+
+def _held(value: object) -> list[Any]:
+    held = members(value)
+    return held if len(held) <= _MOST_SCALARS else [x for x in held if type(x) not in SCALARS]
 
 
 def _package(value: object) -> str:

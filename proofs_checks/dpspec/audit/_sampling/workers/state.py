@@ -32,6 +32,7 @@ from .packing import LibraryGlobals, is_found_by_name, type_name
 from .project import project_modules
 
 _UNCHANGING = SCALARS | {tuple, frozenset}
+_MOST_ROWS_PAIRED = 1000
 _CELL = "<cell>"
 _METHODS = (types.FunctionType, staticmethod, classmethod)
 
@@ -45,7 +46,7 @@ class Description(NamedTuple):
     parts: dict[Hashable, Any]
     """What else it holds."""
     is_fixed: bool = False
-    """It cannot be edited, or its hash would change, so it stands for no other."""
+    """It stands for no other, and goes whole: a tuple, say, or a value whose hash could change."""
     inner: tuple[Any, ...] = ()
     """What it holds out of reach, if it is compared whole."""
 
@@ -99,6 +100,8 @@ def describe(value: Any) -> Description:
         return Description((kind, value.name), {}, {})
     if parts := wrapped(value):
         return Description(kind, {}, {(name,): part for name, part in parts.items()}, True)
+    if _is_bulk_data(value):
+        return Description(kind, {}, {}, True)
     if _is_open(value):
         is_value = type(value).__hash__ is not None and not compared_by_identity(value)
         signature = kind, value.maxlen if kind == "collections.deque" else None
@@ -123,6 +126,13 @@ def _whole(value: object) -> Description:
     signature = type_name(value), hashlib.sha256(stream.getvalue()).digest()
     parts: dict[Hashable, Any] = {("wrapped",): attributes(value).get("__wrapped__")}
     return Description(signature, {}, parts, inner=tuple(inner))
+
+
+def _is_bulk_data(value: Any) -> bool:
+    """Whether it is a table of plain rows, which is much quicker to send than to pair."""
+    if type(value) not in CONTAINERS or len(value) <= _MOST_ROWS_PAIRED:
+        return False
+    return set(map(type, members(value))) <= SCALARS.union(CONTAINERS)
 
 
 def _is_open(value: object) -> bool:
