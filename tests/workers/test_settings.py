@@ -16,6 +16,9 @@ from dpspec.audit._sampling.executor import Request
 LIBRARY = """
 import sqlite3, threading
 from random import random, seed
+import numpy as np
+
+GLOBAL = np.random.mtrand._rand
 
 class Engine:
     def __init__(self):
@@ -37,7 +40,8 @@ def late():
 
 def seeded():
     seed(0)
-    return random()
+    np.random.seed(0)
+    return random(), GLOBAL.rand()
 
 def hooked(data):
     return HOOK is None

@@ -149,7 +149,9 @@ def _resists_copying(value: Any) -> bool:
     if type(value) in CONTAINERS:
         return False
     public = {name for name in attributes(value) if name[:1] != "_"}
-    is_own = not is_library(type(value).__module__)
+    # A dataclass's generated __eq__ compares values, though a NaN in it is unequal to its copy.
+    file = getattr(getattr(type(value).__eq__, "__code__", None), "co_filename", "<")
+    is_own = not file.startswith("<") and not is_library(type(value).__module__)
     if not (public or is_own):
         return False
     double = copy.copy(value)

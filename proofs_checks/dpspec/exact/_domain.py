@@ -1,13 +1,14 @@
 """The finite set of datasets that a proof covers."""
 
 import itertools
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Collection, Hashable, Iterable, Iterator
 from fractions import Fraction
 from functools import cached_property
 from typing import Any, TypeAlias
 
 import attrs
 
+from dpspec._calling import Reach
 from dpspec.definitions import InputError, Relation, rational
 from dpspec.definitions._internal import Exact, brief, whole
 
@@ -29,10 +30,10 @@ def _records(records: Iterable[Any]) -> tuple[Any, ...]:
     return listed
 
 
-def _likeness(record: Any) -> Hashable:
+def _likeness(record: Any, lasting: Collection[int]) -> Hashable:
     """Return a key that two records share only if they are sure to be the same."""
     try:
-        return repr(record), identity(record)
+        return repr(record), identity(record, lasting)
     except InputError:
         return id(record)
 
@@ -50,7 +51,8 @@ class FiniteDomain:
     def __attrs_post_init__(self) -> None:
         if not whole(self.min_size, "min_size") <= whole(self.size, "size") <= MAX_SIZE:
             raise InputError(f"size={self.size} is out of range. Use {self.min_size}..{MAX_SIZE}.")
-        if len(set(map(_likeness, self.records))) < len(self.records):
+        lasting = Reach(*self.records).objects
+        if len({_likeness(record, lasting) for record in self.records}) < len(self.records):
             raise InputError(f"records={brief(self.records)} repeats a record. List each once.")
         if not self._has_neighbours():
             raise InputError(

@@ -4,12 +4,14 @@ import functools
 import importlib
 import io
 import pickle
+import random
 import sys
 import types
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 import cloudpickle
+import numpy as np
 
 from dpspec._calling import (
     DEFINITIONS,
@@ -62,7 +64,8 @@ def _is_unique(value: Any) -> bool:
         return is_nan(value)
     if is_a(value, _METHODS):
         return not is_a(value.__self__, types.ModuleType) and value.__self__ is not None
-    if type(value) in EDITABLE:
+    # A copy of a global generator would not hear of `numpy.random.seed`.
+    if type(value) in (*EDITABLE, random.Random, np.random.RandomState):
         return True
     if is_a(value, DEFINITIONS) or not is_library(type(value).__module__):
         return False
