@@ -4,6 +4,7 @@ import contextlib
 import contextvars
 import signal
 import sqlite3
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -65,3 +66,20 @@ def test_a_call_that_hangs_gives_no_verdict(place, mechanism, monkeypatch):
     proof = place(lambda: prove(mechanism, [0, 1], 1, epsilon=1, max_seconds=0.2))
     assert proof.verdict == "undecided"
     assert place(lambda: draw(len).raised) == 0
+
+
+@pytest.mark.skipif(not hasattr(signal, "pthread_kill"), reason="needs signals")
+def test_a_loop_that_retries_after_any_exception_is_stopped(monkeypatch):
+    def retries(data, coins=None):
+        while True:
+            try:
+                spins(data)
+            except BaseException:
+                continue
+
+    monkeypatch.setattr(_prove, "_GRACE_SECONDS", 0)
+    tracer = sys.gettrace()
+    with pytest.raises(CouldNotTest, match="had not returned"):
+        draw(retries, patience=0.05)
+    assert prove(retries, [0, 1], 1, epsilon=1, max_seconds=0.1).verdict == "undecided"
+    assert sys.gettrace() is tracer

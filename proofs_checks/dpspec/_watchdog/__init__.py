@@ -3,10 +3,12 @@
 import ctypes
 import math
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable
-from typing import TypeVar
+from types import FrameType
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 
@@ -43,6 +45,7 @@ class Watchdog:
         self._interrupted = False
         # SIGURG is otherwise ignored, and leaves SIGALRM to test runners' own timeouts.
         previous = signal.signal(signal.SIGURG, self._on_signal) if self._by_signal else None
+        tracer = sys.gettrace()
         try:
             self._thread = threading.get_ident()
             result = work()
@@ -50,6 +53,8 @@ class Watchdog:
             self.deadline = math.inf
             with self._lock:
                 self._thread = 0
+            if self._interrupted:
+                sys.settrace(tracer)
             if self._by_signal:
                 signal.signal(signal.SIGURG, signal.SIG_DFL if previous is None else previous)
         # A bare `except:` may have turned the interruption into an output.
@@ -79,7 +84,19 @@ class Watchdog:
             thread = ctypes.c_ulong(self._thread)
             ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, ctypes.py_object(Hung))
 
-    def _on_signal(self, *_: object) -> None:
-        if self._is_late():
-            self._interrupted = True
-            raise Hung
+    def _on_signal(self, _: int, frame: FrameType | None) -> None:
+        if not self._is_late():
+            return
+        if self._interrupted:
+            # A loop with a bare `except:` swallowed the last one, so its handler must raise too.
+            while frame is not None and frame.f_code is not Watchdog.run.__code__:
+                frame.f_trace, frame = _raise_at_next_line, frame.f_back
+            sys.settrace(lambda *_: None)
+        self._interrupted = True
+        raise Hung
+
+
+def _raise_at_next_line(frame: FrameType, event: str, argument: object) -> Any:
+    if event == "line":
+        raise Hung
+    return _raise_at_next_line
