@@ -5,6 +5,7 @@ learnt score is abbreviated, and says so. The sample only supplies labels and ex
 """
 
 import math
+import re
 import sys
 from collections.abc import Mapping
 
@@ -13,6 +14,7 @@ import numpy as np
 from dpspec.audit._core.event import Event, Range
 from dpspec.audit._core.feature import MAX_TRAILING_ZEROS, Feature
 from dpspec.audit._sampling.table import (
+    MODULUS,
     RAISES,
     ROOT,
     SUMMARIES,
@@ -33,6 +35,14 @@ _SUMMARY_WORDS = {
         SUMMARIES, ("sum of", "sum of the squares of", "greatest of", "least of"), strict=True
     )
 }
+# These columns exist for only some of the outputs on which their names would evaluate.
+_CONDITIONAL_COLUMNS = {
+    r"<list\((.*)\)\[0\]>": r"the first of the 2 or more keys of \1",
+    r"<list\((.*)\)>": r"the order of the 3 or more keys of \1",
+    r"sorted\((.*)\)\[(\d+)\]": r"sorted(\1)[\2], of floats alone,",
+    r"ord\(.*\)": r"\g<0>, in a text with no decimal fraction,",
+    rf"\((.*) % {MODULUS}\)": rf"\1 % {MODULUS}, of an integer of size 2**53 or more,",
+}
 
 
 def _listed(items: list[str], joiner: str, count: int = 0) -> str:
@@ -46,8 +56,15 @@ def number_words(value: float) -> str:
     return str(int(value)) if value % 1 == 0 and abs(value) < 1e15 else repr(float(value))
 
 
+def _column_words(name: str) -> str:
+    for pattern, words in _CONDITIONAL_COLUMNS.items():
+        if match := re.fullmatch(pattern, name, re.DOTALL):
+            return match.expand(words)
+    return name[1:-1] if is_label_column(name) else _SUMMARY_WORDS.get(name, name)
+
+
 def _parts_words(feature: Feature) -> str:
-    names = [feature_words(Feature("column", column=name)) for name in feature.columns()]
+    names = [_column_words(name) for name in feature.columns()]
     if len(names) <= _MAX_TERMS:
         return _listed(names, "and")
     return f"{len(names):,} parts from {names[0]} to {names[-1]}"
@@ -65,8 +82,7 @@ def _operand_words(feature: Feature) -> str:
 
 def feature_words(feature: Feature, labels: Mapping[float, str] | None = None) -> str:
     if feature.op == "column":
-        name = feature.column
-        return name[1:-1] if is_label_column(name) else _SUMMARY_WORDS.get(name, name)
+        return _column_words(feature.column)
     if feature.op == "weighted":
         return _sum_words(feature)
     if feature.op == "pattern":
@@ -107,9 +123,10 @@ def _sum_words(feature: Feature) -> str:
 
 
 def _rounded_words(value: float, step: float) -> str:
-    """Return the shortest number that rounds to this multiple of `step`."""
+    """Return a multiple of `step` by the shortest number that rounds to it."""
     shorter = (float(f"{value:.{digits}g}") for digits in range(1, 17))
-    return number_words(next((s for s in shorter if abs(s - value) < step / 2), value))
+    short = next((each for each in shorter if abs(each - value) < step / 2), value)
+    return number_words(value) if short == value else f"the one nearest {number_words(short)}"
 
 
 def value_words(feature: Feature, value: float, sample: OutputTable) -> str:
@@ -145,19 +162,12 @@ def _part_words(part: Feature, example: OutputTable) -> str:
 def _range_words(feature: Feature, each: Range, sample: OutputTable) -> str:
     low, high = each.ends
     # JSON has no infinity, so the largest float stands in for it, unless that too is an output.
-    if (low, high) in ((_LARGEST, math.inf), (-math.inf, -_LARGEST)):
-        if _LARGEST not in np.abs(feature.values(sample)):
-            return "inf" if low > 0 else "-inf"
-    elif feature.op == "round":
-        step = feature.numbers[0]
-        with np.errstate(all="ignore"):
-            inward = np.ceil(low / step) * step, np.floor(high / step) * step
-        low, high = (
-            float(i) if np.isfinite(i) else e for i, e in zip(inward, (low, high), strict=True)
-        )
+    infinite = (low, high) in ((_LARGEST, math.inf), (-math.inf, -_LARGEST))
+    if infinite and _LARGEST not in np.abs(feature.values(sample)):
+        return "inf" if low > 0 else "-inf"
     if low == high:
         return value_words(feature, low, sample)
-    least, most = (value_words(feature, end, sample) for end in (low, high))
+    least, most = number_words(low), number_words(high)
     if each.low is None or each.high is None:
         return f"at most {most}" if each.low is None else f"at least {least}"
     return f"between {least} and {most}"

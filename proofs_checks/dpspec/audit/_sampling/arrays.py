@@ -59,7 +59,7 @@ def as_array(members: Sequence[Any]) -> NDArray[Any] | None:
         kinds = set(map(type, members))
     if not kinds <= _PLAIN_NUMBERS:
         return None
-    array = np.array(members)
+    array = np.fromiter(members, float, len(members)) if kinds == {float} else np.array(members)
     has_integers = int in kinds or np.int64 in kinds
     if has_integers and (array.dtype.kind == "O" or np.any(np.abs(array * 1.0) >= EXACT_INTEGERS)):
         return None

@@ -110,18 +110,9 @@ class Cells:
         if repeated and not (first and last):
             return Range(low, high)
         return Range(
-            None if first else self._end(low, float(self.highs[start - 1])),
-            None if last else self._end(high, float(self.lows[stop + 1])),
+            None if first else _towards(low, float(self.highs[start - 1])),
+            None if last else _towards(high, float(self.lows[stop + 1])),
         )
-
-    def _end(self, inside: float, outside: float) -> float:
-        """Return the end of a range. That of a rounded feature is a rounded number too."""
-        end = _towards(inside, outside)
-        if self.feature.op != "round":
-            return end
-        step = self.feature.numbers[0]
-        nearest = float(np.rint(end / step) * step) + 0.0
-        return nearest if math.isfinite(nearest) and nearest != outside else end
 
 
 def _towards(inside: float, outside: float) -> float:
