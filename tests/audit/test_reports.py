@@ -15,7 +15,8 @@ import pytest
 from hypothesis import strategies as st
 
 from dpspec.audit import Report, Witness, assert_private, audit, datasets, pairs, replay
-from dpspec.audit._report.records import dataset_source, decode, encode
+from dpspec.audit._report.record_source import dataset_source
+from dpspec.audit._report.records import decode, encode
 from dpspec.audit._sampling.outputs import flat_of, snapshot
 from dpspec.audit._sampling.tabulation import tabulate, tabulate_array
 from dpspec.definitions import InputError

@@ -3,7 +3,7 @@
 from ._core.claim import PrivacyClaim, real
 from ._domains.base import Domain
 from ._options import Options
-from ._report.records import dataset_source
+from ._report.record_source import dataset_source
 from ._report.report import Bin, Plot, Progress
 from ._report.wording import FLOAT_BITS_ADVICE, bound_words, percent
 

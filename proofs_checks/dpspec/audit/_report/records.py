@@ -1,12 +1,12 @@
-"""Records as strict JSON, and as Python source.
+"""Records as strict JSON.
 
 What JSON lacks is an object with one key that starts with $, such as {"$float": "nan"}. Reading
-never imports or runs anything, so a record of any other type is stored as its repr alone.
+runs no code that a file names, so a record of any other type is stored as its repr alone.
 """
 
 import datetime
-import itertools
 import math
+import uuid
 from collections.abc import Callable
 from decimal import Decimal
 from fractions import Fraction
@@ -18,14 +18,49 @@ from dpspec.audit._domains.identity import Opaque as Opaque
 from dpspec.definitions import InputError
 from dpspec.definitions._internal import brief
 
+from . import times
+
 _SAFE_INTEGERS = 2**53
+# A few bytes of a file can ask for text of any width.
+_MOST_ARRAY_BYTES = 1 << 28
+
+
+def is_plain_array(value: Any) -> bool:
+    """Whether it is a numpy array or scalar that its dtype, shape and `array_values` rebuild."""
+    is_numpy = type(value) is np.ndarray or isinstance(value, np.generic)
+    return is_numpy and _is_plain(value.dtype) and value.nbytes <= _MOST_ARRAY_BYTES
+
+
+def _is_plain(dtype: np.dtype[Any]) -> bool:
+    return dtype.kind in "biufcmMSU" and dtype.char not in "gG"  # Python has no long double.
+
+
+def array_values(array: Any) -> Any:
+    """Return an array as nested lists, with times as counts of their unit."""
+    return (array.astype(np.int64) if array.dtype.kind in "mM" else array).tolist()
+
+
+def dtype_name(array: Any) -> str:
+    return str(array.dtype.str if array.dtype.kind in "SU" else array.dtype.name)
 
 
 def _array(content: Any) -> Any:
-    dtype = np.dtype(content["dtype"])
-    if dtype.kind not in "biuf":
-        raise ValueError("only numeric arrays are stored")
-    return np.array(decode(content["values"]), dtype=dtype).reshape(content["shape"])
+    dtype, values = np.dtype(content["dtype"]), decode(content["values"])
+    if not _is_plain(dtype) or dtype.itemsize * np.size(values) > _MOST_ARRAY_BYTES:
+        raise ValueError("no such array is stored")
+    if dtype.kind in "mM":
+        return np.array(values, dtype=np.int64).view(dtype).reshape(content["shape"])
+    return np.array(values, dtype=dtype).reshape(content["shape"])
+
+
+def _time(content: Any) -> Any:
+    parts = decode(content["parts"])
+    try:
+        if opaque_part(parts) is None:
+            return times.rebuilt(content["type"], parts)
+    except times.Unavailable:
+        pass
+    return Opaque(str(content["repr"]))
 
 
 _AS_TEXT: dict[type, str] = {
@@ -34,6 +69,7 @@ _AS_TEXT: dict[type, str] = {
     complex: "$complex",
     datetime.date: "$date",
     datetime.datetime: "$datetime",
+    uuid.UUID: "$uuid",
 }
 _AS_LIST: dict[type, str] = {tuple: "$tuple", set: "$set", frozenset: "$frozenset"}
 _READERS: dict[str, Callable[[Any], Any]] = {
@@ -44,6 +80,8 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     "$complex": complex,
     "$date": datetime.date.fromisoformat,
     "$datetime": datetime.datetime.fromisoformat,
+    "$time": _time,
+    "$uuid": uuid.UUID,
     "$bytes": bytes.fromhex,
     "$tuple": lambda parts: tuple(map(decode, parts)),
     "$set": lambda parts: set(map(decode, parts)),
@@ -66,6 +104,8 @@ def encode(value: Any) -> Any:
         return {"$int": str(value) if value.bit_length() < 2000 else hex(value)}
     if kind is float:
         return value if math.isfinite(value) else {"$float": repr(value)}
+    if taken := times.taken_apart(value):
+        return {"$time": {"type": taken[0], "parts": encode(taken[1]), "repr": repr(value)}}
     if kind in _AS_TEXT:
         return {_AS_TEXT[kind]: str(value)}
     if kind is bytes:
@@ -84,11 +124,11 @@ def _encode_container(value: Any) -> Any:
         if all(type(key) is str and not key.startswith("$") for key in value):
             return {key: encode(part) for key, part in value.items()}
         return {"$dict": [[encode(key), encode(part)] for key, part in value.items()]}
-    if isinstance(value, np.ndarray | np.generic) and value.dtype.kind in "biuf":
+    if is_plain_array(value):
         content = {
-            "dtype": value.dtype.name,
+            "dtype": dtype_name(value),
             "shape": list(value.shape),
-            "values": encode(value.tolist()),
+            "values": encode(array_values(value)),
         }
         return {"$array" if isinstance(value, np.ndarray) else "$scalar": content}
     return {"$repr": repr(value)}
@@ -125,31 +165,3 @@ def opaque_part(value: Any) -> Opaque | None:
     if isinstance(parts, list | tuple | set | frozenset):
         return next(filter(None, map(opaque_part, parts)), None)
     return None
-
-
-def source(value: Any) -> str:
-    """Return Python source for a record, which unlike its repr also runs for NaN and infinity."""
-    kind = type(value)
-    if kind is float and not math.isfinite(value):
-        return f'float("{value}")'
-    if kind is list:
-        return f"[{', '.join(map(source, value))}]"
-    if kind is tuple:
-        return f"({', '.join(map(source, value))}{',' * (len(value) == 1)})"
-    if kind is dict:
-        return f"{{{', '.join(f'{source(k)}: {source(v)}' for k, v in value.items())}}}"
-    return repr(value)
-
-
-def dataset_source(records: list[Any]) -> str:
-    """Return Python source for a dataset, with long runs written as `[x] * 80`."""
-    pieces: list[str] = []
-    loose: list[str] = []
-    for text, run in itertools.groupby(map(source, records)):
-        count = len(list(run))
-        if count < 5:
-            loose += [text] * count
-            continue
-        pieces += [f"[{', '.join(loose)}]"] * bool(loose) + [f"[{text}] * {count}"]
-        loose = []
-    return " + ".join(pieces + [f"[{', '.join(loose)}]"] * bool(loose or not pieces))

@@ -1,11 +1,11 @@
 """Python that repeats a violation."""
 
-from .records import dataset_source
+from .record_source import SourceWriter
 from .report import Report, Witness
 
 
 def repeating_snippet(report: Report, witness: Witness, mechanism: str, *, extract: bool) -> str:
-    """Return Python that audits the witness's pair again."""
+    """Return Python that audits the witness's pair again, and says what must be filled in."""
     claim = report.claim
     stated = {
         "epsilon": claim.epsilon,
@@ -14,13 +14,25 @@ def repeating_snippet(report: Report, witness: Witness, mechanism: str, *, extra
         "mu": claim.mu,
     }
     keywords = [f"{name}={value!r}" for name, value in stated.items() if value is not None]
-    keywords += ["float_bits=False"] * (not witness.event.float_bits)
-    keywords += ["batched=True"] * report.batched + ["extract=extract"] * extract
+    writer = SourceWriter()
+    first, second = writer.dataset(witness.first), writer.dataset(witness.second)
+    blanks = []
+    if mechanism == "mechanism":
+        blanks.append("set `mechanism` to the function, lambda or object that was audited")
+    if not witness.event.float_bits:
+        keywords.append("float_bits=False")
+    if report.batched:
+        keywords.append("batched=True")
+    if extract:
+        keywords.append("extract=extract")
+        blanks.append("set `extract` to the function that was passed as extract")
     return "\n".join(
         [
+            *sorted(writer.imports),
             "from dpspec.audit import assert_private, pairs",
-            f"first = {dataset_source(witness.first)}",
-            f"second = {dataset_source(witness.second)}",
+            *(f"# Fill in: {blank}." for blank in [*blanks, *sorted(writer.blanks)]),
+            f"first = {first}",
+            f"second = {second}",
             f"assert_private({mechanism}, pairs([(first, second)]), {', '.join(keywords)})",
         ]
     )

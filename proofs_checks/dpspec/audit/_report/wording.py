@@ -3,7 +3,7 @@
 import math
 from decimal import Decimal
 
-from .records import dataset_source
+from .record_source import dataset_source
 
 _LONGEST_DATASET = 600
 
