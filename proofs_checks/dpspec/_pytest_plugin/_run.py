@@ -29,6 +29,8 @@ class Run:
         self._item: pytest.Item | None = None
         self._ordinals: dict[str, Iterator[int]] = defaultdict(lambda: itertools.count(1))
         self._reports: list[Report] = []
+        self._in_test_body = False
+        self._subtest_outcomes: set[str] = set()
         self._unsent: list[dict[str, Any]] = []
         self._outer, _harness.harness = _harness.harness, self
 
@@ -96,7 +98,16 @@ class Run:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_setup(self) -> None:
-        self._reports = []
+        self._reports, self._subtest_outcomes = [], set()
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_call(self) -> Generator[None, object, object]:
+        __tracebackhide__ = True
+        self._in_test_body = True
+        try:
+            return (yield)
+        finally:
+            self._in_test_body = False
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_makereport(
@@ -114,13 +125,26 @@ class Run:
     def _expect_a_violation(
         self, result: pytest.TestReport, call: pytest.CallInfo[None], reason: str
     ) -> None:
-        failed_on = getattr(call.excinfo.value, "report", None) if call.excinfo else None
-        if any(report is failed_on and report.verdict == "violation" for report in self._reports):
+        if call.excinfo and self._is_a_violation(call.excinfo.value):
             result.outcome, result.wasxfail = "skipped", reason
-        elif result.passed:
+            self._subtest_outcomes.add("violation")
+        elif self._in_test_body:
+            # This is a subtest. The fault need show in only one, so the whole test is judged.
+            self._subtest_outcomes.add(result.outcome)
+        elif not result.passed:
+            return
+        elif "violation" in self._subtest_outcomes:
+            result.outcome, result.wasxfail = "skipped", reason
+        elif "failed" not in self._subtest_outcomes:
             result.outcome = "failed"
             result.longrepr = f"The known fault ({reason}) did not show. " + (
                 f"If it is fixed, remove the marker {MARKER}; if not, raise the budget."
                 if self._reports
                 else f"The test never called assert_private, which {MARKER} is for."
             )
+
+    def _is_a_violation(self, error: BaseException) -> bool:
+        if isinstance(error, BaseExceptionGroup):
+            return all(map(self._is_a_violation, error.exceptions))
+        failed_on = getattr(error, "report", None)
+        return any(each is failed_on and each.verdict == "violation" for each in self._reports)

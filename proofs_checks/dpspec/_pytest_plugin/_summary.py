@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pytest
@@ -25,12 +26,15 @@ class Summary:
         settings = self._run.settings
         if not settings.report and not settings.html:
             return None
+        from dpspec._files import check_outputs
         from dpspec._reports import ReportFiles
         from dpspec.definitions import InputError
 
         files = ReportFiles(json=settings.report, html=settings.html)
         try:
-            files.check()
+            junit = self._config.getoption("xmlpath", None)
+            outputs = [settings.report, settings.html, Path(junit) if junit else None]
+            check_outputs(outputs, inputs=[self._config.inipath])
         except InputError as error:
             raise pytest.UsageError(f"dpspec: {error}") from None
         return files
@@ -69,12 +73,32 @@ class Summary:
         from dpspec._files import printable
 
         terminalreporter.section("dpspec")
-        for line in [*map(_line, self._listed()), *self._troubles, self._totals()]:
+        for line in [
+            *map(_line, self._listed()),
+            *self._troubles,
+            *self._weakest(),
+            self._totals(),
+        ]:
             terminalreporter.line(printable(line))
 
     def _listed(self) -> list[dict[str, Any]]:
         verbose = self._config.option.verbose > 0
         return [audit for audit in self._audits if verbose or audit["verdict"] != "none-found"]
+
+    def _weakest(self) -> list[str]:
+        """Say which pass means least. The name breaks ties, as xdist's order is not fixed."""
+        passes = [
+            (audit["reach"], audit["name"])
+            for audit in self._audits
+            if audit["verdict"] == "none-found" and audit["reach"] is not None
+        ]
+        if not passes:
+            return []
+        reach, name = max(passes)
+        return [
+            f"The weakest reach was {reach:.2g}, in {name}: an outcome rarer than that, which the "
+            "neighbour never gives, may have gone unseen."
+        ]
 
     def _totals(self) -> str:
         verdicts = Counter(audit["verdict"] for audit in self._audits)
