@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 from pathlib import Path
+from typing import Any
 
 # Time for `git status` in a very large checkout. After it the report goes without a commit.
 _GIT_SECONDS = 5
@@ -24,7 +25,7 @@ _ABSOLUTE = re.compile(rf"(?<=[\"']){_ROOT}[^\"'\n]+(?=[\"'])|{_START}{_ROOT}[^{
 def stamp(folder: Path | None) -> dict[str, str | None]:
     """Return the `date` of a report, and the `commit` of the code in `folder`."""
     now = datetime.datetime.now(datetime.UTC)
-    return {"date": f"{now:%Y-%m-%dT%H:%M:%SZ}", "commit": folder and _commit(folder)}
+    return {"date": f"{now:%Y-%m-%dT%H:%M:%SZ}", "commit": _commit(folder) if folder else None}
 
 
 def checkout_of(folder: Path) -> Path | None:
@@ -69,6 +70,15 @@ def without_folders(text: str) -> str:
     for folder in _known_folders():
         text = re.sub(rf"{_START}{re.escape(folder + os.sep)}(?=[^{_END}])", "", text)
     return _ABSOLUTE.sub(_shortened, text)
+
+
+def texts_without_folders(document: Any) -> Any:
+    """Return a JSON document with `without_folders` applied to each text in it."""
+    if isinstance(document, dict):
+        return {key: texts_without_folders(part) for key, part in document.items()}
+    if isinstance(document, list | tuple):
+        return [texts_without_folders(part) for part in document]
+    return without_folders(document) if isinstance(document, str) else document
 
 
 def _known_folders() -> list[str]:

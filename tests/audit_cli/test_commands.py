@@ -75,7 +75,7 @@ def test_a_stored_report_replays_in_another_checkout(cli, tmp_path, monkeypatch)
     monkeypatch.chdir(tmp_path)
     run = cli("replay", FORMATS / "audit-run-1.json", "--json")
     assert verdicts(run) == {"smokers-by-region": "violation"}
-    assert run.json["audits"][0]["source"]["folder"] == str(tmp_path / "examples" / "survey")
+    assert f"of the file {tmp_path / 'examples' / 'survey' / 'survey.py'}" in run.err
 
 
 def test_a_report_saved_from_python_replays_on_a_named_function(cli, project, tmp_path):

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from dpspec.cli._load import load_callable
+from dpspec._loading import load_callable
 from dpspec.definitions import InputError
 
 FILES = {

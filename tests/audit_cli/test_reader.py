@@ -10,9 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dpspec.audit._domains.records import collect
+from dpspec.audit._file.reader import read_audits
+from dpspec.audit._file.records import read_records
 from dpspec.audit._options import Options
-from dpspec.cli._audit_file.reader import read_audits
-from dpspec.cli._audit_file.records import read_records
 from dpspec.definitions import InputError
 from tests.audit_cli.files import DEFAULTS, audit_table
 

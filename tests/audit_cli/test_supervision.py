@@ -9,8 +9,8 @@ import time
 
 import pytest
 
-from dpspec.cli._audit_file import supervisor
-from dpspec.cli._audit_file.tasks import Task
+from dpspec.audit._file import supervisor
+from dpspec.audit._file.tasks import Task
 from tests.audit_cli.files import MECHANISMS
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")

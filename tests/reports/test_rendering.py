@@ -29,14 +29,14 @@ class Page(HTMLParser):
 
     def check_inert(self):
         assert not self.all("script")
-        assert not [a for _, a in self.tags if {"src", "href"} & set(a)]
+        assert not [a for _, a in self.tags if "src" in a or a.get("href", "#")[:1] != "#"]
         assert not re.search(r"url\(|@import|[\x00\x1b]", self.text)
 
 
 def results(document):
     """Return each test case's outcome, having checked the suite's totals against them."""
     suite = ElementTree.fromstring(junit(document).encode()).find("testsuite")
-    found = {case.get("name"): case[0] for case in suite}
+    found = {case.get("name"): case[0] for case in suite.iter("testcase")}
     counts = Counter(result.tag for result in found.values())
     totals = [int(suite.get(key)) for key in ("tests", "failures", "errors", "skipped")]
     assert totals == [len(found), counts["failure"], counts["error"], counts["skipped"]]
@@ -129,3 +129,20 @@ def test_a_scale_holds_its_share(share):
     for scale in (_charts.linear(share), _charts.logarithmic(share)):
         assert 0 < scale.place(share) <= 1
         assert 2 <= len(scale.ticks) <= 7
+
+
+def test_a_page_of_several_audits_opens_with_a_table(audit_document):
+    passed = audit_document["audits"][0]
+    powerless = {"verdict": "could-not-test", "cause": "Too few draws.", "reach": None}
+    audit_document["audits"] += [passed | powerless]
+    passed["reach"] = 0.0123
+    html = page(audit_document)
+    table = ElementTree.fromstring(html[html.index("<table") : html.index("</table>") + 8])
+    rows = [["".join(cell.itertext()) for cell in row] for row in table.find("tbody")]
+    assert [row[0] for row in rows] == [*["violation"] * 2, *["could-not-test"] * 2, "none-found"]
+    assert [row[4] for row in rows] == ["", "", "", "", "0.012"]
+    assert html.index("<table") < html.index("<details")
+    assert all(f'id="{link.get("href")[1:]}"' in html for link in table.iter("a"))
+    assert "Too few draws." in html
+    assert ElementTree.fromstring(junit(audit_document)).get("errors") == "2"
+    assert "<table" not in page(audit_document | {"audits": [passed]})

@@ -6,9 +6,9 @@ import threading
 
 import pytest
 
+from dpspec._loading import load_callable
 from dpspec.audit._core.errors import CouldNotTest
 from dpspec.audit._sampling.executor import Request
-from dpspec.cli._load import load_callable
 
 OFFSET = 0
 UNLOADABLE = None

@@ -2,7 +2,7 @@
 
 from ._documents import check_format, read_json, read_toml, write_json
 from ._exact_text import fraction_text, number_json, number_text
-from ._outputs import check_outputs
+from ._outputs import check_outputs, files_of_command
 from ._structure import structure
 from ._suggest import loosely, suggestion
 from ._table import (
@@ -14,7 +14,15 @@ from ._table import (
     number_readings,
     open_table,
 )
-from ._text import StrPath, marked_encoding, printable, read_bytes, read_text, write_atomically
+from ._text import (
+    StrPath,
+    is_stream,
+    marked_encoding,
+    printable,
+    read_bytes,
+    read_text,
+    write_atomically,
+)
 
 __all__ = [
     "MAX_TABLE_BYTES",
@@ -23,9 +31,11 @@ __all__ = [
     "TableFile",
     "check_format",
     "check_outputs",
+    "files_of_command",
     "fraction_text",
     "is_comment",
     "is_number_like",
+    "is_stream",
     "loosely",
     "marked_encoding",
     "number_json",

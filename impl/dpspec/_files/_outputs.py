@@ -1,8 +1,9 @@
 """Refusing a bad output path before the long work whose result it is to hold."""
 
 import os
+import shutil
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from dpspec.definitions import InputError
@@ -12,17 +13,48 @@ from ._text import is_stream, unwritable
 
 def check_outputs(outputs: Iterable[Path | None], *, inputs: Iterable[Path | None] = ()) -> None:
     """Refuse outputs that cannot be written, or that would destroy an input or each other."""
-    taken = {os.path.realpath(path): "is also an input" for path in filter(None, inputs)}
+    read = {_identity(path) for path in filter(None, inputs)}
+    written: list[Path] = []
     for path in filter(None, outputs):
         try:
             if is_stream(path):
                 continue
-            _try_writing(Path(real := os.path.realpath(path)))
+            real = Path(os.path.realpath(path))
+            if clash := _clash(real, read, written):
+                raise InputError(f"{path} {clash}. Choose another path.")
+            _try_writing(real)
         except OSError as error:
             raise unwritable(path, error) from None
-        if real in taken:
-            raise InputError(f"{path} {taken[real]}. Choose another path.")
-        taken[real] = "is named for two outputs"
+        written.append(real)
+
+
+def files_of_command(words: Sequence[str], folder: Path) -> list[Path]:
+    """Return the files that a command names, when it is run in `folder`."""
+    programs = filter(None, map(shutil.which, words[:1]))
+    names = [*programs, *words, *(word.partition("=")[2] for word in words)]
+    return [folder / name for name in names if os.path.isfile(folder / name)]  # noqa: PTH113
+
+
+def _clash(output: Path, read: set[object], written: Sequence[Path]) -> str | None:
+    if _identity(output) in read:
+        return "is also an input"
+    # Which modules a mechanism imports is known only once it has run.
+    if output.suffix.lower() == ".py" and output.is_file():
+        return "is Python code, which may be an input"
+    if _identity(output) in map(_identity, written):
+        return "is named for two outputs"
+    if any(other in output.parents or output in other.parents for other in written):
+        return "and another output cannot both be files, as one lies inside the other"
+    return None
+
+
+def _identity(path: Path) -> object:
+    """Return what all names of one file share, be they links or in another letter case."""
+    try:
+        status = path.stat()
+    except OSError:
+        return os.path.realpath(path)
+    return (status.st_dev, status.st_ino) if status.st_ino else os.path.realpath(path)
 
 
 def _try_writing(path: Path) -> None:

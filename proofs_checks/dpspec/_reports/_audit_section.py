@@ -60,7 +60,11 @@ def _run_facts(report: Report) -> Iterator[tuple[str, Child]]:
         yield "Reach", report.detectable
     yield from (("Note", note) for note in report.notes)
     yield from (("Warning", warning) for warning in report.warnings)
-    yield "Versions", ", ".join(f"{name} {version}" for name, version in report.versions.items())
+    if report.versions:
+        yield (
+            "Versions",
+            ", ".join(f"{name} {version}" for name, version in report.versions.items()),
+        )
 
 
 def _figures(report: Report, plot: Plot, witness: Witness) -> Iterator[Element]:

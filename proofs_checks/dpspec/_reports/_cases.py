@@ -45,6 +45,13 @@ def audit_reports(document: Document) -> "list[Report]":
     return [Report.from_json(body) for body in bodies]
 
 
+def origin(document: Document) -> tuple[str | None, list[str]]:
+    """Return when the run ended and the commits that it tested. Early documents tell neither."""
+    parts = document["audits"] if document["kind"] == "audit" else [document]
+    date = max((part["date"] for part in parts if part.get("date")), default=None)
+    return date, list(dict.fromkeys(part["commit"] for part in parts if part.get("commit")))
+
+
 def _lines(*labelled: tuple[str, str | None]) -> str:
     return "\n".join(f"{label}: {text}" for label, text in labelled if text)
 

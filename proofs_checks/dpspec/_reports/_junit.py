@@ -3,7 +3,7 @@
 from collections import Counter
 from xml.etree import ElementTree
 
-from ._cases import Case, Document, cases
+from ._cases import Case, Document, cases, origin
 from ._markup import tag
 
 
@@ -20,6 +20,12 @@ def junit(document: Document) -> str:
     tests = (_test_case(case, name) for case in found)
     suite = tag("testsuite", *tests, name=name, skipped=outcomes["skipped"], **totals)
     root = tag("testsuites", suite, name="dpspec", **totals)
+    date, commits = origin(document)
+    if date:
+        suite.set("timestamp", date.removesuffix("Z"))  # JUnit's schema allows no zone.
+    if commits:
+        listed = (tag("property", name="commit", value=commit) for commit in commits)
+        suite.insert(0, tag("properties", *listed))
     ElementTree.indent(root)
     return f'<?xml version="1.0" encoding="utf-8"?>\n{ElementTree.tostring(root, "unicode")}\n'
 

@@ -1,5 +1,6 @@
 """The files that a run was asked to leave behind."""
 
+import contextlib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -22,14 +23,18 @@ class ReportFiles:
         check_outputs(attrs.astuple(self), inputs=inputs)
 
     def write(self, document: Mapping[str, Any]) -> None:
-        """Write the files from a document whose `kind` is "verify", "audit" or "conform"."""
-        if self.json:
-            write_json(self.json, document)
-        if self.junit:
-            from ._junit import junit
+        """Write the files from a document whose `kind` is "verify", "audit" or "conform".
 
-            write_atomically(self.junit, junit(document))
-        if self.html:
-            from ._pages import page
+        One that cannot be written does not cost the others.
+        """
+        with contextlib.ExitStack() as each:
+            if self.html:
+                from ._pages import page
 
-            write_atomically(self.html, page(document))
+                each.callback(lambda path: write_atomically(path, page(document)), self.html)
+            if self.junit:
+                from ._junit import junit
+
+                each.callback(lambda path: write_atomically(path, junit(document)), self.junit)
+            if self.json:
+                each.callback(write_json, self.json, document)

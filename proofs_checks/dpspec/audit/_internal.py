@@ -1,8 +1,11 @@
 """What the other packages of dpspec use beyond the public names. Private."""
 
 from ._core.claim import PrivacyClaim, real
-from ._domains.base import Domain
-from ._options import Options
+from ._file.reader import chosen, read_audits
+from ._file.saved import read_replays
+from ._file.source import Source
+from ._file.supervisor import Interruptions, counting_interruptions, supervise
+from ._file.tasks import Task
 from ._report.record_source import dataset_source
 from ._report.report import Bin, Plot, Progress
 from ._report.wording import FLOAT_BITS_ADVICE, bound_words, percent
@@ -10,13 +13,19 @@ from ._report.wording import FLOAT_BITS_ADVICE, bound_words, percent
 __all__ = [
     "FLOAT_BITS_ADVICE",
     "Bin",
-    "Domain",
-    "Options",
+    "Interruptions",
     "Plot",
     "PrivacyClaim",
     "Progress",
+    "Source",
+    "Task",
     "bound_words",
+    "chosen",
+    "counting_interruptions",
     "dataset_source",
     "percent",
+    "read_audits",
+    "read_replays",
     "real",
+    "supervise",
 ]

@@ -6,9 +6,9 @@ from typing import Any
 import click
 
 from dpspec._reports import ReportFiles
+from dpspec.audit._internal import chosen, read_audits
 
-from ._audit_file.reader import read_audits
-from ._audit_file.running import budget_options, chosen, run_all
+from ._audit_running import budget_options, run_all
 from ._report_options import report_options
 from ._terminal import json_option
 
@@ -28,5 +28,6 @@ def command(
     be tested.
     """
     tasks = read_audits(file)
+    report_files.check(inputs=[path for task in tasks for path in task.source.files()])
     positions = chosen([task.name for task in tasks], names, file)
     return run_all([tasks[at] for at in positions], overrides, report_files, as_json=as_json)

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import click
 
+from dpspec._files import files_of_command
+from dpspec._provenance import stamp, texts_without_folders
 from dpspec._reports import ReportFiles
 from dpspec.conformance._internal import (
     OPERATIONS,
@@ -16,6 +18,7 @@ from dpspec.conformance._internal import (
     conform,
     load_vectors,
     operations_named,
+    vector_files,
 )
 from dpspec.protocol._internal import Client
 
@@ -71,15 +74,17 @@ def command(
     tested. Try: dpspec conform -- dpspec serve
     """
     required = operations_named(ops) or (list(OPERATIONS) if require_all else None)
+    report_files.check(inputs=[*vector_files(vectors or SHIPPED), *files_of_command(port, Path())])
     cases = load_vectors(vectors or SHIPPED)
     plan = Plan(vectors=cases, required=required, examples=examples, seed=seed)
     with Client(port, timeout=timeout) as client, progress() as report:
         outcome = conform(client, port, plan, starting=report)
+    document = texts_without_folders(outcome.to_json()) | stamp(Path())
     if as_json:
-        print_json(outcome.to_json())
+        print_json(document)
     else:
         _print_outcome(outcome)
-    report_files.write(outcome.to_json())
+    report_files.write(document)
     return _EXIT_STATUS[outcome.verdict]
 
 

@@ -49,6 +49,7 @@ def _size(name: str, text: str, *, least: int = 1, default: int | None = None) -
 
 def _add_finite(build: Callable[..., grids.Rows], summary: str, *sizes: click.Option) -> None:
     def write(output: Path | None, **size: int) -> int:
+        check_outputs([output])
         text = cache(number_text)
         rows = build(**size)
         header = ",".join(f"x{point}" for point in range(size["points"]))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from ._audit_file.starter import write_starter
+from ._starter import write_starter
 from ._terminal import json_option, print_json, say
 
 

@@ -7,6 +7,8 @@ from typing import NoReturn
 
 import click
 
+from ._streams import ForgivingStream, forgiving_streams
+
 # Each command lives in the module `_<name>`. The summaries are here so that --help imports none.
 _COMMANDS = {
     "audit": "Search for a violation of each privacy claim in a TOML file.",
@@ -25,6 +27,7 @@ _COMMANDS = {
     "serve": "Answer the port protocol as the reference.",
 }
 
+_REFUTED = 1
 _BAD_INPUT = 2
 _INTERRUPTED = 130
 
@@ -61,16 +64,42 @@ def _dpspec() -> None:
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     """Run the command line and exit with its status."""
+    with forgiving_streams() as stdout:
+        status = _run(arguments, stdout)
+        stdout.flush()
+        if stdout.failure:
+            status = _report_lost_output(stdout.failure, status)
+    sys.exit(status)
+
+
+def _run(arguments: Sequence[str] | None, stdout: ForgivingStream) -> int:
     try:
         status = _dpspec.main(arguments, prog_name="dpspec", standalone_mode=False)
     except click.Abort:
-        _fail("Interrupted.", _INTERRUPTED)
+        return _fail("Interrupted.", _INTERRUPTED)
     except click.ClickException as error:
-        error.show()
-        sys.exit(_BAD_INPUT)
+        error.show(sys.stderr)
+        return _BAD_INPUT
+    except SystemExit as stop:
+        # click answers a broken pipe with exit status 1.
+        if not isinstance(stop.__context__, BrokenPipeError):
+            raise
+        stdout.fail(stop.__context__)
+        return _BAD_INPUT
     except Exception as error:
-        _fail(_explain(error), _BAD_INPUT)
-    sys.exit(status if isinstance(status, int) else 0)
+        return _fail(_explain(error), _BAD_INPUT)
+    return status if isinstance(status, int) else 0
+
+
+def _report_lost_output(failure: OSError, status: int) -> int:
+    """Return the status of a run whose output did not all arrive, which is never 0 or 1."""
+    if isinstance(failure, BrokenPipeError) and status != _REFUTED:  # As with `| head`.
+        return max(status, _BAD_INPUT)
+    refuted = " Something was refuted or violated." if status == _REFUTED else ""
+    return _fail(
+        f"Error: stdout cannot be written: {failure.strerror}. Send it elsewhere.{refuted}",
+        max(status, _BAD_INPUT),
+    )
 
 
 def _explain(error: Exception) -> str:
@@ -84,8 +113,8 @@ def _explain(error: Exception) -> str:
     return "".join([*traceback.format_exception(error), "This is a fault in dpspec. Report it."])
 
 
-def _fail(message: str, status: int) -> NoReturn:
+def _fail(message: str, status: int) -> int:
     from ._terminal import warn
 
     warn(message)
-    sys.exit(status)
+    return status

@@ -11,11 +11,11 @@ from typing import Any
 
 import click
 
+from dpspec._loading import load_callable
 from dpspec.definitions import InputError, Relation, rational
 from dpspec.definitions._internal import brief
 from dpspec.exact import Proof, prove
 
-from ._load import load_callable
 from ._terminal import json_option, print_json, progress, say
 
 _STATUS = {"proved": 0, "violation": 1, "undecided": 2}

@@ -6,6 +6,7 @@ import sys
 import click
 
 from dpspec.conformance._internal import serve
+from dpspec.definitions import InputError
 
 
 @click.command()
@@ -18,7 +19,9 @@ def command() -> int:
     """
     try:
         serve(sys.stdin.buffer, sys.stdout.buffer)
-    except BrokenPipeError:
-        # Nobody is listening any more. Without this, Python's last flush would complain.
+    except OSError as error:
+        # Without this, Python's last flush would complain.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):  # A client may simply stop listening.
+            raise InputError(f"Serving failed: {error.strerror}. Check stdin and stdout.") from None
     return 0

@@ -36,16 +36,17 @@ def warn(text: str) -> None:
 
 
 def _echo(text: str, colour: str | None, end: str, *, err: bool) -> None:
-    encoding = (sys.stderr if err else sys.stdout).encoding or "utf-8"
+    stream = sys.stderr if err else sys.stdout
+    encoding = stream.encoding or "utf-8"
     safe = printable(text).encode(encoding, "backslashreplace").decode(encoding)
     if colour and not os.environ.get("NO_COLOR"):
         safe = click.style(safe, fg=colour)
-    click.echo(safe + end, nl=False, err=err)
+    click.echo(safe + end, stream, nl=False)
 
 
 def print_json(document: object) -> None:
     """Print one strict JSON document on stdout."""
-    click.echo(json.dumps(document, indent=2, allow_nan=False))
+    click.echo(json.dumps(document, indent=2, allow_nan=False), sys.stdout)
 
 
 @contextlib.contextmanager

@@ -1,10 +1,12 @@
 """`dpspec verify`."""
 
 from collections import Counter
+from pathlib import Path
 
 import click
 
 from dpspec._files import suggestion
+from dpspec._provenance import is_installed, stamp, texts_without_folders
 from dpspec._reports import ReportFiles
 from dpspec.claims import Claim, Result, ledger, verify
 from dpspec.claims._internal import Profile, summary
@@ -55,7 +57,8 @@ def command(
             results.append(verify(claim, profile=profile, seed=seed, stored=not no_stored))
             if not as_json:
                 _print_result(results[-1], width, in_full=bool(ids))
-    document = summary(results, profile, seed)
+    ledger_folder = None if is_installed(__file__) else Path(__file__).parent
+    document = texts_without_folders(summary(results, profile, seed)) | stamp(ledger_folder)
     if as_json:
         print_json(document)
     else:

@@ -4,7 +4,7 @@ from ._operations import OPERATIONS
 from ._outcome import OperationOutcome, Outcome
 from ._runner import Plan, conform, operations_named
 from ._server import serve
-from ._vectors import SHIPPED, load_vectors
+from ._vectors import SHIPPED, load_vectors, vector_files
 
 __all__ = [
     "OPERATIONS",
@@ -16,4 +16,5 @@ __all__ = [
     "load_vectors",
     "operations_named",
     "serve",
+    "vector_files",
 ]

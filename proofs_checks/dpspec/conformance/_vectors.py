@@ -45,9 +45,14 @@ class Case:
         return len(text), text
 
 
+def vector_files(path: Path) -> list[Path]:
+    """Return the files of a folder of vectors, or the one file."""
+    return sorted(path.glob("*.json")) if path.is_dir() else [path]
+
+
 def load_vectors(path: Path) -> dict[str, list[Case]]:
     """Return the vectors in a file, or in the files of a folder, by operation."""
-    files = sorted(path.glob("*.json")) if path.is_dir() else [path]
+    files = vector_files(path)
     if not files:
         raise InputError(f"{path} holds no .json file. Name a folder of vector files.")
     found: dict[str, list[Case]] = {}

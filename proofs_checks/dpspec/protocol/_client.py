@@ -9,12 +9,12 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Self
 
 from dpspec._files import StrPath
+from dpspec._process import Process
 from dpspec.definitions import InputError
 from dpspec.definitions._internal import brief
 
 from ._errors import Breakdown, ProtocolError, RefusalError
-from ._lines import LineError, quote, read_line, result_of, write_line
-from ._process import Process
+from ._lines import MAX_LINE_BYTES, LineError, quote, read_line, result_of, write_line
 
 
 class Client:
@@ -65,14 +65,14 @@ class Client:
             raise
         except BaseException:
             # Also after Ctrl-C: a late reply must not be taken for the next request's.
-            process.stop(patiently=False)
+            process.stop(patience=0)
             self.close()
             raise
 
     def _running(self) -> Process:
         if self._process is None or self._process.is_inherited:
             try:
-                self._process = Process(self.command, self.folder)
+                self._process = Process(self.command, self.folder, longest_line=MAX_LINE_BYTES)
             except (OSError, ValueError) as error:
                 where = f" in {self.folder}" if self.folder else ""
                 raise ProtocolError(
@@ -85,7 +85,8 @@ class Client:
         return self._process
 
     def _exchange(self, process: Process, request: bytes, request_id: int, op: str) -> Any:
-        line = process.exchange(request, self.timeout)
+        process.send(request)
+        line = process.receive(self.timeout)
         kind: Breakdown
         if line is None:
             kind = "timeout"
@@ -107,7 +108,7 @@ class Client:
                     f"{quote(line)!r}. Print one reply to each request on stdout, and all else "
                     "on stderr."
                 )
-        process.stop(patiently=False)
+        process.stop(patience=0)
         raise ProtocolError(kind, problem, process.stderr)
 
 

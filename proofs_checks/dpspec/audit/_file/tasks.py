@@ -2,12 +2,16 @@
 
 import abc
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import attrs
 
-from dpspec.audit import Report, audit, replay
-from dpspec.audit._internal import Options, PrivacyClaim, Progress
+from dpspec._provenance import stamp, without_folders
+from dpspec.audit._api import audit, replay
+from dpspec.audit._core.claim import PrivacyClaim
+from dpspec.audit._options import Options
+from dpspec.audit._report.report import Progress, Report
 
 from .inputs import Inputs
 from .source import Source
@@ -37,6 +41,10 @@ class Task(abc.ABC):
     def scope(self) -> tuple[str, str]:
         """Return the relation and the domain, in words."""
 
+    def stamp(self) -> dict[str, Any]:
+        """Return the date, and the commit of the audit file's checkout."""
+        return stamp(Path(self.source.folder))
+
     def untested(self, cause: str, progress: dict[str, Any], *, interrupted: bool) -> Report:
         """Return the report of this task when its process gave none."""
         relation, domain = self.scope()
@@ -50,11 +58,12 @@ class Task(abc.ABC):
             confidence=self.options.confidence,
             draws=progress.get("draws", 0),
             seconds=progress.get("seconds", 0.0),
-            cause=cause,
+            cause=without_folders(cause),
             interrupted=interrupted,
             float_bits=self.options.float_bits,
             batched=self.options.batched,
             seed=self.options.seed,
+            **self.stamp(),
         )
 
 

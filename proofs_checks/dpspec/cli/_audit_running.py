@@ -1,21 +1,17 @@
-"""What `dpspec audit` and `dpspec replay` share: choosing tasks, running them, and reporting."""
+"""What `dpspec audit` and `dpspec replay` share: running tasks, and reporting."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any, TypeVar
 
 import attrs
 import click
 
-from dpspec._files import loosely, suggestion
 from dpspec._reports import ReportFiles
 from dpspec.audit import Report
-from dpspec.cli._terminal import print_json, progress, say
-from dpspec.definitions import InputError
+from dpspec.audit._internal import Interruptions, Task, counting_interruptions, supervise
 
-from .supervisor import Interruptions, counting_interruptions, supervise
-from .tasks import Task
+from ._terminal import print_json, progress, say
 
 Command = TypeVar("Command", bound=Callable[..., int])
 
@@ -36,16 +32,6 @@ def budget_options(command: Command) -> Command:
     return command
 
 
-def chosen(known: Sequence[str], wanted: Sequence[str], path: Path) -> list[int]:
-    """Return the positions of the wanted names, or of all if none is wanted."""
-    forms = [loosely(name) for name in known]
-    for name in wanted:
-        if loosely(name) not in forms:
-            raise InputError(f"{path} has no audit called {name!r}. {suggestion(name, known)}")
-    asked = set(map(loosely, wanted))
-    return [position for position, form in enumerate(forms) if form in asked or not wanted]
-
-
 def run_all(
     tasks: Sequence[Task], overrides: dict[str, Any], files: ReportFiles, *, as_json: bool
 ) -> int:
@@ -59,7 +45,7 @@ def run_all(
             if not as_json:
                 _print(reports[-1])
         audits = [
-            report.to_json() | {"source": task.source.to_json()}
+            report.to_json() | {"source": task.source.to_json(files.json)}
             for task, report in zip(tasks, reports, strict=True)
         ]
         document = {"format": 1, "kind": "audit", "audits": audits}
@@ -87,7 +73,7 @@ def _run(task: Task, interruptions: Interruptions) -> Report:
             interruptions,
         )
     if outcome.report is not None:
-        return Report.from_json(outcome.report)
+        return attrs.evolve(Report.from_json(outcome.report), **task.stamp())
     cause = outcome.failure or ""
     return task.untested(cause, outcome.progress, interrupted=interruptions.count > 0)
 

@@ -10,19 +10,24 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import IO
 
-from ._lines import MAX_LINE_BYTES
-
-_STDERR_BYTES_KEPT = 2000
+_STDERR_BYTES_KEPT = 3000
 _SECONDS_TO_EXIT = 1.0
 _SECONDS_BETWEEN_LOOKS = 0.1
 # Waits until its stdin closes, as it does however dpspec ends, then ends its own process group.
-_GUARD = ("/bin/sh", "-c", "read line; kill -s KILL 0")
+_GUARD = ("/bin/sh", "-c", "trap '' TERM; read line; kill -s KILL 0")
 
 
 class Process:
-    """Runs `command`. A thread serves each pipe, so that a full one stops nothing else."""
+    """Runs `command`. A thread serves each pipe, so that a full one stops nothing else.
 
-    def __init__(self, command: Sequence[str], folder: str | None) -> None:
+    In a process group of its own, it and all that it starts can be ended together, and a signal
+    to that group does not reach us. A line of its stdout is cut once it is over `longest_line`.
+    """
+
+    def __init__(
+        self, command: Sequence[str], folder: str | None, *, longest_line: int = sys.maxsize - 1
+    ) -> None:
+        self._longest_line = longest_line
         self._owner = os.getpid()
         self._guard = _start_guard()
         try:
@@ -44,6 +49,7 @@ class Process:
         self._lines: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         # A line is read only when one is wanted, so a flood of output takes no memory.
         self._wanted = threading.Semaphore(0)
+        self._is_waiting = False
         _serve(self._write, self._child.stdin)
         _serve(self._read, self._child.stdout)
         self._stderr_reader = _serve(self._keep_stderr, self._child.stderr)
@@ -58,33 +64,52 @@ class Process:
         """The end of what the program has written on stderr."""
         return self._stderr.decode(errors="replace").strip()
 
-    def exchange(self, request: bytes, seconds: float) -> bytes | None:
-        """Send a line and return the next that is not blank: b"" if there is none, None if late."""
+    def send(self, request: bytes) -> None:
+        """Have the bytes written to its stdin, whenever it reads them."""
         self._requests.put(request)
-        self._wanted.release()
-        while seconds > 0:
+
+    def receive(self, seconds: float) -> bytes | None:
+        """Return the next line that is not blank: b"" if there is none, None if it is late."""
+        if not self._is_waiting:
+            self._is_waiting = True
+            self._wanted.release()
+        while True:
             # A process that the program started may hold stdout open after the program has died.
             had_exited = self._child.poll() is not None
-            wait = min(seconds, _SECONDS_TO_EXIT if had_exited else _SECONDS_BETWEEN_LOOKS)
+            wait = _SECONDS_TO_EXIT if had_exited else min(seconds, _SECONDS_BETWEEN_LOOKS)
             with contextlib.suppress(queue.Empty):
-                return self._lines.get(timeout=wait)
-            if self._child.returncode and had_exited:
-                return b""
+                line = self._lines.get(timeout=wait)
+                self._is_waiting = False
+                return line
             seconds -= wait
-        return None if self._child.poll() is None else b""
+            if had_exited and (self._child.returncode or seconds <= 0):
+                return b""
+            if seconds <= 0 and self._child.poll() is None:
+                return None
 
-    def stop(self, *, patiently: bool = True) -> int | None:
-        """End the program and all that it started. Return its status if it ended by itself."""
+    def interrupt(self) -> None:
+        """Send it what Ctrl-C would."""
+        with contextlib.suppress(ValueError):  # Windows cannot.
+            self._child.send_signal(signal.SIGINT)
+
+    def stop(self, *, patience: float = _SECONDS_TO_EXIT, warning: bool = False) -> int | None:
+        """End the program and all that it started. Return its status if it ended by itself.
+
+        It has `patience` seconds for that. With a `warning`, SIGTERM comes a little before SIGKILL.
+        """
         if self._stopped or self.is_inherited:
             return None
         self._stopped = True
         self._requests.put(b"")
         self._wanted.release()
         try:
-            return self._child.wait(_SECONDS_TO_EXIT if patiently else 0)
+            return self._child.wait(patience)
         except subprocess.TimeoutExpired:
             return None
         finally:
+            if warning and self._guard:
+                self._signal_group(signal.SIGTERM)
+                self._stderr_reader.join(_SECONDS_TO_EXIT)
             self._end_group()
             self._child.kill()
             self._child.wait()
@@ -93,8 +118,13 @@ class Process:
 
     def _end_group(self) -> None:
         if sys.platform != "win32" and self._guard:
-            with self._guard, contextlib.suppress(ProcessLookupError, PermissionError):
-                os.killpg(self._guard.pid, signal.SIGKILL)
+            with self._guard:
+                self._signal_group(signal.SIGKILL)
+
+    def _signal_group(self, number: int) -> None:
+        if sys.platform != "win32" and self._guard:
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._guard.pid, number)
 
     def _write(self, stdin: IO[bytes]) -> None:
         while rest := memoryview(self._requests.get()):
@@ -105,8 +135,8 @@ class Process:
         with open(stdout.fileno(), "rb", buffering=1 << 16, closefd=False) as lines:
             while self._wanted.acquire() and not self._stopped:
                 line = b"\n"
-                while line.isspace() and len(line) <= MAX_LINE_BYTES:
-                    line = lines.readline(MAX_LINE_BYTES + 1)
+                while line.isspace() and len(line) <= self._longest_line:
+                    line = lines.readline(self._longest_line + 1)
                 self._lines.put(line)
 
     def _keep_stderr(self, stderr: IO[bytes]) -> None:

@@ -4,20 +4,22 @@ from pathlib import Path
 from typing import Any
 
 from dpspec._files import check_format, read_json, structure
-from dpspec.audit import Report
-from dpspec.audit._internal import Options
+from dpspec.audit._options import Options
+from dpspec.audit._report.report import Report
 from dpspec.definitions import InputError
 
-from .running import chosen
+from .reader import chosen
 from .source import Source
 from .tasks import Replay
 
 
-def read_replays(path: Path, names: tuple[str, ...], other: Source | None) -> list[Replay]:
+def read_replays(
+    path: Path, names: tuple[str, ...], other: Source | None, folder: Path | None
+) -> list[Replay]:
     """Return a replay of each witness in the file, or of those named.
 
     The file holds what `dpspec audit --json` prints, or one `Report.to_json()`. An `other`
-    source takes the place of the stored ones.
+    source takes the place of the stored ones, and a `folder` that of their folders.
     """
     saved = [_report(body, where) for body, where in _bodies(read_json(path), path)]
     picked = [saved[index] for index in chosen([r.name for r, _ in saved], names, path)]
@@ -28,7 +30,7 @@ def read_replays(path: Path, names: tuple[str, ...], other: Source | None) -> li
             f"{path} has no witness to replay: {verdicts}. Run `dpspec audit` to search again."
         )
     return [
-        _replay(report, other or _found(stored, report.name, path))
+        _replay(report, other or _found(stored, report.name, path, folder))
         for report, stored in picked
         if report.witness is not None
     ]
@@ -57,12 +59,14 @@ def _report(body: Any, where: str) -> tuple[Report, Source | None]:
     return Report.from_json(body, where=where), source
 
 
-def _found(stored: Source | None, name: str, path: Path) -> Source:
+def _found(stored: Source | None, name: str, path: Path, folder: Path | None) -> Source:
     try:
         if stored is None:
             raise InputError("it does not say where its mechanism is.")
-        return stored.found_again(path.parent)
+        return stored.placed_in(folder) if folder else stored.found_again(path)
     except InputError as error:
+        or_folder = "" if stored is None else ", or the audit file's folder with --folder"
         raise InputError(
-            f"{path}, audit {name!r}: {error} Name the function with --mechanism FILE.py:NAME."
+            f"{path}, audit {name!r}: {error} Name the function with --mechanism FILE.py:NAME"
+            f"{or_folder}."
         ) from None

@@ -7,12 +7,14 @@ import math
 import os
 import pickle
 import signal
-import sys
-import threading
 import time
 import traceback
 from pathlib import Path
 from typing import Any, BinaryIO, TextIO
+
+from dpspec import _loading
+from dpspec._provenance import without_folders
+from dpspec.definitions import InputError
 
 _SECONDS_BETWEEN_PROGRESS = 0.1
 
@@ -26,21 +28,11 @@ def _take_standard_streams() -> tuple[BinaryIO, TextIO]:
     return incoming, outgoing
 
 
-def _end_with_supervisor(descriptor: int) -> None:
-    """The supervisor holds this pipe open, so its end means that the supervisor was killed."""
-    os.read(descriptor, 1)
-    if sys.platform != "win32":
-        os.killpg(os.getpid(), signal.SIGKILL)
-    os._exit(2)
-
-
 def _explain(error: BaseException) -> str:
-    from dpspec.definitions import InputError
-
     if isinstance(error, InputError):
         return str(error)
     described = traceback.TracebackException.from_exception(error)
-    ours = (str(Path(__file__).parents[1]), "<frozen ", importlib.__file__)
+    ours = (str(Path(__file__).parent), _loading.__file__, "<frozen ", importlib.__file__)
     described.stack[:] = [frame for frame in described.stack if not frame.filename.startswith(ours)]
     return "".join(described.format()).strip()
 
@@ -50,8 +42,6 @@ def main() -> None:
     signal.signal(signal.SIGINT, signal.default_int_handler)
     faulthandler.enable()
     task = pickle.load(incoming)
-    lifeline = os.dup(incoming.fileno())
-    threading.Thread(target=_end_with_supervisor, args=[lifeline], daemon=True).start()
     last_progress = -math.inf
 
     def send(**message: Any) -> None:
@@ -75,7 +65,7 @@ def main() -> None:
     except KeyboardInterrupt:
         send(failure="Interrupted.")
     except BaseException as error:
-        send(failure=f"{stage}: {_explain(error)}")
+        send(failure=without_folders(f"{stage}: {_explain(error)}"))
 
 
 if __name__ == "__main__":

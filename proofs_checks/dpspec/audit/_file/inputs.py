@@ -4,12 +4,13 @@ from typing import Any, Literal
 
 import attrs
 
-from dpspec.audit import datasets, pairs, people, vectors
-from dpspec.audit._internal import Domain
+from dpspec.audit._domains.base import Domain
+from dpspec.audit._domains.datasets import datasets, people
+from dpspec.audit._domains.named import pairs
+from dpspec.audit._domains.vectors import vectors
 from dpspec.definitions import InputError
 
 from .literals import literal
-from .records import read_records
 
 _FOR_RECORDS_ONLY = ("include", "min_size", "max_size", "max_records_per_person")
 
@@ -56,6 +57,8 @@ class Inputs:
         return {key: value for key in keys if (value := getattr(self, key)) is not None}
 
     def _datasets(self) -> Domain:
+        from .records import read_records  # It loads Hypothesis.
+
         records = read_records(self.records, "records")
         options = self.given("relation", "min_size", "max_size")
         options["include"] = [*map(literal, self.include or []), *records.oddities]

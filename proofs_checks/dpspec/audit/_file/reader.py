@@ -1,13 +1,15 @@
 """Reading an audit file. None of the code that it names is run here."""
 
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import attrs
 
-from dpspec._files import check_format, loosely, read_toml, structure
-from dpspec.audit._internal import Options, PrivacyClaim
+from dpspec._files import check_format, loosely, read_toml, structure, suggestion
+from dpspec.audit._core.claim import PrivacyClaim
+from dpspec.audit._options import Options
 from dpspec.definitions import InputError
 
 from .inputs import Inputs
@@ -55,6 +57,16 @@ def read_audits(path: Path) -> list[Audit]:
                 f"{path}: two audits are called {task.name!r}. Give each its own `name`."
             )
     return tasks
+
+
+def chosen(known: Sequence[str], wanted: Sequence[str], path: Path) -> list[int]:
+    """Return the positions of the wanted names, or of all if none is wanted."""
+    forms = [loosely(name) for name in known]
+    for name in wanted:
+        if loosely(name) not in forms:
+            raise InputError(f"{path} has no audit called {name!r}. {suggestion(name, known)}")
+    asked = set(map(loosely, wanted))
+    return [position for position, form in enumerate(forms) if form in asked or not wanted]
 
 
 def _tables(document: dict[str, Any], path: Path) -> list[Any]:
