@@ -265,7 +265,7 @@ def steered(strategy: st.SearchStrategy[Any], steering: Steering, random: Random
     except (Exception, StopTest) as error:
         # The strategy's filters and functions may refuse an extreme; this file must not fail.
         *_, (innermost, _) = traceback.walk_tb(error.__traceback__)
-        if innermost.f_globals is globals():
+        if innermost.f_globals is globals() and not isinstance(error, RecursionError):
             raise _unsupported(f"{type(error).__name__}: {error}") from error
         return []
 

@@ -7,7 +7,7 @@ from random import Random
 import attrs
 
 from . import structured
-from .base import Chain, early
+from .base import Chain, chosen, early
 from .spelling import Change, Sizes, Spelt, repeated
 
 # The members that are tried most: the simplest, and about the bounds of two fields.
@@ -37,10 +37,6 @@ _MAX_CHAIN_TURNS = 24
 _MAX_VARIANTS = 60
 # A witness's odd member is traded only for one of the very first.
 _SIMPLE_MEMBERS = 3
-
-
-def _chosen(random: Random, shares: dict[str, float]) -> str:
-    return random.choices(list(shares), list(shares.values()))[0]
 
 
 @attrs.frozen
@@ -118,7 +114,7 @@ class Layouts:
 
     def _size(self, random: Random) -> int:
         small, large = self.sizes.smallest, self.sizes.largest
-        kind = _chosen(random, _SIZE_SHARES)
+        kind = chosen(random, _SIZE_SHARES)
         if kind == "few":
             return min(small + random.randint(1, 4), large)
         return large if kind == "most" else small + early(random, large - small + 1)
@@ -133,7 +129,7 @@ class Layouts:
         return repeated(distinct, size) if distinct else ""
 
     def _base(self, random: Random, size: int) -> str:
-        kind = _chosen(random, _BASE_SHARES)
+        kind = chosen(random, _BASE_SHARES)
         one, other = self._leading(random), random.choice([self._leading, self._any])(random)
         if kind == "copies":
             return self._any(random) * size

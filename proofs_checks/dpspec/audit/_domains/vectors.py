@@ -10,11 +10,25 @@ from typing import Any
 from dpspec.audit._core.claim import real
 from dpspec.definitions import InputError
 
-from .base import Domain, Pair, flag, one_of, whole_number
+from .base import Domain, Pair, chosen, flag, one_of, whole_number
 
 Vector = tuple[float, ...]
 MAX_LENGTH = 100_000
-_EXACT = 2**53
+# From here on, a float cannot move by 1.
+_MAX_EXACT_INTEGER = 2**53
+# Most levels of a long range lie this near to 0, where thresholds usually are, and are whole.
+_NEAR_ZERO, _NEAR_ZERO_SHARE, _WHOLE_SHARE = 20, 0.7, 0.75
+# A power of two, so that the other levels move exactly.
+_STEPS_A_UNIT = 64
+# How often a random vector, move or variant is of each kind.
+_BASE_SHARES = {"constant": 0.3, "two runs": 0.2, "one odd entry": 0.2, "mixed": 0.3}
+_LINF_SHARES = {"two runs": 0.4, "one odd entry": 0.2, "mixed": 0.4}
+_L1_SHARES = {"one entry": 0.7, "shared": 0.3}
+_VARIANT_SHARES = {"new level": 0.3, "reversed move": 0.7}
+# Short vectors have few kinds of neighbour, and more pairs would only dilute the draws.
+_MIN_PAIRS, _PAIRS_AN_ENTRY, _MAX_PAIRS = 60, 12, 400
+_MAX_ENTRIES_PROPOSED = 4_000_000
+_MIN_VARIANTS, _VARIANTS_AN_ENTRY = 8, 4
 
 
 def vectors(
@@ -44,9 +58,12 @@ class Vectors(Domain):
             self._low, self._high = float(math.ceil(self._low)), float(math.floor(self._high))
         if self._low >= self._high:
             raise InputError(f"low={low} and high={high} leave no room to move. Widen the range.")
-        if self._low >= _EXACT or self._high <= -_EXACT:
+        if self._low >= _MAX_EXACT_INTEGER or self._high <= -_MAX_EXACT_INTEGER:
             raise InputError(f"Floats near {low} cannot move by 1. Shift the range towards 0.")
-        self._bottom, self._top = max(self._low, 1.0 - _EXACT), min(self._high, _EXACT - 1.0)
+        self._bottom, self._top = (
+            max(self._low, 1.0 - _MAX_EXACT_INTEGER),
+            min(self._high, _MAX_EXACT_INTEGER - 1.0),
+        )
 
     def __str__(self) -> str:
         kind = "integers" if self._integers else "reals"
@@ -56,7 +73,9 @@ class Vectors(Domain):
         return list(map(int, key)) if self._integers else list(key)
 
     def key_of(self, data: list[Any]) -> Vector | None:
-        plain = all(type(entry) in (int, float) and abs(entry) < _EXACT for entry in data)
+        plain = all(
+            type(entry) in (int, float) and abs(entry) < _MAX_EXACT_INTEGER for entry in data
+        )
         return tuple(map(float, data)) if plain and self._holds(data) else None
 
     def _holds(self, vector: Sequence[float]) -> bool:
@@ -119,41 +138,47 @@ class Vectors(Domain):
         return together + single[:2]
 
     def _level(self, random: Random) -> float:
-        near = random.random() < 0.7
+        near = random.random() < _NEAR_ZERO_SHARE
         low, high = self._bottom, self._top
-        if near and high - low > 40:
-            low, high = self._inside(self._inside(0.0) - 20), self._inside(self._inside(0.0) + 20)
+        if near and high - low > 2 * _NEAR_ZERO:
+            zero = self._inside(0.0)
+            low, high = self._inside(zero - _NEAR_ZERO), self._inside(zero + _NEAR_ZERO)
         value = random.uniform(low, high)
-        whole = self._integers or (high - low > 2 and random.random() < 0.75)
-        return self._inside(round(value) if whole else round(value * 64) / 64)
+        whole = self._integers or (high - low > 2 and random.random() < _WHOLE_SHARE)
+        return self._inside(round(value) if whole else round(value * _STEPS_A_UNIT) / _STEPS_A_UNIT)
 
     def _random_base(self, random: Random) -> Vector:
-        levels = [self._bottom, self._top, self._inside(0.0), *(self._level(random) for _ in "abc")]
-        kind, position = random.random(), random.randrange(self._length)
-        if kind < 0.3:
+        levels = [
+            self._bottom,
+            self._top,
+            self._inside(0.0),
+            *(self._level(random) for _ in range(3)),
+        ]
+        kind, position = chosen(random, _BASE_SHARES), random.randrange(self._length)
+        if kind == "constant":
             return (self._level(random),) * self._length
-        if kind < 0.5:
+        if kind == "two runs":
             return self._split(position, *random.sample(levels, 2))
-        if kind < 0.7:
+        if kind == "one odd entry":
             return self._only(position, *random.sample(levels, 2))
         return tuple(self._level(random) for _ in range(self._length))
 
     def _random_moves(self, random: Random) -> Vector:
         sign, position = random.choice([-1.0, 1.0]), random.randrange(self._length)
-        kind = random.random()
+        kind = chosen(random, _LINF_SHARES if self.relation == "linf" else _L1_SHARES)
         if self.relation == "linf":
-            if kind < 0.4:
+            if kind == "two runs":
                 return self._split(position, sign, -sign)
-            if kind < 0.6:
+            if kind == "one odd entry":
                 return self._only(position, sign, -sign)
             return tuple(random.choice([-1.0, 1.0]) for _ in range(self._length))
-        if self._integers or kind < 0.7:
+        if self._integers or kind == "one entry":
             return self._only(position, sign)
         count = random.choice([1, 2, 1 << (self._length.bit_length() - 1)])
-        chosen = set(random.sample(range(self._length), min(count, self._length)))
+        moving = set(random.sample(range(self._length), min(count, self._length)))
         share = 1 / max(count, 2)
         return tuple(
-            random.choice([-share, share]) if p in chosen else 0.0 for p in range(self._length)
+            random.choice([-share, share]) if p in moving else 0.0 for p in range(self._length)
         )
 
     def _proposals(self, random: Random) -> Iterator[Pair]:
@@ -168,8 +193,8 @@ class Vectors(Domain):
                 yield self._moved(base, moves)
 
     def pairs(self, random: Random) -> Iterator[Pair]:
-        # Short vectors have few kinds of neighbour, and more pairs would only dilute the draws.
-        count = min(60 + 12 * self._length, 400, 4_000_000 // self._length)
+        count = min(_MIN_PAIRS + _PAIRS_AN_ENTRY * self._length, _MAX_PAIRS)
+        count = min(count, _MAX_ENTRIES_PROPOSED // self._length)
         proposals = itertools.islice(self._proposals(random), count)
         return (pair for pair in proposals if self.are_neighbours(*pair))
 
@@ -189,11 +214,13 @@ class Vectors(Domain):
     def variants(self, pair: Pair, random: Random) -> Iterator[Pair]:
         base, other = pair
         moves = tuple(b - a for a, b in zip(base, other, strict=True))
-        for turn in range(4 * self._length + 8):
+        for turn in range(_MIN_VARIANTS + _VARIANTS_AN_ENTRY * self._length):
             start = random.randrange(self._length)
-            stop = start + 1 + (random.randrange(self._length) // 4) * (turn % 2)
+            # Every other variant changes a run of up to a quarter of the entries.
+            further = random.randrange(self._length) // 4
+            stop = start + 1 + (further if turn % 2 else 0)
             span = len(base[start:stop])
-            if random.random() < 0.3 or self.relation == "l1":
+            if chosen(random, _VARIANT_SHARES) == "new level" or self.relation == "l1":
                 level = random.choice([self._bottom, self._top, self._level(random)])
                 variant = self._moved(base[:start] + (level,) * span + base[stop:], moves)
             else:
