@@ -43,7 +43,8 @@ def _clash(output: Path, read: set[object], written: Sequence[Path]) -> str | No
         return "is Python code, which may be an input"
     if _identity(output) in map(_identity, written):
         return "is named for two outputs"
-    if any(other in output.parents or output in other.parents for other in written):
+    is_nested = any(other in output.parents or output in other.parents for other in written)
+    if is_nested and not output.is_dir():
         return "and another output cannot both be files, as one lies inside the other"
     return None
 
