@@ -45,7 +45,7 @@ class Loan:
         self.needs_return = False
         self.is_constant = True
         self.fresh = data.copy
-        if SCALARS.issuperset(map(type, data)):
+        if _holds_only_scalars(data):
             return
         self._data, self._known = data, known
         self._lent: dict[int, Any] = {}
@@ -142,6 +142,13 @@ class Loan:
         if type(record) not in (list, dict) or id(record) in self._shared:
             return False
         return all(id(part) in self._shared for part in members(record))
+
+
+def _holds_only_scalars(parts: list[Any]) -> bool:
+    """Whether these are scalars or tuples of such, found level by level since most data is."""
+    while (others := set(map(type, parts)) - SCALARS) == {tuple}:
+        parts = [member for part in parts if type(part) is tuple for member in part]
+    return not others
 
 
 def _resists_copying(value: Any) -> bool:

@@ -1,0 +1,94 @@
+"""The search's heuristics, and how to switch each off from outside."""
+
+import pkgutil
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+from unittest import mock
+
+import attrs
+
+
+def _nothing(*_: Any, **__: Any) -> list[Any]:
+    return []
+
+
+def _no_steps(*_: Any, **__: Any) -> Iterator[Any]:
+    return iter(())
+
+
+def _none(*_: Any, **__: Any) -> None:
+    return None
+
+
+@attrs.frozen
+class Switch:
+    """Without the heuristic, `stand_in` takes the place of `target`, a name in dpspec.audit."""
+
+    name: str
+    target: str
+    stand_in: Callable[..., Any] = _nothing
+
+    @property
+    def path(self) -> str:
+        return f"dpspec.audit.{self.target}"
+
+
+SWITCHES = [
+    Switch("Extreme records", "_domains.records.extreme_records"),
+    Switch("Covering records first", "_domains.records.covering_records"),
+    Switch("Copies and one odd record", "_domains.layouts.Layouts._one_odd_member", _no_steps),
+    Switch("Every record in turn", "_domains.layouts.Layouts._every_member", _no_steps),
+    Switch("Pairs with structure", "_domains.layouts.Layouts._with_structure", _no_steps),
+    Switch("Screening by gaps", "_search.screening.screen", _none),
+    Switch("Following up wide gaps", "_search.screening.standouts", _no_steps),
+    Switch("Bisection", "_search.screening.bisect", _none),
+    Switch("Keeping the first pairs", "_search.halving.Halving._first_pairs"),
+    Switch("Ranking pairs by bound", "_search.halving.Halving._by_bound"),
+    Switch("Climbing", "_search.halving.Halving._climb", _no_steps),
+    Switch("Deep search", "_search.halving.Halving.deepen", _no_steps),
+    Switch("Revisiting pairs", "_search.halving.Halving.revisit", _no_steps),
+    Switch("Group-privacy search", "_search.schedule.group_forecast", _none),
+    Switch("Faint candidates", "_search.schedule.Schedule._faint_candidates", _no_steps),
+    Switch("Pilot samples", "_search.planning.Planner.piloted", lambda _, given, __: given),
+    Switch("Giving up futile tests", "_search.planning.Planner._is_futile", _none),
+    Switch("Sums and extremes", "_search.events.features._summaries"),
+    Switch("Joint patterns", "_search.events.features._pattern"),
+    Switch("Occurrences of a value", "_search.events.features._occurrences"),
+    Switch("Remainders", "_search.events.features._arithmetic"),
+    Switch("Spacing of integers", "_search.events.features._spacing"),
+    Switch("Residuals", "_search.events.features._residuals"),
+    Switch("Sets of values", "_search.events.scan._set_families", _no_steps),
+    Switch("Outside one side's range", "_search.events.scan._outside_families", _no_steps),
+    Switch("Linear score", "_search.events.scan.linear_score", _none),
+    Switch("Additive score", "_search.events.scan.additive_score", _none),
+    Switch("Log-linear fit", "_search.events.scan.log_linear_fit", _none),
+]
+
+
+@contextmanager
+def switched_off(switch: Switch) -> Iterator[None]:
+    with mock.patch(switch.path, switch.stand_in):
+        yield
+
+
+@contextmanager
+def watched() -> Iterator[set[str]]:
+    """Collect the heuristics that take part. A seeded audit is the same without any other."""
+    used: set[str] = set()
+
+    def watching(switch: Switch) -> Callable[..., Any]:
+        real = pkgutil.resolve_name(switch.path)
+
+        def call(*arguments: Any, **keywords: Any) -> Any:
+            result = real(*arguments, **keywords)
+            if result != []:
+                used.add(switch.name)
+            return result
+
+        return call
+
+    with ExitStack() as stack:
+        for switch in SWITCHES:
+            stack.enter_context(mock.patch(switch.path, watching(switch)))
+        yield used
