@@ -30,9 +30,9 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy --strict spec impl proofs_checks tools
 	$(BIN)/lint-imports
 
-# Plants faults in a copy of the source, one at a time, and shows the claim that catches each.
-mutants: $(VENV)/.core
-	$(BIN)/python -m benchmarks.mutants
+# Plants faults in a copy of the source, one at a time, and shows the claim or test that catches each.
+mutants: $(VENV)/.dev
+	$(BIN)/python -m benchmarks.mutants $(ARGS)
 
 vectors: $(VENV)/.core
 	$(BIN)/python -m tools.vectors.generate

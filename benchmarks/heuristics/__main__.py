@@ -10,6 +10,8 @@ from functools import partial
 from statistics import geometric_mean, median
 from typing import NamedTuple
 
+import attrs
+
 from benchmarks.criteria import ONE_THREAD
 from benchmarks.tables import print_row, print_table
 
@@ -28,6 +30,8 @@ _SUBJECTS = {
     "published": [row.subject for row in CATALOGUE.values()],
     "everyday": [case.given(mended=False) for case in CASES],
 }
+# A domain keeps the records that it has collected, so their heuristics need one that has none.
+_UNUSED_DOMAINS = {name: [copy.copy(s.domain) for s in each] for name, each in _SUBJECTS.items()}
 # A subject gets its other seeds if the first changes by this factor, and is named if they agree.
 _NOTABLE = {"unseen": 2.0, "published": 1.15, "everyday": 2.0}
 # A miss counts as so many budgets, and a bound as at least this.
@@ -45,8 +49,8 @@ class Outcome(NamedTuple):
 def _audit(suite: str, switch: Switch | None, job: tuple[int, int]) -> Outcome:
     row, seed = job
     subject, draws = _SUBJECTS[suite][row], _DRAWS[suite]
-    if switch and switch.target.startswith("_domains.records"):
-        subject = copy.deepcopy(_UNUSED[suite][row])
+    if switch and switch.collects_records:
+        subject = attrs.evolve(subject, domain=copy.copy(_UNUSED_DOMAINS[suite][row]))
     with switched_off(switch) if switch else watched() as used:
         if suite == "published":
             report = subject.audit(seed, confidence=0.9, max_draws=draws, stop_early=False)
@@ -56,10 +60,6 @@ def _audit(suite: str, switch: Switch | None, job: tuple[int, int]) -> Outcome:
             missed = report.verdict != "violation"
             cost = _COST_OF_A_MISS * draws if missed else report.draws
     return Outcome(cost, missed, frozenset(used or ()))
-
-
-# A domain keeps the records that it has collected, so their heuristics need one that has none.
-_UNUSED = copy.deepcopy(_SUBJECTS)
 
 
 class Suite:
@@ -77,7 +77,7 @@ class Suite:
 
     def _both(self, switch: Switch, jobs: list[tuple[int, int]]) -> list[tuple[Outcome, Outcome]]:
         whole = dict(zip(jobs, self._with_all(jobs), strict=True))
-        collects = switch.target.startswith("_domains.records")
+        collects = switch.collects_records
         changed = [job for job in jobs if collects or switch.name in whole[job].used]
         without = dict(
             zip(changed, self._pool.map(partial(_audit, self.name, switch), changed), strict=True)

@@ -30,6 +30,10 @@ class Switch:
     stand_in: Callable[..., Any] = _nothing
 
     @property
+    def collects_records(self) -> bool:
+        return self.target.startswith("_domains.records")
+
+    @property
     def path(self) -> str:
         return f"dpspec.audit.{self.target}"
 
@@ -44,6 +48,7 @@ SWITCHES = [
     Switch("Following up wide gaps", "_search.screening.standouts", _no_steps),
     Switch("Bisection", "_search.screening.bisect", _none),
     Switch("Keeping the first pairs", "_search.halving.Halving._first_pairs"),
+    Switch("The most unlike pair first", "_search.halving.Halving._most_unlike"),
     Switch("Ranking pairs by bound", "_search.halving.Halving._by_bound"),
     Switch("Climbing", "_search.halving.Halving._climb", _no_steps),
     Switch("Deep search", "_search.halving.Halving.deepen", _no_steps),

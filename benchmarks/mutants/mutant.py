@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -20,10 +21,10 @@ _MAX_SECONDS = 1800
 
 @attrs.frozen
 class Mutant:
-    """The fault of writing `new` for `old` in the file `path`, which lies under impl/dpspec.
+    """The fault of writing `new` for `old` in the file `path`, under `portion`/dpspec.
 
-    The `suspects` are the claims to try first. They only save time: if all of them pass, the whole
-    ledger is run.
+    In the learner the `suspects` are the claims to try first, and if all of them pass, the whole
+    ledger is run. In the auditor they are the files of tests that must catch the fault.
     """
 
     name: str
@@ -31,17 +32,18 @@ class Mutant:
     old: str
     new: str
     suspects: tuple[str, ...]
+    portion: str = "impl"
 
     def file(self, root: Path) -> Path:
         """Return the file to change in the source tree at `root`."""
-        return root / "impl" / "dpspec" / self.path
+        return root / self.portion / "dpspec" / self.path
 
     def applied_to(self, source: str) -> str:
         """Return `source` with the fault in it."""
         if (count := source.count(self.old)) != 1:
             raise ValueError(
                 f"{self.name}: {self.old!r} occurs {count} times in {self.path}, not once. "
-                "Update it in benchmarks/mutants/catalogue.py."
+                "Update it in benchmarks/mutants/."
             )
         return source.replace(self.old, self.new)
 
@@ -73,19 +75,31 @@ class Copy:
 
     def unexpected(self, ids: Sequence[str]) -> dict[str, str]:
         """Run `dpspec verify` on the copy. Return each claim's status, where it is unexpected."""
+        run = self._python("dpspec.cli", "verify", "--json", *ids)
+        if run.returncode not in (0, 1) or not run.stdout:
+            raise RuntimeError(f"dpspec verify did not finish:\n{run.stderr}")
+        claims = json.loads(run.stdout)["claims"]
+        return {c["id"]: c["status"] for c in claims if c["status"] != c["expected"]}
+
+    def failing_test(self, files: Sequence[str]) -> str | None:
+        """Run these files of the checkout's tests on the copy, and name the first that fails."""
+        paths = [str(ROOT / file) for file in files]
+        run = self._python("pytest", "--exitfirst", "--tb=no", "-p", "no:cacheprovider", *paths)
+        failed = re.search(r"^FAILED \S*::(\w+)", run.stdout, re.MULTILINE)
+        if run.returncode and not failed:
+            raise RuntimeError(f"pytest did not finish:\n{run.stdout}{run.stderr}")
+        return failed[1] if failed else None
+
+    def _python(self, module: str, *arguments: str) -> subprocess.CompletedProcess[str]:
         path = os.pathsep.join(str(self.root / portion) for portion in PORTIONS)
-        run = subprocess.run(
-            [sys.executable, "-m", "dpspec.cli", "verify", "--json", *ids],
+        return subprocess.run(
+            [sys.executable, "-m", module, *arguments],
             cwd=self.root,
             env=os.environ | {"PYTHONPATH": path},
             capture_output=True,
             encoding="utf-8",
             timeout=_MAX_SECONDS,
         )
-        if run.returncode not in (0, 1) or not run.stdout:
-            raise RuntimeError(f"dpspec verify did not finish:\n{run.stderr}")
-        claims = json.loads(run.stdout)["claims"]
-        return {c["id"]: c["status"] for c in claims if c["status"] != c["expected"]}
 
 
 def _rewrite(file: Path, source: str) -> None:

@@ -59,6 +59,18 @@ def test_counts_that_show_nothing_give_zero(first, second):
     assert epsilon_lower(first, second, 50, 0, 0.05) == 0
 
 
+@pytest.mark.parametrize("error", [0.3, 1e-4, 1e-12])
+def test_the_corners_enclose_all_but_the_error_of_the_two_normal_scores(error):
+    n, hits = 1000, 300
+    lows, highs = corners(hits, hits, n, error)
+    x = stats.norm.isf(stats.binom.sf(hits - 1, n, lows))
+    y = stats.norm.isf(stats.binom.cdf(hits, n, highs))
+    # Going round, each corner adds the strip between its y and the last one's.
+    strips = -np.diff(stats.norm.sf(y), prepend=1)
+    outside = np.sum(strips * stats.norm.sf(x)) + stats.norm.sf(y[-1])
+    assert 0.7 * error < outside <= error
+
+
 @pytest.mark.parametrize("n", [10**4, 45 * 10**6, 2 * 10**8, 5 * 10**8])
 @pytest.mark.parametrize("hits", [999, 1000, 1001])
 def test_each_corner_is_its_binomial_quantile(hits, n):
@@ -107,5 +119,6 @@ def test_zcdp_implies_a_delta_between_the_gaussians_and_the_textbook_bound():
 
 
 def test_zcdp_allows_randomised_response_of_that_rho():
+    """With ε = 1 its greatest Rényi divergence over the order is at order 1, tanh(1/2)."""
     q = 1 / (1 + math.e)
-    assert PrivacyClaim(rho=0.5).ceiling(np.array([q]))[0] >= 1 - q
+    assert PrivacyClaim(rho=math.tanh(0.5)).ceiling(np.array([q]))[0] >= 1 - q

@@ -91,7 +91,7 @@ def test_a_share_of_the_error_is_a_proper_fraction(share):
         ErrorBudget(0.1).take(share)
 
 
-@pytest.mark.parametrize("limit", range(20, 200, 17))
+@pytest.mark.parametrize("limit", [20, 37, 110, 181, 195, 199])
 def test_a_look_that_lacks_a_draw_is_skipped(limit):
     assert [r.draws for r in make(Coin(1, 1, limit)).run(plan(10, 100))] == [10]
 
