@@ -9,6 +9,7 @@ import attrs
 from dpspec.audit._sampling.budget import Allowance
 
 from . import screening
+from .events.choice import CONVINCING
 from .events.power import binding_epsilon
 from .trials import GROWTH, MIN_DRAWS_FOR_EVENTS, MIN_DRAWS_FOR_GAPS, VARIANT_RANK, Trial, Trials
 
@@ -156,6 +157,7 @@ class Halving:
         waiting = [trial for trial in self.trials if trial.n < n * (1 - 1 / GROWTH)]
         priors = self._priors(waiting)
         rankings = [
+            self._most_unlike(priors),
             self._first_pairs(priors) if self.keeps_first else [],
             self._by_bits(priors) if self.trials.float_bits else [],
             self._by_gap(priors) if screened else [],
@@ -177,6 +179,11 @@ class Halving:
         return {trial: -math.log((trial.rank + 1) * relative_cost(trial)) for trial in waiting}
 
     # Each ranking has the most promising last.
+
+    def _most_unlike(self, priors: dict[Trial, float]) -> list[Trial]:
+        """A late stage holds a pair or two, so the first pairs would keep out one that differs."""
+        differ = [t for t in priors if t.plain and t.plain.tightest.contrast > CONVINCING]
+        return self._by_bound({trial: priors[trial] for trial in differ})[-1:]
 
     def _first_pairs(self, priors: dict[Trial, float]) -> list[Trial]:
         return sorted(priors, key=priors.__getitem__)[-_FIRST_PAIRS_KEPT:]
