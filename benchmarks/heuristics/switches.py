@@ -87,7 +87,8 @@ def watched() -> Iterator[set[str]]:
 
         def call(*arguments: Any, **keywords: Any) -> Any:
             result = real(*arguments, **keywords)
-            if result != []:
+            # An answer like the stand-in's changes nothing.
+            if not (isinstance(result, list) and not result):
                 used.add(switch.name)
             return result
 
