@@ -107,3 +107,11 @@ def test_outputs_that_would_destroy_code_or_each_other_are_refused(cli, options,
     run = cli("audit", "audits.toml", *options)
     assert (run.status, run.out) == (2, "")
     assert cause in run.err
+
+
+def test_an_output_named_like_a_module_can_be_written_again(cli):
+    Path("report.py").write_text('{"format": 1}')
+    assert "Python code" not in cli("audit", "audits.toml", "--report", "report.py").err
+    assert '"audits"' in Path("report.py").read_text()
+    for _ in range(2):
+        assert cli("family", "thresholds", "--points", "4", "-o", "table.py").status == 0

@@ -11,8 +11,13 @@ from dpspec.definitions import InputError
 from ._text import is_stream, unwritable
 
 
-def check_outputs(outputs: Iterable[Path | None], *, inputs: Iterable[Path | None] = ()) -> None:
-    """Refuse outputs that cannot be written, or that would destroy an input or each other."""
+def check_outputs(
+    outputs: Iterable[Path | None], *, inputs: Iterable[Path | None] = (), runs_code: bool = False
+) -> None:
+    """Refuse outputs that cannot be written, or that would destroy an input or each other.
+
+    If the work `runs_code`, any Python module may be an input: imports show only as it runs.
+    """
     read = {_identity(path) for path in filter(None, inputs)}
     written: list[Path] = []
     for path in filter(None, outputs):
@@ -22,6 +27,10 @@ def check_outputs(outputs: Iterable[Path | None], *, inputs: Iterable[Path | Non
             real = Path(os.path.realpath(path))
             if clash := _clash(real, read, written):
                 raise InputError(f"{path} {clash}. Choose another path.")
+            if runs_code and _is_module(real):
+                raise InputError(
+                    f"{path} is Python code, which may be an input. Choose another path."
+                )
             _try_writing(real)
         except OSError as error:
             raise unwritable(path, error) from None
@@ -38,15 +47,18 @@ def files_of_command(words: Sequence[str], folder: Path) -> list[Path]:
 def _clash(output: Path, read: set[object], written: Sequence[Path]) -> str | None:
     if _identity(output) in read:
         return "is also an input"
-    # Which modules a mechanism imports is known only once it has run.
-    if output.suffix.lower() == ".py" and output.is_file():
-        return "is Python code, which may be an input"
     if _identity(output) in map(_identity, written):
         return "is named for two outputs"
     is_nested = any(other in output.parents or output in other.parents for other in written)
     if is_nested and not output.is_dir():
         return "and another output cannot both be files, as one lies inside the other"
     return None
+
+
+def _is_module(path: Path) -> bool:
+    """Whether it is a `.py` file, other than an earlier report in JSON, XML or HTML."""
+    is_python = path.suffix.lower() == ".py" and path.is_file()
+    return is_python and not path.read_bytes().startswith((b"{", b"<"))
 
 
 def _identity(path: Path) -> object:

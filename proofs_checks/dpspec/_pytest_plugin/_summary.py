@@ -34,7 +34,7 @@ class Summary:
         try:
             junit = self._config.getoption("xmlpath", None)
             outputs = [settings.report, settings.html, Path(junit) if junit else None]
-            check_outputs(outputs, inputs=[self._config.inipath])
+            check_outputs(outputs, inputs=[self._config.inipath], runs_code=True)
         except InputError as error:
             raise pytest.UsageError(f"dpspec: {error}") from None
         return files

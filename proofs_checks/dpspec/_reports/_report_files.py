@@ -20,7 +20,7 @@ class ReportFiles:
 
     def check(self, *, inputs: Iterable[Path] = ()) -> None:
         """Refuse, before any long work, paths that cannot be written or would destroy an input."""
-        check_outputs(attrs.astuple(self), inputs=inputs)
+        check_outputs(attrs.astuple(self), inputs=inputs, runs_code=True)
 
     def write(self, document: Mapping[str, Any]) -> None:
         """Write the files from a document whose `kind` is "verify", "audit" or "conform".
