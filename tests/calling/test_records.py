@@ -12,6 +12,7 @@ import pytest
 from hypothesis import strategies as st
 
 from dpspec.audit import datasets, pairs
+from dpspec.audit import people as persons
 from dpspec.definitions import InputError
 from dpspec.exact import prove
 from tests.audit.noise import geometric, seeded_audit
@@ -82,11 +83,73 @@ def test_edits_to_the_users_objects_are_undone_or_refused(edit):
     assert prove(mechanism, people, 1, epsilon=0, outputs=[True]).verdict == "proved"
     once = seeded_audit(mechanism, pairs([(people[:1], people)]), max_draws=2000)
     assert (once.verdict, once.witness) == ("none-found", None)
+
+    def sees_the_edit_twice(data, coins):
+        edit(data[0])
+        return repr(vars(data[1])) in before
+
     with pytest.raises(InputError, match="more than once"):
-        prove(mechanism, people, 2, epsilon=0)
+        prove(sees_the_edit_twice, people, 2, epsilon=0)
     twice = seeded_audit(mechanism, pairs([(people[:1], people[:1] * 2)]), max_draws=2000)
     assert "more than once" in twice.cause
     assert [repr(vars(person)) for person in people] == before
+
+
+def clip(person):
+    person.age = min(person.age, 1)
+    return person.age
+
+
+def test_an_edit_to_a_repeated_record_is_proved_if_copies_give_the_same():
+    def mechanism(data, coins):
+        return (sum(map(clip, data)) > 0) == coins.bernoulli("2/3")
+
+    old = Person(5)
+    assert prove(mechanism, [Person(0), old], 2, epsilon="ln(2)").verdict == "proved"
+    assert prove(mechanism, [Person(0), old], 2, epsilon="1/2").verdict == "violation"
+    assert old.age == 5
+
+
+@pytest.mark.parametrize(("epsilon", "verdict"), [(1, "none-found"), (4, "violation")])
+def test_a_mechanism_may_edit_records_that_the_strategy_builds(epsilon, verdict):
+    rng = np.random.default_rng(0)
+
+    def total(data):
+        return sum(map(clip, data)) + geometric(rng, epsilon)
+
+    domain = datasets(st.builds(Person, st.integers(0, 9)), min_size=4, max_size=5)
+    assert seeded_audit(total, domain, max_draws=6000).verdict == verdict
+
+
+def test_repeats_of_a_built_record_are_twins_that_share_what_the_strategy_only_hands_on():
+    ward, notes = object(), []
+
+    def admitted(age):
+        person = Person(age)
+        person.ward, person.notes = ward, notes
+        return {"who": person}
+
+    strategy = st.integers(0, 9).map(admitted)
+    for domain in (datasets(strategy), persons(strategy, max_records=2)):
+        data = domain.data("\0\0")
+        one, other = [(row[1] if type(row) is tuple else row)["who"] for row in data]
+        assert one is not other
+        assert one.visits is not other.visits
+        assert (other.age, other.ward, id(other.notes)) == (one.age, ward, id(notes))
+        assert domain.key_of(data) == "\0\0"
+
+
+def test_an_object_that_outlasts_its_draw_gets_no_twin():
+    named = Person(0)
+    for domain in (
+        datasets(st.integers().map(functools.cache(Person))),
+        datasets(st.sampled_from([Person(age) for age in range(2000)])),
+    ):
+        for key in map(chr, range(50)):
+            one, other = domain.data(key * 2)
+            assert one is other
+    domain = datasets(st.builds(Person, st.integers(1, 9)), include=[named])
+    assert domain.data(domain.key_of([named, named])) == [named, named]
 
 
 def test_an_edit_to_slots_is_undone():

@@ -4,6 +4,7 @@ import collections
 import dataclasses
 import datetime
 import os
+import statistics
 import subprocess
 import sys
 from decimal import Decimal
@@ -94,6 +95,40 @@ def test_a_mechanism_that_hardly_ever_returns_is_not_proved():
     assert "The chance is up to 0.75." in str(prove(gives_up("1/4"), [0, 1], 2, epsilon=0))
 
 
+def test_a_mechanism_may_mean_to_give_up_nearly_always():
+    def propose_test_release(data, coins):
+        if not coins.bernoulli("1/100"):
+            raise RuntimeError("too few records")
+        return 0
+
+    assert prove(propose_test_release, [0, 1], 2, epsilon=0).verdict == "proved"
+
+
+def test_the_arguments_of_an_exception_are_part_of_the_output():
+    def decodes(data, coins):
+        return coins.below(2) or bytes([data[0], 255]).decode()
+
+    assert prove(decodes, [0, 1], 1, epsilon=9).verdict == "violation"
+
+
+class Helper:
+    def __init__(self, held):
+        self.held = held
+
+
+@pytest.mark.parametrize(
+    "holding",
+    [
+        lambda value: collections.defaultdict(lambda: value),
+        lambda value: collections.defaultdict(lambda held=value: held),
+        lambda value: Release(Helper(Helper(value))),
+    ],
+)
+def test_a_function_or_helper_in_an_output_is_known_by_what_it_holds(holding):
+    assert prove(lambda data, _: holding(len(data)), [0, 1], 1, epsilon=0).verdict == "proved"
+    assert prove(lambda data, _: holding(sum(data)), [0, 1], 1, epsilon=9).verdict == "violation"
+
+
 HISTOGRAM = """
 from dpspec.exact import prove
 CITIES = ["paris", "rome", "oslo"]
@@ -116,7 +151,12 @@ def test_a_proof_names_the_hash_seed_that_it_rests_on(seed):
         (lambda data, coins: len(next(iter({f"{x}" * x for x in data}))), True),
         (lambda data, coins: hash(str(data)) % 2, True),
         (lambda data, coins: list(dict.fromkeys(map(str, data)).keys() | ["a"]), True),
+        (lambda data, coins: data[next(len(k) for k in {"", "a", "b"})], True),
+        (lambda data, coins: len(next(iter({"a": 0}.keys() ^ ["b" * data[0]]))), True),
+        (lambda data, coins: statistics.mode(map(str, data)), True),
         (lambda data, coins: Release(sum(data)), False),
+        (lambda data, coins: "yes" if data[0] else "no", False),
+        (lambda data, coins: str(data[0]) in {"1", "one"}, False),
     ],
 )
 def test_hashes_are_named_only_where_they_could_matter(mechanism, named):

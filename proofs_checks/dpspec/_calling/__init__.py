@@ -1,6 +1,7 @@
 """What `audit` and `prove` share so that the mechanism they judge is the one the user wrote."""
 
-from .loans import Loan, RecordError
+from .edits import parts_of
+from .loans import Loan, RecordError, RepeatEdited
 from .objects import (
     CONTAINERS,
     DEFINITIONS,
@@ -28,6 +29,7 @@ __all__ = [
     "Loan",
     "Reach",
     "RecordError",
+    "RepeatEdited",
     "attributes",
     "compared_by_identity",
     "is_a",
@@ -37,6 +39,7 @@ __all__ = [
     "is_transparent",
     "members",
     "namespace",
+    "parts_of",
     "set_attributes",
     "set_members",
     "wrapped",

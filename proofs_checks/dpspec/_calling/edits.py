@@ -59,6 +59,13 @@ def held_by(value: Any, known: Collection[int]) -> list[Any]:
         return []
 
 
+def parts_of(value: Any) -> list[Any]:
+    """Return what an object holds, or if it is not transparent, what a copy would falsify."""
+    if is_transparent(value):
+        return [*members(value), *attributes(value).values()]
+    return held_by(value, ())
+
+
 def _is_numeric(value: Any) -> bool:
     numpy = sys.modules.get("numpy")
     return numpy is not None and type(value) is numpy.ndarray and not value.dtype.hasobject

@@ -32,6 +32,10 @@ class RecordError(Exception):
     """The mechanism cannot be given the same records call after call."""
 
 
+class RepeatEdited(RecordError):
+    """The mechanism edited an object that stands for several records. The edit has been undone."""
+
+
 class Loan:
     """One dataset. `known` has the ids of objects that the mechanism could test for with `is`.
 
@@ -80,12 +84,13 @@ class Loan:
             return
         edited, beyond_repair = self._originals.restore()
         if beyond_repair:
-            raise _refusal(beyond_repair[0], "and the edit cannot be undone")
+            raise RecordError(_refusal(beyond_repair[0], "and the edit cannot be undone"))
         # Were the repeats meant as one object or as several people? An edit tells the two apart.
         for key, count in Counter(map(id, self._data)).items():
             lent = [part for part in self._shared_in[key].values() if id(part) in self._lent]
             if count > 1 and (twice := Originals(lent).among(edited)):
-                raise _refusal(twice[0], "of a record that the dataset holds more than once")
+                why = "of a record that the dataset holds more than once"
+                raise RepeatEdited(_refusal(twice[0], why))
 
     def _shared_parts(self, record: Any) -> dict[int, Any]:
         found: dict[int, Any] = {}
@@ -173,8 +178,8 @@ def _is_frozen(value: object) -> bool:
     return is_a(value, (tuple, frozenset)) and not hasattr(value, "__dict__")
 
 
-def _refusal(part: object, why: str) -> RecordError:
-    return RecordError(
+def _refusal(part: object, why: str) -> str:
+    return (
         f"The mechanism edits a {type(part).__name__} in its data, {why}. dpspec cannot hand it "
         "a copy, since the record may be compared by identity. Let the mechanism edit a copy of "
         "its own, or make the records values, such as dataclasses, that it does not also name."

@@ -51,7 +51,7 @@ class FiniteDomain:
     def __attrs_post_init__(self) -> None:
         if not whole(self.min_size, "min_size") <= whole(self.size, "size") <= MAX_SIZE:
             raise InputError(f"size={self.size} is out of range. Use {self.min_size}..{MAX_SIZE}.")
-        lasting = Reach(*self.records).objects
+        lasting = Reach(self.records).objects
         if len({_likeness(record, lasting) for record in self.records}) < len(self.records):
             raise InputError(f"records={brief(self.records)} repeats a record. List each once.")
         if not self._has_neighbours():

@@ -5,23 +5,52 @@ in another process, and that order can depend on the data.
 """
 
 import dis
+import itertools
 import numbers
 import os
 import sys
+import types
 from collections.abc import Iterable
 from typing import Any
 
-from dpspec._calling import CONTAINERS, Reach, attributes, compared_by_identity, members
+from dpspec._calling import (
+    CONTAINERS,
+    DEFINITIONS,
+    Reach,
+    attributes,
+    compared_by_identity,
+    is_a,
+    is_library,
+    members,
+)
 
 from ._outputs import Raised
 
 _SET_BUILDERS = {"BUILD_SET", "SET_ADD"}
 _HASHING_NAMES = {"set", "frozenset", "hash", "__hash__"}
+_LOOKUPS = {"getattr", "globals", "vars", "eval", "exec", "__import__", "__dict__"}
+_DICT_VIEWS = {"keys", "items"}
+_SET_OPERATORS = {"|", "&", "^", "-"}
+# What these return does not depend on hashes, unless the caller passes or asks for a set.
+_ORDERLY_LIBRARIES = {
+    *("abc", "attr", "attrs", "bisect", "builtins", "collections", "copy", "dataclasses"),
+    *("datetime", "decimal", "dpspec", "enum", "fractions", "functools", "heapq", "itertools"),
+    *("math", "numbers", "operator", "reprlib", "types", "typing"),
+}
 
 
-def hash_order_note(reach: Reach, values: Iterable[Any]) -> list[str]:
+def hash_order_note(mechanism: object, values: list[Any]) -> list[str]:
     """Return the condition on a verdict, unless nothing suggests that hashes could matter."""
-    if not (_uses_hashes(reach) or _holds_unstable_hash(values)):
+    reach = Reach(mechanism, values)
+    reached = reach.objects.values()
+    is_partly_unread = any(map(_is_unread_code, reached)) or any(
+        _LOOKUPS.intersection(code.co_names) for code in reach.code
+    )
+    if not (
+        any(type(value) in (set, frozenset) and value for value in reached)
+        or any(map(_uses_hashes, reach.code))
+        or (is_partly_unread and _holds_unstable_hash(values))
+    ):
         return []
     seed = os.environ.get("PYTHONHASHSEED", "")
     if not seed.isdigit() or sys.flags.ignore_environment:
@@ -32,13 +61,30 @@ def hash_order_note(reach: Reach, values: Iterable[Any]) -> list[str]:
     ]
 
 
-def _uses_hashes(reach: Reach) -> bool:
-    sets = [value for value in reach.objects.values() if type(value) in (set, frozenset)]
-    return any(sets) or any(
+def _uses_hashes(code: types.CodeType) -> bool:
+    if code.co_name == "__hash__":  # It matters only where other code uses a set.
+        return False
+    steps = list(dis.get_instructions(code))
+    operators = {step.argrepr.rstrip("=") for step in steps if step.opname == "BINARY_OP"}
+    return bool(
         _HASHING_NAMES.intersection(code.co_names)
-        or any(step.opname in _SET_BUILDERS for step in dis.get_instructions(code))
-        for code in reach.code
+        or (_DICT_VIEWS.intersection(code.co_names) and operators & _SET_OPERATORS)
+        or any(itertools.starmap(_makes_a_set, itertools.pairwise(steps)))
     )
+
+
+def _makes_a_set(step: dis.Instruction, following: dis.Instruction) -> bool:
+    """Whether it makes a set for more than a test with `in`. A literal may be a constant."""
+    is_set = step.opname in _SET_BUILDERS or type(step.argval) is frozenset
+    return is_set and following.opname != "CONTAINS_OP"
+
+
+def _is_unread_code(value: Any) -> bool:
+    if not is_a(value, DEFINITIONS):
+        return False
+    is_module = is_a(value, types.ModuleType)
+    module = attributes(value).get("__name__") if is_module else value.__module__
+    return is_library(module) and module.partition(".")[0].lstrip("_") not in _ORDERLY_LIBRARIES
 
 
 def _holds_unstable_hash(values: Iterable[Any]) -> bool:

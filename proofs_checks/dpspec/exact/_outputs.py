@@ -1,9 +1,11 @@
 """When two outputs of a mechanism are the same."""
 
 import dataclasses
+import dis
 import enum
 import numbers
 import re
+import types
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Mapping
 from decimal import Decimal
@@ -12,7 +14,7 @@ from typing import Any
 
 import attrs
 
-from dpspec._calling import attributes, compared_by_identity, is_library, namespace
+from dpspec._calling import attributes, compared_by_identity, is_library, is_transparent, namespace
 from dpspec.definitions import InputError
 from dpspec.definitions._internal import brief
 
@@ -31,11 +33,23 @@ class Raised:
     kind: type[BaseException]
     message: str = attrs.field(converter=_without_addresses)
     details: str = attrs.field(default="{}", converter=_without_addresses)
+    arguments: str = attrs.field(default="()", converter=_without_addresses)
+    is_meant: bool = attrs.field(default=False, eq=False)
+    """It comes from a `raise` in the user's own code."""
 
     @classmethod
     def of(cls, error: BaseException) -> "Raised":
         """Describe an exception, with the attributes that it was given."""
-        return cls(type(error), str(error), repr(vars(error)))
+        last = error.__traceback__
+        while last and last.tb_next:
+            last = last.tb_next
+        is_meant = (
+            last is not None
+            and not isinstance(error, AssertionError)
+            and dis.opname[last.tb_frame.f_code.co_code[last.tb_lasti]] == "RAISE_VARARGS"
+            and not is_library(last.tb_frame.f_globals.get("__name__"))
+        )
+        return cls(type(error), str(error), repr(vars(error)), repr(error.args), is_meant)
 
     def __repr__(self) -> str:
         details = "" if self.details == "{}" else f" with {self.details}"
@@ -66,8 +80,25 @@ def _key(output: Any, lasting: Collection[int]) -> Hashable:
     elif kind is Fraction or kind is float or kind.__module__ == "numpy":
         key = _value(output, lasting)
     else:
-        key = kind, _value(output, lasting), _key(list(_state(output).items()), lasting)
+        key = kind, _value(output, lasting), _named_keys(_state(output), lasting)
     return key
+
+
+def _named_keys(named: dict[str, Any], lasting: Collection[int]) -> Hashable:
+    return tuple([(name, _attribute_key(part, lasting)) for name, part in named.items()])
+
+
+def _attribute_key(part: Any, lasting: Collection[int]) -> Hashable:
+    """As `_key`, but a function or a helper object that the run made is known by what it holds."""
+    if id(part) in lasting:
+        return _key(part, lasting)
+    if type(part) is types.FunctionType:
+        cells = [cell.cell_contents for cell in part.__closure__ or ()]
+        held = [cells, part.__defaults__, part.__kwdefaults__, vars(part)]
+        return part.__code__, id(part.__globals__), _key(held, lasting)
+    if compared_by_identity(part) and is_transparent(part) and (named := attributes(part)):
+        return type(part), _named_keys(named, lasting)
+    return _key(part, lasting)
 
 
 def _value(output: Any, lasting: Collection[int]) -> Hashable:

@@ -1,10 +1,11 @@
 """Running a mechanism along one chosen outcome of its coins."""
 
 import contextlib
+import copy
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
-from dpspec._calling import Loan, Reach, RecordError
+from dpspec._calling import Loan, Reach, RecordError, RepeatEdited
 from dpspec.definitions import InputError
 from dpspec.definitions._internal import RationalLike, is_list
 from dpspec.mechanisms import Coins
@@ -167,13 +168,13 @@ class Runner:
     def __init__(self, mechanism: Mechanism, records: Iterable[Any] = ()) -> None:
         self.runs = 0
         listed = list(records)
-        self.reach = Reach(mechanism)
-        self._mechanism = mechanism
+        self.mechanism = mechanism
+        self._known = Reach(mechanism).objects
         self._parser = _Parser()
-        self._lasting = self.reach.objects | Reach(*listed).objects
+        self._lasting = self._known | Reach(listed).objects
         self._last_lent: list[int] | None = None
         with _refusing_records():
-            self._loan = Loan(listed, self.reach.objects)
+            self._loan = Loan(listed, self._known)
         self._needs_loans = not self._loan.is_constant
 
     def key(self, output: Any) -> Hashable:
@@ -186,15 +187,28 @@ class Runner:
             return self._run(data, path)
         with _refusing_records():
             if (lent := list(map(id, data))) != self._last_lent:
-                self._loan, self._last_lent = Loan(data, self.reach.objects), lent
-            with self._loan:
-                return self._run(self._loan.fresh(), path)
+                self._loan, self._last_lent = Loan(data, self._known), lent
+            try:
+                with self._loan:
+                    run = self._run(self._loan.fresh(), path)
+            except RepeatEdited:
+                if not (run.paused or self._is_alike_on_copies(data, run)):
+                    raise
+            return run
+
+    def _is_alike_on_copies(self, data: list[Any], run: Run) -> bool:
+        """Whether the run is the same if each record is an object of its own."""
+        with contextlib.suppress(Exception), Loan(data, self._known):
+            copies = [copy.deepcopy(record, dict(self._known)) for record in data]
+            again = self._run(copies, run.end)
+            return again.end is run.end and again.key == run.key
+        return False
 
     def _run(self, data: list[Any], path: Step | None) -> Run:
         self.runs += 1
         coins, output = _PathCoins(path, self._parser), None
         try:
-            output = self._mechanism(data, coins)
+            output = self.mechanism(data, coins)
         except _StopRun:
             pass
         except (Exception, SystemExit) as error:

@@ -26,7 +26,7 @@ _FIRST_TOSSES = 4096
 _RUNS_FOR_SHARPNESS = 200_000
 # The shares of the time by which exploring, and then comparing, must stop.
 _EXPLORING, _COMPARING = 0.7, 0.95
-# A mechanism that returns less often than this on every dataset is taken to be broken.
+# A mechanism that crashes, and returns less often than this on every dataset, is broken.
 _LEAST_RETURNING = Fraction(1, 10)
 
 
@@ -130,7 +130,8 @@ class Search:
         return chances
 
     def _check_returns(self) -> None:
-        raised = next((o for o in self._outputs().values() if isinstance(o, Raised)), None)
+        outputs = self._outputs().values()
+        raised = next((o for o in outputs if isinstance(o, Raised) and not o.is_meant), None)
         if raised and (returning := 1 - min(self._chances_of_raising())) < _LEAST_RETURNING:
             raise InputError(
                 f"The mechanism returns with probability at most {float(returning):.3g}, and "
@@ -149,7 +150,7 @@ class Search:
             notes.append("This rests on every run ending in one of the listed outputs.")
         if comparison.verdict != "undecided":
             values = [*self.domain.records, *self._outputs().values()]
-            return [*notes, *hash_order_note(self.runner.reach, values)]
+            return [*notes, *hash_order_note(self.runner.mechanism, values)]
         if not (settled and comparison.complete):
             remedy = "The budget ran out. Raise max_runs or max_seconds, or shrink the domain."
         elif self.possible is None and not self.claim.privacy.delta:

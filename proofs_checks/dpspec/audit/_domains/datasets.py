@@ -141,7 +141,8 @@ class Datasets(Domain):
         return Layouts(ascending, self._sizes, structure.lines, structure.tables)
 
     def data(self, key: str) -> list[Any]:
-        return list(map(self._records.__getitem__, map(ord, key)))
+        records = map(self._records.__getitem__, map(ord, key))
+        return self._collected.twins.apart(records, self._include)
 
     def key_of(self, data: list[Any]) -> str | None:
         return self._spelt(data) if self._fits(len(data)) else None
@@ -258,11 +259,9 @@ class People(Datasets):
         return Layouts(by_size, self._sizes, single.lines, single.tables, varied)
 
     def data(self, key: str) -> list[Any]:
-        return [
-            (person, self._records[ord(record)])
-            for person, member in enumerate(key)
-            for record in self._persons[ord(member)]
-        ]
+        persons = [self._persons[ord(member)] for member in key]
+        owners = [number for number, rows in enumerate(persons) for _ in rows]
+        return list(zip(owners, super().data("".join(persons)), strict=True))
 
     def key_of(self, data: list[Any]) -> str | None:
         if not all(type(row) is tuple and len(row) == 2 and type(row[0]) is int for row in data):

@@ -19,6 +19,7 @@ from .fields import covering_records
 from .grid import Grid
 from .identity import Index, contents, identity, shown
 from .structured import Structure
+from .twins import Twins
 
 # Lowering either would lose records that saved witnesses hold.
 _ORDINARY_DRAWS, _EXTREME_DRAWS = 60, 360
@@ -42,6 +43,7 @@ class Collected:
     ranked: int
     structure: Structure[str]
     index: Index
+    twins: Twins
 
 
 def collect(
@@ -56,6 +58,9 @@ def collect(
     with ThreadPoolExecutor(1) as pool:
         try:
             ordinary, extreme, structure = pool.submit(_draw_all, strategy, rows_each).result()
+            twins = Twins(
+                [*ordinary, *extreme], lambda: pool.submit(_ordinary_records, strategy).result()
+            )
         except CouldNotTest:
             raise
         except Exception as error:
@@ -85,6 +90,7 @@ def collect(
         1 + max(position_of[id(record)] for record in ranked),
         structure.spelt(lambda record: chr(position_of[id(record)])),
         Index(distinct, built),
+        twins,
     )
 
 
