@@ -1,13 +1,13 @@
 """What the other packages of dpspec use beyond the public names. Private."""
 
-from ._core.claim import PrivacyClaim, real
+from ._core.claim import real
 from ._file.reader import chosen, read_audits
 from ._file.saved import read_replays
 from ._file.source import Source
 from ._file.supervisor import Interruptions, counting_interruptions, supervise
 from ._file.tasks import Task
 from ._report.record_source import dataset_source
-from ._report.report import Bin, Plot, Progress
+from ._report.report import Bin, Plot
 from ._report.wording import FLOAT_BITS_ADVICE, bound_words, percent
 
 __all__ = [
@@ -15,8 +15,6 @@ __all__ = [
     "Bin",
     "Interruptions",
     "Plot",
-    "PrivacyClaim",
-    "Progress",
     "Source",
     "Task",
     "bound_words",

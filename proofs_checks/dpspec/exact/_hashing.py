@@ -83,7 +83,7 @@ def _is_unread_code(value: Any) -> bool:
     if not is_a(value, DEFINITIONS):
         return False
     is_module = is_a(value, types.ModuleType)
-    module = attributes(value).get("__name__") if is_module else value.__module__
+    module = str(attributes(value).get("__name__") if is_module else value.__module__)
     return is_library(module) and module.partition(".")[0].lstrip("_") not in _ORDERLY_LIBRARIES
 
 

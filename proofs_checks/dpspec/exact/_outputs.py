@@ -92,12 +92,13 @@ def _attribute_key(part: Any, lasting: Collection[int]) -> Hashable:
     """As `_key`, but a function or a helper object that the run made is known by what it holds."""
     if id(part) in lasting:
         return _key(part, lasting)
-    if type(part) is types.FunctionType:
+    kind: Any = type(part)
+    if kind is types.FunctionType:
         cells = [cell.cell_contents for cell in part.__closure__ or ()]
         held = [cells, part.__defaults__, part.__kwdefaults__, vars(part)]
         return part.__code__, id(part.__globals__), _key(held, lasting)
     if compared_by_identity(part) and is_transparent(part) and (named := attributes(part)):
-        return type(part), _named_keys(named, lasting)
+        return kind, _named_keys(named, lasting)
     return _key(part, lasting)
 
 
