@@ -1,4 +1,4 @@
-"""The time and peak memory of one `dpspec` command."""
+"""The time and peak memory of one command."""
 
 import json
 import os
@@ -19,11 +19,11 @@ class Usage(NamedTuple):
     megabytes: float
 
 
-def usage_of(*arguments: object) -> Usage:
-    """Run `dpspec` with these arguments, on one thread. It must succeed."""
+def usage_of(*arguments: object, module: str = "dpspec.cli") -> Usage:
+    """Run `dpspec`, or another module, with these arguments, on one thread. It must succeed."""
     # A child's peak starts at its parent's, so a small process goes in between.
     launcher = subprocess.run(
-        [sys.executable, "-m", "benchmarks.usage", *map(str, arguments)],
+        [sys.executable, "-m", "benchmarks.usage", module, *map(str, arguments)],
         stdout=subprocess.PIPE,
         cwd=Path(__file__).parents[1],
         env=os.environ | ONE_THREAD,
@@ -33,7 +33,7 @@ def usage_of(*arguments: object) -> Usage:
 
 
 def _launch(arguments: list[str]) -> Usage:
-    command = [sys.executable, "-m", "dpspec.cli", *arguments]
+    command = [sys.executable, "-m", *arguments]
     start = time.monotonic()
     output = subprocess.check_output(command, text=True)
     used = resource.getrusage(resource.RUSAGE_CHILDREN)

@@ -11,7 +11,7 @@ os.environ.update(ONE_THREAD)
 
 
 def main() -> int:
-    from benchmarks.audit import cost, false_alarms, power, variety
+    from benchmarks.audit import cost, false_alarms, power, variety, wide
     from benchmarks.audit.selection import Selection
 
     tables = {
@@ -20,6 +20,7 @@ def main() -> int:
         "float-bits": power.float_bits,
         "false-alarms": false_alarms.false_alarms,
         "variety": variety.variety,
+        "wide": wide.wide,
         "cost": cost.cost,
         "memory": cost.memory,
     }

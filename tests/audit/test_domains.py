@@ -21,7 +21,7 @@ def proposals(domain):
     found = list(itertools.islice(domain.pairs(random), 200))
     for pair in found[::20]:
         found += [*domain.variants(pair, random), *domain.simpler(pair)]
-        found += (domain.stretched(pair, 5) or ())[:1]
+        found += (domain.as_group(pair, 5) or ())[:1]
     for chain in itertools.islice(domain.chains(random), 6):
         steps = [(chain.at(step), chain.at(step + 1)) for step in range(chain.steps)]
         found += [step for step in steps if domain.are_neighbours(*step)]

@@ -92,9 +92,9 @@ def _print_outcome(outcome: Outcome) -> None:
     width = max(len(operation.name) for operation in outcome.operations)
     for operation in outcome.operations:
         say(f"{operation.status:9}", colour=_COLOURS[operation.status], end="")
-        counts = f"{operation.passed:4} passed" + f", {operation.failed} failed" * bool(
-            operation.failed
-        )
+        counts = f"{operation.passed:4} passed"
+        if operation.failed:
+            counts += f", {operation.failed} failed"
         say(f"{operation.name:{width}} {' ' + operation.reason if operation.reason else counts}")
         for detail in _details(operation):
             say(textwrap.indent(detail, _INDENT))
@@ -105,7 +105,7 @@ def _print_outcome(outcome: Outcome) -> None:
     if outcome.cause:
         say(f"Could not test. {outcome.cause}", colour="red")
     elif outcome.verdict == "passed":
-        partial = " Skipped operations were not tested." * bool(statuses["skipped"])
+        partial = " Skipped operations were not tested." if statuses["skipped"] else ""
         say(f"The port agrees with the reference on every case tried.{partial}")
 
 

@@ -74,7 +74,9 @@ class Proof:
         ]
         if worst := self.worst:
             shown = ", ".join(map(brief, worst.event[:_SHOWN_OUTPUTS]))
-            more = f", ... ({len(worst.event)} outputs)" * (len(worst.event) > _SHOWN_OUTPUTS)
+            more = (
+                f", ... ({len(worst.event)} outputs)" if len(worst.event) > _SHOWN_OUTPUTS else ""
+            )
             least, most = ("at least ", "at most ") if self.leftover else ("", "")
             lines += [
                 f"  worst event: the output is one of {shown}{more}",

@@ -198,7 +198,7 @@ class Vectors(Domain):
         proposals = itertools.islice(self._proposals(random), count)
         return (pair for pair in proposals if self.are_neighbours(*pair))
 
-    def stretched(self, pair: Pair, steps: int) -> tuple[Pair, Pair] | None:
+    def as_group(self, pair: Pair, steps: int) -> tuple[Pair, Pair] | None:
         if self._top - self._bottom < steps:
             return None
         side = steps // 2

@@ -153,7 +153,7 @@ class Report:
 
 
 def witness_lines(witness: Witness, confidence: float) -> list[str]:
-    at_delta = f" at delta = {witness.delta:.3g}" * (witness.delta > 0)
+    at_delta = f" at delta = {witness.delta:.3g}" if witness.delta > 0 else ""
     return [
         f"  first:  {dataset_words(witness.first)}",
         f"  second: {dataset_words(witness.second)}",
@@ -169,15 +169,17 @@ def report_words(report: Report) -> str:
     lines = [f"{report.name}: {report.verdict}", f"  claim:  {report.claim} ({report.relation})"]
     if report.witness is not None:
         lines += witness_lines(report.witness, report.confidence)
-        lines += [f"  {FLOAT_BITS_ADVICE}"] * report.witness.event.float_bits
+        if report.witness.event.float_bits:
+            lines.append(f"  {FLOAT_BITS_ADVICE}")
     elif report.cause is not None:
         lines += [f"  {line}" for line in report.cause.splitlines()]
     if report.closest is not None:
         lines += ["  No test refuted the claim, which does not prove it. The closest:"]
         lines += witness_lines(report.closest, report.confidence)
-    lines += [f"  {report.detectable}"] * (report.detectable is not None)
+    if report.detectable is not None:
+        lines.append(f"  {report.detectable}")
     lines.append(
-        f"  Tried {report.pairs:,} pair{'s' * (report.pairs != 1)} of length up to "
+        f"  Tried {report.pairs:,} pair{'' if report.pairs == 1 else 's'} of length up to "
         f"{report.largest:,}, with {report.draws:,} draws in {report.seconds:.1f} s."
     )
     lines += [f"  note: {note}" for note in report.notes]

@@ -64,7 +64,7 @@ class _Groups(Domain):
 
     def _extended(self, pairs: Iterator[Pair]) -> Iterator[Pair]:
         for pair in pairs:
-            if found := self.inner.stretched(pair, self.steps):
+            if found := self.inner.as_group(pair, self.steps):
                 middle, ends = found
                 self.middles.update({ends: middle, ends[::-1]: middle[::-1]})
                 yield ends

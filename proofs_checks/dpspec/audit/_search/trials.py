@@ -31,7 +31,7 @@ BISECTED_RANK, VARIANT_RANK = 12, 48
 _MAX_REPEATS = 300
 # The keys of large datasets would otherwise fill the memory.
 _MAX_KEY_LENGTHS = 20_000_000
-# A group for workers is full at either limit. After so many pairs too dear, none is tried.
+# A group for workers is full at either limit. After so many unaffordable pairs, none is tried.
 _MAX_GROUP_SIZE, _MAX_GROUP_SECONDS, _MAX_UNAFFORDABLE = 64, 0.5, 50
 # Events are chosen for a test with this share, a side, of the draws that are left.
 _TEST_SHARE = 0.4

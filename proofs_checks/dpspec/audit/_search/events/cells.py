@@ -16,14 +16,29 @@ Counts = NDArray[np.intp]
 
 # Repeated values get cells of their own, up to this many.
 _MAX_ATOMS = 200
+# A sample is cut into few parts or many, by its size, and its tails at ranks that grow so fast.
+_FEW_PARTS, _MANY_PARTS, _LARGE_SAMPLE, _TAIL_STEP_BITS = 16, 40, 4000, 0.8
+# What a window pays, in nats, beyond a threshold; a category is as natural an event as one.
+_WINDOW_COST, _CATEGORY_DISCOUNT, _NEGATION_COST = 0.7, 2.0, 0.1
+# The outside of a narrower window is nearly everything.
+_LEAST_NEGATED_WINDOW = 1 / 3
+# A line is trusted if it is fitted to so many cells and explains this chi-square.
+_MIN_CELLS_FOR_FIT, _MIN_EXPLAINED = 8, 50
 _LARGEST = np.finfo(np.float64).max
 
 
 @lru_cache(maxsize=256)
 def _ranks(n: int) -> Counts:
     """Ranks at which to cut a sorted sample: equal parts, and ever finer towards both ends."""
-    tail = np.unique((2.0 ** np.arange(0, math.log2(max(n / 16, 1)), 0.8)).astype(np.intp)) - 1
-    parts = 16 if n < 4000 else 40
+    tail = (
+        np.unique(
+            (2.0 ** np.arange(0, math.log2(max(n / _FEW_PARTS, 1)), _TAIL_STEP_BITS)).astype(
+                np.intp
+            )
+        )
+        - 1
+    )
+    parts = _FEW_PARTS if n < _LARGE_SAMPLE else _MANY_PARTS
     return np.unique(np.concatenate([tail, n - 1 - tail, np.arange(parts + 1) * (n - 1) // parts]))
 
 
@@ -47,7 +62,7 @@ def _cuts(sides: list[Floats]) -> tuple[Floats, Floats]:
     pooled = np.sort(np.concatenate(sides))
     starts = _starts(pooled)
     values, lengths = pooled[starts], np.diff(starts, append=len(pooled))
-    repeated = np.flatnonzero(lengths > 1 + 2 * (len(pooled) > 2000))
+    repeated = np.flatnonzero(lengths > (3 if 2 * len(pooled) > _LARGE_SAMPLE else 1))
     commonest = repeated[np.argsort(-lengths[repeated], kind="stable")[:_MAX_ATOMS]]
     # Quantiles of the distinct values too, since a few heavy ones may fill every part.
     return np.concatenate([quantiles, values[_ranks(len(values))]]), values[commonest]
@@ -146,18 +161,19 @@ def cell_runs(count: int, *, ordered: bool, windows: bool) -> tuple[Counts, Coun
     if not ordered:
         runs[1] = (count, count + 1, True, 0.0)
     if windows or not ordered:
-        cost = math.log(count + 1) - (0.0 if ordered else 2.0)
+        cost = math.log(count + 1) - (0.0 if ordered else _CATEGORY_DISCOUNT)
         runs += [
-            (cell, cell + 1, flip, cost + flip / 10)
+            (cell, cell + 1, flip, cost + (_NEGATION_COST if flip else 0))
             for cell in range(count)
             for flip in (False, True)
         ]
     width = 2
     while ordered and windows and width < count - 1:
         for start in range(1, count - width, max(width // 4, 1)):
-            cost = 0.7 + math.log(count / width)
+            cost = _WINDOW_COST + math.log(count / width)
             runs += [(start, start + width, False, cost)]
-            runs += [(start, start + width, True, cost)] * (3 * width > count)
+            if width > _LEAST_NEGATED_WINDOW * count:
+                runs.append((start, start + width, True, cost))
         width = max(width * 3 // 2, width + 2)
     starts, stops, negated, costs = map(np.array, zip(*runs, strict=True))
     return starts, stops, negated, costs
@@ -168,7 +184,7 @@ def log_linear_fit(cells: Cells) -> Floats | None:
     one, other = cells.counts[:, :-1] + 0.5
     places = cells.lows / 2 + cells.highs / 2
     weights = 1 / (1 / one + 1 / other)
-    if len(places) < 8 or not np.isfinite(places).all():
+    if len(places) < _MIN_CELLS_FOR_FIT or not np.isfinite(places).all():
         return None
     logs = np.log(one / other)
     places = places - np.average(places, weights=weights)
@@ -176,7 +192,7 @@ def log_linear_fit(cells: Cells) -> Floats | None:
     slope = np.sum(weights * places * logs) / np.sum(weights * places**2)
     explained = slope**2 * np.sum(weights * places**2)
     misfit = np.sum(weights * (logs - level - slope * places) ** 2)
-    if explained < 50 or misfit > len(places) + 3 * math.sqrt(2 * len(places)):
+    if explained < _MIN_EXPLAINED or misfit > len(places) + 3 * math.sqrt(2 * len(places)):
         return None
     shares = np.append(1 / (1 + np.exp(-level - slope * places)), 0.5)
     expected: Floats = np.array([shares, 1 - shares]) * cells.counts.sum(axis=0)

@@ -11,8 +11,9 @@ import numpy as np
 from dpspec.audit._core.columns import Floats
 from dpspec.audit._sampling.table import OutputTable, aligned, is_label_column
 
-# What a certain difference in kind is worth, in deviations.
-_KIND = 1000.0
+# In deviations: a certain difference in kind, which fades by this power unless it is certain;
+# a doubling of a shift against no spread, or a whole share of labels; and a spread against none.
+_KIND, _CERTAINTY_POWER, _PLAIN_CHANGE, _LOST_SPREAD = 1000.0, 12, 3, 2.0
 _LARGE = 1e300
 
 
@@ -42,14 +43,14 @@ def gap(first: OutputTable, second: OutputTable) -> float:
         floor = 1e-12 * (np.abs(middle) + np.abs(other_middle)) + 1e-300
         # Four draws of a fair coin often have no spread, so a shift against none counts for less.
         steady = np.maximum(spread, other_spread) == 0
-        level = np.where(steady, np.log2(2 + shift) * (shift > floor) * 3, 0.0)
+        level = np.where(steady & (shift > floor), _PLAIN_CHANGE * np.log2(2 + shift), 0.0)
         level = np.where(steady, level, 2 * shift / (spread + other_spread + floor))
         least = np.minimum(spread, other_spread)
-        scale = np.where(least > 0, np.abs(np.log(spread / other_spread)), 2.0 * ~steady)
+        scale = np.where(least > 0, np.abs(np.log(spread / other_spread)), _LOST_SPREAD * ~steady)
         gaps = np.nan_to_num(level + scale, nan=0.0, posinf=_LARGE)
     kinds = np.abs(share - other_share)
     for row, name in enumerate(first.names):
         if is_label_column(name):
             gaps[row] = 0.0
             kinds[row] = _label_change(first.values[row], second.values[row])
-    return float(np.max(gaps + 3 * kinds + _KIND * kinds**12))
+    return float(np.max(gaps + _PLAIN_CHANGE * kinds + _KIND * kinds**_CERTAINTY_POWER))

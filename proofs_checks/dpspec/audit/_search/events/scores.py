@@ -9,17 +9,22 @@ from dpspec.audit._core.columns import Floats
 from dpspec.audit._core.feature import Feature, cell_numbers, weighted
 from dpspec.audit._sampling.table import OutputTable
 
-_FOR_COVARIANCE = 2048
-_MOST_DENSE = 200
+# The outputs a side that give cuts and a covariance, and the most values read for a linear score.
+_FOR_CUTS, _FOR_COVARIANCE, _MAX_VALUES = 512, 2048, 4_000_000
+# Correlations are used among so many parts, if each has so many outputs.
+_MAX_CORRELATED, _OUTPUTS_A_PART = 200, 8
 _QUANTILES = np.array([0.04, 0.15, 0.32, 0.5, 0.68, 0.85, 0.96])
-_MOST_ATOMS = 6
+# A value gets a weight of its own if it is one in so many, and among the commonest.
+_ATOM_RARITY, _MAX_ATOMS = 25, 6
+# The prior size of a step beside that of an atom, and the least term kept beside the greatest.
+_STEP_SCALE, _LEAST_TERM = 0.6, 1 / 8
 
 
 def linear_score(
     parts: Sequence[Feature], first: OutputTable, second: OutputTable
 ) -> Feature | None:
     """Return Fisher's discriminant, which finds a weighted sum that too little noise reaches."""
-    count = max(min(len(first), 4_000_000 // len(parts)), 2)
+    count = max(min(len(first), _MAX_VALUES // len(parts)), 2)
     sides = [np.array([p.values(t.rows(0, count)) for p in parts]) for t in (first, second)]
     sides = [
         side if np.isfinite(side.sum()) else np.nan_to_num(side, posinf=0, neginf=0)
@@ -38,7 +43,7 @@ def linear_score(
     shift = (means[0] - means[1]) / scales
     if not np.isfinite(shift).all():
         return None
-    if len(parts) <= min(_MOST_DENSE, centred.shape[1] // 8):
+    if len(parts) <= min(_MAX_CORRELATED, centred.shape[1] // _OUTPUTS_A_PART):
         standard = centred / scales[:, None]
         correlations = standard @ standard.T / centred.shape[1]
         shift = np.linalg.solve(correlations + 1e-9 * np.eye(len(parts)), shift)
@@ -52,9 +57,9 @@ def _steps(preview: Floats) -> tuple[list[float], Floats]:
     """Return cuts, and a basis of functions on their cells: steps, repeated values and absence."""
     finite = preview[np.isfinite(preview)]
     values, counts = np.unique(finite, return_counts=True)
-    common = np.argsort(-counts, kind="stable")[:_MOST_ATOMS]
-    common = common[counts[common] >= max(3, len(finite) // 25)]
-    if len(values) <= _MOST_ATOMS:
+    common = np.argsort(-counts, kind="stable")[:_MAX_ATOMS]
+    common = common[counts[common] >= max(3, len(finite) // _ATOM_RARITY)]
+    if len(values) <= _MAX_ATOMS:
         cuts = values[:-1].tolist()
         basis = np.eye(len(cuts) + 2)[:, 1 if len(cuts) < 2 else 0 :]
         return cuts, basis if len(finite) < len(preview) else basis[:, :-1]
@@ -65,8 +70,8 @@ def _steps(preview: Floats) -> tuple[list[float], Floats]:
     cells = np.concatenate([tops, [np.inf, np.nan]])[:, None]
     ordinary = ~(cells == atoms).any(axis=1, keepdims=True) & ~np.isnan(cells)
     # Steps with independent priors make a smooth prior on the function that they add up to.
-    steps = ((cells > np.unique(edges)) - 0.5) * ordinary * 0.6
-    absent = [np.isnan(cells)] * (len(finite) < len(preview))
+    steps = ((cells > np.unique(edges)) - 0.5) * ordinary * _STEP_SCALE
+    absent = [np.isnan(cells)] if len(finite) < len(preview) else []
     return tops.tolist(), np.concatenate([steps, cells == atoms, *absent], axis=1)
 
 
@@ -82,7 +87,7 @@ def additive_score(
     n = len(first[0])
     cuts, bases, shifts, samples = [], [], [], []
     for one, other in zip(first, second, strict=True):
-        tops, basis = _steps(np.concatenate([one[:512], other[:512]]))
+        tops, basis = _steps(np.concatenate([one[:_FOR_CUTS], other[:_FOR_CUTS]]))
         cells = [cell_numbers(values, tops) for values in (one, other)]
         counts = [np.bincount(side, minlength=len(basis)) for side in cells]
         cuts.append(tops)
@@ -98,7 +103,7 @@ def additive_score(
     sizes = np.array([np.ptp(table) for table in tables])
     terms = [
         Feature("lookup", (parts[part],), (*cuts[part], *tables[part].tolist()))
-        for part in np.flatnonzero(sizes > sizes.max() / 8).tolist()
+        for part in np.flatnonzero(sizes > sizes.max() * _LEAST_TERM).tolist()
     ]
     return weighted(terms, [1.0] * len(terms)) if terms else None
 
