@@ -2,15 +2,18 @@
 
 import argparse
 import copy
+import io
 import os
 import sys
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import redirect_stdout
 from fnmatch import fnmatch
 from functools import partial
 from statistics import geometric_mean, median
 from typing import NamedTuple
 
 import attrs
+import pytest
 
 from benchmarks.criteria import ONE_THREAD
 from benchmarks.tables import print_row, print_table
@@ -19,21 +22,20 @@ from benchmarks.tables import print_row, print_table
 os.environ.update(ONE_THREAD)
 
 from benchmarks.audit.catalogue import CATALOGUE
-from benchmarks.audit.variety import CASES
 from benchmarks.heuristics.switches import SWITCHES, Switch, switched_off, watched
 from benchmarks.heuristics.unseen import UNSEEN
 
 _SEEDS = 3
-_DRAWS = {"unseen": 300_000, "published": 1_000_000, "everyday": 100_000}
+_TESTS = ["tests/audit/test_power.py", "tests/audit/test_structure.py"]
+_DRAWS = {"unseen": 100_000, "published": 1_000_000}
 _SUBJECTS = {
     "unseen": UNSEEN,
     "published": [row.subject for row in CATALOGUE.values()],
-    "everyday": [case.given(mended=False) for case in CASES],
 }
 # A domain keeps the records that it has collected, so their heuristics need one that has none.
 _UNUSED_DOMAINS = {name: [copy.copy(s.domain) for s in each] for name, each in _SUBJECTS.items()}
 # A subject gets its other seeds if the first changes by this factor, and is named if they agree.
-_NOTABLE = {"unseen": 2.0, "published": 1.15, "everyday": 2.0}
+_NOTABLE = {"unseen": 2.0, "published": 1.15}
 # A miss counts as so many budgets, and a bound as at least this.
 _COST_OF_A_MISS, _LEAST_BOUND = 3, 0.01
 
@@ -60,6 +62,22 @@ def _audit(suite: str, switch: Switch | None, job: tuple[int, int]) -> Outcome:
             missed = report.verdict != "violation"
             cost = _COST_OF_A_MISS * draws if missed else report.draws
     return Outcome(cost, missed, frozenset(used or ()))
+
+
+class _FirstFailure:
+    name = "none"
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if report.failed:
+            self.name = f"`{report.head_line}`"
+
+
+def _failing_test(switch: Switch) -> str:
+    """Name a planted fault of the tests that is lost without the heuristic."""
+    failure = _FirstFailure()
+    with switched_off(switch), redirect_stdout(io.StringIO()):
+        pytest.main(["--exitfirst", "-p", "no:cacheprovider", *_TESTS], plugins=[failure])
+    return failure.name
 
 
 class Suite:
@@ -121,13 +139,14 @@ def main() -> int:
     with ProcessPoolExecutor(options.processes) as pool:
         suites = [Suite(name, pool) for name in _SUBJECTS]
         print(f"With every heuristic, {suites[0].found()} unseen faults are found.\n")
-        print_table(["Switched off", "Unseen: draws", "Published: bound", "Everyday: draws"])
+        print_table(["Switched off", "Unseen: draws", "Published: bound", "Test that fails"])
         for switch in chosen:
             cells, earns = [], False
-            # The later suites are run only for a heuristic that has earned nothing so far.
+            # The later columns are filled only for a heuristic that has earned nothing so far.
             for suite in suites:
                 words, earns = ("", True) if earns else suite.effect(switch)
                 cells.append(words)
+            cells.append("" if earns else pool.submit(_failing_test, switch).result())
             print_row([switch.name, *cells])
     return 0
 

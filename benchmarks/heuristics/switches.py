@@ -59,7 +59,6 @@ SWITCHES = [
     Switch("Giving up futile tests", "_search.planning.Planner._is_futile", _none),
     Switch("Sums and extremes", "_search.events.features._summaries"),
     Switch("Joint patterns", "_search.events.features._pattern"),
-    Switch("Occurrences of a value", "_search.events.features._occurrences"),
     Switch("Remainders", "_search.events.features._arithmetic"),
     Switch("Spacing of integers", "_search.events.features._spacing"),
     Switch("Residuals", "_search.events.features._residuals"),

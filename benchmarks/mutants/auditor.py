@@ -130,6 +130,7 @@ _FAULTS = {
             "if failure is not None:",
             "if failure is not None and not tester.refutation():",
         ),
+        ("an audit with next to no search passes", " or searched < MIN_SEARCH_DRAWS", ""),
         ("an interrupted audit passes", "    if interrupted:\n", "    if False:\n"),
     ],
     # What the core takes on trust.

@@ -110,6 +110,9 @@ def column_of(name, output):
         if name.endswith("[0]>"):
             return code_of(repr(keys[0]) if len(keys) > 1 else None)
         return code_of(repr(keys) if len(keys) > 2 else None)
+    if name.startswith("<(the words"):
+        has_numbers = isinstance(part, str) and re.search(r"\d", part)
+        return code_of(repr(re.sub(r"\d+\.?\d*", "#", part)) if has_numbers else None)
     if name.startswith("<"):
         return code_of(label_of(part))
     if name.startswith("len("):

@@ -141,3 +141,20 @@ def test_a_common_leak_at_the_stated_reach_shows():
         stated = float(re.search(rf"{name} of ([\d.]+\d)", passed.detectable)[1])
         assert 1 < stated < 1.6
         assert shown(noise(stated), **{name: 1}) >= 8
+
+
+@pytest.mark.parametrize("width", [50, 5000])
+def test_one_exact_part_among_noise_never_passes_and_the_budget_named_refutes_it(width):
+    rng = np.random.default_rng(0)
+
+    def run(budget, seed=0):
+        return seeded_audit(
+            lambda data: np.insert(rng.random(width), width // 2, len(data)),
+            COUNTED,
+            max_draws=budget,
+            seed=seed,
+        )
+
+    needed = budget_in(run(3))
+    assert "none-found" not in [run(budget).verdict for budget in range(60, needed, 20)]
+    assert {run(needed, seed).verdict for seed in range(4)} == {"violation"}

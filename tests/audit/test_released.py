@@ -43,6 +43,10 @@ CARRIERS = {
     "unused levels": lambda keys: pd.Series(0, pd.MultiIndex.from_product([keys, ["a"]]))[:0],
     "the edges of bins": lambda keys: pd.cut(np.zeros(0), [-1, max(keys)]),
     "a frame's attrs": with_attrs,
+    "a series' name": lambda keys: pd.Series([0], name=len(keys)),
+    "an index with no columns": lambda keys: pd.DataFrame(index=keys),
+    "the order of late keys": lambda keys: dict.fromkeys([*range(9, 50), *keys[::-1], 0, 1]),
+    "a dok matrix": lambda keys: sparse.dok_matrix(np.array([[len(keys)]])),
     "masked data": lambda keys: np.ma.masked_array([len(keys)], mask=True),
     "stored zeros": stored_zeros,
     "a record's attribute": lambda keys: carrying(Release(), raw=keys),
@@ -105,6 +109,9 @@ def test_floats_of_any_size_and_precision_keep_their_bits_to_themselves(kind, to
     [
         lambda count, coin: 10**8 + 8 * count,
         lambda count, coin: 1_000_000.5 + count,
+        lambda count, coin: 3_000_000.5 + count,
+        lambda count, coin: 20_000_000 + 2 * count + 40_000 * coin,
+        lambda count, coin: 1e-300 * count,
         lambda count, coin: 2**60 + count,
         lambda count, coin: 1e300 if coin else count + 0.1,
     ],
@@ -113,6 +120,57 @@ def test_a_real_difference_is_not_taken_for_rounding(release):
     rng = np.random.default_rng(0)
     report = seeded_audit(lambda data: release(len(data), rng.random() < 0.4), ONE_PAIR)
     assert report.verdict == "violation"
+
+
+def on_a_grid(kind, count, noise):
+    return kind(0.1) * kind(count + 6) + kind(0.1) * noise.astype(kind)
+
+
+def beside(first, others, width):
+    return np.column_stack([first, np.full((len(first), width), others, first.dtype)])
+
+
+ROUNDED = {
+    "mostly zero": lambda c, z: np.where((x := on_a_grid(float, c - 4, z)) > 0.65, x, 0.0),
+    "a value that others share": lambda c, z: beside(on_a_grid(float, c, z), 0.9, 3),
+    "large singles": lambda c, z: on_a_grid(np.float32, c, z) * np.float32(1e6 / 3),
+    "wide singles": lambda c, z: beside(on_a_grid(np.float32, c, z), 0.3, 4200),
+    "a wide sum of zero": lambda c, z: np.column_stack(
+        [(0.1 + c) + z, beside((-0.1 - z) - c, 0, 4200)]
+    ),
+}
+
+
+@pytest.mark.parametrize("name", ROUNDED)
+def test_rounding_error_is_no_violation_on_real_numbers(name):
+    rng, draws = np.random.default_rng(0), 8000 if "wide" in name else 150_000
+
+    def verdict(epsilon):
+        def mechanism(data, n):
+            return ROUNDED[name](len(data), geometric(rng, epsilon, n))
+
+        return seeded_audit(mechanism, ONE_PAIR, batched=True, max_draws=draws).verdict
+
+    assert verdict(0.8) == "none-found"
+    assert verdict(1.7) == "violation"
+
+
+def test_a_rare_key_is_found_among_many_that_come_by_chance():
+    rng = np.random.default_rng(0)
+
+    def release(data):
+        keys = rng.integers(0, 20_000, 20).tolist()
+        return {-1, *keys[1:]} if len(data) == 2 and rng.random() < 0.1 else set(keys)
+
+    assert seeded_audit(release, ONE_PAIR, max_draws=10_000).witness.event.words == "-1 in output"
+
+
+def test_a_word_is_found_beside_noisy_numbers():
+    rng = np.random.default_rng(0)
+    report = seeded_audit(
+        lambda d: f"{rng.random():.6f} {['alice', 'bobby'][len(d) - 1]}", ONE_PAIR
+    )
+    assert "'# " in report.witness.event.words
 
 
 def test_floats_spelt_out_in_text_are_named_as_the_cause():

@@ -167,7 +167,7 @@ def test_draws_are_counted_and_stay_within_the_budget(budget, batched):
 
     report = seeded_audit(mechanism, UNIT, max_draws=budget, batched=batched)
     assert sum(asked) == report.draws <= budget
-    assert report.verdict == ("could-not-test" if budget < 50 else "none-found")
+    assert report.verdict == ("could-not-test" if budget < 100 else "none-found")
 
 
 def test_a_seed_fixes_the_course_of_an_audit():

@@ -111,7 +111,9 @@ def run(
         interrupted = True
     schedule = schedule or Schedule(domain, claim, options, LocalExecutor(job), on_draw)
     calls = schedule.sampler.observed.calls(schedule.sampler.usual_cost())
-    decision = decide(schedule.tester, calls, failure=failure, interrupted=interrupted)
+    decision = decide(
+        schedule.tester, calls, searched=schedule.searched, failure=failure, interrupted=interrupted
+    )
     return Report(
         **without_paths(findings(schedule, decision)),
         name=name_of(job.mechanism) if name is None else str(name),

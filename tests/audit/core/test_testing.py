@@ -139,7 +139,7 @@ def test_a_run_that_repeats_is_not_fresh():
 def decision(first, second, draws, claim=CLAIM, calls=RETURNING, **how):
     tester = make(Coin(first, second), claim)
     list(tester.run(plan(draws)))
-    return decide(tester, calls, **{"failure": None, "interrupted": False, **how})
+    return decide(tester, calls, **{"searched": 16, "failure": None, "interrupted": False, **how})
 
 
 def test_a_violation_needs_a_bound_above_the_claim():
@@ -149,6 +149,11 @@ def test_a_violation_needs_a_bound_above_the_claim():
     assert near.shown.first_hits > math.e * near.shown.second_hits
     assert near.verdict == "none-found"
     assert decision(0.6, 0.2, 50_000, PrivacyClaim(1, 0.1)).verdict == "none-found"
+
+
+def test_a_pass_needs_a_search_and_a_violation_does_not():
+    assert decision(0, 0, 100, searched=15).verdict == "could-not-test"
+    assert decision(1, 0, 100, searched=0).verdict == "violation"
 
 
 def test_a_failure_overrides_a_violation_and_an_interrupt_only_a_pass():

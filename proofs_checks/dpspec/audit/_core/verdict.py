@@ -1,7 +1,8 @@
 """Which verdict an audit's tests support.
 
 A violation needs one look that refutes the claim. "none-found" needs an audit that could have
-failed: the real code ran, and some look was long enough to refute a mechanism with no privacy.
+failed: the real code ran, and both the search and a test were long enough to refute a mechanism
+with no privacy.
 """
 
 import math
@@ -22,8 +23,10 @@ Verdict = Literal["violation", "none-found", "could-not-test"]
 _MIN_RETURN_RATE, _MIN_RETURN_RATE_IF_LARGEST_RAISE = 0.1, 0.5
 # The last look of an audit that found nothing has at least about this share of the whole error.
 _LAST_LOOK_SHARE = 1 / 8
-# A budget must cover both inputs, and as much again for the search.
-_BUDGET_PER_TEST_DRAW = 4
+# In so many draws a side, a part with no noise stands out among millions: C(32, 16) is 6e8.
+MIN_SEARCH_DRAWS = 16
+# A budget covers a test's two inputs with as much to spare, and a wide output's first search.
+_BUDGET_PER_TEST_DRAW, _BUDGET_PER_SEARCH_DRAW = 4, 6
 _MAX_DRAWS = 10**13
 
 
@@ -50,8 +53,13 @@ class Decision:
     shown: Result | None = None
 
 
-def decide(tester: Tester, calls: Calls, *, failure: str | None, interrupted: bool) -> Decision:
-    """Return the verdict. A `failure` puts the draws in doubt, and so overrides every test."""
+def decide(
+    tester: Tester, calls: Calls, *, searched: float, failure: str | None, interrupted: bool
+) -> Decision:
+    """Return the verdict. A `failure` puts the draws in doubt, and so overrides every test.
+
+    `searched` is the most draws a side in which an event was looked for; infinite for a replay.
+    """
     if failure is not None:
         return Decision("could-not-test", failure)
     # Two kinds of exception and no result show a broken set-up, not a leak.
@@ -62,7 +70,8 @@ def decide(tester: Tester, calls: Calls, *, failure: str | None, interrupted: bo
         return Decision("could-not-test", "The audit was interrupted.")
     if cause := calls.stopped or seldom_returns(calls):
         return Decision("could-not-test", cause)
-    if not any(could_refute(tester.claim, r.draws, r.error) for r in tester.results):
+    tested = any(could_refute(tester.claim, r.draws, r.error) for r in tester.results)
+    if not tested or searched < MIN_SEARCH_DRAWS:
         return Decision("could-not-test", _too_few_draws(tester, calls), tester.closest())
     return Decision("none-found", shown=tester.closest())
 
@@ -105,14 +114,15 @@ def least_test(claim: PrivacyClaim, confidence: float) -> float:
 
 
 def least_budget(claim: PrivacyClaim, confidence: float) -> float:
-    return _BUDGET_PER_TEST_DRAW * least_test(claim, confidence)
+    search = _BUDGET_PER_SEARCH_DRAW * MIN_SEARCH_DRAWS
+    return search + _BUDGET_PER_TEST_DRAW * least_test(claim, confidence)
 
 
 def _too_few_draws(tester: Tester, calls: Calls) -> str:
     longest = max((result.draws for result in tester.results), default=0)
     what = (
-        f"The longest test had {longest:,} draws a side, too few to refute even a mechanism that "
-        "publishes its input."
+        f"The search and the longest test, of {longest:,} draws a side, were too short to refute "
+        "even a mechanism that publishes its input."
         if longest
         else "The budget ran out before any test was finished."
     )

@@ -13,6 +13,7 @@ import numpy as np
 
 from dpspec.audit._core.event import Event, Range
 from dpspec.audit._core.feature import MAX_TRAILING_ZEROS, Feature
+from dpspec.audit._sampling.outputs import LEAST_ARRAY
 from dpspec.audit._sampling.table import (
     MODULUS,
     RAISES,
@@ -30,7 +31,7 @@ _MAX_TERMS = 4
 _LARGEST = sys.float_info.max
 _SIGN_BIT, _EXPONENT_BIAS = 2048, 1023
 _SUMMARY_WORDS = {
-    name: f"the {what} the numbers in the output's arrays"
+    name: f"the {what} the output's arrays of {LEAST_ARRAY} or more numbers"
     for name, what in zip(
         SUMMARIES, ("sum of", "sum of the squares of", "greatest of", "least of"), strict=True
     )
@@ -39,6 +40,7 @@ _SUMMARY_WORDS = {
 _CONDITIONAL_COLUMNS = {
     r"<list\((.*)\)\[0\]>": r"the first of the 2 or more keys of \1",
     r"<list\((.*)\)>": r"the order of the 3 or more keys of \1",
+    r"<\(the words of (.*)\)>": r"\1, a text with # for each of its numbers,",
     r"sorted\((.*)\)\[(\d+)\]": r"sorted(\1)[\2], of floats alone,",
     r"ord\(.*\)": r"\g<0>, in a text with no decimal fraction,",
     rf"\((.*) % {MODULUS}\)": rf"\1 % {MODULUS}, of an integer of size 2**53 or more,",
@@ -185,7 +187,7 @@ def _examples(subject: str, name: str, sample: OutputTable) -> str:
 
 def _presence_words(feature: Feature, present: bool, sample: OutputTable) -> str:
     name, subject = feature.column, feature_words(feature, sample.labels)
-    if name.startswith("<list("):
+    if name.startswith(("<list(", "<(the words")):
         return f"{subject} {'exists' if present else 'does not exist'}"
     if is_label_column(name):
         kinds = ["a text", "an enum", "None", "NaN"]

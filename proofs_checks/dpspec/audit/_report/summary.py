@@ -1,5 +1,6 @@
 """Turning the core's decision, and what the search did, into the fields of a report."""
 
+import math
 import re
 import statistics
 from typing import Any
@@ -9,6 +10,7 @@ import attrs
 from dpspec.audit._core.testing import Result
 from dpspec.audit._core.verdict import Decision, could_refute
 from dpspec.audit._sampling.table import OutputTable, joined
+from dpspec.audit._search.events.features import MAX_COLUMNS
 from dpspec.audit._search.schedule import Schedule
 
 from .event_words import UNSEEN, event_words
@@ -102,15 +104,19 @@ def _reach(schedule: Schedule) -> dict[str, Any]:
     claim, tried = schedule.tester.claim, schedule.trials.tried
     telling = [r for r in schedule.tester.results if could_refute(claim, r.draws, r.error)]
     longest = max(telling, key=lambda result: result.draws)
-    searched = max((trial.n for trial in tried), default=0)
-    reach = Reach(claim, min(longest.draws, searched or longest.draws), longest.error)
+    reach = Reach(claim, int(min(longest.draws, schedule.searched)), longest.error)
     where = "On the pair that was searched most" if len(tried) > 1 else "On this pair"
-    if not searched:
+    if replayed := schedule.searched == math.inf:
         where = "On this pair and event"
     words = f"{where}, {reach.draws:,} draws a side would most likely have shown {reach.words()}."
     if len(tried) > 1:
         usual = int(statistics.median(max(trial.n, trial.gap_n) for trial in tried))
         words += f" The typical pair got only {usual:,}."
-    if schedule.sampler.is_wide and searched:
-        words += " Of so many parts, only those whose mean or spread stood out were looked into."
+    if not replayed and (width := schedule.sampler.width) > MAX_COLUMNS:
+        words += (
+            f" Of the output's {width:,} or so parts, only those whose mean or spread stood out "
+            "were looked into, so a rare leak in one may not have shown."
+        )
+    elif not replayed and width > 1:
+        words += " A leak that lies only in how the output's parts go together may not have."
     return {"reach": reach.rare_outcome(), "detectable": words}

@@ -8,11 +8,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-EXACT_INTEGERS = 2**53
+from .table import DOUBLE_BITS, SINGLE_BITS
+
+EXACT_INTEGERS = 2**DOUBLE_BITS
+_NARROW_FLOATS: dict[type, int] = {np.float32: SINGLE_BITS, np.float16: 11}
 _PLAIN_NUMBERS = {float, int, bool, np.float64, np.float32, np.int64}
 _SEQUENCES = {list, tuple}
 # Deeper nesting is rare, and a list that holds itself has no end.
 _MAX_DIMENSIONS = 4
+# Rows that are all one list could otherwise be unfolded without limit.
+_MAX_LISTED = 2**22
 
 
 class Place(NamedTuple):
@@ -41,6 +46,10 @@ def inner_lengths(place: Place) -> dict[str, float]:
     }
 
 
+def precision_of(kind: type) -> int:
+    return _NARROW_FLOATS.get(kind, DOUBLE_BITS)
+
+
 def fits_in_floats(array: NDArray[Any]) -> bool:
     if array.dtype.kind in "iu" and array.dtype.itemsize == 8 and array.size:
         return bool(array.min() > -EXACT_INTEGERS and array.max() < EXACT_INTEGERS)
@@ -52,7 +61,7 @@ def as_array(members: Sequence[Any]) -> NDArray[Any] | None:
     shape, kinds = [len(members)], set(map(type, members))
     while kinds and kinds <= _SEQUENCES and len(shape) < _MAX_DIMENSIONS:
         lengths = set(map(len, members))
-        if len(lengths) > 1 or 0 in lengths or math.prod(shape) * max(lengths) > 2**22:
+        if len(lengths) > 1 or 0 in lengths or math.prod(shape) * max(lengths) > _MAX_LISTED:
             return None
         shape += lengths
         members = list(itertools.chain.from_iterable(members))

@@ -120,6 +120,10 @@ def _pandas_parts(value: Any) -> Iterator[tuple[str, Any]]:
             yield f"{prefix}levels", list(axis.levels)
         elif hasattr(type(axis), "dtype") and hasattr(axis.dtype, "categories"):
             yield f"{prefix}dtype.categories", axis.dtype.categories
+    if _is_frame(value) and not len(value.columns):
+        yield "index", value.index
+    elif not _is_frame(value) and getattr(value, "name", None) is not None:
+        yield "name", value.name
     if getattr(value, "attrs", None):
         yield "attrs", value.attrs
 

@@ -21,9 +21,17 @@ from numpy.typing import NDArray
 from dpspec.audit._core.columns import Floats
 from dpspec.audit._core.errors import CouldNotTest
 
-from .arrays import EXACT_INTEGERS, Place, as_array, entry_names, fits_in_floats, inner_lengths
+from .arrays import (
+    EXACT_INTEGERS,
+    Place,
+    as_array,
+    entry_names,
+    fits_in_floats,
+    inner_lengths,
+    precision_of,
+)
 from .foreign import fields_of, incomparable, plainer, unshown_parts
-from .table import MODULUS, RAISES, ROOT, SUMMARIES, WIDE, label_column, residue_column
+from .table import DOUBLE_BITS, MODULUS, RAISES, ROOT, SUMMARIES, WIDE, label_column, residue_column
 
 # The number, or the label, found at each path into an output.
 Parts = dict[str, float | str]
@@ -31,25 +39,25 @@ Parts = dict[str, float | str]
 # The names of this many parts take 150 MB. Outside arrays each part costs far more.
 MAX_PARTS, MAX_LOOSE_PARTS = 2_000_000, 1_000_000
 # From this size on, numbers are quicker to keep together than one by one.
-_LEAST_ARRAY = 32
+LEAST_ARRAY = 32
 _SPELT_OUT = 32
 _SEARCHED_FOR_NUMBERS = 10_000
 _NUMBER_IN_TEXT = re.compile(r"-?\d+\.?\d*(?:e[-+]?\d+)?", re.ASCII)
 _SMALL_NUMBERS = {float, bool, np.float64, np.float32, np.bool_, np.int32, np.int8, np.uint8}
 _BUILT_IN = {float, int, bool, str, bytes, type(None), list, tuple, dict, set, frozenset}
-_CARRY_NOTHING = _BUILT_IN | _SMALL_NUMBERS | {np.int64, np.ndarray}
 
 
 class Flat:
     """An output, copied: its loose `parts`, and the entries of its arrays, place by place."""
 
-    __slots__ = ("arrays", "parts", "places", "size", "visited")
+    __slots__ = ("arrays", "parts", "places", "precision", "size", "visited")
 
     def __init__(self) -> None:
         self.parts: Parts = {}
         self.places: tuple[Place, ...] = ()
         self.arrays: list[Floats] = []
         self.size = 0
+        self.precision = DOUBLE_BITS
         self.visited: dict[int, Any] = {}
 
     def check_room(self, loose: int = 0, entries: int = 0) -> None:
@@ -127,7 +135,11 @@ def _flatten(value: Any, path: str, flat: Flat) -> None:
         flat.parts[label_column(path)] = f"{type(value).__name__}.{value.name}"
         return
     _flatten_shown(value, path, flat)
-    if type(value) not in _CARRY_NOTHING:
+    if type(value) in _BUILT_IN:
+        return
+    kind = value.dtype.type if isinstance(value, np.ndarray) else type(value)
+    flat.precision = min(flat.precision, precision_of(kind))
+    if not isinstance(value, np.generic) and type(value) is not np.ndarray:
         _flatten_unshown(value, path, flat)
 
 
@@ -140,7 +152,7 @@ def _flatten_shown(value: Any, path: str, flat: Flat) -> None:
         flat.parts |= _text_parts(
             value if isinstance(value, str) else value.decode("latin-1"), path
         )
-    elif isinstance(value, Mapping):
+    elif isinstance(value, Mapping) and not hasattr(value, "toarray"):
         _flatten_mapping(value, path, flat)
     elif isinstance(value, Set):
         flat.check_room(loose=len(value))
@@ -148,7 +160,7 @@ def _flatten_shown(value: Any, path: str, flat: Flat) -> None:
         flat.parts.update((f"({_key_text(member)} in {path})", 1.0) for member in value)
     elif isinstance(value, Sequence | Iterator | ValuesView):
         _flatten_sequence(value, path, flat)
-    elif type(value) is np.ndarray and value.size >= _LEAST_ARRAY:
+    elif type(value) is np.ndarray and value.size >= LEAST_ARRAY:
         _flatten_array(value, path, flat)
     elif (fields := fields_of(value)) is not None:
         for name, part in fields.items():
@@ -197,7 +209,7 @@ def _flatten_sequence(members: Iterable[Any], path: str, flat: Flat) -> None:
     listed = list(itertools.islice(members, MAX_PARTS + _SPELT_OUT + 1))
     flat.check_room(entries=len(listed))
     flat.parts[f"len({path})"] = float(len(listed))
-    if len(listed) >= _LEAST_ARRAY and (array := as_array(listed)) is not None:
+    if len(listed) >= LEAST_ARRAY and (array := as_array(listed)) is not None:
         flat.add_array(Place(path, shape=array.shape), array)
         return
     flat.check_room(loose=len(listed))
@@ -214,7 +226,7 @@ def _flatten_mapping(mapping: Mapping[Any, Any], path: str, flat: Flat) -> None:
         array = as_array(list(mapping.values()))
     if array is not None and array.ndim == 1:
         flat.add_array(Place(path, keys=tuple(mapping)), array)
-        keys = list(map(_key_text, itertools.islice(mapping, _SPELT_OUT)))
+        keys = list(map(repr, mapping))
     else:
         flat.check_room(loose=len(mapping))
         keys = list(map(_key_text, mapping))
@@ -228,6 +240,8 @@ def _flatten_mapping(mapping: Mapping[Any, Any], path: str, flat: Flat) -> None:
         parts[label_column(f"list({path})[0]")] = keys[0]
     if len(keys) > 2:
         parts[label_column(f"list({path})")] = f"[{', '.join(keys[:_SPELT_OUT])}]"
+    if len(keys) > _SPELT_OUT:
+        parts[label_column(f"list({path})[{_SPELT_OUT}:]")] = f"[{', '.join(keys[_SPELT_OUT:])}]"
 
 
 def _flatten_keys(keys: Any, path: str, parts: Parts) -> None:
@@ -244,6 +258,8 @@ def _text_parts(text: str, path: str) -> Parts:
     found = _NUMBER_IN_TEXT.findall(text[:_SEARCHED_FOR_NUMBERS])
     for index, number in enumerate(found[:_SPELT_OUT]):
         parts[f"(number {index + 1} in {path})"] = float(number)
+    if found:
+        parts[label_column(f"(the words of {path})")] = repr(_NUMBER_IN_TEXT.sub("#", text))
     # The digits of a decimal fraction would give away its low bits.
     if not any("." in number for number in found):
         for index, character in enumerate(text[:_SPELT_OUT]):

@@ -13,6 +13,12 @@ _MAX_VALUES, _MAX_OUTPUTS = 18_000_000, 3_000_000
 _MAX_INPUT_VALUES, _MAX_INPUT_OUTPUTS = 3_600_000, 500_000
 # Of a wide output only the first columns are kept, its summaries among them.
 _KEPT_OF_WIDE = 32
+# The name of an unread part takes the room of so many values.
+_VALUES_A_NAME = 16
+
+
+def _values_in(table: OutputTable) -> int:
+    return int(table.values.size) + _VALUES_A_NAME * len(table.unread)
 
 
 class Store:
@@ -53,7 +59,7 @@ class Store:
 
     def _keep(self, key: Any, table: OutputTable) -> None:
         self._tables[key] = table
-        self._size.update(values=table.values.size, outputs=len(table))
+        self._size.update(values=_values_in(table), outputs=len(table))
         self._make_room(0, 0)
 
     def _make_room(self, outputs: int, values: int) -> None:
@@ -68,5 +74,5 @@ class Store:
         """Remove an input's sample, and return it if there was one."""
         if (table := self._tables.pop(key, None)) is None:
             return []
-        self._size.subtract({"values": table.values.size, "outputs": len(table)})
+        self._size.subtract({"values": _values_in(table), "outputs": len(table)})
         return [table]

@@ -2,6 +2,7 @@
 
 import contextlib
 import mmap
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
@@ -17,7 +18,11 @@ MODULUS = 720720  # the least common multiple of 1..16
 # From this many parts on, an output is summarised and its columns are screened as they stream by.
 WIDE = 4096
 SUMMARIES = tuple(f"{name}(arrays({ROOT}))" for name in ("sum", "squares", "max", "min"))
-MAX_SPARSE_COLUMNS = 256
+# A column is sparse if it is filled in under this share of the outputs.
+SPARSE_SHARE, MAX_SPARSE_COLUMNS = 0.25, 256
+# A column that lost more than this share of its values would show a difference that is not there.
+_MAX_UNREAD_SHARE, _MAX_UNREAD_NAMES = 0.25, 20_000
+SINGLE_BITS, DOUBLE_BITS = 24, 53
 MAX_LABELS = 2000
 _LARGE_BYTES = 2**20
 
@@ -58,12 +63,16 @@ class OutputTable:
 
     An entry depends on its own output alone. `column` takes a column that the table lacks for
     absent, which is good enough for the search; a test insists on its columns.
-    `labels` gives the text behind each code in the label columns.
+    `labels` gives the text behind each code in the label columns. `precision` is the bits of the
+    narrowest float among the outputs. `unread` has, for sparse parts that were left out, the share
+    of the outputs in which they were.
     """
 
     names: tuple[str, ...]
     values: Floats
     labels: Mapping[float, str] = attrs.field(factory=dict)
+    precision: int = DOUBLE_BITS
+    unread: Mapping[str, float] = attrs.field(factory=dict)
 
     def __len__(self) -> int:
         return int(self.values.shape[1])
@@ -72,12 +81,15 @@ class OutputTable:
         position = _cached_positions(self.names).get(name)
         return np.full(len(self), np.nan) if position is None else self.values[position]
 
+    def with_values(self, names: tuple[str, ...], values: Floats) -> "OutputTable":
+        return OutputTable(names, values, self.labels, self.precision, self.unread)
+
     def rows(self, start: int, stop: int) -> "OutputTable":
-        return OutputTable(self.names, self.values[:, start:stop], self.labels)
+        return self.with_values(self.names, self.values[:, start:stop])
 
     def first_columns(self, count: int) -> "OutputTable":
         """Return a copy of the first columns, which lets go of the rest."""
-        return OutputTable(self.names[:count], self.values[:count].copy(), self.labels)
+        return self.with_values(self.names[:count], self.values[:count].copy())
 
     def with_names(self, names: tuple[str, ...]) -> "OutputTable":
         """Return the same outputs under exactly these columns."""
@@ -87,27 +99,42 @@ class OutputTable:
         rows = np.array([positions.get(name, -1) for name in names], dtype=np.intp)
         values = np.full((len(names), len(self)), np.nan)
         values[rows >= 0] = self.values[rows[rows >= 0]]
-        return OutputTable(names, values, self.labels)
+        return self.with_values(names, values)
 
 
 def aligned(tables: Sequence[OutputTable]) -> list[OutputTable]:
     """Return the tables under common columns. Of too many sparse ones, the rarest are dropped."""
     if all(table.names == tables[0].names for table in tables):
         return list(tables)
-    filled: dict[str, int] = {}
+    filled, unread = Counter[str](), _unread_counts(tables)
     for table in tables:
         counts = np.count_nonzero(table.values == table.values, axis=1)
-        for name, count in zip(table.names, counts.tolist(), strict=True):
-            filled[name] = filled.get(name, 0) + count
-    names = commonest(filled, sum(map(len, tables)))
-    return [table.with_names(names) for table in tables]
+        filled.update(dict(zip(table.names, counts.tolist(), strict=True)))
+    sound = {n: k for n, k in filled.items() if unread[n] <= _MAX_UNREAD_SHARE * (k + unread[n])}
+    outputs = sum(map(len, tables))
+    names = commonest(sound, outputs)
+    kept = set(names)
+    unread.update({name: count for name, count in filled.items() if name not in kept})
+    shares = shares_of(unread, outputs)
+    return [attrs.evolve(table.with_names(names), unread=shares) for table in tables]
+
+
+def _unread_counts(tables: Sequence[OutputTable]) -> Counter[str]:
+    counts = Counter[str]()
+    for table in tables:
+        counts.update({name: round(share * len(table)) for name, share in table.unread.items()})
+    return counts
+
+
+def shares_of(unread: Counter[str], outputs: int) -> dict[str, float]:
+    return {name: count / outputs for name, count in unread.most_common(_MAX_UNREAD_NAMES)}
 
 
 def commonest(filled: Mapping[str, int], outputs: int) -> tuple[str, ...]:
     """Return the names worth a column, given in how many of the outputs each is filled."""
-    sparse = sorted((n for n in filled if 4 * filled[n] < outputs), key=lambda n: -filled[n])
-    dropped = set(sparse[MAX_SPARSE_COLUMNS:])
-    return tuple(name for name in filled if name not in dropped)
+    sparse = [name for name in filled if filled[name] < SPARSE_SHARE * outputs]
+    dropped = set(sorted(sparse, key=lambda name: -filled[name])[MAX_SPARSE_COLUMNS:])
+    return tuple(name for name in filled if name not in dropped) or (ROOT,)
 
 
 def joined(tables: Sequence[OutputTable]) -> OutputTable:
@@ -118,7 +145,8 @@ def joined(tables: Sequence[OutputTable]) -> OutputTable:
     labels = {code: text for table in tables for code, text in table.labels.items()}
     values = _allocated(len(parts[0].names), sum(map(len, parts)))
     np.concatenate([part.values for part in parts], axis=1, out=values)
-    return OutputTable(parts[0].names, values, labels)
+    precision = min(table.precision for table in tables)
+    return OutputTable(parts[0].names, values, labels, precision, parts[0].unread)
 
 
 def _allocated(columns: int, outputs: int) -> Floats:

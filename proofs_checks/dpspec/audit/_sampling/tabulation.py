@@ -11,12 +11,13 @@ from collections import Counter
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+import attrs
 import numpy as np
 from numpy.typing import NDArray
 
 from dpspec.audit._core.columns import Floats
 
-from .arrays import Place, entry_names, fits_in_floats, inner_lengths
+from .arrays import Place, entry_names, fits_in_floats, inner_lengths, precision_of
 from .outputs import Flat, Parts, flat_of
 from .table import (
     MAX_LABELS,
@@ -28,6 +29,7 @@ from .table import (
     is_label_column,
     joined,
     label_column,
+    shares_of,
 )
 
 Wanted = tuple[str, ...] | None
@@ -38,7 +40,8 @@ _LONGEST_LABEL = 200
 def tabulate(snapshots: list[Any], wanted: Wanted = None) -> OutputTable:
     kinds = set(map(type, snapshots))
     if Flat not in kinds and np.ndarray not in kinds:
-        return tabulate_array(np.array(snapshots, dtype=np.float64), wanted)
+        table = tabulate_array(np.array(snapshots, dtype=np.float64), wanted)
+        return attrs.evolve(table, precision=min(map(precision_of, kinds)))
     if kinds == {np.ndarray} and len({(part.shape, part.dtype) for part in snapshots}) == 1:
         return tabulate_array(np.array(snapshots), wanted)
     return _tabulate_flats([s if type(s) is Flat else flat_of(s) for s in snapshots], wanted)
@@ -51,6 +54,7 @@ def tabulate_array(array: NDArray[Any], wanted: Wanted = None) -> OutputTable:
         return _tabulate_flats([flat_of(output) for output in members], wanted)
     columns = _columns((Place(ROOT, array.shape[1:]),), wanted, outer_length=True)
     table = _array_table(columns, array.reshape(len(array), -1)[:, columns.entries])
+    table = attrs.evolve(table, precision=precision_of(array.dtype.type))
     return table if wanted is None else table.with_names(wanted)
 
 
@@ -59,10 +63,11 @@ def _tabulate_flats(flats: list[Flat], wanted: Wanted) -> OutputTable:
     for position, flat in enumerate(flats):
         groups.setdefault(flat.places, []).append(position)
     table = joined([_tabulate_alike([flats[p] for p in g], wanted) for g in groups.values()])
+    table = attrs.evolve(table, precision=min(flat.precision for flat in flats))
     if len(groups) == 1:
         return table
     order = np.argsort(list(itertools.chain.from_iterable(groups.values())))
-    return OutputTable(table.names, table.values[:, order], table.labels)
+    return table.with_values(table.names, table.values[:, order])
 
 
 def _tabulate_alike(flats: list[Flat], wanted: Wanted) -> OutputTable:
@@ -76,7 +81,7 @@ def _tabulate_alike(flats: list[Flat], wanted: Wanted) -> OutputTable:
     if wanted is not None:
         return OutputTable(wanted, np.fmax(loose.values, arrays.with_names(wanted).values), labels)
     values = np.concatenate([loose.values.T, arrays.values.T], axis=1).T
-    return OutputTable(loose.names + arrays.names, values, labels)
+    return OutputTable(loose.names + arrays.names, values, labels, unread=loose.unread)
 
 
 def _entries(flats: list[Flat], chosen: slice | NDArray[np.intp]) -> Floats:
@@ -147,7 +152,8 @@ def _array_table(columns: _Columns, entries: NDArray[Any]) -> OutputTable:
 
 
 def _tabulate_parts(rows: list[Parts], wanted: Wanted) -> OutputTable:
-    names = wanted or commonest(Counter(itertools.chain.from_iterable(rows)), len(rows)) or (ROOT,)
+    filled = Counter(() if wanted else itertools.chain.from_iterable(rows))
+    names = wanted or commonest(filled, len(rows))
     values = np.empty((len(names), len(rows)))
     labels: dict[float, str] = {}
     for position, name in enumerate(names):
@@ -158,7 +164,9 @@ def _tabulate_parts(rows: list[Parts], wanted: Wanted) -> OutputTable:
             labels.update((codes[t], _shortened(t)) for t, _ in counts.most_common(MAX_LABELS))
             entries = [codes[entry] if isinstance(entry, str) else entry for entry in entries]
         values[position] = entries
-    return OutputTable(names, values, labels)
+    for name in names:
+        del filled[name]
+    return OutputTable(names, values, labels, unread=shares_of(filled, len(rows)))
 
 
 def _shortened(label: str) -> str:

@@ -14,7 +14,7 @@ from .events.power import binding_epsilon
 from .trials import GROWTH, MIN_DRAWS_FOR_EVENTS, MIN_DRAWS_FOR_GAPS, VARIANT_RANK, Trial, Trials
 
 # What each step may spend, as a share of what its round or stage has left.
-_FIRST_SCAN, _SCREENING, _BISECTION, _CLIMBING = 0.2, 0.17, 0.12, 0.25
+_UNSCREENED, _SCREENING, _BISECTION, _CLIMBING = 0.2, 0.17, 0.12, 0.25
 _FIRST_WIDE_PAIR, _FIRST_REVISIT, _LATER_REVISIT = 0.5, 0.6, 0.7
 # Standouts are followed up with this share of the audit, even where the round could not afford it.
 _STANDOUTS = 0.15
@@ -56,15 +56,15 @@ class Halving:
     def round(self, allowance: Allowance) -> Iterator[Trial]:
         trials = self.trials
         trials.assess(trials.proposed(1), MIN_DRAWS_FOR_GAPS, allowance, roughly=True)
-        if not any(trial.plain for trial in trials):
-            # What a scan costs decides how many pairs a stage can hold.
-            trials.assess(trials.proposed(1), MIN_DRAWS_FOR_EVENTS, allowance.part(_FIRST_SCAN))
+        if all(trial.n < MIN_DRAWS_FOR_EVENTS for trial in trials):
+            # No audit passes without this scan, and its cost decides how many pairs a stage holds.
+            trials.assess(trials.proposed(1), MIN_DRAWS_FOR_EVENTS, self.share_of_audit(1))
             yield from trials.proposed(1)
         if trials.sampler.is_wide:
             yield from self._first_pair_in_depth(allowance.part(_FIRST_WIDE_PAIR))
         crowd = trials.proposed(self._stage_size + 1)
         small = len(crowd) <= self._stage_size
-        if not (small and trials.affords(crowd, MIN_DRAWS_FOR_EVENTS, allowance.part(_FIRST_SCAN))):
+        if not (small and trials.affords(crowd, MIN_DRAWS_FOR_EVENTS, allowance.part(_UNSCREENED))):
             screening.screen(trials, allowance.part(_SCREENING))
         yield from screening.standouts(trials, self.share_of_audit(_STANDOUTS))
         screening.bisect(trials, allowance.part(_BISECTION))

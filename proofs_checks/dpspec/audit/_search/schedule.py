@@ -8,7 +8,7 @@ from random import Random
 from dpspec.audit._core.bounds import radius
 from dpspec.audit._core.claim import PrivacyClaim
 from dpspec.audit._core.testing import Tester
-from dpspec.audit._core.verdict import least_budget
+from dpspec.audit._core.verdict import least_budget, least_test
 from dpspec.audit._domains.base import Domain
 from dpspec.audit._options import Options
 from dpspec.audit._sampling.budget import Allowance, Meter
@@ -39,8 +39,8 @@ _MAIN_ROUND, _DEEP_SEARCH, _PASSED_OVER_PAIRS = 0.3, 0.5, 0.6
 _FAINT_TESTS, _FAINT_TESTS_PAST_BITS, _FAINT_TESTS_FOR_BOUND = 0.875, 0.15, 0.5
 _PILOT, _SHRINKING, _TEST, _TEST_IF_ANOTHER_FOLLOWS, _BITS_TEST = 0.2, 0.15, 0.7, 0.6, 0.05
 _BITS_BOUND, _SEARCH_FOR_BITS_BOUND = 0.9, 1 / 7
-# The last test keeps this share of the least budget, enough to refute a mechanism with no privacy.
-_RESERVE = 0.75
+# The last test keeps this many times the draws a side that refute a mechanism with no privacy.
+_RESERVE = 3
 
 # The share of the error left for a replay, and for the best of the last candidates.
 _REPLAY_ERROR, _LATE_ERROR = 0.8, 0.4
@@ -77,7 +77,7 @@ class Schedule:
         on_draw: Callable[["Schedule"], None],
     ) -> None:
         self.meter = Meter()
-        self.skipped_a_witness = False
+        self.skipped_a_witness = self._replays = False
         self.started = time.perf_counter()
         self._options = options
         self._whole = Allowance.of(self.meter, options.max_draws, options.max_seconds)
@@ -123,7 +123,7 @@ class Schedule:
     def replay(self, witness: SavedWitness) -> None:
         if (candidate := self._candidate_of(witness)) is None:
             return
-        self.trials.add(candidate.pair, 0).gap_n = 1
+        self.trials.add(candidate.pair, 0).gap_n, self._replays = 1, True
         allowance = self._whole
         if self._options.stop_early:
             self.planner.test(candidate, self._share(_REPLAY), share=_REPLAY_ERROR)
@@ -148,6 +148,11 @@ class Schedule:
         )
 
     @property
+    def searched(self) -> float:
+        """The most draws a side in which events were looked for. A replay needs none."""
+        return math.inf if self._replays else max((trial.n for trial in self.trials), default=0)
+
+    @property
     def _least_budget(self) -> float:
         return least_budget(self.tester.claim, self.tester.confidence)
 
@@ -162,9 +167,10 @@ class Schedule:
 
     def _share(self, share: float, *, seconds: float = math.inf) -> Allowance:
         """Return a share of what is left, apart from the last test's reserve."""
-        draws, cost = _RESERVE * self._least_budget, self.sampler.usual_cost()
+        draws = _RESERVE * least_test(self.tester.claim, self.tester.confidence)
+        cost = self.sampler.usual_cost()
         # A budget too small to pass may still show a gross fault, or give a bound.
-        if draws > _RESERVE * self._options.max_draws or draws * cost > self._options.max_seconds:
+        if self._least_budget > self._options.max_draws or draws * cost > self._options.max_seconds:
             return self._whole.part(share, seconds=seconds)
         return self._whole.less(draws, draws * cost).part(share, seconds=seconds)
 

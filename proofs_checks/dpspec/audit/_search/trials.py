@@ -10,6 +10,7 @@ import attrs
 import numpy as np
 
 from dpspec.audit._core.claim import PrivacyClaim
+from dpspec.audit._core.verdict import MIN_SEARCH_DRAWS
 from dpspec.audit._domains.base import Domain, Pair
 from dpspec.audit._sampling.budget import Allowance
 from dpspec.audit._sampling.sampler import Sampler
@@ -24,7 +25,7 @@ from .wide import WideSamples
 
 # Each stage of the search has this many times the draws of the one before.
 GROWTH = 4
-MIN_DRAWS_FOR_GAPS, MIN_DRAWS_FOR_EVENTS = 4, 16
+MIN_DRAWS_FOR_GAPS, MIN_DRAWS_FOR_EVENTS = 4, MIN_SEARCH_DRAWS
 # Pairs that the search itself comes up with rank as if proposed at these places.
 BISECTED_RANK, VARIANT_RANK = 12, 48
 # A domain has run out of pairs after so many repeats in a row.

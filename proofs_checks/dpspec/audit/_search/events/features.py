@@ -1,5 +1,6 @@
 """Which features of the outputs are worth scanning, judged from a few of them."""
 
+import itertools
 import math
 
 import attrs
@@ -7,12 +8,18 @@ import numpy as np
 
 from dpspec.audit._core.columns import Floats
 from dpspec.audit._core.feature import Feature, column, weighted
-from dpspec.audit._sampling.table import OutputTable, is_label_column, is_residue_column
+from dpspec.audit._sampling.table import (
+    SPARSE_SHARE,
+    SUMMARIES,
+    OutputTable,
+    is_label_column,
+    is_residue_column,
+)
 
-from .rounding import DOUBLE_TOLERANCE, rounding_tolerance
+from .rounding import DOUBLE_TOLERANCE, rounding_tolerance, summary_tolerance
 
 # Features are chosen from so many outputs a side, and among so many columns.
-_PREVIEW, _MAX_COLUMNS = 512, 24
+_PREVIEW, MAX_COLUMNS = 512, 24
 # A column with no more values than this is discrete.
 _FEW_VALUES = 16
 # Between them these show multiples of 2, 3, 4, 5, 8, 10 and 16.
@@ -25,8 +32,6 @@ _SMALL_SAMPLE, _ARITHMETIC_IF_SMALL, _ARITHMETIC_OTHERWISE = 64, 2, 8
 _MAX_RANKED_VALUES, _OUTPUTS_FOR_CENTRE = 4_000_000, 65
 # Each continuous column in a pattern doubles its number of values.
 _MAX_SIDES = 6
-# A value's occurrences are counted among so many places, if they differ by this chi-square.
-_MIN_PLACES, _MAX_PLACES, _CLEAR_DIFFERENCE = 3, 200, 4
 # Noise is taken as shared above this correlation, and a slope this near ±1 is taken as ±1.
 _MIN_CORRELATION, _UNIT_SLOPE_SLACK = 0.5, 0.15
 
@@ -51,12 +56,22 @@ class _Column:
     tolerance: float
 
     @classmethod
-    def of(cls, name: str, preview: Floats) -> "_Column":
-        finite = np.sort(preview[np.isfinite(preview)])
-        values = finite[np.concatenate([[True], finite[1:] != finite[:-1]])[: len(finite)]]
-        is_code = is_label_column(name) or is_residue_column(name)
-        tolerance = 0.0 if is_code else rounding_tolerance(finite, values)
-        return cls(column(name), preview, len(values), len(values) < len(finite), tolerance)
+    def of(cls, name: str, first: OutputTable, second: OutputTable) -> "_Column":
+        sides = first.column(name), second.column(name)
+        preview = np.concatenate([side[:_PREVIEW] for side in sides])
+        finite = preview[np.isfinite(preview)]
+        distinct = len(np.unique(finite))
+        has_ties = distinct < len(finite)
+        if is_label_column(name) or is_residue_column(name):
+            return cls(column(name), preview, distinct, has_ties, 0.0)
+        if not finite.any():
+            # A value that is seldom released shows its size only further on.
+            rare = [side[np.isfinite(side) & (side != 0)][:_PREVIEW] for side in sides]
+            finite, has_ties = np.concatenate(rare), True
+        tolerance = rounding_tolerance(finite, min(first.precision, second.precision))
+        if tolerance and name in SUMMARIES[:2]:
+            tolerance = max(tolerance, summary_tolerance(name, first))
+        return cls(column(name), preview, distinct, has_ties, tolerance)
 
     @property
     def whole(self) -> bool:
@@ -82,21 +97,25 @@ def features_of(first: OutputTable, second: OutputTable) -> FeatureSet:
     """Return the features to scan, for two tables with the same columns."""
     varying = _varying(first, second)
     names = [first.names[row] for row in varying]
-    previews = np.concatenate([t.values[varying, :_PREVIEW] for t in (first, second)], axis=1)
-    chosen = _most_telling(first, second, varying)
-    columns = [_Column.of(names[row], previews[row]) for row in chosen]
+    columns = [
+        _Column.of(names[row], first, second) for row in _most_telling(first, second, varying)
+    ]
     numbers = [each for each in columns if not each.is_label]
-    # A residue is scanned alone: combined with its own integer, it only obscures an event.
-    numeric = [column(n) for n in names if not (is_label_column(n) or is_residue_column(n))]
-    joint = [each for each in columns if not is_residue_column(each.feature.column)]
+    # A residue is scanned alone: combined with its own integer, it only obscures an event. So are
+    # the sparse columns that were kept out of too many, since their luck would add up.
+    alone = set(filter(is_residue_column, names))
+    if first.unread or second.unread:
+        filled = sum(
+            np.mean(t.values[varying] == t.values[varying], axis=1) for t in (first, second)
+        )
+        alone.update(itertools.compress(names, np.asarray(filled) < 2 * SPARSE_SHARE))
+    numeric = [column(n) for n in names if not (is_label_column(n) or n in alone)]
+    joint = [each for each in columns if each.feature.column not in alone]
     tolerance = max((each.tolerance for each in numbers), default=0.0)
-    summaries = (
-        _summaries(numeric, tolerance) + _pattern(joint) + _occurrences(names, previews, columns)
-    )
+    summaries = _summaries(numeric, tolerance) + _pattern(joint)
     bits = []
-    for each in numbers[
-        : _ARITHMETIC_OTHERWISE if len(first) > _SMALL_SAMPLE else _ARITHMETIC_IF_SMALL
-    ]:
+    most = _ARITHMETIC_OTHERWISE if len(first) > _SMALL_SAMPLE else _ARITHMETIC_IF_SMALL
+    for each in numbers[:most]:
         summaries += _arithmetic(each, few=len(numbers) > 2)
         if not each.whole or each.distinct > _FEW_VALUES:
             bits += [Feature("grid", (each.feature,)), Feature("bits", (each.feature,))]
@@ -117,7 +136,7 @@ def _varying(first: OutputTable, second: OutputTable) -> list[int]:
 
 def _most_telling(first: OutputTable, second: OutputTable, rows: list[int]) -> list[int]:
     """Return positions in `rows`: all, or else those that differ most in level, spread or range."""
-    if len(rows) <= _MAX_COLUMNS:
+    if len(rows) <= MAX_COLUMNS:
         return list(range(len(rows)))
     count = max(_MAX_RANKED_VALUES // len(rows), _FEW_VALUES)
     one, other = (table.values[rows, :count] for table in (first, second))
@@ -126,15 +145,19 @@ def _most_telling(first: OutputTable, second: OutputTable, rows: list[int]) -> l
     spread = np.median(
         np.abs(np.nan_to_num(one[:, :_OUTPUTS_FOR_CENTRE]) - centre), axis=1, keepdims=True
     )
+    # Outside the range that both sides reach, even a rare value stands out.
+    least = np.fmax(np.fmin.reduce(one, axis=1), np.fmin.reduce(other, axis=1))[:, None]
+    most = np.fmin(np.fmax.reduce(one, axis=1), np.fmax.reduce(other, axis=1))[:, None]
     for test in (
         np.isnan,
         lambda values: values > centre,
         lambda values: values < centre,
         lambda values: np.abs(values - centre) > spread,
+        lambda values: (values < least) | (values > most),
     ):
         p, q = test(one).mean(axis=1), test(other).mean(axis=1)
         gaps = np.maximum(gaps, (p - q) ** 2 / ((p + q) * (2 - p - q) + 1 / one.shape[1]))
-    return sorted(int(row) for row in np.argsort(-gaps, kind="stable")[:_MAX_COLUMNS])
+    return sorted(int(row) for row in np.argsort(-gaps, kind="stable")[:MAX_COLUMNS])
 
 
 def _summaries(numeric: list[Feature], tolerance: float) -> list[Feature]:
@@ -159,26 +182,6 @@ def _pattern(columns: list[_Column]) -> list[Feature]:
     lattice = [c.plain for c in columns if c.has_ties and c.distinct < len(c.preview) / 4]
     groups = dict.fromkeys(map(tuple, (discrete, discrete + sides, lattice)))
     return [Feature("pattern", group) for group in groups if len(group) > 1]
-
-
-def _occurrences(names: list[str], previews: Floats, columns: list[_Column]) -> list[Feature]:
-    """How often the most telling value occurs anywhere, as when a record lands at random."""
-    places = [row for row, name in enumerate(names[:_MAX_PLACES]) if name.rstrip(">").endswith("]")]
-    mixed = any(each.is_label or (each.has_ties and each.distinct > 4) for each in columns)
-    if len(places) < _MIN_PLACES or not mixed:
-        return []
-    values, which = np.unique(previews[places], return_inverse=True)
-    sides = which.reshape(len(places), 2, -1)
-    one, other = (np.bincount(sides[:, side].ravel(), minlength=len(values)) for side in (0, 1))
-    telling = np.where(np.isfinite(values), (one - other) ** 2 / (one + other), 0.0)
-    parts = tuple(column(names[row]) for row in places)
-    best = int(np.argmax(telling))
-    # Counts within one output rise and fall together, so only a clear difference is taken up.
-    return (
-        [Feature("count", parts, (float(values[best]),))]
-        if telling[best] >= _CLEAR_DIFFERENCE
-        else []
-    )
 
 
 def _arithmetic(each: _Column, *, few: bool) -> list[Feature]:

@@ -59,7 +59,7 @@ def _departure(table: OutputTable, aim: Aim) -> Finds:
     event = Event(column(table.names[0]), (), absent=bool(table.values[0, 0] == table.values[0, 0]))
     if len(finite := np.flatnonzero(np.isfinite(table.values[:, 0]))):
         name, value = table.names[finite[0]], table.values[finite[0], :1]
-        feature = rounded(column(name), rounding_tolerance(value, value))
+        feature = rounded(column(name), rounding_tolerance(value, table.precision))
         usual = float(feature.values(table.rows(0, 1))[0])
         event = Event(feature, (Range(usual, usual),), negated=True)
     margin = hopeless_margin(aim.claim)
