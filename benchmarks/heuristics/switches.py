@@ -21,6 +21,10 @@ def _none(*_: Any, **__: Any) -> None:
     return None
 
 
+def _unchanged(_: Any, candidate: Any, *__: Any) -> Any:
+    return candidate
+
+
 @attrs.frozen
 class Switch:
     """Without the heuristic, `stand_in` takes the place of `target`, a name in dpspec.audit."""
@@ -55,7 +59,7 @@ SWITCHES = [
     Switch("Revisiting pairs", "_search.halving.Halving.revisit", _no_steps),
     Switch("Group-privacy search", "_search.schedule.group_forecast", _none),
     Switch("Faint candidates", "_search.schedule.Schedule._faint_candidates", _no_steps),
-    Switch("Pilot samples", "_search.planning.Planner.piloted", lambda _, given, __: given),
+    Switch("Pilot samples", "_search.planning.Planner.piloted", _unchanged),
     Switch("Giving up futile tests", "_search.planning.Planner._is_futile", _none),
     Switch("Sums and extremes", "_search.events.features._summaries"),
     Switch("Joint patterns", "_search.events.features._pattern"),
