@@ -122,6 +122,17 @@ def test_a_real_difference_is_not_taken_for_rounding(release):
     assert report.verdict == "violation"
 
 
+def test_small_integers_are_not_rounded_away_beside_huge_ones():
+    rng = np.random.default_rng(0)
+
+    def mechanism(data):
+        return int(rng.integers(2**60, 2**62)) if rng.random() < 0.6 else len(data)
+
+    assert seeded_audit(mechanism, ONE_PAIR, max_draws=3000).witness.event.words.startswith(
+        "output is"
+    )
+
+
 def on_a_grid(kind, count, noise):
     return kind(0.1) * kind(count + 6) + kind(0.1) * noise.astype(kind)
 

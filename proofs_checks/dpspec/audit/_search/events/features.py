@@ -14,6 +14,7 @@ from dpspec.audit._sampling.table import (
     OutputTable,
     is_label_column,
     is_residue_column,
+    residue_column,
 )
 
 from .rounding import DOUBLE_TOLERANCE, rounding_tolerance, summary_tolerance
@@ -62,7 +63,9 @@ class _Column:
         finite = preview[np.isfinite(preview)]
         distinct = len(np.unique(finite))
         has_ties = distinct < len(finite)
-        if is_label_column(name) or is_residue_column(name):
+        # Only integers have a residue, and however large they are, they are exact.
+        integers = any(residue_column(name) in table.names for table in (first, second))
+        if integers or is_label_column(name) or is_residue_column(name):
             return cls(column(name), preview, distinct, has_ties, 0.0)
         if not finite.any():
             # A value that is seldom released shows its size only further on.
