@@ -67,6 +67,7 @@ SWITCHES = [
     Switch("Spacing of integers", "_search.events.features._spacing"),
     Switch("Residuals", "_search.events.features._residuals"),
     Switch("Sets of values", "_search.events.scan._set_families", _no_steps),
+    Switch("Outside one side's range", "_search.events.scan._outside_families", _no_steps),
     Switch("Linear score", "_search.events.scan.linear_score", _none),
     Switch("Additive score", "_search.events.scan.additive_score", _none),
     Switch("Log-linear fit", "_search.events.scan.log_linear_fit", _none),

@@ -12,7 +12,7 @@ from dpspec.audit._core.event import Event, Range
 from dpspec.audit._core.feature import Feature, column
 from dpspec.audit._sampling.table import OutputTable, aligned, is_categorical
 
-from .cells import Cells, best_sets, cell_runs, log_linear_fit
+from .cells import Cells, Counts, best_sets, cell_runs, log_linear_fit
 from .choice import FAINT, Aim, Family, Find, Finds, best_of, hopeless_margin
 from .features import FeatureSet, features_of, rounded
 from .rounding import rounding_tolerance
@@ -22,7 +22,7 @@ _MIN_DRAWS_FOR_SCORES = 128
 # Every set of so few cells is a run of them, or the rest of one.
 _MAX_CELLS_WITHOUT_SETS = 3
 # The nats that each kind of event pays beyond a threshold on one part, for being less likely.
-_SUMMARY_COST, _SET_COST, _SCORE_COST = 0.5, 1.0, 1.0
+_SUMMARY_COST, _OUTSIDE_COST, _SET_COST, _SCORE_COST = 0.5, 0.7, 1.0, 1.0
 
 
 def scan(
@@ -77,8 +77,22 @@ def _families(cells: Cells, cost: float, random: np.random.Generator | None) -> 
     inside = totals[:, stops] - totals[:, starts]
     counts = np.where(negated, n - inside, inside)
     yield Family(cells, counts, costs + cost, n, runs=(starts, stops, negated))
-    if random is not None and cells.has_atoms and count > _MAX_CELLS_WITHOUT_SETS:
-        yield from _set_families(cells, cost, random)
+    if random is not None:
+        if ordered:
+            yield from _outside_families(cells, totals, cost)
+        if cells.has_atoms and count > _MAX_CELLS_WITHOUT_SETS:
+            yield from _set_families(cells, cost, random)
+
+
+def _outside_families(cells: Cells, totals: Counts, cost: float) -> Iterator[Family]:
+    """Outside all that one input gave, as when the other's noise is far wider."""
+    for side in cells.counts:
+        filled = np.flatnonzero(side[:-1])
+        if len(filled) and filled[0] > 0 and filled[-1] < len(cells.lows) - 1:
+            start, stop = filled[:1], filled[-1:] + 1
+            outside = cells.n - (totals[:, stop] - totals[:, start])
+            costs = np.array([cost + _OUTSIDE_COST])
+            yield Family(cells, outside, costs, cells.n, (start, stop, start > 0))
 
 
 def _set_families(cells: Cells, cost: float, random: np.random.Generator) -> Iterator[Family]:
