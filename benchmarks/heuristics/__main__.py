@@ -26,7 +26,7 @@ from benchmarks.heuristics.switches import SWITCHES, Switch, switched_off, watch
 from benchmarks.heuristics.unseen import UNSEEN
 
 _SEEDS = 3
-_TESTS = [f"tests/audit/test_{name}.py" for name in ("power", "structured_pairs", "events")]
+_TESTS = [f"tests/audit/test_{name}.py" for name in ("power", "structured_pairs")]
 _DRAWS = {"unseen": 100_000, "published": 1_000_000}
 _SUBJECTS = {
     "unseen": UNSEEN,

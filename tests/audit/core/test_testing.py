@@ -96,6 +96,14 @@ def test_a_look_that_lacks_a_draw_is_skipped(limit):
     assert [r.draws for r in make(Coin(1, 1, limit)).run(plan(10, 100))] == [10]
 
 
+@pytest.mark.parametrize("short", "ab")
+def test_a_look_is_skipped_if_either_input_lacks_one_draw(short):
+    def count(key, event, n):
+        yield np.ones(n - (key == short), dtype=bool)
+
+    assert list(make(count).run(plan(100))) == []
+
+
 def test_inputs_that_are_no_neighbours_are_not_tested():
     with pytest.raises(RuntimeError, match="no neighbours"):
         next(make(Coin(1, 0)).run(plan(50, pair=("a", "a"))))
