@@ -131,6 +131,9 @@ def _summaries(arrays: list[Floats]) -> Parts:
 
 
 def _flatten(value: Any, path: str, flat: Flat) -> None:
+    if type(value) is float or type(value) is int:  # by far the commonest parts
+        _flatten_number(value, path, flat.parts)
+        return
     if isinstance(value, enum.Enum):
         flat.parts[label_column(path)] = f"{type(value).__name__}.{value.name}"
         return
