@@ -1,12 +1,13 @@
 """What the other packages of dpspec use beyond the public names. Private."""
 
-from ._core.claim import real
+from ._core.claim import PrivacyClaim, real
 from ._file.reader import chosen, read_audits
 from ._file.saved import read_replays
 from ._file.source import Source
 from ._file.supervisor import Interruptions, counting_interruptions, supervise
 from ._file.tasks import Task
 from ._report.record_source import dataset_source
+from ._report.records import identity
 from ._report.report import Bin, Plot
 from ._report.wording import FLOAT_BITS_ADVICE, bound_words, percent
 
@@ -15,12 +16,14 @@ __all__ = [
     "Bin",
     "Interruptions",
     "Plot",
+    "PrivacyClaim",
     "Source",
     "Task",
     "bound_words",
     "chosen",
     "counting_interruptions",
     "dataset_source",
+    "identity",
     "percent",
     "read_audits",
     "read_replays",

@@ -1,0 +1,1 @@
+"""Measuring a pipeline's privacy loss, by handing the run on a neighbour the same noisy values."""

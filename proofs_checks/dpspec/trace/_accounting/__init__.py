@@ -1,0 +1,1 @@
+"""Composing the measured steps of one pair into a privacy loss."""

@@ -1,0 +1,1 @@
+"""What a trace found, as plain values and in words."""
