@@ -9,7 +9,7 @@ from ._file.tasks import Task
 from ._report.record_source import dataset_source
 from ._report.records import identity
 from ._report.report import Bin, Plot
-from ._report.wording import FLOAT_BITS_ADVICE, bound_words, percent
+from ._report.wording import FLOAT_BITS_ADVICE, bound_words, dataset_lines, percent
 
 __all__ = [
     "FLOAT_BITS_ADVICE",
@@ -22,6 +22,7 @@ __all__ = [
     "bound_words",
     "chosen",
     "counting_interruptions",
+    "dataset_lines",
     "dataset_source",
     "identity",
     "percent",
