@@ -7,7 +7,7 @@ from ._file.source import Source
 from ._file.supervisor import Interruptions, counting_interruptions, supervise
 from ._file.tasks import Task
 from ._report.record_source import dataset_source
-from ._report.records import identity
+from ._report.records import decode, encode, identity
 from ._report.report import Bin, Plot
 from ._report.wording import FLOAT_BITS_ADVICE, bound_words, dataset_lines, percent
 
@@ -24,6 +24,8 @@ __all__ = [
     "counting_interruptions",
     "dataset_lines",
     "dataset_source",
+    "decode",
+    "encode",
     "identity",
     "percent",
     "read_audits",

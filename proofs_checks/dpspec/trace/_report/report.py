@@ -8,6 +8,9 @@ import attrs
 from dpspec import audit
 from dpspec.audit._internal import PrivacyClaim, identity
 
+from .storing import read_report, stored_report
+from .words import report_words
+
 Verdict = Literal["within-claim", "overspent", "uncovered", "could-not-trace"]
 Family = Literal["laplace", "discrete-laplace", "gaussian", "choice", "declared"]
 FindingKind = Literal[
@@ -119,3 +122,15 @@ class Report:
     seed: int | None = None
     date: str | None = None
     commit: str | None = None
+
+    def __str__(self) -> str:
+        return report_words(self)
+
+    def to_json(self) -> dict[str, Any]:
+        """Return the report as strict JSON, which `from_json` reads in every later release."""
+        return stored_report(self)
+
+    @classmethod
+    def from_json(cls, document: object, *, where: str = "The document") -> "Report":
+        """Return a stored report; `where` is what an error calls the document."""
+        return read_report(document, cls, where)
