@@ -14,6 +14,7 @@ from ._core.claim import PrivacyClaim
 from ._domains.base import Domain
 from ._domains.named import pairs
 from ._options import Options
+from ._real import real
 from ._report.records import opaque_part
 from ._report.report import Progress, Report, Witness
 from ._report.snippet import repeating_snippet
@@ -31,6 +32,8 @@ def audit(
     delta: Number = 0.0,
     rho: Number | None = None,
     mu: Number | None = None,
+    curve: object = None,
+    renyi: object = None,
     confidence: Number = 0.9999,
     max_draws: int | None = 10_000_000,
     max_seconds: float | None = 60,
@@ -54,6 +57,9 @@ def audit(
         mechanism: takes a list and returns anything; an exception counts as an output.
         domain: from `datasets`, `people`, `vectors` or `pairs`.
         epsilon, delta: the claim. Pass `rho` instead for zCDP, or `mu` for Gaussian DP.
+        curve: the claim as (ε, δ) points, a function from ε to δ, or an accountant from Opacus or
+            dp_accounting. The point that is easiest to refute is tested.
+        renyi: the claim as a mapping or list of (order, divergence).
         max_draws, max_seconds: the budget, the search included; None lifts one limit.
         stop_early: if False, spend the whole budget on the highest bound on epsilon.
         float_bits: if False, ignore leaks in the lowest bits of floats.
@@ -73,7 +79,7 @@ def audit(
     saved = list(witnesses) if isinstance(witnesses, Iterable) else [None]
     if not all(isinstance(witness, Witness) for witness in saved):
         raise InputError(f"witnesses={brief(witnesses)} is wrong. Pass [report.witness] or none.")
-    claim = PrivacyClaim.parse(epsilon, delta, rho, mu)
+    claim = PrivacyClaim.parse(epsilon, delta, rho, mu, curve, renyi)
     options = Options(
         confidence=confidence,
         max_draws=max_draws,
@@ -97,6 +103,8 @@ def replay(
     delta: Number | None = None,
     rho: Number | None = None,
     mu: Number | None = None,
+    curve: object = None,
+    renyi: object = None,
     confidence: Number | None = None,
     max_draws: int | None = 10_000_000,
     max_seconds: float | None = 60,
@@ -125,10 +133,10 @@ def replay(
             "Rebuild the two datasets, and audit them with pairs([(first, second)])."
         )
     claim = report.claim
-    if (epsilon, rho, mu) != (None, None, None):
-        claim = PrivacyClaim.parse(epsilon, delta or 0, rho, mu)
+    if callable(delta) or any(part is not None for part in (epsilon, rho, mu, curve, renyi)):
+        claim = PrivacyClaim.parse(epsilon, delta or 0, rho, mu, curve, renyi)
     elif delta is not None:
-        claim = PrivacyClaim.parse(claim.epsilon, delta, claim.rho, claim.mu)
+        claim = attrs.evolve(claim, delta=real(delta, "delta"))
     options = Options(
         confidence=report.confidence if confidence is None else confidence,
         max_draws=max_draws,

@@ -1,11 +1,12 @@
 """What the other packages of dpspec use beyond the public names. Private."""
 
-from ._core.claim import PrivacyClaim, real
+from ._core.claim import PrivacyClaim
 from ._file.reader import chosen, read_audits
 from ._file.saved import read_replays
 from ._file.source import Source
 from ._file.supervisor import Interruptions, counting_interruptions, supervise
 from ._file.tasks import Task
+from ._real import real
 from ._report.record_source import dataset_source
 from ._report.records import decode, encode, identity
 from ._report.report import Bin, Plot

@@ -8,8 +8,8 @@ import attrs
 from dpspec.definitions import InputError
 from dpspec.definitions._internal import brief
 
-from ._core.claim import real
 from ._domains.base import flag, whole_number
+from ._real import real
 
 _UNLIMITED_DRAWS = 10**15
 

@@ -1,14 +1,17 @@
 """What is claimed of a mechanism, and the (ε, δ) pairs that follow from it."""
 
 import math
-import numbers
 from functools import lru_cache
+from typing import Any
 
 import attrs
 import numpy as np
 
-from dpspec.definitions import InputError, rational
-from dpspec.definitions._internal import brief
+from dpspec.audit._curves.points import Points, curve_points, renyi_points
+from dpspec.audit._curves.reading import is_curve, stated_points
+from dpspec.audit._curves.words import curve_words, renyi_words
+from dpspec.audit._real import real
+from dpspec.definitions import InputError
 
 from .columns import Floats
 
@@ -16,40 +19,38 @@ from .columns import Floats
 MAX_EPSILON = 200.0
 # A curve is tested at so many ε, up to so many deviations of its privacy loss above the mean.
 _CURVE_POINTS, _CURVE_DEVIATIONS = 141, 7
+# Rényi orders are followed down to about this δ.
+_LEAST_DELTA = 1e-12
 
 
-def real(value: object, name: str) -> float:
-    """Return a float, an integer, a Fraction or a text such as "1/3" as a finite float."""
-    inexact = isinstance(value, numbers.Real) and not isinstance(value, numbers.Rational)
-    try:
-        number = float(value if inexact else rational(value, name))  # type: ignore[arg-type]
-    except OverflowError:
-        number = math.inf
-    if not math.isfinite(number):
-        raise InputError(f"{name}={brief(value)} is not finite. Pass an ordinary number.")
-    return number
-
-
-@attrs.frozen
+@attrs.frozen(cache_hash=True)
 class PrivacyClaim:
-    """One of (epsilon, delta)-DP, rho-zCDP and mu-Gaussian DP.
+    """One of (epsilon, delta)-DP, rho-zCDP, mu-Gaussian DP, a `curve` and `renyi` orders.
 
     (ε, δ)-DP: Pr[A(S) ∈ E] ≤ e^ε Pr[A(S') ∈ E] + δ for all neighbours S, S' and events E.
     ρ-zCDP: the Rényi divergence of each order a > 1 between A(S) and A(S') is at most ρa.
     μ-GDP: telling A(S) from A(S') is no easier than telling N(0, 1) from N(μ, 1).
+    A curve: (ε, δ)-DP for each of its points, which have rising ε.
+    Rényi DP: for each point (a, d), the Rényi divergence of order a is at most d.
     """
 
     epsilon: float | None = None
     delta: float = 0.0
     rho: float | None = None
     mu: float | None = None
+    curve: Points = ()
+    renyi: Points = ()
 
     def __attrs_post_init__(self) -> None:
         given = {n: v for n in ("epsilon", "rho", "mu") if (v := getattr(self, n)) is not None}
+        for name, checked in (("curve", curve_points), ("renyi", renyi_points)):
+            if points := getattr(self, name):
+                object.__setattr__(self, name, checked(points))
+                given[name] = 0.0
         if len(given) != 1:
             raise InputError(
                 f"The claim has {' and '.join(given) or 'no parameter'}. Pass exactly one of "
-                "epsilon (with delta, if any), rho for zCDP, or mu for Gaussian DP."
+                "epsilon (with delta, if any), rho for zCDP, mu for Gaussian DP, curve, or renyi."
             )
         [(name, value)] = given.items()
         if not 0 <= value < math.inf:
@@ -60,16 +61,35 @@ class PrivacyClaim:
             raise InputError(f"delta={self.delta} does not go with {name}. Leave it out.")
 
     @classmethod
-    def parse(cls, epsilon: object, delta: object, rho: object, mu: object) -> "PrivacyClaim":
-        """Return the claim whose parameters are given as any kind of number, or as text."""
+    def parse(
+        cls,
+        epsilon: object,
+        delta: object,
+        rho: object,
+        mu: object,
+        curve: object = None,
+        renyi: object = None,
+    ) -> "PrivacyClaim":
+        """Return the claim given by any kind of number, text, points, function or accountant."""
+        if curve is None and is_curve(epsilon):
+            epsilon, curve = None, epsilon
+        elif curve is None and callable(delta):
+            delta, curve = 0.0, delta
         return cls(
             None if epsilon is None else real(epsilon, "epsilon"),
             real(delta, "delta"),
             None if rho is None else real(rho, "rho"),
             None if mu is None else real(mu, "mu"),
+            *stated_points(curve, renyi),
         )
 
+    def stated(self) -> dict[str, Any]:
+        """Return the parameters as keywords of `audit`, with no empty curve."""
+        return attrs.asdict(self, recurse=False, filter=lambda _, value: value != ())
+
     def __str__(self) -> str:
+        if self.curve or self.renyi:
+            return curve_words(self.curve) if self.curve else renyi_words(self.renyi)
         if self.rho is not None:
             return f"zCDP with rho = {self.rho:.6g}"
         if self.mu is not None:
@@ -92,6 +112,15 @@ class PrivacyClaim:
 def _implied_pairs(claim: PrivacyClaim) -> tuple[Floats, Floats]:
     if claim.epsilon is not None:
         return np.array([claim.epsilon]), np.array([claim.delta])
+    if claim.curve:
+        epsilons, deltas = np.array(claim.curve).T
+        return epsilons, deltas
+    if claim.renyi:
+        orders, divergences = np.array(claim.renyi).T
+        enough = np.min(divergences - math.log(_LEAST_DELTA) / (orders - 1))
+        # Squares, since low orders reach far and the curve bends most near 0.
+        epsilons = min(enough, MAX_EPSILON) * np.linspace(0, 1, _CURVE_POINTS) ** 2
+        return epsilons, renyi_delta(orders, divergences, epsilons)
     spread = claim.mu if claim.mu is not None else math.sqrt(2 * (claim.rho or 0.0))
     if spread == 0:
         return np.zeros(1), np.zeros(1)
@@ -112,12 +141,17 @@ def gaussian_delta(mu: float, epsilons: Floats) -> Floats:
 
 
 def concentrated_delta(rho: float, epsilons: Floats) -> Floats:
-    """Return a δ(ε) implied by ρ-zCDP (Canonne, Kamath and Steinke, 2020).
+    """Return a δ(ε) implied by ρ-zCDP, from a grid of its orders."""
+    orders = 1 + np.geomspace(1e-4, 10 + 20 / math.sqrt(rho), 2000)
+    return renyi_delta(orders, orders * rho, epsilons)
 
-    Every order a > 1 gives δ = exp((a - 1)(aρ - ε)) (1 - 1/a)^a / (a - 1), so the least over a
-    grid of orders holds too.
+
+def renyi_delta(orders: Floats, divergences: Floats, epsilons: Floats) -> Floats:
+    """Return a δ(ε) implied by Rényi divergences (Canonne, Kamath and Steinke, 2020).
+
+    A divergence d of order a > 1 gives δ = exp((a - 1)(d - ε)) (1 - 1/a)^a / (a - 1), so the
+    least over the orders holds too.
     """
-    above_one = np.geomspace(1e-4, 10 + 20 / math.sqrt(rho), 2000)[:, None]
-    order = 1 + above_one
-    logs = above_one * (order * rho - epsilons) + order * np.log1p(-1 / order) - np.log(above_one)
+    a, d = orders[:, None], divergences[:, None]
+    logs = (a - 1) * (d - epsilons) + a * np.log1p(-1 / a) - np.log(a - 1)
     return np.asarray(np.exp(np.minimum(logs.min(axis=0) + 1e-9, 0.0)))

@@ -7,7 +7,7 @@ from fractions import Fraction
 from random import Random
 from typing import Any
 
-from dpspec.audit._core.claim import real
+from dpspec.audit._real import real
 from dpspec.definitions import InputError
 
 from .base import Domain, Pair, chosen, flag, one_of, whole_number

@@ -72,7 +72,7 @@ class Audit(Task):
     inputs: Inputs
 
     def run(self, loaded: dict[str, Any], progress: Callable[[Progress], None]) -> Report:
-        keywords = loaded | attrs.asdict(self.claim) | attrs.asdict(self.options)
+        keywords = loaded | self.claim.stated() | attrs.asdict(self.options)
         return audit(domain=self.inputs.domain(), name=self.name, progress=progress, **keywords)
 
     def scope(self) -> tuple[str, str]:

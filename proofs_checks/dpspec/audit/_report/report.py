@@ -192,6 +192,8 @@ def _plain(value: Any) -> Any:
         return [_plain(part) for part in value]
     if isinstance(value, list):  # only a witness's datasets are lists
         return encode(value)
+    if isinstance(value, PrivacyClaim):  # earlier releases open a report that has no curve
+        return {name: _plain(part) for name, part in value.stated().items()}
     if attrs.has(type(value)):
         return {name: _plain(part) for name, part in attrs.asdict(value, recurse=False).items()}
     return dict(value) if isinstance(value, dict) else value
