@@ -19,3 +19,8 @@ def _closed(part):
 def validate(document):
     """Check a document against its schema, which must also describe every key of it."""
     jsonschema.validate(document, _closed(schema_of(document["kind"])))
+    traces = document.get("traces", [])
+    if document["kind"] == "audit" and traces:
+        validate({"format": 1, "kind": "trace", "traces": traces})
+    elif audits := [each["confirmation"] for each in traces if each["confirmation"]]:
+        validate({"format": 1, "kind": "audit", "audits": audits})

@@ -1,5 +1,6 @@
-"""JUnit XML and HTML from the JSON documents of `verify`, `audit` and `conform`. Private."""
+"""JUnit XML and HTML from the JSON documents that the commands print. Private."""
 
 from ._report_files import ReportFiles
+from ._verdicts import OUTCOMES
 
-__all__ = ["ReportFiles"]
+__all__ = ["OUTCOMES", "ReportFiles"]

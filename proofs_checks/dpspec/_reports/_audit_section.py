@@ -9,7 +9,7 @@ from dpspec.audit import Report, Witness
 from dpspec.audit._internal import FLOAT_BITS_ADVICE, Plot, bound_words, dataset_source, percent
 
 from . import _charts
-from ._markup import Child, tag
+from ._markup import Child, facts, tag, versions_words
 
 # An event below this share cannot be seen on a linear scale.
 _RARE = 0.02
@@ -23,14 +23,10 @@ def audit_section(report: Report) -> list[Child]:
     if witness:
         if not report.witness:
             parts.append(tag("p", "No test refuted the claim. This one came closest."))
-        parts.append(_facts(_witness_facts(witness, report.confidence)))
+        parts.append(facts(_witness_facts(witness, report.confidence)))
         if report.plot and report.plot.bins and witness.draws:
             parts.append(tag("div", *_figures(report, report.plot, witness), class_="figures"))
-    return [*parts, _facts(_run_facts(report))]
-
-
-def _facts(rows: Iterator[tuple[str, Child]]) -> Element:
-    return tag("dl", *(part for name, fact in rows for part in (tag("dt", name), tag("dd", fact))))
+    return [*parts, facts(_run_facts(report))]
 
 
 def _witness_facts(witness: Witness, confidence: float) -> Iterator[tuple[str, Child]]:
@@ -61,10 +57,7 @@ def _run_facts(report: Report) -> Iterator[tuple[str, Child]]:
     yield from (("Note", note) for note in report.notes)
     yield from (("Warning", warning) for warning in report.warnings)
     if report.versions:
-        yield (
-            "Versions",
-            ", ".join(f"{name} {version}" for name, version in report.versions.items()),
-        )
+        yield "Versions", versions_words(report.versions)
 
 
 def _figures(report: Report, plot: Plot, witness: Witness) -> Iterator[Element]:

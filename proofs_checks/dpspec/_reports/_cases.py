@@ -2,20 +2,22 @@
 
 import shlex
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import attrs
 
+from ._verdicts import OUTCOMES, Outcome
+
 if TYPE_CHECKING:
     from dpspec.audit import Report
+    from dpspec.trace._internal import Report as TraceReport
 
 Document: TypeAlias = Mapping[str, Any]
-Outcome: TypeAlias = Literal["passed", "failure", "error", "skipped"]
 
 
 @attrs.frozen(kw_only=True)
 class Case:
-    """One claim, audit or operation. `status` is the document's own word for its outcome.
+    """One claim, audit, trace or operation. `status` is the document's word for its outcome.
 
     A "failure" was shown to be wrong. An "error" could not be tested.
     """
@@ -32,22 +34,32 @@ def cases(document: Document) -> list[Case]:
     """Return the cases of a document, in its order."""
     if document["kind"] == "verify":
         return [_claim(claim) for claim in document["claims"]]
-    if document["kind"] == "audit":
-        return [_audit(report) for report in audit_reports(document)]
-    return list(_conformance(document))
+    if document["kind"] == "conform":
+        return list(_conformance(document))
+    return [*map(_audit, audit_reports(document)), *map(_trace, trace_reports(document))]
 
 
 def audit_reports(document: Document) -> "list[Report]":
-    """Return the reports in an audit's document."""
+    """Return the audits in a document."""
+    if not document.get("audits"):
+        return []
     from dpspec.audit import Report
 
-    bodies = ({k: v for k, v in audit.items() if k != "source"} for audit in document["audits"])
-    return [Report.from_json(body) for body in bodies]
+    return [Report.from_json(body) for body in document["audits"]]
+
+
+def trace_reports(document: Document) -> "list[TraceReport]":
+    """Return the traces in a document. That of a pytest run may have audits too."""
+    if not document.get("traces"):
+        return []
+    from dpspec.trace._internal import Report
+
+    return [Report.from_json(body) for body in document["traces"]]
 
 
 def origin(document: Document) -> tuple[str | None, list[str]]:
     """Return when the run ended and the commits that it tested. Early documents tell neither."""
-    parts = document["audits"] if document["kind"] == "audit" else [document]
+    parts = [*document.get("audits", []), *document.get("traces", []), document]
     date = max((part["date"] for part in parts if part.get("date")), default=None)
     return date, list(dict.fromkeys(part["commit"] for part in parts if part.get("commit")))
 
@@ -90,22 +102,34 @@ def _claim(claim: Document) -> Case:
 def _audit(report: "Report") -> Case:
     from dpspec.audit._internal import bound_words
 
-    outcome: Outcome
     if witness := report.witness:
-        outcome = "failure"
         at_delta = f" at delta = {witness.delta:.3g}" if witness.delta else ""
         message = (
             f"Claimed {report.claim}, but epsilon is at least "
             f"{bound_words(witness.epsilon_lower)}{at_delta}."
         )
     elif report.verdict == "none-found":
-        outcome = "passed"
         message = f"No violation of {report.claim} showed in {report.draws:,} draws."
     else:
-        outcome, message = "error", (report.cause or "").partition("\n")[0]
+        message = (report.cause or "").partition("\n")[0]
+    return _case(report, message)
+
+
+def _trace(report: "TraceReport") -> Case:
+    from dpspec.trace._internal import spent_words
+
+    if report.findings:
+        first = report.findings[0]
+        return _case(report, f"{first.file}:{first.line}: {first.message}")
+    if spent := spent_words(report):
+        return _case(report, f"Claimed {report.claim}. Measured {spent.rstrip('.')}.")
+    return _case(report, (report.cause or "").partition("\n")[0])
+
+
+def _case(report: "Report | TraceReport", message: str) -> Case:
     return Case(
         name=report.name,
-        outcome=outcome,
+        outcome=OUTCOMES[report.verdict],
         status=report.verdict,
         message=message,
         details=str(report),

@@ -8,7 +8,7 @@ from ._markup import tag
 
 
 def junit(document: Document) -> str:
-    """Return one test suite, with a test case for each claim, audit or operation."""
+    """Return one test suite, with a test case for each claim, audit, trace or operation."""
     name, found = f"dpspec.{document['kind']}", cases(document)
     outcomes = Counter(case.outcome for case in found)
     totals = {

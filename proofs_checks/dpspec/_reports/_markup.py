@@ -1,5 +1,6 @@
 """Elements of HTML, SVG and XML. Text can enter only as text, so it never becomes markup."""
 
+from collections.abc import Iterable, Mapping
 from typing import TypeAlias
 from xml.etree.ElementTree import Element
 
@@ -22,3 +23,12 @@ def tag(kind: str, /, *children: Child, **attributes: str | float) -> Element:
         elif child:
             element.text = (element.text or "") + printable(child)
     return element
+
+
+def facts(rows: Iterable[tuple[str, Child]]) -> Element:
+    """Return a list of named facts."""
+    return tag("dl", *(part for name, fact in rows for part in (tag("dt", name), tag("dd", fact))))
+
+
+def versions_words(versions: Mapping[str, str]) -> str:
+    return ", ".join(f"{name} {version}" for name, version in versions.items())

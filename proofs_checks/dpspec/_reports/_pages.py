@@ -2,29 +2,44 @@
 
 import shlex
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from importlib import metadata, resources
 from typing import TYPE_CHECKING
 from xml.etree.ElementTree import Element, SubElement, tostring
 
-from ._cases import Case, Document, audit_reports, cases, origin
+from ._cases import Case, Document, audit_reports, cases, origin, trace_reports
 from ._markup import Child, tag
 
 if TYPE_CHECKING:
     from dpspec.audit import Report
+    from dpspec.trace._internal import Report as TraceReport
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
-_TITLES = {"verify": "Ledger of claims", "audit": "Privacy audit", "conform": "Conformance"}
+_TITLES = {
+    "verify": "Ledger of claims",
+    "audit": "Privacy audit",
+    "trace": "Privacy trace",
+    "conform": "Conformance",
+}
 _WORST_FIRST = ("failure", "error", "passed", "skipped")
+_OF_AUDITS = (
+    "An audit can refute a claim, and cannot prove one. “none-found” means that no leak showed on "
+    "the inputs and draws that were tried."
+)
+_OF_TRACES = (
+    "A trace measures the privacy loss on the pairs and paths that it tries, and proves nothing of "
+    "the others. “within-claim” means that on those the data reached the output only through "
+    "noise, and that the steps compose to the claim or less."
+)
 
 
 def page(document: Document) -> str:
     """Return the page, with whatever went wrong first."""
     found = cases(document)
-    reports = audit_reports(document) if document["kind"] == "audit" else []
-    bodies = _bodies(reports, found)
+    audits, traces = audit_reports(document), trace_reports(document)
+    bodies = _bodies(audits, traces, found)
     order = sorted(range(len(found)), key=lambda i: _WORST_FIRST.index(found[i].outcome))
-    title, headline = _TITLES[document["kind"]], _headline(document, found)
+    title, headline = _title(document), _headline(document, found)
     head = tag(
         "head",
         tag("meta", charset="utf-8"),
@@ -39,7 +54,7 @@ def page(document: Document) -> str:
         tag("h1", headline),
         _origin(document),
         tag("p", _introduction(document), class_="quiet"),
-        _overview(reports, found, order),
+        *_overviews(audits, traces, order),
         *(_section(found[i], bodies[i], _anchor(i), alone=len(found) == 1) for i in order),
         tag("footer", f"Written by dpspec {metadata.version('dpspec')}.", class_="quiet"),
     )
@@ -59,20 +74,41 @@ def _anchor(position: int) -> str:
     return f"case-{position + 1}"
 
 
-def _overview(reports: "Sequence[Report]", found: Sequence[Case], order: Sequence[int]) -> Child:
-    if len(reports) < 2:
-        return None
-    from ._audit_table import audit_table
-
-    return audit_table([(reports[i], found[i].outcome, _anchor(i)) for i in order])
+def _title(document: Document) -> str:
+    if document.get("traces"):
+        return "Privacy audits and traces" if document.get("audits") else _TITLES["trace"]
+    return _TITLES[document["kind"]]
 
 
-def _bodies(reports: "Sequence[Report]", found: Sequence[Case]) -> list[list[Child]]:
-    if not reports:
-        return [[tag("pre", case.details)] if case.details else [] for case in found]
-    from ._audit_section import audit_section
+def _overviews(
+    audits: "Sequence[Report]", traces: "Sequence[TraceReport]", order: Sequence[int]
+) -> Iterator[Element]:
+    """Yield a table of the audits and one of the traces, which follow them among the cases."""
+    if len(audits) + len(traces) < 2:
+        return
+    from ._overviews import audit_table, trace_table
 
-    return [audit_section(report) for report in reports]
+    if audits:
+        yield audit_table([(audits[i], _anchor(i)) for i in order if i < len(audits)])
+    if traces:
+        yield trace_table(
+            [(traces[i - len(audits)], _anchor(i)) for i in order if i >= len(audits)]
+        )
+
+
+def _bodies(
+    audits: "Sequence[Report]", traces: "Sequence[TraceReport]", found: Sequence[Case]
+) -> list[list[Child]]:
+    bodies: list[list[Child]] = []
+    if audits:
+        from ._audit_section import audit_section
+
+        bodies += map(audit_section, audits)
+    if traces:
+        from ._trace_section import trace_section
+
+        bodies += map(trace_section, traces)
+    return bodies or [[tag("pre", case.details)] if case.details else [] for case in found]
 
 
 def _section(case: Case, body: Sequence[Child], anchor: str, *, alone: bool) -> Element:
@@ -115,7 +151,6 @@ def _introduction(document: Document) -> str:
             f"failed {document['failed']:,}; {document['skipped']:,} were skipped. "
             f"Seed {document['seed']}."
         )
-    return (
-        "An audit can refute a claim, and cannot prove one. “none-found” means that no leak "
-        "showed on the inputs and draws that were tried."
-    )
+    if not document.get("traces"):
+        return _OF_AUDITS
+    return f"{_OF_AUDITS} {_OF_TRACES}" if document.get("audits") else _OF_TRACES

@@ -23,7 +23,7 @@ class ReportFiles:
         check_outputs(attrs.astuple(self), inputs=inputs, runs_code=True)
 
     def write(self, document: Mapping[str, Any]) -> None:
-        """Write the files from a document whose `kind` is "verify", "audit" or "conform".
+        """Write the files from a document whose `kind` is "verify", "audit", "trace" or "conform".
 
         One that cannot be written does not cost the others.
         """

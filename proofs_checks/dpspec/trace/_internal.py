@@ -1,0 +1,33 @@
+"""What the other packages of dpspec use beyond the public names. Private."""
+
+from ._report.figures import counted, share_words
+from ._report.report import Finding, Place, Report
+from ._report.rows import Row, largest, rows_of, suspect_of
+from ._report.words import (
+    confirmation_words,
+    loss_words,
+    place_words,
+    spent_words,
+    suspect_words,
+    total_words,
+    tried_words,
+)
+
+__all__ = [
+    "Finding",
+    "Place",
+    "Report",
+    "Row",
+    "confirmation_words",
+    "counted",
+    "largest",
+    "loss_words",
+    "place_words",
+    "rows_of",
+    "share_words",
+    "spent_words",
+    "suspect_of",
+    "suspect_words",
+    "total_words",
+    "tried_words",
+]
