@@ -11,6 +11,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from dpspec import audit
+from dpspec.audit._internal import PrivacyClaim
 from dpspec.definitions import InputError
 from dpspec.trace._report.report import Place, Report
 from tests.trace_reports.built import (
@@ -114,7 +115,8 @@ def test_source_text_cannot_steer_a_terminal():
 @pytest.mark.parametrize("report", EVERY_VERDICT, ids=lambda report: report.verdict)
 def test_a_report_comes_back_whole_from_strict_json(report):
     odd = ([(1, Fraction(1, 3)), {"$x": -0.0}], [np.float32(1), 2**80])
-    for each in (report, attrs.evolve(report, pair=odd, confirmation=AUDIT)):
+    curve = PrivacyClaim(curve=((1.0, 1e-3), (2.0, 1e-6)))
+    for each in (report, attrs.evolve(report, pair=odd, confirmation=AUDIT, claim=curve)):
         assert Report.from_json(json.loads(json.dumps(each.to_json(), allow_nan=False))) == each
 
 

@@ -7,7 +7,7 @@ import attrs
 
 from dpspec import audit
 from dpspec._files import check_format, structure
-from dpspec.audit._internal import decode, encode
+from dpspec.audit._internal import PrivacyClaim, decode, encode
 from dpspec.definitions import InputError
 
 FORMAT = 1
@@ -44,6 +44,8 @@ def read_report(document: Any, kind: type[T], where: str) -> T:
 def _plain(value: Any) -> Any:
     if isinstance(value, audit.Report):
         return value.to_json()
+    if isinstance(value, PrivacyClaim):
+        return {name: _plain(part) for name, part in value.stated().items()}
     if attrs.has(type(value)):
         return {name: _plain(part) for name, part in attrs.asdict(value, recurse=False).items()}
     if isinstance(value, tuple):
