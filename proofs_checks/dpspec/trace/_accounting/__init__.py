@@ -1,1 +1,21 @@
 """Composing the measured steps of one pair into a privacy loss."""
+
+from .accountant import Accountant, Spent, epsilon_at, fits_quickly, height, shares, spend
+from .costs import Choice, Cost, Declared, DiscreteLaplace, Gaussian, Laplace, Sampled
+
+__all__ = [
+    "Accountant",
+    "Choice",
+    "Cost",
+    "Declared",
+    "DiscreteLaplace",
+    "Gaussian",
+    "Laplace",
+    "Sampled",
+    "Spent",
+    "epsilon_at",
+    "fits_quickly",
+    "height",
+    "shares",
+    "spend",
+]

@@ -1,0 +1,262 @@
+"""The families of steps. A step is a row of parameters, and reveals more as any of them grows."""
+
+import abc
+import math
+from functools import cached_property
+
+import attrs
+import numpy as np
+
+from dpspec.audit._internal import PrivacyClaim
+
+from . import pairs
+from .costs import Floats
+from .grid import Leaves, chernoff
+from .pairs import Pair
+from .summary import Summary, of_pure, pure_mu
+
+TINY = math.ulp(0.0)
+# The points of the curve that stands in for Rényi divergences, for each point of the grid.
+_CURVE_POINTS_PER_POINT, _MAX_CURVE_POINTS = 0.5, 1024
+# With more unlike choices than so many for each group, the mildest are charged as one family.
+_CHOICES_PER_GROUP = 16
+
+
+@attrs.frozen
+class Fineness:
+    """How closely to follow the steps, and whether from above or from below.
+
+    A continuous step is cut into `points` cells, with tails of exp(`log_tail`) left over, and the
+    steps of a family are merged into `groups`.
+    """
+
+    points: int
+    groups: int
+    log_tail: float
+    above: bool
+
+
+class Family(abc.ABC):
+    """Equal families are interchangeable, and can be hashed."""
+
+    symmetric = True
+
+    def size(self, groups: int) -> int:
+        """Return about how many leaves one step has."""
+        return 1
+
+    def unfollowed(self, groups: int) -> float:
+        """Return about the share of one step's variance that so many groups leave open."""
+        return 0.0
+
+    @abc.abstractmethod
+    def summary(self, rows: Floats) -> Summary:
+        """Return the summary of all these steps together."""
+
+    @abc.abstractmethod
+    def leaves(self, row: Floats, fineness: Fineness) -> Leaves:
+        """Return finite pairs, with counts, whose product stands in for one step."""
+
+    @abc.abstractmethod
+    def cumulants(self, row: Floats, powers: Floats, fineness: Fineness) -> Floats:
+        """Return λ times the Rényi divergence of order 1 + λ: a row for each direction, or one."""
+
+
+@attrs.frozen
+class Gaussians(Family):
+    """Rows of (shift,)."""
+
+    def summary(self, rows: Floats) -> Summary:
+        squares = float(np.square(rows).sum())
+        return Summary(gaussian=squares, rho=squares / 2, mu_squared=squares, variance=squares)
+
+    def leaves(self, row: Floats, fineness: Fineness) -> Leaves:
+        return [(pairs.gaussian(row[0], fineness.points, fineness.log_tail, fineness.above), 1)]
+
+    def cumulants(self, row: Floats, powers: Floats, fineness: Fineness) -> Floats:
+        return np.asarray(powers * (1 + powers) * row[0] ** 2 / 2)
+
+
+@attrs.frozen
+class Laplaces(Family):
+    """Rows of (shift,)."""
+
+    def summary(self, rows: Floats) -> Summary:
+        return of_pure(rows[:, 0])
+
+    def leaves(self, row: Floats, fineness: Fineness) -> Leaves:
+        return [(pairs.laplace(row[0], fineness.points, fineness.above), 1)]
+
+    def cumulants(self, row: Floats, powers: Floats, fineness: Fineness) -> Floats:
+        """Mironov (2017), Proposition 6."""
+        odd = 2 * powers + 1
+        return np.asarray(powers * row[0] + np.log1p(powers / odd * np.expm1(-odd * row[0])))
+
+
+@attrs.frozen
+class DiscreteLaplaces(Family):
+    """Rows of (shift, decay). With a shift of 1 this is randomised response."""
+
+    def summary(self, rows: Floats) -> Summary:
+        return of_pure(rows[:, 0] * rows[:, 1])
+
+    def leaves(self, row: Floats, fineness: Fineness) -> Leaves:
+        return [(pairs.discrete_laplace(row[0], row[1], fineness.points, fineness.above), 1)]
+
+    def cumulants(self, row: Floats, powers: Floats, fineness: Fineness) -> Floats:
+        shift, decay = row
+        steep, largest = (2 * powers + 1) * decay, shift * decay
+        # What the outcomes between the two centres, and beyond them, lack of the largest loss.
+        between = math.exp(-decay) * -math.expm1(decay - largest)
+        kept = np.exp(-steep) * np.expm1(-steep * (shift - 1)) / np.expm1(-steep)
+        beyond = math.exp(-largest) * -np.expm1(-2 * powers * largest)
+        lack = (between + math.expm1(-decay) * kept + beyond) / (1 + math.exp(-decay))
+        return np.asarray(powers * largest + np.log1p(-lack))
+
+
+@attrs.frozen(slots=False)
+class Choices(Family):
+    """Independent choices, given whole, so that a row has no parameters."""
+
+    symmetric = False
+
+    first: Floats = attrs.field(eq=np.ndarray.tobytes)
+    second: Floats = attrs.field(eq=np.ndarray.tobytes)
+    width: int
+    times: int
+
+    @cached_property
+    def _extremes(self) -> tuple[Floats, Floats]:
+        """The largest finite loss of each choice, in each direction."""
+        shared = (self.first > -math.inf) & (self.second > -math.inf)
+        losses = np.where(shared, self.first - self.second, 0.0)
+        return np.maximum(losses.max(axis=1), 0.0), np.maximum(-losses.min(axis=1), 0.0)
+
+    @cached_property
+    def _escapes(self) -> Floats:
+        """The chance of an infinite loss in each choice, in the worse direction."""
+        chances = [
+            np.where((a > -math.inf) & (b == -math.inf), np.exp(a) + TINY, 0.0).sum(axis=1)
+            for a, b in ((self.first, self.second), (self.second, self.first))
+        ]
+        return np.asarray(np.maximum(*chances))
+
+    @cached_property
+    def _distinct(self) -> list[tuple[Pair, int, float]]:
+        """Each distinct choice with its count and its largest loss, by falling loss."""
+        both = np.hstack([self.first, self.second])
+        _, index, counts = np.unique(both, axis=0, return_index=True, return_counts=True)
+        largest = np.where(self._escapes > 0, math.inf, np.maximum(*self._extremes))[index]
+        return [
+            (Pair(self.first[i], self.second[i]), int(count) * self.times, float(loss))
+            for loss, i, count in sorted(zip(largest, index, counts, strict=True), reverse=True)
+        ]
+
+    def size(self, groups: int) -> int:
+        return min(len(self._distinct), _CHOICES_PER_GROUP * groups)
+
+    def unfollowed(self, groups: int) -> float:
+        return 1 - self.size(groups) / len(self._distinct)
+
+    def summary(self, rows: Floats) -> Summary:
+        forward, backward = self._extremes
+        largest, escape = np.maximum(forward, backward), float(self._escapes.sum())
+        # A loss within a range of r is r²/8-zCDP (Cesar and Rogers, 2021).
+        variance = float(np.square(forward + backward).sum()) / 4
+        rho, mu_squared = variance / 2, float(np.square(pure_mu(largest)).sum())
+        if escape:
+            # The finite losses need not straddle 0 now, and only the symmetric bound is safe.
+            forward, backward, rho, mu_squared = largest, largest, math.inf, math.inf
+        sums = float(forward.sum()), float(backward.sum())
+        one = Summary(*sums, escape=escape, rho=rho, mu_squared=mu_squared, variance=variance)
+        return one.times(self.times * len(rows))
+
+    def leaves(self, row: Floats, fineness: Fineness) -> Leaves:
+        room = _CHOICES_PER_GROUP * fineness.groups
+        kept = [c for i, c in enumerate(self._distinct) if i < room or c[2] == math.inf]
+        leaves, rest = [(pair, count) for pair, count, _ in kept], self._distinct[len(kept) :]
+        if fineness.above:
+            for start in range(0, len(rest), size := len(rest) // fineness.groups + 1):
+                count = sum(count for _, count, _ in rest[start : start + size])
+                leaves.append((pairs.discrete_laplace(1, rest[start][2], 1, True), count))
+        return leaves
+
+    def cumulants(self, row: Floats, powers: Floats, fineness: Fineness) -> Floats:
+        total = np.zeros((2, len(powers)))
+        for pair, count in self.leaves(row, fineness):
+            total += count * np.array([pair.cumulants(powers), pair.swapped().cumulants(powers)])
+        return total
+
+
+@attrs.frozen(slots=False)
+class Curves(Family):
+    """Steps that are (ε, δ)-DP at each of `points`, and may be as revealing as that allows."""
+
+    points: tuple[tuple[float, float], ...]
+
+    @cached_property
+    def _pair(self) -> Pair:
+        return pairs.from_curve(*np.array(self.points).T)
+
+    def summary(self, rows: Floats) -> Summary:
+        delta, epsilon = min((delta, epsilon) for epsilon, delta in self.points)
+        one = of_pure(np.array([epsilon]))
+        if delta:
+            one = one._replace(escape=delta, rho=math.inf, mu_squared=math.inf)
+        return one.times(len(rows))
+
+    def leaves(self, row: Floats, fineness: Fineness) -> Leaves:
+        return [(self._pair, 1)]
+
+    def cumulants(self, row: Floats, powers: Floats, fineness: Fineness) -> Floats:
+        return self._pair.cumulants(powers)
+
+
+@attrs.frozen
+class Divergences(Family):
+    """Steps with a claim of zCDP or Rényi DP, at a group distance.
+
+    Their divergences are charged in full. No one pair is the worst for such a claim, so in ε and μ
+    the bounds stay apart: from below the step is the largest Gaussian that meets the claim.
+    """
+
+    claim: PrivacyClaim
+    distance: int
+
+    def _bounds(self, powers: Floats) -> Floats:
+        """Return what the claim gives for the divergence of each order 1 + λ."""
+        if self.claim.rho is not None:
+            return self.claim.rho * self.distance**2 * (1 + powers)
+        orders, divergences = np.array(self.claim.renyi).T
+        for _ in range((self.distance - 1).bit_length()):
+            # Twice the distance, at half the order (Mironov, 2017, Proposition 2).
+            orders, divergences = orders[orders >= 4] / 2, 3 * divergences[orders >= 4]
+        holds = orders - 1 >= powers[:, None]
+        return np.asarray(np.where(holds, divergences, math.inf).min(axis=1, initial=math.inf))
+
+    @property
+    def _rho(self) -> float:
+        """The ρ of the largest Gaussian that meets the claim."""
+        slopes = [divergence / order for order, divergence in self.claim.renyi]
+        return min(slopes, default=self.claim.rho or 0.0) * self.distance**2
+
+    def summary(self, rows: Floats) -> Summary:
+        rho = math.inf if self.claim.rho is None else self._rho
+        one = Summary(concentrated=rho, rho=rho, mu_squared=math.inf, variance=2 * self._rho)
+        return one.times(len(rows))
+
+    def leaves(self, row: Floats, fineness: Fineness) -> Leaves:
+        if not fineness.above:
+            return Gaussians().leaves(np.array([math.sqrt(2 * self._rho)]), fineness)
+        count = min(int(fineness.points * _CURVE_POINTS_PER_POINT), _MAX_CURVE_POINTS)
+        log_deltas = fineness.log_tail * np.linspace(0, 1, count)[1:] ** 2
+        powers = np.append(np.geomspace(1e-3, 1e7, count), [a - 1 for a, _ in self.claim.renyi])
+        cumulants = self.cumulants(row, powers, fineness)
+        epsilons = np.array([chernoff(cumulants, powers, log).min() for log in log_deltas])
+        # The point (0, 1) holds of every pair, and stands for the claim where it says nothing.
+        known = np.isfinite(epsilons)
+        points = np.append(np.maximum(epsilons[known], 0), 0), np.append(log_deltas[known], 0)
+        return [(pairs.from_curve(points[0], np.exp(points[1])), 1)]
+
+    def cumulants(self, row: Floats, powers: Floats, fineness: Fineness) -> Floats:
+        return powers * self._bounds(powers)

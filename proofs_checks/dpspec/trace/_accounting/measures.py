@@ -1,0 +1,210 @@
+"""Ever closer bounds on what a product spends: ε at a δ, ρ, μ, or a Rényi divergence.
+
+Each measure is a generator of (lower, upper), which ends when more work would be too slow.
+"""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from . import grid
+from .costs import Floats
+from .families import Divergences, Fineness
+from .grid import Convolver, Leaves, Losses
+from .product import Product
+
+Bounds = tuple[float, float]
+
+_FIRST_POINTS, _MAX_POINTS = 256, 2**18
+_FIRST_GROUPS, _MAX_GROUPS = 4, 1024
+_GROWTH = 4
+# The most points of all leaves together, which bounds a round to a second or two.
+_MAX_WORK = 2**20
+# Rows are merged less once merging explains this share of the distance between the bounds.
+_MERGING_SHARE = 0.2
+# The tails that are cut off all steps together have this share of δ.
+_TAIL_SHARE = 1e-7
+# The tails cut off for Rényi divergences, which weigh them heavily.
+_RENYI_LOG_TAIL = -200.0
+# Orders are 1 + λ. Between two λ a bound comes from convexity, and gaps that matter are halved.
+_POWERS = np.geomspace(1e-6, 1e13, 77)
+_HALVINGS, _RHO_PRECISION = 12, 1e-7
+# For μ, events are taken in bands of probability, each with a tilt of its own.
+_LOG_BANDS = (-15.0, -50.0, -110.0, -200.0, -320.0, -470.0, -650.0)
+
+
+class _Refinement:
+    """Finer and finer settings, led by what keeps the bounds apart."""
+
+    def __init__(self, product: Product, log_tail: float) -> None:
+        self.product, self.points, self.groups = product, _FIRST_POINTS, _FIRST_GROUPS
+        steps = sum(len(rows) for rows in product.rows.values())
+        self.log_tail = log_tail - math.log(steps)
+
+    def fineness(self, above: bool) -> Fineness:
+        return Fineness(self.points, self.groups, self.log_tail, above)
+
+    def leaves(self, above: bool) -> tuple[Leaves, Leaves]:
+        """Return the leaves in each direction."""
+        leaves = self.product.leaves(self.fineness(above))
+        return leaves, [(pair.swapped(), count) for pair, count in leaves]
+
+    def refine(self, lower: float, upper: float) -> bool:
+        """Go to the next setting, if there is one."""
+        gap = 1 - lower / upper if upper else 0.0
+        if self.product.merging_error(self.groups) > _MERGING_SHARE * gap:
+            self.groups *= _GROWTH
+        else:
+            self.points *= _GROWTH
+        work = self.points * sum(
+            g.family.size(self.groups) for g in self.product.groups(self.groups)
+        )
+        return self.points <= _MAX_POINTS and self.groups <= _MAX_GROUPS and work <= _MAX_WORK
+
+
+def epsilon(product: Product, delta: float) -> Iterator[Bounds]:
+    """Yield bounds on the least ε for which the pair is (ε, δ)-indistinguishable."""
+    most = product.summary.epsilon(delta)
+    if delta == 0 or product.is_gaussian or most == 0:
+        yield most, most
+        return
+    yield 0.0, most
+    setting = _Refinement(product, math.log(delta) + math.log(_TAIL_SHARE))
+    if any(isinstance(family, Divergences) for family in product.rows):
+        most = min(most, _epsilon_by_renyi(product, delta, setting.fineness(True)))
+    lower, uppers = 0.0, dict.fromkeys(product.directions, most)
+    while True:
+        for above in (True, False):
+            leaves = setting.leaves(above)
+            for direction in [d for d in uppers if uppers[d] > lower]:
+                given = leaves[direction], delta, setting.points, setting.log_tail
+                if above:
+                    uppers[direction] = min(uppers[direction], grid.epsilon_above(*given))
+                elif uppers[direction] > lower:
+                    lower = max(lower, grid.epsilon_below(*given))
+            yield min(lower, upper := max(uppers.values())), upper
+        if not setting.refine(lower, upper):
+            return
+
+
+def _epsilon_by_renyi(product: Product, delta: float, fineness: Fineness) -> float:
+    stated = [f.claim.renyi for f in product.rows if isinstance(f, Divergences)]
+    powers = np.append(np.geomspace(1e-3, 1e7, 4000), [a - 1 for r in stated for a, _ in r])
+    cumulants = product.cumulants(powers, fineness).max(axis=0)
+    return max(float(grid.chernoff(cumulants, powers, math.log(delta)).min()), 0.0)
+
+
+def renyi(product: Product, order: float) -> Iterator[Bounds]:
+    """Yield bounds on the Rényi divergence of this order, over the order."""
+    upper = float(product.summary.renyi(np.array(order))) / order
+    lower = upper if product.is_gaussian else 0.0
+    yield lower, upper
+    setting, powers = _Refinement(product, _RENYI_LOG_TAIL), np.array([order - 1])
+    while True:
+        below, above = (
+            float(product.cumulants(powers, setting.fineness(side)).max()) / (order - 1) / order
+            for side in (False, True)
+        )
+        upper = min(upper, above)
+        yield (lower := min(max(lower, below), upper)), upper
+        if not setting.refine(lower, upper):
+            return
+
+
+def rho(product: Product) -> Iterator[Bounds]:
+    """Yield bounds on the supremum over the orders a > 1 of the Rényi divergence over a."""
+    upper = product.summary.rho
+    # Sampling does not help at high orders, so every Gaussian counts in full.
+    lower = product.summary.gaussian / 2 if upper < math.inf else upper
+    yield lower, upper
+    setting = _Refinement(product, _RENYI_LOG_TAIL)
+    while True:
+        found, powers = _rho_above(product, setting.fineness(True))
+        below = product.cumulants(powers, setting.fineness(False)) / (powers * (1 + powers))
+        upper = min(upper, found)
+        yield (lower := min(max(lower, float(below.max())), upper)), upper
+        if not setting.refine(lower, upper):
+            return
+
+
+def _rho_above(product: Product, fineness: Fineness) -> tuple[float, Floats]:
+    """Return an upper bound on ρ, and the λ at which it was looked for."""
+    powers, cumulants = _POWERS, product.cumulants(_POWERS, fineness).max(axis=0)
+    for _ in range(_HALVINGS):
+        # The cumulant is at most its chord c λ - b, and (c λ - b) / (λ² + λ) has one peak.
+        slopes = np.diff(cumulants) / np.diff(powers)
+        depths = np.maximum(slopes * powers[:-1] - cumulants[:-1], 0.0)
+        ratios = np.nan_to_num(depths / slopes)
+        peaks = np.clip(ratios + np.sqrt(ratios * (1 + ratios)), powers[:-1], powers[1:])
+        chords = (cumulants[:-1] + slopes * (peaks - powers[:-1])) / (peaks * (1 + peaks))
+        orders = 1 + powers
+        caps = product.summary.renyi(orders) / orders
+        bounds = np.fmin(chords, caps[:-1])
+        seen = max(float((cumulants / (powers * orders)).max()), product.summary.gaussian / 2)
+        upper = max(float(bounds.max()), float(cumulants[0] / powers[0]), float(caps[-1]))
+        loose = np.argsort(-bounds)[
+            : min(len(_POWERS), (bounds > seen * (1 + _RHO_PRECISION)).sum())
+        ]
+        if not len(loose):
+            break
+        middles = np.sqrt(powers[loose] * powers[loose + 1])
+        order = np.argsort(powers := np.append(powers, middles))
+        added = product.cumulants(middles, fineness).max(axis=0)
+        powers, cumulants = powers[order], np.append(cumulants, added)[order]
+    return upper, powers
+
+
+def mu(product: Product) -> Iterator[Bounds]:
+    """Yield bounds on the supremum over events E of |Φ⁻¹(P(E)) - Φ⁻¹(Q(E))|."""
+    summary = product.summary
+    upper = math.sqrt(summary.mu_squared)
+    # Far out, every Gaussian counts in full, sampled or not, and so does a claim of zCDP.
+    lower = (
+        math.sqrt(summary.gaussian + 2 * summary.concentrated) if summary.rho < math.inf else upper
+    )
+    yield lower, upper
+    setting = _Refinement(product, _LOG_BANDS[-1] + math.log(_TAIL_SHARE))
+    concentrations = rho(product)
+    concentration = next(concentrations)[1]
+    while True:
+        concentration = next(concentrations, (0.0, concentration))[1]
+        below, above = setting.leaves(False), setting.leaves(True)
+        uppers = []
+        for direction in product.directions:
+            bounds = _mu_by_bands(below[direction], above[direction], concentration, lower, setting)
+            lower = bounds[0]
+            uppers.append(bounds[1])
+        upper = min(upper, max(uppers))
+        yield (lower := min(lower, upper)), upper
+        if not setting.refine(lower, upper):
+            return
+
+
+def _mu_by_bands(
+    below: Leaves, above: Leaves, concentration: float, lower: float, setting: _Refinement
+) -> Bounds:
+    """Follow ever rarer events, until zCDP shows that the rest are no worse than those seen."""
+    from scipy.special import log_ndtr, ndtri_exp
+
+    convolver, upper, done, rest = Convolver(setting.points), 0.0, 0.0, math.inf
+    for last, band in zip((None, *_LOG_BANDS), _LOG_BANDS, strict=False):
+        log_tail = setting.log_tail - _LOG_BANDS[-1] + band
+        low, high = Losses.of(below, log_tail), Losses.of(above, log_tail)
+        tilt = 0.0 if last is None else high.tilt_for((last + band) / 2, setting.points)
+        first, second = grid.events(low.composed(tilt, convolver, above=False))
+        shifts = ndtri_exp(np.minimum(first, 0.0)) - ndtri_exp(np.minimum(second, 0.0))
+        # Near 1 a probability has too few digits left, and the other direction has that event.
+        lower = float(np.nanmax(shifts[first < -grid.DELTA_ROUNDING], initial=lower))
+        composed = high.composed(tilt, convolver, above=True)
+        first, second = grid.corners(composed, high.escape + high.ignored, done, band)
+        shifts = ndtri_exp(np.minimum(first, 0.0)) - ndtri_exp(second)
+        upper, done = float(np.nanmax(shifts, initial=upper)), float(second.min(initial=done))
+        # Under zCDP, u = √(-2 ln p) moves by at most √(2ρ). The slope of -Φ⁻¹(p) in u falls.
+        rare = float(first[second == done].max(initial=band))
+        z = -float(ndtri_exp(min(rare, 0.0)))
+        slope = math.sqrt(max(-2 * rare, 0) * 2 * math.pi) * float(np.exp(log_ndtr(-z) + z * z / 2))
+        rest = math.sqrt(2 * concentration) * slope if rare < 0 else math.inf
+        if rest <= upper:
+            break
+    return lower, max(upper, rest)
