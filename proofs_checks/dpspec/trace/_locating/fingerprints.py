@@ -1,0 +1,120 @@
+"""Telling whether a value is the same in two runs, without running any of the user's code."""
+
+import itertools
+from collections import deque
+from datetime import date, timedelta
+from decimal import Decimal
+from fractions import Fraction
+from types import GetSetDescriptorType, MemberDescriptorType, ModuleType
+from typing import Any
+
+import numpy as np
+
+# A difference that lies past this many entries of a value is seen only if its length differs.
+MAX_ENTRIES = 2_000
+MAX_DEPTH = 5
+_ATOMS = {str, bytes, bool, int, type(None), range, Fraction, Decimal, date, timedelta}
+_COLLECTIONS: tuple[Any, ...] = (list, tuple, set, frozenset, deque)
+_LIBRARIES = ("pandas", "polars", "torch")
+_TABLES, _TENSORS = ("DataFrame", "Series"), ("Tensor", "Parameter")
+
+
+def attributes(value: Any) -> dict[str, Any]:
+    """Return what an object stores, in its dictionary or its slots. No property is called."""
+    found: dict[str, Any] = {}
+    for kind in type(value).__mro__:
+        members = vars(kind)
+        if type(own := members.get("__dict__")) is GetSetDescriptorType:
+            found |= own.__get__(value)
+        for name, slot in members.items() if "__slots__" in members else ():
+            if type(slot) is MemberDescriptorType:
+                try:
+                    found[name] = slot.__get__(value)
+                except AttributeError:
+                    continue
+    return found
+
+
+def is_noise(value: Any) -> bool:
+    """Noise that has not been added yet is of a subclass of float, int or ndarray."""
+    kind = type(value)
+    plain = kind in (float, int, bool, np.float64, np.ndarray)
+    return not plain and issubclass(kind, float | int | np.ndarray)
+
+
+class Fingerprint:
+    """A hash of a value. It is `partial` if some of the value, such as an iterator, went unread."""
+
+    __slots__ = ("digest", "entries", "partial", "shape")
+
+    def __init__(self, value: Any) -> None:
+        self.entries, self.partial = 0, is_noise(value)
+        self.digest = hash(self._read(value, MAX_DEPTH))
+        self.shape = _shape(value)
+
+    def _read(self, value: Any, depth: int) -> Any:
+        self.entries += 1
+        kind = type(value)
+        if issubclass(kind, float):
+            return float.hex(value)
+        if issubclass(kind, int):
+            return hex(int.__index__(value))  # hash(-1) is hash(-2)
+        if kind in _ATOMS:
+            return value
+        if issubclass(kind, np.generic):
+            return value.tobytes()
+        if issubclass(kind, type | ModuleType):
+            return None
+        content = _content(value) if depth and self.entries < MAX_ENTRIES else None
+        if content is None:
+            self.partial = True
+            return None
+        size, members = content
+        kept = list(itertools.islice(members, MAX_ENTRIES - self.entries))
+        self.partial |= len(kept) < size
+        return size, *(self._read(member, depth - 1) for member in kept)
+
+
+def _shape(value: Any) -> tuple[int, ...] | None:
+    kind = type(value)
+    if issubclass(kind, float | int | np.generic):
+        return ()
+    if issubclass(kind, np.ndarray):
+        return np.asarray(value).shape
+    if kind.__module__.partition(".")[0] in _LIBRARIES and kind.__name__ in _TABLES + _TENSORS:
+        return tuple(value.shape)
+    return next(((b.__len__(value),) for b in (dict, *_COLLECTIONS) if issubclass(kind, b)), None)
+
+
+def _content(value: Any) -> tuple[int, Any] | None:
+    """Return how many members a value has, and the members."""
+    kind = type(value)
+    if issubclass(kind, dict):
+        return 2 * dict.__len__(value), itertools.chain.from_iterable(dict.items(value))
+    for base in _COLLECTIONS:
+        if issubclass(kind, base):
+            return base.__len__(value), base.__iter__(value)
+    if issubclass(kind, np.ndarray):
+        array = np.asarray(value)
+        head = array.flat[:MAX_ENTRIES]
+        whole = array.size <= MAX_ENTRIES and not array.dtype.hasobject
+        return (2, [array.shape, head.tobytes()]) if whole else (array.size, head)
+    library = kind.__module__.partition(".")[0]
+    if library in _LIBRARIES:
+        return _library_content(value, library)
+    stored = {} if library == "builtins" else attributes(value)
+    return (len(stored), stored.values()) if stored else None
+
+
+def _library_content(value: Any, library: str) -> tuple[int, Any] | None:
+    name = type(value).__name__
+    if name in _TENSORS:
+        return value.numel(), value.detach().reshape(-1)[:MAX_ENTRIES].tolist()
+    if name in ("Timestamp", "Timedelta", "Interval", "NAType", "NaTType"):
+        return 1, [repr(value)]
+    if name not in _TABLES and not name.endswith("Index"):
+        return None
+    if len(value) > MAX_ENTRIES:
+        return len(value), []
+    axes = value.axes if library == "pandas" and not name.endswith("Index") else []
+    return 1 + len(axes), [part.to_numpy() for part in (value, *axes)]
