@@ -6,7 +6,9 @@ import pytest
 # pytester forgets the modules that a run imports, and numpy cannot be imported twice.
 import scipy.special  # noqa: F401
 
-import dpspec._pytest_plugin._witnesses  # noqa: F401
+import dpspec._pytest_plugin._pairs
+import dpspec._reports
+import dpspec.trace._internal  # noqa: F401
 
 HEADER = """
 import random
@@ -32,14 +34,15 @@ def check(mechanism, domain=NEIGHBOURS, **options):
 
 @pytest.fixture
 def project(pytester):
-    """Write a test module and run pytest on it. The result's `audits` are its JSON reports."""
+    """Write a test module and run pytest on it. The result's `document` is its JSON."""
 
     def run(tests, *options, runner=pytester.runpytest_inprocess):
         pytester.makepyfile(test_it=HEADER + textwrap.dedent(tests))
         report = pytester.path / "audits.json"
         report.unlink(missing_ok=True)
         result = runner("-p", "no:hypothesispytest", "--dpspec-report=audits.json", *options)
-        result.audits = json.loads(report.read_text())["audits"] if report.exists() else None
+        result.document = json.loads(report.read_text()) if report.exists() else {}
+        result.audits = result.document.get("audits")
         return result
 
     return run

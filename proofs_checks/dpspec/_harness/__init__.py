@@ -1,6 +1,6 @@
-"""How a test runner supplies the defaults of `assert_private`, and sees its reports. Private.
+"""How a test runner gives `assert_private` and `assert_traced` defaults, and sees their reports.
 
-This stands apart from `dpspec.audit` so that a runner can set `harness` without importing numpy.
+Private. It stands apart so that a runner can set `harness` without importing numpy.
 """
 
 from collections.abc import Callable
@@ -15,6 +15,12 @@ class Harness(Protocol):
 
     def finished(self, report: Any) -> None:
         """Take note of a report, before `assert_private` passes or fails on it."""
+
+    def trace_options(self, given: dict[str, Any]) -> dict[str, Any]:
+        """Return the keywords for `trace`, given those that the caller passed."""
+
+    def traced(self, report: Any) -> None:
+        """Take note of a report, before `assert_traced` passes or fails on it."""
 
 
 harness: Harness | None = None

@@ -1,6 +1,6 @@
 """The pytest plugin. Private.
 
-pytest loads it in every project that has dpspec installed, so until a test runs an audit it
+pytest loads it in every project that has dpspec installed, so until a test audits or traces it
 imports nothing beyond pytest and the standard library.
 """
 
@@ -18,8 +18,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line(
         "markers",
-        f"{MARKER}(reason): expect assert_private to find a violation. The test fails if it finds "
-        "none, or could not test.",
+        f"{MARKER}(reason): expect assert_private or assert_traced to find a fault. The test fails "
+        "if it finds none, or could not test or trace.",
     )
     run = Run(config, Settings.of(config))
     config.pluginmanager.register(run, "dpspec-run")

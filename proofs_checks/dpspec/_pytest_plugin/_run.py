@@ -1,10 +1,11 @@
-"""Governing `assert_private` in the process that runs the tests."""
+"""Governing `assert_private` and `assert_traced` in the process that runs the tests."""
 
 import itertools
 import json
 import math
 from collections import defaultdict
 from collections.abc import Callable, Generator, Iterator
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 import pytest
@@ -16,19 +17,20 @@ from ._settings import Settings
 
 if TYPE_CHECKING:
     from dpspec.audit import Report
+    from dpspec.trace._internal import Report as TraceReport
 
 MARKER = "dpspec_known_fault"
 
 
 class Run:
-    """Gives each audit its budget, confidence and saved witnesses, and judges known faults."""
+    """Gives each audit and trace its budget and saved witnesses, and judges known faults."""
 
     def __init__(self, config: pytest.Config, settings: Settings) -> None:
         self.settings = settings
         self._xdist: dict[str, Any] = getattr(config, "workerinput", {})
         self._item: pytest.Item | None = None
         self._ordinals: dict[str, Iterator[int]] = defaultdict(lambda: itertools.count(1))
-        self._reports: list[Report] = []
+        self._reports: list[Report | TraceReport] = []
         self._in_test_body = False
         self._subtest_outcomes: set[str] = set()
         self._unsent: list[dict[str, Any]] = []
@@ -69,22 +71,43 @@ class Run:
         asked = -math.inf if given is None else real(given, "confidence")
         return max(needed, asked)
 
+    def trace_options(self, given: dict[str, Any]) -> dict[str, Any]:
+        """Return the keywords for `trace`. It raises no false alarm, so it takes no share."""
+        __tracebackhide__ = True
+        defaults = {
+            key: part for key, part in self.settings.defaults.items() if key == "max_seconds"
+        }
+        if self._item and self.settings.witnesses and "witnesses" not in given:
+            from . import _pairs
+
+            path = _pairs.file_of(self.settings.witnesses, self._item.nodeid)
+            defaults["witnesses"] = _pairs.load(path)
+        return defaults | given
+
     def finished(self, report: "Report") -> None:
         """Keep the report for the summary, and save its witness."""
         from . import _witnesses
 
+        self._keep(report, _witnesses, report.witness)
+
+    def traced(self, report: "TraceReport") -> None:
+        """Keep the report for the summary, and save the pair that shows its fault."""
+        from . import _pairs
+
+        self._keep(report, _pairs, report.pair if _shows_a_fault(report) else None)
+
+    def _keep(self, report: "Report | TraceReport", files: ModuleType, witness: object) -> None:
         test, trouble = self._item.nodeid if self._item else "", None
-        if test and self.settings.witnesses and report.witness:
+        if test and self.settings.witnesses and witness:
             try:
-                path = _witnesses.file_of(self.settings.witnesses, test)
-                _witnesses.save(path, test, report.witness)
+                files.save(files.file_of(self.settings.witnesses, test), test, witness)
             except ValueError as error:
                 trouble = f"The witness was not saved: {error}"
         self._reports.append(report)
         self._unsent.append({"test": test, "report": report.to_json(), "trouble": trouble})
 
     def unsent(self) -> list[dict[str, Any]]:
-        """Hand over the audits that no test report has carried yet."""
+        """Hand over the audits and traces that no test report has carried yet."""
         audits, self._unsent = self._unsent, []
         return audits
 
@@ -116,35 +139,42 @@ class Run:
         result = yield
         if (marker := item.get_closest_marker(MARKER)) and call.when == "call":
             reason = marker.args[0] if marker.args else marker.kwargs.get("reason", "known fault")
-            self._expect_a_violation(result, call, str(reason))
+            self._expect_a_fault(result, call, str(reason))
         if audits := self.unsent():
             # xdist passes on a report's attributes, and text is what it is sure to carry.
             vars(result)["dpspec_audits"] = json.dumps(audits)
         return result
 
-    def _expect_a_violation(
+    def _expect_a_fault(
         self, result: pytest.TestReport, call: pytest.CallInfo[None], reason: str
     ) -> None:
-        if call.excinfo and self._is_a_violation(call.excinfo.value):
+        if call.excinfo and self._is_a_fault(call.excinfo.value):
             result.outcome, result.wasxfail = "skipped", reason
-            self._subtest_outcomes.add("violation")
+            self._subtest_outcomes.add("fault")
         elif self._in_test_body:
             # This is a subtest. The fault need show in only one, so the whole test is judged.
             self._subtest_outcomes.add(result.outcome)
         elif not result.passed:
             return
-        elif "violation" in self._subtest_outcomes:
+        elif "fault" in self._subtest_outcomes:
             result.outcome, result.wasxfail = "skipped", reason
         elif "failed" not in self._subtest_outcomes:
             result.outcome = "failed"
             result.longrepr = f"The known fault ({reason}) did not show. " + (
                 f"If it is fixed, remove the marker {MARKER}; if not, raise the budget."
                 if self._reports
-                else f"The test never called assert_private, which {MARKER} is for."
+                else "The test never called assert_private or assert_traced, which "
+                f"{MARKER} is for."
             )
 
-    def _is_a_violation(self, error: BaseException) -> bool:
+    def _is_a_fault(self, error: BaseException) -> bool:
         if isinstance(error, BaseExceptionGroup):
-            return all(map(self._is_a_violation, error.exceptions))
+            return all(map(self._is_a_fault, error.exceptions))
         failed_on = getattr(error, "report", None)
-        return any(each is failed_on and each.verdict == "violation" for each in self._reports)
+        return any(each is failed_on and _shows_a_fault(each) for each in self._reports)
+
+
+def _shows_a_fault(report: "Report | TraceReport") -> bool:
+    from dpspec._reports import OUTCOMES
+
+    return OUTCOMES[report.verdict] == "failure"

@@ -21,8 +21,8 @@ _OPTIONS = {
     "workers": ("N", "draw in N processes"),
     "scheduler": ("ADDRESS", "draw on the Dask cluster that has this scheduler"),
     "witnesses": ("FOLDER", "where witnesses are saved (default: .dpspec/witnesses), or 'off'"),
-    "report": ("FILE", "write the audits as JSON"),
-    "html": ("FILE", "write the audits as one HTML page"),
+    "report": ("FILE", "write the audits and traces as JSON"),
+    "html": ("FILE", "write the audits and traces as one HTML page"),
 }
 
 
@@ -32,7 +32,7 @@ def _flag(name: str) -> str:
 
 def add_options(parser: pytest.Parser) -> None:
     """Declare the options."""
-    group = parser.getgroup("dpspec", "privacy audits (dpspec)")
+    group = parser.getgroup("dpspec", "privacy audits and traces (dpspec)")
     for name, (metavar, text) in _OPTIONS.items():
         group.addoption(_flag(name), metavar=metavar, help=text)
         parser.addini(f"dpspec_{name}", text)

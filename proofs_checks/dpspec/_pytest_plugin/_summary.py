@@ -1,4 +1,4 @@
-"""What a run says of its audits at the end: in the terminal, as JSON and as HTML."""
+"""What a run says of its audits and traces at the end: in the terminal, as JSON and as HTML."""
 
 import json
 from collections import Counter
@@ -14,11 +14,12 @@ if TYPE_CHECKING:
 
 
 class Summary:
-    """Gathers the audits of all tests, also from xdist's workers."""
+    """Gathers the audits and traces of all tests, also from xdist's workers."""
 
     def __init__(self, config: pytest.Config, run: Run) -> None:
         self._config, self._run = config, run
         self._audits: list[dict[str, Any]] = []
+        self._traces: list[dict[str, Any]] = []
         self._troubles: list[str] = []
         self._files = self._checked_files()
 
@@ -51,7 +52,8 @@ class Summary:
         for audit in audits:
             name = audit["report"]["name"]
             name = f"{audit['test']} ({name})" if audit["test"] else name
-            self._audits.append({**audit["report"], "name": name})
+            kept = self._traces if _is_a_trace(audit["report"]) else self._audits
+            kept.append({**audit["report"], "name": name})
             self._troubles += filter(None, [audit["trouble"]])
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
@@ -61,14 +63,15 @@ class Summary:
             return
         from dpspec.definitions import InputError
 
+        traces = {"traces": self._traces} if self._traces else {}
         try:
-            self._files.write({"format": 1, "kind": "audit", "audits": self._audits})
+            self._files.write({"format": 1, "kind": "audit", "audits": self._audits, **traces})
         except InputError as error:
             self._troubles.append(str(error))
             session.exitstatus = session.exitstatus or pytest.ExitCode.USAGE_ERROR
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
-        if not self._audits and not self._troubles:
+        if not (self._audits or self._traces or self._troubles):
             return
         from dpspec._files import printable
 
@@ -82,8 +85,11 @@ class Summary:
             terminalreporter.line(printable(line))
 
     def _listed(self) -> list[dict[str, Any]]:
+        from dpspec._reports import OUTCOMES
+
         verbose = self._config.option.verbose > 0
-        return [audit for audit in self._audits if verbose or audit["verdict"] != "none-found"]
+        reports = [*self._audits, *self._traces]
+        return [each for each in reports if verbose or OUTCOMES[each["verdict"]] != "passed"]
 
     def _weakest(self) -> list[str]:
         """Say which pass means least. The name breaks ties, as xdist's order is not fixed."""
@@ -101,17 +107,26 @@ class Summary:
         ]
 
     def _totals(self) -> str:
-        verdicts = Counter(audit["verdict"] for audit in self._audits)
+        verdicts = Counter(each["verdict"] for each in [*self._audits, *self._traces])
         counts = ", ".join(f"{count} {verdict}" for verdict, count in verdicts.most_common())
+        totals = f"{counts or 'No audit'} (profile {self._run.settings.profile})."
+        if self._traces and not self._audits:
+            return totals
         risk = self._run.settings.false_alarm_rate
         if risk is None:
             risk = min(sum(1 - audit["confidence"] for audit in self._audits), 1)
-        return (
-            f"{counts or 'No audit'} (profile {self._run.settings.profile}). "
-            f"The chance of any false alarm was at most {risk:.3g}."
-        )
+        whose = " from an audit" * bool(self._traces)
+        return f"{totals} The chance of any false alarm{whose} was at most {risk:.3g}."
 
 
-def _line(audit: dict[str, Any]) -> str:
-    spent = f"{audit['draws']:,} draws in {audit['seconds']:.1f} s"
-    return f"{audit['verdict']:14} {audit['name']}: {spent}"
+def _is_a_trace(report: dict[str, Any]) -> bool:
+    return report.get("kind") == "trace-report"
+
+
+def _line(report: dict[str, Any]) -> str:
+    if _is_a_trace(report):
+        from dpspec.trace._internal import Report, gist
+
+        return f"{report['verdict']:14} {report['name']}: {gist(Report.from_json(report))}"
+    spent = f"{report['draws']:,} draws in {report['seconds']:.1f} s"
+    return f"{report['verdict']:14} {report['name']}: {spent}"

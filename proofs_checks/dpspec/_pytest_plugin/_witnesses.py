@@ -2,8 +2,9 @@
 
 import hashlib
 import re
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import attrs
 
@@ -12,7 +13,10 @@ from dpspec.audit import Witness
 from dpspec.definitions import InputError
 
 FORMAT = 1
-_MOST_KEPT = 5
+MOST_KEPT = 5
+
+File = TypeVar("File")
+Saved = TypeVar("Saved")
 
 
 @attrs.frozen(kw_only=True)
@@ -32,22 +36,33 @@ def file_of(folder: Path, test: str) -> Path:
 
 def load(path: Path) -> list[Witness]:
     """Return the saved witnesses, the newest first."""
+
+    def witnesses(stored: _Stored) -> list[Witness]:
+        return [Witness.from_json(each, where=str(path)) for each in stored.witnesses]
+
+    return read_saved(path, _Stored, witnesses, newest=FORMAT)
+
+
+def read_saved(
+    path: Path, kind: type[File], contents: Callable[[File], list[Saved]], *, newest: int
+) -> list[Saved]:
+    """Return the `contents` of a test's file, or nothing if it has none."""
     if not path.exists():
         return []
     try:
         document = read_json(path)
-        check_format(document, path, "witness file", newest=FORMAT)
-        stored = structure(document, _Stored, path)
-        return [Witness.from_json(each, where=str(path)) for each in stored.witnesses]
+        check_format(document, path, "witness file", newest=newest)
+        return contents(structure(document, kind, path))
     except InputError as error:
-        raise InputError(f"{error} Deleting the file forgets its witnesses.") from None
+        cause = error if str(path) in str(error) else f"{path}: {error}"
+        raise InputError(f"{cause} Deleting the file forgets its witnesses.") from None
 
 
 def save(path: Path, test: str, witness: Witness) -> None:
     """Put the witness first. One that is there already leaves the file as it is."""
     known = load(path)
     if all(_test_of(witness) != _test_of(other) for other in known):
-        kept = [each.to_json() for each in [witness, *known][:_MOST_KEPT]]
+        kept = [each.to_json() for each in [witness, *known][:MOST_KEPT]]
         write_json(path, attrs.asdict(_Stored(test=test, witnesses=kept), recurse=False))
 
 

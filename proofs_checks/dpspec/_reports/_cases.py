@@ -116,14 +116,11 @@ def _audit(report: "Report") -> Case:
 
 
 def _trace(report: "TraceReport") -> Case:
-    from dpspec.trace._internal import spent_words
+    from dpspec.trace._internal import gist
 
-    if report.findings:
-        first = report.findings[0]
-        return _case(report, f"{first.file}:{first.line}: {first.message}")
-    if spent := spent_words(report):
-        return _case(report, f"Claimed {report.claim}. Measured {spent.rstrip('.')}.")
-    return _case(report, (report.cause or "").partition("\n")[0])
+    if report.verdict in ("within-claim", "overspent"):
+        return _case(report, f"Claimed {report.claim}. Measured {gist(report)}.")
+    return _case(report, gist(report))
 
 
 def _case(report: "Report | TraceReport", message: str) -> Case:

@@ -1,6 +1,8 @@
 """What the other packages of dpspec use beyond the public names. Private."""
 
 from ._core.claim import PrivacyClaim
+from ._domains.base import Domain
+from ._file.inputs import Inputs
 from ._file.reader import chosen, read_audits
 from ._file.saved import read_replays
 from ._file.source import Source
@@ -11,10 +13,13 @@ from ._report.record_source import dataset_source
 from ._report.records import decode, encode, identity
 from ._report.report import Bin, Plot
 from ._report.wording import FLOAT_BITS_ADVICE, bound_words, dataset_lines, percent
+from ._sampling.batches import members_of
 
 __all__ = [
     "FLOAT_BITS_ADVICE",
     "Bin",
+    "Domain",
+    "Inputs",
     "Interruptions",
     "Plot",
     "PrivacyClaim",
@@ -28,6 +33,7 @@ __all__ = [
     "decode",
     "encode",
     "identity",
+    "members_of",
     "percent",
     "read_audits",
     "read_replays",

@@ -6,10 +6,10 @@ from typing import Any
 import click
 
 from dpspec._reports import ReportFiles
-from dpspec.audit._internal import chosen, read_audits
+from dpspec.audit._internal import read_audits
 
-from ._audit_running import budget_options, run_all
 from ._report_options import report_options
+from ._running import budget_options, run_all, selected
 from ._terminal import json_option
 
 
@@ -27,7 +27,5 @@ def command(
     This runs the code that the file names. Exits 1 if a claim is refuted, else 2 if one could not
     be tested.
     """
-    tasks = read_audits(file)
-    report_files.check(inputs=[path for task in tasks for path in task.source.files()])
-    positions = chosen([task.name for task in tasks], names, file)
-    return run_all([tasks[at] for at in positions], overrides, report_files, as_json=as_json)
+    tasks = selected(read_audits(file), names, file, report_files)
+    return run_all(tasks, overrides, report_files, as_json=as_json)

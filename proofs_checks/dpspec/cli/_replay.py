@@ -8,8 +8,8 @@ import click
 from dpspec._reports import ReportFiles
 from dpspec.audit._internal import Source, read_replays
 
-from ._audit_running import budget_options, run_all
 from ._report_options import report_options
+from ._running import budget_options, run_all
 from ._terminal import json_option, warn
 
 

@@ -1,4 +1,4 @@
-"""The options `--report`, `--junit` and `--html`, which `verify`, `audit` and `conform` share."""
+"""The options `--report`, `--junit` and `--html`, which the commands that check share."""
 
 import functools
 from collections.abc import Callable

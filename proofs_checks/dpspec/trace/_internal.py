@@ -5,11 +5,10 @@ from ._report.report import Finding, Place, Report
 from ._report.rows import Row, largest, rows_of, suspect_of
 from ._report.words import (
     confirmation_words,
+    gist,
     loss_words,
     place_words,
-    spent_words,
     suspect_words,
-    total_words,
     tried_words,
 )
 
@@ -20,14 +19,13 @@ __all__ = [
     "Row",
     "confirmation_words",
     "counted",
+    "gist",
     "largest",
     "loss_words",
     "place_words",
     "rows_of",
     "share_words",
-    "spent_words",
     "suspect_of",
     "suspect_words",
-    "total_words",
     "tried_words",
 ]

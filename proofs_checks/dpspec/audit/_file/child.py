@@ -1,4 +1,4 @@
-"""The process in which a mechanism is loaded and audited. See `supervisor` for its messages."""
+"""The process in which a mechanism is loaded and run. See `supervisor` for its messages."""
 
 import faulthandler
 import importlib
@@ -59,7 +59,7 @@ def main() -> None:
     stage = "The mechanism could not be loaded"
     try:
         with task.source.loaded(reply_seconds=task.time_limit) as functions:
-            stage = "The audit failed"
+            stage = f"The {task.kind} failed"
             send(started=True)
             send(report=task.run(functions, progress).to_json())
     except KeyboardInterrupt:

@@ -44,10 +44,13 @@ class _File:
     audit: Any = None
 
 
-def read_audits(path: Path) -> list[Audit]:
-    """Return the file's audits in order, or refuse the whole file for the first mistake in it."""
+def read_audits(path: Path, **defaults: Any) -> list[Audit]:
+    """Return the file's audits in order, or refuse the whole file for the first mistake in it.
+
+    The `defaults` are options for an audit that does not set them.
+    """
     tasks = [
-        _task(table, path.parent, f"{path}, audit #{number}")
+        _task(table, path.parent, f"{path}, audit #{number}", defaults)
         for number, table in enumerate(_tables(read_toml(path), path), start=1)
     ]
     counts = Counter(loosely(task.name) for task in tasks)
@@ -82,7 +85,7 @@ def _tables(document: dict[str, Any], path: Path) -> list[Any]:
     return listed if isinstance(listed, list) else [listed]
 
 
-def _task(table: object, folder: Path, where: str) -> Audit:
+def _task(table: object, folder: Path, where: str, defaults: dict[str, Any]) -> Audit:
     entry = structure(table, _Entry, where)
     try:
         source = Source(**entry.given("mechanism", "command", "extract")).placed_in(folder)
@@ -91,7 +94,7 @@ def _task(table: object, folder: Path, where: str) -> Audit:
         given = entry.given(*attrs.fields_dict(Options))
         if entry.command and not given.setdefault("batched", True):
             raise InputError("a `command` is always batched. Remove `batched = false`.")
-        options = Options(**given)
+        options = Options(**defaults | given)
     except InputError as error:
         raise InputError(f"{where}: {error}") from None
     name = (entry.name or "").strip() or str(source)

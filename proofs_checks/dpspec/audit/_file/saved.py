@@ -45,6 +45,13 @@ def _replay(saved: Report, source: Source) -> Replay:
 
 def _bodies(document: Any, path: Path) -> list[tuple[Any, str]]:
     check_format(document, path, "audit report")
+    is_trace = document.get("kind") == "trace-report" or document.get("traces")
+    if is_trace and not document.get("audits"):
+        raise InputError(
+            f"{path} holds traces, and `dpspec replay` tests an audit's witness. To check a "
+            "trace, make it again: run `dpspec trace FILE.toml`, or the test that made it. To try "
+            "its pair first, call trace(..., witnesses=[report.pair])."
+        )
     if "audits" not in document and "claim" in document:
         return [(document, str(path))]
     audits = document.get("audits")

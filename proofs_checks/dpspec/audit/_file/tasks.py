@@ -1,9 +1,9 @@
-"""One audit or replay, as plain values that can be sent to a child process."""
+"""One audit, replay or trace, as plain values that can be sent to a child process."""
 
 import abc
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar, Generic, TypeVar
 
 import attrs
 
@@ -20,9 +20,15 @@ _GRACE_SECONDS = 20.0
 # About a year: the timers take no infinity.
 _LONGEST_SECONDS = 3e7
 
+R = TypeVar("R")
+
 
 @attrs.frozen(kw_only=True)
-class Task(abc.ABC):
+class Task(abc.ABC, Generic[R]):
+    """Work that gives a report of type R. `kind` is its name in documents and messages."""
+
+    kind: ClassVar[str]
+
     name: str
     source: Source
     claim: PrivacyClaim
@@ -33,20 +39,39 @@ class Task(abc.ABC):
         """The seconds without progress after which it hangs, in code that cannot be interrupted."""
         return min(self.options.max_seconds + _GRACE_SECONDS, _LONGEST_SECONDS)
 
+    def obstacle(self) -> str | None:
+        """Say why there is no use in starting its process, if so."""
+        return None
+
     @abc.abstractmethod
-    def run(self, loaded: dict[str, Any], progress: Callable[[Progress], None]) -> Report:
+    def run(self, loaded: dict[str, Any], progress: Callable[[Progress], None]) -> R:
         """Return the report on the `mechanism` and `extract` that the source has loaded."""
 
     @abc.abstractmethod
-    def scope(self) -> tuple[str, str]:
-        """Return the relation and the domain, in words."""
+    def report(self, document: object) -> R:
+        """Return the report that its process sent as JSON."""
+
+    @abc.abstractmethod
+    def untested(self, cause: str, progress: dict[str, Any], *, interrupted: bool) -> R:
+        """Return the report of this task when its process gave none."""
 
     def stamp(self) -> dict[str, Any]:
         """Return the date, and the commit of the audit file's checkout."""
         return stamp(Path(self.source.folder))
 
+
+@attrs.frozen(kw_only=True)
+class _Sampling(Task[Report]):
+    kind: ClassVar[str] = "audit"
+
+    @abc.abstractmethod
+    def scope(self) -> tuple[str, str]:
+        """Return the relation and the domain, in words."""
+
+    def report(self, document: object) -> Report:
+        return attrs.evolve(Report.from_json(document), **self.stamp())
+
     def untested(self, cause: str, progress: dict[str, Any], *, interrupted: bool) -> Report:
-        """Return the report of this task when its process gave none."""
         relation, domain = self.scope()
         return Report(
             name=self.name,
@@ -68,7 +93,7 @@ class Task(abc.ABC):
 
 
 @attrs.frozen(kw_only=True)
-class Audit(Task):
+class Audit(_Sampling):
     inputs: Inputs
 
     def run(self, loaded: dict[str, Any], progress: Callable[[Progress], None]) -> Report:
@@ -81,7 +106,7 @@ class Audit(Task):
 
 
 @attrs.frozen(kw_only=True)
-class Replay(Task):
+class Replay(_Sampling):
     saved: Report
 
     def run(self, loaded: dict[str, Any], progress: Callable[[Progress], None]) -> Report:

@@ -88,6 +88,14 @@ def spent_words(report: "Report") -> str | None:
     return f"{words}, of which {loss_words(report, sum(there))} at {lead.where}"
 
 
+def gist(report: "Report") -> str:
+    """Return the one line that says most: the first finding, the loss, or the cause."""
+    if report.findings:
+        first = report.findings[0]
+        return f"{first.file}:{first.line}: {first.message}"
+    return spent_words(report) or (report.cause or "").partition("\n")[0]
+
+
 def suspect_words(suspect: Suspect) -> str:
     lead = f"Look first at {suspect.row.where}" if suspect.row else "No step stands out"
     return f"{lead}: {suspect.why}"

@@ -1,21 +1,22 @@
-"""What `dpspec audit` and `dpspec replay` share: running tasks, and reporting."""
+"""What `dpspec audit`, `replay` and `trace` share: running tasks, and reporting."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any, TypeVar
 
 import attrs
 import click
 
-from dpspec._reports import ReportFiles
-from dpspec.audit import Report
-from dpspec.audit._internal import Interruptions, Task, counting_interruptions, supervise
+from dpspec._reports import OUTCOMES, ReportFiles
+from dpspec.audit._internal import Interruptions, Task, chosen, counting_interruptions, supervise
 
 from ._terminal import print_json, progress, say
 
 Command = TypeVar("Command", bound=Callable[..., int])
+R = TypeVar("R")
 
-_COLOURS = {"violation": "red", "could-not-test": "yellow", "none-found": "green"}
+_COLOURS = {"failure": "red", "error": "yellow", "passed": "green"}
 
 
 def budget_options(command: Command) -> Command:
@@ -32,8 +33,16 @@ def budget_options(command: Command) -> Command:
     return command
 
 
+def selected(
+    tasks: Sequence[Task[Any]], names: Sequence[str], file: Path, files: ReportFiles
+) -> list[Task[Any]]:
+    """Return the named tasks of an audit file, or all. No report may replace the code of any."""
+    files.check(inputs=[path for task in tasks for path in task.source.files()])
+    return [tasks[at] for at in chosen([task.name for task in tasks], names, file)]
+
+
 def run_all(
-    tasks: Sequence[Task], overrides: dict[str, Any], files: ReportFiles, *, as_json: bool
+    tasks: Sequence[Task[Any]], overrides: dict[str, Any], files: ReportFiles, *, as_json: bool
 ) -> int:
     """Run the tasks in turn, print and write their reports, and return the exit status."""
     given = {key: value for key, value in overrides.items() if value is not None}
@@ -44,11 +53,12 @@ def run_all(
             reports.append(_run(task, interruptions))
             if not as_json:
                 _print(reports[-1])
-        audits = [
+        bodies = [
             report.to_json() | {"source": task.source.to_json(files.json)}
             for task, report in zip(tasks, reports, strict=True)
         ]
-        document = {"format": 1, "kind": "audit", "audits": audits}
+        kind = tasks[0].kind
+        document = {"format": 1, "kind": kind, f"{kind}s": bodies}
         verdicts = Counter(report.verdict for report in reports)
         try:
             files.write(document)
@@ -57,15 +67,18 @@ def run_all(
                 print_json(document)
     if not as_json and len(reports) > 1:
         say(", ".join(f"{count} {verdict}" for verdict, count in verdicts.items()) + ".")
-    return 1 if verdicts["violation"] else 2 if verdicts["could-not-test"] else 0
+    outcomes = {OUTCOMES[verdict] for verdict in verdicts}
+    return 1 if "failure" in outcomes else 2 if "error" in outcomes else 0
 
 
-def _run(task: Task, interruptions: Interruptions) -> Report:
+def _run(task: Task[R], interruptions: Interruptions) -> R:
     if interruptions.count:
         return task.untested("Interrupted before it began.", {}, interrupted=True)
+    if obstacle := task.obstacle():
+        return task.untested(obstacle, {}, interrupted=False)
     name = task.name
     with progress() as show:
-        show(f"{name}: loading")
+        show(f"{name}: {'tracing' if task.kind == 'trace' else 'loading'}")
         outcome = supervise(
             task,
             task.time_limit,
@@ -73,12 +86,12 @@ def _run(task: Task, interruptions: Interruptions) -> Report:
             interruptions,
         )
     if outcome.report is not None:
-        return attrs.evolve(Report.from_json(outcome.report), **task.stamp())
+        return task.report(outcome.report)
     cause = outcome.failure or ""
     return task.untested(cause, outcome.progress, interrupted=interruptions.count > 0)
 
 
-def _print(report: Report) -> None:
+def _print(report: Any) -> None:
     headline, _, details = str(report).partition("\n")
-    say(headline, colour=_COLOURS[report.verdict])
+    say(headline, colour=_COLOURS[OUTCOMES[report.verdict]])
     say(f"{details}\n" if details else "")
