@@ -278,6 +278,171 @@ def lines(df):
     yield df.age.max()  # mend
 def pipeline(df, rows):
     return list(lines(df))
+=== decorated helper with a scale from the data
+import functools
+def logged(f):
+    @functools.wraps(f)
+    def wrapper(*args, **kwargs):
+        return f(*args, **kwargs)
+    return wrapper
+@logged
+def noisy_sum(values, bound):
+    return laplace(values.sum(), bound)
+def pipeline(df, rows):
+    spread = df.cost.max() - df.cost.min()  # mend
+    return noisy_sum(df.cost, bound=spread)
+=== bounds for each column
+def pipeline(df, rows):
+    bounds = df[["age", "cost"]].max()  # mend
+    return [laplace(df[c].sum(), bounds[c]) for c in ["age", "cost"]]
+=== break on an exact count
+def pipeline(df, rows):
+    out = []
+    for limit in (20, 50, 100):
+        above = len(df[df.cost > limit])  # from
+        if above == 0:  # mend
+            break
+        out.append(laplace(above))
+    return out
+=== while loop on the data
+def pipeline(df, rows):
+    left, out = len(df), []
+    while left > 0:  # mend
+        out.append(laplace(1))
+        left -= 2
+    return out
+=== exact mean in a text
+def pipeline(df, rows):
+    total = laplace(df.cost.sum(), 100)
+    mean = df.age.mean()  # from
+    text = f"total {total}, mean age {mean}"  # mend
+    return {"text": text}
+=== filled by a helper
+def describe(df, out):
+    out["largest"] = df.cost.max()  # mend
+def pipeline(df, rows):
+    out = {"total": laplace(df.cost.sum(), 100)}
+    describe(df, out)
+    out["n"] = laplace(len(df))
+    return out
+=== keys tallied in a loop
+def pipeline(df, rows):
+    counts = {}
+    for row in rows:
+        counts[row["ward"]] = counts.get(row["ward"], 0) + 1  # from
+    out = {}
+    for ward, count in counts.items():  # mend
+        out[ward] = laplace(count)
+    return out
+=== filter in a comprehension
+def pipeline(df, rows):
+    counts = df.ward.value_counts().reindex(WARDS, fill_value=0)  # from
+    noisy = {w: laplace(counts[w]) for w in WARDS}
+    return {
+        w: value
+        for w, value in noisy.items()
+        if counts[w] > 0  # mend
+    }
+=== variance around the exact mean
+def pipeline(df, rows):
+    x = df.cost.clip(0, 100)
+    mean = x.mean()  # from
+    n = laplace(len(x))
+    squares = laplace((x ** 2).sum(), 10000)
+    variance = (
+        squares / n
+        - mean ** 2  # mend
+    )
+    return {"n": n, "variance": variance}
+=== noise on all but one entry
+def pipeline(df, rows):
+    counts = np.array([(df.ward == w).sum() for w in WARDS], dtype=float)  # from
+    for i in range(2):
+        counts[i] = laplace(counts[i])
+    return counts.tolist()  # mend
+=== caught exception
+def pipeline(df, rows):
+    counts = df.ward.value_counts()  # from
+    try:
+        rare = laplace(counts["c"])  # mend
+    except KeyError:
+        rare = 0
+    return [rare]
+=== label by an exact count
+def pipeline(df, rows):
+    n = df.shape[0]  # from
+    noisy = laplace(n)
+    if n >= 5:  # mend
+        label = "large"
+    else:
+        label = "small"
+    return {"n": noisy, "label": label}
+=== budget split by the number of groups
+def pipeline(df, rows):
+    groups = df.ward.nunique()  # mend
+    eps = 1.0 / groups
+    out = {}
+    for ward in WARDS:
+        out[ward] = laplace((df.ward == ward).sum(), epsilon=eps)
+    return out
+=== noise applied to each group
+def pipeline(df, rows):
+    sizes = df.groupby("ward").size()  # from
+    noisy = sizes.map(lambda n: laplace(n))  # mend
+    return noisy.to_dict()
+=== exact winner
+def pipeline(df, rows):
+    totals = df.groupby("ward").cost.sum().reindex(WARDS, fill_value=0)
+    noisy = laplace(totals.to_numpy(), 100)
+    best = totals.idxmax()  # from
+    return {"best": best, "total": noisy.max()}  # mend
+=== property on a class
+class Table:
+    def __init__(self, df):
+        self.df = df
+    @property
+    def bound(self):
+        return self.df.cost.max()  # mend
+    def total(self):
+        return laplace(self.df.cost.sum(), self.bound)
+def pipeline(df, rows):
+    return Table(df).total()
+=== normalised by the exact total
+def normalise(values, total):
+    return values / total  # mend
+def pipeline(df, rows):
+    counts = np.array([(df.ward == w).sum() for w in WARDS])
+    noisy = laplace(counts)
+    shares = normalise(noisy, counts.sum())  # from
+    return shares.tolist()
+=== zeroed in place
+def pipeline(df, rows):
+    counts = np.array([(df.ward == w).sum() for w in WARDS])  # from
+    noisy = laplace(counts)
+    noisy[counts == 0] = 0  # mend
+    return noisy.tolist()
+=== updated with exact values
+import contextlib
+def pipeline(df, rows):
+    report = {"total": laplace(df.cost.sum(), 100)}
+    with contextlib.nullcontext():
+        report.update(rows=len(df), source="wards")  # mend
+    return report
+=== a closure's scale
+def maker(bound):
+    def noisy(value):
+        return laplace(value, bound)
+    return noisy
+def pipeline(df, rows):
+    costs = sorted(row["cost"] for row in rows)
+    top = costs[-1]  # mend
+    noisy = maker(top)
+    return noisy(sum(costs))
+=== statements that share a line
+def pipeline(df, rows):
+    groups = df.groupby("ward"); counts = groups.size()  # from
+    if "c" not in counts: return [0]  # mend
+    return [laplace(counts["c"])]
 """
 CASES = dict(case.split("\n", 1) for case in PIPELINES.split("=== ")[1:])
 LARGER = pd.DataFrame(

@@ -2,7 +2,7 @@
 
 import itertools
 from collections import deque
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from decimal import Decimal
 from fractions import Fraction
 from types import GetSetDescriptorType, MemberDescriptorType, ModuleType
@@ -13,7 +13,7 @@ import numpy as np
 # A difference that lies past this many entries of a value is seen only if its length differs.
 MAX_ENTRIES = 2_000
 MAX_DEPTH = 5
-_ATOMS = {str, bytes, bool, int, type(None), range, Fraction, Decimal, date, timedelta}
+_ATOMS = {str, bytes, bool, int, type(None), range, Fraction, Decimal, date, datetime, timedelta}
 _COLLECTIONS: tuple[Any, ...] = (list, tuple, set, frozenset, deque)
 _LIBRARIES = ("pandas", "polars", "torch")
 _TABLES, _TENSORS = ("DataFrame", "Series"), ("Tensor", "Parameter")
@@ -49,8 +49,10 @@ class Fingerprint:
 
     def __init__(self, value: Any) -> None:
         self.entries, self.partial = 0, is_noise(value)
-        self.digest = hash(self._read(value, MAX_DEPTH))
-        self.shape = _shape(value)
+        try:
+            self.digest, self.shape = hash(self._read(value, MAX_DEPTH)), _shape(value)
+        except Exception:  # such as a sparse tensor
+            self.digest, self.shape, self.partial = 0, None, True
 
     def _read(self, value: Any, depth: int) -> Any:
         self.entries += 1

@@ -23,7 +23,10 @@ _MISSING = object()
 
 
 class Write(NamedTuple):
-    """A store to `target`. A parameter is stored by its caller, and `target` is the argument."""
+    """A store to `target`. A parameter is stored by its caller, and `target` is the argument.
+
+    If it is not known which argument, `target` is the whole call and `key` the parameter.
+    """
 
     event: "Event"
     target: Any
@@ -213,7 +216,8 @@ class _Call:
             if argument := given.get(name, self.node if spread or name not in names else None):
                 reads = [caller.reads.get(path_of(node)) for node in ast.walk(argument)]
                 noisy = any(map(_is_noisy, filter(None, reads)))
-                self._bind(frame, name, Write(caller, argument, is_argument=True, noisy=noisy))
+                key = None if name in given else repr(name)
+                self._bind(frame, name, Write(caller, argument, key, is_argument=True, noisy=noisy))
 
     def _bind(self, frame: FrameType, name: str, write: Write) -> None:
         if name in frame.f_code.co_varnames or name in frame.f_code.co_cellvars:
@@ -237,13 +241,14 @@ class _Call:
         if statement.is_for and last and _lies_in(last.statement, statement):
             event.reads = self.latest[statement].reads  # a loop reads what it runs over once
         else:
-            event.reads = {p: read for p in statement.reads if (read := self._read(frame, p))}
+            reads = {path: self._read(frame, path, used) for path, used in statement.reads.items()}
+            event.reads = {path: read for path, read in reads.items() if read}
         event.noisy = any(map(_is_noisy, event.reads.values()))
         if statement.is_conditional:
             self.before = {node: self._state(frame, node) for node in statement.stores}
         self.event = self.latest[statement] = history.events[key] = event
 
-    def _read(self, frame: FrameType, path: Path) -> Read | None:
+    def _read(self, frame: FrameType, path: Path, used: bool) -> Read | None:
         value, owner, followed = _look_up(frame, path)
         if value is _MISSING:
             return None
@@ -256,7 +261,8 @@ class _Call:
         change = history.changes.get(id(value), (None, None))[1]
         if not (is_local or store or binding or change):
             return None  # it was there before the run, so it does not come from the data
-        return Read(history.fingerprint(value), store or binding, change, is_noise(value))
+        content = history.fingerprint(value if used else None)
+        return Read(content, store or binding, change, is_noise(value))
 
     def _state(self, frame: FrameType, store: ast.expr) -> int:
         path = path_of(store) or _changed_by(store)

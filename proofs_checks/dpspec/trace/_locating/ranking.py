@@ -43,6 +43,8 @@ def _places(ways: Iterable[Way], rank: Callable[[Way], list[Hop]]) -> list[Place
     # A report without a line is better than none.
     with contextlib.suppress(Exception):
         for way in itertools.islice(ways, MAX_WAYS):
+            if places and not any(hop.expression or hop.is_branch for hop in way):
+                continue  # the step or the return itself, which is named if nothing else is
             # A line that only passes a variable to a function is no place to mend.
             kept = tuple(hop for hop in way if not (hop.is_exact and path_of(hop.expression)))
             for hop in rank(kept):
@@ -97,7 +99,7 @@ def _operands(event: Event, node: Any, what: str) -> list[Any]:
         values = node.args[:1] or [k.value for k in node.keywords if k.arg in ("loc", "value")]
         noise = [*node.args, *(keyword.value for keyword in node.keywords), node.func]
         noise = [operand for operand in noise if operand not in values]
-    elif node is None:
+    elif not isinstance(node, ast.BinOp | ast.AugAssign):
         return event.statement.parts
     else:
         sides = (
@@ -148,7 +150,11 @@ def _origin(way: Way) -> int:
             return index
         if words & SIZES and not any(_words(later) & _LABELS for later in following):
             return index
-    return len(way) - 1
+    # Failing those, the first place where a number is made from something larger.
+    made = [
+        index for index in range(1, len(way)) if way[index - 1].is_number > way[index].is_number
+    ]
+    return made[0] if made else len(way) - 1
 
 
 def _takes(way: Way) -> bool:

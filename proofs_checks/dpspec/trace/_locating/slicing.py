@@ -22,6 +22,7 @@ class Hop(NamedTuple):
     line: int
     expression: Any = None
     source: Any = None  # the variable or call in `expression` that differs
+    is_number: bool = False  # `source` is one, rather than a table
     is_branch: bool = False
     is_change: bool = False  # it stores into an object, rather than naming a value
     is_exact: bool = False  # an argument without noise, though its statement may have some
@@ -77,14 +78,16 @@ class Slicer:
         tests = [n.test for n in ast.walk(root) if isinstance(n, ast.IfExp)]
         tested = {node for test in tests for node in ast.walk(test)}
         for node, rest, within in self._used(one, other, root, keys, root):
-            hop = Hop(one, node.lineno, within, node, **kind)
+            results, read = _results(one, node), one.reads.get(path_of(node))
+            is_number = any(used and used.value.shape == () for used in (*results, read))
+            hop = Hop(one, node.lineno, within, node, is_number, **kind)
             onward = (*way, hop._replace(is_branch=True) if node in tested else hop)
-            if isinstance(node, ast.Call):
+            if results:
                 for ours, theirs in _differing_results(one, other, node):
                     yield from self.returned(ours, theirs, rest, onward)
                 continue
             path = path_of(node)
-            if (read := one.reads.get(path)) and (again := other.reads.get(path)):
+            if read and (again := other.reads.get(path)):
                 differs = read.value.digest != again.value.digest
                 if differs:
                     self.seen.add(visit)
@@ -98,17 +101,17 @@ class Slicer:
         """Yield the variables and watched calls in an expression, but none that noise covers."""
         if (node in one.steps and node in other.steps) or _is_same_size(one, other, node):
             return
-        if path := path_of(node):
+        if _results(one, node) and isinstance(node, ast.Call | ast.Attribute):
+            yield node, keys, within
+            if _is_explained(one, other, node):
+                return
+        if (path := path_of(node)) and not any(_results(one, n) for n in ast.walk(node)):
             if source := one.statement.inner.get(path[0]):
                 if node not in ast.walk(source):
                     yield from self._used(one, other, source, (), within)
             elif isinstance(node.ctx, ast.Load) or isinstance(within, ast.AugAssign):
                 yield node, keys, within
             return
-        if isinstance(node, ast.Call) and _results(one, node):
-            yield node, keys, within
-            if _is_explained(one, other, node):
-                return
         if isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Constant):
             keys = (repr(node.slice.value), *keys)
         entries = _entries(node)
@@ -132,7 +135,8 @@ class Slicer:
                 found = True
                 yield longer
         if differs and not found:
-            yield way
+            writer = read.binding.event if read.binding and not read.binding.is_argument else None
+            yield (*way, Hop(writer, writer.statement.line)) if writer else way
 
     def _written(
         self, one: Write | None, other: Write | None, keys: Keys, way: Way, is_change: bool
@@ -140,10 +144,10 @@ class Slicer:
         self.visits += 1
         writes = [write for write in (one, other) if write and self.visits < MAX_VISITS]
         if one and other and one.is_argument and one.target is other.target:
-            exact = not one.noisy
-            yield from self.expression(
-                one.event, other.event, one.target, keys, way, is_exact=exact
-            )
+            exact, given = not one.noisy, one.target
+            if one.key:
+                given, keys = _arguments(given), (one.key, *keys)
+            yield from self.expression(one.event, other.event, given, keys, way, is_exact=exact)
             return
         writes = [write for write in writes if not write.is_argument]
         same = one and other and one.event.key == other.event.key
@@ -181,7 +185,7 @@ def _results(event: Event, node: Any) -> list[Result]:
     return [result for result in event.results if result.node is node]
 
 
-def _is_explained(one: Event, other: Event, node: ast.Call) -> bool:
+def _is_explained(one: Event, other: Event, node: Any) -> bool:
     """Is all that a call gives back seen in its watched functions, whatever its arguments?"""
     ours, theirs = _results(one, node), _results(other, node)
     return len(ours) == len(theirs) and (ours[0].is_direct or ours[0].event.noisy)
@@ -204,6 +208,12 @@ def _changes(read: Read) -> dict[Any, Write]:
     return found
 
 
+def _arguments(call: Any) -> ast.Tuple:
+    """Return what goes into a call or an operator, keywords first."""
+    parts: list[Any] = [*getattr(call, "keywords", ()), *ast.iter_child_nodes(call)]
+    return ast.Tuple(parts)
+
+
 def _without_receiver(part: Any, target: Any) -> ast.Tuple:
     """Return what a change brings to an object. Earlier changes are followed on their own."""
     if isinstance(target, ast.Call):
@@ -217,4 +227,5 @@ def _entries(node: Any) -> dict[str, Any]:
         return {repr(key.value): value for key, value in pairs if isinstance(key, ast.Constant)}
     if isinstance(node, ast.Tuple | ast.List) and hasattr(node, "lineno"):
         return {repr(index): value for index, value in enumerate(node.elts)}
-    return {repr(keyword.arg): keyword.value for keyword in getattr(node, "keywords", ())}
+    children = ast.iter_child_nodes(node)
+    return {repr(child.arg): child.value for child in children if isinstance(child, ast.keyword)}

@@ -26,7 +26,7 @@ class Statement:
         self.is_for = False
         self.is_conditional = False  # as `if c: x = 1` is, where a line does not tell what ran
         self.parts: list[Any] = []
-        self.reads: set[Path] = set()
+        self.reads: dict[Path, bool] = {}  # false for a list or a table that is only added to
         self.inner: dict[str, ast.expr] = {}  # what a comprehension's variable ranges over
         self.stores: list[ast.expr] = []
         self.operations: list[Any] = []
@@ -43,8 +43,8 @@ class Statement:
                 continue
             is_store = type(getattr(node, "ctx", None)) in (ast.Store, ast.Del)
             if path and node not in owners and (not is_store or isinstance(part, ast.AugAssign)):
-                self.reads.add(path)
-            if isinstance(node, ast.Call | ast.BinOp | ast.AugAssign):
+                self.reads[path] = self.reads.get(path, False) or not _only_grows(node, part)
+            if isinstance(node, ast.Call | ast.BinOp | ast.AugAssign | ast.Attribute):
                 self.operations.append(node)
             if is_store:
                 self.stores.append(node)
@@ -52,12 +52,20 @@ class Statement:
             self.stores.append(part.value)
 
     def operation_at(self, position: tuple[int | None, ...]) -> Any:
-        """Return the call or sum that an instruction belongs to."""
+        """Return the call, sum or attribute that an instruction belongs to."""
         line, last, column, end = position
         ending = [n for n in self.operations if (n.end_lineno, n.end_col_offset) == (last, end)]
         exact = [n for n in ending if (n.lineno, n.col_offset) == (line, column)]
         # A method call that spans lines is said to start at the method's name.
         return next(iter(exact or ending[::-1]), None)
+
+
+def _only_grows(node: Any, part: Any) -> bool:
+    """Is `part` `node.append(...)` or `node[key] = ...`? To read `node` then would be quadratic."""
+    if isinstance(part, ast.Expr) and isinstance(part.value, ast.Call):
+        return getattr(part.value.func, "attr", "") == "append" and node is part.value.func
+    targets = getattr(part, "targets", ())
+    return any(isinstance(target, ast.Subscript) and target.value is node for target in targets)
 
 
 def _split(block: list[Any], loop: Statement | None, found: dict[int, Statement]) -> None:
@@ -87,7 +95,7 @@ def _head(node: Any) -> Iterator[Any]:
     yield from filter(None, (getattr(node, name, None) for name in ("test", "subject", "guard")))
 
 
-@lru_cache(maxsize=32)
+@lru_cache(maxsize=256)  # both runs must be given the same nodes
 def _functions(source: str) -> list[ast.FunctionDef | ast.Lambda]:
     try:
         tree = ast.parse(source)
