@@ -143,7 +143,7 @@ def test_a_strategy_may_raise_at_its_extremes():
         (lambda: pairs([([0], [0])]), "the same"),
         (lambda: pairs([[0], [0, 1]]), "not a pair"),
         (lambda: pairs([(0, 1)]), "not a dataset"),
-        (lambda: pairs([(pd.DataFrame({"x": [0]}), pd.DataFrame({"y": [0]}))]), "its rows"),
+        (lambda: pairs([(pd.DataFrame({"x": [0]}), pd.DataFrame({"y": [0]}))]), "same columns"),
         (lambda: datasets(st.booleans(), include=pd.DataFrame({"x": [0]})), "its rows"),
         (lambda: st.booleans(), "no domain"),
     ],

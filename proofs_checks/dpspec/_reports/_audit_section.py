@@ -6,7 +6,14 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from dpspec.audit import Report, Witness
-from dpspec.audit._internal import FLOAT_BITS_ADVICE, Plot, bound_words, dataset_source, percent
+from dpspec.audit._internal import (
+    FLOAT_BITS_ADVICE,
+    Plot,
+    bound_words,
+    dataset_source,
+    pair_cells,
+    percent,
+)
 
 from . import _charts
 from ._markup import Child, facts, tag, versions_words
@@ -29,12 +36,22 @@ def audit_section(report: Report) -> list[Child]:
     return [*parts, facts(_run_facts(report))]
 
 
-def _witness_facts(witness: Witness, confidence: float) -> Iterator[tuple[str, Child]]:
+def _inputs(witness: Witness) -> Iterator[tuple[str, Child]]:
+    if witness.frame and (cells := pair_cells(witness.first, witness.second)):
+        header = tag("tr", *(tag("th", name) for name in cells[0]))
+        rows = (tag("tr", *(tag("td", cell) for cell in line)) for line in cells[1:])
+        yield "Rows", f"{len(witness.first):,} in the first, {len(witness.second):,} in the second"
+        yield "Both inputs", tag("table", header, *rows)
+        return
     for name, records in (("First input", witness.first), ("Second input", witness.second)):
         text = dataset_source(records)
         if len(text) > _LONGEST_DATASET:
             text = f"{text[:_LONGEST_DATASET]} … ({len(records):,} in all)"
         yield name, tag("code", text)
+
+
+def _witness_facts(witness: Witness, confidence: float) -> Iterator[tuple[str, Child]]:
+    yield from _inputs(witness)
     yield "Event", tag("code", witness.event.words)
     hits = f"{witness.first_hits:,} times on the first and {witness.second_hits:,} on the second"
     yield "It happened", f"{hits}, in {witness.draws:,} fresh draws on each"

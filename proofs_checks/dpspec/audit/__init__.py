@@ -3,6 +3,7 @@
 from ._api import assert_private, audit, replay
 from ._domains.datasets import datasets, people
 from ._domains.named import pairs
+from ._domains.tables import tables
 from ._domains.vectors import vectors
 from ._report.report import Report, Witness
 
@@ -15,5 +16,6 @@ __all__ = [
     "pairs",
     "people",
     "replay",
+    "tables",
     "vectors",
 ]

@@ -12,9 +12,10 @@ from dpspec.definitions._internal import brief
 
 from ._core.claim import PrivacyClaim
 from ._domains.base import Domain
-from ._domains.named import pairs
+from ._domains.named import Named
 from ._options import Options
 from ._real import real
+from ._report.frames import categories_of
 from ._report.records import opaque_part
 from ._report.report import Progress, Report, Witness
 from ._report.snippet import repeating_snippet
@@ -54,8 +55,8 @@ def audit(
     at most 1 - `confidence`, over the whole audit. Ctrl-C returns a report of what was done.
 
     Args:
-        mechanism: takes a list and returns anything; an exception counts as an output.
-        domain: from `datasets`, `people`, `vectors` or `pairs`.
+        mechanism: takes a list or a frame, and returns anything; an exception counts as an output.
+        domain: from `datasets`, `people`, `tables`, `vectors` or `pairs`.
         epsilon, delta: the claim. Pass `rho` instead for zCDP, or `mu` for Gaussian DP.
         curve: the claim as (ε, δ) points, a function from ε to δ, or an accountant from Opacus or
             dp_accounting. The point that is easiest to refute is tested.
@@ -73,8 +74,8 @@ def audit(
     """
     if not isinstance(domain, Domain):
         raise InputError(
-            f"{brief(domain)} is no domain. Pass datasets(strategy), people(...), vectors(...) "
-            "or pairs([...])."
+            f"{brief(domain)} is no domain. Pass datasets(strategy), people(...), tables(...), "
+            "vectors(...) or pairs([...])."
         )
     saved = list(witnesses) if isinstance(witnesses, Iterable) else [None]
     if not all(isinstance(witness, Witness) for witness in saved):
@@ -127,7 +128,9 @@ def replay(
     witness = report.witness
     if witness is None:
         raise InputError(f"The report on {report.name} has no witness to replay. Audit it anew.")
-    if (part := opaque_part([witness.first, witness.second])) is not None:
+    if (
+        part := opaque_part([witness.first, witness.second, categories_of(witness.frame)])
+    ) is not None:
         raise InputError(
             f"The witness holds {brief(part)}, which was stored only as text. "
             "Rebuild the two datasets, and audit them with pairs([(first, second)])."
@@ -148,7 +151,8 @@ def replay(
         scheduler=scheduler,
         seed=seed,
     )
-    job, domain = Job(mechanism, options.batched, extract), pairs([(witness.first, witness.second)])
+    job = Job(mechanism, options.batched, extract)
+    domain = Named([(witness.first, witness.second)], witness.frame)
     title = report.name if name is None else name
     again = run(
         lambda schedule: schedule.replay(witness), job, domain, claim, options, title, progress

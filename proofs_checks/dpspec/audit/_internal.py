@@ -12,7 +12,8 @@ from ._real import real
 from ._report.record_source import dataset_source
 from ._report.records import decode, encode, identity
 from ._report.report import Bin, Plot
-from ._report.wording import FLOAT_BITS_ADVICE, bound_words, dataset_lines, percent
+from ._report.row_words import dataset_lines, pair_cells, pair_lines
+from ._report.wording import FLOAT_BITS_ADVICE, bound_words, percent
 from ._sampling.batches import members_of
 
 __all__ = [
@@ -34,6 +35,8 @@ __all__ = [
     "encode",
     "identity",
     "members_of",
+    "pair_cells",
+    "pair_lines",
     "percent",
     "read_audits",
     "read_replays",

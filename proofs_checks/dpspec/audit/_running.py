@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
+import attrs
 import numpy as np
 
 from dpspec.audit._core.errors import CouldNotTest
@@ -73,6 +74,16 @@ def _unseeded() -> Iterator[None]:
         np.random.set_state(states[1])
 
 
+def _with_frames(job: Job, domain: Domain) -> Job:
+    if domain.frame is None:
+        return job
+    from dpspec.protocol import ProgramMechanism
+
+    # Another program can be sent only the rows.
+    takes_rows = isinstance(job.mechanism, ProgramMechanism)
+    return job if takes_rows else attrs.evolve(job, frame=domain.frame)
+
+
 def _executor(job: Job, options: Options) -> Executor:
     if options.workers == 1 and options.scheduler is None:
         return LocalExecutor(job)
@@ -101,6 +112,7 @@ def run(
         # Before the budget's clock starts, since each can take a second.
         importlib.import_module("scipy.special")
         next(domain.pairs(random.Random(0)), None)
+        job = _with_frames(job, domain)
         if failure is None:
             with _unseeded(), contextlib.closing(_executor(job, options)) as executor:
                 schedule = Schedule(domain, claim, options, executor, on_draw)

@@ -10,22 +10,22 @@ from typing import TYPE_CHECKING, Any
 from dpspec.definitions import InputError
 from dpspec.definitions._internal import brief
 
-from .base import Chain, Domain, Pair, early, one_of, refuse_frame, whole_number
+from .base import Chain, Domain, Pair, early
 from .layouts import Layouts
+from .moves import Moves
+from .shrinks import shrinks
+from .sized import Sized, listed_records
+from .space import Member, Neighbours
 from .spelling import Change, Sizes, repeated
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
 
+    from .record_space import RecordSpace
     from .records import Collected
 
-MAX_TRIED_SIZE = 200_000
-MAX_INCLUDED = 10_000
-_DEFAULT_MAX_SIZE = 20
 _MAX_RANDOM_PERSONS = 100
 _MAX_SOURCE_LENGTH = 1000
-# After this many proposals in a row that are no neighbours, a source is taken to have run dry.
-_MAX_REFUSALS = 500
 
 
 def datasets(
@@ -61,9 +61,7 @@ def people(
     return People(records, relation, min_size, max_size, include, max_records)
 
 
-class Datasets(Domain):
-    _max_records = 1
-
+class Datasets(Sized):
     def __init__(
         self, strategy: Any, relation: str, least: int, most: int | None, include: Iterable[Any]
     ) -> None:
@@ -74,27 +72,9 @@ class Datasets(Domain):
                 f"{brief(strategy)} is no Hypothesis strategy. Describe one record, such as with "
                 "st.floats(0, 1) or st.sampled_from([...])."
             )
-        refuse_frame(include, "a list to include")
-        if isinstance(include, str | bytes) or not isinstance(include, Iterable):
-            raise InputError(f"include={brief(include)} is no list. Pass a list of records.")
         self._strategy = strategy
-        self._include = list(itertools.islice(include, MAX_INCLUDED + 1))
-        if len(self._include) > MAX_INCLUDED:
-            raise InputError(f"include has over {MAX_INCLUDED:,} records. Pass fewer.")
-        self.relation = one_of(relation, "relation", ("replace", "add-remove"))
-        self._adds = self.relation == "add-remove"
-        self._least = whole_number(least, "min_size", 0)
-        smallest = self._least + 1 if self._adds else max(self._least, 1)
-        self._most = (
-            max(_DEFAULT_MAX_SIZE, smallest) if most is None else whole_number(most, "max_size", 0)
-        )
-        if self._most < smallest:
-            raise InputError(
-                f"Sizes {least} to {most} hold no neighbours under '{relation}'. "
-                f"Pass a max_size of {smallest} or more."
-            )
-        if self._least >= MAX_TRIED_SIZE:
-            raise InputError(f"min_size={least} is too large. Keep it below {MAX_TRIED_SIZE:,}.")
+        self._include = listed_records(include)
+        super().__init__(relation, least, most)
 
     def __str__(self) -> str:
         return f"lists of {self._least:,} to {self._most:,} records from {self._source}"
@@ -107,20 +87,8 @@ class Datasets(Domain):
         return re.sub(r" at 0x[0-9a-fA-F]+", "", text)[:_MAX_SOURCE_LENGTH]
 
     @property
-    def _most_tried(self) -> int:
-        return min(self._most, MAX_TRIED_SIZE // self._max_records)
-
-    @property
     def _sizes(self) -> Sizes:
         return Sizes(self._least, self._most_tried, self._adds)
-
-    def _fits(self, size: int) -> bool:
-        return self._least <= size <= self._most
-
-    def caveats(self) -> tuple[str, ...]:
-        if self._most > self._most_tried:
-            return (f"No size above {self._most_tried:,} was tried.",)
-        return ()
 
     @cached_property
     def _collected(self) -> "Collected":
@@ -161,15 +129,6 @@ class Datasets(Domain):
             return False
         return set(Change.between(first, second).pair) == {first, second}
 
-    def _valid(self, proposals: Iterator[Pair]) -> Iterator[Pair]:
-        refused = 0
-        for pair in proposals:
-            refused = 0 if self.are_neighbours(*pair) else refused + 1
-            if refused == 0:
-                yield pair
-            elif refused > _MAX_REFUSALS:
-                return
-
     def pairs(self, random: Random) -> Iterator[Pair]:
         if len(self._layouts.ascending) == 1 and not self._adds:
             raise InputError(
@@ -187,6 +146,35 @@ class Datasets(Domain):
     def simpler(self, pair: Pair) -> Iterator[Pair]:
         return self._valid(self._layouts.simpler(pair))
 
+    @cached_property
+    def _space(self) -> "RecordSpace":
+        from .record_space import RecordSpace
+
+        return RecordSpace(self._records)
+
+    def _rows_of(self, member: str) -> Member:
+        return tuple(self._space.rows[ord(record)] for record in member)
+
+    def _member_of(self, rows: Member) -> str:
+        return "".join(row[-1] for row in rows)
+
+    def _neighbours(self, pair: Pair) -> Neighbours:
+        change = Change.between(*pair)
+        shared = tuple(map(self._rows_of, change.before + change.after))
+        return Neighbours(shared, len(change.before), *map(self._rows_of, (change.old, change.new)))
+
+    def _pair(self, pair: Neighbours) -> Pair:
+        first, second = ("".join(map(self._member_of, pair.side(x))) for x in (pair.old, pair.new))
+        return first, second
+
+    def tweaks(self, pair: Pair, random: Random) -> Iterator[Pair]:
+        moves = Moves(self._space, self._limits, random).around(self._neighbours(pair))
+        return self._valid(map(self._pair, moves), apart_from=pair)
+
+    def shrinks(self, pair: Pair) -> Iterator[Pair]:
+        simple = shrinks(self._neighbours(pair), self._space, self._limits)
+        return self._valid(map(self._pair, simple), apart_from=pair)
+
 
 class People(Datasets):
     """Here a member of a dataset is a person: spelt with one character for each of their rows."""
@@ -201,12 +189,7 @@ class People(Datasets):
         max_records: int,
     ) -> None:
         super().__init__(strategy, relation, least, most, include)
-        self._max_records = whole_number(max_records, "max_records", 1)
-        if self._max_records * (self._least + 1) > MAX_TRIED_SIZE:
-            raise InputError(
-                f"max_records={max_records} makes datasets of over {MAX_TRIED_SIZE:,} rows. "
-                "Lower it, or min_size."
-            )
+        self._allow_rows(max_records, "max_records")
 
     def __str__(self) -> str:
         return (
@@ -257,6 +240,12 @@ class People(Datasets):
         single = self._collected.structure.spelt(self._member)
         varied = list(map(self._member, self._varied_persons()))
         return Layouts(by_size, self._sizes, single.lines, single.tables, varied)
+
+    def _rows_of(self, member: str) -> Member:
+        return super()._rows_of(member and self._persons[ord(member)])
+
+    def _member_of(self, rows: Member) -> str:
+        return self._member(super()._member_of(rows))
 
     def data(self, key: str) -> list[Any]:
         persons = [self._persons[ord(member)] for member in key]

@@ -5,16 +5,29 @@ from functools import cached_property
 from random import Random
 from typing import Any
 
+from dpspec.audit._sampling.frames import FrameType
 from dpspec.definitions import InputError
 from dpspec.definitions._internal import brief
 
 from .base import Domain, Pair, refuse_frame
+from .dtypes import check_buildable, library_of
+from .given_frames import as_one_type
 from .identity import Index, identity
 
 
 def pairs(neighbours: Iterable[tuple[Iterable[Any], Iterable[Any]]]) -> Domain:
-    """Return the domain of exactly these neighbours. Each pair is tried in both orders."""
-    return Named(neighbours)
+    """Return the domain of exactly these neighbours. Each pair is tried in both orders.
+
+    The sides are lists of records, or else all DataFrames, which the mechanism then gets.
+    """
+    listed = _listed(neighbours, "a list of pairs")
+    sides = [_listed(pair, "a pair of datasets") for pair in listed]
+    frames = [side for pair in sides for side in pair]
+    if not any(map(library_of, frames)):
+        return Named(sides)
+    frame, rows, caveats = as_one_type(frames)
+    in_order = iter(rows)
+    return Named([[next(in_order) for _ in pair] for pair in sides], frame, caveats)
 
 
 def _listed(value: Any, what: str) -> list[Any]:
@@ -29,7 +42,10 @@ def _listed(value: Any, what: str) -> list[Any]:
 class Named(Domain):
     relation = "named pairs"
 
-    def __init__(self, neighbours: Any) -> None:
+    def __init__(
+        self, neighbours: Any, frame: FrameType | None = None, caveats: tuple[str, ...] = ()
+    ) -> None:
+        self._frame, self._caveats = frame, caveats
         self._inputs: list[list[Any]] = []
         self._keys: dict[Hashable, int] = {}
         self._pairs: dict[Pair, None] = {}
@@ -43,6 +59,15 @@ class Named(Domain):
             self._pairs[first, second] = None
         if not self._pairs:
             raise InputError("pairs() got no pair. Pass some, as in pairs([([0], [0, 1])]).")
+        if frame is not None:
+            check_buildable(frame, [row for rows in self._inputs for row in rows])
+
+    @property
+    def frame(self) -> FrameType | None:
+        return self._frame
+
+    def caveats(self) -> tuple[str, ...]:
+        return self._caveats
 
     def _add(self, data: list[Any]) -> int:
         key = self._keys.setdefault(tuple(map(identity, data)), len(self._inputs))

@@ -3,7 +3,7 @@
 import contextlib
 import time
 from collections import Counter
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -23,6 +23,7 @@ from .twins import Twins
 
 # Lowering either would lose records that saved witnesses hold.
 _ORDINARY_DRAWS, _EXTREME_DRAWS = 60, 360
+_ORDINARY_CELLS = 20
 _MAX_SECONDS_OF_DRAWS = 3.0
 # Any record may be drawn this often by chance, so only a higher count marks an extreme one.
 _CHANCE_REPEATS = 3
@@ -54,20 +55,11 @@ def collect(
     The seed is fixed, so that the records of a saved witness turn up again for as long as the
     strategy allows them.
     """
-    # In a thread of its own, or an enclosing @given would fail a health check.
-    with ThreadPoolExecutor(1) as pool:
-        try:
-            ordinary, extreme, structure = pool.submit(_draw_all, strategy, rows_each).result()
-            twins = Twins(
-                [*ordinary, *extreme], lambda: pool.submit(_ordinary_records, strategy).result()
-            )
-        except CouldNotTest:
-            raise
-        except Exception as error:
-            raise InputError(
-                f"The strategy gave no records: {type(error).__name__}: {error} "
-                "Mend it, or loosen its filter."
-            ) from error
+    with _drawing() as pool:
+        ordinary, extreme, structure = pool.submit(_draw_all, strategy, rows_each).result()
+        twins = Twins(
+            [*ordinary, *extreme], lambda: pool.submit(_ordinary_records, strategy).result()
+        )
     by_count = _commonest_first(extreme, ordinary)
     covering = covering_records(ordinary[0], by_count)
     # Last come the objects that differ from an earlier one only in their address.
@@ -92,6 +84,33 @@ def collect(
         Index(distinct, built),
         twins,
     )
+
+
+def cell_values(strategy: st.SearchStrategy[Any]) -> list[Any]:
+    """Return values for one column of a table: the simplest first, and with repeats."""
+
+    def draw() -> list[Any]:
+        ordinary = _ordinary_records(strategy, _ORDINARY_CELLS)
+        check_steering()
+        return [*ordinary, *extreme_records(strategy, _EXTREME_DRAWS, _MAX_SECONDS_OF_DRAWS)]
+
+    with _drawing() as pool:
+        return pool.submit(draw).result()
+
+
+@contextlib.contextmanager
+def _drawing() -> Iterator[ThreadPoolExecutor]:
+    # In a thread of its own, or an enclosing @given would fail a health check.
+    with ThreadPoolExecutor(1) as pool:
+        try:
+            yield pool
+        except CouldNotTest:
+            raise
+        except Exception as error:
+            raise InputError(
+                f"The strategy gave no records: {type(error).__name__}: {error} "
+                "Mend it, or loosen its filter."
+            ) from error
 
 
 def _each_once(describe: Callable[[Any], Hashable], records: list[Any]) -> list[Hashable]:
@@ -125,13 +144,13 @@ def _draw_all(
     return ordinary, extreme, grid.structure(rows_each)
 
 
-def _ordinary_records(strategy: st.SearchStrategy[Any]) -> list[Any]:
+def _ordinary_records(strategy: st.SearchStrategy[Any], count: int = _ORDINARY_DRAWS) -> list[Any]:
     ordinary: list[Any] = []
     times: list[float] = []
 
     @seed(0)
     @settings(
-        max_examples=_ORDINARY_DRAWS,
+        max_examples=count,
         database=None,
         deadline=None,
         derandomize=False,

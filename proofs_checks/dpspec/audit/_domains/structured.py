@@ -9,6 +9,7 @@ import attrs
 from .spelling import Sizes, Spelt, repeated
 
 Member = TypeVar("Member")
+T = TypeVar("T")
 # Enough filler to fit a model to, and so little that one record still moves it.
 _FEW = 8
 _TABLE_CHANGES = 3
@@ -45,7 +46,7 @@ class Structure(Generic[Member]):
         )
 
 
-def in_turn(families: Iterable[Iterator[Spelt]]) -> Iterator[Spelt]:
+def in_turn(families: Iterable[Iterator[T]]) -> Iterator[T]:
     return filter(None, itertools.chain.from_iterable(itertools.zip_longest(*families)))
 
 

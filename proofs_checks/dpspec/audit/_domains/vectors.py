@@ -10,7 +10,8 @@ from typing import Any
 from dpspec.audit._real import real
 from dpspec.definitions import InputError
 
-from .base import Domain, Pair, chosen, flag, one_of, whole_number
+from .base import Domain, Pair, chosen, early, flag, one_of, whole_number
+from .shrinks import cuts
 
 Vector = tuple[float, ...]
 MAX_LENGTH = 100_000
@@ -25,6 +26,8 @@ _BASE_SHARES = {"constant": 0.3, "two runs": 0.2, "one odd entry": 0.2, "mixed":
 _LINF_SHARES = {"two runs": 0.4, "one odd entry": 0.2, "mixed": 0.4}
 _L1_SHARES = {"one entry": 0.7, "shared": 0.3}
 _VARIANT_SHARES = {"new level": 0.3, "reversed move": 0.7}
+_TWEAK_SHARES = {"move": 0.5, "level": 0.35, "new base": 0.07, "new moves": 0.08}
+_MAX_REFUSALS = 500
 # Short vectors have few kinds of neighbour, and more pairs would only dilute the draws.
 _MIN_PAIRS, _PAIRS_AN_ENTRY, _MAX_PAIRS = 60, 12, 400
 _MAX_ENTRIES_PROPOSED = 4_000_000
@@ -210,6 +213,54 @@ class Vectors(Domain):
             columns.append([self._inside(start + k * move) for k in (0, 1, -side, side + 1)])
         first, second, before, after = zip(*columns, strict=True)
         return ((first, second), (before, after)) if self.are_neighbours(first, second) else None
+
+    def _paired(self, base: Sequence[float], moves: Sequence[float], known: Pair) -> Pair | None:
+        pair = self._moved(tuple(base), tuple(moves))
+        return pair if set(pair) != set(known) and self.are_neighbours(*pair) else None
+
+    def tweaks(self, pair: Pair, random: Random) -> Iterator[Pair]:
+        tries = (self._paired(*self._tweak(pair, random), pair) for _ in itertools.count())
+        # A domain may hold no other pair.
+        while found := next(filter(None, itertools.islice(tries, _MAX_REFUSALS)), None):
+            yield found
+
+    def _tweak(self, pair: Pair, random: Random) -> tuple[Sequence[float], Sequence[float]]:
+        base, moves = list(pair[0]), [end - start for start, end in zip(*pair, strict=True)]
+        kind, start = chosen(random, _TWEAK_SHARES), random.randrange(self._length)
+        count = random.choice([1, 1, 1 + early(random, self._length - start)])
+        if kind == "new base":
+            return self._random_base(random), moves
+        if kind == "new moves":
+            return base, self._random_moves(random)
+        if kind == "level":
+            levels = [self._bottom, self._top, self._level(random), random.choice(base)]
+            base[start : start + count] = [random.choice(levels)] * count
+        elif self.relation == "linf":
+            moves[start : start + count] = [random.choice([-1.0, -1.0, 0.0, 1.0, 1.0])] * count
+        else:
+            # Hand all or half of one entry's move to another, in either direction.
+            giver = random.choice([place for place, move in enumerate(moves) if move])
+            given = moves[giver] * random.choice([1] if self._integers else [1, 1 / 2])
+            moves[giver] -= given
+            moves[start] = random.choice([-1, 1]) * (abs(moves[start]) + abs(given))
+        return base, moves
+
+    def shrinks(self, pair: Pair) -> Iterator[Pair]:
+        """Keep entries still, and then bring them to the level nearest 0, in ever shorter runs."""
+        zero = self._inside(0.0)
+
+        def complexity(pair: Pair) -> tuple[int, int]:
+            entries = list(zip(*pair, strict=True))
+            return sum(a != b for a, b in entries), sum(zero not in ends for ends in entries)
+
+        size = complexity(pair)
+        for keeps_still in (True, False):
+            for start, stop in cuts(pair[0], 0):
+                base, moves = list(pair[0]), [b - a for a, b in zip(*pair, strict=True)]
+                changed, value = (moves, 0.0) if keeps_still else (base, zero)
+                changed[start:stop] = [value] * (stop - start)
+                if (simple := self._paired(base, moves, pair)) and complexity(simple) < size:
+                    yield simple
 
     def variants(self, pair: Pair, random: Random) -> Iterator[Pair]:
         base, other = pair

@@ -1,12 +1,14 @@
 """The keys of an audit that say which inputs the claim covers, and which are neighbours."""
 
-from typing import Any, Literal
+from pathlib import Path
+from typing import Any, Literal, Self
 
 import attrs
 
 from dpspec.audit._domains.base import Domain
 from dpspec.audit._domains.datasets import datasets, people
 from dpspec.audit._domains.named import pairs
+from dpspec.audit._domains.tables import tables
 from dpspec.audit._domains.vectors import vectors
 from dpspec.definitions import InputError
 
@@ -24,8 +26,17 @@ class Vectors:
 
 
 @attrs.frozen(kw_only=True)
+class Tables:
+    columns: dict[str, Any] | None = None
+    sample: str | None = None
+    person: str | None = None
+    max_rows_per_person: int | None = None
+    library: Literal["pandas", "polars"] | None = None
+
+
+@attrs.frozen(kw_only=True)
 class Inputs:
-    """One of `records`, `vectors` and `pairs`, with the keys that go with it."""
+    """One of `records`, `tables`, `vectors` and `pairs`, with the keys that go with it."""
 
     relation: Literal["replace", "add-remove", "l1", "linf"] | None = None
     records: Any = None
@@ -33,18 +44,21 @@ class Inputs:
     min_size: int | None = None
     max_size: int | None = None
     max_records_per_person: int | None = None
+    tables: Tables | None = None
     vectors: Vectors | None = None
     pairs: list[list[list[Any]]] | None = None
 
     def domain(self) -> Domain:
-        kinds = list(self.given("records", "vectors", "pairs"))
+        kinds = list(self.given("records", "tables", "vectors", "pairs"))
         if len(kinds) != 1:
             raise InputError(
-                f"it has {' and '.join(kinds) or 'no inputs'}. Give one of `records`, `vectors` "
-                'and `pairs`, such as records = { type = "float", min = 0, max = 1 }.'
+                f"it has {' and '.join(kinds) or 'no inputs'}. Give one of `records`, `tables`, "
+                '`vectors` and `pairs`, such as records = { type = "float", min = 0, max = 1 }.'
             )
         if self.records is not None:
             return self._datasets()
+        if self.tables is not None:
+            return self._tables(self.tables)
         if stray := self.given(*_FOR_RECORDS_ONLY):
             raise InputError(f"`{next(iter(stray))}` has no meaning with `{kinds[0]}`. Remove it.")
         if self.vectors is not None:
@@ -55,6 +69,43 @@ class Inputs:
     def given(self, *keys: str) -> dict[str, Any]:
         """Return those of the keys that the file sets, so that the rest keep their defaults."""
         return {key: value for key in keys if (value := getattr(self, key)) is not None}
+
+    def placed_in(self, folder: Path) -> Self:
+        """Return the same inputs, with a sample's path taken to start from `folder`."""
+        if self.tables is None or self.tables.sample is None:
+            return self
+        sample = str(folder / self.tables.sample)
+        return attrs.evolve(self, tables=attrs.evolve(self.tables, sample=sample))
+
+    def files(self) -> list[Path]:
+        return [Path(self.tables.sample)] if self.tables and self.tables.sample else []
+
+    def _tables(self, given: Tables) -> Domain:
+        from .records import read_records  # It loads Hypothesis.
+
+        if (given.columns is None) == (given.sample is None):
+            raise InputError(
+                '`tables` needs one of `columns`, as columns.cost = { type = "float" }, and '
+                '`sample`, as "visits.csv".'
+            )
+        if self.max_records_per_person is not None:
+            raise InputError(
+                "`max_records_per_person` has no meaning with `tables`. Give `person` and "
+                "`max_rows_per_person` inside `tables`."
+            )
+        include, strategies = list(map(literal, self.include or [])), {}
+        for name, description in (given.columns or {}).items():
+            cells = read_records(description, f"tables.columns.{name}")
+            strategies[name] = cells.strategy
+            include += [{name: oddity} for oddity in cells.oddities]
+        return tables(
+            strategies if given.sample is None else given.sample,
+            person=given.person,
+            max_rows_per_person=given.max_rows_per_person,
+            library=given.library,
+            include=include,
+            **self.given("relation", "min_size", "max_size"),
+        )
 
     def _datasets(self) -> Domain:
         from .records import read_records  # It loads Hypothesis.

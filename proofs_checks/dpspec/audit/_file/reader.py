@@ -86,7 +86,7 @@ def _tables(document: dict[str, Any], path: Path) -> list[Any]:
 
 
 def _task(table: object, folder: Path, where: str, defaults: dict[str, Any]) -> Audit:
-    entry = structure(table, _Entry, where)
+    entry = structure(table, _Entry, where).placed_in(folder)
     try:
         source = Source(**entry.given("mechanism", "command", "extract")).placed_in(folder)
         claim = PrivacyClaim(entry.epsilon, entry.delta, entry.rho, entry.mu)

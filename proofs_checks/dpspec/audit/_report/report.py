@@ -8,9 +8,12 @@ from dpspec._files import check_format, printable, structure
 from dpspec.audit._core.claim import PrivacyClaim
 from dpspec.audit._core.event import Event
 from dpspec.audit._core.verdict import Verdict
+from dpspec.audit._sampling.frames import FrameType
 from dpspec.definitions import InputError
 
+from .frames import decoded_frame
 from .records import decode, encode, identity
+from .row_words import pair_lines
 from .wording import FLOAT_BITS_ADVICE, bound_words, dataset_words, percent
 
 FORMAT = 1
@@ -24,7 +27,8 @@ class Witness:
 
     The counts show that ln((Pr[event | first] - delta) / Pr[event | second]) ≥ `epsilon_lower`,
     or else the bound is 0. The claim implies (`epsilon`, `delta`)-DP, and so is refuted if
-    `epsilon_lower` > `epsilon`.
+    `epsilon_lower` > `epsilon`. If the mechanism got data frames, `first` and `second` are their
+    rows, and `frame.build(first)` is the frame.
     """
 
     first: list[Any] = attrs.field(eq=identity)
@@ -36,6 +40,7 @@ class Witness:
     epsilon_lower: float
     epsilon: float
     delta: float
+    frame: FrameType | None = None
 
     def __attrs_post_init__(self) -> None:
         counts = self.first_hits, self.second_hits
@@ -152,11 +157,16 @@ class Report:
         )
 
 
+def _input_lines(witness: Witness) -> list[str]:
+    if witness.frame is not None:
+        return pair_lines(witness.first, witness.second)
+    return [f"first:  {dataset_words(witness.first)}", f"second: {dataset_words(witness.second)}"]
+
+
 def witness_lines(witness: Witness, confidence: float) -> list[str]:
     at_delta = f" at delta = {witness.delta:.3g}" if witness.delta > 0 else ""
     return [
-        f"  first:  {dataset_words(witness.first)}",
-        f"  second: {dataset_words(witness.second)}",
+        *(f"  {line}" for line in _input_lines(witness)),
         f"  event:  {witness.event}",
         f"  It happened {witness.first_hits:,} times on the first and {witness.second_hits:,} on "
         f"the second, in {witness.draws:,} fresh draws on each.",
@@ -190,12 +200,15 @@ def report_words(report: Report) -> str:
 def _plain(value: Any) -> Any:
     if isinstance(value, tuple):
         return [_plain(part) for part in value]
-    if isinstance(value, list):  # only a witness's datasets are lists
+    if isinstance(value, list):  # only a witness's datasets and categories are lists
         return encode(value)
     if isinstance(value, PrivacyClaim):  # earlier releases open a report that has no curve
         return {name: _plain(part) for name, part in value.stated().items()}
     if attrs.has(type(value)):
-        return {name: _plain(part) for name, part in attrs.asdict(value, recurse=False).items()}
+        parts = attrs.asdict(value, recurse=False)
+        if isinstance(value, Witness) and value.frame is None:
+            del parts["frame"]  # Earlier releases can then read it.
+        return {name: _plain(part) for name, part in parts.items()}
     return dict(value) if isinstance(value, dict) else value
 
 
@@ -208,6 +221,8 @@ def _read(document: Any, kind: type[T], where: str, called: str) -> T:
 
 def _decoded(witness: Witness, where: str) -> Witness:
     try:
-        return attrs.evolve(witness, first=decode(witness.first), second=decode(witness.second))
+        first, second = decode(witness.first), decode(witness.second)
+        frame = witness.frame and decoded_frame(witness.frame, first + second)
+        return attrs.evolve(witness, first=first, second=second, frame=frame)
     except InputError as error:
         raise InputError(f"{where}: {error}") from None

@@ -1,5 +1,6 @@
 """Python that repeats a violation."""
 
+from .frames import frame_source
 from .record_source import SourceWriter
 from .report import Report, Witness
 
@@ -15,7 +16,10 @@ def repeating_snippet(report: Report, witness: Witness, mechanism: str, *, extra
     }
     keywords = [f"{name}={value!r}" for name, value in stated.items() if value is not None]
     writer = SourceWriter()
-    first, second = writer.dataset(witness.first), writer.dataset(witness.second)
+    first, second = (
+        writer.dataset(rows) if witness.frame is None else frame_source(witness.frame, rows, writer)
+        for rows in (witness.first, witness.second)
+    )
     blanks = []
     if mechanism == "mechanism":
         blanks.append("set `mechanism` to the function, lambda or object that was audited")

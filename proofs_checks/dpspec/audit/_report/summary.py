@@ -61,7 +61,8 @@ def _witness(schedule: Schedule, result: Result) -> Witness:
         event = attrs.evolve(event, words=words)
     first, second = map(schedule.trials.domain.data, result.plan.pair)
     counts = result.first_hits, result.second_hits, result.draws
-    return Witness(first, second, event, *counts, bound.epsilon_lower, bound.epsilon, bound.delta)
+    bounds = bound.epsilon_lower, bound.epsilon, bound.delta
+    return Witness(first, second, event, *counts, *bounds, schedule.trials.domain.frame)
 
 
 def _remarks(schedule: Schedule) -> list[str]:

@@ -32,8 +32,3 @@ def dataset_words(records: list[object]) -> str:
     if len(text) <= _LONGEST_DATASET:
         return text
     return f"{text[:_LONGEST_DATASET]} ... ({len(records):,} in all)"
-
-
-def dataset_lines(records: list[object]) -> list[str]:
-    """Return a dataset for a reader, cut short if it is long."""
-    return [dataset_words(records)]

@@ -15,6 +15,7 @@ from dpspec._watchdog import Hung, Watchdog
 from dpspec.audit._core.errors import CouldNotTest
 
 from .batches import members_of
+from .frames import FrameType
 from .muting import Heard, muted
 from .outputs import raised, snapshot
 from .table import OutputTable
@@ -28,6 +29,7 @@ class Job:
     mechanism: Callable[..., Any]
     batched: bool = False
     extract: Callable[[Any], Any] | None = None
+    frame: FrameType | None = None
 
 
 @attrs.frozen(eq=False)
@@ -98,7 +100,7 @@ class LocalExecutor:
         whole = self._job.batched and not request.singly and request.n > 1
         started = time.perf_counter()
         try:
-            with Loan(request.data, self._known) as loan:
+            with self._loan(request.data) as loan:
                 work = partial(self._batch if whole else self._calls, request, loan)
                 table = self._watchdog.run(work)
         except RecordError as error:
@@ -116,6 +118,18 @@ class LocalExecutor:
         return Drawn(
             table, seconds, self._raised, self._traceback, tuple(heard.warnings), heard.printed
         )
+
+    def _loan(self, data: list[Any]) -> Loan:
+        if (frame := self._job.frame) is None:
+            return Loan(data, self._known)
+        if frame.holds_objects(data):
+            loan = Loan(data, self._known)
+            rows = loan.fresh
+            loan.fresh = lambda: frame.build(rows())
+        else:
+            loan = Loan([], self._known)
+            loan.fresh = frame.copier(data)
+        return loan
 
     def _calls(self, request: Request, loan: Loan) -> OutputTable:
         fresh, needs_return = loan.fresh, loan.needs_return

@@ -1,0 +1,122 @@
+"""What a table's columns may hold: values from strategies, or ranges from a sample."""
+
+import datetime
+from collections.abc import Callable, Sequence
+from decimal import Decimal
+from functools import partial
+from typing import Any
+
+import attrs
+
+from dpspec.audit._sampling.frames import Column, Library
+from dpspec.definitions import InputError
+from dpspec.definitions._internal import brief
+
+from .dtypes import is_missing, plain
+from .identity import identity, shown
+from .space import ascending, is_special
+
+MAX_CATEGORIES = 1000
+# A sample's range is tried at so many even steps, or at every whole number if there are fewer.
+_STEPS = 100
+_SHOWN_CATEGORIES = 6
+
+
+@attrs.frozen
+class Described:
+    """A column in `words`. It has the dtype of `column` if that is given, or else of its values."""
+
+    name: Any
+    words: str
+    values: Callable[[], list[Any]]
+    column: Column | None = None
+    caveat: str | None = None
+
+
+def from_strategy(name: Any, strategy: Any, library: Library) -> Described:
+    from hypothesis.strategies import SearchStrategy
+
+    if type(name) is not str and (type(name) is not int or library == "polars"):
+        raise InputError(f"{brief(name)} is no name for a column. Use text.")
+    if not isinstance(strategy, SearchStrategy):
+        raise InputError(
+            f"The column {name!r} is {brief(strategy)}, which is no Hypothesis strategy. Describe "
+            "one cell, such as with st.floats(0, 1) or st.sampled_from([...])."
+        )
+    return Described(name, repr(strategy), partial(_drawn, name, strategy))
+
+
+def _drawn(name: Any, strategy: Any) -> list[Any]:
+    from .records import cell_values
+
+    try:
+        return list(map(plain, cell_values(strategy)))
+    except InputError as error:
+        raise InputError(f"The column {name!r}: {error}") from error
+
+
+def from_sample(name: Any, cells: Sequence[Any], column: Column | None) -> Described:
+    """Return the range of a sample's numbers or times, or else its categories, and its gaps."""
+    special = distinct([cell for cell in cells if is_special(cell)])
+    usual = [cell for cell in cells if not is_special(cell)]
+    caveat = None
+    if column is not None and column.categories is not None:
+        values = column.categories
+    elif set(map(type, usual)) == {bool}:
+        values = [False, True]
+    elif usual and (order := ascending(usual)):
+        low, high = usual[order[0]], usual[order[-1]]
+        words = " or ".join([f"{low} to {high}", *map(shown, special)])
+        return Described(name, words, lambda: [*_between(low, high, usual), *special], column)
+    else:
+        # Sorted, so that the order of a sample's rows has no say.
+        values = sorted(distinct(usual), key=shown)
+    if len(values) > MAX_CATEGORIES:
+        caveat = f"Of the {len(values):,} values of {name!r}, {MAX_CATEGORIES:,} were tried."
+    kept = [*values[:MAX_CATEGORIES], *special]
+    if not kept:
+        raise InputError(f"The sample has no value of {name!r}. Give it some rows.")
+    words = " or ".join(map(shown, kept)) if len(kept) <= _SHOWN_CATEGORIES else ""
+    return Described(name, words or f"{len(kept):,} values", lambda: kept, column, caveat)
+
+
+def _between(low: Any, high: Any, cells: Sequence[Any]) -> list[Any]:
+    """Return values across a range, no finer than the sample's own kind of value."""
+    if isinstance(low, datetime.time):
+        return distinct([low, high, *cells[:_STEPS]])
+    steps = range(1, _STEPS)
+    if isinstance(low, datetime.date | datetime.timedelta):
+        days, seconds = datetime.timedelta(days=1), datetime.timedelta(seconds=1)
+        unit = seconds if any((cell - low) % days for cell in cells) else days
+        inner = [low + (high - low) // unit * step // _STEPS * unit for step in steps]
+    elif all(type(cell) is int for cell in cells):
+        inner = [0, 1, -1, low + 1, high - 1, *(low + (high - low) * n // _STEPS for n in steps)]
+    elif all(type(cell) is Decimal for cell in cells):
+        places = min(cell.as_tuple().exponent for cell in cells)
+        inner = [round(low + (high - low) * step / _STEPS, -places) for step in steps]
+    else:
+        exact = [float(low) * (1 - n / _STEPS) + float(high) * (n / _STEPS) for n in steps]
+        inner = [0.0, 1.0, -1.0, *(float(f"{value:.3g}") for value in exact), *exact[::10]]
+    return [low, high, *(value for value in inner if low < value < high)]
+
+
+def distinct(values: Sequence[Any]) -> list[Any]:
+    firsts: dict[Any, Any] = {}
+    for value in values:
+        firsts.setdefault(identity(value), value)
+    return list(firsts.values())
+
+
+def simplest_first(values: Sequence[Any]) -> list[Any]:
+    """Return the distinct values: the simplest, a range's bounds, the rest, the special ones."""
+    values = distinct(values)
+    usual = [value for value in values if not is_special(value)]
+    if usual and (order := ascending(usual)):
+        low, high = usual[order[0]], usual[order[-1]]
+        if isinstance(low, int | float):
+            usual.sort(key=lambda value: (len(shown(value)), abs(value)))
+            nearest_zero = min(usual, key=abs)
+            usual.insert(0, nearest_zero)
+        usual = distinct([usual[0], low, high, *usual])
+    special = [value for value in values if is_special(value)]
+    return usual + sorted(special, key=lambda value: not is_missing(value))

@@ -1,0 +1,50 @@
+"""A witness's type of frame, as it is read back and as Python source."""
+
+from typing import Any
+
+import attrs
+
+from dpspec.audit._sampling.frames import Column, FrameType
+from dpspec.definitions import InputError
+from dpspec.definitions._internal import brief
+
+from .record_source import SourceWriter
+from .records import decode
+
+
+def categories_of(frame: FrameType | None) -> list[Any]:
+    return [column.categories for column in frame.columns] if frame else []
+
+
+def decoded_frame(stored: FrameType, rows: list[Any]) -> FrameType:
+    names = [column.name for column in stored.columns]
+    if not names or not all(type(name) in (str, int) for name in names):
+        raise InputError(f"{brief(names)} are no names of columns. Use an unedited report.")
+    for row in rows:
+        if type(row) is not dict or row.keys() != set(names):
+            raise InputError(f"{brief(row)} is no row of {brief(names)}. Use an unedited report.")
+    columns = (attrs.evolve(each, categories=decode(each.categories)) for each in stored.columns)
+    return FrameType(stored.library, tuple(columns))
+
+
+def frame_source(frame: FrameType, rows: list[Any], writer: SourceWriter) -> str:
+    """Return Python that makes the frame, with the same dtypes."""
+    alias = "pd" if frame.library == "pandas" else "pl"
+    writer.imports.add(f"import {frame.library} as {alias}")
+    lines = [f"{alias}.DataFrame({{"]
+    for column in frame.columns:
+        cells = writer.dataset([row[column.name] for row in rows])
+        dtype = (_pandas_dtype if frame.library == "pandas" else _polars_dtype)(column, writer)
+        lines.append(f"    {column.name!r}: {alias}.Series({cells}, dtype={dtype}),")
+    return "\n".join([*lines, "})"])
+
+
+def _pandas_dtype(column: Column, writer: SourceWriter) -> str:
+    if column.categories is None:
+        return repr(column.dtype)
+    return f"pd.CategoricalDtype({writer.record(column.categories)}, ordered={column.ordered})"
+
+
+def _polars_dtype(column: Column, writer: SourceWriter) -> str:
+    name, parameters = column.polars_parts()
+    return f"pl.{name}({', '.join(map(writer.record, parameters))})"
