@@ -11,7 +11,7 @@ from dpspec.definitions import InputError
 from dpspec.definitions._internal import brief
 
 from ._core.claim import PrivacyClaim
-from ._domains.base import Domain
+from ._domains.base import Domain, check_domain
 from ._domains.named import Named
 from ._options import Options
 from ._real import real
@@ -72,11 +72,7 @@ def audit(
         witnesses: from earlier reports, to be tried first if they lie in the domain.
         progress: called a few times a second with how far the audit has come.
     """
-    if not isinstance(domain, Domain):
-        raise InputError(
-            f"{brief(domain)} is no domain. Pass datasets(strategy), people(...), tables(...), "
-            "vectors(...) or pairs([...])."
-        )
+    check_domain(domain)
     saved = list(witnesses) if isinstance(witnesses, Iterable) else [None]
     if not all(isinstance(witness, Witness) for witness in saved):
         raise InputError(f"witnesses={brief(witnesses)} is wrong. Pass [report.witness] or none.")

@@ -58,7 +58,7 @@ def _call_mismatch(job: Job) -> str | None:
 
 
 @contextlib.contextmanager
-def _unseeded() -> Iterator[None]:
+def unseeded() -> Iterator[None]:
     """Inside @given, undo Hypothesis's seeding, which would give every audit the same noise."""
     hypothesis = sys.modules.get("hypothesis")
     if hypothesis is None or not hypothesis.currently_in_test_context():
@@ -114,7 +114,7 @@ def run(
         next(domain.pairs(random.Random(0)), None)
         job = _with_frames(job, domain)
         if failure is None:
-            with _unseeded(), contextlib.closing(_executor(job, options)) as executor:
+            with unseeded(), contextlib.closing(_executor(job, options)) as executor:
                 schedule = Schedule(domain, claim, options, executor, on_draw)
                 course(schedule)
     except CouldNotTest as error:

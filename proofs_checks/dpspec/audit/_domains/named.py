@@ -41,6 +41,7 @@ def _listed(value: Any, what: str) -> list[Any]:
 
 class Named(Domain):
     relation = "named pairs"
+    is_listed = True
 
     def __init__(
         self, neighbours: Any, frame: FrameType | None = None, caveats: tuple[str, ...] = ()

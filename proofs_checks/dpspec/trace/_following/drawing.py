@@ -1,0 +1,198 @@
+"""Answering a call of a sampler: with noise, uniforms, a choice, an order, or anything else."""
+
+import random
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any
+
+import numpy as np
+
+from . import arithmetic, marks
+from .noise import TWO_SIDED, Array, Law, Noise
+from .run import Draw, Run
+from .steps import Pick, Taken
+
+# A few of a larger population are drawn without going through it.
+MOST_RANKED = 100_000
+_HIGHEST_UNIFORM = 1 - 2.0**-24  # below 1 in single precision too
+_SEED_RANGE = 2.0**128
+_PCG_INCREMENT = 1
+
+
+def aligned(run: Run, draw: Draw, values: Array, start: int | None = None) -> Array:
+    """Return independent draws with the recorded ones wherever both runs have the same row.
+
+    `start` is the first row that only the longer of the two has, if the caller knows it.
+    """
+    recorded = run.recorded and run.recorded.draws.get(draw.key)
+    old = recorded.values if recorded and recorded.signature == draw.signature else None
+    is_own = draw.seed is None or draw.site in run.script.redrawn
+    if old is not None and not is_own and old.shape[1:] == values.shape[1:] and old.ndim > 0:
+        values = _spliced(run, draw, old, values, start) if values.ndim else values
+    draw.values = values.copy()
+    return values
+
+
+def _spliced(run: Run, draw: Draw, old: Array, values: Array, start: int | None) -> Array:
+    script, shared = run.script, min(len(old), len(values))
+    draw.is_matched = start is not None
+    if start is None and (len(old), len(values)) == script.change.lengths:
+        start = script.change.start
+    if start is None or script.offset is not None:
+        start = shared if script.offset is None else script.offset
+    start = min(start, shared)
+    draw.extra = len(values) - len(old)
+    # Both begin with the same numbers, so those that are new are at the end.
+    new = values[shared:].copy()
+    if draw.key in script.low:
+        new[...] = 0.0 if script.low[draw.key] else _HIGHEST_UNIFORM
+    return np.concatenate([old[:start], new, old[len(old) - (shared - start) :]])
+
+
+def as_noise(
+    run: Run, draw: Draw, law: Law, values: Array, scale: Any, again: Callable[[], Array]
+) -> Noise:
+    """Return `values` as noise, with those entries altered that the script names.
+
+    `again` draws as many more. A draw that is hidden by its sum may be anything, so far-out values
+    show whether the code clips it, rejects it or lets it out another way.
+    """
+    ids, scales = run.number(draw, values.shape), np.asarray(scale, dtype=float)
+    draw.is_noise = True
+    altered, stretch = run.script.altered, run.script.stretch
+    if altered is not None and run.next_id <= len(altered) and altered[ids].any():
+        others = again()
+        if stretch != 1:
+            others = (np.abs(others) + np.abs(scales)) * (
+                stretch if law in TWO_SIDED else abs(stretch)
+            )
+        values = np.where(altered[ids], others, values).astype(values.dtype)
+    grid = np.asarray(float(law == "geometric"))
+    return Noise(law, values, (ids,), scales, draw.site, grid=grid)
+
+
+def as_uniform(run: Run, draw: Draw, values: Array) -> Noise:
+    """Return uniform draws from [0, 1), aligned with the recorded ones and forced as scripted."""
+    if draw.key in run.script.forced:
+        positions, forced = run.script.forced[draw.key]
+        values.flat[positions[positions < values.size]] = forced[positions < values.size]
+    values = aligned(run, draw, values)
+    return Noise("uniform", values, (run.number(draw, values.shape),), np.ones(()), draw.site)
+
+
+class _StandIns:
+    """Generators of our own, of each kind that the code may ask."""
+
+    def __init__(self) -> None:
+        self._bits = np.random.PCG64(0)
+        self._generator = np.random.Generator(self._bits)
+        self._legacy = np.random.RandomState(np.random.PCG64(0))
+        self._python = random.Random(0)
+
+    def like(self, generator: Any, seed: int) -> Any:
+        if isinstance(generator, random.Random):
+            self._python.seed(seed)
+            return self._python
+        state: Any = {"bit_generator": "PCG64", "state": {"state": seed, "inc": _PCG_INCREMENT}}
+        state |= {"has_uint32": 0, "uinteger": 0}
+        if isinstance(generator, np.random.Generator):
+            self._bits.state = state
+            return self._generator
+        self._legacy.set_state(state | {"has_gauss": 0, "gauss": 0.0})
+        return self._legacy
+
+
+_stand_ins = _StandIns()
+
+
+class Sampler:
+    """One call of a method of numpy's or Python's generators."""
+
+    def __init__(self, run: Run, name: str, generator: Any) -> None:
+        self.run, self._name = run, name
+        self.draw = draw = run.draw(name, generator.random)
+        self.generator = generator if draw.seed is None else _stand_ins.like(generator, draw.seed)
+
+    def call(self, *args: Any, **options: Any) -> Any:
+        """Return what the method itself gives."""
+        plain_options = {name: marks.plain(value) for name, value in options.items()}
+        return getattr(self.generator, self._name)(*map(marks.plain, args), **plain_options)
+
+    def other(self, *args: Any, **options: Any) -> Any:
+        """Return randomness that hides nothing, and is only played back."""
+        self.draw.signature = tuple(map(_summary, (*args, *options.values())))
+        return self.call(*args, **options)
+
+    def noise(self, law: Law, sample: Callable[[], Any], scale: Any, loc: Any = 0.0) -> Any:
+        """Return `loc` + `sample()`, which has the law and the scale."""
+        run, draw, drawn = self.run, self.draw, sample()
+        draw.signature = _summary(scale)
+        values = aligned(run, draw, np.array(drawn))
+        centre = np.asarray(marks.plain(loc), dtype=float)
+        if not run.is_marking:
+            return marks.carrying(run, values + centre if centre.any() else values, drawn)
+        noise = as_noise(run, draw, law, values, marks.plain(scale), lambda: np.asarray(sample()))
+        total = np.asarray(noise.values + centre) if centre.any() else noise.values
+        drawn = marks.carrying(run, total, drawn)
+        if law not in TWO_SIDED:
+            return marks.mark(run, drawn, noise)
+        outcome = arithmetic.add_at(run, draw.site, noise, centre, total, True)
+        return marks.carrying(run, outcome, drawn)
+
+    def uniform(self, drawn: Any) -> Any:
+        noise = as_uniform(self.run, self.draw, np.array(drawn))
+        drawn = marks.carrying(self.run, noise.values, drawn)
+        is_followed = self.run.is_marking and self.draw.seed is not None
+        return marks.mark(self.run, drawn, noise) if is_followed else drawn
+
+    def rescaled(self, uniform: Any, low: Any, high: Any) -> Any:
+        """Return low + (high - low) `uniform`, still marked."""
+        low, width = marks.plain(low), marks.plain(high) - marks.plain(low)
+        result = low + width * marks.plain(uniform)
+        if (noise := marks.noise_in(self.run, uniform)) is None:
+            return result
+        values = np.asarray(result)
+        moved = noise.times(np.asarray(width, float), values).plus(np.asarray(low, float), values)
+        return marks.mark(self.run, result, moved)
+
+    def pick(self, given: Pick, drawn: Any) -> Any:
+        site = self.draw.site
+        return self.run.step(Taken(site, given, drawn, frozenset([site])))
+
+    def order(self, count: int, items: Sequence[Any] | None = None) -> Array:
+        """Return a uniform permutation that ranks the members shared with a neighbour alike.
+
+        Each member gets a random priority: by its content if that is known, else by its position.
+        """
+        run, site = self.run, self.draw.site
+        labels = run.row_labels if items is None else [repr(item) for item in items]
+        if labels is None or len(labels) != count:
+            priorities = np.array([self.generator.random() for _ in range(count)])
+            return np.argsort(aligned(run, self.draw, priorities), kind="stable")
+        self.draw.signature = count
+        ranks = []
+        for label in labels:
+            run.occurrences[site, label] += 1
+            ranks.append(run.seed_for(site, label, run.occurrences[site, label]) / _SEED_RANGE)
+        return np.argsort(ranks, kind="stable")
+
+
+def _summary(value: Any) -> Hashable:
+    """Return enough of an argument to tell whether two runs asked for the same draw."""
+    value = marks.plain(value)
+    if isinstance(value, np.ndarray):
+        return value.shape, hash(value.tobytes()) if value.dtype.kind != "O" else None
+    if value is None or isinstance(value, int | float | str | np.generic):
+        return repr(value)
+    if type(value) is tuple:
+        return tuple(map(_summary, value))
+    return len(value) if hasattr(value, "__len__") and not isinstance(value, type) else None
+
+
+def handled_by(name: str, handler: Callable[..., Any] | None) -> Callable[..., Any]:
+    """Return the handler, for `followed`, of a generator's method."""
+
+    def handle(run: Run, real: Any, generator: Any, /, *args: Any, **options: Any) -> Any:
+        sampler = Sampler(run, name, generator)
+        return (handler or Sampler.other)(sampler, *args, **options)
+
+    return handle

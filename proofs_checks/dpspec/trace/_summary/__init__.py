@@ -1,0 +1,1 @@
+"""Turning what a search measured into the parts of a report."""

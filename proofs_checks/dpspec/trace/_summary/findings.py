@@ -1,0 +1,191 @@
+"""A leak in words, with the lines that lead to it."""
+
+import contextlib
+from collections.abc import Iterable
+from typing import Any
+
+import attrs
+
+from dpspec._calling import is_installed
+from dpspec.trace._following.run import Run
+from dpspec.trace._following.sites import Site, is_watched
+from dpspec.trace._locating import History, way_to_output, way_to_step
+from dpspec.trace._measuring.calls import CouldNotTrace, OutOfTime
+from dpspec.trace._measuring.measurement import Leak, Measurement
+from dpspec.trace._measuring.pairs import Measurer
+from dpspec.trace._report.report import Finding, FindingKind, Place
+
+from .places import NOWHERE, OwnLines, place, stack
+
+_MOST_NAMED = 3
+_DECLARE = "If this is private by an argument of its own, declare that function with @step."
+
+# For each kind: what differs at the step, what was seen, and the remedy.
+_AT_A_STEP: dict[FindingKind, tuple[Any, str, str]] = {
+    "step-added": (
+        "place",
+        "The step at {at} is taken on one dataset and not on its neighbour: a branch or a loop "
+        "depends on the data.",
+        "Take the same steps whatever the data: loop over a public list of keys, and branch only "
+        f"on noisy values. {_DECLARE}",
+    ),
+    "shape-differs": (
+        "shape",
+        "The shape of the step at {at} depends on the data: {detail}.",
+        "Fix the keys, bins or candidates in advance, and fill those that the data lacks. "
+        + _DECLARE,
+    ),
+    "scale-differs": (
+        "scale",
+        "The scale of the noise at {at} depends on the data: {detail}.",
+        "Take bounds, sizes and budgets from public constants or from noisy values. " + _DECLARE,
+    ),
+    "not-a-number": (
+        "value",
+        "The value at {at} is not a finite number on one side ({detail}), which no noise hides.",
+        "Fill or drop missing values before clipping, and give empty groups a default.",
+    ),
+    "no-noise": (
+        "scale",
+        "The noise at {at} has scale 0, and yet {detail}.",
+        "Check the sensitivity, and that no integer division rounds it away.",
+    ),
+    "off-grid": (
+        "value",
+        "The noise at {at} is discrete and the value is not: {detail}. The fraction shows.",
+        "Round the value to the noise's grid before adding it, or use continuous noise.",
+    ),
+    "noise-reused": (
+        None,
+        "The noise added at {at} has an effect beside that sum, so it hides nothing.",
+        "Add each draw to one value, as it is, and go on with the sum alone.",
+    ),
+    "rate-differs": (
+        None,
+        "The sampling rate at {at} depends on the data: {detail}.",
+        "Under add-remove the number of records is private. Use a constant rate.",
+    ),
+}
+_STALE = {
+    "fixed": "is the same on every run: its generator has a fixed seed",
+    "repeated": "repeats within a run: two generators start from the same seed",
+}
+
+
+class Findings:
+    def __init__(self, measurer: Measurer, lines: OwnLines) -> None:
+        self._measurer, self._lines = measurer, lines
+
+    def of(self, measurement: Measurement) -> Finding:
+        leak = measurement.leaks[0]
+        if leak.site is None:
+            return self._in_output(measurement, leak)
+        if leak.kind == "noise-repeats":
+            return self._stale(leak, leak.site)
+        what, message, advice = _AT_A_STEP[leak.kind]
+        way = self._way(measurement, leak, what) if what else []
+        own = self._lines.of(leak.site)
+        message = message.format(at=own, detail=leak.detail)
+        return _finding(leak.kind, message, advice, [*way, own, *stack(leak.site)])
+
+    def _stale(self, leak: Leak, site: Site) -> Finding:
+        assert leak.fault is not None
+        stale = self._measurer.caller.lessons.stale
+        source = next(each for each in leak.fault.step.sources if each in stale)
+        own = self._lines.of(site)
+        return _finding(
+            leak.kind,
+            f"The noise at {own} {_STALE[stale[source]]}. Whoever knows that can subtract it.",
+            "Make one generator, with no seed, and draw all the noise from it.",
+            [own, *stack(source), *stack(site)],
+        )
+
+    def _in_output(self, measurement: Measurement, leak: Leak) -> Finding:
+        first, second = measurement.first, measurement.second
+        if (failure := first.failure or second.failure) is not None:
+            where = sorted(failure.lines, key=lambda line: is_installed(line[0]))
+            return _finding(
+                leak.kind,
+                f"It raises {failure.message} on one dataset and not on its neighbour, which "
+                "tells them apart.",
+                "Handle that input without raising, or leave it out of the domain.",
+                [*(place(*line) for line in where), *self._way(measurement, leak, None)],
+            )
+        assert leak.output is not None
+        seen = (
+            f"{leak.output.part} is {leak.output.first} on one dataset and {leak.output.second} on "
+            "its neighbour, although every noisy value is the same."
+        )
+        way = self._way(measurement, leak, None)
+        if reuse := self._reuse(second.run):
+            message, places = reuse
+            advice = "Draw fresh noise for every number, add it as it is, and use only the sum."
+            return _finding("noise-reused", f"{message} {seen}", advice, [*places, *way])
+        advice = "Release only what is computed from noisy values." + self._unfollowed(second.run)
+        return _finding(
+            leak.kind, f"The data reaches the output without noise: {seen}", advice, way
+        )
+
+    def _reuse(self, run: Run) -> tuple[str, list[Place]] | None:
+        for drawn, added in run.reuses:
+            at = self._lines.of(added)
+            message = f"At {at} one draw of noise is added to more than one value."
+            return message, [at, *stack(added), *stack(drawn)]
+        for origin, added in self._measurer.escapes.items():
+            if any(step.site is origin for step in run.steps):
+                at = self._lines.of(added)
+                message = (
+                    f"The noise added at {at} has an effect beside that sum: it is used again, "
+                    "released, clipped or tested."
+                )
+                return message, [at, *stack(origin), *stack(added)]
+        return None
+
+    def _unfollowed(self, run: Run) -> str:
+        """Return a hint at randomness that may have been meant as noise."""
+        steps = {site for step in run.steps for site in step.sources}
+        unspent = self._named(draw.site for draw in run.unspent())
+        other = self._named(
+            d.site for d in run.draws.values() if not d.is_noise and d.site not in steps
+        )
+        hint = ""
+        if unspent:
+            hint += (
+                f" The noise drawn at {unspent} was never added to a value in a way that can be "
+                "followed: add it as it is, with `value + noise`."
+            )
+        if other:
+            hint += (
+                f" The draws at {other} were played back, since they are no noise of a known kind. "
+                "Hand-made noise is no fault: declare its function with @step, and audit that."
+            )
+        return hint
+
+    def _named(self, sites: Iterable[Site]) -> str:
+        return ", ".join(list(dict.fromkeys(str(self._lines.of(s)) for s in sites))[:_MOST_NAMED])
+
+    def _way(self, measurement: Measurement, leak: Leak, what: Any) -> list[Place]:
+        caller, histories = self._measurer.caller, (History(is_watched), History(is_watched))
+        with contextlib.suppress(OutOfTime, CouldNotTrace):
+            recorded = None
+            for side, history in zip(
+                (measurement.first, measurement.second), histories, strict=True
+            ):
+                script = attrs.evolve(side.run.script, on_step=history.step)
+                recorded = caller.call(side.data, script, recorded, history)
+            if leak.fault is not None:
+                way = way_to_step(*histories, leak.fault.index, what)
+            else:
+                has_failed = measurement.first.failure or measurement.second.failure
+                part = "" if has_failed or leak.output is None else leak.output.part
+                way = way_to_output(*histories, part)
+            return [place(each.file, each.line, each.function) for each in way]
+        return []
+
+
+def _finding(kind: FindingKind, message: str, advice: str, places: list[Place]) -> Finding:
+    way = tuple({(each.file, each.line): each for each in places}.values())
+    first = way[0] if way else NOWHERE
+    return Finding(
+        kind=kind, file=first.file, line=first.line, message=message, advice=advice, way=way
+    )
