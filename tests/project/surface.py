@@ -7,7 +7,9 @@ from pathlib import Path
 from dpspec.cli._main import _dpspec
 
 RECORD = Path(__file__).with_name("surface.txt")
-PACKAGES = "audit claims claims.strategies definitions dimension exact learning mechanisms protocol"
+PACKAGES = (
+    "audit claims claims.strategies definitions dimension exact learning mechanisms protocol trace"
+)
 
 
 def parameters(name, function):

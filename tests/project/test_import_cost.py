@@ -21,6 +21,7 @@ MAY_LOAD = {
     "dpspec.cli._audit": {"hypothesis", "numpy"},
     "dpspec.cli._conform": {"hypothesis", "numpy"},
     "dpspec.cli._replay": {"hypothesis", "numpy"},
+    "dpspec.cli._trace": {"hypothesis", "numpy"},
 }
 
 

@@ -4,7 +4,9 @@ import pytest
 from tests.reports.schemas import schema_of, validate
 
 
-@pytest.mark.parametrize("name", ["verify", "audit-run", "conform", "witnesses"])
+@pytest.mark.parametrize(
+    "name", ["verify", "audit-run", "trace-run", "conform", "witnesses", "pairs"]
+)
 def test_the_stored_samples_fit_and_their_damaged_copies_do_not(sample, name):
     document = sample(name)
     validate(document)

@@ -12,6 +12,7 @@ from ._streams import ForgivingStream, forgiving_streams
 # Each command lives in the module `_<name>`. The summaries are here so that --help imports none.
 _COMMANDS = {
     "audit": "Search for a violation of each privacy claim in a TOML file.",
+    "trace": "Measure the privacy loss of each pipeline in a TOML file.",
     "replay": "Confirm a saved witness on fresh draws.",
     "init": "Write a starter audit.",
     "prove": "Prove or refute a privacy claim on a finite domain.",

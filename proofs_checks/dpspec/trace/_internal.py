@@ -11,6 +11,7 @@ from ._report.words import (
     suspect_words,
     tried_words,
 )
+from ._task import read_traces
 
 __all__ = [
     "Finding",
@@ -23,6 +24,7 @@ __all__ = [
     "largest",
     "loss_words",
     "place_words",
+    "read_traces",
     "rows_of",
     "share_words",
     "suspect_of",
