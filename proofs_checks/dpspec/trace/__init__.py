@@ -1,8 +1,9 @@
 """Measuring a pipeline's privacy loss, by handing the run on a neighbour the same noisy values."""
 
 from ._api import trace
+from ._asserting import assert_traced
 from ._following.declared import step
 from ._following.poisson import poisson_sample
 from ._report.report import Report
 
-__all__ = ["Report", "poisson_sample", "step", "trace"]
+__all__ = ["Report", "assert_traced", "poisson_sample", "step", "trace"]
