@@ -116,11 +116,18 @@ class Accountant:
         self._claim, self._limits = claim, _limits(claim)
         self._cleared: deque[Product] = deque(maxlen=_REMEMBERED)
         self._refused: deque[Product] = deque(maxlen=_REMEMBERED)
+        self._last: tuple[tuple[Cost, ...], Product] = (), Product({})
+
+    def _product(self, costs: Sequence[Cost]) -> Product:
+        """A search asks several things in a row about one pair."""
+        if (given := tuple(costs)) != self._last[0]:
+            self._last = given, Product.of(given)
+        return self._last[1]
 
     @np.errstate(all="ignore")
     def spend(self, costs: Sequence[Cost]) -> Spent:
         """Return what the steps compose to, at the point of the claim where they fare worst."""
-        product = Product.of(costs)
+        product = self._product(costs)
         if len(self._limits) == 1:
             return self._limits[0].settle(product, PRECISION)
 
@@ -143,7 +150,7 @@ class Accountant:
     @np.errstate(all="ignore")
     def fits_quickly(self, costs: Sequence[Cost]) -> bool:
         """Return True only if the steps are within the claim. False says nothing."""
-        return self._fits_quickly(Product.of(costs))
+        return self._fits_quickly(self._product(costs))
 
     def _fits_quickly(self, product: Product) -> bool:
         return all(next(limit.rounds(product)).fits for limit in self._limits)
@@ -151,7 +158,7 @@ class Accountant:
     @np.errstate(all="ignore")
     def fits(self, costs: Sequence[Cost]) -> bool:
         """Return whether the steps are surely within the claim."""
-        product = Product.of(costs)
+        product = self._product(costs)
         if any(known.covers(product) for known in self._cleared) or self._fits_quickly(product):
             return True
         if any(product.covers(known) for known in self._refused):
@@ -168,7 +175,11 @@ class Accountant:
         """Whether it fits before the bounds are close, for a product that no pair has."""
         return all(
             next(
-                (s.fits for s in limit.rounds(product) if s.fits or s.exceeds or s.is_within(0.01)),
+                (
+                    s.fits
+                    for s in limit.rounds(product)
+                    if s.fits or s.exceeds or s.is_within(PRECISION)
+                ),
                 False,
             )
             for limit in self._limits
@@ -177,7 +188,7 @@ class Accountant:
     @np.errstate(all="ignore")
     def height(self, costs: Sequence[Cost]) -> float:
         """Return a finite figure that rises with the loss, for a search to climb on."""
-        claim, summary = self._claim, Product.of(costs).summary
+        claim, summary = self._claim, self._product(costs).summary
         spread = math.sqrt(summary.variance)
         if claim.rho is not None or claim.renyi:
             height = summary.variance / 2

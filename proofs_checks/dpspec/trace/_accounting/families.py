@@ -16,8 +16,10 @@ from .pairs import Pair
 from .summary import Summary, of_pure, pure_mu
 
 TINY = math.ulp(0.0)
-# The points of the curve that stands in for Rényi divergences, for each point of the grid.
-_CURVE_POINTS_PER_POINT, _MAX_CURVE_POINTS = 0.5, 1024
+# A step is cut once and its grid is rounded many times, so the cells can be the coarser.
+_POINTS_PER_CELL, _MIN_CELLS = 8, 256
+# The most points of the curve that stands in for Rényi divergences.
+_MAX_CURVE_POINTS = 1024
 # With more unlike choices than so many for each group, the mildest are charged as one family.
 _CHOICES_PER_GROUP = 16
 
@@ -26,14 +28,18 @@ _CHOICES_PER_GROUP = 16
 class Fineness:
     """How closely to follow the steps, and whether from above or from below.
 
-    A continuous step is cut into `points` cells, with tails of exp(`log_tail`) left over, and the
-    steps of a family are merged into `groups`.
+    Grids have about `points` points. A continuous step is cut into `cells`, with tails of
+    exp(`log_tail`) left over, and the steps of a family are merged into `groups`.
     """
 
     points: int
     groups: int
     log_tail: float
     above: bool
+
+    @property
+    def cells(self) -> int:
+        return max(min(self.points, _MIN_CELLS), self.points // _POINTS_PER_CELL)
 
 
 class Family(abc.ABC):
@@ -71,7 +77,7 @@ class Gaussians(Family):
         return Summary(gaussian=squares, rho=squares / 2, mu_squared=squares, variance=squares)
 
     def leaves(self, row: Floats, fineness: Fineness) -> Leaves:
-        return [(pairs.gaussian(row[0], fineness.points, fineness.log_tail, fineness.above), 1)]
+        return [(pairs.gaussian(row[0], fineness.cells, fineness.log_tail, fineness.above), 1)]
 
     def cumulants(self, row: Floats, powers: Floats, fineness: Fineness) -> Floats:
         return np.asarray(powers * (1 + powers) * row[0] ** 2 / 2)
@@ -85,7 +91,7 @@ class Laplaces(Family):
         return of_pure(rows[:, 0])
 
     def leaves(self, row: Floats, fineness: Fineness) -> Leaves:
-        return [(pairs.laplace(row[0], fineness.points, fineness.above), 1)]
+        return [(pairs.laplace(row[0], fineness.cells, fineness.above), 1)]
 
     def cumulants(self, row: Floats, powers: Floats, fineness: Fineness) -> Floats:
         """Mironov (2017), Proposition 6."""
@@ -101,7 +107,7 @@ class DiscreteLaplaces(Family):
         return of_pure(rows[:, 0] * rows[:, 1])
 
     def leaves(self, row: Floats, fineness: Fineness) -> Leaves:
-        return [(pairs.discrete_laplace(row[0], row[1], fineness.points, fineness.above), 1)]
+        return [(pairs.discrete_laplace(row[0], row[1], fineness.cells, fineness.above), 1)]
 
     def cumulants(self, row: Floats, powers: Floats, fineness: Fineness) -> Floats:
         shift, decay = row
@@ -114,7 +120,7 @@ class DiscreteLaplaces(Family):
         return np.asarray(powers * largest + np.log1p(-lack))
 
 
-@attrs.frozen(slots=False)
+@attrs.frozen(slots=False, cache_hash=True)
 class Choices(Family):
     """Independent choices, given whole, so that a row has no parameters."""
 
@@ -165,8 +171,7 @@ class Choices(Family):
         variance = float(np.square(forward + backward).sum()) / 4
         rho, mu_squared = variance / 2, float(np.square(pure_mu(largest)).sum())
         if escape:
-            # The finite losses need not straddle 0 now, and only the symmetric bound is safe.
-            forward, backward, rho, mu_squared = largest, largest, math.inf, math.inf
+            rho = mu_squared = math.inf
         sums = float(forward.sum()), float(backward.sum())
         one = Summary(*sums, escape=escape, rho=rho, mu_squared=mu_squared, variance=variance)
         return one.times(self.times * len(rows))
@@ -248,7 +253,7 @@ class Divergences(Family):
     def leaves(self, row: Floats, fineness: Fineness) -> Leaves:
         if not fineness.above:
             return Gaussians().leaves(np.array([math.sqrt(2 * self._rho)]), fineness)
-        count = min(int(fineness.points * _CURVE_POINTS_PER_POINT), _MAX_CURVE_POINTS)
+        count = min(fineness.cells, _MAX_CURVE_POINTS)
         log_deltas = fineness.log_tail * np.linspace(0, 1, count)[1:] ** 2
         powers = np.append(np.geomspace(1e-3, 1e7, count), [a - 1 for a, _ in self.claim.renyi])
         cumulants = self.cumulants(row, powers, fineness)

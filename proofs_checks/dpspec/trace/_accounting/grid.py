@@ -22,12 +22,15 @@ from .pairs import Pair, log_sum, upper_share
 
 Leaves = Sequence[tuple[Pair, int]]
 
-# The Euclidean error of a convolution by FFT, over the factors' norms: several times what is seen.
-FFT_ERROR = 2e-15
+# The Euclidean error of a convolution by FFT, in units of the factors' norms and the floats'
+# precision. It is several times what is seen, and is not proved.
+FFT_ERROR = 10
 # Up to so many products, a direct convolution is the faster one.
 MAX_DIRECT_PRODUCTS = 300_000
 # The share of the tilted mass that one convolution may drop from each end.
 TRIMMED = 1e-14
+# From so many points on, wider floats are used if the slack is more than this share of δ.
+MIN_WIDE_POINTS, MAX_SLACK = 4096, 1e-4
 # Finer than this, a difference of two logarithms has no digits left.
 MIN_SPACING = 2.0**-44
 # A δ that is the sum of the steps' own must not fail by the last digit.
@@ -100,12 +103,14 @@ def _rounded(losses: Floats, logs: Floats, spacing: float, tilt: float) -> Grid:
 class Convolver:
     """Convolves grids, keeping about `points` points and dropping `trimmed` from each end.
 
-    With `direct` there is no FFT, and so every mass keeps its digits, however small.
+    With `direct` there is no FFT, and so every mass keeps its digits, however small. With `wide`
+    the FFT has long doubles, which on most machines have three more digits.
     """
 
     points: int
     trimmed: float = TRIMMED
     direct: bool = False
+    wide: bool = False
 
     def product(self, factors: Sequence[tuple[Grid, int]]) -> Grid:
         """Return the grid of the sum. The narrowest go first, so that none is rounded too early."""
@@ -136,11 +141,12 @@ class Convolver:
             masses = np.array([np.convolve(x, y) for x, y in zip(a, b, strict=True)])
         else:
             length = fft.next_fast_len(size, real=True)
-            spectrum = fft.rfft(a, length)
-            spectrum *= spectrum if left is right else fft.rfft(b, length)
-            masses = np.maximum(fft.irfft(spectrum, length)[:, :size], 0.0)
+            kind = np.longdouble if self.wide else np.float64
+            spectrum = fft.rfft(a.astype(kind), length)
+            spectrum *= spectrum if left is right else fft.rfft(b.astype(kind), length)
+            masses = np.maximum(fft.irfft(spectrum, length)[:, :size].astype(float), 0.0)
             norms = np.sqrt(np.maximum((a * a).sum(axis=1), (b * b).sum(axis=1)))
-            noise = FFT_ERROR * math.sqrt(size) * norms
+            noise = FFT_ERROR * float(np.finfo(kind).eps) * math.sqrt(size) * norms
         weights, trimmed = masses.sum(axis=0), max(self.trimmed, float(noise.max()))
         first = int(np.searchsorted(np.cumsum(weights), trimmed, side="right"))
         last = size - int(np.searchsorted(np.cumsum(weights[::-1]), trimmed, side="right"))
@@ -212,6 +218,19 @@ class Losses:
         return convolver.product(list(factors()))
 
 
+def _composed_for(losses: Losses, log_delta: float, points: int, above: bool) -> Grid:
+    """Return the grid on which to read off ε at this δ."""
+    tilt = losses.tilt_for(log_delta, points)
+    grid = losses.composed(tilt, Convolver(points), above)
+    if points >= MIN_WIDE_POINTS:
+        # A rare and large loss, as under a low sampling rate, leaves no tilt that is of much help.
+        errors = log_errors(grid)[0]
+        near = errors[tails(grid.logs()[0]) >= log_delta].min(initial=errors[0])
+        if near > log_delta + math.log(MAX_SLACK):
+            return losses.composed(tilt, Convolver(points, trimmed=TRIMMED**2, wide=True), above)
+    return grid
+
+
 def chernoff(cumulants: Floats, powers: Floats, log_delta: float) -> Floats:
     """Return an ε at δ from each ln E_P (P/Q)^λ (Canonne, Kamath and Steinke, 2020)."""
     return np.asarray((cumulants - log_delta - np.log1p(powers)) / powers - np.log1p(1 / powers))
@@ -268,8 +287,7 @@ def epsilon_below(leaves: Leaves, delta: float, points: int, log_tail: float) ->
     if left < 0:
         return math.inf
     log_left = float(np.log(left))
-    tilt = losses.tilt_for(max(log_left, log_tail), points)
-    first, second = events(losses.composed(tilt, Convolver(points), above=False))
+    first, second = events(_composed_for(losses, max(log_left, log_tail), points, above=False))
     return float(np.nanmax(_log_minus(first, log_left) - second, initial=0.0))
 
 
@@ -279,7 +297,7 @@ def epsilon_above(leaves: Leaves, delta: float, points: int, log_tail: float) ->
     left = delta * (1 + DELTA_ROUNDING) - losses.escape - losses.ignored
     if left <= 0:
         return math.inf
-    grid = losses.composed(losses.tilt_for(math.log(left), points), Convolver(points), above=True)
+    grid = _composed_for(losses, math.log(left), points, above=True)
     at, logs = grid.losses, grid.logs()[0]
     first, second = tails(logs), tails(logs - at)
 
@@ -308,7 +326,11 @@ def product_pair(leaves: Leaves, points: int, log_tail: float, above: bool) -> P
         return Pair(np.array([0.0, -math.inf]), np.array([-math.inf, 0.0]))
     grid = losses.composed(0.0, Convolver(points, math.exp(log_tail), direct=True), above)
     logs = grid.logs()
-    pair = Pair(logs[0], logs[0] - grid.losses if above else logs[1])
+    nominal = logs[0] - grid.losses
+    # A mass that underflowed must not pass for an infinite loss.
+    pair = Pair(
+        logs[0], nominal if above else np.where(logs[1] > -math.inf, logs[1], nominal + grid.drift)
+    )
     lost = losses.ignored + float(grid.slack[0] * np.exp(grid.scales[0]))
     rest = -math.expm1(min(log_sum(pair.second), 0.0))
     # From above, what was dropped gives the data away. From below it is one dull outcome.

@@ -20,15 +20,17 @@ _FIRST_POINTS, _MAX_POINTS = 256, 2**18
 _FIRST_GROUPS, _MAX_GROUPS = 4, 1024
 _GROWTH = 4
 # The most points of all leaves together, which bounds a round to a second or two.
-_MAX_WORK = 2**20
+_MAX_WORK = 2**21
 # Rows are merged less once merging explains this share of the distance between the bounds.
-_MERGING_SHARE = 0.2
+_MERGING_SHARE = 0.8
+# A setting has done what it can when a step of it leaves this share of that distance.
+_STALLED = 0.6
 # The tails that are cut off all steps together have this share of δ.
 _TAIL_SHARE = 1e-7
 # The tails cut off for Rényi divergences, which weigh them heavily.
 _RENYI_LOG_TAIL = -200.0
 # Orders are 1 + λ. Between two λ a bound comes from convexity, and gaps that matter are halved.
-_POWERS = np.geomspace(1e-6, 1e13, 77)
+_POWERS = np.geomspace(1e-7, 1e13, 81)
 _HALVINGS, _RHO_PRECISION = 12, 1e-7
 # For μ, events are taken in bands of probability, each with a tilt of its own.
 _LOG_BANDS = (-15.0, -50.0, -110.0, -200.0, -320.0, -470.0, -650.0)
@@ -41,6 +43,7 @@ class _Refinement:
         self.product, self.points, self.groups = product, _FIRST_POINTS, _FIRST_GROUPS
         steps = sum(len(rows) for rows in product.rows.values())
         self.log_tail = log_tail - math.log(steps)
+        self._gap_before_points = math.inf
 
     def fineness(self, above: bool) -> Fineness:
         return Fineness(self.points, self.groups, self.log_tail, above)
@@ -53,10 +56,12 @@ class _Refinement:
     def refine(self, lower: float, upper: float) -> bool:
         """Go to the next setting, if there is one."""
         gap = 1 - lower / upper if upper else 0.0
-        if self.product.merging_error(self.groups) > _MERGING_SHARE * gap:
-            self.groups *= _GROWTH
+        merging = self.product.merging_error(self.groups)
+        stalled = _STALLED * self._gap_before_points < gap < _STALLED
+        if merging > _MERGING_SHARE * gap or (stalled and merging > gap * _MERGING_SHARE / 10):
+            self.groups, self._gap_before_points = self.groups * _GROWTH, math.inf
         else:
-            self.points *= _GROWTH
+            self.points, self._gap_before_points = self.points * _GROWTH, gap
         work = self.points * sum(
             g.family.size(self.groups) for g in self.product.groups(self.groups)
         )
@@ -184,27 +189,39 @@ def mu(product: Product) -> Iterator[Bounds]:
 def _mu_by_bands(
     below: Leaves, above: Leaves, concentration: float, lower: float, setting: _Refinement
 ) -> Bounds:
-    """Follow ever rarer events, until zCDP shows that the rest are no worse than those seen."""
-    from scipy.special import log_ndtr, ndtri_exp
+    """Follow ever rarer events, until the rest can be no worse than those seen."""
+    from scipy.special import ndtri_exp
 
-    convolver, upper, done, rest = Convolver(setting.points), 0.0, 0.0, math.inf
+    convolver, seen, done, upper = Convolver(setting.points), 0.0, 0.0, math.inf
     for last, band in zip((None, *_LOG_BANDS), _LOG_BANDS, strict=False):
         log_tail = setting.log_tail - _LOG_BANDS[-1] + band
         low, high = Losses.of(below, log_tail), Losses.of(above, log_tail)
-        tilt = 0.0 if last is None else high.tilt_for((last + band) / 2, setting.points)
+        tilt = 0.0 if last is None else high.tilt_for(last, setting.points)
         first, second = grid.events(low.composed(tilt, convolver, above=False))
         shifts = ndtri_exp(np.minimum(first, 0.0)) - ndtri_exp(np.minimum(second, 0.0))
         # Near 1 a probability has too few digits left, and the other direction has that event.
         lower = float(np.nanmax(shifts[first < -grid.DELTA_ROUNDING], initial=lower))
         composed = high.composed(tilt, convolver, above=True)
         first, second = grid.corners(composed, high.escape + high.ignored, done, band)
-        shifts = ndtri_exp(np.minimum(first, 0.0)) - ndtri_exp(second)
-        upper, done = float(np.nanmax(shifts, initial=upper)), float(second.min(initial=done))
-        # Under zCDP, u = √(-2 ln p) moves by at most √(2ρ). The slope of -Φ⁻¹(p) in u falls.
-        rare = float(first[second == done].max(initial=band))
-        z = -float(ndtri_exp(min(rare, 0.0)))
-        slope = math.sqrt(max(-2 * rare, 0) * 2 * math.pi) * float(np.exp(log_ndtr(-z) + z * z / 2))
-        rest = math.sqrt(2 * concentration) * slope if rare < 0 else math.inf
-        if rest <= upper:
+        if not len(first):
             break
-    return lower, max(upper, rest)
+        shifts = ndtri_exp(np.minimum(first, 0.0)) - ndtri_exp(second)
+        seen, done = float(np.nanmax(shifts, initial=seen)), float(second.min())
+        rare = float(first[second == done].max())
+        rest = _mu_of_rarer(rare, done, concentration, setting.product.summary.largest)
+        upper = min(upper, max(seen, rest))
+        if seen >= min(rest, upper):
+            break
+    return lower, upper
+
+
+def _mu_of_rarer(first: float, second: float, concentration: float, largest: float) -> float:
+    """Bound Φ⁻¹(P(E)) - Φ⁻¹(Q(E)) for the events with ln P ≤ `first` and ln Q ≤ `second`."""
+    from scipy.special import erfcx, ndtri_exp
+
+    if first >= 0:
+        return math.inf
+    # Under ρ-zCDP, u = √(-2 ln p) moves by at most √(2ρ), and the slope of -Φ⁻¹(p) in u falls.
+    slope = math.sqrt(-math.pi * first) * erfcx(-ndtri_exp(first) / math.sqrt(2))
+    by_largest = ndtri_exp(min(second + largest, 0.0)) - ndtri_exp(second)
+    return float(min(math.sqrt(2 * concentration) * slope, by_largest))

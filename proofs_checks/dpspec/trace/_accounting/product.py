@@ -36,6 +36,7 @@ _MAX_INNER_POINTS = 2048
 _REACH, _STEP, _MAX_NODES = 10.0, 0.4, 20_000
 
 _NO_PARAMETERS = np.empty((1, 0))
+_ROUGHEST = Fineness(points=4, groups=1, log_tail=-10.0, above=False)
 
 
 @attrs.frozen(eq=False)
@@ -265,25 +266,32 @@ class Samples(Family):
     def _summary(self, row: Floats) -> Summary:
         rate, inner = row[0], self._inner(row).summary
         variance = _sampled_variance(rate, inner.variance)
-        if inner.gaussian or inner.concentrated:
-            return inner._replace(forward=inner.bounded, backward=inner.bounded, variance=variance)
         forward = -float(_amplified(rate, -math.inf if inner.escape else -inner.forward))
         backward = float(_amplified(rate, inner.backward))
-        if inner.escape:
-            return self._escaping(row, forward, backward)._replace(variance=variance)
-        rho = min(inner.rho, (forward + backward) ** 2 / 8)
-        mu_squared = min(inner.mu_squared, float(pure_mu(np.array(max(forward, backward)))) ** 2)
-        return Summary(forward, backward, rho=rho, mu_squared=mu_squared, variance=variance)
+        # Only an outcome that P cannot give stays an infinite loss under sampling.
+        escape = rate * inner.escape + TINY if inner.escape and self._escapes(row) else 0.0
+        if inner.gaussian or inner.concentrated:
+            # Sampling is of no help to the other parts, once they share it with an unbounded one.
+            escape = inner.escape if escape else 0.0
+            forward, backward = max(inner.forward, forward), inner.backward
+            rho = max(forward, backward) + inner.gaussian / 2 + inner.concentrated
+            mu_squared = math.inf
+        else:
+            rho = (forward + backward) ** 2 / 8
+            mu_squared = float(pure_mu(np.array(max(forward, backward)))) ** 2
+        return inner._replace(
+            forward=forward,
+            backward=backward,
+            escape=escape,
+            rho=math.inf if escape else min(inner.rho, rho),
+            mu_squared=math.inf if escape else min(inner.mu_squared, mu_squared),
+            variance=variance,
+        )
 
-    def _escaping(self, row: Floats, forward: float, backward: float) -> Summary:
-        """Only an outcome that P cannot give stays an infinite loss under sampling."""
-        [(pair, _)] = self.leaves(row, Fineness(2, 1, math.log(TINY), above=False))
-        if (pair.second[pair.first == -math.inf] > -math.inf).any():
-            largest, escape = max(forward, backward), row[0] * self._inner(row).summary.escape
-            return Summary(largest, largest, 0, 0, escape + TINY, math.inf, math.inf)
-        largest = max(forward, backward)
-        mu_squared = float(pure_mu(np.array(largest))) ** 2
-        return Summary(forward, backward, rho=(forward + backward) ** 2 / 8, mu_squared=mu_squared)
+    def _escapes(self, row: Floats) -> bool:
+        """Whether Q has an outcome that P cannot give."""
+        leaves = self._inner(row).leaves(_ROUGHEST)
+        return any((pair.second[pair.first == -math.inf] > -math.inf).any() for pair, _ in leaves)
 
     def leaves(self, row: Floats, fineness: Fineness) -> Leaves:
         # Q goes first, since an outcome that only P makes likely hardly matters to the mixture.
