@@ -519,6 +519,20 @@ def test_an_accountant_seldom_convolves_while_shifts_stay_within_a_sensitivity(m
     assert len(calls) - unaided < unaided / 5
 
 
+def test_clipped_shifts_that_differ_in_their_last_digits_are_seldom_convolved(monkeypatch):
+    rng = np.random.default_rng(0)
+    accountant = Accountant(PrivacyClaim(1.01 * epsilon_at(sgd(0.05, 1, 200), 1e-5), 1e-5))
+    calls, real = [], grid.epsilon_above
+    monkeypatch.setattr(grid, "epsilon_above", lambda *given: calls.append(1) or real(*given))
+    convolved = 0
+    for shifts in 1 - rng.uniform(0, 1e-6, (50, 200)):
+        assert accountant.fits([Sampled(0.05, (Gaussian(shift),)) for shift in shifts])
+        convolved += bool(calls)
+        calls.clear()
+    assert 0 < convolved < 10
+    assert not accountant.fits(sgd(0.05, 1.02, 200))
+
+
 def test_an_accountant_does_not_clear_more_steps_or_other_ones():
     accountant = Accountant(PrivacyClaim(1.05, 1e-5))
     assert accountant.fits(sgd(0.5, 0.25, 4))

@@ -97,6 +97,10 @@ class _Limit:
                 break
         return spent
 
+    def fits_soon(self, product: Product) -> bool:
+        ends = (s for s in self.rounds(product) if s.fits or s.exceeds or s.is_within(PRECISION))
+        return (first := next(ends, None)) is not None and first.fits
+
 
 def _limits(claim: PrivacyClaim) -> list[_Limit]:
     if claim.rho is not None:
@@ -116,6 +120,7 @@ class Accountant:
         self._claim, self._limits = claim, _limits(claim)
         self._cleared: deque[Product] = deque(maxlen=_REMEMBERED)
         self._refused: deque[Product] = deque(maxlen=_REMEMBERED)
+        self._too_wide: deque[Product] = deque(maxlen=_REMEMBERED)
         self._last: tuple[tuple[Cost, ...], Product] = (), Product({})
 
     def _product(self, costs: Sequence[Cost]) -> Product:
@@ -164,26 +169,25 @@ class Accountant:
         if any(product.covers(known) for known in self._refused):
             return False
         # What covers both this pair and the last one cleared will cover most pairs to come.
-        if self._cleared and self._fits_soon(joined := self._cleared[0].joined(product)):
-            self._cleared[0] = joined
-            return True
+        # Clipped shifts differ only in their last digits, so like steps cover the most.
+        if self._cleared:
+            joined = self._cleared[0].joined(product)
+            for wider in (joined.levelled(), joined):
+                if self._fits_soon(wider):
+                    self._cleared[0] = wider
+                    return True
         fits = all(limit.settle(product).fits for limit in self._limits)
         (self._cleared if fits else self._refused).appendleft(product)
         return fits
 
     def _fits_soon(self, product: Product) -> bool:
         """Whether it fits before the bounds are close, for a product that no pair has."""
-        return all(
-            next(
-                (
-                    s.fits
-                    for s in limit.rounds(product)
-                    if s.fits or s.exceeds or s.is_within(PRECISION)
-                ),
-                False,
-            )
-            for limit in self._limits
-        )
+        if any(product.covers(known) for known in (*self._refused, *self._too_wide)):
+            return False
+        fits = all(limit.fits_soon(product) for limit in self._limits)
+        if not fits:
+            self._too_wide.appendleft(product)
+        return fits
 
     @np.errstate(all="ignore")
     def height(self, costs: Sequence[Cost]) -> float:

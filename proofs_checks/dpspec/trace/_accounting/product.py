@@ -97,6 +97,10 @@ class Product:
             joined[family] = np.vstack([np.maximum(short, long[: len(short)]), long[len(short) :]])
         return Product(joined)
 
+    def levelled(self) -> "Product":
+        """Return a product that covers this one, in which the steps of a family are all alike."""
+        return Product({f: np.tile(r.max(axis=0), (len(r), 1)) for f, r in self.rows.items()})
+
     def groups(self, most: int) -> list[Group]:
         if most not in self._groups:
             self._groups[most] = [
