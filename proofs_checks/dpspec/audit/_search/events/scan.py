@@ -16,7 +16,7 @@ from .cells import Cells, Counts, best_sets, cell_runs, log_linear_fit
 from .choice import FAINT, Aim, Family, Find, Finds, best_of, hopeless_margin
 from .features import FeatureSet, features_of, rounded
 from .rounding import rounding_tolerance
-from .scores import additive_score, linear_score
+from .scores import additive_score, linear_score, pooled_score
 
 _MIN_DRAWS_FOR_SCORES = 128
 # Every set of so few cells is a run of them, or the rest of one.
@@ -116,8 +116,10 @@ def _scored(
     early = [[values[:half] for values in side.values()] for side in known]
     scores = [additive_score(list(known[0]), *early)]
     if len(features.numeric) > 1:
-        linear = linear_score(features.numeric, *(table.rows(0, half) for table in tables))
+        one, other = (table.rows(0, half) for table in tables)
+        linear = linear_score(features.numeric, one, other)
         scores.append(linear and rounded(linear, features.tolerance * 16))
+        scores.append(pooled_score(features.numeric, one, other, features.tolerance * 16))
     for score in filter(None, scores):
         first, second = (
             score.values(table.rows(half, n), {f: values[half:] for f, values in side.items()})

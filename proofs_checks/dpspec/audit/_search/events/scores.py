@@ -18,6 +18,12 @@ _QUANTILES = np.array([0.04, 0.15, 0.32, 0.5, 0.68, 0.85, 0.96])
 _ATOM_RARITY, _MAX_ATOMS = 25, 6
 # The prior size of a step beside that of an atom, and the least term kept beside the greatest.
 _STEP_SCALE, _LEAST_TERM = 0.6, 1 / 8
+# So many parts may share one step function. Its cells narrow in the tails, where ratios are large.
+_MIN_POOLED, _MAX_POOLED = 8, 1024
+_TAIL_QUANTILES = np.array([0.0003, 0.001, 0.003, 0.008, 0.02, 0.05, 0.12, 0.27])
+_POOLED_QUANTILES = np.concatenate([_TAIL_QUANTILES, [0.5], 1 - _TAIL_QUANTILES[::-1]])
+# Its counts are pulled together by so many more, and must differ so many times more than by luck.
+_POOLED_PRIOR, _POOLED_CLEARNESS = 8, 4
 
 
 def linear_score(
@@ -51,6 +57,37 @@ def linear_score(
     if not np.isfinite(weights).all() or not weights.any():
         return None
     return weighted(parts, weights / np.abs(weights).max())
+
+
+def pooled_score(
+    parts: Sequence[Feature], first: OutputTable, second: OutputTable, tolerance: float
+) -> Feature | None:
+    """Return Σ f(part j) for one step function f, if the parts seem to be alike.
+
+    When many parts each leak a little in the same way, as the steps of an iteration do, no one of
+    them shows its log likelihood ratio, but all of them together do.
+    """
+    if not _MIN_POOLED <= len(parts) <= _MAX_POOLED:
+        return None
+    count = min(len(first), _MAX_VALUES // len(parts))
+    sides = [np.array([p.values(t.rows(0, count)) for p in parts]) for t in (first, second)]
+    preview = np.concatenate([side[:, :_FOR_CUTS] for side in sides], axis=1)
+    if not np.isfinite(preview).all() or preview.mean(axis=1).std() > preview.std() / 2:
+        return None
+    edges = np.quantile(preview, _POOLED_QUANTILES, method="lower")
+    if tolerance:  # A cut at a repeated value would tell its rounding errors apart.
+        step = 2.0 ** np.ceil(np.log2(tolerance))
+        edges = (np.rint(edges / step) + 0.5) * step
+    cuts = np.unique(edges[np.isfinite(edges)]).tolist()
+    counts = [
+        np.bincount(cell_numbers(side.ravel(), cuts), minlength=len(cuts) + 2) for side in sides
+    ]
+    table = np.log((counts[0] + _POOLED_PRIOR) / (counts[1] + _POOLED_PRIOR))
+    chi_square = np.sum((counts[0] - counts[1]) ** 2 / (counts[0] + counts[1] + 1))
+    if chi_square < _POOLED_CLEARNESS * (len(cuts) + 1):
+        return None
+    terms = [Feature("lookup", (part,), (*cuts, *table.tolist())) for part in parts]
+    return weighted(terms, [1.0] * len(terms))
 
 
 def _steps(preview: Floats) -> tuple[list[float], Floats]:
