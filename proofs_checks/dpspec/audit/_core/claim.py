@@ -21,6 +21,8 @@ MAX_EPSILON = 200.0
 _CURVE_POINTS, _CURVE_DEVIATIONS = 141, 7
 # Rényi orders are followed down to about this δ.
 _LEAST_DELTA = 1e-12
+# Orders above this gain nothing from an event's complement, and would lose digits.
+_MAX_TWO_SIDED_ORDER, _TANGENT_STEPS = 1e4, 18
 
 
 @attrs.frozen(cache_hash=True)
@@ -120,7 +122,8 @@ def _implied_pairs(claim: PrivacyClaim) -> tuple[Floats, Floats]:
         enough = np.min(divergences - math.log(_LEAST_DELTA) / (orders - 1))
         # Squares, since low orders reach far and the curve bends most near 0.
         epsilons = min(enough, MAX_EPSILON) * np.linspace(0, 1, _CURVE_POINTS) ** 2
-        return epsilons, renyi_delta(orders, divergences, epsilons)
+        deltas = [f(orders, divergences, epsilons) for f in (renyi_delta, two_sided_renyi_delta)]
+        return epsilons, np.fmin(*deltas)
     spread = claim.mu if claim.mu is not None else math.sqrt(2 * (claim.rho or 0.0))
     if spread == 0:
         return np.zeros(1), np.zeros(1)
@@ -155,3 +158,36 @@ def renyi_delta(orders: Floats, divergences: Floats, epsilons: Floats) -> Floats
     a, d = orders[:, None], divergences[:, None]
     logs = (a - 1) * (d - epsilons) + a * np.log1p(-1 / a) - np.log(a - 1)
     return np.asarray(np.exp(np.minimum(logs.min(axis=0) + 1e-9, 0.0)))
+
+
+def two_sided_renyi_delta(orders: Floats, divergences: Floats, epsilons: Floats) -> Floats:
+    """Return a δ(ε) that counts an event's complement too, which matters if divergences are small.
+
+    An event of probabilities p and q has f(p, q) + f(1 - p, 1 - q) ≤ M = exp((a - 1) d), where
+    f(x, y) = x^a y^(1-a) ≥ a r^(a-1) x - (a - 1) r^a y for every r > 0. Taking r for the event and
+    s = tr < r for its complement gives p ≤ e^ε q + δ, with
+
+        e^ε = r (a - 1)(1 - t^a) / (a (1 - t^(a-1))),
+        δ = (M - s^(a-1) (a - (a - 1) s)) / (a r^(a-1) (1 - t^(a-1))).
+
+    So every t in (0, 1) gives a true δ, and the search for the best need not succeed.
+    """
+    usable = orders <= _MAX_TWO_SIDED_ORDER
+    a, log_m = orders[usable, None], ((orders - 1) * divergences)[usable, None]
+
+    def log_delta(x: Floats) -> Floats:
+        log_t = -epsilons - np.exp(x)
+        log_gap = np.log(-a * np.expm1((a - 1) * log_t))
+        log_r = epsilons + log_gap - np.log((1 - a) * np.expm1(a * log_t))
+        log_s = log_r + log_t
+        complement = np.exp((a - 1) * log_s - log_m) * (1 - (a - 1) * np.expm1(log_s))
+        return np.asarray(log_m + np.log(1 + 1e-9 - complement) - (a - 1) * log_r - log_gap)
+
+    x, step = np.full((len(a), len(epsilons)), -4.0), 4.0
+    with np.errstate(all="ignore"):
+        for _ in range(_TANGENT_STEPS):
+            x, step = (
+                np.where(log_delta(x + 1e-3 * step) < log_delta(x), x + step, x - step),
+                step / 2,
+            )
+        return np.asarray(np.exp(np.fmin.reduce(log_delta(x) + 1e-9, axis=0, initial=0.0)))
