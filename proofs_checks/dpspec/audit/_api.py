@@ -11,6 +11,7 @@ from dpspec.definitions import InputError
 from dpspec.definitions._internal import brief
 
 from ._core.claim import PrivacyClaim
+from ._curves.accountants import relation_notes
 from ._domains.base import Domain, check_domain
 from ._domains.named import Named
 from ._options import Options
@@ -89,7 +90,9 @@ def audit(
         seed=seed,
     )
     job = Job(mechanism, batched, extract)
-    return run(lambda schedule: schedule.run(saved), job, domain, claim, options, name, progress)
+    report = run(lambda schedule: schedule.run(saved), job, domain, claim, options, name, progress)
+    notes = relation_notes(domain.relation, epsilon, delta, curve, renyi)
+    return attrs.evolve(report, notes=(*notes, *report.notes))
 
 
 def replay(

@@ -9,7 +9,7 @@ import numpy as np
 
 from dpspec.definitions import InputError
 
-from .functions import from_delta_function, from_epsilon_function
+from .functions import from_delta_function, from_epsilon_function, rounded_up
 from .points import Points, renyi_points
 
 # What Opacus's PRV accountant allows itself by default: 0.01 on ε, and a thousandth of δ.
@@ -20,17 +20,31 @@ _PRV_DELTA_ERROR = 1e-10
 _PRV_MESH_ROOM = 1e-3
 
 _DELTA_METHODS = ("get_delta", "get_delta_for_epsilon")
+_METHODS = (*_DELTA_METHODS, "get_epsilon")
+_LIBRARIES = ("opacus", "dp_accounting")
+# dp_accounting's names for the relations that domains have.
+_RELATIONS = {"ADD_OR_REMOVE_ONE": "add-remove", "REPLACE_ONE": "replace"}
 
 
 def accountant_of(given: object) -> Any:
-    """Return the accountant that `given` is or holds, as a PrivacyEngine does, or else None."""
-    if getattr(given, "__name__", None) == "get_epsilon":
+    """Return the accountant that `given` is or holds, as a PrivacyEngine does, or else None.
+
+    Only a library's own method is looked behind. Another may add to what its accountant says.
+    """
+    if getattr(given, "__name__", None) in _METHODS and _library(given) in _LIBRARIES:
         given = getattr(given, "__self__", None)
-    for each in (getattr(given, "accountant", None), given):
-        methods = (getattr(each, name, None) for name in (*_DELTA_METHODS, "get_epsilon"))
-        if not isinstance(each, type) and any(map(callable, methods)):
-            return each
-    return None
+    held = getattr(given, "accountant", None)
+    if held is not None and all(_library(method) == "opacus" for method in _methods(given)):
+        given = held
+    return given if not isinstance(given, type) and _methods(given) else None
+
+
+def _methods(given: object) -> list[object]:
+    return [method for name in _METHODS if callable(method := getattr(given, name, None))]
+
+
+def _library(defined: object) -> str:
+    return str(getattr(defined, "__module__", None)).partition(".")[0]
 
 
 def accountant_points(accountant: Any) -> tuple[Points, Points]:
@@ -42,7 +56,7 @@ def accountant_points(accountant: Any) -> tuple[Points, Points]:
         )
     for name in _DELTA_METHODS:
         if callable(delta_at := getattr(accountant, name, None)):
-            return from_delta_function(delta_at), ()
+            return from_delta_function(_capped(delta_at)), ()
     # Opacus composes anew for each δ, which takes up to seconds. A subclass that answers in its
     # own way is asked all the same, since its answers are the claim.
     try:
@@ -62,6 +76,25 @@ def accountant_points(accountant: Any) -> tuple[Points, Points]:
     return from_epsilon_function(accountant.get_epsilon), ()
 
 
+def relation_notes(relation: str, *stated: object) -> tuple[str, ...]:
+    """Say so if an accountant among `stated` counts for the other relation between datasets."""
+    for accountant in (each for each in map(accountant_of, stated) if each is not None):
+        own = getattr(getattr(accountant, "neighboring_relation", None), "name", None)
+        of_opacus = "opacus" in map(_library, type(accountant).__mro__)
+        assumed = "add-remove" if of_opacus else _RELATIONS.get(own or "")
+        if assumed and relation in _RELATIONS.values() and relation != assumed:
+            return (
+                f"The accountant's curve is for {assumed} neighbours, and it was tested on "
+                f"{relation} neighbours. To test what it claims, pass relation='{assumed}'.",
+            )
+    return ()
+
+
+def _capped(delta_at: Callable[[float], float]) -> Callable[[float], float]:
+    """A pessimistic accountant's δ can pass 1."""
+    return lambda epsilon: min(delta_at(epsilon), 1.0)
+
+
 def _has_empty_ledger(accountant: Any) -> bool:
     return type(getattr(accountant, "ledger", None)).__name__ == "NoOpDpEvent"
 
@@ -78,7 +111,7 @@ def _opacus_divergences(accountant: Any) -> list[tuple[float, float]]:
         compute_rdp(q=rate, noise_multiplier=noise, steps=steps, orders=orders)
         for noise, rate, steps in accountant.history
     )
-    return list(zip(orders, np.maximum(total, 0.0), strict=True))
+    return list(zip(orders, map(rounded_up, np.asarray(total).tolist()), strict=True))
 
 
 def _opacus_prv_delta(accountant: Any) -> Callable[[float], float]:

@@ -59,7 +59,7 @@ class _Samples:
         if not self.values:
             raise InputError(
                 f"The curve {brief(self._function)} failed for every {self._argument}: "
-                f"{self._failure}. Pass a function that takes one float and returns one."
+                f"{self._failure}. Check that it takes one float and returns a finite one."
             )
         samples = sorted(self.values.items())
         for (x, y), (next_x, next_y) in pairwise(samples):
@@ -86,13 +86,13 @@ def from_delta_function(delta_at: Callable[[float], Any]) -> Points:
     grid = [float(f"{e:.4g}") for e in np.linspace(0, high, _POINTS)[:-1]] + [high]
     deltas = [samples.at(e) for e in grid]
     epsilon, delta = max(samples.falling(), key=lambda sample: sample[1])
-    if delta > 1 + _NOISE:
+    if delta > _LEVEL:
         raise InputError(
             f"The curve gives delta = {delta:.6g} at epsilon = {epsilon:.6g}, and delta is at most "
             "1. If the function goes from delta to epsilon, call its parameter `delta`. If it is "
             "a loose bound, cap it with min(1, ...)."
         )
-    points = [(e, min(_rounded_up(d), 1.0)) for e, d in zip(grid, deltas, strict=True)]
+    points = [(e, min(rounded_up(d), 1.0)) for e, d in zip(grid, deltas, strict=True)]
     return _without_repeats(points)
 
 
@@ -102,10 +102,10 @@ def from_epsilon_function(epsilon_at: Callable[[float], Any]) -> Points:
     for delta in _DELTAS:
         if samples.at(delta) <= 0:
             break
-    return _without_repeats([(_rounded_up(e), delta) for delta, e in samples.falling()])
+    return _without_repeats([(rounded_up(e), delta) for delta, e in samples.falling()])
 
 
-def _rounded_up(value: float) -> float:
+def rounded_up(value: float) -> float:
     return max(value, 0.0) * (1 + _RELATIVE_ROOM) + _ABSOLUTE_ROOM
 
 

@@ -34,6 +34,8 @@ def stated_points(curve: object, renyi: object) -> tuple[Points, Points]:
 
 
 def _takes_delta(function: Callable[..., Any]) -> bool:
+    if getattr(function, "__name__", None) == "get_epsilon":
+        return True
     try:
         first = next(iter(inspect.signature(function).parameters), "").lower()
     except (TypeError, ValueError):

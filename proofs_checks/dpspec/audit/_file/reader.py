@@ -9,6 +9,7 @@ import attrs
 
 from dpspec._files import check_format, loosely, read_toml, structure, suggestion
 from dpspec.audit._core.claim import PrivacyClaim
+from dpspec.audit._curves.reading import stated_points
 from dpspec.audit._options import Options
 from dpspec.definitions import InputError
 
@@ -27,6 +28,8 @@ class _Entry(Inputs):
     delta: float = 0.0
     rho: float | None = None
     mu: float | None = None
+    curve: list[list[float]] | None = None
+    renyi: list[list[float]] | None = None
     confidence: float | None = None
     max_draws: int | None = None
     max_seconds: float | None = None
@@ -89,7 +92,13 @@ def _task(table: object, folder: Path, where: str, defaults: dict[str, Any]) -> 
     entry = structure(table, _Entry, where).placed_in(folder)
     try:
         source = Source(**entry.given("mechanism", "command", "extract")).placed_in(folder)
-        claim = PrivacyClaim(entry.epsilon, entry.delta, entry.rho, entry.mu)
+        claim = PrivacyClaim(
+            entry.epsilon,
+            entry.delta,
+            entry.rho,
+            entry.mu,
+            *stated_points(entry.curve, entry.renyi),
+        )
         entry.domain()
         given = entry.given(*attrs.fields_dict(Options))
         if entry.command and not given.setdefault("batched", True):

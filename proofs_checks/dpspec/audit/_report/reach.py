@@ -9,6 +9,7 @@ import math
 from collections.abc import Callable
 
 import attrs
+import numpy as np
 
 from dpspec.audit._core.bounds import strongest_bound
 from dpspec.audit._core.claim import PrivacyClaim
@@ -41,11 +42,11 @@ class Reach:
         return rare if chance < 1 else f"only the grossest leak: {rare}"
 
     def _common_leak(self) -> str | None:
+        if self.claim.curve or self.claim.renyi:
+            return self._common_leak_of_curve()
         epsilon, delta = self.claim.epsilon, self.claim.delta
         if epsilon is not None:
-            excess = self._least(
-                lambda more: (0.5, (0.5 - delta) * math.exp(-epsilon - more)), _GREATEST_EXCESS
-            )
+            excess = self._least_excess(epsilon, delta)
             if excess is None or delta >= _MAX_DELTA:
                 return None
             return (
@@ -56,6 +57,23 @@ class Reach:
             return None
         name, value = ("mu", shift) if self.claim.mu is not None else ("rho", shift**2 / 2)
         return f"Gaussian noise with a {name} of {_rounded_up(value):.4g}"
+
+    def _common_leak_of_curve(self) -> str | None:
+        """Speak of the point that binds an event of probability 1/2."""
+        epsilons, deltas = self.claim.implied_pairs()
+        binding = int(np.argmax((0.5 - deltas) * np.exp(-epsilons)))
+        epsilon, delta = float(epsilons[binding]), float(deltas[binding])
+        if delta >= 0.5 or (excess := self._least_excess(epsilon, delta)) is None:
+            return None
+        return (
+            f"an epsilon of {_rounded_up(epsilon + excess):.4g} at delta = {delta:.3g}, where the "
+            f"claim allows {epsilon:.4g}, on an event of probability 1/2"
+        )
+
+    def _least_excess(self, epsilon: float, delta: float) -> float | None:
+        return self._least(
+            lambda more: (0.5, (0.5 - delta) * math.exp(-epsilon - more)), _GREATEST_EXCESS
+        )
 
     def _least(self, rates: Callable[[float], tuple[float, float]], most: float) -> float | None:
         """Return the least leak up to `most` that shows, given its event's two probabilities."""

@@ -1,5 +1,7 @@
 """Python that repeats a violation."""
 
+from dpspec.audit._core.claim import PrivacyClaim
+
 from .frames import frame_source
 from .record_source import SourceWriter
 from .report import Report, Witness
@@ -7,7 +9,10 @@ from .report import Report, Witness
 
 def repeating_snippet(report: Report, witness: Witness, mechanism: str, *, extract: bool) -> str:
     """Return Python that audits the witness's pair again, and says what must be filled in."""
-    claim = report.claim
+    claim, remarks = report.claim, []
+    if claim.curve or claim.renyi:
+        claim = PrivacyClaim(witness.epsilon, witness.delta)
+        remarks.append("# Of the claimed curve, this is the point that was refuted.")
     stated = {
         "epsilon": claim.epsilon,
         "delta": claim.delta or None,
@@ -35,6 +40,7 @@ def repeating_snippet(report: Report, witness: Witness, mechanism: str, *, extra
             *sorted(writer.imports),
             "from dpspec.audit import assert_private, pairs",
             *(f"# Fill in: {blank}." for blank in [*blanks, *sorted(writer.blanks)]),
+            *remarks,
             f"first = {first}",
             f"second = {second}",
             f"assert_private({mechanism}, pairs([(first, second)]), {', '.join(keywords)})",

@@ -13,18 +13,34 @@ _NEGLIGIBLE_DELTA, _MIN_TRUSTED_HITS = 1e-4, 30
 
 
 @lru_cache(maxsize=32)
-def _crossings(claim: PrivacyClaim) -> Floats:
-    """Return the falling q at which each implied pair gives way to the next."""
+def _envelope(claim: PrivacyClaim) -> tuple[Floats, Floats, Floats]:
+    """Return the ε and δ that bind for some q, and the falling q at which each gives way.
+
+    These are the lower convex hull in (e^ε, δ). A list of points may have others.
+    """
     epsilons, deltas = claim.implied_pairs()
-    factors = np.expm1(np.minimum(epsilons, MAX_EPSILON))
-    return np.minimum.accumulate(-np.diff(deltas) / np.diff(factors))
+    epsilons = np.minimum(epsilons, MAX_EPSILON)
+    factors = np.expm1(epsilons)
+
+    def crossing(i: int, j: int) -> float:
+        return float((deltas[i] - deltas[j]) / (factors[j] - factors[i]))
+
+    kept, crossings = [0], [math.inf]
+    for i in range(1, len(epsilons)):
+        if factors[i] <= factors[kept[-1]] or deltas[i] >= deltas[kept[-1]]:
+            continue
+        while len(kept) > 1 and crossing(kept[-1], i) >= crossings[-1]:
+            del kept[-1], crossings[-1]
+        crossings.append(crossing(kept[-1], i))
+        kept.append(i)
+    return epsilons[kept], deltas[kept], np.array(crossings[1:])
 
 
 def binding_pair(q: Floats, claim: PrivacyClaim) -> tuple[Floats, Floats]:
     """Return, for each probability q, the implied (ε, δ) with the least e^ε q + δ."""
-    epsilons, deltas = claim.implied_pairs()
-    chosen = np.searchsorted(-_crossings(claim), -q) if len(epsilons) > 1 else slice(None)
-    return np.minimum(epsilons[chosen], MAX_EPSILON), deltas[chosen]
+    epsilons, deltas, crossings = _envelope(claim)
+    chosen = np.searchsorted(-crossings, -q) if len(epsilons) > 1 else slice(None)
+    return epsilons[chosen], deltas[chosen]
 
 
 def binding_epsilon(q: float, claim: PrivacyClaim) -> float:

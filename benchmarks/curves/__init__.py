@@ -1,0 +1,1 @@
+"""Idealised DP-SGD, audited against an accountant's whole curve."""

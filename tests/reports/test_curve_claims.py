@@ -1,0 +1,15 @@
+import jsonschema
+import pytest
+
+from dpspec._reports._junit import junit
+from dpspec._reports._pages import page
+from tests.reports.schemas import validate
+
+
+def test_the_stored_report_of_a_curve_fits_the_schema_and_is_shown(sample):
+    document = {"format": 1, "kind": "audit", "audits": [sample("report-curve")]}
+    validate(document)
+    assert all("epsilon = 0.5 at delta = 0.1" in write(document) for write in (page, junit))
+    document["audits"][0]["claim"]["curve"] = [[1]]
+    with pytest.raises(jsonschema.ValidationError):
+        validate(document)
