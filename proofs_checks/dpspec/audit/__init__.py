@@ -5,14 +5,17 @@ from ._domains.datasets import datasets, people
 from ._domains.named import pairs
 from ._domains.tables import tables
 from ._domains.vectors import vectors
+from ._one_run.report import OneRunReport, one_run
 from ._report.report import Report, Witness
 
 __all__ = [
+    "OneRunReport",
     "Report",
     "Witness",
     "assert_private",
     "audit",
     "datasets",
+    "one_run",
     "pairs",
     "people",
     "replay",

@@ -81,15 +81,15 @@ def corners(first_hits: int, second_hits: int, n: int, error: float) -> tuple[Fl
     if first_hits > 0:
         shape = first_hits, n - first_hits + 1
         tail, inverse = partial(betainc, *shape), partial(betaincinv, *shape)
-        lows = _clopper_pearson(tail, inverse, first_levels, safe_end=0.0)
+        lows = clopper_pearson(tail, inverse, first_levels, safe_end=0.0)
     if second_hits < n:
         shape = second_hits + 1, n - second_hits
         tail, inverse = partial(betaincc, *shape), partial(betainccinv, *shape)
-        highs = _clopper_pearson(tail, inverse, second_levels, safe_end=1.0)
+        highs = clopper_pearson(tail, inverse, second_levels, safe_end=1.0)
     return lows, highs
 
 
-def _clopper_pearson(
+def clopper_pearson(
     tail: Callable[[Floats], Any],
     inverse: Callable[[Floats], Any],
     levels: Floats,
