@@ -258,7 +258,7 @@ def test_an_accountant_that_answers_in_its_own_way_is_asked(kind):
 
 def dp_accountant(library, kind):
     if kind == "rdp":
-        return library.rdp.RdpAccountant(orders=[1.5, *range(2, 40)])
+        return library.rdp.RdpAccountant()
     return library.pld.PLDAccountant(value_discretization_interval=0.005)
 
 
