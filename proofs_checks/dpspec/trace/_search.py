@@ -155,7 +155,7 @@ class Search:
 
     def _judge(self, found: Found) -> None:
         measurement = found.measurement
-        for leak in measurement.leaks[:1]:
+        for leak in measurement.reported_leaks:
             self._leaked_at = self._leaked_at if self.leaks else self.tally.pairs
             if leak.identity not in self.leaks and len(self.leaks) < _MOST_LEAKS:
                 self._check_repeats(measurement)
@@ -212,7 +212,7 @@ class Search:
         with contextlib.suppress(OutOfTime):
             if self.leaks:
                 name, first = next(iter(self.leaks.items()))
-                for found in self._simpler(first, lambda m: _leading_leak(m) == name):
+                for found in self._simpler(first, lambda m: m.leak(name) is not None):
                     self.leaks[name] = found
             elif (worst := self.worst) is not None:
                 for found in self._simpler(worst, lambda m: self._is_as_high(m, worst)):
@@ -238,7 +238,3 @@ class Search:
                 self._judge(candidate)
             else:
                 return
-
-
-def _leading_leak(measurement: Measurement) -> Hashable:
-    return measurement.leaks[0].identity if measurement.leaks else None

@@ -1,5 +1,6 @@
 """Following a mechanism's randomness, in whichever libraries it has loaded."""
 
+import contextlib
 import random
 import sys
 from collections.abc import Callable, Iterable
@@ -8,13 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from . import adapters, casts, frames, numpy_draws, random_draws
+from . import adapters, casts, frames, numpy_draws, opacus_books, random_draws, torch_draws
 from .patching import Patches, rebind
 from .run import Run, current
 
 # By the module that must be loaded. None of these is ever imported here.
 _LIBRARIES: dict[str, Callable[[Patches, Any], None]] = {
     "pandas": frames.follow,
+    "torch": torch_draws.follow,
+    "opacus": opacus_books.follow,
     "diffprivlib.mechanisms": adapters.follow_diffprivlib,
     "dpspec.mechanisms": adapters.follow_own,
 }
@@ -41,8 +44,11 @@ class Follower:
         try:
             if run.script.marking:
                 casts.shadow(shadows, run.lessons.casting.values())
-            run.outermost, current.run = sys._getframe(), run
-            return work()
+            with contextlib.ExitStack() as contexts:
+                for context in self._patches.around_calls:
+                    contexts.enter_context(context())
+                run.outermost, current.run = sys._getframe(), run
+                return work()
         finally:
             current.run = None
             shadows.undo()

@@ -89,7 +89,7 @@ def add_at(
     if may_be_no_value and site not in run.lessons.value_sites and not value.any():
         return attrs.evolve(noise, origin=site)
     run.lessons.value_sites.add(site)
-    sources = [draw.site for ids in noise.ids for draw in run.draws_of(ids)]
+    sources = [draw.site for ids in noise.ids for draw in run.numbering.draws_of(ids)]
     if not run.use_up(noise):
         run.reuses[sources[0], site] = None
         return result
@@ -101,7 +101,7 @@ def add_at(
 
 def compare(run: Run, noise: Noise, threshold: Array) -> None:
     """Note the points of [0, 1] at which a comparison of uniform draws turns."""
-    if noise.law != "uniform" or len(draws := run.draws_of(noise.ids[0])) > 1:
+    if noise.law != "uniform" or len(draws := run.numbering.draws_of(noise.ids[0])) > 1:
         return
     # An empty draw has no id, but may be a sample of an empty dataset.
     draw = draws[0] if draws else run.draws.get((noise.origin, run.occurrences[noise.origin] - 1))

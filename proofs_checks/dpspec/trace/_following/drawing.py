@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 
 from . import arithmetic, marks
+from .arithmetic import Operand
 from .noise import TWO_SIDED, Array, Law, Noise
+from .numbering import selector
 from .run import Draw, Run
 from .steps import Pick, Taken
 
@@ -27,6 +29,9 @@ def aligned(run: Run, draw: Draw, values: Array, start: int | None = None) -> Ar
     old = recorded.values if recorded and recorded.signature == draw.signature else None
     is_own = draw.seed is None or draw.site in run.script.redrawn
     if old is not None and not is_own and old.shape[1:] == values.shape[1:] and old.ndim > 0:
+        if old.shape == values.shape:
+            draw.values, draw.is_matched = old, start is not None
+            return old.copy()
         values = _spliced(run, draw, old, values, start) if values.ndim else values
     draw.values = values.copy()
     return values
@@ -48,24 +53,53 @@ def _spliced(run: Run, draw: Draw, old: Array, values: Array, start: int | None)
     return np.concatenate([old[:start], new, old[len(old) - (shared - start) :]])
 
 
-def as_noise(
-    run: Run, draw: Draw, law: Law, values: Array, scale: Any, again: Callable[[], Array]
+def ranked(run: Run, draw: Draw, priorities: Array, start: int | None = None) -> Array:
+    """Return the permutation that sorts independent uniforms, shared with the recorded run."""
+    return np.argsort(aligned(run, draw, priorities, start), kind="stable")
+
+
+def noisy(
+    run: Run,
+    draw: Draw,
+    law: Law,
+    values: Array,
+    again: Callable[[], Array],
+    scale: Array,
+    centre: Array,
+) -> Operand:
+    """Return `centre` + `values`, a draw of the law: a step if it has a centre, or else noise."""
+    draw.signature = summary_of(scale)
+    values = aligned(run, draw, values)
+    run.noise_draws += 1
+    if not run.is_marking:
+        return np.asarray(values + centre) if centre.any() else values
+    noise = _as_noise(run, draw, law, values, scale, again)
+    if law not in TWO_SIDED:
+        return noise
+    total = np.asarray(noise.values + centre) if centre.any() else noise.values
+    return arithmetic.add_at(run, draw.site, noise, centre, total, True)
+
+
+def _as_noise(
+    run: Run, draw: Draw, law: Law, values: Array, scale: Array, again: Callable[[], Array]
 ) -> Noise:
     """Return `values` as noise, with those entries altered that the script names.
 
     `again` draws as many more. A draw that is hidden by its sum may be anything, so far-out values
     show whether the code clips it, rejects it or lets it out another way.
     """
-    ids, scales = run.number(draw, values.shape), np.asarray(scale, dtype=float)
+    ids, scales = run.number(draw, values.shape), scale.astype(float)
     draw.is_noise = True
     altered, stretch = run.script.altered, run.script.stretch
-    if altered is not None and run.next_id <= len(altered) and altered[ids].any():
-        others = again()
+    is_listed = altered is not None and run.numbering.next_id <= len(altered)
+    if altered is not None and is_listed and altered[selector(ids)].any():
+        others = np.asarray(again())
         if stretch != 1:
             others = (np.abs(others) + np.abs(scales)) * (
                 stretch if law in TWO_SIDED else abs(stretch)
             )
-        values = np.where(altered[ids], others, values).astype(values.dtype)
+        is_altered = altered[selector(ids)].reshape(ids.shape)
+        values = np.where(is_altered, others, values).astype(values.dtype)
     grid = np.asarray(float(law == "geometric"))
     return Noise(law, values, (ids,), scales, draw.site, grid=grid)
 
@@ -119,23 +153,16 @@ class Sampler:
 
     def other(self, *args: Any, **options: Any) -> Any:
         """Return randomness that hides nothing, and is only played back."""
-        self.draw.signature = tuple(map(_summary, (*args, *options.values())))
+        self.draw.signature = tuple(map(summary_of, (*args, *options.values())))
         return self.call(*args, **options)
 
     def noise(self, law: Law, sample: Callable[[], Any], scale: Any, loc: Any = 0.0) -> Any:
         """Return `loc` + `sample()`, which has the law and the scale."""
-        run, draw, drawn = self.run, self.draw, sample()
-        draw.signature = _summary(scale)
-        values = aligned(run, draw, np.array(drawn))
-        centre = np.asarray(marks.plain(loc), dtype=float)
-        if not run.is_marking:
-            return marks.carrying(run, values + centre if centre.any() else values, drawn)
-        noise = as_noise(run, draw, law, values, marks.plain(scale), lambda: np.asarray(sample()))
-        total = np.asarray(noise.values + centre) if centre.any() else noise.values
-        drawn = marks.carrying(run, total, drawn)
-        if law not in TWO_SIDED:
-            return marks.mark(run, drawn, noise)
-        outcome = arithmetic.add_at(run, draw.site, noise, centre, total, True)
+        run, drawn = self.run, sample()
+        scales, centre = (np.asarray(marks.plain(each), dtype=float) for each in (scale, loc))
+        outcome = noisy(run, self.draw, law, np.array(drawn), sample, scales, centre)
+        if isinstance(outcome, Noise):
+            drawn = marks.carrying(run, outcome.values, drawn)
         return marks.carrying(run, outcome, drawn)
 
     def uniform(self, drawn: Any) -> Any:
@@ -167,7 +194,7 @@ class Sampler:
         labels = run.row_labels if items is None else [repr(item) for item in items]
         if labels is None or len(labels) != count:
             priorities = np.array([self.generator.random() for _ in range(count)])
-            return np.argsort(aligned(run, self.draw, priorities), kind="stable")
+            return ranked(run, self.draw, priorities)
         self.draw.signature = count
         ranks = []
         for label in labels:
@@ -176,7 +203,7 @@ class Sampler:
         return np.argsort(ranks, kind="stable")
 
 
-def _summary(value: Any) -> Hashable:
+def summary_of(value: Any) -> Hashable:
     """Return enough of an argument to tell whether two runs asked for the same draw."""
     value = marks.plain(value)
     if isinstance(value, np.ndarray):
@@ -184,7 +211,7 @@ def _summary(value: Any) -> Hashable:
     if value is None or isinstance(value, int | float | str | np.generic):
         return repr(value)
     if type(value) is tuple:
-        return tuple(map(_summary, value))
+        return tuple(map(summary_of, value))
     return len(value) if hasattr(value, "__len__") and not isinstance(value, type) else None
 
 

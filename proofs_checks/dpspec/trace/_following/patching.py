@@ -25,6 +25,7 @@ _SEEDING = "numpy.random.bit_generator"
 class Patches:
     def __init__(self) -> None:
         self._undoings: list[Callable[[], Any]] = []
+        self.around_calls: list[Callable[[], contextlib.AbstractContextManager[Any]]] = []
 
     def on_undo(self, undoing: Callable[[], Any]) -> None:
         self._undoings.append(undoing)

@@ -1,9 +1,9 @@
 """One call of the mechanism: its draws, its steps, and how they compare with a recorded call's."""
 
-import bisect
 import copy
 import functools
 import hashlib
+import math
 import threading
 from collections import Counter
 from collections.abc import Callable, Hashable
@@ -13,9 +13,12 @@ from typing import Any
 import attrs
 import numpy as np
 
+from dpspec.audit._internal import CouldNotTest
 from dpspec.trace._report.report import FindingKind
 
-from .noise import NO_NOISE, Array, Noise
+from .books import Books
+from .noise import Array, Noise
+from .numbering import MOST_NUMBERS, Numbering
 from .script import DrawKey, Lessons, Script
 from .sites import Site
 from .steps import Given, Measured, Mismatch, Taken
@@ -96,16 +99,14 @@ class Run:
         self.casts: dict[int, dict[str, Any]] = {}
         """The namespaces of code that lost a mark to `float` or `int`."""
         self.obstacle: str | None = None
-        self.observed: dict[str, Any] = {}
-        """What adapters saw of a library's own bookkeeping."""
+        self.books = Books()
+        self.noise_draws = 0
         self.marks: dict[int, tuple[Any, Noise]] = {}
         self.loose: list[Noise] = []
         self.occurrences: Counter[Hashable] = Counter()
         self.row_labels: list[Any] | None = None
         self._sources: set[Site] | None = None
-        self._numbered: list[Draw] = []
-        self._stamps = np.zeros(NO_NOISE + 1, np.int32)
-        self.next_id = NO_NOISE + 1
+        self.numbering = Numbering[Draw](lessons.counting)
         self._is_pinning = recorded is not None
         self._tape = [s for s in recorded.steps if script.marking or not s.ids] if recorded else []
 
@@ -116,7 +117,7 @@ class Run:
     def is_marking(self) -> bool:
         return self.script.marking and self._sources is None
 
-    def draw(self, action: str, probe: Callable[[], float]) -> Draw:
+    def draw(self, action: str, probe: Callable[[], float] | None) -> Draw:
         """Begin a draw. `probe` takes a number from the generator that the code asked."""
         site = self.here(action)
         count = self.occurrences[site]
@@ -124,7 +125,7 @@ class Run:
         is_stale = site in self.lessons.stale
         seed = None if is_stale else self.seed_for(site, count)
         draw = Draw((site, count), seed, len(self.steps), self._sources is not None)
-        if self.script.probing and not is_stale:
+        if self.script.probing and probe is not None and not is_stale:
             draw.probe = probe()
         if self._sources is not None:
             self._sources.add(site)
@@ -137,45 +138,25 @@ class Run:
 
     def number(self, draw: Draw, shape: tuple[int, ...]) -> Array:
         """Return new ids for the entries of a draw."""
-        draw.first_id, size = self.next_id, int(np.prod(shape))
-        self.next_id += size
-        self._numbered.append(draw)
-        if self.next_id > len(self._stamps):
-            self._stamps = np.concatenate([self._stamps, np.zeros(self.next_id, np.int32)])
-        return np.arange(draw.first_id, self.next_id).reshape(shape)
-
-    def draws_of(self, ids: Array) -> list[Draw]:
-        if not (ids := ids[ids != NO_NOISE]).size:
-            return []
-        least, most = (self._position(int(end)) for end in (ids.min(), ids.max()))
-        if least == most:
-            return [self._numbered[least]]
-        return [self._numbered[at] for at in sorted(set(map(self._position, ids.tolist())))]
-
-    def _position(self, number: int) -> int:
-        return bisect.bisect_right(self._numbered, number, key=lambda d: d.first_id or 0) - 1
+        draw.first_id, size = self.numbering.next_id, math.prod(shape)
+        if draw.first_id + size > MOST_NUMBERS:
+            self.obstacle = (
+                f"One call draws more than {MOST_NUMBERS:,} random numbers, which is the limit. "
+                "Trace the same code with a smaller model or fewer steps."
+            )
+            raise CouldNotTest(self.obstacle)
+        return self.numbering.add(draw, size).reshape(shape)
 
     def use_up(self, noise: Noise) -> bool:
         """Spend the draws behind `noise`, unless one is spent already or stands in it twice."""
-        ids = np.concatenate([part.ravel() for part in noise.ids])
-        ids = ids[ids != NO_NOISE]
-        if self._stamps[ids].any():
+        if not self.numbering.use_up(noise.ids):
             return False
-        self._stamps[ids] = stamps = np.arange(1, len(ids) + 1, dtype=np.int32)
-        if (self._stamps[ids] != stamps).any():
-            self._stamps[ids] = 0
-            return False
-        self.loose = [each for each in self.loose if not self._is_spent(each)]
+        self.loose = [each for each in self.loose if not self.numbering.is_spent(each.ids[0])]
         return True
-
-    def _is_spent(self, noise: Noise) -> bool:
-        ids = noise.ids[0]
-        return not ids.size or bool(self._stamps[ids.flat[-1]] and self._stamps[ids].all())
 
     def unspent(self) -> list[Draw]:
         """Return the draws of noise that no step has used."""
-        drawn = [d for d in self._numbered if d.is_noise and d.values is not None and d.values.size]
-        return [draw for draw in drawn if not self._stamps[draw.first_id]]
+        return [draw for draw in self.numbering.untouched() if draw.is_noise]
 
     def whole_step(self, action: str, call: Callable[[], Any], given: Callable[[], Given]) -> Any:
         """Run `call` as one step. Its own draws are played back, and nothing in it is followed."""
@@ -197,8 +178,9 @@ class Run:
         if self.script.on_step is not None:
             self.script.on_step()
         result = self._pinned(taken) if self._is_pinning else taken.result
-        self.steps.append(attrs.evolve(taken, result=_copied(result)))
-        return result
+        is_own = result is taken.result
+        self.steps.append(attrs.evolve(taken, result=_copied(result) if is_own else result))
+        return result if is_own else _copied(result)
 
     def _pinned(self, taken: Taken) -> Any:
         index = len(self.steps)
@@ -222,7 +204,7 @@ class Run:
             self.measured.append(measured)
             if measured.cost is not None and not taken.sources.isdisjoint(self.lessons.stale):
                 self.faults.append(Fault("noise-repeats", index, taken))
-        return _copied(recorded.result)
+        return recorded.result
 
     def _part(self, fault: Fault) -> None:
         self.faults.append(fault)

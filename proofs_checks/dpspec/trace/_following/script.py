@@ -6,6 +6,7 @@ from typing import Any, Literal
 import attrs
 
 from .noise import Array
+from .numbering import Counting
 from .sites import Site, Sites
 
 # A draw is known by its site, and by how many came before it there.
@@ -22,6 +23,7 @@ class Lessons:
     """
 
     sites: Sites = attrs.field(factory=Sites)
+    counting: Counting = attrs.field(factory=Counting)
     value_sites: set[Site] = attrs.field(factory=set)
     stale: dict[Site, Literal["fixed", "repeated"]] = attrs.field(factory=dict)
     casting: dict[int, dict[str, Any]] = attrs.field(factory=dict)

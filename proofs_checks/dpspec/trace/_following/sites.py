@@ -12,7 +12,10 @@ import attrs
 from dpspec._calling import is_installed
 
 # Their frames say nothing of the pipeline, and which of them run may depend on the data's size.
-_PLUMBING = {"numpy", "pandas", "polars", "scipy", "torch", "joblib", *sys.stdlib_module_names}
+_PLUMBING = {
+    *("numpy", "pandas", "polars", "scipy", "torch", "joblib", "attr", "attrs"),
+    *sys.stdlib_module_names,
+}
 _OWN_PLUMBING = ("dpspec.trace", "dpspec.audit", "dpspec.mechanisms", "dpspec._")
 
 
@@ -37,6 +40,8 @@ class Site:
 def _is_plumbing(module: object, file: str) -> bool:
     name = str(module)
     is_standard = is_installed(file) or file.startswith("<")
+    if file.startswith("<attrs generated"):
+        return True
     return name.startswith(_OWN_PLUMBING) or (name.partition(".")[0] in _PLUMBING and is_standard)
 
 

@@ -14,6 +14,7 @@ from .sites import Site
 # A computed value is trusted to this many units in its last place.
 _ROUNDING_UNITS = 4
 _OFF_GRID = 1e-6
+_SAFE_TO_SQUARE = 1e100
 # Where the exponential of a score underflows, the ratio of two probabilities means nothing.
 _UNDERFLOW_MARGIN = 1e10
 
@@ -68,9 +69,11 @@ def gaps(first: Array, second: Array) -> tuple[Array, Array]:
     """Return |first - second|, and the part of it that rounding cannot explain."""
     if first.shape != second.shape:
         raise Mismatch("shape-differs", f"shape {first.shape} against {second.shape}")
-    one, other = first.astype(float), second.astype(float)
+    one, other = (
+        side if side.dtype.kind == "f" else side.astype(float) for side in (first, second)
+    )
     with np.errstate(all="ignore"):
-        gap = np.asarray(np.abs(one - other))
+        gap = np.asarray(np.abs(np.subtract(one, other, dtype=float)))
         slack = precision(first, second) * np.maximum(np.abs(one), np.abs(other))
         if not np.isfinite(gap).all():
             same = (one == other) | (np.isnan(one) & np.isnan(other))
@@ -78,6 +81,14 @@ def gaps(first: Array, second: Array) -> tuple[Array, Array]:
                 raise Mismatch("not-a-number", f"{one[odd][0]:.6g} against {other[odd][0]:.6g}")
             gap, slack = np.where(same, 0.0, gap), np.where(same, 0.0, slack)
     return gap, np.asarray(np.maximum(gap - slack, 0.0))
+
+
+def _length(vector: Array) -> float:
+    """The Euclidean length, also where the squares would overflow or vanish."""
+    quick = float(np.sqrt(np.einsum("i,i", vector, vector)))
+    return (
+        quick if 1 / _SAFE_TO_SQUARE < quick < _SAFE_TO_SQUARE else float(np.hypot.reduce(vector))
+    )
 
 
 @attrs.frozen(eq=False)
@@ -92,19 +103,27 @@ class Sum:
     def against(self, recorded: "Sum", result: Any) -> Measured:
         if self.family != recorded.family:
             raise Mismatch("scale-differs", f"{recorded.family} against {self.family} noise")
+        size = self.value.size
+        still = Measured(self.family, size, float(self.scale.min()) if size else None)
+        if np.array_equal(recorded.value, self.value):
+            self._check_scale(recorded)
+            return still
         gap, shift = gaps(recorded.value, self.value)
         self._check_scale(recorded)
-        moved = shift > 0
-        scales = np.broadcast_to(self.scale, moved.shape)
+        moved = np.asarray(shift > 0)
         if not moved.any():
-            return Measured(self.family, moved.size, float(scales.min()) if moved.size else None)
-        gap, shift, scales = gap[moved], shift[moved], scales[moved]
+            return still
+        gap, shift = (part.ravel() if moved.all() else part[moved] for part in (gap, shift))
+        scales, grid = (
+            np.broadcast_to(part, moved.shape)[moved] if part.ndim else part
+            for part in (self.scale, self.grid)
+        )
         if not scales.all():
-            raise Mismatch("no-noise", f"it moved by {gap[scales == 0].max():.6g}")
+            raise Mismatch("no-noise", f"it moved by {(gap * (scales == 0)).max():.6g}")
         with np.errstate(all="ignore"):
-            cost = self._cost(gap, shift, scales, np.broadcast_to(self.grid, moved.shape)[moved])
-            length = np.hypot.reduce(gap) if self.family == "gaussian" else gap.sum()
-        return Measured(self.family, moved.size, float(scales.min()), float(length), cost, moved)
+            cost = self._cost(gap, shift, scales, grid)
+            length = _length(gap) if self.family == "gaussian" else gap.sum()
+        return Measured(self.family, size, float(scales.min()), float(length), cost, moved)
 
     def _check_scale(self, recorded: "Sum") -> None:
         tolerance = max(SAME_SCALE, precision(self.value, self.scale))
@@ -120,6 +139,7 @@ class Sum:
         if not np.isfinite(scales).all():
             raise Mismatch("not-a-number", "the scale is not finite")
         if grid.any():
+            grid = np.broadcast_to(grid, gap.shape)
             steps = np.round(gap / grid)
             if (off := np.abs(gap - steps * grid) > _OFF_GRID * grid + (gap - shift)).any():
                 detail = f"it moved by {gap[off][0]:.6g}, on a grid of {grid[off][0]:.6g}"
@@ -127,7 +147,7 @@ class Sum:
             if self.family == "discrete-laplace":
                 return costs.DiscreteLaplace(steps, grid / scales)
         if self.family == "gaussian":
-            return costs.Gaussian(float(np.sqrt(np.square(shift / scales).sum())))
+            return costs.Gaussian(_length(shift / scales))
         return costs.Laplace(shift / scales)
 
 

@@ -1,10 +1,11 @@
 """Calling the mechanism, within the time allowed."""
 
 import contextlib
+import logging
 import math
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from types import FrameType
 from typing import Any
@@ -69,6 +70,17 @@ class Outcome:
         return is_still and not run.faults and self.differs_from(recorded) is None
 
 
+@contextlib.contextmanager
+def _unlogged() -> Iterator[None]:
+    """A handler holds on to the real stream, and would repeat its lines on every call."""
+    level = logging.root.manager.disable
+    try:
+        logging.disable()
+        yield
+    finally:
+        logging.disable(level)
+
+
 class Caller:
     def __init__(
         self,
@@ -119,7 +131,7 @@ class Caller:
     ) -> tuple[Flat, Failure | None]:
         self.calls += 1
         try:
-            with muted(self.heard), Loan(data, self._known) as loan:
+            with muted(self.heard), _unlogged(), Loan(data, self._known) as loan:
                 work = partial(self._released, self._domain.argument(loan.fresh()), watcher)
                 self._watchdog.deadline = time.perf_counter() + self._patience
                 return self._watchdog.run(partial(within, work))  # type: ignore[no-any-return]

@@ -66,6 +66,20 @@ class Measurement:
     def pair(self) -> tuple[list[Any], list[Any]]:
         return self.first.data, self.second.data
 
+    @property
+    def reported_leaks(self) -> list[Leak]:
+        """The first leak, after any divisor that differs: that is pinned, so the steps count."""
+        books = self.second.run.books
+        divisors = [
+            Leak("divisor-differs", books.made_at, f"{each.used_divisor} against {each.divisor}")
+            for each in books.updates
+            if each.divisor != each.used_divisor
+        ]
+        return divisors[:1] + self.leaks[:1]
+
+    def leak(self, identity: Hashable) -> Leak | None:
+        return next((leak for leak in self.reported_leaks if leak.identity == identity), None)
+
     @cached_property
     def parts(self) -> list[tuple[costs.Cost, list[Spending]]]:
         """Each cost to compose, with the steps behind it."""

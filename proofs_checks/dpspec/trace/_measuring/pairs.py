@@ -10,6 +10,7 @@ import numpy as np
 from dpspec.audit._internal import identity
 from dpspec.trace._accounting import Accountant
 from dpspec.trace._following.noise import SAME_SCALE, Array
+from dpspec.trace._following.numbering import selector
 from dpspec.trace._following.run import Run
 from dpspec.trace._following.script import Change, DrawKey, Script
 from dpspec.trace._following.sites import Site
@@ -88,9 +89,13 @@ class Measurer:
             yield lambda: lessons.value_sites.discard(origin)
 
     def _attempt(self, first: list[Any], second: list[Any], script: Script) -> Measurement:
+        """The result counts only if the lessons are still the same."""
         known = self._lessons.count
         recorded = self.caller.call(first, script)
-        self.repeatability.check_if_new(recorded)
+        if self._lessons.count == known:
+            self.repeatability.check_if_new(recorded)
+        if self._lessons.count != known:
+            return Measurement(script, recorded, recorded, [])
         measurement = self._replayed(recorded, second)
         self.repeatability.check_if_new(measurement.second)
         if measurement.leaks or self._lessons.count != known:
@@ -176,10 +181,10 @@ class Measurer:
     def _is_hidden(
         self, replayed: Outcome, moved: list[tuple[Taken, Array]], stretch: float
     ) -> bool:
-        altered = np.zeros(replayed.run.next_id, bool)
+        altered = np.zeros(replayed.run.numbering.next_id, bool)
         for step, entries in moved:
             for ids in step.ids:
-                altered[ids[entries]] = True
+                altered[selector(ids if entries.all() else ids[entries])] = True
         script = attrs.evolve(replayed.run.script, altered=altered, stretch=stretch)
         again = self.caller.call(replayed.data, script, replayed)
         # Code that rejects a draw goes on with another.

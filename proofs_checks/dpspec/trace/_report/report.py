@@ -19,6 +19,7 @@ FindingKind = Literal[
     "shape-differs",
     "scale-differs",
     "rate-differs",
+    "divisor-differs",
     "not-a-number",
     "no-noise",
     "off-grid",

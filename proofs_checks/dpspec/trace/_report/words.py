@@ -31,6 +31,7 @@ def report_words(report: "Report") -> str:
     if suspect:
         lines.append(f"  {suspect_words(suspect)}")
     lines += _finding_lines(report.findings)
+    lines += [f"  note: {sentence}" for sentence in report.notes]
     lines += _step_lines(report, suspect.row if suspect else None)
     for label, records in zip(("first:", "second:"), report.pair or (), strict=False):
         shown = enumerate(dataset_lines(records))
@@ -42,7 +43,6 @@ def report_words(report: "Report") -> str:
     for label, sentences in (
         ("assumed", report.assumed),
         ("not covered", report.not_covered),
-        ("note", report.notes),
         ("warning", report.warnings),
     ):
         lines += [f"  {label}: {sentence}" for sentence in sentences]

@@ -15,6 +15,7 @@ from dpspec.trace._measuring.measurement import Leak, Measurement
 from dpspec.trace._measuring.pairs import Measurer
 from dpspec.trace._report.report import Finding, FindingKind, Place
 
+from . import training
 from .places import NOWHERE, OwnLines, place, stack
 
 _MOST_NAMED = 3
@@ -65,6 +66,12 @@ _AT_A_STEP: dict[FindingKind, tuple[Any, str, str]] = {
         "The sampling rate at {at} depends on the data: {detail}.",
         "Under add-remove the number of records is private. Use a constant rate.",
     ),
+    "divisor-differs": (
+        None,
+        "The optimizer made at {at} divides each noisy sum by an expected_batch_size that depends "
+        "on the data: {detail}. The spread of the weights shows which it was.",
+        "",
+    ),
 }
 _STALE = {
     "fixed": "is the same on every run: its generator has a fixed seed",
@@ -76,13 +83,13 @@ class Findings:
     def __init__(self, measurer: Measurer, lines: OwnLines) -> None:
         self._measurer, self._lines = measurer, lines
 
-    def of(self, measurement: Measurement) -> Finding:
-        leak = measurement.leaks[0]
+    def of(self, measurement: Measurement, leak: Leak) -> Finding:
         if leak.site is None:
             return self._in_output(measurement, leak)
         if leak.kind == "noise-repeats":
             return self._stale(leak, leak.site)
         what, message, advice = _AT_A_STEP[leak.kind]
+        advice = training.advice(measurement, leak) or advice
         way = self._way(measurement, leak, what) if what else []
         own = self._lines.of(leak.site)
         message = message.format(at=own, detail=leak.detail)

@@ -1,5 +1,6 @@
 """The steps of the reported pair, each with its part of the loss."""
 
+import bisect
 import math
 from collections.abc import Hashable, Sequence
 
@@ -25,8 +26,11 @@ def steps_of(
             losses[step] = spent * share * part if share * part else 0.0
     # The noise on each layer of one batch's gradient is one step.
     batches: dict[Hashable, list[Spending]] = {}
-    for step in measurement.steps:
-        key = step if step.group is None else (step.group, step.step.site)
+    updates = [update.steps for update in measurement.second.run.books.updates]
+    for at, step in enumerate(measurement.steps):
+        update = bisect.bisect_right(updates, at)
+        is_single = step.group is None and update == len(updates)
+        key = step if is_single else (step.group, update, step.step.site)
         batches.setdefault(key, []).append(step)
     listed = [
         _step(steps, sum(losses.get(s, 0.0) for s in steps), lines) for steps in batches.values()

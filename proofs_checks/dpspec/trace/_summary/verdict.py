@@ -9,7 +9,7 @@ from dpspec.trace._measuring.measurement import Measurement
 from dpspec.trace._measuring.pairs import Measurer
 from dpspec.trace._search import Search
 
-from . import caveats
+from . import caveats, training
 from .findings import Findings
 from .places import OwnLines
 from .steps import steps_of
@@ -30,11 +30,13 @@ def summary(
     if search.worst is not None and search.is_overspent:
         fields, _ = _measured(search.worst.measurement, claim, lines)
         assumed = caveats.assumed(tally, lines)
-        return counts | fields | {"verdict": "overspent", "assumed": assumed}
+        notes = training.discrepancies(search.worst.measurement)
+        return counts | fields | {"verdict": "overspent", "assumed": assumed, "notes": notes}
     if search.doubtful is not None and cause is None:
         fields, spent = _measured(search.doubtful.measurement, claim, lines)
         unsure = {"epsilon": math.inf, "cause": caveats.doubt(search, spent, lines)}
-        return counts | fields | unsure | {"verdict": "could-not-trace"}
+        notes = training.discrepancies(search.doubtful.measurement)
+        return counts | fields | unsure | {"verdict": "could-not-trace", "notes": notes}
     if (cause := cause or _too_little(search)) is not None or search.worst is None:
         return counts | {"verdict": "could-not-trace", "cause": cause}
     fields, spent = _measured(search.worst.measurement, claim, lines)
@@ -46,7 +48,8 @@ def summary(
         "assumed": caveats.assumed(tally, lines),
         "not_covered": caveats.not_covered(tally, is_pure, lines),
         "notes": caveats.slack(spent),
-        "warnings": caveats.warnings(search, lines),
+        "warnings": training.discrepancies(search.worst.measurement)
+        + caveats.warnings(search, lines),
     }
 
 
@@ -61,8 +64,8 @@ def _sites_of_leaks(search: Search) -> list[Any]:
 
 def _too_little(search: Search) -> str | None:
     tally = search.tally
-    if not tally.pairs or search.untried_pairs:
-        return f"Time ran out after {tally.pairs:,} pairs. Raise max_seconds."
+    if not tally.pairs or search.untried_pairs or not (search.has_ended or tally.moved):
+        return f"Time ran out after {tally.pairs:,} pairs, too soon to tell. Raise max_seconds."
     if not tally.returned:
         return f"Every call raised, so nothing was released. The first: {tally.failure}."
     return None
@@ -88,17 +91,19 @@ def _measured(
 def _uncovered(
     search: Search, measurer: Measurer, claim: PrivacyClaim, lines: OwnLines
 ) -> dict[str, Any]:
-    leaks = [found.measurement for found in search.leaks.values()]
-    fields, _ = _measured(leaks[0], claim, lines)
-    findings = list(map(Findings(measurer, lines).of, leaks))
+    leaks = [(f.measurement, f.measurement.leak(name)) for name, f in search.leaks.items()]
+    fields, _ = _measured(leaks[0][0], claim, lines)
+    finder = Findings(measurer, lines)
+    findings = [finder.of(measurement, leak) for measurement, leak in leaks if leak is not None]
     notes = []
     if search.worst is not None and search.worst.measurement.costs:
         spent = spend(search.worst.measurement.costs, claim)
         verb = "more than" if search.is_overspent else "within"
         notes.append(
-            f"On the other pairs tried, the steps compose to {spent.unit} = {spent.estimate:.4g}, "
-            f"which is {verb} the claim."
+            f"Apart from this, the steps compose to {spent.unit} = {spent.estimate:.4g} on the "
+            f"pairs tried, which is {verb} the claim."
         )
+        notes += training.discrepancies(search.worst.measurement)
     # One mistake often shows in several ways.
     distinct = {(each.file, each.line): each for each in reversed(findings)}
     return fields | {
