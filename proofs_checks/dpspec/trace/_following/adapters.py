@@ -1,17 +1,20 @@
 """Libraries that hand a value to one call: each call is a step, with the noise's real scale."""
 
 import math
+import random
+import sys
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 from functools import partial
 from typing import Any
 
+import attrs
 import numpy as np
 
 from . import marks
 from .patching import Patches
 from .run import Run, followed
-from .steps import Given, Pick, Sum
+from .steps import Given, Measured, Mismatch, Pick, Sum
 
 # Gauss-Legendre with this many points integrates a polynomial of twice the degree exactly.
 _MOST_QUADRATURE_POINTS = 200
@@ -30,6 +33,22 @@ def _sum(family: Any, value: Any, scale: float) -> Sum:
     grid = np.asarray(float(family == "discrete-laplace"))
     number = np.asarray(value, dtype=value.dtype if isinstance(value, np.floating) else float)
     return Sum(family, number, np.asarray(abs(float(scale))), grid)
+
+
+@attrs.frozen
+class _IntegerSum:
+    """Discrete Laplace noise on an integer, which a float may not hold, clamped to `bounds`."""
+
+    value: int
+    scale: float
+    bounds: tuple[int | None, int | None] = (None, None)
+
+    def against(self, recorded: "_IntegerSum", result: Any) -> Measured:
+        if self.bounds != recorded.bounds:
+            raise Mismatch("shape-differs", f"bounds {recorded.bounds} against {self.bounds}")
+        shift = min(abs(self.value - recorded.value), sys.float_info.max)
+        moved = _sum("discrete-laplace", shift, self.scale)
+        return moved.against(_sum("discrete-laplace", 0, recorded.scale), result)
 
 
 def _laplace(mechanism: Any, value: Any) -> Given:
@@ -81,7 +100,7 @@ def follow_diffprivlib(patches: Patches, library: Any) -> None:
     """Its truncated and folded mechanisms call these, and then only post-process."""
     describers: dict[str, Callable[..., Given]] = {
         "Laplace": _laplace,
-        "Geometric": lambda m, value: _sum("discrete-laplace", value, 1 / m._scale),
+        "Geometric": lambda m, value: _IntegerSum(int(value), 1 / m._scale),
         "Gaussian": lambda m, value: _sum("gaussian", value, m._scale),
         "Exponential": _exponential,
         "PermuteAndFlip": _permute_and_flip,
@@ -101,10 +120,12 @@ def _log(number: Fraction | int) -> float:
 
 
 def _geometric(run: Run, real: Any, mechanism: Any, value: Any, coins: Any) -> Any:
-    """Clamping is post-processing, and its bounds may differ: so the step is without them."""
-    unclamped, value = type(mechanism)(mechanism.base), marks.plain(value)
-    given = partial(_sum, "discrete-laplace", value, 1 / _log(mechanism.base))
-    return mechanism._clamp(run.whole_step("sample", partial(real, unclamped, value, coins), given))
+    value = marks.plain(value)
+
+    def given() -> Given:
+        return _IntegerSum(int(value), 1 / _log(mechanism.base), (mechanism.low, mechanism.high))
+
+    return run.whole_step("sample", partial(real, mechanism, value, coins), given)
 
 
 def _replayable(members: Any) -> Any:
@@ -115,8 +136,9 @@ def _own_exponential(run: Run, real: Any, mechanism: Any, scores: Any, coins: An
     scores = _replayable(scores)
 
     def given() -> Given:
-        best, rate = max(scores), _log(mechanism.base)
-        return Pick(np.array([[(score - best) * rate for score in scores]]))
+        # numpy's integers would wrap round.
+        best, rate = int(max(scores)), _log(mechanism.base)
+        return Pick(np.array([[(int(score) - best) * rate for score in scores]]))
 
     return run.whole_step("sample", partial(real, mechanism, scores, coins), given)
 
@@ -126,12 +148,25 @@ def _sparse_selection(run: Run, real: Any, mechanism: Any, sets: Any, coins: Any
 
     def given() -> Given:
         outputs, weights = mechanism._weighted_outputs(sets)
-        return _labelled(dict(zip(outputs, map(_log, weights), strict=True)))
+        # 1 and 1.0 are equal, but the output shows which it is.
+        labels = [(type(output), output) for output in outputs]
+        return _labelled(dict(zip(labels, map(_log, weights), strict=True)))
 
     return run.whole_step("sample", partial(real, mechanism, sets, coins), given)
 
 
+def _tape_bits(run: Run, real: Any, coins: Any, count: int) -> int:
+    """A tape is a generator like any other, and its state is the place that it has reached."""
+    if not count:
+        return 0
+    state = hash((coins._tape, coins.used))
+    bits: int = real(coins, count)
+    seed = run.draw("bits", lambda: float(state)).seed
+    return bits if seed is None else random.Random(seed).getrandbits(count)
+
+
 def follow_own(patches: Patches, library: Any) -> None:
+    patches.set(library.TapeCoins, "_bits", followed(library.TapeCoins._bits, _tape_bits))
     _adapt(patches, library.Coins, "_pick", lambda _, w: Pick(np.array([list(map(_log, w))])))
     handlers = {
         library.Geometric: _geometric,

@@ -1,0 +1,112 @@
+"""Tracing code that is written on our own coins and mechanisms."""
+
+import math
+import random
+
+import numpy as np
+import pytest
+
+from dpspec.audit import pairs
+from dpspec.mechanisms import (
+    Coins,
+    Exponential,
+    Geometric,
+    RandomisedResponse,
+    SparseSelection,
+    TapeCoins,
+)
+from dpspec.trace import trace
+
+NOISE, VOTE, RESPONSE = Geometric(2), Exponential(2), RandomisedResponse(3)
+SELECTION = SparseSelection(2, "1/100", 1)
+TAPE = random.Random(0).randbytes(100_000)
+
+
+def traced(release, epsilon=10, delta=0):
+    """Trace `release(x)` on x = 0 against x = 1."""
+    return trace(
+        lambda data: release(data[0]),
+        pairs([([0], [1])]),
+        epsilon=epsilon,
+        delta=delta,
+        max_seconds=None,
+        seed=0,
+        confirm=False,
+    )
+
+
+@pytest.mark.parametrize(
+    ("release", "ratio"),
+    [
+        (lambda x: Coins().bernoulli(["1/2", "1/8"][x]), 4),
+        (lambda x: Coins().choice(w for w in (1, 1 + x, 0)), 3 / 2),
+        (lambda x: Coins().choice([10**400, (1 + x) * 10**400 + 1]), 3 / 2),
+        (lambda x: RESPONSE.sample(x, Coins()), 3),
+        (lambda x: NOISE.sample(3 * x, Coins()), 8),
+        (lambda x: NOISE.sample(value=np.int8(200 * x - 100), coins=Coins()) > 0, 2.0**200),
+        (lambda x: NOISE.sample(10**17 + x, Coins()), 2),
+        (lambda x: NOISE.sample(10**400 + x, Coins()) % 2, 2),
+        (lambda x: Geometric(2, low=0, high=1).sample(x, Coins()), 2),
+        (lambda x: VOTE.sample([0, x], Coins()), 3 / 2),
+        (lambda x: VOTE.sample(iter([0, x]), coins=Coins()), 3 / 2),
+        (lambda x: VOTE.sample(np.array([0, x], np.uint8), Coins()), 3 / 2),
+        (lambda x: VOTE.sample([10**6, x], Coins()), 2),
+        (lambda x: SELECTION.sample((iter("a") for _ in range(9 + x)), Coins()), 3 / 2),
+        (lambda x: NOISE.sample(x, Coins()) + Coins().below(3), 2),
+    ],
+)
+def test_a_step_costs_its_exact_loss(release, ratio):
+    report = traced(release, epsilon=math.log(ratio))
+    assert report.verdict == "within-claim", report
+    assert report.epsilon == pytest.approx(math.log(ratio))
+    [step] = report.steps
+    assert step.file.endswith("test_own_mechanisms.py")
+    assert traced(release, epsilon=0.99 * math.log(ratio)).verdict == "overspent"
+
+
+def test_an_item_that_one_user_holds_is_paid_from_delta():
+    def release(x):
+        return SELECTION.sample([["a"], ["ab"[x]]], Coins())
+
+    chance = SELECTION.distribution([["a"], ["b"]])["b"]
+    assert traced(release, delta=1.01 * chance).verdict == "within-claim"
+    assert traced(release, delta=0.99 * chance).verdict == "overspent"
+
+
+def test_items_that_are_equal_but_look_different_give_the_data_away():
+    report = traced(lambda x: repr(SELECTION.sample([[[1, 1.0][x]]] * 20, Coins())), delta=0.01)
+    assert report.verdict == "overspent"
+
+
+@pytest.mark.parametrize(
+    ("release", "kind"),
+    [
+        (lambda x: Geometric(2 + x).sample(0, Coins()), "scale-differs"),
+        (lambda x: Geometric(2, high=30 + x).sample(0, Coins()), "shape-differs"),
+        (lambda x: VOTE.sample([0] * (2 + x), Coins()), "shape-differs"),
+        (lambda x: NOISE.sample([0, 0.5][x], Coins()), "output-differs"),
+        (lambda x: Coins().below(2) + x, "output-differs"),
+        (lambda x: NOISE.sample(x, Coins(seed=1)), "noise-repeats"),
+        (lambda x: RESPONSE.sample(x, Coins(seed=1)), "noise-repeats"),
+        (lambda x: NOISE.sample(x, TapeCoins(TAPE)), "noise-repeats"),
+        (lambda x: RESPONSE.sample(x, TapeCoins(TAPE)), "noise-repeats"),
+    ],
+)
+def test_a_fault_is_found(release, kind):
+    report = traced(release)
+    assert report.verdict == "uncovered", report
+    assert report.findings[0].kind == kind
+
+
+@pytest.mark.parametrize("coins", [Coins(seed=1), TapeCoins(TAPE)], ids=["seed", "tape"])
+def test_coins_that_go_on_from_call_to_call_are_fresh(coins):
+    report = traced(lambda x: [NOISE.sample(x, coins), coins.below(1), coins.below(5)])
+    assert report.verdict == "within-claim", report
+    assert report.epsilon == pytest.approx(math.log(2))
+
+
+def test_the_mechanisms_are_put_back():
+    kinds = Coins, TapeCoins, Geometric, Exponential, SparseSelection
+    before = [dict(vars(kind)) for kind in kinds]
+    traced(lambda x: NOISE.sample(x, Coins()))
+    assert [dict(vars(kind)) for kind in kinds] == before
