@@ -34,6 +34,7 @@ from ._stability import (
     strongly_stable_outputs,
     target_classes,
 )
+from ._tracing import Pipeline, Results, TracedPair
 from ._trees import Pair
 
 __all__ = [
@@ -46,10 +47,13 @@ __all__ = [
     "LearningGoal",
     "Pair",
     "Path",
+    "Pipeline",
     "RationalLike",
     "Reduction",
     "RepairedFilter",
+    "Results",
     "Schedule",
+    "TracedPair",
     "agrees",
     "as_function",
     "attach",

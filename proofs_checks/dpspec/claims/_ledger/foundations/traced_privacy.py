@@ -1,0 +1,215 @@
+"""The traced loss is never below the exact one: by the definition, and by `trace` itself."""
+
+import itertools
+import math
+from collections.abc import Collection, Iterator
+from fractions import Fraction
+from functools import partial
+
+import attrs
+from hypothesis import strategies as st
+
+from dpspec.audit import pairs
+from dpspec.definitions import least_delta
+from dpspec.definitions._internal import Results, TracedPair
+from dpspec.mechanisms import Coins
+from dpspec.trace import Report, trace
+
+from ..._claim import VACUOUS, Claim, Effort, Outcome, Profile
+from .pipeline_cases import EXAMPLES, FIXED, SELECTING, Bernoulli, Program, Stage, programs
+
+# `trace` tries 80 random paths of a pair that is named in both orders. It misses paths that are
+# this likely with a chance of one in 10^10.
+_LIKELY = Fraction(1, 4)
+# The claim that `trace` must refuse is this share of the exact ε.
+_JUST_BELOW = 0.999
+# It stands in for an infinite ε, being far above any finite one that a program has.
+_HUGE_EPSILON = 100.0
+# A trace's ε is exact at δ = 0, up to floats, and otherwise within this share.
+_PRECISION = 0.01
+
+
+@attrs.frozen
+class _Case:
+    program: Program
+    delta: Fraction = Fraction(0)
+    seed: int = 0
+
+
+def _is_covered(traced: list[TracedPair]) -> bool:
+    return all(pair.is_covered(y) for pair in traced for y in pair.paths())
+
+
+def _tags(program: Program, traced: list[TracedPair]) -> list[str]:
+    if not _is_covered(traced):
+        return ["uncovered"]
+    return ["adaptive" if any(even != odd for even, odd in program.turns) else "fixed"]
+
+
+def _ratio_bounds(case: _Case) -> Outcome:
+    """Non-trivial if the exact loss is not 0, and the bound is finite unless there is a flaw."""
+    traced, exact = case.program.traced_pairs(), case.program.proof(case.delta).ratio_upper
+    bound = max(pair.ratio(y) for pair in traced for y in pair.paths())
+    tags = _tags(case.program, traced) + (["tight"] if exact == bound < math.inf else [])
+    return Outcome(exact <= bound, nontrivial=exact > 1, tags=tags, note=f"{exact} > {bound}")
+
+
+def _composition_bounds(case: _Case, *, dominated: bool = True) -> Outcome:
+    """At the exact ε for δ, a composition needs at least δ, so its own ε is no smaller."""
+    traced = case.program.traced_pairs()
+    paths = [pair.dominating_paths()[:1] if dominated else pair.paths() for pair in traced]
+    if not _is_covered(traced) or not all(paths):
+        return VACUOUS
+    exact = case.program.proof(case.delta).ratio_upper
+    if not isinstance(exact, Fraction) or exact == 1:
+        return VACUOUS
+    needed = max(
+        least_delta(*pair.composed(y), ratio=exact)
+        for pair, chosen in zip(traced, paths, strict=True)
+        for y in chosen
+    )
+    note = f"at e^ε = {exact} the outputs need δ = {case.delta}, and no path over {needed}"
+    return Outcome(needed >= case.delta, tags=_tags(case.program, traced), note=note)
+
+
+def _is_likely(pair: TracedPair, paths: Collection[Results]) -> bool:
+    sides = pair.first, pair.second
+    return all(side.paths().expectation(paths.__contains__) >= _LIKELY for side in sides)
+
+
+def _traced(case: _Case, epsilon: float) -> Report:
+    program, neighbours = case.program, case.program.neighbours
+    return trace(
+        lambda data: program(data, Coins()),
+        pairs([*neighbours, *((second, first) for first, second in neighbours)]),
+        epsilon=epsilon,
+        delta=case.delta,
+        max_seconds=None,
+        seed=case.seed,
+        confirm=False,
+    )
+
+
+def _trace_finds_the_ratio(case: _Case) -> Outcome:
+    traced = case.program.traced_pairs()
+    ratios = [{y: pair.ratio(y) for y in pair.paths()} for pair in traced]
+    bound = max(max(each.values()) for each in ratios)
+    worst = [{y for y, ratio in each.items() if ratio == bound} for each in ratios]
+    if not any(map(_is_likely, traced, worst)):
+        return VACUOUS
+    exact = case.program.proof(case.delta).epsilon_lower
+    if exact == 0:
+        return VACUOUS
+    report = _traced(case, min(exact, _HUGE_EPSILON) * _JUST_BELOW)
+    verdict = "overspent" if _is_covered(traced) else "uncovered"
+    holds = report.verdict == verdict and math.isclose(report.epsilon, math.log(bound))
+    note = f"prove has ε = {exact}, and the definition {math.log(bound)}.\n{report}"
+    return Outcome(holds, tags=_tags(case.program, traced), note=note)
+
+
+def _trace_finds_the_composition(case: _Case) -> Outcome:
+    traced = case.program.traced_pairs()
+    if not _is_covered(traced) or not all(_is_likely(p, p.dominating_paths()) for p in traced):
+        return VACUOUS
+    exact = case.program.proof(case.delta).epsilon_lower
+    if exact == 0:
+        return VACUOUS
+    report = _traced(case, min(exact, _HUGE_EPSILON) * _JUST_BELOW)
+    # Nor is the figure slack: a slightly smaller ε is too small for some path's composition.
+    smaller = Fraction(math.exp(min(report.epsilon, _HUGE_EPSILON) * (1 - _PRECISION)))
+    is_reached = any(
+        least_delta(*pair.composed(y), ratio=smaller) > case.delta
+        for pair in traced
+        for y in pair.paths()
+    )
+    holds = report.verdict == "overspent" and report.epsilon >= exact * (1 - _PRECISION)
+    note = f"prove has ε = {exact}.\n{report}"
+    return Outcome(holds and is_reached, tags=_tags(case.program, traced), note=note)
+
+
+def _with_delta(_: Profile) -> list[_Case]:
+    """The larger δ pays for the rare item of a selection, and the smaller does not."""
+    small, large = Fraction(1, 1009), Fraction(100, 1009)
+    return [_Case(SELECTING, small), _Case(SELECTING, large), _Case(FIXED, large)]
+
+
+def _two_tosses(_: Profile) -> Iterator[_Case]:
+    """Yield every way, from a few coins, for a first toss to pick the coin of the second."""
+    chances = [Fraction(1, 20), Fraction(1, 4), Fraction(3, 4)]
+    coins = [Stage(Bernoulli(), both) for both in itertools.permutations(chances, 2)]
+    for first, even, odd in itertools.product(coins, repeat=3):
+        for delta in (Fraction(1, 20), Fraction(1, 5)):
+            yield _Case(Program(((first, first), (even, odd))), delta)
+
+
+_SEEDS = st.integers(0, 2**32)
+# No probability of a program has these prime denominators, so none is equal to δ.
+_DELTAS = st.sampled_from([Fraction(100, 1009), Fraction(10, 1013), Fraction(200, 1019)])
+_TRACED_PAIR = "dpspec.definitions._internal.TracedPair"
+
+CLAIMS = [
+    Claim(
+        id="tracing-pure",
+        statement="At δ = 0, the largest traced loss over pairs and paths is at least the exact ε.",
+        source="This project",
+        check=_ratio_bounds,
+        listed=lambda _: map(_Case, EXAMPLES),
+        generated=st.builds(_Case, programs(pure=True)),
+        quick=Effort(generated=20, nontrivial=12, tagged={"adaptive": 2, "tight": 2}),
+        thorough=Effort(
+            generated=300, nontrivial=200, tagged={"adaptive": 50, "tight": 40, "uncovered": 20}
+        ),
+        code=[f"{_TRACED_PAIR}.ratio"],
+    ),
+    Claim(
+        id="tracing-approximate",
+        statement=(
+            "If every path is covered and one dominates, its steps compose at δ to at least the "
+            "exact ε."
+        ),
+        source="Zhu, Dong and Wang (2022)",
+        check=_composition_bounds,
+        listed=_with_delta,
+        generated=st.builds(_Case, programs(pure=False), _DELTAS),
+        quick=Effort(generated=20, nontrivial=4, tagged={"adaptive": 1}),
+        thorough=Effort(generated=300, nontrivial=80, tagged={"adaptive": 30}),
+        code=[f"{_TRACED_PAIR}.composed", f"{_TRACED_PAIR}.dominating_paths"],
+    ),
+    Claim(
+        id="false-tracing-any-path",
+        statement="If every path is covered, one's steps compose at δ to at least the exact ε.",
+        source="This project",
+        expected="refuted",
+        check=partial(_composition_bounds, dominated=False),
+        listed=_two_tosses,
+        code=[f"{_TRACED_PAIR}.composed"],
+    ),
+    Claim(
+        id="tracer-pure",
+        statement=(
+            "At δ = 0, `trace` refuses a claim just below the exact ε, and reports the largest "
+            "traced loss, if its paths are not rare."
+        ),
+        source="This project",
+        check=_trace_finds_the_ratio,
+        listed=lambda _: map(_Case, EXAMPLES),
+        generated=st.builds(_Case, programs(pure=True), seed=_SEEDS),
+        quick=Effort(generated=6, nontrivial=4, tagged={"adaptive": 1, "uncovered": 2}),
+        thorough=Effort(generated=100, nontrivial=50, tagged={"adaptive": 15, "uncovered": 5}),
+        code=["dpspec.trace.trace"],
+    ),
+    Claim(
+        id="tracer-approximate",
+        statement=(
+            "At δ > 0, `trace` refuses a claim just below the exact ε, and reports no more than "
+            "a path composes to, if paths that dominate are not rare."
+        ),
+        source="This project",
+        check=_trace_finds_the_composition,
+        listed=_with_delta,
+        generated=st.builds(_Case, programs(pure=False), _DELTAS, _SEEDS),
+        quick=Effort(generated=6, nontrivial=3, tagged={"adaptive": 2}),
+        thorough=Effort(generated=120, nontrivial=20, tagged={"adaptive": 6}),
+        code=["dpspec.trace.trace"],
+    ),
+]
