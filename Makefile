@@ -4,13 +4,22 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: verify test test-oldest test-newest lint mutants vectors conform-typescript audit-examples
+.PHONY: verify test test-libraries test-oldest test-newest lint mutants vectors conform-typescript audit-examples
 
 verify: $(VENV)/.core
 	$(BIN)/dpspec verify
 
 test: $(VENV)/.dev
 	$(BIN)/pytest --numprocesses 2
+
+# The tests that `test` skips for want of an optional library.
+test-libraries:
+	$(PYTHON) -m venv .envs/$@
+	.envs/$@/bin/python $(INSTALL) torch==2.13.0
+	.envs/$@/bin/python $(INSTALL) --editable '.[test]' --requirement tests/libraries.txt
+	.envs/$@/bin/python -c 'import diffprivlib, opacus, polars'
+	.envs/$@/bin/pytest --numprocesses 2 $$(grep -rlE --include='*.py' \
+		'importorskip\("(diffprivlib|opacus|polars|torch)' tests)
 
 test-oldest:
 	$(call test-apart,$(PYTHON),--constraint constraints-oldest.txt)

@@ -14,16 +14,15 @@ from dpspec.audit import datasets
 from dpspec.definitions import InputError
 from dpspec.trace import assert_traced, poisson_sample, trace
 from dpspec.trace._following import run
-
-from .tracing import source_at, traced
+from tests.trace.tracing import source_at, traced
 
 rng = np.random.default_rng()
 
 
 def bare_count(data):
     total = sum(data) + rng.laplace()
-    count = len(data)  # at fault
-    return total / count
+    count = len(data)
+    return total / count  # at fault
 
 
 def branch(data):
@@ -70,7 +69,18 @@ def noise_rejected(data):
 
 
 def fixed_seed(data):
-    return len(data) + np.random.default_rng(7).laplace(scale=10)  # at fault
+    generator = np.random.default_rng(7)  # at fault
+    return len(data) + generator.laplace(scale=10)
+
+
+def fixed_global_seed(data):
+    np.random.seed(7)  # at fault
+    return len(data) + np.random.laplace(scale=10)
+
+
+def fixed_python_seed(data):
+    random.seed(7)  # at fault
+    return random.gauss(len(data), 10)
 
 
 def twin_generators(data):
@@ -109,6 +119,8 @@ def one_sided(data):
         (noise_released, "noise-reused"),
         (noise_rejected, "noise-reused"),
         (fixed_seed, "noise-repeats"),
+        (fixed_global_seed, "noise-repeats"),
+        (fixed_python_seed, "noise-repeats"),
         (twin_generators, "noise-repeats"),
         (raises, "output-differs"),
         (rate_from_size, "rate-differs"),

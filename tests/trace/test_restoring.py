@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from .tracing import traced
+from tests.trace.tracing import traced
 
 rng = np.random.default_rng(0)
 held = rng.laplace

@@ -12,8 +12,7 @@ import scipy.stats
 
 from dpspec.definitions import InputError
 from dpspec.trace import poisson_sample, step
-
-from .tracing import source_at, traced
+from tests.trace.tracing import source_at, traced
 
 rng = np.random.default_rng()
 legacy = np.random.RandomState()
@@ -56,6 +55,7 @@ HALF_AN_EPSILON = {
     "two exponentials": lambda d: sum(d) + (random.expovariate(0.5) - random.expovariate(0.5)),
     "one by one": lambda d: sum(d) + rng.exponential(2) - rng.exponential(2),
     "two geometrics": lambda d: len(d) + rng.geometric(GEOMETRIC) - rng.geometric(GEOMETRIC),
+    "on a float": lambda d: float(len(d)) + (rng.geometric(GEOMETRIC) - rng.geometric(GEOMETRIC)),
     "rounded": lambda d: len(d) + round(rng.laplace(scale=2)),
     "post-processed": lambda d: max(0, round(len(d) + rng.laplace(scale=2))),
     "in place": in_place,
@@ -134,6 +134,16 @@ def test_a_scale_may_depend_on_an_earlier_noisy_value():
         return noisy(sum(data) * bound, 0.5 / bound)
 
     assert traced(release).epsilon == pytest.approx(1)
+
+
+def test_the_step_that_spoils_a_round_split_is_pointed_at():
+    def release(data):
+        count = noisy(len(data), 0.7)
+        total = noisy(1.25 * sum(data), 0.3)
+        return count, total
+
+    report = traced(release)
+    assert f"Look first at {report.steps[1].file}:{report.steps[1].line}:" in str(report)
 
 
 def test_needless_noise_is_noted():

@@ -9,8 +9,7 @@ import numpy as np
 import pytest
 
 from dpspec.trace import poisson_sample
-
-from .tracing import source_at, traced
+from tests.trace.tracing import source_at, traced
 
 torch = pytest.importorskip("torch")
 opacus = pytest.importorskip("opacus")

@@ -52,7 +52,7 @@ def test_the_step_that_accounts_for_the_excess_is_marked_and_not_the_largest():
 
 def test_no_step_is_blamed_for_a_split_that_is_even():
     report = spending(*[0.25] * 5)
-    assert not marked(report) and "each of 5 steps takes 0.25" in str(report)
+    assert not marked(report) and "the 5 steps that move take equal parts of 0.25" in str(report)
 
 
 @example(10.46246, 2e-6)
@@ -76,7 +76,8 @@ def test_a_pass_never_reads_as_above_the_claim(allowed, share):
 def test_a_long_run_stays_short_and_keeps_its_culprit():
     loop = tuple(step(7, 0.001, noise="gaussian", rate=0.01, count=5) for _ in range(500))
     looped = str(attrs.evolve(WITHIN, steps=loop))
-    assert "sampling rate 0.01, 2,500 times" in looped and looped.count("\n") < 15
+    assert "sampling rate 0.01, 2,500 times" in looped
+    assert looped.count("\n") == str(attrs.evolve(WITHIN, steps=loop[:1])).count("\n")
     many = spending(*[0.04] * 20, *[0.001] * 199, 0.01, allowed=1.0)
     assert marked(many) == ["release.py:259"]
     assert "208 smaller steps" in str(many) and str(many).count("\n") < 50

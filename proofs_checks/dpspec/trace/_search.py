@@ -81,7 +81,7 @@ class Search:
     def climb(self, saved: Sequence[Pair], is_named: bool) -> None:
         """Try pairs until the loss no longer rises. Raises OutOfTime when time is up."""
         if is_named:
-            self._try_named(list(self._domain.pairs(self._random)))
+            self._try_named(list(dict.fromkeys([*saved, *self._domain.pairs(self._random)])))
         else:
             for keys in itertools.chain(saved, self._proposals()):
                 self._try(keys)

@@ -31,6 +31,8 @@ class Follower:
         self._waiting = dict(_LIBRARIES)
         patches.on_undo(partial(random.setstate, random.getstate()))
         patches.on_undo(partial(np.random.set_state, np.random.get_state(legacy=False)))
+        if (torch := sys.modules.get("torch")) is not None:
+            patches.on_undo(partial(torch.set_rng_state, torch.get_rng_state()))
 
     def start(self, reached: Iterable[Any]) -> None:
         numpy_draws.follow(self._patches)

@@ -143,7 +143,7 @@ class Sampler:
 
     def __init__(self, run: Run, name: str, generator: Any) -> None:
         self.run, self._name = run, name
-        self.draw = draw = run.draw(name, generator.random)
+        self.draw = draw = run.draw(name, generator.random, generator)
         self.generator = generator if draw.seed is None else _stand_ins.like(generator, draw.seed)
 
     def call(self, *args: Any, **options: Any) -> Any:

@@ -37,6 +37,7 @@ _GATHERING = {
 }
 _DELEGATING = {np.reshape, np.ravel, np.squeeze, np.transpose, np.round, np.around}
 _MARKABLE = {float, int, np.float64, np.float32, np.int64, np.ndarray}
+_LARGEST_INTEGER = np.iinfo(np.int64).max
 _plain_types: dict[type, Any] = {}
 
 
@@ -50,9 +51,8 @@ def plain(value: Any) -> Any:
         return value
     if kind is np.ndarray:
         return np.ndarray.view(value, np.ndarray)
-    return kind(
-        kind.__float__(value) if issubclass(kind, float | np.floating) else kind.__int__(value)
-    )
+    is_float = issubclass(kind, float | np.floating)
+    return kind(kind.__float__(value) if is_float else np.int64.__int__(value))
 
 
 def noise_in(run: Run | None, value: Any) -> Noise | None:
@@ -83,7 +83,7 @@ def carrying(run: Run, outcome: Operand | None, result: Any) -> Any:
 
 def mark(run: Run, value: Any, noise: Noise) -> Any:
     plain_type: type = type(value)
-    if plain_type not in _MARKABLE:
+    if plain_type not in _MARKABLE or (plain_type is int and abs(value) > _LARGEST_INTEGER):
         return value
     kind = _marked_type(plain_type)
     marked = value.view(kind) if isinstance(value, np.ndarray) else kind(value)
@@ -114,7 +114,15 @@ def gathered(run: Run, source: Any, array: Any) -> Any:
 
 def _is_foreign(value: object) -> bool:
     """Whether a series, frame or tensor, whose own operators are followed."""
-    return hasattr(type(value), "iloc") or hasattr(type(value), "__torch_function__")
+    return hasattr(type(value), "iloc") or is_tensor(value)
+
+
+def is_tensor(value: object) -> bool:
+    return hasattr(type(value), "__torch_function__")
+
+
+def _as_tensor(value: Any) -> Any:
+    return sys.modules["torch"].from_numpy(value) if isinstance(value, np.ndarray) else value
 
 
 def _combined(operation: Operation, left: Any, right: Any, compute: Callable[[], Any]) -> Any:
@@ -237,6 +245,8 @@ def _array_ufunc(self: Any, ufunc: Any, method: str, *inputs: Any, **options: An
     if method != "__call__" or "where" in options:
         return compute()
     if ufunc in _UFUNCS:
+        if any(map(is_tensor, inputs)) and not options:
+            return getattr(operator, _UFUNCS[ufunc])(*map(_as_tensor, inputs))
         if any(map(_is_foreign, inputs)):
             return NotImplemented if "out" not in options else compute()
         return _combined(_UFUNCS[ufunc], inputs[0], inputs[1], compute)
@@ -278,7 +288,7 @@ def _method(function: Callable[..., Any], *first: Any) -> Callable[..., Any]:
 def _marked_type(kind: type) -> Any:
     methods: dict[str, Any] = {
         "__slots__": (),
-        "__hash__": kind.__hash__,
+        "__hash__": None if kind is np.ndarray else lambda self: hash(plain(self)),
         "__repr__": lambda self: repr(plain(self)),
         "__reduce_ex__": lambda self, protocol: (_unmarked, (plain(self),)),
         "__array_ufunc__": _array_ufunc,
@@ -302,6 +312,7 @@ def _marked_type(kind: type) -> Any:
     if kind is np.ndarray:
         methods["__iter__"] = _entries
         methods["T"] = property(_method(_rearranged, "transpose"))
-    marked = type(kind.__name__, (kind,), methods)
+    # A float would add a subclass of int without asking it.
+    marked = type(kind.__name__, (np.int64 if kind is int else kind,), methods)
     _plain_types[marked] = kind
     return marked

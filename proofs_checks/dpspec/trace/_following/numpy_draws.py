@@ -12,7 +12,7 @@ from . import arithmetic, marks
 from .drawing import MOST_RANKED, Sampler, as_uniform, handled_by
 from .noise import Law
 from .patching import Patches
-from .run import current, followed
+from .run import Run, current, followed
 from .sites import is_watched
 from .steps import Pick
 
@@ -172,7 +172,17 @@ def _keeping_marks(real: Callable[..., Any]) -> Callable[..., Any]:
     return make
 
 
+def _seeding(run: Run, real: Any, /, *args: Any, **options: Any) -> Any:
+    """`default_rng` returns the generator that it seeds, and `seed` seeds the global one."""
+    made = real(*args, **options)
+    if made is None or not args or made is not args[0]:
+        run.seedings[id(made or np.random.mtrand._rand)] = run.here("seed")
+    return made
+
+
 def follow(patches: Patches) -> None:
+    for name in ("default_rng", "seed"):
+        patches.set(np.random, name, followed(getattr(np.random, name), _seeding))
     for kind in (np.random.Generator, np.random.RandomState):
         for name, real in list(vars(kind).items()):
             if not name.startswith("_") and name not in _NO_DRAWS and callable(real):

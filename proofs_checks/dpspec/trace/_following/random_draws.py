@@ -10,7 +10,7 @@ from . import marks
 from .drawing import MOST_RANKED, Sampler, handled_by
 from .numpy_draws import shuffle
 from .patching import Patches
-from .run import followed
+from .run import followed, seeding
 from .steps import Pick
 
 _NO_DRAWS = {"seed", "getstate", "setstate"}
@@ -67,6 +67,7 @@ _HANDLERS: dict[str, Callable[..., Any]] = {
 
 
 def follow(patches: Patches) -> None:
+    patches.set(random.Random, "seed", followed(random.Random.seed, seeding))
     names = {random.Random: dir(random.Random), random.SystemRandom: vars(random.SystemRandom)}
     for kind, attributes in names.items():
         for name in list(attributes):

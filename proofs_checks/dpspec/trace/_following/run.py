@@ -48,6 +48,12 @@ def followed(real: Callable[..., Any], handler: Callable[..., Any]) -> Callable[
     return stand_in
 
 
+def seeding(run: "Run", real: Any, generator: Any, /, *args: Any, **options: Any) -> Any:
+    """The handler of a generator's method that seeds it."""
+    run.seedings[id(generator)] = run.here("seed")
+    return real(generator, *args, **options)
+
+
 @attrs.define(eq=False)
 class Draw:
     """One call of a sampler. `seed` is None if the code's own generator has to answer it.
@@ -61,6 +67,7 @@ class Draw:
     steps_before: int
     is_within_step: bool
     signature: Hashable = None
+    seeded_at: Site | None = None
     probe: float | None = None
     values: Array | None = None
     first_id: int | None = None
@@ -101,6 +108,8 @@ class Run:
         self.obstacle: str | None = None
         self.books = Books()
         self.noise_draws = 0
+        self.seedings: dict[int, Site] = {}
+        """Where each generator was last seeded, by its id."""
         self.marks: dict[int, tuple[Any, Noise]] = {}
         self.loose: list[Noise] = []
         self.occurrences: Counter[Hashable] = Counter()
@@ -117,14 +126,16 @@ class Run:
     def is_marking(self) -> bool:
         return self.script.marking and self._sources is None
 
-    def draw(self, action: str, probe: Callable[[], float] | None) -> Draw:
-        """Begin a draw. `probe` takes a number from the generator that the code asked."""
+    def draw(self, action: str, probe: Callable[[], float] | None, generator: Any = None) -> Draw:
+        """Begin a draw. `probe` takes a number from the `generator` that the code asked."""
         site = self.here(action)
         count = self.occurrences[site]
         self.occurrences[site] += 1
         is_stale = site in self.lessons.stale
         seed = None if is_stale else self.seed_for(site, count)
         draw = Draw((site, count), seed, len(self.steps), self._sources is not None)
+        if is_stale:
+            draw.seeded_at = self.seedings.get(id(generator))
         if self.script.probing and probe is not None and not is_stale:
             draw.probe = probe()
         if self._sources is not None:

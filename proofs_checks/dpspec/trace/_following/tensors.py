@@ -15,6 +15,7 @@ import numpy as np
 
 from . import arithmetic, marks
 from .arithmetic import Operand, Operation
+from .marks import is_tensor
 from .noise import Array, Noise
 from .run import Run
 
@@ -38,10 +39,6 @@ _CONVERTING = (
     *("clone", "detach", "contiguous", "to", "cpu", "float", "double", "type", "type_as"),
     *("tensor", "as_tensor", "from_numpy", "numpy", "__array__", "item"),
 )
-
-
-def is_tensor(value: object) -> bool:
-    return hasattr(type(value), "__torch_function__")
 
 
 def numbers_of(value: Any) -> Array | None:

@@ -9,9 +9,10 @@ import numpy as np
 
 from . import arithmetic, tensors
 from .drawing import as_uniform, noisy, ranked, summary_of
+from .marks import is_tensor
 from .noise import Array, Law
 from .patching import Patches
-from .run import Run, current, followed
+from .run import Run, current, followed, seeding
 from .steps import Pick, Taken
 from .tensors import Handler, carrying, numbers_of
 
@@ -32,7 +33,7 @@ class _Sampler:
     def __init__(self, torch: Any, run: Run, real: Any, generator: Any) -> None:
         self.torch, self.run, self._real, self._generator = torch, run, real, generator
         self.has_drawn = True
-        self.draw = run.draw(real.__name__, self._probe)
+        self.draw = run.draw(real.__name__, self._probe, generator or torch.default_generator)
         self._calls = 0
 
     def _probe(self) -> float:
@@ -56,7 +57,7 @@ class _Sampler:
     def other(self, *args: Any, **options: Any) -> Any:
         """Return randomness that hides nothing, and is only played back."""
         given = (*args, *options.values())
-        shapes = (tuple(each.shape) if tensors.is_tensor(each) else each for each in given)
+        shapes = (tuple(each.shape) if is_tensor(each) else each for each in given)
         self.draw.signature = tuple(map(summary_of, shapes))
         return self.call(*args, **options)
 
@@ -104,7 +105,7 @@ def _standard_normal(sampler: _Sampler, *args: Any, **options: Any) -> Any:
 
 
 def _normal(sampler: _Sampler, mean: Any, std: Any = 1.0, *args: Any, **options: Any) -> Any:
-    zero = sampler.torch.zeros_like(mean) if tensors.is_tensor(mean) else 0.0
+    zero = sampler.torch.zeros_like(mean) if is_tensor(mean) else 0.0
     return sampler.noise("gaussian", partial(sampler.call, zero, std, *args, **options), std, mean)
 
 
@@ -243,7 +244,7 @@ def follow(patches: Patches, torch: Any) -> None:
         "Following", (torch.overrides.TorchFunctionMode,), {"__torch_function__": intercept}
     )
     patches.around_calls.append(mode)
-    patches.on_undo(partial(torch.set_rng_state, torch.get_rng_state()))
+    patches.set(torch.Generator, "manual_seed", followed(torch.Generator.manual_seed, seeding))
     patches.set(torch, "from_numpy", followed(torch.from_numpy, tensors.HANDLERS["from_numpy"]))
     laplace = torch.distributions.Laplace
     patches.set(laplace, "rsample", followed(laplace.rsample, partial(_laplace, torch)))

@@ -36,10 +36,10 @@ def attributes(value: Any) -> dict[str, Any]:
 
 
 def is_noise(value: Any) -> bool:
-    """Noise that has not been added yet is of a subclass of float, int or ndarray."""
+    """Noise that has not been added yet is of a subclass of float, int64 or ndarray."""
     kind = type(value)
-    plain = kind in (float, int, bool, np.float64, np.ndarray)
-    return not plain and issubclass(kind, float | int | np.ndarray)
+    plain = kind in (float, np.int64, np.float64, np.ndarray)
+    return not plain and issubclass(kind, float | np.int64 | np.ndarray)
 
 
 class Fingerprint:

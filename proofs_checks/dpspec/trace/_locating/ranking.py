@@ -17,7 +17,10 @@ from .statements import path_of
 MAX_PLACES = 5
 MAX_WAYS = 3
 # What code calls the operations that take something from a table, and those that draw noise.
-_LABELS = {"unique", "value_counts", "set", "Counter", "crosstab", "bincount", "drop_duplicates"}
+_LABELS = {
+    *("unique", "value_counts", "set", "Counter", "crosstab", "bincount", "drop_duplicates"),
+    *("groupby", "pivot_table", "union1d"),
+}
 _SUMMARY = re.compile(
     r"(nan|a|arg|idx)?(max|min|sum|mean|median|std|var|quantile|percentile)"
     r"|count|nunique|n_unique|ptp|norm|agg|describe|histogram|height"

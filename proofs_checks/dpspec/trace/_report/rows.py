@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import attrs
 
-from .figures import counted, figure, span
+from .figures import figure, span
 
 if TYPE_CHECKING:
     from .report import Place, Report, Step
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 _ALIKE = 0.01
 # A step accounts for the excess if what it takes beyond its like is this near to it.
 _ACCOUNTS = 0.1
+# People split a budget in multiples of this.
+_ROUND_SHARE = 0.05
 _NOISES = {
     "laplace": ("Laplace noise", "scale"),
     "discrete-laplace": ("discrete Laplace noise", "scale"),
@@ -106,17 +108,35 @@ def suspect_of(report: "Report") -> Suspect | None:
     top_row = next(row for row in rows if top in row.steps)
     count = sum(step.count for step in moving)
     if count == 1:
-        return Suspect(top_row, "the only step that moves. Its noise is too small for its shift.")
+        return Suspect(top_row, "this step alone takes more than the claim allows.")
     if all(_is_near(_each(step), _each(top), _ALIKE) for step in moving):
-        each = f"each of {counted(count, 'step')} takes {figure(_each(top))}"
+        each = f"the {count:,} steps that move take equal parts of {figure(_each(top))}"
         why = f"{each}. Check how the budget is split, and the sensitivity that they share."
         return Suspect(top_row if len(rows) == 1 else None, why)
-    if found := _beyond_its_like(rows, moving, report.spent - report.allowed):
-        return found
     if math.isinf(top.loss):
         return Suspect(top_row, "no budget can pay for this step.")
-    why = f"its shift is the largest against its noise, and takes {figure(_each(top))}."
+    if found := _beyond_its_like(rows, moving, report.spent - report.allowed):
+        return found
+    if found := _beyond_a_round_share(rows, report):
+        return found
+    why = f"no step takes a larger part than this one's {figure(_each(top))}."
     return Suspect(top_row, f"{why} If that is meant, check how the budget is split.")
+
+
+def _beyond_a_round_share(rows: list[Row], report: "Report") -> Suspect | None:
+    """Find the one row that takes no round share of the claim, but would without the excess."""
+
+    def is_round(loss: float) -> bool:
+        shares = loss / report.allowed / _ROUND_SHARE
+        return round(shares) > 0 and abs(shares - round(shares)) < _ALIKE
+
+    odd = [row for row in rows if not is_round(row.loss)] if report.allowed > 0 else []
+    if len(rows) < 2 or len(odd) != 1:
+        return None
+    if not is_round(left := odd[0].loss - (report.spent - report.allowed)):
+        return None
+    why = f"it takes {figure(odd[0].loss)} where the other steps leave {figure(left)}."
+    return Suspect(odd[0], f"{why} Check its sensitivity and its part of the budget.")
 
 
 def _beyond_its_like(rows: list[Row], moving: "list[Step]", excess: float) -> Suspect | None:

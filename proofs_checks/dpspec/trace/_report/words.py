@@ -70,7 +70,9 @@ def spent_words(report: "Report") -> str | None:
     if report.verdict == "could-not-trace":
         return None
     if report.verdict == "uncovered":
-        rest = f" The steps alone come to {total_words(report)}." if report.steps else ""
+        rest = (
+            f" On this pair the steps alone come to {total_words(report)}." if report.steps else ""
+        )
         return f"no bound, since the data gets past the noise.{rest}"
     words = total_words(report)
     if getattr(report.claim, report.unit) is None:  # The claim does not itself give the limit.
@@ -160,7 +162,7 @@ def _step_lines(report: "Report", suspect: Row | None) -> Iterator[str]:
     losses = [row.loss for row in shown] + [sum(row.loss for row in rest)] * bool(rest)
     leads = _budget_columns(report, losses)
     indent = " " * (4 + _BAR + 3)
-    yield f"  steps, each with its share of the claim and its {report.unit}:"
+    yield f"  steps, each with its share of the claim and its part of that {report.unit}:"
     for row, lead in zip(shown, leads, strict=False):
         yield f"  {'>' if row == suspect else ' '} {lead}  {_with_source(row.where, row.source)}"
         yield f"{indent}{row.noise}"

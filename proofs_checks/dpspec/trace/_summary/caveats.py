@@ -40,8 +40,8 @@ def assumed(tally: Tally, lines: OwnLines) -> list[str]:
 
 def not_covered(tally: Tally, is_pure: bool, lines: OwnLines) -> list[str]:
     said = [
-        f"Pairs and paths other than the {tally.pairs:,} tried, of length up to "
-        f"{tally.largest:,}: a branch that none of them took is not seen.",
+        f"Pairs and paths other than the {tally.pairs:,} tried, of up to "
+        f"{tally.largest:,} rows: a branch that none of them took is not seen.",
         "Leaks through the low bits of floats (audit tests those), time, logs, files or messages.",
     ]
     if not is_pure:
@@ -51,8 +51,8 @@ def not_covered(tally: Tally, is_pure: bool, lines: OwnLines) -> list[str]:
         )
     if others := [site for site in tally.played_back if site not in tally.steps]:
         said.append(
-            f"The draws at {_named(others, lines)} hide nothing here, and were played back. If "
-            "their distribution depends slightly on the data, that may not have shown."
+            f"The draws at {_named(others, lines)} are not noise, and were given to both datasets "
+            "alike. If their distribution depends slightly on the data, that may not have shown."
         )
     return said
 

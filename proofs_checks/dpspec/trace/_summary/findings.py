@@ -87,7 +87,7 @@ class Findings:
         if leak.site is None:
             return self._in_output(measurement, leak)
         if leak.kind == "noise-repeats":
-            return self._stale(leak, leak.site)
+            return self._stale(measurement.second.run, leak, leak.site)
         what, message, advice = _AT_A_STEP[leak.kind]
         advice = training.advice(measurement, leak) or advice
         way = self._way(measurement, leak, what) if what else []
@@ -95,16 +95,16 @@ class Findings:
         message = message.format(at=own, detail=leak.detail)
         return _finding(leak.kind, message, advice, [*way, own, *stack(leak.site)])
 
-    def _stale(self, leak: Leak, site: Site) -> Finding:
+    def _stale(self, run: Run, leak: Leak, site: Site) -> Finding:
         assert leak.fault is not None
         stale = self._measurer.caller.lessons.stale
         source = next(each for each in leak.fault.step.sources if each in stale)
-        own = self._lines.of(site)
+        own, seeded = self._lines.of(site), run.draws[source, 0].seeded_at
         return _finding(
             leak.kind,
             f"The noise at {own} {_STALE[stale[source]]}. Whoever knows that can subtract it.",
             "Make one generator, with no seed, and draw all the noise from it.",
-            [own, *stack(source), *stack(site)],
+            [*([self._lines.of(seeded)] if seeded else []), own, *stack(source), *stack(site)],
         )
 
     def _in_output(self, measurement: Measurement, leak: Leak) -> Finding:
@@ -115,7 +115,7 @@ class Findings:
                 leak.kind,
                 f"It raises {failure.message} on one dataset and not on its neighbour, which "
                 "tells them apart.",
-                "Handle that input without raising, or leave it out of the domain.",
+                "Handle that input without raising: drop it, clip it or give it a default.",
                 [*(place(*line) for line in where), *self._way(measurement, leak, None)],
             )
         assert leak.output is not None
@@ -163,8 +163,8 @@ class Findings:
             )
         if other:
             hint += (
-                f" The draws at {other} were played back, since they are no noise of a known kind. "
-                "Hand-made noise is no fault: declare its function with @step, and audit that."
+                f" If the draws at {other} are hand-made noise, that is no fault: declare its "
+                "function with @step, and audit that."
             )
         return hint
 

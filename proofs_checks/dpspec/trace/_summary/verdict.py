@@ -100,8 +100,8 @@ def _uncovered(
         spent = spend(search.worst.measurement.costs, claim)
         verb = "more than" if search.is_overspent else "within"
         notes.append(
-            f"Apart from this, the steps compose to {spent.unit} = {spent.estimate:.4g} on the "
-            f"pairs tried, which is {verb} the claim."
+            f"Leaks aside, the steps compose to at most {spent.unit} = {spent.estimate:.4g} on the "
+            f"pairs tried, which would be {verb} the claim."
         )
         notes += training.discrepancies(search.worst.measurement)
     # One mistake often shows in several ways.
