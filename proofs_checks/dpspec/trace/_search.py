@@ -229,7 +229,7 @@ class Search:
     def _simpler(self, found: Found, keeps: Callable[[Measurement], bool]) -> Iterator[Found]:
         seed = found.measurement.script.seed
         while True:
-            for keys in self._domain.simpler(found.keys):
+            for keys in self._domain.shrinks(found.keys):
                 candidate = self._measure(keys, seed)
                 if keeps(candidate.measurement):
                     yield (found := candidate)

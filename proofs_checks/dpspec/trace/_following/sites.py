@@ -13,7 +13,7 @@ from dpspec._calling import is_installed
 
 # Their frames say nothing of the pipeline, and which of them run may depend on the data's size.
 _PLUMBING = {
-    *("numpy", "pandas", "polars", "scipy", "torch", "joblib", "attr", "attrs"),
+    *("numpy", "pandas", "polars", "scipy", "sklearn", "torch", "joblib", "attr", "attrs"),
     *sys.stdlib_module_names,
 }
 _OWN_PLUMBING = ("dpspec.trace", "dpspec.audit", "dpspec.mechanisms", "dpspec._")

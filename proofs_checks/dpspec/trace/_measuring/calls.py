@@ -130,9 +130,13 @@ class Caller:
         self, data: list[Any], within: Callable[[Any], Any], watcher: Any
     ) -> tuple[Flat, Failure | None]:
         self.calls += 1
+        # A new frame shares only the objects in its cells with the rows, and a loan is slow.
+        frame = self._domain.frame
+        lent = data if frame is None or frame.holds_objects(data) else []
         try:
-            with muted(self.heard), _unlogged(), Loan(data, self._known) as loan:
-                work = partial(self._released, self._domain.argument(loan.fresh()), watcher)
+            with muted(self.heard), _unlogged(), Loan(lent, self._known) as loan:
+                argument = self._domain.argument(loan.fresh() if lent else list(data))
+                work = partial(self._released, argument, watcher)
                 self._watchdog.deadline = time.perf_counter() + self._patience
                 return self._watchdog.run(partial(within, work))  # type: ignore[no-any-return]
         except (RecordError, CouldNotTest) as error:
