@@ -1,32 +1,21 @@
 """Audit real libraries' faults and controls. The exit status is 1 if a target is missed."""
 
 import argparse
-import json
-import os
-import subprocess
 import sys
 from fnmatch import fnmatch
 from statistics import median
 from typing import Any
 
-from benchmarks.criteria import ONE_THREAD, Criterion, Table, seed_range
+from benchmarks.criteria import Criterion, Table, seed_range
 from benchmarks.faults.catalogue import CATALOGUE
-from benchmarks.faults.environments import ROOT, python_of
+from benchmarks.faults.environments import measured_in
 
 Measurement = dict[str, Any]
 
 
 def _in_environment(module: str, name: str, *arguments: object) -> Measurement:
-    python = python_of(CATALOGUE[name].environment)
-    finished = subprocess.run(
-        [str(python), "-m", f"benchmarks.faults.{module}", name, *map(str, arguments)],
-        cwd=ROOT,
-        env=os.environ | ONE_THREAD,
-        stdout=subprocess.PIPE,
-        check=True,
-    )
-    measurement: Measurement = json.loads(finished.stdout.splitlines()[-1])
-    return measurement
+    environment = CATALOGUE[name].environment
+    return measured_in(environment, f"benchmarks.faults.{module}", name, *arguments)
 
 
 def _audit(name: str, seed: int, seconds: float, clock: str, verbose: bool) -> Measurement:

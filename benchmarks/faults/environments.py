@@ -1,8 +1,13 @@
 """Virtual environments that hold the pinned libraries, with this checkout installed beside them."""
 
+import json
+import os
 import subprocess
 import sys
 from pathlib import Path
+from typing import Any
+
+from benchmarks.criteria import ONE_THREAD
 
 ROOT = Path(__file__).resolve().parents[2]
 _REQUIREMENTS = Path(__file__).parent / "requirements"
@@ -31,3 +36,12 @@ def python_of(environment: str) -> Path:
         subprocess.run([*install, "--no-deps", "-r", alone], check=True, stdout=sys.stderr)
     stamp.write_text(wanted)
     return python
+
+
+def measured_in(environment: str | None, module: str, *arguments: object) -> dict[str, Any]:
+    """Run a module on one thread, here if no environment is named. Return its last line's JSON."""
+    python = python_of(environment) if environment else sys.executable
+    command = [python, "-m", module, *map(str, arguments)]
+    printed = subprocess.check_output(command, cwd=ROOT, env=os.environ | ONE_THREAD)
+    measurement: dict[str, Any] = json.loads(printed.splitlines()[-1])
+    return measurement

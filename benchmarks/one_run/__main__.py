@@ -1,16 +1,13 @@
 """`python -m benchmarks.one_run`: exits 1 if a bound is too low, too slow, or too often false."""
 
 import argparse
-import json
 import math
-import os
-import subprocess
 import sys
 
 import numpy as np
 
-from benchmarks.criteria import ONE_THREAD, Criterion, Table
-from benchmarks.faults.environments import ROOT, python_of
+from benchmarks.criteria import Criterion, Table
+from benchmarks.faults.environments import measured_in
 from dpspec.audit import one_run
 
 from .games import GAMES
@@ -19,15 +16,8 @@ _CANARIES, _CANARIES_FOR_VALIDITY, _ERROR = 100_000, 10_000, 0.05
 
 
 def power(runs: int) -> Table:
-    command = [
-        python_of("jax-privacy"),
-        "-m",
-        "benchmarks.one_run.bounds",
-        f"{_CANARIES}",
-        f"{runs}",
-    ]
-    printed = subprocess.check_output(command, cwd=ROOT, env=os.environ | ONE_THREAD)
-    results = {name: np.array(rows) for name, rows in json.loads(printed).items()}
+    measured = measured_in("jax-privacy", "benchmarks.one_run.bounds", _CANARIES, runs)
+    results = {name: np.array(rows) for name, rows in measured.items()}
     rows = [[name, *(f"{x:.2f}" for x in np.median(r, axis=0))] for name, r in results.items()]
     any_curve, gaussian, seconds = results["dpspec"].T
     criteria = [

@@ -1,16 +1,13 @@
 """Trace planted and real faults, and time a traced call. The exit status is 1 on a miss."""
 
 import argparse
-import json
-import os
-import subprocess
 import sys
 from fnmatch import fnmatch
 from statistics import median
 from typing import Any
 
-from benchmarks.criteria import ONE_THREAD, Criterion, Table, seed_range
-from benchmarks.faults.environments import ROOT, python_of
+from benchmarks.criteria import Criterion, Table, seed_range
+from benchmarks.faults.environments import measured_in
 from benchmarks.tracing.catalogue import CATALOGUE
 from benchmarks.tracing.overhead import cost_table, restoring_table
 
@@ -20,15 +17,7 @@ _OVERHEAD = {"cost": cost_table, "restoring": restoring_table}
 
 def _trace(name: str, seed: int, clock: str, verbose: bool) -> Measurement:
     environment = CATALOGUE[name].environment
-    python = python_of(environment) if environment else sys.executable
-    finished = subprocess.run(
-        [str(python), "-m", "benchmarks.tracing.one_trace", name, str(seed), clock],
-        cwd=ROOT,
-        env=os.environ | ONE_THREAD,
-        stdout=subprocess.PIPE,
-        check=True,
-    )
-    run: Measurement = json.loads(finished.stdout.splitlines()[-1])
+    run = measured_in(environment, "benchmarks.tracing.one_trace", name, seed, clock)
     print(
         f"{name}, seed {seed}: {run['verdict']}, ε = {run['epsilon']:.4g} at {run['line']}, "
         f"{run['pairs']:,} pairs, {run['rows']:,} rows, {run['seconds']:.1f} s"
