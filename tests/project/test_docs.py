@@ -67,6 +67,16 @@ def test_examples_run(page, tmp_path):
     run_page(page, tmp_path)
 
 
+def test_the_training_example_passes_and_can_fail(tmp_path):
+    pytest.importorskip("opacus")
+    for file, _, text in blocks(ROOT / "docs" / "training.md"):
+        (tmp_path / file).write_text(text, encoding="utf-8")
+    run("pytest test_training.py", tmp_path)
+    code = tmp_path / "training.py"
+    code.write_text(code.read_text().replace("size = 8", "size = len(records)"))
+    run("pytest test_training.py", tmp_path, status=1)
+
+
 @pytest.mark.parametrize(
     "block", ["```python\nassert 1 == 2\n```", "```console\n$ dpspec verify nothing\n```"]
 )
