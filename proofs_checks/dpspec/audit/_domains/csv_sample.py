@@ -72,11 +72,18 @@ def _typed(table: TableFile, rows: list[Row], place: int) -> list[Any]:
     lines = {row.cells[place]: row.line for row in rows if row.cells[place] not in _MISSING}
     values: dict[str, Any] = {cell: cell for cell in lines}
     finite = [cell for cell in lines if cell.lower() not in _INFINITIES]
+    words = [cell for cell in finite if not is_number_like(cell)]
     if all(cell.lower() in _BOOLEANS for cell in lines):
         values = {cell: _BOOLEANS[cell.lower()] for cell in lines}
     elif all(is_number_like(cell) and not _is_code(cell) for cell in finite):
         values = {cell: _INFINITIES.get(cell.lower()) for cell in lines}
         values |= _numbers(table, {cell: lines[cell] for cell in finite})
+    elif 0 < len(words) < len(finite) / 2:
+        raise table.error(
+            lines[words[0]],
+            f"{brief(words[0])} is no number, unlike most of its column. Mend or empty the cell, "
+            "or pass the sample as a DataFrame to have the column tried as text.",
+        )
     elif all(map(_DATE.fullmatch, lines)):
         values = _parsed(datetime.date.fromisoformat, values)
     elif all(map(_DATE.match, lines)):

@@ -1,0 +1,57 @@
+"""A sample table in a CSV file."""
+
+import datetime
+
+import pytest
+
+from dpspec.audit._domains.csv_sample import read_sample
+from dpspec.definitions import InputError
+
+CLEAN = """\
+ward,cost,day,urgent,postcode
+north,20.5,2024-01-15,true,01067
+süd,,2024-02-20,false,80331
+east,-3,2024-12-31,true,10115
+"""
+CELLS = {
+    "ward": ["north", "süd", "east"],
+    "cost": [20.5, None, -3.0],
+    "day": [datetime.date(2024, 1, 15), datetime.date(2024, 2, 20), datetime.date(2024, 12, 31)],
+    "urgent": [True, False, True],
+    "postcode": ["01067", "80331", "10115"],
+}
+WITH_INDEX = "".join(f"{n or ''},{line}" for n, line in enumerate(CLEAN.splitlines(keepends=True)))
+
+
+def read(tmp_path, content):
+    (tmp_path / "sample.csv").write_bytes(content)
+    return read_sample(tmp_path / "sample.csv")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN.encode(),
+        CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
+        CLEAN.replace(",", ";").replace(".", ",").encode("cp1252"),
+        CLEAN.replace(",,", ",NA,").replace("true", "TRUE").encode(),
+        f"Visits in 2024\n\n{CLEAN},,,,\n".encode(),
+        WITH_INDEX.encode(),
+    ],
+)
+def test_a_sample_reads_the_same_however_it_was_saved(tmp_path, content):
+    assert repr(read(tmp_path, content)) == repr(CELLS)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (CLEAN.replace(",,", ",#DIV/0!,"), "line 3.*#DIV/0!.* is no number"),
+        (CLEAN.replace("20.5", "20,5"), "line 2.*6 cells"),
+        (CLEAN.replace("cost", "ward"), "a name of its own"),
+        (CLEAN.splitlines()[0], "no rows"),
+    ],
+)
+def test_a_faulty_sample_is_refused_with_the_cause(tmp_path, text, words):
+    with pytest.raises(InputError, match=words):
+        read(tmp_path, text.encode())
