@@ -44,6 +44,8 @@ def count(mu, seed=0):
         dict(POINTS),
         np.array(POINTS),
         pd.DataFrame(POINTS),
+        pd.DataFrame(POINTS, columns=["epsilon", "delta"]),
+        pd.DataFrame(POINTS, columns=["eps", "Delta"]).iloc[:, ::-1],
         pd.Series(dict(POINTS)),
     ],
 )

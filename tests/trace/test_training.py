@@ -219,6 +219,16 @@ def test_a_divisor_from_the_data_is_named_and_the_rest_is_reported():
     assert "within the claim" in report.notes[0]
 
 
+def test_a_raw_gradient_on_a_released_parameter_is_uncovered():
+    def parameters(data):
+        model = network()
+        train(data, model)
+        return list(model.parameters())
+
+    report = traced(parameters, PAIR, epsilon=10, delta=DELTA)
+    assert report.verdict == "uncovered" and "grad" in report.findings[0].message
+
+
 def test_a_buffer_that_remembers_the_data_is_uncovered():
     class Remembering(nn.Module):
         def __init__(self):

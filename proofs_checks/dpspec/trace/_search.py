@@ -25,7 +25,8 @@ _PATHS_OF_A_NAMED_PAIR = 40
 # A smaller rise is a tie, which the climb accepts but does not wait for.
 _RISE, _TIE = 1e-4, 1e-9
 _MOST_LEAKS = 3
-_PATHS_OF_THE_WORST_PAIR = 6
+# Some paths have noise far in a tail, where a clamp or a branch may wait. 0 is an ordinary path.
+_TAILS = (1, -1, 0, 0, 0, 0, 0, 0)
 
 
 @attrs.frozen(eq=False)
@@ -140,16 +141,18 @@ class Search:
         if self._domain.are_neighbours(chain.at(low), chain.at(high)):
             yield chain.at(low), chain.at(high)
 
-    def _measure(self, keys: Pair, seed: int | None = None) -> Found:
+    def _measure(self, keys: Pair, tail: int, seed: int | None = None) -> Found:
         first, second = map(self._domain.data, keys)
         seed = self._random.getrandbits(64) if seed is None else seed
-        return self._found(keys, self._measurer.measure(first, second, seed))
+        return self._found(keys, self._measurer.measure(first, second, seed, tail=tail))
 
     def _found(self, keys: Pair, measurement: Measurement) -> Found:
         return Found(keys, measurement, self._accountant.height(measurement.costs))
 
     def _try(self, keys: Pair) -> None:
-        found = self._measure(keys)
+        # A fault that shows on an ordinary path is easier to read.
+        is_ordinary = self.leaks or self.is_overspent or self.tally.pairs < _OPENING_PAIRS
+        found = self._measure(keys, 0 if is_ordinary else self._random.choice(_TAILS))
         self._judge(found)
         self.tally.add(found.measurement)
 
@@ -204,8 +207,8 @@ class Search:
             return
         worst = self.worst
         self._measurer.repeatability.check(worst.measurement.second)
-        for _ in range(_PATHS_OF_THE_WORST_PAIR):
-            self._judge(self._measure(worst.keys))
+        for tail in _TAILS:
+            self._judge(self._measure(worst.keys, tail))
 
     def shrink(self) -> None:
         """Make the pair that the report shows as simple as may be, until time is up."""
@@ -227,10 +230,10 @@ class Search:
         return self._accountant.fits(measurement.costs)
 
     def _simpler(self, found: Found, keeps: Callable[[Measurement], bool]) -> Iterator[Found]:
-        seed = found.measurement.script.seed
+        script = found.measurement.script
         while True:
             for keys in self._domain.shrinks(found.keys):
-                candidate = self._measure(keys, seed)
+                candidate = self._measure(keys, script.tail, script.seed)
                 if keeps(candidate.measurement):
                     yield (found := candidate)
                     break

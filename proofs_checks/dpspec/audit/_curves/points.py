@@ -2,6 +2,7 @@
 
 import math
 import numbers
+import re
 from collections.abc import Iterable
 from itertools import islice
 
@@ -15,6 +16,12 @@ Points = tuple[tuple[float, float], ...]
 MAX_POINTS = 2000
 # Stands for the order ∞, which JSON lacks. Divergences rise with the order, so it is claimed too.
 _GREATEST_ORDER = 1e9
+_COLUMN_NAMES = {
+    "epsilon": re.compile("^(eps|ε)"),
+    "delta": re.compile("^(delta|δ)"),
+    "order": re.compile("^(order|alpha|α)"),
+    "divergence": re.compile("^(divergence|rdp|eps|ε)"),
+}
 
 
 def curve_points(given: object) -> Points:
@@ -54,7 +61,7 @@ def _pairs(
     remedy = f"Pass pairs ({', '.join(parts)}), such as {example}; `zip` pairs up two lists."
     rows = given
     if hasattr(given, "columns") and hasattr(given, "to_numpy"):
-        rows = given.to_numpy()
+        rows = given.to_numpy()[:, :: -1 if _is_reversed(list(given.columns), parts) else 1]
     elif hasattr(given, "items"):
         rows = given.items()
     if (listed := _listed(rows, MAX_POINTS + 1)) is None:
@@ -69,6 +76,13 @@ def _pairs(
         first, second = (_number(x, f"{name}'s {p}") for x, p in zip(pair, parts, strict=True))
         pairs.append((first, second))
     return pairs
+
+
+def _is_reversed(columns: list[object], parts: tuple[str, str]) -> bool:
+    """Whether a frame's column names put the second part first."""
+    names = [str(column).lower() for column in columns]
+    first, second = (_COLUMN_NAMES[part] for part in parts)
+    return len(names) == 2 and (second.search(names[0]) or first.search(names[1])) is not None
 
 
 def _listed(value: object, most: int) -> list[object] | None:

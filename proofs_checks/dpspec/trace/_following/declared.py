@@ -148,7 +148,8 @@ def _numbers(value: Any) -> tuple[Hashable, Array]:
     if isinstance(value, Mapping):
         labels, value = repr(list(value)), list(value.values())
     elif hasattr(value, "iloc"):
-        labels = repr([axis.tolist() for axis in value.axes])
+        axes = [(axis.names, axis.tolist()) for axis in value.axes]
+        labels = repr([axes, value.name if value.ndim == 1 else None, value.attrs])
     numbers = as_numbers(value.detach().cpu() if hasattr(value, "detach") else value)
     if numbers is None:
         raise InputError(
@@ -211,7 +212,7 @@ class Call:
         if self.norm == "records":
             changed = (self.value - recorded.value) + (recorded.value - self.value)
             return float(changed.total()), 1
-        _, shifts = gaps(recorded.value, self.value)
+        _, shifts = gaps(recorded.value, self.value, self.sensitivity)
         with np.errstate(over="ignore"):
             length = np.linalg.norm(shifts.ravel(), _ORDERS[self.norm]) if shifts.size else 0.0
         return float(length), shifts.size

@@ -1,11 +1,24 @@
 """Telling whether two outputs are the same, and if not, where they first differ."""
 
+import hashlib
+from collections.abc import Iterator, Mapping
+from typing import Any
+
 import attrs
 import numpy as np
 
-from dpspec.audit._internal import SUMMARIES, Flat
+from dpspec.audit._internal import SUMMARIES, Flat, flat_of
+
+from .marks import is_tensor
+from .tensors import numbers_of
 
 _LONGEST_VALUE = 80
+_DIGEST_BYTES = 4
+_KINDS = (
+    (bool | np.bool_, "a boolean"),
+    (int | np.integer, "an integer"),
+    (float | np.floating, "a float"),
+)
 
 
 @attrs.frozen
@@ -15,6 +28,54 @@ class Difference:
     part: str
     first: str
     second: str
+
+
+def released(output: Any) -> Flat:
+    """Return an output's values, with the types and the gradients that its receiver can see too."""
+    flat = flat_of(output)
+    flat.parts.update(_number_types(output, "output"))
+    for value in flat.visited.values():
+        for name, text in _carried(value):
+            key = f"the {name} of a {type(value).__name__} in the output"
+            flat.parts[key] = f"{flat.parts[key]}; {text}" if key in flat.parts else text
+    return flat
+
+
+def _number_types(value: Any, path: str) -> Iterator[tuple[str, str]]:
+    if isinstance(value, np.ndarray):
+        if value.dtype.kind in "biufc":
+            yield f"{path}.dtype", value.dtype.name
+    elif isinstance(value, Mapping):
+        for place, (key, member) in enumerate(value.items()):
+            yield from _number_types(member, f"{path}[{repr(key) if type(key) is str else place}]")
+    elif isinstance(value, list | tuple):
+        kinds = set(map(_number_kind, set(map(type, value))))
+        if len(kinds) == 1 and (words := kinds.pop()):
+            yield f"each entry of {path}", words
+        else:
+            for place, member in enumerate(value):
+                yield from _number_types(member, f"{path}[{place}]")
+    elif words := _number_kind(type(value)):
+        yield f"the type of {path}", words
+
+
+def _number_kind(kind: type) -> str | None:
+    return next((words for base, words in _KINDS if issubclass(kind, base)), None)
+
+
+def _carried(value: Any) -> Iterator[tuple[str, str]]:
+    """Yield what a frame, a series or a tensor holds beside its values."""
+    kind = type(value)
+    if hasattr(kind, "dtype") and not isinstance(value, np.ndarray):
+        yield "dtype", str(value.dtype)
+    if hasattr(kind, "iloc"):
+        yield "axis names", repr([list(axis.names) for axis in value.axes])
+    if is_tensor(value):
+        # Opacus leaves the sum of gradients, before noise, on each parameter.
+        for name, held in {"grad": value.grad if value.is_leaf else None, **vars(value)}.items():
+            if is_tensor(held) and (numbers := numbers_of(held)) is not None:
+                digest = hashlib.blake2b(numbers.tobytes(), digest_size=_DIGEST_BYTES).hexdigest()
+                yield f"`{name}`", f"hashed as {digest}"
 
 
 def difference(first: Flat, second: Flat) -> Difference | None:

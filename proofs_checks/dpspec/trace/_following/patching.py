@@ -25,6 +25,8 @@ _SEEDING = "numpy.random.bit_generator"
 class Patches:
     def __init__(self) -> None:
         self._undoings: list[Callable[[], Any]] = []
+        self.stand_ins: dict[int, Any] = {}
+        """By the id of a module's function, what has replaced it."""
         self.around_calls: list[Callable[[], contextlib.AbstractContextManager[Any]]] = []
 
     def on_undo(self, undoing: Callable[[], Any]) -> None:
@@ -33,6 +35,8 @@ class Patches:
     def set(self, owner: Any, name: str, value: Any) -> None:
         """Replace an attribute of a module or a class, even of one written in C."""
         self.on_undo(partial(_put, owner, name, vars(owner).get(name, _ABSENT)))
+        if isinstance(owner, types.ModuleType) and name in vars(owner):
+            self.stand_ins[id(vars(owner)[name])] = value
         _put(owner, name, value)
 
     def set_item(self, table: dict[Any, Any], key: Any, value: Any) -> None:
@@ -87,10 +91,12 @@ def rebind(patches: Patches, reached: Iterable[Any]) -> None:
     """
     modules = [module for name, module in list(sys.modules.items()) if name != _SEEDING]
     tables = [namespace(module) for module in modules]
+    own_globals = {}
     for value in reached:
         tables.append(value if type(value) is dict else namespace(value))
         if is_a(value, types.FunctionType):
             tables += [value.__globals__, value.__kwdefaults__]
+            own_globals[id(value.__globals__)] = value.__globals__
             _rebind_function(patches, value)
         elif type(value) is partial:
             tables.append(value.keywords)
@@ -101,6 +107,10 @@ def rebind(patches: Patches, reached: Iterable[Any]) -> None:
         for key, held in list(table.items()):
             if type(held) in _METHODS and (now := _rebound(held)) is not held:
                 patches.set_item(table, key, now)
+    # As after `from numpy import array`.
+    for table in own_globals.values():
+        for key in [key for key, held in table.items() if id(held) in patches.stand_ins]:
+            patches.set_item(table, key, patches.stand_ins[id(table[key])])
 
 
 def _rebind_function(patches: Patches, function: types.FunctionType) -> None:

@@ -21,7 +21,10 @@ from .noise import Array, Noise
 from .numbering import MOST_NUMBERS, Numbering
 from .script import DrawKey, Lessons, Script
 from .sites import Site
-from .steps import Given, Measured, Mismatch, Taken
+from .steps import Given, Measured, Mismatch, Sum, Taken
+
+# Code that draws again until it likes the result has to end.
+_MOST_STEPS_IN_A_TAIL = 200
 
 
 class _Current(threading.local):
@@ -188,10 +191,16 @@ class Run:
             return taken.result
         if self.script.on_step is not None:
             self.script.on_step()
-        result = self._pinned(taken) if self._is_pinning else taken.result
+        result = self._pinned(taken) if self._is_pinning else self._drawn(taken)
         is_own = result is taken.result
         self.steps.append(attrs.evolve(taken, result=_copied(result) if is_own else result))
         return result if is_own else _copied(result)
+
+    def _drawn(self, taken: Taken) -> Any:
+        is_moved = self.script.tail and len(self.steps) < _MOST_STEPS_IN_A_TAIL
+        if is_moved and self.recorded is None and isinstance(taken.given, Sum):
+            return taken.given.in_the_tail(taken.result, self.script.tail)
+        return taken.result
 
     def _pinned(self, taken: Taken) -> Any:
         index = len(self.steps)

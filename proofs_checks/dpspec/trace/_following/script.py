@@ -57,6 +57,8 @@ class Script:
     """For some uniform draws: the positions of entries, and the values that they take."""
     low: Mapping[DrawKey, bool] = attrs.field(factory=dict)
     """For some uniform draws: whether the entries that the recorded one lacks are least or most."""
+    tail: int = 0
+    """If 1 or -1, the recorded run's noisy values lie far above or below where they were drawn."""
     altered: Array | None = None
     """By id, the noise that is drawn anew and made `stretch` times as large."""
     stretch: float = 1.0

@@ -13,6 +13,10 @@ from .sites import Site
 
 # A computed value is trusted to this many units in its last place.
 _ROUNDING_UNITS = 4
+# But on a large value those units are real shifts, so at most this share of the scale is excused.
+_MOST_ROUNDING = 1e-4
+# In scales: about as far as a sampler of doubles goes, or as far as any δ in use reaches.
+_TAILS = {"laplace": 30, "discrete-laplace": 30, "gaussian": 6}
 _OFF_GRID = 1e-6
 _SAFE_TO_SQUARE = 1e100
 # Where the exponential of a score underflows, the ratio of two probabilities means nothing.
@@ -65,8 +69,8 @@ def precision(*arrays: Array) -> float:
     return _ROUNDING_UNITS * max(floats, default=0.0)
 
 
-def gaps(first: Array, second: Array) -> tuple[Array, Array]:
-    """Return |first - second|, and the part of it that rounding cannot explain."""
+def gaps(first: Array, second: Array, scale: Array | float) -> tuple[Array, Array]:
+    """Return |first - second|, and the same less any rounding that is slight beside `scale`."""
     if first.shape != second.shape:
         raise Mismatch("shape-differs", f"shape {first.shape} against {second.shape}")
     one, other = (
@@ -75,6 +79,7 @@ def gaps(first: Array, second: Array) -> tuple[Array, Array]:
     with np.errstate(all="ignore"):
         gap = np.asarray(np.abs(np.subtract(one, other, dtype=float)))
         slack = precision(first, second) * np.maximum(np.abs(one), np.abs(other))
+        slack = np.fmin(slack, _MOST_ROUNDING * scale)
         if not np.isfinite(gap).all():
             same = (one == other) | (np.isnan(one) & np.isnan(other))
             if (odd := ~same & ~(np.isfinite(one) & np.isfinite(other))).any():
@@ -108,7 +113,7 @@ class Sum:
         if np.array_equal(recorded.value, self.value):
             self._check_scale(recorded)
             return still
-        gap, shift = gaps(recorded.value, self.value)
+        gap, shift = gaps(recorded.value, self.value, self.scale)
         self._check_scale(recorded)
         moved = np.asarray(shift > 0)
         if not moved.any():
@@ -124,6 +129,17 @@ class Sum:
             cost = self._cost(gap, shift, scales, grid)
             length = _length(gap) if self.family == "gaussian" else gap.sum()
         return Measured(self.family, size, float(scales.min()), float(length), cost, moved)
+
+    def in_the_tail(self, result: Any, side: int) -> Any:
+        """Return another possible result: far above this one if `side` is 1, or far below."""
+        numbers = np.asarray(result)
+        with np.errstate(all="ignore"):
+            way = side * _TAILS[self.family] * self.scale
+            way = np.where(self.grid, np.round(way / self.grid) * self.grid, way)
+            far = np.asarray(numbers + way).astype(numbers.dtype)
+        if not np.isfinite(far).all():
+            return result
+        return far if isinstance(result, np.ndarray) else type(result)(far.item())
 
     def _check_scale(self, recorded: "Sum") -> None:
         tolerance = max(SAME_SCALE, precision(self.value, self.scale))

@@ -14,9 +14,9 @@ import attrs
 
 from dpspec._calling import Loan, Reach, RecordError
 from dpspec._watchdog import Hung, Watchdog
-from dpspec.audit._internal import CouldNotTest, Domain, Flat, Heard, flat_of, muted, raised
+from dpspec.audit._internal import CouldNotTest, Domain, Flat, Heard, muted, raised
 from dpspec.trace._following import Follower
-from dpspec.trace._following.outputs import Difference, difference
+from dpspec.trace._following.outputs import Difference, difference, released
 from dpspec.trace._following.run import Run
 from dpspec.trace._following.script import Lessons, Script
 from dpspec.trace._following.sites import is_watched
@@ -155,8 +155,8 @@ class Caller:
             with watcher:
                 output = self._mechanism(argument)
             if self._extract is not None:
-                return flat_of(self._extracted(self._extract, output)), None
-            return flat_of(output), None
+                return released(self._extracted(self._extract, output)), None
+            return released(output), None
         except BaseException as error:
             # A panic in a Rust extension is an ordinary failure, though it is no Exception.
             is_ordinary = isinstance(error, Exception) or type(error).__name__ == "PanicException"

@@ -29,7 +29,7 @@ def reconsidered(measurer: Measurer, excess: Measurement, random: Random) -> Mea
         if draw.extra and draw.values is not None
     ]
     for offset in range(min(max(lengths, default=-1) + 1, _MOST_OFFSETS)):
-        matched = measurer.measure(*excess.pair, excess.script.seed, offset)
+        matched = measurer.measure(*excess.pair, excess.script.seed, offset, excess.script.tail)
         # A matching that was picked after seeing one path has to hold on others.
         fresh = (_fresh(measurer, excess, random, offset) for _ in range(_FRESH_PATHS))
         if _fits(measurer, matched) and all(_fits(measurer, each) for each in fresh):
@@ -40,7 +40,7 @@ def reconsidered(measurer: Measurer, excess: Measurement, random: Random) -> Mea
 def _fresh(
     measurer: Measurer, excess: Measurement, random: Random, offset: int | None
 ) -> Measurement:
-    return measurer.measure(*excess.pair, random.getrandbits(64), offset)
+    return measurer.measure(*excess.pair, random.getrandbits(64), offset, excess.script.tail)
 
 
 def _fits(measurer: Measurer, measurement: Measurement) -> bool:

@@ -38,11 +38,16 @@ class Measurer:
         self._tried_as_values: set[Site] = set()
 
     def measure(
-        self, first: list[Any], second: list[Any], seed: int, offset: int | None = None
+        self,
+        first: list[Any],
+        second: list[Any],
+        seed: int,
+        offset: int | None = None,
+        tail: int = 0,
     ) -> Measurement:
         """Return the measurement on one path. The shorter dataset is the one that is recorded."""
         first, second = sorted((first, second), key=len)
-        script = Script(seed=seed, change=_change(first, second), offset=offset)
+        script = Script(seed=seed, change=_change(first, second), offset=offset, tail=tail)
         measurement = self._settled(lambda: self._attempt(first, second, script))
         for undo in self._remedies(measurement):
             again = self._settled(lambda: self._attempt(first, second, script))
@@ -103,7 +108,12 @@ class Measurer:
         forced = _between_thresholds(recorded.run, measurement.second.run)
         if forced and not script.forced:
             return self._attempt(first, second, attrs.evolve(script, forced=forced))
-        return attrs.evolve(measurement, leaks=self._escape(measurement.second))
+        measurement = attrs.evolve(measurement, leaks=self._escape(measurement.second))
+        for forced in () if script.forced else _rare_sides(measurement):
+            if not measurement.leaks:
+                other = self._attempt(first, second, attrs.evolve(script, forced=forced))
+                measurement = self._higher(measurement, other)
+        return measurement
 
     def _replayed(self, recorded: Outcome, data: list[Any]) -> Measurement:
         script = recorded.run.script
@@ -240,6 +250,30 @@ def _between_thresholds(recorded: Run, replayed: Run) -> dict[DrawKey, tuple[Arr
                 forced[key] = places[wanted], middles[wanted]
                 break
     return forced
+
+
+def _rare_sides(measurement: Measurement) -> Iterator[dict[DrawKey, tuple[Array, Array]]]:
+    """Yield values for the coins that earned no credit: all low, all high, and between two turns.
+
+    A record that is seldom sampled, or a branch that is seldom taken, would otherwise cost nothing.
+    """
+    if any(spending.group is not None for spending in measurement.steps):
+        run = measurement.second.run
+        credited = {sample.key for sample in sampling.samples_of(run)}
+    else:
+        credited = set()
+    draws = [d for side in (measurement.first, measurement.second) for d in side.run.draws.values()]
+    coins = [d for d in draws if d.thresholds and not d.is_within_step and d.key not in credited]
+    if not coins:
+        return
+    turns = [np.ravel(turns) for draw in coins for _, turns in draw.thresholds]
+    edges = np.unique(np.nan_to_num(np.concatenate([[0.0, 1.0], *turns])))
+    middles = (edges[:-1] + edges[1:]) / 2
+    places = {d.key: np.arange(d.values.size) for d in coins if d.values is not None}
+    for value in dict.fromkeys(
+        [middles[0], middles[-1], Random(measurement.script.seed).choice(middles.tolist())]
+    ):
+        yield {key: (each, np.full(each.shape, value)) for key, each in places.items()}
 
 
 def _doubted(measurement: Measurement, followed: set[Site], uncredited: Site | None) -> Measurement:

@@ -66,6 +66,9 @@ class Repeatability:
             stale[site] = "fixed"
 
     def _check_unmarked(self, recorded: Outcome) -> None:
+        if recorded.run.script.tail:
+            # Without marks there is no sum to move.
+            recorded = self._caller.call(recorded.data, attrs.evolve(recorded.run.script, tail=0))
         script = attrs.evolve(recorded.run.script, marking=False)
         unmarked = self._caller.call(recorded.data, script, recorded)
         if unmarked.differs_from(recorded) is None:

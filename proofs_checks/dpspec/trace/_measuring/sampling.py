@@ -86,7 +86,9 @@ def credited(groups: Sequence[Group], one: Run, other: Run) -> list[Spending] | 
         is_low = present.script.low[samples[0].key]
         if moving and sides.setdefault(samples[0].site, is_low) != is_low:
             return None
-        lows = [rate_of(sample) or 0.0 for sample in samples]
+        lows = [low for low in map(rate_of, samples) if low is not None]
+        if len(lows) < len(samples):
+            return None  # The added record has a rate of its own.
         rate = 1 - math.prod(1 - low if is_low or not moving else low for low in lows)
         for index in group.steps:
             if index in fed or spendings[index].measured.cost is None:

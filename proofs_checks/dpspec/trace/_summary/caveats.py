@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dpspec.trace._accounting import Spent
 from dpspec.trace._following.declared import Call
 from dpspec.trace._following.sites import Site
+from dpspec.trace._measuring.measurement import Measurement
 from dpspec.trace._search import Search, Tally
 
 from .places import OwnLines
@@ -42,7 +43,8 @@ def not_covered(tally: Tally, is_pure: bool, lines: OwnLines) -> list[str]:
     said = [
         f"Pairs and paths other than the {tally.pairs:,} tried, of up to "
         f"{tally.largest:,} rows: a branch that none of them took is not seen.",
-        "Leaks through the low bits of floats (audit tests those), time, logs, files or messages.",
+        "Leaks through the low bits of floats (audit tests those), time, logs, files, messages, "
+        "or what the code keeps from an earlier call.",
     ]
     if not is_pure:
         said.append(
@@ -55,6 +57,13 @@ def not_covered(tally: Tally, is_pure: bool, lines: OwnLines) -> list[str]:
             "alike. If their distribution depends slightly on the data, that may not have shown."
         )
     return said
+
+
+def rare_path(measurement: Measurement) -> list[str]:
+    said = (
+        "On the path shown, the noise was put far in a tail on purpose. Real runs seldom go there."
+    )
+    return [said] if measurement.script.tail else []
 
 
 def slack(spent: Spent) -> list[str]:

@@ -159,7 +159,7 @@ class Findings:
         if unspent:
             hint += (
                 f" The noise drawn at {unspent} was never added to a value in a way that can be "
-                "followed: add it as it is, with `value + noise`."
+                "followed: write `value + noise`, on numbers, numpy arrays, pandas or torch."
             )
         if other:
             hint += (

@@ -30,7 +30,8 @@ def summary(
     if search.worst is not None and search.is_overspent:
         fields, _ = _measured(search.worst.measurement, claim, lines)
         assumed = caveats.assumed(tally, lines)
-        notes = training.discrepancies(search.worst.measurement)
+        shown = search.worst.measurement
+        notes = training.discrepancies(shown) + caveats.rare_path(shown)
         return counts | fields | {"verdict": "overspent", "assumed": assumed, "notes": notes}
     if search.doubtful is not None and cause is None:
         fields, spent = _measured(search.doubtful.measurement, claim, lines)
@@ -95,7 +96,7 @@ def _uncovered(
     fields, _ = _measured(leaks[0][0], claim, lines)
     finder = Findings(measurer, lines)
     findings = [finder.of(measurement, leak) for measurement, leak in leaks if leak is not None]
-    notes = []
+    notes = caveats.rare_path(leaks[0][0])
     if search.worst is not None and search.worst.measurement.costs:
         spent = spend(search.worst.measurement.costs, claim)
         verb = "more than" if search.is_overspent else "within"
