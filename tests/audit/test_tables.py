@@ -13,7 +13,7 @@ import pytest
 from hypothesis import strategies as st
 
 from dpspec.audit import Report, Witness, assert_private, audit, pairs, replay, tables
-from dpspec.audit._internal import dataset_lines, pair_lines
+from dpspec.audit._internal import pair_lines
 from dpspec.definitions import InputError
 
 DAY = datetime.date(2024, 1, 1)
@@ -311,8 +311,7 @@ def test_a_pair_is_shown_as_one_table_that_never_hides_the_rows_at_stake():
         "  first  50   'b'   x 3",
         "  both   49   'a'",
     ]
-    assert dataset_lines(odd) == ["id  ward", "50  'b'   x 3"]
-    assert dataset_lines([1, 2]) == ["[1, 2]"]
+    assert pair_lines([1, 2], [1]) == ["first:  [1, 2]", "second: [1]"]
 
 
 def test_an_edited_witness_is_refused(visits):

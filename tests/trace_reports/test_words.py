@@ -80,7 +80,7 @@ def test_a_long_run_stays_short_and_keeps_its_culprit():
     assert looped.count("\n") == str(attrs.evolve(WITHIN, steps=loop[:1])).count("\n")
     many = spending(*[0.04] * 20, *[0.001] * 199, 0.01, allowed=1.0)
     assert marked(many) == ["release.py:259"]
-    assert "208 smaller steps" in str(many) and str(many).count("\n") < 50
+    assert "210 smaller steps" in str(many) and str(many).count("\n") < 50
 
 
 def test_findings_come_before_the_steps_and_no_figure_bounds_them():

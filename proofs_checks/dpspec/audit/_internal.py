@@ -15,7 +15,7 @@ from ._report.provenance import provenance
 from ._report.record_source import dataset_source
 from ._report.records import decode, encode, identity
 from ._report.report import Bin, Plot
-from ._report.row_words import dataset_lines, pair_cells, pair_lines
+from ._report.row_words import pair_cells, pair_lines
 from ._report.wording import FLOAT_BITS_ADVICE, bound_words, percent
 from ._running import check_job, name_of, unseeded
 from ._sampling.batches import members_of
@@ -47,7 +47,6 @@ __all__ = [
     "check_job",
     "chosen",
     "counting_interruptions",
-    "dataset_lines",
     "dataset_source",
     "decode",
     "encode",

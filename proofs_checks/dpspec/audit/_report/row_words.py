@@ -13,13 +13,6 @@ _MAX_SHARED_LINES, _MAX_LINES = 6, 30
 _LONGEST_CELL = 40
 
 
-def dataset_lines(records: list[Any]) -> list[str]:
-    """Return a dataset for a reader, cut short if it is long."""
-    if not (names := _column_names(records)):
-        return [dataset_words(records)]
-    return _aligned([[*map(str, names), ""], *_body(records, names, _MAX_LINES)])
-
-
 def pair_lines(first: list[Any], second: list[Any]) -> list[str]:
     """Return neighbours for a reader: rows as one table that says which side has each."""
     if not (cells := pair_cells(first, second)):

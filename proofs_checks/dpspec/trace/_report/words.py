@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from dpspec import audit
 from dpspec._files import printable
-from dpspec.audit._internal import bound_words, dataset_lines, percent
+from dpspec.audit._internal import bound_words, pair_lines, percent
 
 from .figures import against, counted, figure, share_words
 from .rows import Row, Suspect, largest, rows_of, suspect_of
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from .report import Finding, Place, Report
 
 # The text is also a test's failure message. The page and the JSON have what is left out.
-_MOST_ROWS = 12
+_MOST_ROWS = 10
 _MOST_FINDINGS = 5
 _MOST_PLACES = 3
 _LONGEST_SOURCE = 80
@@ -33,9 +33,8 @@ def report_words(report: "Report") -> str:
     lines += _finding_lines(report.findings)
     lines += [f"  note: {sentence}" for sentence in report.notes]
     lines += _step_lines(report, suspect.row if suspect else None)
-    for label, records in zip(("first:", "second:"), report.pair or (), strict=False):
-        shown = enumerate(dataset_lines(records))
-        lines += [f"  {'' if at else label:8}{line}" for at, line in shown]
+    if report.pair:
+        lines += [f"  {line}" for line in pair_lines(*report.pair)]
     if report.confirmation is not None:
         lines.append(f"  {confirmation_words(report.confirmation)}")
     if report.calls:
