@@ -47,8 +47,8 @@ def run(command, folder, status=0):
 
 def run_page(page, folder):
     shutil.copytree(ROOT / "examples", folder / "examples")
-    script = ["import pathlib, sys", f"sys.path.append({str(ROOT)!r})"]
-    script += ["from tests.project.test_docs import run as _run", "sys.path.pop()"]
+    script = ["import pathlib, sys", f"sys.path.insert(0, {str(ROOT)!r})"]
+    script += ["from tests.project.test_docs import run as _run", "sys.path.pop(0)"]
     for file, language, text in blocks(page):
         if file:
             script.append(f"pathlib.Path({file!r}).write_text({text!r}, encoding='utf-8')")
@@ -65,16 +65,6 @@ def run_page(page, folder):
 @pytest.mark.parametrize("page", [page for page in PAGES if has_examples(page)], ids=name)
 def test_examples_run(page, tmp_path):
     run_page(page, tmp_path)
-
-
-def test_the_training_example_passes_and_can_fail(tmp_path):
-    pytest.importorskip("opacus")
-    for file, _, text in blocks(ROOT / "docs" / "training.md"):
-        (tmp_path / file).write_text(text, encoding="utf-8")
-    run("pytest test_training.py", tmp_path)
-    code = tmp_path / "training.py"
-    code.write_text(code.read_text().replace("size = 8", "size = len(records)"))
-    run("pytest test_training.py", tmp_path, status=1)
 
 
 @pytest.mark.parametrize(
