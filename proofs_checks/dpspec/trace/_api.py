@@ -172,13 +172,14 @@ class _Course:
 
     def _explore(self, saved: list[Any]) -> None:
         domain, caller, search = self._domain, self._caller, self._search
-        opening = next(domain.pairs(Random(0)), None)
+        known = _keys(domain, saved)
+        opening = known[0] if known else next(domain.pairs(Random(0)), None)
         if opening is None:
             raise CouldNotTrace("The domain has no pair of neighbours.")
         caller.start(max(map(domain.data, opening), key=len))
         self._started = max(self._started, time.perf_counter() - _MOST_SETTING_UP * self._seconds)
         with self._until(_CLIMBING):
-            search.climb(_keys(domain, saved), domain.is_listed)
+            search.climb(known, domain.is_listed)
         with self._until(_LOOKING_AGAIN):
             search.look_again()
         with self._until(_SHRINKING):
