@@ -12,7 +12,7 @@ from dpspec.claims._ledger.foundations import float_privacy, privacy_laws
 
 ROWS = {claim.id: claim for claim in (*privacy_laws.CLAIMS, *float_privacy.CLAIMS)}
 SPEC, AUDIT = "dpspec.definitions", "dpspec.audit._core.claim"
-TRACE = "dpspec.trace._accounting"
+TRACE = "dpspec.trace._core.accounting"
 FAULTS = [
     ("post-processing", f"{SPEC}.TradeOff.__init__", "reverse=True", "reverse=False"),
     ("trade-off-is-privacy", f"{SPEC}.Privacy.trade_off_bounds", "level) / ratio", "level) * 0"),

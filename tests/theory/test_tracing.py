@@ -9,11 +9,11 @@ import pytest
 from dpspec.claims import ledger, verify
 from dpspec.definitions import Distribution, _tracing, least_delta
 from dpspec.definitions._internal import Pipeline, TracedPair
-from dpspec.trace._accounting import grid
-from dpspec.trace._accounting.summary import Summary
-from dpspec.trace._following import adapters
-from dpspec.trace._following.run import Run
-from dpspec.trace._measuring.calls import Outcome
+from dpspec.trace._core.accounting import grid
+from dpspec.trace._core.accounting.summary import Summary
+from dpspec.trace._core.calls import Outcome
+from dpspec.trace._core.following import adapters
+from dpspec.trace._core.following.run import Run
 
 CLAIMS = {claim.id: claim for claim in ledger()}
 

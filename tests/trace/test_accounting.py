@@ -9,7 +9,7 @@ import pytest
 from scipy import integrate, optimize, signal, special, stats
 
 from dpspec.audit._internal import PrivacyClaim
-from dpspec.trace._accounting import (
+from dpspec.trace._core.accounting import (
     Accountant,
     Choice,
     Declared,
@@ -26,7 +26,7 @@ from dpspec.trace._accounting import (
     shares,
     spend,
 )
-from dpspec.trace._accounting.product import Product
+from dpspec.trace._core.accounting.product import Product
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 

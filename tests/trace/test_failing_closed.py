@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from dpspec.audit import datasets
 from dpspec.definitions import InputError
 from dpspec.trace import assert_traced, poisson_sample, trace
-from dpspec.trace._following import run
+from dpspec.trace._core.following import run
 from tests.trace.tracing import source_at, traced
 
 rng = np.random.default_rng()

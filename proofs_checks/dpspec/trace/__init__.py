@@ -2,8 +2,8 @@
 
 from ._api import trace
 from ._asserting import assert_traced
-from ._following.declared import step
-from ._following.poisson import poisson_sample
+from ._core.following.declared import step
+from ._core.following.poisson import poisson_sample
 from ._report.report import Report
 
 __all__ = ["Report", "assert_traced", "poisson_sample", "step", "trace"]

@@ -1,12 +1,10 @@
 """One trace from start to end: set up, search, put everything back, and report."""
 
 import contextlib
-import math
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
-from random import Random
 from typing import Any
 
 import attrs
@@ -15,11 +13,9 @@ from dpspec._provenance import without_folders
 from dpspec.audit import Report as AuditReport
 from dpspec.audit import audit
 from dpspec.audit._internal import (
-    CouldNotTest,
     Domain,
     Job,
     Options,
-    Pair,
     PrivacyClaim,
     check_domain,
     check_job,
@@ -31,21 +27,15 @@ from dpspec.audit._internal import (
 from dpspec.definitions import InputError
 from dpspec.definitions._internal import brief
 
-from ._accounting import Accountant
-from ._measuring.calls import Caller, CouldNotTrace, OutOfTime
-from ._measuring.pairs import Measurer
 from ._report.report import Report
-from ._search import Search
-from ._summary.verdict import summary
+from ._tracing import Tracing
 
 Number = float | Fraction | str
 
-# By which share of the time each part must end. What is left is for the auditor.
-_CLIMBING, _LOOKING_AGAIN, _SHRINKING, _AUDITING = 0.72, 0.76, 0.86, 0.94
-# Imports and drawing the records are counted only up to this share.
-_MOST_SETTING_UP = 0.25
+DEFAULT_SECONDS = 300
+# The auditor must end by this share of the time.
+_AUDITING = 0.92
 _MOST_AUDIT_SECONDS, _LEAST_AUDIT_SECONDS = 2.0, 0.2
-_LEAST_PATIENCE = 5.0
 
 # The patches belong to the whole process.
 _one_at_a_time = threading.Lock()
@@ -62,7 +52,7 @@ def trace(
     mu: Number | None = None,
     curve: object = None,
     renyi: object = None,
-    max_seconds: float | None = 10,
+    max_seconds: float | None = DEFAULT_SECONDS,
     extract: Callable[[Any], Any] | None = None,
     seed: int | None = None,
     name: str | None = None,
@@ -79,7 +69,8 @@ def trace(
         mechanism: takes a dataset and returns anything; an exception counts as an output.
         domain: from `tables`, `datasets`, `people`, `vectors` or `pairs`, in `dpspec.audit`.
         epsilon, delta, rho, mu, curve, renyi: the claim, as in `audit`.
-        max_seconds: the search ends sooner once the loss no longer rises; None lifts the limit.
+        max_seconds: a safety net. If it cuts the fixed plan of work short, there is no pass. None
+            lifts the limit.
         extract: picks what is released out of an output, such as a fitted model's weights.
         seed: fixes the pairs and the noise, which the trace draws itself.
         name: what the report calls the mechanism.
@@ -93,8 +84,8 @@ def trace(
     saved, confirm = _checked_pairs(witnesses), flag(confirm, "confirm")
     with _alone(), unseeded():
         started = time.perf_counter()
-        course = _Course(mechanism, extract, domain, claim, options, started)
-        fields = course.run(saved)
+        tracing = Tracing(mechanism, extract, domain, claim, options)
+        fields, domain = tracing.run(saved), tracing.domain
     report = Report(
         **_storable(fields, domain),
         name=name_of(mechanism) if name is None else str(name),
@@ -104,7 +95,9 @@ def trace(
         seed=options.seed,
         **provenance(mechanism),
     )
-    seconds = min(course.time_at(_AUDITING) - time.perf_counter(), _MOST_AUDIT_SECONDS)
+    seconds = min(
+        started + _AUDITING * options.max_seconds - time.perf_counter(), _MOST_AUDIT_SECONDS
+    )
     is_open = report.verdict != "within-claim" and not report.interrupted
     if confirm and is_open and report.pair is not None and seconds > _LEAST_AUDIT_SECONDS:
         audited = _audited(mechanism, domain.only(*report.pair), report, extract, seconds)
@@ -131,68 +124,6 @@ def _alone() -> Iterator[None]:
             yield
         finally:
             _tracing.is_on = False
-
-
-class _Course:
-    def __init__(
-        self,
-        mechanism: Callable[..., Any],
-        extract: Callable[[Any], Any] | None,
-        domain: Domain,
-        claim: PrivacyClaim,
-        options: Options,
-        started: float,
-    ) -> None:
-        self._domain, self._claim = domain, claim
-        self._started, self._seconds = started, options.max_seconds
-        self._caller = Caller(mechanism, extract, domain, max(self._seconds, _LEAST_PATIENCE))
-        self._measurer = Measurer(self._caller, Accountant(claim))
-        self._search = Search(domain, self._measurer, Random(options.seed))
-
-    def time_at(self, share: float) -> float:
-        return self._started + share * self._seconds
-
-    def run(self, saved: list[Any]) -> dict[str, Any]:
-        cause, interrupted = None, False
-        try:
-            try:
-                self._explore(saved)
-            except (CouldNotTrace, CouldNotTest) as error:
-                cause = str(error)
-            except KeyboardInterrupt:
-                cause, interrupted = "It was interrupted.", True
-            # Naming the line takes two more calls, and is worth the wait.
-            self._caller.deadline = -math.inf if interrupted else math.inf
-            fields = summary(self._search, self._measurer, self._claim, cause)
-        finally:
-            self._caller.close()
-        heard = self._caller.heard
-        fields["warnings"] = [*fields.get("warnings", ()), *heard.warnings]
-        return fields | {"interrupted": interrupted, "calls": self._caller.calls}
-
-    def _explore(self, saved: list[Any]) -> None:
-        domain, caller, search = self._domain, self._caller, self._search
-        known = _keys(domain, saved)
-        opening = known[0] if known else next(domain.pairs(Random(0)), None)
-        if opening is None:
-            raise CouldNotTrace("The domain has no pair of neighbours.")
-        caller.start(max(map(domain.data, opening), key=len))
-        self._started = max(self._started, time.perf_counter() - _MOST_SETTING_UP * self._seconds)
-        with self._until(_CLIMBING):
-            search.climb(known, domain.is_listed)
-        with self._until(_LOOKING_AGAIN):
-            search.look_again()
-        with self._until(_SHRINKING):
-            search.shrink()
-
-    def _until(self, share: float) -> contextlib.suppress:
-        self._caller.deadline = self.time_at(share)
-        return contextlib.suppress(OutOfTime)
-
-
-def _keys(domain: Domain, saved: list[Any]) -> list[Pair]:
-    keys = [(domain.key_of(first), domain.key_of(second)) for first, second in saved]
-    return [pair for pair in keys if None not in pair and domain.are_neighbours(*pair)]
 
 
 def _storable(fields: dict[str, Any], domain: Domain) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """What the other packages of dpspec use beyond the public names. Private."""
 
-from ._accounting import Choice, Declared, Gaussian, spend
+from ._core.accounting import Choice, Declared, Gaussian, spend
 from ._report.figures import counted, share_words
 from ._report.report import Finding, Place, Report
 from ._report.rows import Row, largest, rows_of, suspect_of

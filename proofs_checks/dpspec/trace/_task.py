@@ -9,10 +9,9 @@ import attrs
 from dpspec._provenance import without_folders
 from dpspec.audit._internal import Inputs, Task, members_of, read_audits
 
-from ._api import trace
+from ._api import DEFAULT_SECONDS, trace
 from ._report.report import Report
 
-_USUAL_SECONDS = 10
 _ANOTHER_PROGRAM = (
     "The mechanism is another program, and a trace follows noise only in Python. "
     "Test it with `dpspec audit`."
@@ -65,7 +64,7 @@ def read_traces(path: Path) -> list[Trace]:
     """Return a trace of each audit in the file."""
     return [
         Trace(**attrs.asdict(audit, recurse=False))
-        for audit in read_audits(path, max_seconds=_USUAL_SECONDS)
+        for audit in read_audits(path, max_seconds=DEFAULT_SECONDS)
     ]
 
 

@@ -3,7 +3,7 @@
 import datetime
 from collections.abc import Callable, Sequence
 from decimal import Decimal
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import attrs
@@ -12,6 +12,7 @@ from dpspec.audit._sampling.frames import Column, Library
 from dpspec.definitions import InputError
 from dpspec.definitions._internal import brief
 
+from .constants import within
 from .dtypes import is_missing, plain
 from .identity import identity, shown
 from .space import ascending, is_special
@@ -24,17 +25,24 @@ _SHOWN_CATEGORIES = 6
 
 @attrs.frozen
 class Described:
-    """A column in `words`. It has the dtype of `column` if that is given, or else of its values."""
+    """A column in `words`. It has the dtype of `column` if that is given, or else of its values.
+
+    `values` is given the seconds that it may take. `holding` gives a constant as the column has
+    it, or nothing if the column cannot hold it.
+    """
 
     name: Any
     words: str
-    values: Callable[[], list[Any]]
+    values: Callable[[float], list[Any]]
+    holding: Callable[[Any], list[Any]]
     column: Column | None = None
     caveat: str | None = None
 
 
 def from_strategy(name: Any, strategy: Any, library: Library) -> Described:
     from hypothesis.strategies import SearchStrategy
+
+    from .aiming import Aimer
 
     if type(name) is not str and (type(name) is not int or library == "polars"):
         raise InputError(f"{brief(name)} is no name for a column. Use text.")
@@ -43,14 +51,20 @@ def from_strategy(name: Any, strategy: Any, library: Library) -> Described:
             f"The column {name!r} is {brief(strategy)}, which is no Hypothesis strategy. Describe "
             "one cell, such as with st.floats(0, 1) or st.sampled_from([...])."
         )
-    return Described(name, repr(strategy), partial(_drawn, name, strategy))
+    aimer = Aimer(strategy)
+    return Described(
+        name,
+        repr(strategy),
+        cache(partial(_drawn, name, strategy)),
+        lambda constant: list(map(plain, aimer.holding(constant))),
+    )
 
 
-def _drawn(name: Any, strategy: Any) -> list[Any]:
+def _drawn(name: Any, strategy: Any, seconds: float) -> list[Any]:
     from .records import cell_values
 
     try:
-        return list(map(plain, cell_values(strategy)))
+        return list(map(plain, cell_values(strategy, seconds)))
     except InputError as error:
         raise InputError(f"The column {name!r}: {error}") from error
 
@@ -67,7 +81,13 @@ def from_sample(name: Any, cells: Sequence[Any], column: Column | None) -> Descr
     elif usual and (order := ascending(usual)):
         low, high = usual[order[0]], usual[order[-1]]
         words = " or ".join([f"{low} to {high}", *map(shown, special)])
-        return Described(name, words, lambda: [*_between(low, high, usual), *special], column)
+        return Described(
+            name,
+            words,
+            lambda _: [*_between(low, high, usual), *special],
+            partial(within, low, high),
+            column,
+        )
     else:
         # Sorted, so that the order of a sample's rows has no say.
         values = sorted(distinct(usual), key=shown)
@@ -77,7 +97,14 @@ def from_sample(name: Any, cells: Sequence[Any], column: Column | None) -> Descr
     if not kept:
         raise InputError(f"The sample has no value of {name!r}. Give it some rows.")
     words = " or ".join(map(shown, kept)) if len(kept) <= _SHOWN_CATEGORIES else ""
-    return Described(name, words or f"{len(kept):,} values", lambda: kept, column, caveat)
+    return Described(
+        name,
+        words or f"{len(kept):,} values",
+        lambda _: kept,
+        lambda constant: [value for value in values if value == constant][:1],
+        column,
+        caveat,
+    )
 
 
 def _between(low: Any, high: Any, cells: Sequence[Any]) -> list[Any]:

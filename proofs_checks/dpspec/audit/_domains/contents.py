@@ -20,7 +20,12 @@ class Contents:
     """
 
     def __init__(
-        self, described: Sequence[Described], include: Sequence[Mapping[Any, Any]], library: Library
+        self,
+        described: Sequence[Described],
+        include: Sequence[Mapping[Any, Any]],
+        library: Library,
+        constants: Sequence[Any],
+        seconds: float,
     ) -> None:
         self.columns: list[Column] = []
         self.caveats = [each.caveat for each in described if each.caveat]
@@ -29,10 +34,17 @@ class Contents:
         self._free: list[int] = []
         whole = [row for row in include if len(row) == len(described) > 1]
         partial = [row for row in include if not len(row) == len(described) > 1]
-        for each in described:
+        holding = [{c: held[0] for c in constants if (held := d.holding(c))} for d in described]
+        for each, aimed in zip(described, holding, strict=True):
             added = [row[each.name] for row in partial if each.name in row]
-            self._add(each, added, [row[each.name] for row in whole])
+            values = [*each.values(seconds), *aimed.values()]
+            self._add(each, values, added, [row[each.name] for row in whole])
         self._indexes = [Index(values) for values in self._values]
+        self.aimed = [
+            {constant: code for constant, v in aimed.items() if (code := self._code(column, v))}
+            for column, aimed in enumerate(holding)
+        ]
+        """For each column, how it spells each of the constants that it can hold."""
         self.space = Space(
             [Field.of(values[:free]) for values, free in zip(self._values, self._free, strict=True)]
         )
@@ -40,8 +52,10 @@ class Contents:
         self.included = [row for record in include if (row := self.spelt({**plainest, **record}))]
         self._whole = set(self.included)
 
-    def _add(self, described: Described, added: list[Any], of_whole_rows: list[Any]) -> None:
-        name, values, library = described.name, described.values(), self._library
+    def _add(
+        self, described: Described, values: list[Any], added: list[Any], of_whole_rows: list[Any]
+    ) -> None:
+        name, library = described.name, self._library
         column = described.column or inferred(name, [*values, *added, *of_whole_rows], library)
         for value in (*added, *of_whole_rows):
             if not held_by(column, [value], library):
@@ -74,10 +88,10 @@ class Contents:
 
     def spelt(self, record: Mapping[Any, Any]) -> Row | None:
         """Return None unless each of the record's cells is a known value."""
-        row = ""
-        for column, index in zip(self.columns, self._indexes, strict=True):
-            held = held_by(column, [record[column.name]], self._library)
-            if not held or (code := index.position(held[0])) is None:
-                return None
-            row += chr(code)
-        return row
+        codes = [self._code(at, record[column.name]) for at, column in enumerate(self.columns)]
+        return "".join(codes) if all(codes) else None
+
+    def _code(self, column: int, value: Any) -> str:
+        held = held_by(self.columns[column], [value], self._library)
+        position = self._indexes[column].position(held[0]) if held else None
+        return "" if position is None else chr(position)

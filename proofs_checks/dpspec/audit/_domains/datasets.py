@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from functools import cached_property
 from random import Random
 from typing import TYPE_CHECKING, Any
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
 
     from .record_space import RecordSpace
-    from .records import Collected
+    from .records import Collected, Drawn
 
 _MAX_RANDOM_PERSONS = 100
 _MAX_SOURCE_LENGTH = 1000
@@ -74,10 +74,11 @@ class Datasets(Sized):
             )
         self._strategy = strategy
         self._include = listed_records(include)
+        self._drawn: dict[float, Drawn] = {}  # shared with the widened copies
         super().__init__(relation, least, most)
 
     def __str__(self) -> str:
-        return f"lists of {self._least:,} to {self._most:,} records from {self._source}"
+        return f"lists of {self._size_words} records from {self._source}"
 
     @property
     def _source(self) -> str:
@@ -92,9 +93,13 @@ class Datasets(Sized):
 
     @cached_property
     def _collected(self) -> "Collected":
-        from .records import collect
+        from .aiming import aimed_records
+        from .records import collect, draw_records
 
-        return collect(self._strategy, self._include, self._max_records)
+        if (seconds := self._seconds_of_draws) not in self._drawn:
+            self._drawn[seconds] = draw_records(self._strategy, self._max_records, seconds)
+        aimed = aimed_records(self._strategy, self._constants)
+        return collect(self._drawn[seconds], self._include, aimed)
 
     @property
     def _records(self) -> list[Any]:
@@ -111,6 +116,9 @@ class Datasets(Sized):
     def data(self, key: str) -> list[Any]:
         records = map(self._records.__getitem__, map(ord, key))
         return self._collected.twins.apart(records, self._include)
+
+    def length(self, key: str) -> int:
+        return len(key)
 
     def key_of(self, data: list[Any]) -> str | None:
         return self._spelt(data) if self._fits(len(data)) else None
@@ -167,6 +175,9 @@ class Datasets(Sized):
         first, second = ("".join(map(self._member_of, pair.side(x))) for x in (pair.old, pair.new))
         return first, second
 
+    def _aimed_members(self, model: Member, random: Random) -> Iterator[Member]:
+        return ((self._space.rows[ord(each)],) * len(model) for each in self._collected.aimed)
+
     def tweaks(self, pair: Pair, random: Random) -> Iterator[Pair]:
         moves = Moves(self._space, self._limits, random).around(self._neighbours(pair))
         return self._valid(map(self._pair, moves), apart_from=pair)
@@ -193,7 +204,7 @@ class People(Datasets):
 
     def __str__(self) -> str:
         return (
-            f"rows of {self._least:,} to {self._most:,} people, each with up to "
+            f"rows of {self._size_words} people, each with up to "
             f"{self._max_records:,} records from {self._source}"
         )
 
@@ -251,6 +262,12 @@ class People(Datasets):
         persons = [self._persons[ord(member)] for member in key]
         owners = [number for number, rows in enumerate(persons) for _ in rows]
         return list(zip(owners, super().data("".join(persons)), strict=True))
+
+    def length(self, key: str) -> int:
+        return sum(len(self._persons[ord(member)]) for member in key)
+
+    def _owner(self, record: Any) -> Hashable:
+        return record[0] if type(record) is tuple and record and type(record[0]) is int else None
 
     def key_of(self, data: list[Any]) -> str | None:
         if not all(type(row) is tuple and len(row) == 2 and type(row[0]) is int for row in data):

@@ -15,7 +15,7 @@ from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction
 from functools import cache, partial
 from random import Random
-from typing import Any, Protocol
+from typing import Any
 
 import attrs
 import hypothesis
@@ -70,19 +70,29 @@ def _window(low: float, high: float) -> tuple[float, float]:
     return max(low, -_EVERYDAY), min(high, _EVERYDAY)
 
 
-class Steering(Protocol):
+class Steering:
     """Makes the choices for one record, or returns None to leave one to Hypothesis."""
 
-    def boolean(self, site: Site) -> bool | None: ...
+    def boolean(self, site: Site) -> bool | None:
+        return None
 
-    def integer(self, site: Site, low: int | None, high: int | None) -> int | None: ...
+    def integer(self, site: Site, low: int | None, high: int | None) -> int | None:
+        return None
 
     def real(
         self, site: Site, low: float, high: float, allowed: Callable[[float], bool]
-    ) -> float | None: ...
+    ) -> float | None:
+        return None
+
+    def text(self, site: Site, allowed: Callable[[str], bool]) -> str | None:
+        return None
+
+    def whole(self, site: Site, strategy: st.SearchStrategy[Any]) -> Any:
+        """Return a value of an inner strategy, in place of all its choices."""
+        return None
 
 
-class _Extreme:
+class _Extreme(Steering):
     """Chooses bounds and special values.
 
     Given a `spread` in [0, 1), it puts the first number that far along its range and later ones
@@ -145,7 +155,7 @@ class _Extreme:
 
 
 @attrs.define
-class Placed:
+class Placed(Steering):
     """Puts a choice `shares[site]` of the way along its range, or else at `level`.
 
     Afterwards `sizes` has the number of values that each choice had.
@@ -191,12 +201,13 @@ class _Choices:
     def __getattr__(self, name: str) -> Any:
         return getattr(self._usual, name)
 
-    def nested(self, draw: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
+    def nested(self, draw: Callable[..., Any], strategy: Any, *rest: Any, **options: Any) -> Any:
         """Draw from an inner strategy."""
-        self._next_site()
+        if (value := self._steering.whole(self._next_site(), strategy)) is not None:
+            return value
         self._turns.append(0)
         try:
-            return draw(*arguments, **options)
+            return draw(strategy, *rest, **options)
         finally:
             self._turns.pop()
 
@@ -234,6 +245,15 @@ class _Choices:
             self._steering.real(site, low, high, allowed) if limits.get("forced") is None else None
         )
         return float(self._usual.draw_float(**limits) if choice is None else choice)
+
+    def draw_string(self, intervals: Any, **limits: Any) -> str:
+        def allowed(text: str) -> bool:
+            fits = limits["min_size"] <= len(text) <= limits["max_size"]
+            return fits and all(ord(character) in intervals for character in text)
+
+        site, is_free = self._next_site(), limits.get("forced") is None
+        choice = self._steering.text(site, allowed) if is_free else None
+        return str(self._usual.draw_string(intervals, **limits) if choice is None else choice)
 
 
 def _signed(value: float) -> tuple[float, float]:

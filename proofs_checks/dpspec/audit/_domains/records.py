@@ -24,7 +24,6 @@ from .twins import Twins
 # Lowering either would lose records that saved witnesses hold.
 _ORDINARY_DRAWS, _EXTREME_DRAWS = 60, 360
 _ORDINARY_CELLS = 20
-_MAX_SECONDS_OF_DRAWS = 3.0
 # Any record may be drawn this often by chance, so only a higher count marks an extreme one.
 _CHANCE_REPEATS = 3
 
@@ -37,34 +36,49 @@ class _OutOfTime(BaseException):
 class Collected:
     """Distinct records: the simplest, those to include, the extreme ones, then the rest.
 
-    The first `ranked` of them are tried anywhere, and the others only within the `structure`.
+    The first `ranked` of them are tried anywhere, and the others only within the `structure`,
+    or as the records that are `aimed` at the mechanism's constants.
     """
 
     records: list[Any]
     ranked: int
     structure: Structure[str]
+    aimed: str
     index: Index
     twins: Twins
 
 
-def collect(
-    strategy: st.SearchStrategy[Any], include: Sequence[Any], rows_each: int = 1
-) -> Collected:
-    """Return records that each come whole from the strategy or from `include`.
+@attrs.frozen
+class Drawn:
+    ordinary: list[Any]
+    extreme: list[Any]
+    structure: Structure[Any]
+    twins: Twins
+
+
+def draw_records(strategy: st.SearchStrategy[Any], rows_each: int, seconds: float) -> Drawn:
+    """Return records of each kind, for which there are so many `seconds` each.
 
     The seed is fixed, so that the records of a saved witness turn up again for as long as the
     strategy allows them.
     """
     with _drawing() as pool:
-        ordinary, extreme, structure = pool.submit(_draw_all, strategy, rows_each).result()
+        ordinary, extreme, structure = pool.submit(_draw_all, strategy, rows_each, seconds).result()
         twins = Twins(
-            [*ordinary, *extreme], lambda: pool.submit(_ordinary_records, strategy).result()
+            [*ordinary, *extreme],
+            lambda: pool.submit(_ordinary_records, strategy, _ORDINARY_DRAWS, seconds).result(),
         )
+    return Drawn(ordinary, extreme, structure, twins)
+
+
+def collect(drawn: Drawn, include: Sequence[Any], aimed: Sequence[Any]) -> Collected:
+    """Return records that each come whole from the strategy or from `include`."""
+    ordinary, extreme, structure = drawn.ordinary, drawn.extreme, drawn.structure
     by_count = _commonest_first(extreme, ordinary)
     covering = covering_records(ordinary[0], by_count)
     # Last come the objects that differ from an earlier one only in their address.
     ranked = [ordinary[0], *include, *covering, *by_count, *extreme, *ordinary]
-    every = [*ranked, *structure]
+    every = [*ranked, *structure, *aimed]
     positions: dict[Hashable, int] = {}
     position_of = {
         id(record): positions.setdefault(key, len(positions))
@@ -81,18 +95,19 @@ def collect(
         distinct,
         1 + max(position_of[id(record)] for record in ranked),
         structure.spelt(lambda record: chr(position_of[id(record)])),
+        "".join(dict.fromkeys(chr(position_of[id(record)]) for record in aimed)),
         Index(distinct, built),
-        twins,
+        drawn.twins,
     )
 
 
-def cell_values(strategy: st.SearchStrategy[Any]) -> list[Any]:
+def cell_values(strategy: st.SearchStrategy[Any], seconds: float) -> list[Any]:
     """Return values for one column of a table: the simplest first, and with repeats."""
 
     def draw() -> list[Any]:
-        ordinary = _ordinary_records(strategy, _ORDINARY_CELLS)
+        ordinary = _ordinary_records(strategy, _ORDINARY_CELLS, seconds)
         check_steering()
-        return [*ordinary, *extreme_records(strategy, _EXTREME_DRAWS, _MAX_SECONDS_OF_DRAWS)]
+        return [*ordinary, *extreme_records(strategy, _EXTREME_DRAWS, seconds)]
 
     with _drawing() as pool:
         return pool.submit(draw).result()
@@ -135,16 +150,16 @@ def _commonest_first(extreme: list[Any], ordinary: list[Any]) -> list[Any]:
 
 
 def _draw_all(
-    strategy: st.SearchStrategy[Any], rows_each: int
+    strategy: st.SearchStrategy[Any], rows_each: int, seconds: float
 ) -> tuple[list[Any], list[Any], Structure[Any]]:
-    ordinary = _ordinary_records(strategy)
+    ordinary = _ordinary_records(strategy, _ORDINARY_DRAWS, seconds)
     check_steering()
-    extreme = list(extreme_records(strategy, _EXTREME_DRAWS, _MAX_SECONDS_OF_DRAWS))
-    grid = Grid(strategy, time.perf_counter() + _MAX_SECONDS_OF_DRAWS)
+    extreme = list(extreme_records(strategy, _EXTREME_DRAWS, seconds))
+    grid = Grid(strategy, time.perf_counter() + seconds)
     return ordinary, extreme, grid.structure(rows_each)
 
 
-def _ordinary_records(strategy: st.SearchStrategy[Any], count: int = _ORDINARY_DRAWS) -> list[Any]:
+def _ordinary_records(strategy: st.SearchStrategy[Any], count: int, seconds: float) -> list[Any]:
     ordinary: list[Any] = []
     times: list[float] = []
 
@@ -162,7 +177,7 @@ def _ordinary_records(strategy: st.SearchStrategy[Any], count: int = _ORDINARY_D
     def keep(record: Any) -> None:
         ordinary.append(record)
         times.append(time.perf_counter())
-        if times[-1] > times[0] + _MAX_SECONDS_OF_DRAWS:
+        if times[-1] > times[0] + seconds:
             raise _OutOfTime
 
     with contextlib.suppress(_OutOfTime):

@@ -1,14 +1,20 @@
 """What datasets and tables share: a range of sizes, and one member added or replaced."""
 
+import abc
+import copy
 import itertools
-from collections.abc import Iterable, Iterator
+import math
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import cached_property
+from random import Random
 from typing import Any
 
 from dpspec.definitions import InputError
 from dpspec.definitions._internal import brief
 
 from .base import Domain, Pair, one_of, refuse_frame, whole_number
-from .space import Limits
+from .constants import Constant
+from .space import Limits, Member, Neighbours, Space
 
 MAX_TRIED_SIZE = 200_000
 MAX_INCLUDED = 10_000
@@ -31,11 +37,15 @@ class Sized(Domain):
     """Inputs of `least` to `most` members. A member is a record, or a person who has several."""
 
     _max_records = 1
+    _constants: Sequence[Constant] = ()
+    _seconds_of_draws = 3.0
+    _is_unbounded = False
 
     def __init__(self, relation: str, least: int, most: int | None) -> None:
         self.relation = one_of(relation, "relation", ("replace", "add-remove"))
         self._adds = self.relation == "add-remove"
         self._least = whole_number(least, "min_size", 0)
+        self._has_max_size = most is not None
         smallest = self._least + 1 if self._adds else max(self._least, 1)
         self._most = (
             max(_DEFAULT_MAX_SIZE, smallest) if most is None else whole_number(most, "max_size", 0)
@@ -66,7 +76,41 @@ class Sized(Domain):
         return Limits(least, self._most_tried - 1, self._max_records, self._adds)
 
     def _fits(self, size: int) -> bool:
-        return self._least <= size <= self._most
+        return self._least <= size and (size <= self._most or self._is_unbounded)
+
+    @property
+    def _size_words(self) -> str:
+        return f"{self._least:,} " + ("or more" if self._is_unbounded else f"to {self._most:,}")
+
+    def widened(self, constants: Sequence[Constant]) -> Domain:
+        from .widened import Widened
+
+        wide = copy.copy(self)
+        for name in list(vars(wide)):
+            if isinstance(getattr(type(wide), name, None), cached_property):
+                delattr(wide, name)
+        # Which records there are must not depend on the machine's speed.
+        wide._constants, wide._seconds_of_draws = constants, math.inf
+        wide._is_unbounded = not self._has_max_size
+        return Widened(wide)
+
+    @property
+    @abc.abstractmethod
+    def _space(self) -> Space: ...
+
+    @abc.abstractmethod
+    def _neighbours(self, pair: Pair) -> Neighbours: ...
+
+    @abc.abstractmethod
+    def _pair(self, pair: Neighbours) -> Pair: ...
+
+    @abc.abstractmethod
+    def _aimed_members(self, model: Member, random: Random) -> Iterator[Member]:
+        """Yield members that hold the constants, and are otherwise like `model` if they can be."""
+
+    def _owner(self, record: Any) -> Hashable:
+        """Return the person whose row this is, in a domain that has people."""
+        return None
 
     def caveats(self) -> tuple[str, ...]:
         if self._most > self._most_tried:

@@ -4,7 +4,7 @@ import itertools
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from random import Random
 from typing import Any
@@ -18,13 +18,14 @@ from dpspec.definitions._internal import brief
 
 from .base import Chain, Pair, one_of, whole_number
 from .columns import Described, from_sample, from_strategy
+from .constants import assignments, with_adjacent
 from .contents import Contents
 from .csv_sample import read_sample
 from .dtypes import columns_of, inferred, is_missing, library_of, plain
 from .moves import Moves
 from .shrinks import shrinks
 from .sized import MAX_TRIED_SIZE, Sized, listed_records
-from .space import Member, Neighbours
+from .space import Member, Neighbours, Space
 from .spelling import Change
 from .worst_cases import WorstCases
 
@@ -209,7 +210,7 @@ class Tables(Sized):
         columns = "; ".join(f"{each.name}: {each.words}" for each in self._described)
         columns += f"; and {self._include!r}" if self._include else ""
         words = re.sub(r" at 0x[0-9a-fA-F]+", "", columns)[:_MAX_WORDS]
-        return f"{self._library} tables of {self._least:,} to {self._most:,} {unit} ({words})"
+        return f"{self._library} tables of {self._size_words} {unit} ({words})"
 
     def caveats(self) -> tuple[str, ...]:
         # Collecting may have failed, and the report on that asks for the caveats too.
@@ -218,7 +219,28 @@ class Tables(Sized):
 
     @cached_property
     def _contents(self) -> Contents:
-        return Contents(self._described, self._include, self._library)
+        constants, seconds = with_adjacent(self._constants), self._seconds_of_draws
+        return Contents(self._described, self._include, self._library, constants, seconds)
+
+    @property
+    def _space(self) -> Space:
+        return self._contents.space
+
+    def _aimed_members(self, model: Member, random: Random) -> Iterator[Member]:
+        places = {each.name: place for place, each in enumerate(self._described)}
+        codes = dict(zip(places, self._contents.aimed, strict=True))
+        for values in assignments(self._constants, [*places], lambda n, v: v in codes[n], random):
+            rows = model
+            for name, value in values.items():
+                rows = self._space.filled(rows, places[name], codes[name][value])
+            yield rows
+
+    def _owner(self, record: Any) -> Hashable:
+        owners = self._owners if type(record) is dict else None
+        return owners and owners.number_of(record.get(owners.column.name))
+
+    def length(self, key: str) -> int:
+        return len(key) // (len(self._described) + 1)
 
     @property
     def frame(self) -> FrameType:
@@ -299,7 +321,7 @@ class Tables(Sized):
 
     @cached_property
     def _worst_cases(self) -> WorstCases:
-        return WorstCases(self._contents.space, self._limits, self._contents.included)
+        return WorstCases(self._space, self._limits, self._contents.included)
 
     def pairs(self, random: Random) -> Iterator[Pair]:
         pairs = self._valid(map(self._pair, self._worst_cases.pairs(random)))
@@ -315,7 +337,7 @@ class Tables(Sized):
 
     def _chain(self, end: tuple[Member, ...]) -> Chain:
         """Return the way to a full table: from the fewest members, or from their opposites."""
-        least, space = self._least, self._contents.space
+        least, space = self._least, self._space
         if self._adds:
             return Chain(len(end) - least, lambda step: self._spelt(end[: least + step]))
         opposites = {rows: space.opposite(rows, range(len(space.fields))) for rows in set(end)}
@@ -323,14 +345,14 @@ class Tables(Sized):
         return Chain(len(end), lambda step: self._spelt(end[:step] + start[step:]))
 
     def tweaks(self, pair: Pair, random: Random) -> Iterator[Pair]:
-        moves = Moves(self._contents.space, self._limits, random).around(self._neighbours(pair))
+        moves = Moves(self._space, self._limits, random).around(self._neighbours(pair))
         return self._valid(map(self._pair, moves), apart_from=pair)
 
     def variants(self, pair: Pair, random: Random) -> Iterator[Pair]:
         return itertools.islice(self.tweaks(pair, random), _MAX_VARIANTS)
 
     def simpler(self, pair: Pair) -> Iterator[Pair]:
-        simple = shrinks(self._neighbours(pair), self._contents.space, self._limits)
+        simple = shrinks(self._neighbours(pair), self._space, self._limits)
         return self._valid(map(self._pair, simple), apart_from=pair)
 
 

@@ -1,5 +1,6 @@
 """Vectors of query answers, which one person moves by at most 1."""
 
+import copy
 import itertools
 import math
 from collections.abc import Iterator, Sequence
@@ -11,6 +12,7 @@ from dpspec.audit._real import real
 from dpspec.definitions import InputError
 
 from .base import Domain, Pair, chosen, early, flag, one_of, whole_number
+from .constants import Constant, within
 from .shrinks import cuts
 
 Vector = tuple[float, ...]
@@ -50,6 +52,8 @@ def vectors(
 
 
 class Vectors(Domain):
+    _levels: Sequence[float] = ()
+
     def __init__(self, length: int, low: float, high: float, relation: str, integers: bool) -> None:
         self._length = whole_number(length, "length", 1)
         self.relation = one_of(relation, "relation", ("linf", "l1"))
@@ -200,6 +204,18 @@ class Vectors(Domain):
         count = min(count, _MAX_ENTRIES_PROPOSED // self._length)
         proposals = itertools.islice(self._proposals(random), count)
         return (pair for pair in proposals if self.are_neighbours(*pair))
+
+    def widened(self, constants: Sequence[Constant]) -> Domain:
+        wide = copy.copy(self)
+        levels = (level for c in constants for level in within(self._bottom, self._top, c.value))
+        wide._levels = list(dict.fromkeys(levels))
+        return wide
+
+    def aimed(self, model: Pair, random: Random) -> Iterator[Pair]:
+        moves = [end - start for start, end in zip(*model, strict=True)]
+        for level, sign in itertools.product(self._levels, (1, -1)):
+            if pair := self._paired([level] * self._length, [sign * m for m in moves], model):
+                yield pair
 
     def as_group(self, pair: Pair, steps: int) -> tuple[Pair, Pair] | None:
         if self._top - self._bottom < steps:

@@ -7,27 +7,10 @@ import attrs
 
 from dpspec import audit
 from dpspec.audit._internal import PrivacyClaim, identity
+from dpspec.trace._core.kinds import Family, FindingKind, Verdict
 
 from .storing import read_report, stored_report
 from .words import report_words
-
-Verdict = Literal["within-claim", "overspent", "uncovered", "could-not-trace"]
-Family = Literal[
-    "laplace", "discrete-laplace", "gaussian", "discrete-gaussian", "choice", "declared"
-]
-FindingKind = Literal[
-    "output-differs",
-    "step-added",
-    "shape-differs",
-    "scale-differs",
-    "rate-differs",
-    "divisor-differs",
-    "not-a-number",
-    "no-noise",
-    "off-grid",
-    "noise-reused",
-    "noise-repeats",
-]
 
 
 @attrs.frozen

@@ -2,22 +2,31 @@
 
 from collections.abc import Iterable
 
-from dpspec.trace._accounting import Spent
-from dpspec.trace._following.declared import Call
-from dpspec.trace._following.sites import Site
-from dpspec.trace._measuring.measurement import Measurement
-from dpspec.trace._search import Search, Tally
+from dpspec.trace._core.accounting import Spent
+from dpspec.trace._core.following.declared import Call
+from dpspec.trace._core.following.sites import Site
+from dpspec.trace._core.judge import Tally
+from dpspec.trace._core.measurement import Measurement
 
-from .places import OwnLines
+from .places import OwnLines, place
 
 _MOST_NAMED = 5
 # Below this share of the claim, the noise could be cut by a fifth or more.
 _FAR_BELOW = 0.8
-_FEW_PAIRS = 30
+
+ADAPTIVE = (
+    "On one pair each path is within the claim, but noisy values choose between unlike steps, and "
+    "with delta > 0 such paths may exceed it together. Take the same kind of step on every path, "
+    "leave more slack, or state the claim in rho or mu."
+)
 
 
 def _named(sites: Iterable[Site], lines: OwnLines) -> str:
-    names = list(dict.fromkeys(str(lines.of(site)) for site in sites))
+    return _listed(str(lines.of(site)) for site in sites)
+
+
+def _listed(texts: Iterable[str]) -> str:
+    names = list(dict.fromkeys(texts))
     more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
     return ", ".join(names[:_MOST_NAMED]) + more
 
@@ -39,31 +48,32 @@ def assumed(tally: Tally, lines: OwnLines) -> list[str]:
     return said
 
 
-def not_covered(tally: Tally, is_pure: bool, lines: OwnLines) -> list[str]:
+def not_covered(tally: Tally, sizes_left_out: list[int]) -> list[str]:
     said = [
-        f"Pairs and paths other than the {tally.pairs:,} tried, of up to "
-        f"{tally.largest:,} rows: a branch that none of them took is not seen.",
-        "Leaks through the low bits of floats (audit tests those), time, logs, files, messages, "
-        "or what the code keeps from an earlier call.",
+        f"Pairs and paths other than the {tally.pairs:,} tried, of up to {tally.largest:,} rows.",
+        "Leaks through the low bits of floats (audit tests those), time, logs, messages, or files "
+        "that the output does not name.",
     ]
-    if not is_pure:
+    if sizes := [f"{size:,}" for size in sizes_left_out]:
         said.append(
-            "Where shifts or scales depend on earlier noisy values, the figure is for the paths "
-            "tried."
-        )
-    if others := [site for site in tally.played_back if site not in tally.steps]:
-        said.append(
-            f"The draws at {_named(others, lines)} are not noise, and were given to both datasets "
-            "alike. If their distribution depends slightly on the data, that may not have shown."
+            f"The code mentions {_listed(sizes)}. Datasets of that size would be too much work, so "
+            "if it is a limit on their size, pass a pair on either side of it to `pairs`."
         )
     return said
 
 
 def rare_path(measurement: Measurement) -> list[str]:
-    said = (
-        "On the path shown, the noise was put far in a tail on purpose. Real runs seldom go there."
-    )
-    return [said] if measurement.script.tail else []
+    said = []
+    if measurement.script.is_rare:
+        said.append(
+            "On the path shown, a draw was put far in a tail or at a constant of the code on "
+            "purpose. Real runs may seldom go there."
+        )
+    if measurement.script.is_first_call:
+        said.append(
+            "This shows in the first call of a process. Later calls reuse what that one has kept."
+        )
+    return said
 
 
 def slack(spent: Spent) -> list[str]:
@@ -75,14 +85,18 @@ def slack(spent: Spent) -> list[str]:
     ]
 
 
-def warnings(search: Search, lines: OwnLines) -> list[str]:
-    tally, said = search.tally, []
-    if not tally.moved:
-        said.append(
-            "No noisy value moved on any pair, so the data had no effect at all. Check that the "
-            "domain has records that the code keeps."
-        )
-    elif still := [site for site in tally.steps if site not in tally.moved]:
+def lines_not_run(never_ran: list[tuple[str, int]]) -> list[str]:
+    if not never_ran:
+        return []
+    # A stretch of lines is named by its first.
+    starts = [place(f, line) for f, line in never_ran if (f, line - 1) not in never_ran]
+    named = _listed(f"{start} `{start.source}`" if start.source else str(start) for start in starts)
+    return [f"These lines never ran, so they were not checked: {named}."]
+
+
+def warnings(tally: Tally, never_ran: list[tuple[str, int]], lines: OwnLines) -> list[str]:
+    said = lines_not_run(never_ran)
+    if still := [site for site in tally.steps if site not in tally.moved]:
         said.append(
             f"The value at {_named(still, lines)} never moved. Either it is public, or the domain "
             "lacks the records that move it."
@@ -92,20 +106,22 @@ def warnings(search: Search, lines: OwnLines) -> list[str]:
             f"On {tally.pairs - tally.returned:,} of {tally.pairs:,} pairs both calls raised, "
             f"as in {tally.failure}."
         )
-    if not search.has_ended and tally.pairs < _FEW_PAIRS:
-        said.append(f"Time ran out after {tally.pairs} pairs. Raise max_seconds to try more.")
+    if tally.out_of_range is not None:
+        said.append(
+            f"On {tally.out_of_range:,} rows a power was too large or too small for a float, and "
+            "that pair was left out. Subtract the best score before taking exponentials."
+        )
     return said
 
 
-def doubt(search: Search, spent: Spent, lines: OwnLines) -> str:
-    assert search.doubtful is not None
-    measurement = search.doubtful.measurement
+def doubt(measurement: Measurement, spent: Spent, lines: OwnLines) -> str:
     seen = f"On one pair the steps compose to {spent.unit} = {spent.estimate:.4g}"
     if measurement.uncredited is not None:
         return (
             f"{seen} with no credit for the sampling at {lines.of(measurement.uncredited)}, which "
             "could not be followed. Sampling is credited when one record is added or removed, and "
-            "each batch is drawn by dpspec.trace.poisson_sample or `rng.random(len(data)) < rate`."
+            "each batch is drawn by dpspec.trace.poisson_sample or `rng.random(len(data)) < rate`, "
+            "from a generator with no seed."
         )
     if measurement.misaligned:
         return (

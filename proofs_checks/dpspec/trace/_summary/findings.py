@@ -7,12 +7,12 @@ from typing import Any
 import attrs
 
 from dpspec._calling import is_installed
-from dpspec.trace._following.run import Run
-from dpspec.trace._following.sites import Site, is_watched
+from dpspec.trace._core.calls import CouldNotTrace, OutOfTime
+from dpspec.trace._core.following.run import Run
+from dpspec.trace._core.following.sites import Site, is_watched
+from dpspec.trace._core.measurement import Leak, Measurement
+from dpspec.trace._core.pairs import Measurer
 from dpspec.trace._locating import History, way_to_output, way_to_step
-from dpspec.trace._measuring.calls import CouldNotTrace, OutOfTime
-from dpspec.trace._measuring.measurement import Leak, Measurement
-from dpspec.trace._measuring.pairs import Measurer
 from dpspec.trace._report.report import Finding, FindingKind, Place
 
 from . import training
@@ -53,8 +53,8 @@ _AT_A_STEP: dict[FindingKind, tuple[Any, str, str]] = {
     ),
     "off-grid": (
         "value",
-        "The noise at {at} is discrete and the value is not: {detail}. The fraction shows.",
-        "Round the value to the noise's grid before adding it, or use continuous noise.",
+        "The noise at {at} is coarser than the value: {detail}. The digits below it show.",
+        "Round the value to the noise's grid or type before adding it, or use finer noise.",
     ),
     "noise-reused": (
         None,
@@ -76,6 +76,9 @@ _AT_A_STEP: dict[FindingKind, tuple[Any, str, str]] = {
 _STALE = {
     "fixed": "is the same on every run: its generator has a fixed seed",
     "repeated": "repeats within a run: two generators start from the same seed",
+    "short": "can be guessed: its generator has a seed that is fixed, or short enough to search for",
+    "clock": "can be guessed: its generator is seeded with the time",
+    "published": "can be drawn again: its generator's seed is in the output",
 }
 
 
@@ -97,25 +100,36 @@ class Findings:
 
     def _stale(self, run: Run, leak: Leak, site: Site) -> Finding:
         assert leak.fault is not None
-        stale = self._measurer.caller.lessons.stale
-        source = next(each for each in leak.fault.step.sources if each in stale)
-        own, seeded = self._lines.of(site), run.draws[source, 0].seeded_at
+        lessons, sources = run.lessons, sorted(leak.fault.step.sources, key=lambda s: s.number)
+        source = next(each for each in sources if not lessons.is_secret(each))
+        own, seeding = self._lines.of(site), run.draws[source, 0].seeding
+        weak = lessons.guessable.get(source)
+        flaw = lessons.stale.get(source) or lessons.guessable[source].flaw
+        seeded = [place(*weak.line)] if weak and weak.line else []
         return _finding(
             leak.kind,
-            f"The noise at {own} {_STALE[stale[source]]}. Whoever knows that can subtract it.",
+            f"The noise at {own} {_STALE[flaw]}. Whoever knows that can subtract it.",
             "Make one generator, with no seed, and draw all the noise from it.",
-            [*([self._lines.of(seeded)] if seeded else []), own, *stack(source), *stack(site)],
+            [
+                *([self._lines.of(seeding.site)] if seeding else seeded),
+                own,
+                *stack(source),
+                *stack(site),
+            ],
         )
 
     def _in_output(self, measurement: Measurement, leak: Leak) -> Finding:
         first, second = measurement.first, measurement.second
         if (failure := first.failure or second.failure) is not None:
             where = sorted(failure.lines, key=lambda line: is_installed(line[0]))
+            other = second.failure if first.failure else None
             return _finding(
                 leak.kind,
-                f"It raises {failure.message} on one dataset and not on its neighbour, which "
-                "tells them apart.",
-                "Handle that input without raising: drop it, clip it or give it a default.",
+                f"It raises {failure.message} on one dataset and {other.message if other else 'not'} "
+                "on its neighbour, which tells them apart.",
+                "Keep the data out of the error."
+                if other
+                else "Handle that input without raising: drop it, clip it or give it a default.",
                 [*(place(*line) for line in where), *self._way(measurement, leak, None)],
             )
         assert leak.output is not None

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from dpspec._calling import is_installed
 from dpspec._provenance import without_folders
-from dpspec.trace._following.sites import Position, Site
+from dpspec.trace._core.following.sites import Position, Site
 from dpspec.trace._report.report import Place
 
 _LONGEST_SOURCE = 200

@@ -7,8 +7,8 @@ from collections.abc import Hashable, Sequence
 import attrs
 
 from dpspec.audit._internal import PrivacyClaim
-from dpspec.trace._accounting import shares
-from dpspec.trace._measuring.measurement import Measurement, Spending
+from dpspec.trace._core.accounting import shares
+from dpspec.trace._core.measurement import Measurement, Spending
 from dpspec.trace._report.report import Step
 
 from .places import OwnLines, stack

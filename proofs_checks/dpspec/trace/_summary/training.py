@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 import attrs
 
-from dpspec.trace._following.books import Books, Update
-from dpspec.trace._measuring.measurement import Leak, Measurement, Spending
+from dpspec.trace._core.following.books import Books, Update
+from dpspec.trace._core.measurement import Leak, Measurement, Spending
 
 # Single-precision sums of clipped gradients are no closer than this.
 _CLOSE = 1e-3

@@ -1,0 +1,129 @@
+"""Steering a strategy to the constants that a mechanism mentions.
+
+As in `extremes`, the strategy builds and filters each record itself, from choices within its own
+constraints. So a constant that the strategy cannot give is never tried.
+"""
+
+import itertools
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property
+from random import Random
+from typing import Any
+
+from hypothesis import strategies as st
+
+from .constants import Constant, assignments, within
+from .extremes import Placed, Site, Steering, steered
+from .structured import in_turn
+
+# Turns a constant into a choice at one site, or into none.
+_Converter = Callable[[Any], list[Any]]
+
+# How far along their ranges the other choices lie, and which branch of `a | b` is taken.
+_BACKGROUNDS = ((1.0, 0.0), (0.0, 0.0), (0.5, 0.5), (1.0, 1.0))
+_MAX_FIELDS, _MAX_RECORDS = 32, 400
+_UNBOUNDED = 2**127
+
+
+class _Aimed(Steering):
+    """Makes the `chosen` choices. Afterwards `fields` has those at which a constant could go."""
+
+    def __init__(self, background: tuple[float, float], chosen: Mapping[Site, Any]) -> None:
+        self._level, self._branch = background
+        self._others, self._chosen = Placed(self._level, {}), chosen
+        self._strategies: dict[Site, Any] = {}
+        self.fields: dict[Site, _Converter] = {}
+
+    def _choice(self, site: Site, convert: _Converter, usual: Any) -> Any:
+        self.fields[site] = convert
+        given = convert(self._chosen[site]) if site in self._chosen else []
+        return given[0] if given else usual
+
+    def boolean(self, site: Site) -> bool:
+        return self._others.boolean(site)
+
+    def integer(self, site: Site, low: int | None, high: int | None) -> Any:
+        strategy = self._strategies.get(site[:-1])
+        if hasattr(strategy, "element_strategies"):
+            return Placed(self._branch, {}).integer(site, low, high)
+        usual = self._others.integer(site, low, high)
+        least, most = -_UNBOUNDED if low is None else low, _UNBOUNDED if high is None else high
+        # The first choices of `a | b` are made by an inner strategy, among the branches.
+        elements = getattr(strategy, "elements", None)
+        if not isinstance(elements, Sequence):
+            return self._choice(site, lambda constant: within(least, most, constant), usual)
+        if isinstance(elements[0], st.SearchStrategy):
+            return Placed(self._branch, {}).integer(site, low, high)
+        return self._choice(site, lambda constant: _position(elements, constant, most), usual)
+
+    def real(self, site: Site, low: float, high: float, allowed: Callable[[float], bool]) -> Any:
+        def convert(constant: Any) -> list[Any]:
+            return list(filter(allowed, within(low, high, constant)))
+
+        return self._choice(site, convert, self._others.real(site, low, high, allowed))
+
+    def text(self, site: Site, allowed: Callable[[str], bool]) -> Any:
+        return self._choice(site, lambda c: [c] if type(c) is str and allowed(c) else [], None)
+
+    def whole(self, site: Site, strategy: st.SearchStrategy[Any]) -> Any:
+        from hypothesis.strategies._internal.lazy import unwrap_strategies
+
+        self._strategies[site] = inner = unwrap_strategies(strategy)
+        # A date takes several choices, each of which bounds the next.
+        is_naive = repr(getattr(inner, "tz_strat", st.none())) == repr(st.none())
+        if type(inner).__name__ not in ("DateStrategy", "DatetimeStrategy") or not is_naive:
+            return None
+        bounds = vars(inner)["min_value"], vars(inner)["max_value"]
+        return self._choice(site, lambda c: within(*bounds, c), bounds[self._level > 0])
+
+
+def _position(elements: Sequence[Any], constant: Any, most: int) -> list[int]:
+    if isinstance(elements, range) and type(constant) is not int:
+        return []  # It would be compared with every number of the range.
+    try:
+        return within(0, most, elements.index(constant))
+    except (TypeError, ValueError):
+        return []
+
+
+class Aimer:
+    def __init__(self, strategy: st.SearchStrategy[Any]) -> None:
+        self._strategy = strategy
+
+    @cached_property
+    def _fields(self) -> dict[tuple[float, float], dict[Site, _Converter]]:
+        """For each background on which the strategy gives a record, where a constant can go."""
+        found = {}
+        for background in _BACKGROUNDS:
+            if steered(self._strategy, aimed := _Aimed(background, {}), Random(0)):
+                found[background] = dict(itertools.islice(aimed.fields.items(), _MAX_FIELDS))
+        # A filter may refuse every background, and yet accept a constant.
+        return found or {background: aimed.fields}
+
+    def _drawn(self, background: tuple[float, float], chosen: Mapping[Site, Any]) -> list[Any]:
+        return steered(self._strategy, _Aimed(background, chosen), Random(0))
+
+    def holding(self, constant: Any) -> list[Any]:
+        """Return a record that is made of the constant, if there is one."""
+        for background, fields in self._fields.items():
+            for site, convert in fields.items():
+                if convert(constant) and (drawn := self._drawn(background, {site: constant})):
+                    return drawn
+        return []
+
+    def records(self, constants: Sequence[Constant]) -> Iterator[list[Any]]:
+        """Yield records, each in a list, most of them with the other numbers at their highest."""
+
+        def on(background: tuple[float, float]) -> Iterator[list[Any]]:
+            fields = self._fields[background]
+            chosen = assignments(constants, [*fields], lambda s, v: bool(fields[s](v)), Random(0))
+            return (self._drawn(background, each) for each in chosen)
+
+        first, *others = map(on, self._fields)
+        return in_turn([first, first, in_turn(others)])
+
+
+def aimed_records(strategy: st.SearchStrategy[Any], constants: Sequence[Constant]) -> list[Any]:
+    """Return records of the strategy that hold the constants, the likeliest to matter first."""
+    drawn = Aimer(strategy).records(constants) if constants else ()
+    return [record for [record] in itertools.islice(drawn, _MAX_RECORDS)]

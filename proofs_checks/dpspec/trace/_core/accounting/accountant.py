@@ -1,0 +1,300 @@
+"""What the steps of a pair spend, set against a claim.
+
+Infinite losses and probabilities of 0 are ordinary values here, so numpy is told not to warn.
+"""
+
+import math
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Literal
+
+import attrs
+import numpy as np
+
+from dpspec.audit._internal import PrivacyClaim
+
+from . import measures
+from .costs import Cost
+from .measures import Bounds
+from .product import Product
+from .summary import Summary
+
+Unit = Literal["epsilon", "rho", "mu"]
+
+# A claim is met within this share of it.
+ROUNDING = 1e-6
+# A claim between bounds that are this close, as a share, is taken to be exactly tight.
+TIGHT = 1e-4
+# The middle of bounds that are this close is within half of it.
+PRECISION = 0.01
+# How many cleared and how many refused products an accountant compares a new one with.
+_REMEMBERED = 16
+# In a height, an infinite loss that is certain outweighs any finite one that a claim would allow.
+_ESCAPE_HEIGHT = 1e6
+
+
+@attrs.frozen
+class Spent:
+    """Bounds on what was spent, and what the claim allows, in `unit`: ε at `delta`, ρ or μ."""
+
+    lower: float
+    upper: float
+    allowed: float
+    unit: Unit = "epsilon"
+    delta: float = 0.0
+
+    @property
+    def exceeds(self) -> bool:
+        """Whether the claim is surely exceeded, beyond rounding."""
+        return self.lower > self.allowed * (1 + ROUNDING)
+
+    @property
+    def fits(self) -> bool:
+        """Whether the claim is surely met, up to rounding."""
+        return self.upper <= self.allowed * (1 + ROUNDING)
+
+    @property
+    def estimate(self) -> float:
+        """The figure to show."""
+        return (self.lower + self.upper) / 2 if self.upper < math.inf else self.lower
+
+    def is_within(self, share: float) -> bool:
+        return self.lower >= self.upper * (1 - share)
+
+    @property
+    def overshoot(self) -> float:
+        """The estimate over what is allowed."""
+        if self.allowed:
+            return self.estimate / self.allowed
+        return math.inf if self.exceeds else 0.0
+
+
+@attrs.frozen
+class _Limit:
+    """One inequality of a claim."""
+
+    measure: Callable[[Product], Iterator[Bounds]]
+    allowed: float
+    unit: Unit
+    delta: float = 0.0
+
+    def rounds(self, product: Product) -> Iterator[Spent]:
+        """Yield ever closer bounds. The first takes no convolution."""
+        for lower, upper in self.measure(product):
+            spent = Spent(lower, upper, self.allowed, self.unit, self.delta)
+            yield spent
+            if lower == upper:
+                return
+            if not (spent.fits or spent.exceeds) and spent.is_within(ROUNDING):
+                break
+        if not (spent.fits or spent.exceeds) and spent.is_within(TIGHT):
+            yield attrs.evolve(spent, lower=min(lower, self.allowed), upper=self.allowed)
+
+    def settle(self, product: Product, precision: float = 1.0) -> Spent:
+        """Return the first bounds that decide and are this close, or else the last."""
+        for spent in self.rounds(product):
+            if (spent.fits or spent.exceeds) and spent.is_within(precision):
+                break
+        return spent
+
+    def fits_soon(self, product: Product) -> bool:
+        ends = (s for s in self.rounds(product) if s.fits or s.exceeds or s.is_within(PRECISION))
+        return (first := next(ends, None)) is not None and first.fits
+
+
+@attrs.frozen
+class Envelope:
+    """What covers all the paths of one pair: step by step, and figure by figure."""
+
+    product: Product
+    summary: Summary
+
+
+def _limits(claim: PrivacyClaim) -> list[_Limit]:
+    if claim.rho is not None:
+        return [_Limit(measures.rho, claim.rho, "rho")]
+    if claim.mu is not None:
+        return [_Limit(measures.mu, claim.mu, "mu")]
+    if claim.renyi:
+        return [_Limit(partial(measures.renyi, order=a), d / a, "rho") for a, d in claim.renyi]
+    points = claim.curve or ((claim.epsilon or 0.0, claim.delta),)
+    return [_Limit(partial(measures.epsilon, delta=d), e, "epsilon", d) for e, d in points]
+
+
+class Accountant:
+    """Judges the pairs of one search against a claim, and remembers what it has worked out."""
+
+    def __init__(self, claim: PrivacyClaim) -> None:
+        self._claim, self._limits = claim, _limits(claim)
+        self._cleared: deque[Product] = deque(maxlen=_REMEMBERED)
+        self._refused: deque[Product] = deque(maxlen=_REMEMBERED)
+        self._too_wide: deque[Product] = deque(maxlen=_REMEMBERED)
+        self._last: tuple[tuple[Cost, ...], Product] = (), Product({})
+
+    def _product(self, costs: Sequence[Cost]) -> Product:
+        """A search asks several things in a row about one pair."""
+        if (given := tuple(costs)) != self._last[0]:
+            self._last = given, Product.of(given)
+        return self._last[1]
+
+    @np.errstate(all="ignore")
+    def spend(self, costs: Sequence[Cost]) -> Spent:
+        """Return what the steps compose to, at the point of the claim where they fare worst."""
+        product = self._product(costs)
+        if len(self._limits) == 1:
+            return self._limits[0].settle(product, PRECISION)
+
+        def rank(spent: Spent) -> tuple[bool, bool, float]:
+            return spent.exceeds, not spent.fits, spent.overshoot
+
+        # Only points that may turn out the worst are worked out closely.
+        rough = [(limit.settle(product), limit) for limit in self._limits]
+        rough.sort(key=lambda entry: rank(attrs.evolve(entry[0], lower=entry[0].upper)))
+        worst = rough.pop()[1].settle(product, PRECISION)
+        for spent, limit in reversed(rough):
+            standing = rank(spent)[:2], rank(worst)[:2]
+            reach = attrs.evolve(spent, lower=spent.upper).overshoot / (1 + PRECISION)
+            if standing[0] > standing[1] or (
+                standing[0] == standing[1] and reach > worst.overshoot
+            ):
+                worst = max(worst, limit.settle(product, PRECISION), key=rank)
+        return worst
+
+    @np.errstate(all="ignore")
+    def fits_quickly(self, costs: Sequence[Cost]) -> bool:
+        """Return True only if the steps are within the claim. False says nothing."""
+        return self._fits_quickly(self._product(costs))
+
+    def _fits_quickly(self, product: Product) -> bool:
+        return all(next(limit.rounds(product)).fits for limit in self._limits)
+
+    @np.errstate(all="ignore")
+    def fits(self, costs: Sequence[Cost]) -> bool:
+        """Return whether the steps are surely within the claim."""
+        return self._fits(self._product(costs))
+
+    @property
+    def needs_a_filter(self) -> bool:
+        """Whether paths that each meet the claim may fail it together.
+
+        A pure ε, ρ, μ and a Rényi divergence need only hold on each path (Rogers and others, 2016;
+        Feldman and Zrnic, 2021; Smith and Thakurta, 2022). An ε at some δ > 0 does not add up so.
+        """
+        return any(limit.delta for limit in self._limits)
+
+    @np.errstate(all="ignore")
+    def enveloped(self, costs: Sequence[Cost], others: Envelope | None) -> Envelope:
+        product = self._product(costs)
+        if others is None:
+            return Envelope(product, product.summary)
+        summary = Summary(*map(max, product.summary, others.summary))
+        return Envelope(others.product.joined(product), summary)
+
+    @np.errstate(all="ignore")
+    def holds(self, envelope: Envelope) -> bool:
+        """Return whether the claim is met, however the noisy values choose among these paths.
+
+        Either each of the figures that do add up stays within one bound, as under a privacy
+        filter; or each path takes its steps from one list that meets the claim.
+        """
+        return all(
+            envelope.summary.epsilon(limit.delta) <= limit.allowed * (1 + ROUNDING)
+            for limit in self._limits
+        ) or self._fits(envelope.product)
+
+    def _fits(self, product: Product) -> bool:
+        if any(known.covers(product) for known in self._cleared) or self._fits_quickly(product):
+            return True
+        if any(product.covers(known) for known in self._refused):
+            return False
+        # What covers both this pair and the last one cleared will cover most pairs to come.
+        # Clipped shifts differ only in their last digits, so like steps cover the most.
+        if self._cleared:
+            joined = self._cleared[0].joined(product)
+            for wider in (joined.levelled(), joined):
+                if self._fits_soon(wider):
+                    self._cleared[0] = wider
+                    return True
+        fits = all(limit.settle(product).fits for limit in self._limits)
+        (self._cleared if fits else self._refused).appendleft(product)
+        return fits
+
+    def _fits_soon(self, product: Product) -> bool:
+        """Whether it fits before the bounds are close, for a product that no pair has."""
+        if any(product.covers(known) for known in (*self._refused, *self._too_wide)):
+            return False
+        fits = all(limit.fits_soon(product) for limit in self._limits)
+        if not fits:
+            self._too_wide.appendleft(product)
+        return fits
+
+    @np.errstate(all="ignore")
+    def spread(self, costs: Sequence[Cost]) -> float:
+        """Return about the deviation of the loss, which grows in proportion to the shifts."""
+        return math.sqrt(self._product(costs).summary.variance)
+
+    @np.errstate(all="ignore")
+    def height(self, costs: Sequence[Cost]) -> float:
+        """Return a finite figure that rises with the loss, for a search to climb on."""
+        claim, summary = self._claim, self._product(costs).summary
+        spread = math.sqrt(summary.variance)
+        if claim.rho is not None or claim.renyi:
+            height = summary.variance / 2
+        elif claim.mu is not None:
+            height = spread
+        elif (delta := min(limit.delta for limit in self._limits)) == 0:
+            unbounded = summary.gaussian or summary.concentrated
+            height = summary.bounded + (spread if unbounded else 0.0)
+        else:
+            height = spread * (spread / 2 + math.sqrt(-2 * math.log(delta)))
+            if not (summary.gaussian or summary.concentrated):
+                height = min(height, summary.bounded)
+        # Chances of an infinite loss count once they use up δ.
+        return height + _ESCAPE_HEIGHT * max(summary.escape - claim.delta, 0.0)
+
+
+def spend(costs: Sequence[Cost], claim: PrivacyClaim) -> Spent:
+    """Return what the steps compose to, in the worse direction, closely enough to judge a claim."""
+    return Accountant(claim).spend(costs)
+
+
+def fits_quickly(costs: Sequence[Cost], claim: PrivacyClaim) -> bool:
+    """Return True only if the steps are within the claim. False says nothing."""
+    return Accountant(claim).fits_quickly(costs)
+
+
+def height(costs: Sequence[Cost], claim: PrivacyClaim) -> float:
+    """Return a finite figure that rises with the loss, for a search to climb on."""
+    return Accountant(claim).height(costs)
+
+
+@np.errstate(all="ignore")
+def epsilon_at(costs: Sequence[Cost], delta: float) -> float:
+    """Return the ε at `delta` of the steps together; an upper bound where it stays open."""
+    for lower, upper in measures.epsilon(Product.of(costs), delta):
+        if lower >= upper * (1 - PRECISION):
+            return (lower + upper) / 2
+    return upper
+
+
+@np.errstate(all="ignore")
+def shares(costs: Sequence[Cost], claim: PrivacyClaim) -> list[float]:
+    """Return each cost's part of the total. They add up to 1, unless there is no loss at all.
+
+    At δ = 0 a part is the cost's ε in the worse direction of the whole, and otherwise the variance
+    of its loss. If some costs make the total infinite, they share all of it.
+    """
+    parts = [Product.of([cost]).summary for cost in costs]
+    delta = min((delta for _, delta in claim.curve), default=claim.delta)
+    pure = delta == 0 and (claim.epsilon is not None or bool(claim.curve))
+    if pure and any(part.largest == math.inf for part in parts):
+        weights = [float(part.largest == math.inf) for part in parts]
+    elif sum(part.escape for part in parts) > delta * (1 + ROUNDING):
+        weights = [part.escape for part in parts]
+    elif pure:
+        weights = max([p.forward for p in parts], [p.backward for p in parts], key=sum)
+    else:
+        weights = [part.variance for part in parts]
+    total = math.fsum(weights)
+    return [weight / total if total else 0.0 for weight in weights]

@@ -1,0 +1,121 @@
+"""What an operation does to noise, whichever library's numbers hold it."""
+
+from typing import Any, Literal
+
+import attrs
+import numpy as np
+
+from .noise import NO_NOISE, TWO_SIDED, Array, Noise
+from .run import Run
+from .sites import Site
+from .steps import Sum, Taken
+
+Operation = Literal["add", "sub", "mul", "truediv"]
+Operand = Noise | Array
+
+_HALF_BYTES = 2
+HALF_PRECISION = "Noise in half precision has too few values. Use float32 or float64."
+
+
+def as_numbers(value: Any) -> Array | None:
+    """Return real numbers as an array, or None for anything else."""
+    try:
+        array = np.asarray(value)
+        if array.dtype.kind == "O":
+            return array.astype(float)
+    except (TypeError, ValueError, OverflowError):
+        return None
+    return array if array.dtype.kind in "biuf" else None
+
+
+def apply(
+    run: Run,
+    operation: Operation,
+    left: Operand,
+    right: Operand,
+    result: Array,
+    *,
+    may_be_no_value: bool = False,
+) -> Operand:
+    """Return the noise that `result` is, or else the numbers to go on with.
+
+    With `may_be_no_value`, a 0 that is added leaves the noise as it is, until a run has had
+    something else there.
+    """
+    with np.errstate(all="ignore"), run.own_work(operation):
+        if operation in ("mul", "truediv"):
+            return _scaled(operation, left, right, result)
+        if operation == "sub":
+            right = (
+                right.times(-1.0, -right.values) if isinstance(right, Noise) else -_signed(right)
+            )
+        if isinstance(left, Noise) and isinstance(right, Noise):
+            if (both := left.joined(right, result)) is not None:
+                return _add(run, both, np.zeros(()), result, True)
+            earlier, right = sorted((left, right), key=_latest)
+            left = earlier.values
+        noise, value = (left, right) if isinstance(left, Noise) else (right, left)
+        if not isinstance(noise, Noise) or isinstance(value, Noise):
+            return result
+        return _add(run, noise, value, result, may_be_no_value)
+
+
+def _signed(value: Array) -> Array:
+    return value.astype(float) if value.dtype.kind in "bu" else value
+
+
+def _latest(noise: Noise) -> tuple[bool, int]:
+    return noise.law != "uniform", int(noise.ids[0].max(initial=NO_NOISE))
+
+
+def _scaled(operation: Operation, left: Operand, right: Operand, result: Array) -> Operand:
+    if operation == "mul" and isinstance(right, Noise):
+        left, right = right, left
+    if not isinstance(left, Noise) or isinstance(right, Noise):
+        return result
+    factor = right.astype(float)
+    return left.times(factor if operation == "mul" else 1 / factor, result)
+
+
+def _add(run: Run, noise: Noise, value: Array, result: Array, may_be_no_value: bool) -> Operand:
+    if noise.law not in TWO_SIDED:
+        return result if noise.law == "uniform" and value.ndim else noise.plus(value, result)
+    value = np.asarray(noise.offset + value) if noise.offset.any() else value
+    return add_at(run, run.here("sum"), noise, value, result, may_be_no_value)
+
+
+def add_at(
+    run: Run, site: Site, noise: Noise, value: Array, result: Array, may_be_no_value: bool
+) -> Operand:
+    """Return the sum of two-sided noise and a value, which is a step."""
+    if result.dtype.kind != "f" and not noise.is_integral():
+        return result  # It was cut to an integer before it was added.
+    if noise.width <= _HALF_BYTES and not noise.is_integral():
+        raise run.refusal(HALF_PRECISION)
+    is_coarse = result.dtype.kind == "f" and noise.width < result.itemsize and not noise.grid.any()
+    coarse = np.dtype(f"f{noise.width}") if is_coarse else None
+    noise = noise.spread(result)
+    if may_be_no_value and site not in run.lessons.value_sites and not value.any():
+        return attrs.evolve(noise, origin=site)
+    run.lessons.value_sites.add(site)
+    sources = [draw.site for ids in noise.ids for draw in run.numbering.draws_of(ids)]
+    if not run.use_up(noise):
+        run.reuses[sources[0], site] = None
+        return result
+    law: Any = noise.law
+    values = np.broadcast_to(value, result.shape).copy()
+    given = Sum(law, values, np.abs(noise.scale), noise.grid, coarse)
+    pinned = run.step(Taken(site, given, result, frozenset(sources), noise.ids, noise.origin))
+    return np.asarray(pinned)
+
+
+def compare(run: Run, noise: Noise, threshold: Array) -> None:
+    """Note the points of [0, 1] at which a comparison of uniform draws turns."""
+    if noise.law != "uniform" or len(draws := run.numbering.draws_of(noise.ids[0])) > 1:
+        return
+    # An empty draw has no id, but may be a sample of an empty dataset.
+    draw = draws[0] if draws else run.draws.get((noise.origin, run.occurrences[noise.origin] - 1))
+    if draw is not None and draw.first_id is not None:
+        with np.errstate(all="ignore"):
+            turns = np.clip((threshold - noise.offset) / noise.scale, 0.0, 1.0)
+        draw.thresholds.append((noise.ids[0] - draw.first_id, np.asarray(turns)))

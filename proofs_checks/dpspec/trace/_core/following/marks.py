@@ -1,0 +1,322 @@
+"""Numbers and arrays that tell us when they are scaled, compared or added to a value.
+
+A mark is a subclass with no state. What it stands for is kept by the run, so outside that run it
+is an ordinary number. Whatever is not followed here gives an ordinary result: a lost mark makes
+the outputs differ, and can never make them agree.
+"""
+
+import math
+import operator
+import sys
+from collections.abc import Callable, Iterator
+from functools import cache, partial
+from typing import Any
+
+import attrs
+import numpy as np
+
+from . import arithmetic
+from .arithmetic import Operand, Operation, as_numbers
+from .noise import Array, Noise, recognised
+from .run import Run, current
+from .sites import is_watched
+
+OPERATIONS: tuple[Operation, ...] = ("add", "sub", "mul", "truediv")
+_UFUNCS: dict[Any, Operation] = dict(
+    zip((np.add, np.subtract, np.multiply, np.true_divide), OPERATIONS, strict=True)
+)
+_COMPARISONS = ("lt", "le", "gt", "ge")
+_COMPARING = {np.less, np.less_equal, np.greater, np.greater_equal}
+_ROUNDING = {np.rint, np.floor, np.ceil}
+_SIGNS = {np.negative: -1.0, np.positive: 1.0, operator.neg: -1.0, operator.pos: 1.0}
+_REARRANGING = ("__getitem__", "reshape", "ravel", "flatten", "squeeze", "transpose", "copy")
+# These only move entries about, so that noise may be found again in what they return.
+_GATHERING = {
+    *(np.concatenate, np.stack, np.hstack, np.vstack, np.column_stack, np.append, np.where),
+    *(np.copy, np.atleast_1d, np.atleast_2d, np.expand_dims, np.triu, np.tril, np.diag),
+}
+_DELEGATING = {np.reshape, np.ravel, np.squeeze, np.transpose, np.round, np.around}
+_MARKABLE = {float, int, np.float64, np.float32, np.int64, np.ndarray}
+_LARGEST_INTEGER = np.iinfo(np.int64).max
+_plain_types: dict[type, Any] = {}
+
+
+def is_marked(value: object) -> bool:
+    return type(value) in _plain_types
+
+
+def plain(value: Any) -> Any:
+    kind = _plain_types.get(type(value))
+    if kind is None:
+        return value
+    if kind is np.ndarray:
+        return np.ndarray.view(value, np.ndarray)
+    is_float = issubclass(kind, float | np.floating)
+    return kind(kind.__float__(value) if is_float else np.int64.__int__(value))
+
+
+def noise_in(run: Run | None, value: Any) -> Noise | None:
+    """Return the noise that `value` is in this run, unless it has been edited since."""
+    if run is None or (entry := run.marks.get(id(value))) is None:
+        return None
+    noise = entry[1]
+    if isinstance(value, np.ndarray) and not np.array_equal(plain(value), noise.values):
+        return None
+    return noise
+
+
+def operand(run: Run, value: Any) -> Operand | None:
+    return noise_in(run, value) or as_numbers(plain(value))
+
+
+def carrying(run: Run, outcome: Operand | None, result: Any) -> Any:
+    """Return `result`, marked if the outcome is noise, or else holding the outcome's numbers."""
+    if isinstance(outcome, Noise):
+        return mark(run, result, outcome)
+    if outcome is None:
+        return result
+    if isinstance(result, np.ndarray):
+        result[...] = outcome
+        return result
+    return type(result)(outcome.item())
+
+
+def mark(run: Run, value: Any, noise: Noise) -> Any:
+    plain_type: type = type(value)
+    if plain_type not in _MARKABLE or (plain_type is int and abs(value) > _LARGEST_INTEGER):
+        return value
+    kind = _marked_type(plain_type)
+    marked = value.view(kind) if isinstance(value, np.ndarray) else kind(value)
+    noise = attrs.evolve(noise, values=np.array(value))
+    run.marks[id(marked)] = marked, noise
+    if noise.law != "uniform":
+        run.loose.append(noise)
+    return marked
+
+
+def found_again(run: Run, value: Any) -> Any:
+    """Return a new array marked, if it is made of noise that has not been added yet."""
+    noise = recognised(value, run.loose) if type(value) is np.ndarray else None
+    return value if noise is None else mark(run, value, noise)
+
+
+def gathered(run: Run, source: Any, array: Any) -> Any:
+    """Return `array`, which numpy has made of `source`, marked if that was noise."""
+    noise = noise_in(run, source)
+    if noise is not None and noise.values.shape == np.shape(array):
+        return _converted(source, plain(array))
+    if type(source) in (list, tuple) and source and np.shape(array) == (len(source),):
+        parts = [noise_in(run, member) for member in source]
+        if (stacked := Noise.stacked(parts, array)) is not None:
+            return mark(run, array, stacked)
+    return found_again(run, array)
+
+
+def _is_foreign(value: object) -> bool:
+    """Whether a series, frame or tensor, whose own operators are followed."""
+    return hasattr(type(value), "iloc") or is_tensor(value)
+
+
+def is_tensor(value: object) -> bool:
+    return hasattr(type(value), "__torch_function__")
+
+
+def _as_tensor(value: Any) -> Any:
+    return sys.modules["torch"].from_numpy(value) if isinstance(value, np.ndarray) else value
+
+
+def _combined(operation: Operation, left: Any, right: Any, compute: Callable[[], Any]) -> Any:
+    run = current.run
+    if run is None or not run.is_marking or not (noise_in(run, left) or noise_in(run, right)):
+        return compute()
+    # A sum() starts from 0, and scipy adds its `loc` whether or not one was given.
+    caller = sys._getframe(2).f_globals.get("__name__", "")
+    may_be_no_value = (type(left) is int and left == 0) or str(caller).startswith("scipy.")
+    # Copied, since the operation may overwrite them.
+    first, second = (
+        each.copy() if isinstance(each, np.ndarray) else each
+        for each in (operand(run, left), operand(run, right))
+    )
+    result = compute()
+    numbers = as_numbers(result)
+    if first is None or second is None or numbers is None:
+        return result
+    if isinstance(result, np.ndarray) and type(result) is not np.ndarray:
+        return result  # A subclass, such as a masked array, has arithmetic of its own.
+    if type(result) is int and abs(result) > _LARGEST_INTEGER:  # A float would hide its shift.
+        return result
+    outcome = arithmetic.apply(
+        run, operation, first, second, numbers, may_be_no_value=may_be_no_value
+    )
+    return result if outcome is numbers else carrying(run, outcome, result)
+
+
+def _operator(operation: Operation, reflected: bool) -> Callable[[Any, Any], Any]:
+    def method(self: Any, other: Any) -> Any:
+        if _is_foreign(other) and not reflected:
+            return NotImplemented
+        left, right = (other, self) if reflected else (self, other)
+        compute = partial(getattr(operator, operation), plain(left), plain(right))
+        return _combined(operation, left, right, compute)
+
+    return method
+
+
+def _compared(*sides: Any) -> None:
+    run = current.run
+    if all(noise_in(run, side) for side in sides):
+        return
+    for side, other in (sides, sides[::-1]):
+        noise = noise_in(run, side)
+        if run and noise and (threshold := as_numbers(plain(other))) is not None:
+            arithmetic.compare(run, noise, threshold)
+
+
+def _comparison(name: str) -> Callable[[Any, Any], Any]:
+    def method(self: Any, other: Any) -> Any:
+        result = getattr(operator, name)(plain(self), plain(other))
+        _compared(self, other)
+        return result
+
+    return method
+
+
+def _derived(source: Any, result: Any, derive: Callable[[Noise, Array], Noise | None]) -> Any:
+    run = current.run
+    noise = noise_in(run, source)
+    derived = noise and derive(noise, np.asarray(result))
+    return mark(run, result, derived) if run and derived else result
+
+
+def _signed(function: Any, self: Any, **options: Any) -> Any:
+    result = function(plain(self), **options)
+    return _derived(self, result, lambda noise, values: noise.times(_SIGNS[function], values))
+
+
+def _rounded(function: Any, self: Any, *digits: Any, **options: Any) -> Any:
+    result = function(plain(self), *digits, **options)
+    to_integers = not any(digits) and not options.get("decimals") and options.get("out") is None
+    return _derived(self, result, Noise.rounded) if to_integers else result
+
+
+def _converted(self: Any, result: Any) -> Any:
+    def derive(noise: Noise, values: Array) -> Noise | None:
+        is_kept = values.dtype.kind == "f" or (values.dtype.kind == "i" and noise.is_integral())
+        return attrs.evolve(noise, values=values) if is_kept else None
+
+    return _derived(self, result, derive)
+
+
+def cast(kind: type, value: Any) -> Any:
+    """Return `float(value)` or `int(value)`, still marked unless that cuts off a fraction."""
+    return _converted(value, kind(plain(value))) if np.ndim(value) == 0 else kind(plain(value))
+
+
+def _cast_losing_mark(kind: type, self: Any) -> Any:
+    run, caller = current.run, sys._getframe(2)
+    if run is not None and noise_in(run, self) and is_watched(caller):
+        run.casts[id(caller.f_globals)] = caller.f_globals
+    return kind(plain(self))
+
+
+def _rearranged(name: str, self: Any, *args: Any, **options: Any) -> Any:
+    def move(array: Any) -> Any:
+        return getattr(array, name)(*map(plain, args), **options)
+
+    return _derived(self, move(plain(self)), lambda noise, values: noise.rearranged(move, values))
+
+
+def _entries(self: Any) -> Iterator[Any]:
+    run = current.run
+    noise = noise_in(run, self)
+    for index, entry in enumerate(plain(self)):
+        if run and noise:
+            yield mark(run, entry, noise.rearranged(operator.itemgetter(index), np.asarray(entry)))
+        else:
+            yield entry
+
+
+def _as_list(self: Any) -> Any:
+    if not noise_in(current.run, self):
+        return plain(self).tolist()
+    return [_as_list(row) for row in self] if self.ndim else _rearranged("item", self)
+
+
+def _array_ufunc(self: Any, ufunc: Any, method: str, *inputs: Any, **options: Any) -> Any:
+    if "out" in options:
+        options["out"] = tuple(map(plain, options["out"]))
+    compute = partial(getattr(ufunc, method), *map(plain, inputs), **options)
+    if method != "__call__" or options.keys() - {"out"}:
+        return compute()
+    if ufunc in _UFUNCS:
+        if any(map(is_tensor, inputs)) and not options:
+            return getattr(operator, _UFUNCS[ufunc])(*map(_as_tensor, inputs))
+        if any(map(_is_foreign, inputs)):
+            return NotImplemented if "out" not in options else compute()
+        return _combined(_UFUNCS[ufunc], inputs[0], inputs[1], compute)
+    if ufunc in _SIGNS and not options:
+        return _signed(ufunc, inputs[0])
+    if ufunc in _ROUNDING and not options:
+        return _rounded(ufunc, inputs[0])
+    if ufunc in _COMPARING:
+        _compared(*inputs)
+    return compute()
+
+
+def _unmarked(value: Any) -> Any:
+    return type(value)(map(_unmarked, value)) if type(value) in (list, tuple) else plain(value)
+
+
+def _array_function(self: Any, function: Any, _: Any, args: Any, options: Any) -> Any:
+    run = current.run
+    if function in _DELEGATING and args and args[0] is self:
+        if function in (np.round, np.around):
+            return _rounded(function, *args, **options)
+
+        def move(array: Any) -> Any:
+            return function(array, *args[1:], **options)
+
+        return _derived(self, move(plain(self)), lambda n, values: n.rearranged(move, values))
+    plain_options = {name: _unmarked(value) for name, value in options.items()}
+    result = function._implementation(*_unmarked(args), **plain_options)
+    if function is np.searchsorted and len(args) > 1 and np.ndim(args[1]) == 0:
+        _compared(args[1], args[0])
+    return found_again(run, result) if run and function in _GATHERING else result
+
+
+def _method(function: Callable[..., Any], *first: Any) -> Callable[..., Any]:
+    return lambda self, *args, **options: function(*first, self, *args, **options)
+
+
+@cache
+def _marked_type(kind: type) -> Any:
+    methods: dict[str, Any] = {
+        "__slots__": (),
+        "__hash__": None if kind is np.ndarray else lambda self: hash(plain(self)),
+        "__repr__": lambda self: repr(plain(self)),
+        "__reduce_ex__": lambda self, protocol: (_unmarked, (plain(self),)),
+        "__array_ufunc__": _array_ufunc,
+        "__array_function__": _array_function,
+        "__float__": _method(_cast_losing_mark, float),
+        "__int__": _method(_cast_losing_mark, int),
+    }
+    if kind is not np.ndarray:
+        methods |= {f"__{name}__": _comparison(name) for name in _COMPARISONS}
+        methods |= {f"__{name}__": _operator(name, False) for name in OPERATIONS}
+        methods |= {f"__r{name}__": _operator(name, True) for name in OPERATIONS}
+        methods |= {f"__{f.__name__}__": _method(_signed, f) for f in (operator.neg, operator.pos)}
+        methods |= {
+            f"__{f.__name__}__": _method(_rounded, f) for f in (round, math.floor, math.ceil)
+        }
+    if kind not in (float, int):
+        methods |= {name: _method(_rearranged, name) for name in (*_REARRANGING, "item")}
+        methods["round"] = _method(_rounded, np.round)
+        methods["tolist"] = _as_list
+        methods["astype"] = lambda self, *a, **k: _converted(self, plain(self).astype(*a, **k))
+    if kind is np.ndarray:
+        methods["__iter__"] = _entries
+        methods["T"] = property(_method(_rearranged, "transpose"))
+    # A float would add a subclass of int without asking it.
+    marked = type(kind.__name__, (np.int64 if kind is int else kind,), methods)
+    _plain_types[marked] = kind
+    return marked

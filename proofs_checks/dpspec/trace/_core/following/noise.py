@@ -1,0 +1,162 @@
+"""What is known of random numbers on their way from a draw to a sum."""
+
+from collections.abc import Callable
+from typing import Any, Literal
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from .sites import Site
+
+Array = NDArray[Any]
+Law = Literal[
+    "laplace",
+    "discrete-laplace",
+    "gaussian",
+    "discrete-gaussian",
+    "exponential",
+    "geometric",
+    "uniform",
+]
+
+# Added to a value, these hide it. The others do so only in a difference of two, or not at all.
+TWO_SIDED: tuple[Law, ...] = ("laplace", "discrete-laplace", "gaussian", "discrete-gaussian")
+ON_INTEGERS: tuple[Law, ...] = ("discrete-laplace", "discrete-gaussian", "geometric")
+_DIFFERENCES: dict[Law, Law] = {"exponential": "laplace", "geometric": "discrete-laplace"}
+# The id of an entry that holds no noise.
+NO_NOISE = 0
+SAME_SCALE = 1e-9
+_DOUBLE_BYTES = 8
+
+
+@attrs.frozen(eq=False)
+class Noise:
+    """Entry by entry, `values` = `offset` + `scale` · z, for a standard z of the `law`.
+
+    Every number drawn in a run has an id, and each array of `ids` names one draw behind each
+    entry. If `grid` is not 0, the noise is a multiple of it. `origin` is the last site at which
+    nothing but a 0 was added: on other data, that may turn out to be where the value comes in.
+    """
+
+    law: Law
+    values: Array
+    ids: tuple[Array, ...]
+    scale: Array
+    origin: Site
+    offset: Array = attrs.field(factory=lambda: np.zeros(()))
+    grid: Array = attrs.field(factory=lambda: np.zeros(()))
+    width: int = _DOUBLE_BYTES
+    """The bytes of the narrowest float that has held it."""
+
+    def __attrs_post_init__(self) -> None:
+        if self.values.dtype.kind == "f" and self.values.itemsize < self.width:
+            object.__setattr__(self, "width", self.values.itemsize)
+
+    @classmethod
+    def stacked(cls, parts: "list[Noise | None]", values: Array) -> "Noise | None":
+        """Return single numbers of one law as the vector `values`."""
+        alike = [part for part in parts if part is not None]
+        if len(alike) < len(parts) or len({(part.law, len(part.ids)) for part in alike}) != 1:
+            return None
+        if not np.array_equal([part.values for part in alike], values):
+            return None
+        ids = tuple(map(np.array, zip(*(part.ids for part in alike), strict=True)))
+        scale, offset, grid = np.array([(part.scale, part.offset, part.grid) for part in alike]).T
+        width = min(part.width for part in alike)
+        return cls(alike[0].law, values, ids, scale, alike[0].origin, offset, grid, width)
+
+    def rearranged(self, move: Callable[[Array], Any], values: Array) -> "Noise":
+        """Return the noise after `move`, which picks, repeats or reorders entries."""
+
+        def moved(part: Array) -> Array:
+            if part.ndim == 0:
+                return part
+            return np.asarray(move(np.broadcast_to(part, self.values.shape)))
+
+        return attrs.evolve(
+            self,
+            values=values,
+            ids=tuple(np.asarray(move(ids)) for ids in self.ids),
+            scale=moved(self.scale),
+            offset=moved(self.offset),
+            grid=moved(self.grid),
+        )
+
+    def spread(self, values: Array) -> "Noise":
+        """Return the noise broadcast to the shape of `values`."""
+        if values.shape == self.values.shape:
+            return attrs.evolve(self, values=values)
+        return self.rearranged(lambda part: np.broadcast_to(part, values.shape), values)
+
+    def times(self, factor: Array | float, values: Array) -> "Noise":
+        return attrs.evolve(
+            self.spread(values),
+            scale=np.asarray(self.scale * factor),
+            offset=np.asarray(self.offset * factor if self.offset.any() else self.offset),
+            grid=np.asarray(self.grid * np.abs(factor) if self.grid.any() else self.grid),
+        )
+
+    def plus(self, value: Array, values: Array) -> "Noise":
+        return attrs.evolve(self.spread(values), offset=np.asarray(self.offset + value))
+
+    def rounded(self, values: Array) -> "Noise | None":
+        """Return the noise rounded to integers, which commutes with adding an integer."""
+        if self.is_integral():
+            return attrs.evolve(self, values=values)
+        if self.law not in TWO_SIDED or self.grid.any():
+            return None
+        return attrs.evolve(self, values=values, grid=np.ones(()))
+
+    def is_integral(self) -> bool:
+        return bool(self.grid.all() and not (self.grid % 1).any() and not (self.offset % 1).any())
+
+    def joined(self, other: "Noise", values: Array) -> "Noise | None":
+        """Return the sum of two independent noises, if its law is one that is followed."""
+        first, second = self.spread(values), other.spread(values)
+        both = attrs.evolve(
+            first, ids=first.ids + second.ids, offset=np.asarray(first.offset + second.offset)
+        )
+        if self.law != other.law or (first.grid != second.grid).any():
+            return None
+        if self.law == "gaussian" and not first.grid.any():
+            return attrs.evolve(both, scale=np.asarray(np.hypot(first.scale, second.scale)))
+        if self.law in _DIFFERENCES and np.allclose(first.scale, -second.scale, SAME_SCALE, 0):
+            return attrs.evolve(both, law=_DIFFERENCES[self.law])
+        return None
+
+
+def recognised(values: Array, candidates: list[Noise]) -> Noise | None:
+    """Return `values` as noise, if each is 0 or is exactly an entry of one of the candidates.
+
+    This finds noise again in a container that carries no mark. A continuous draw has some 53
+    random bits, so no other number equals it.
+    """
+    if values.dtype != np.float64 or not values.any():
+        return None
+    sample = values.flat[np.flatnonzero(values)[0]]
+    continuous = [n for n in candidates if n.values.dtype == np.float64 and not n.grid.any()]
+    first = next((n for n in reversed(continuous) if (n.values == sample).any()), None)
+    if first is None:
+        return None
+    alike = [n for n in continuous if (n.law, len(n.ids)) == (first.law, len(first.ids))]
+
+    def pooled(part: Callable[[Noise], Array]) -> Array:
+        parts = [np.broadcast_to(part(n), n.values.shape).ravel() for n in alike]
+        return np.concatenate([np.zeros(1, parts[0].dtype), *parts])
+
+    pool = pooled(lambda n: n.values)
+    order = np.argsort(pool, kind="stable")
+    found = order[np.minimum(np.searchsorted(pool[order], values), len(pool) - 1)]
+    if (pool[found] != values).any():
+        return None
+    ids = tuple(np.asarray(pooled(lambda n, i=i: n.ids[i])[found]) for i in range(len(first.ids)))  # type: ignore[misc]
+    scale, offset = pooled(lambda n: n.scale)[found], pooled(lambda n: n.offset)[found]
+    return attrs.evolve(
+        first,
+        values=values.copy(),
+        ids=ids,
+        scale=np.asarray(scale),
+        offset=np.asarray(offset),
+        grid=np.zeros(()),
+    )

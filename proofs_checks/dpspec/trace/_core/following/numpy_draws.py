@@ -1,0 +1,243 @@
+"""Following numpy's generators, and so scipy's and pandas's, which draw from them."""
+
+import numbers
+import sys
+from collections.abc import Callable, MutableSequence
+from functools import wraps
+from typing import Any
+
+import numpy as np
+
+from . import arithmetic, marks
+from .drawing import MOST_RANKED, Sampler, as_uniform, handled_by
+from .noise import Law
+from .parameters import Parameter
+from .patching import Patches
+from .run import Run, current, followed
+from .sites import is_watched
+from .steps import Pick
+
+_NO_DRAWS = {"seed", "get_state", "set_state", "spawn", "bit_generator"}
+_ARRAY_MAKERS = ("array", "asarray", "fromiter")
+
+
+def _located(law: Law) -> Callable[..., Any]:
+    def handler(sampler: Sampler, loc: Any = 0.0, scale: Any = 1.0, size: Any = None) -> Any:
+        zeros = np.zeros(np.shape(marks.plain(loc)))
+        return sampler.noise(law, lambda: sampler.call(zeros, scale, size), scale, loc)
+
+    return handler
+
+
+def _standard(law: Law) -> Callable[..., Any]:
+    def handler(sampler: Sampler, *args: Any, **options: Any) -> Any:
+        if options.get("out") is not None:
+            return sampler.other(*args, **options)
+        return sampler.noise(law, lambda: sampler.call(*args, **options), 1.0)
+
+    return handler
+
+
+def _exponential(sampler: Sampler, scale: Any = 1.0, size: Any = None) -> Any:
+    return sampler.noise("exponential", lambda: sampler.call(scale, size), scale)
+
+
+def _geometric(sampler: Sampler, p: Any, size: Any = None) -> Any:
+    with np.errstate(all="ignore"):
+        scale = -1 / np.log1p(-np.asarray(marks.plain(p), dtype=float))
+    return sampler.noise("geometric", lambda: sampler.call(p, size), scale)
+
+
+def _multivariate_normal(sampler: Sampler, mean: Any, cov: Any, *args: Any, **options: Any) -> Any:
+    matrix = np.asarray(marks.plain(cov), dtype=float)
+    if matrix.ndim != 2 or not np.array_equal(matrix, np.diag(np.diag(matrix))):
+        return sampler.other(mean, cov, *args, **options)
+    zeros, scale = np.zeros(np.shape(marks.plain(mean))), np.sqrt(np.abs(np.diag(matrix)))
+    return sampler.noise(
+        "gaussian", lambda: sampler.call(zeros, cov, *args, **options), scale, mean
+    )
+
+
+def _random(sampler: Sampler, *args: Any, **options: Any) -> Any:
+    return sampler.uniform(sampler.call(*args, **options))
+
+
+def _uniform(sampler: Sampler, low: Any = 0.0, high: Any = 1.0, size: Any = None) -> Any:
+    if np.ndim(marks.plain(low)) or np.ndim(marks.plain(high)) or sampler.draw.seed is None:
+        return sampler.other(low, high, size)
+    sampler.call(low, high, size)  # for its errors
+    drawn = sampler.uniform(sampler.generator.random(size))
+    return sampler.rescaled(drawn, float(marks.plain(low)), float(marks.plain(high)))
+
+
+def _filled(drawn: Any, value: Any) -> Any:
+    """Return a draw that has this value throughout, unless that is None."""
+    if value is None:
+        return drawn
+    return np.full_like(drawn, value) if isinstance(drawn, np.ndarray) else type(drawn)(value)
+
+
+def _integers(sampler: Sampler, low: Any, high: Any = None, *args: Any, **options: Any) -> Any:
+    drawn = sampler.other(low, high, *args, **options)
+    if np.ndim(low) or np.ndim(high):
+        return drawn
+    start, stop = (0, int(low)) if high is None else (int(low), int(high))
+    index = sampler.forced_index(stop - start + bool(options.get("endpoint")), start)
+    return _filled(drawn, None if index is None else start + index)
+
+
+def _poisson(sampler: Sampler, lam: Any = 1.0, size: Any = None) -> Any:
+    drawn = sampler.other(lam, size=size)
+    forced = {"low": 0, "high": drawn + (np.asarray(lam) > 0)}
+    return _filled(drawn, forced.get(sampler.draw.forcing))
+
+
+def _binomial(sampler: Sampler, n: Any, p: Any, size: Any = None) -> Any:
+    chances = np.asarray(marks.plain(p), dtype=float)
+    if np.ndim(n) or n != 1:
+        drawn = sampler.other(n, p, size)
+        sampler.depends_on(n, is_population=True)
+        sampler.draw.parameters.append(Parameter(chances.copy()))
+        forced = {"low": np.where(chances < 1, 0, n), "high": np.where(chances > 0, n, 0)}
+        return _filled(drawn, forced.get(sampler.draw.forcing))
+    drawn = sampler.call(n, p, size)
+    if size is None or chances.ndim:
+        each = np.broadcast_to(chances, np.shape(drawn)).reshape(-1, 1)
+        return sampler.pick(Pick.weighted(np.hstack([1 - each, each])), drawn)
+    if sampler.draw.seed is None:
+        return drawn
+    # One coin for each of many things is a Poisson sample.
+    uniform = as_uniform(sampler.run, sampler.draw, sampler.generator.random(size))
+    arithmetic.compare(sampler.run, uniform, chances)
+    return (uniform.values < chances).astype(drawn.dtype)
+
+
+def _multinomial(sampler: Sampler, n: Any, pvals: Any, size: Any = None) -> Any:
+    if np.ndim(n) or np.ndim(marks.plain(pvals)) != 1:
+        return sampler.other(n, pvals, size)
+    sampler.check_weights(pvals)
+    drawn, chances = sampler.call(n, pvals, size), np.array(marks.plain(pvals), dtype=float)
+    # numpy gives the last outcome whatever the others leave.
+    if not np.isclose(chances.sum(), 1):
+        chances[-1] = 1 - chances[:-1].sum()
+
+    def counts(indices: Any) -> Any:
+        return _filled(drawn, n * (np.arange(len(chances)) == indices.flat[0]))
+
+    return sampler.pick(Pick.weighted(chances, int(drawn.sum()), result_of=counts), drawn)
+
+
+def _choice(
+    sampler: Sampler,
+    a: Any,
+    size: Any = None,
+    replace: Any = True,
+    p: Any = None,
+    *others: Any,
+    **options: Any,
+) -> Any:
+    options |= dict(zip(("axis", "shuffle"), others, strict=False))
+    is_count = isinstance(a, numbers.Integral)
+    members = None if is_count else np.asarray(marks.plain(a))
+    is_played_back = p is None and (replace or sampler.draw.seed is None)
+    if is_played_back or options.get("axis") or (members is not None and not members.ndim):
+        drawn = sampler.other(a, size, replace, p, **options)
+        sampler.depends_on(a, p, is_population=p is None)
+        if not is_played_back or not replace or (members is not None and members.ndim != 1):
+            return drawn
+        index = sampler.forced_index(int(a) if members is None else len(members))
+        if members is None or index is None:
+            return _filled(drawn, index)
+        return members[index if size is None else np.full(np.shape(drawn), index)]
+    if p is not None:
+        sampler.check_weights(p)
+    sampler.call(a, size, replace, p, **options)  # for its errors
+    count = int(a) if members is None else len(members)
+    indices = sampler.call(count, size, replace, p)
+    sampler.depends_on(a, is_population=True)
+    if p is None and count <= MOST_RANKED:
+        order = sampler.order(count, None if members is None else members.tolist())
+        indices = order[: np.size(indices)].reshape(np.shape(indices))
+        indices = int(indices) if size is None else indices
+    elif p is not None:
+        given = Pick.weighted(marks.plain(p), int(np.size(indices)), distinct=not replace)
+        indices = sampler.pick(given, indices)
+    return indices if members is None else members[indices]
+
+
+def _permutation(sampler: Sampler, x: Any, *args: Any, **options: Any) -> Any:
+    result = sampler.other(x, *args, **options)
+    if sampler.draw.seed is None or any((*args, *options.values())):
+        return result
+    sampler.draw.signature = None
+    if isinstance(x, numbers.Integral):
+        return sampler.order(len(result))
+    members = np.asarray(marks.plain(x))
+    return members[sampler.order(len(members), members.tolist())]
+
+
+def shuffle(sampler: Sampler, x: Any, *args: Any, **options: Any) -> None:
+    is_list = isinstance(x, MutableSequence)
+    is_array = isinstance(x, np.ndarray) and x.ndim > 0
+    if sampler.draw.seed is None or any((*args, *options.values())) or not (is_list or is_array):
+        sampler.other(x, *args, **options)
+    elif is_array:
+        x[...] = marks.plain(x)[sampler.order(len(x), marks.plain(x).tolist())]
+    else:
+        members = list(x)
+        for position, source in enumerate(sampler.order(len(members), members)):
+            x[position] = members[source]
+
+
+_HANDLERS: dict[str, Callable[..., Any]] = {
+    "laplace": _located("laplace"),
+    "normal": _located("gaussian"),
+    "standard_normal": _standard("gaussian"),
+    "randn": _standard("gaussian"),
+    "multivariate_normal": _multivariate_normal,
+    "exponential": _exponential,
+    "standard_exponential": _standard("exponential"),
+    "geometric": _geometric,
+    "random": _random,
+    "random_sample": _random,
+    "rand": _random,
+    "uniform": _uniform,
+    "integers": _integers,
+    "randint": _integers,
+    "poisson": _poisson,
+    "binomial": _binomial,
+    "multinomial": _multinomial,
+    "choice": _choice,
+    "permutation": _permutation,
+    "shuffle": shuffle,
+}
+
+
+def _keeping_marks(real: Callable[..., Any]) -> Callable[..., Any]:
+    @wraps(real)
+    def make(*args: Any, **options: Any) -> Any:
+        array, run = real(*args, **options), current.run
+        if run is None or not run.loose or not args or not is_watched(sys._getframe(1)):
+            return array
+        return marks.gathered(run, args[0], array)
+
+    return make
+
+
+def _seeding(run: Run, real: Any, /, *args: Any, **options: Any) -> Any:
+    """`default_rng` returns the generator that it seeds, and `seed` seeds the global one."""
+    made = real(*args, **options)
+    if made is None or not args or made is not args[0]:
+        run.seeded(made or np.random.mtrand._rand, *args, *options.values())
+    return made
+
+
+def follow(patches: Patches) -> None:
+    for name in ("default_rng", "seed"):
+        patches.set(np.random, name, followed(getattr(np.random, name), _seeding))
+    for kind in (np.random.Generator, np.random.RandomState):
+        for name, real in list(vars(kind).items()):
+            if not name.startswith("_") and name not in _NO_DRAWS and callable(real):
+                patches.set(kind, name, followed(real, handled_by(name, _HANDLERS.get(name))))
+    for name in _ARRAY_MAKERS:
+        patches.set(np, name, _keeping_marks(getattr(np, name)))

@@ -1,0 +1,64 @@
+"""A path: one way in which all the randomness of a call can fall, however unlikely."""
+
+from typing import Literal
+
+import attrs
+
+Forcing = Literal["none", "low", "middle", "high"]
+
+# In scales: about as far as a sampler of doubles goes, or as far as any δ in use reaches.
+TAILS = {"laplace": 30, "discrete-laplace": 30, "gaussian": 6, "discrete-gaussian": 6}
+# What is left of the spread of draws that are forced to the middle.
+NEARLY_NOTHING = 1e-6
+# A wider range is that of a seed, and a forced seed would be taken for a fixed one.
+_WIDEST_FORCED_RANGE = 2**30
+
+
+@attrs.frozen
+class Placement:
+    """Where a step's result is put.
+
+    A noisy sum goes just above (`side` 1), just below (-1) or onto (0) the `target`. With no
+    target it goes far out on that side. A choice gets its rarest outcome on side 1, or else any.
+    """
+
+    side: int
+    target: float | None = None
+
+
+@attrs.frozen(eq=False, kw_only=True)
+class Path:
+    """Every draw follows from the `seed`, unless it is forced.
+
+    Each site of a step takes one of the `placements`, where None leaves it as it was drawn. The
+    `draws` themselves may all be forced to one end of their range, or to its middle.
+    """
+
+    seed: int
+    placements: tuple[Placement | None, ...] = ()
+    draws: Forcing = "none"
+    is_first_call: bool = False
+    """Whether the code starts without what earlier calls have left behind."""
+
+    @property
+    def is_rare(self) -> bool:
+        return any(self.placements) or self.draws != "none"
+
+    def forced_index(self, count: int, start: int = 0) -> int | None:
+        """Return which of `count` integers from `start` is drawn, or None to leave it to chance."""
+        if not 0 < count <= _WIDEST_FORCED_RANGE:
+            return None
+        if self.draws != "middle":
+            return {"low": 0, "high": count - 1}.get(self.draws)
+        wanted = (int(p.target) + p.side - start for p in self.placements if p and p.target)
+        return next((index for index in wanted if 0 <= index < count), None)
+
+
+RARE_PATHS = (
+    Path(seed=0, placements=(Placement(1),)),
+    Path(seed=0, placements=(Placement(-1),)),
+    Path(seed=0, draws="low"),
+    Path(seed=0, draws="high"),
+    Path(seed=0, draws="middle", placements=(Placement(1, 0.0),)),
+)
+"""The paths that no pass is given without."""

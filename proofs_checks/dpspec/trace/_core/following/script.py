@@ -1,0 +1,78 @@
+"""What a run is told beforehand."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, Literal
+
+import attrs
+
+from .change import Change
+from .noise import Array
+from .numbering import Counting
+from .paths import Path
+from .sites import Site, Sites
+
+# A draw is known by its site, and by how many came before it there.
+DrawKey = tuple[Site, int]
+
+
+@attrs.frozen
+class WeakSeed:
+    """What is wrong with a seed, and the line that gives it, if that is known."""
+
+    flaw: Literal["fixed", "short", "clock", "published"]
+    line: tuple[str, int] | None = None
+
+
+@attrs.define(eq=False)
+class Lessons:
+    """What the runs of one trace have shown of the code. Runs are compared only under the same.
+
+    At `value_sites`, what is added to noise is a value even when it is 0. `stale` sites draw
+    from a generator that is "fixed" from run to run or "repeated" within one, and are left to it.
+    `guessable` sites draw from one whose seed is not secret, and are played back like any other.
+    In the `casting` namespaces, `float` and `int` let a mark through.
+    """
+
+    sites: Sites = attrs.field(factory=Sites)
+    counting: Counting = attrs.field(factory=Counting)
+    value_sites: set[Site] = attrs.field(factory=set)
+    stale: dict[Site, Literal["fixed", "repeated"]] = attrs.field(factory=dict)
+    guessable: dict[Site, WeakSeed] = attrs.field(factory=dict)
+    casting: dict[int, dict[str, Any]] = attrs.field(factory=dict)
+
+    @property
+    def count(self) -> int:
+        return len(self.value_sites) + len(self.stale) + len(self.guessable) + len(self.casting)
+
+    def is_secret(self, site: Site) -> bool:
+        return site not in self.stale and site not in self.guessable
+
+
+@attrs.frozen(eq=False, kw_only=True)
+class Script(Path):
+    """The randomness of one run: a path, and how it is shared with the run on a neighbour.
+
+    Every draw follows from the seed and its key alone, so runs with one seed share their draws
+    however many each makes. A draw that is longer than the recorded one has its new entries at
+    the rows that the `change` adds, or where they were `located`, or else at its end.
+    """
+
+    change: Change = attrs.field(factory=Change)
+    located: Mapping[DrawKey, list[int]] = attrs.field(factory=dict)
+    forced: Mapping[DrawKey, tuple[Array, Array]] = attrs.field(factory=dict)
+    """For some uniform draws: the positions of entries, and the values that they take."""
+    low: Mapping[DrawKey, bool] = attrs.field(factory=dict)
+    """For some uniform draws: whether the entries that the recorded one lacks are least or most."""
+    altered: Array | None = None
+    """By id, the noise that is drawn anew and made `stretch` times as large."""
+    stretch: float = 1.0
+    redrawn: Mapping[Site, int] = attrs.field(factory=dict)
+    """Sites that have a seed of their own."""
+    probing: bool = False
+    """Whether to take a number from the code's own generator at each draw, to see if it repeats."""
+    marking: bool = True
+    on_step: Callable[[], None] | None = None
+
+    @classmethod
+    def on(cls, path: Path, change: Change) -> "Script":
+        return cls(**{f.name: getattr(path, f.name) for f in attrs.fields(Path)}, change=change)

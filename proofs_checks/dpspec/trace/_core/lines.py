@@ -1,0 +1,66 @@
+"""Which lines of the user's own code have run."""
+
+import sys
+from collections.abc import Iterable
+from types import CodeType, FrameType
+from typing import Any, Self
+
+from dpspec._calling import is_installed
+
+Line = tuple[str, int]
+
+
+class Lines:
+    """A context that notes the lines which run in it.
+
+    Python has one tracing function for each thread, so coverage.py or a debugger is set aside
+    meanwhile. `has_displaced` says so, and the caller can then run the same lines again for it.
+    """
+
+    def __init__(self, own: Iterable[CodeType]) -> None:
+        self._code = {id(code): code for code in own if not is_installed(code.co_filename)}
+        self._unseen = {key: _lines_of(code) for key, code in self._code.items()}
+        self._entered: set[int] = set()
+        self.seen: set[Line] = set()
+        self.has_displaced = False
+
+    @property
+    def never_ran(self) -> list[Line]:
+        """The lines that did not run, of the functions that did."""
+        lines = {(self._code[k].co_filename, n) for k in self._entered for n in self._unseen[k]}
+        return sorted(lines - self.seen)
+
+    @property
+    def has_seen_all(self) -> bool:
+        return not any(self._unseen.values())
+
+    def __enter__(self) -> Self:
+        self._outer = sys.gettrace()
+        self.has_displaced = self._outer is not None
+        unseen, entered, seen = self._unseen, self._entered, self.seen
+
+        def on_line(frame: FrameType, event: str, _: Any) -> Any:
+            if event == "line" and frame.f_lineno in (left := unseen[id(frame.f_code)]):
+                left.discard(frame.f_lineno)
+                seen.add((frame.f_code.co_filename, frame.f_lineno))
+            return on_line
+
+        def on_call(frame: FrameType, *_: Any) -> Any:
+            if unseen.get(key := id(frame.f_code)):
+                entered.add(key)
+                return on_line
+            return None
+
+        self._own = on_call
+        sys.settrace(on_call)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if sys.gettrace() is self._own:  # or `breakpoint()` has taken over
+            sys.settrace(self._outer)
+
+
+def _lines_of(code: CodeType) -> set[int]:
+    lines = {line for _, _, line in code.co_lines() if line}
+    # Nothing runs on the line of a `def`, but all of a lambda may stand on its first.
+    return lines if code.co_name.startswith("<") else lines - {code.co_firstlineno}

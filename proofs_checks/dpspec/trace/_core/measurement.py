@@ -1,0 +1,107 @@
+"""What the calls on one pair of neighbours showed."""
+
+from collections.abc import Hashable
+from functools import cached_property
+from typing import Any
+
+import attrs
+
+from .accounting import costs
+from .calls import Outcome
+from .following.outputs import Difference
+from .following.paths import Path
+from .following.run import Fault
+from .following.script import Script
+from .following.sites import Site
+from .following.steps import Measured, Taken
+from .kinds import FindingKind
+
+
+@attrs.frozen(eq=False)
+class Spending:
+    """A step and its cost. Steps of one `group` see the added record together, at the `rate`."""
+
+    step: Taken
+    measured: Measured
+    group: int | None = None
+    rate: float = 1.0
+
+
+@attrs.frozen(eq=False)
+class Leak:
+    """A difference between two runs that no noise covers: at a `site`, or in the `output`."""
+
+    kind: FindingKind
+    site: Site | None = None
+    detail: str = ""
+    fault: Fault | None = None
+    output: Difference | None = None
+
+    @classmethod
+    def at_step(cls, fault: Fault) -> "Leak":
+        return cls(fault.kind, fault.step.site, fault.detail, fault)
+
+    @property
+    def identity(self) -> Hashable:
+        return self.kind, self.site
+
+
+@attrs.frozen(eq=False, slots=False)
+class Measurement:
+    """The `steps` compose to at least the pair's loss on this path, unless there is a leak.
+
+    They may compose to more than they need to: where draws at the `misaligned` sites could not be
+    matched record by record, and where sampling at an `uncredited` site was not followed.
+    """
+
+    script: Script
+    first: Outcome
+    second: Outcome
+    steps: list[Spending]
+    leaks: list[Leak] = attrs.field(factory=list)
+    misaligned: frozenset[Site] = frozenset()
+    uncredited: Site | None = None
+
+    @property
+    def pair(self) -> tuple[list[Any], list[Any]]:
+        return self.first.data, self.second.data
+
+    @property
+    def path(self) -> Path:
+        return Path(**{each.name: getattr(self.script, each.name) for each in attrs.fields(Path)})
+
+    @property
+    def has_left_the_floats(self) -> bool:
+        return self.first.has_left_the_floats or self.second.has_left_the_floats
+
+    @property
+    def reported_leaks(self) -> list[Leak]:
+        """The first leak, after any divisor that differs: that is pinned, so the steps count."""
+        books = self.second.run.books
+        divisors = [
+            Leak("divisor-differs", books.made_at, f"{each.used_divisor} against {each.divisor}")
+            for each in books.updates
+            if each.divisor != each.used_divisor
+        ]
+        return divisors[:1] + self.leaks[:1]
+
+    def leak(self, identity: Hashable) -> Leak | None:
+        return next((leak for leak in self.reported_leaks if leak.identity == identity), None)
+
+    @cached_property
+    def parts(self) -> list[tuple[costs.Cost, list[Spending]]]:
+        """Each cost to compose, with the steps behind it."""
+        groups: dict[Hashable, list[Spending]] = {}
+        for step in self.steps:
+            if step.measured.cost is not None:
+                groups.setdefault(step if step.group is None else step.group, []).append(step)
+        return [(_cost(steps), steps) for steps in groups.values()]
+
+    @cached_property
+    def costs(self) -> list[costs.Cost]:
+        return [cost for cost, _ in self.parts]
+
+
+def _cost(steps: list[Spending]) -> costs.Cost:
+    inner = tuple(step.measured.cost for step in steps if step.measured.cost is not None)
+    return inner[0] if steps[0].group is None else costs.Sampled(steps[0].rate, inner)

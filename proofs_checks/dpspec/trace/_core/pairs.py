@@ -1,0 +1,325 @@
+"""Measuring a pair: record on one side, pin on the other, and check that noise only hides."""
+
+from collections.abc import Callable, Hashable, Iterator
+from random import Random
+from typing import Any, TypeVar
+
+import attrs
+import numpy as np
+
+from . import matching, sampling
+from .accounting import Accountant
+from .calls import Caller, Outcome
+from .following.change import Change
+from .following.noise import SAME_SCALE, Array
+from .following.numbering import selector
+from .following.paths import NEARLY_NOTHING, Path
+from .following.run import Run
+from .following.script import DrawKey, Script
+from .following.sites import Site
+from .following.steps import Taken
+from .measurement import Leak, Measurement
+from .repeatability import Repeatability
+
+T = TypeVar("T")
+
+# Noise that a sum hides is made ordinary, far above, far below and nearly 0, in turn.
+_STRETCHES = (1.0, 1e3, -1e3, NEARLY_NOTHING**2)
+
+
+class Measurer:
+    def __init__(self, caller: Caller, accountant: Accountant) -> None:
+        self.caller, self.accountant = caller, accountant
+        self.repeatability = Repeatability(caller)
+        self.escapes: dict[Site, Site] = {}
+        """For noise that is not only added, by its origin: where it was added."""
+        self._lessons = caller.lessons
+        self._stretched: set[Site] = set()
+        self._tried_as_values: set[Site] = set()
+
+    def measure(self, first: list[Any], second: list[Any], path: Path) -> Measurement:
+        """Return the measurement on one path. The shorter dataset is the one that is recorded."""
+        first, second = sorted((first, second), key=len)
+        script = Script.on(path, Change(first, second))
+        measurement = self._settled(lambda: self._attempt(first, second, script))
+        for undo in self._remedies(measurement):
+            again = self._settled(lambda: self._attempt(first, second, script))
+            if not again.leaks:
+                return again
+            undo()
+        return measurement
+
+    def far_apart(self, first: list[Any], second: list[Any], path: Path) -> Measurement:
+        """Return the steps between any two inputs, with no credit for sampling.
+
+        It tells a search where to look, and no verdict rests on it.
+        """
+
+        def attempt() -> Measurement:
+            recorded = self.caller.call(first, Script.on(path, Change()))
+            replayed = self.caller.call(second, recorded.run.script, recorded)
+            steps, leaks = sampling.unsampled(replayed.run), _leaks(recorded, replayed)
+            return Measurement(recorded.run.script, recorded, replayed, steps, leaks)
+
+        return self._settled(attempt)
+
+    def _settled(self, attempt: Callable[[], T]) -> T:
+        """Return the first attempt that teaches nothing new of the code."""
+        while True:
+            known = self._lessons.count
+            result = attempt()
+            if self._lessons.count == known:
+                return result
+
+    def _remedies(self, measurement: Measurement) -> Iterator[Callable[[], Any]]:
+        """Try other readings of code that leaks, yielding the way back. Each reading is sound."""
+        if not measurement.leaks:
+            return
+        lessons, runs = self._lessons, (measurement.first.run, measurement.second.run)
+        casts = {key: names for run in runs for key, names in run.casts.items()}
+        if self.repeatability.may_shadow_casts and casts.keys() - lessons.casting.keys():
+            lessons.casting |= casts
+            yield lambda: None
+        fault = measurement.leaks[0].fault
+        origin = fault and fault.step.origin
+        if origin and origin not in lessons.value_sites | self._tried_as_values:
+            self._tried_as_values.add(origin)
+            lessons.value_sites.add(origin)
+            yield lambda: lessons.value_sites.discard(origin)
+
+    def _attempt(self, first: list[Any], second: list[Any], script: Script) -> Measurement:
+        """The result counts only if the lessons are still the same."""
+        known = self._lessons.count
+        recorded = self.caller.watched(first, script)
+        if self._lessons.count == known:
+            self.repeatability.check_if_new(recorded)
+        if self._lessons.count != known:
+            return Measurement(script, recorded, recorded, [])
+        measurement = self._replayed(recorded, second)
+        if not script.located and (places := matching.located(self.caller, measurement.second)):
+            return self._attempt(first, second, attrs.evolve(script, located=places))
+        self.repeatability.check_if_new(measurement.second)
+        if measurement.leaks or self._lessons.count != known:
+            return measurement
+        forced = _between_thresholds(recorded.run, measurement.second.run)
+        if forced and not script.forced:
+            return self._attempt(first, second, attrs.evolve(script, forced=forced))
+        measurement = attrs.evolve(
+            measurement, leaks=self._escape(measurement.second) or self._bare_picks(measurement)
+        )
+        for forced in () if script.forced else _rare_sides(measurement):
+            if not measurement.leaks:
+                other = self._attempt(first, second, attrs.evolve(script, forced=forced))
+                measurement = self._higher(measurement, other)
+        return measurement
+
+    def _replayed(self, recorded: Outcome, data: list[Any]) -> Measurement:
+        script = recorded.run.script
+        coin = Random(script.seed)
+        for groups in sampling.groupings(recorded.run) if len(data) > len(recorded.data) else ():
+            sides = [coin.random() < 1 / 2 for _ in groups]
+            low = {s.key: side for g, side in zip(groups, sides, strict=True) for s in g.samples}
+            one, other = self._both_sides(recorded, data, low)
+            if one.leaks or other.leaks:
+                return one if one.leaks else other
+            if (steps := sampling.credited(groups, one.second.run, other.second.run)) is not None:
+                followed = {sample.site for group in groups for sample in group.samples}
+                # One record that several samples may feed to a step is charged for all at once.
+                loose = next((g.samples[0].site for g in groups if len(g.samples) > 1), None)
+                return _doubted(
+                    attrs.evolve(self._higher(one, other), steps=steps), followed, loose
+                )
+        samples = sampling.samples_of(recorded.run)
+        if samples and len(data) > len(recorded.data):
+            sides_apart = self._both_sides(recorded, data, {s.key: True for s in samples})
+            return _doubted(self._higher(*sides_apart), set(), None)
+        whole = [s.site for s in samples if s.values is not None and len(s.values) == len(data)]
+        return _doubted(self._replay(recorded, data, script), set(), next(iter(whole), None))
+
+    def _both_sides(
+        self, recorded: Outcome, data: list[Any], low: dict[DrawKey, bool]
+    ) -> list[Measurement]:
+        opposite = {key: not side for key, side in low.items()}
+        scripts = [attrs.evolve(recorded.run.script, low=each) for each in (low, opposite)]
+        return [self._replay(recorded, data, script) for script in scripts]
+
+    def _replay(self, recorded: Outcome, data: list[Any], script: Script) -> Measurement:
+        replayed = self.caller.watched(data, script, recorded)
+        steps, leaks = sampling.unsampled(replayed.run), _leaks(recorded, replayed)
+        return Measurement(recorded.run.script, recorded, replayed, steps, leaks)
+
+    def _higher(self, *measurements: Measurement) -> Measurement:
+        return max(measurements, key=lambda m: (bool(m.leaks), self.accountant.height(m.costs)))
+
+    def _bare_picks(self, measurement: Measurement) -> list[Leak]:
+        """Check that what is picked from a range that the data sets has no effect but on steps."""
+        first, second = measurement.first, measurement.second
+        for leak in _parameter_leaks(first.run, second.run, of_populations=True):
+            assert leak.site is not None
+            script = attrs.evolve(
+                second.run.script, redrawn={leak.site: second.run.script.seed + 1}
+            )
+            again = self.caller.call(second.data, script, second)
+            if again.differs_from(second) or not again.run.kept_in_step:
+                return [leak]
+        return []
+
+    def shows_its_noise(self, recorded: Outcome) -> bool:
+        """Whether the output changes when the steps alone are drawn again."""
+        script, steps = recorded.run.script, recorded.run.steps
+        redrawn = {site: script.seed + 1 for step in steps for site in step.sources}
+        again = self.caller.call(
+            recorded.data, attrs.evolve(script, redrawn=redrawn, placements=())
+        )
+        return again.differs_from(recorded) is not None
+
+    def _escape(self, replayed: Outcome) -> list[Leak]:
+        """Check that the noise which covered a shift has no effect but through its sum.
+
+        If it has, it is no noise: it is played back from then on, and what it covered shows.
+        """
+        run = replayed.run
+        moved = [
+            (step, measured.moved)
+            for step, measured in zip(run.steps, run.measured, strict=True)
+            if step.ids and measured is not None and measured.moved is not None
+        ]
+        sites = {step.site for step, _ in moved}
+        turn = run.script.seed % len(_STRETCHES)
+        for stretch in _STRETCHES[turn : turn + 1] if sites <= self._stretched else _STRETCHES:
+            if moved and not self._is_hidden(replayed, moved, stretch):
+                self.repeatability.check_repeats(replayed)
+                return self._expose(replayed, moved, stretch)
+        self._stretched |= sites
+        return []
+
+    def _expose(
+        self, replayed: Outcome, moved: list[tuple[Taken, Array]], stretch: float
+    ) -> list[Leak]:
+        culprit = moved[0][0]
+        for origin in dict.fromkeys(step.origin for step, _ in moved):
+            alike = [each for each in moved if each[0].origin is origin]
+            if not self._is_hidden(replayed, alike, stretch):
+                culprit = alike[0][0]
+                break
+        if culprit.origin is None or culprit.origin in self._lessons.value_sites:
+            return [Leak("noise-reused", culprit.site)]
+        self.escapes[culprit.origin] = culprit.site
+        self._lessons.value_sites.add(culprit.origin)
+        return []
+
+    def _is_hidden(
+        self, replayed: Outcome, moved: list[tuple[Taken, Array]], stretch: float
+    ) -> bool:
+        altered = np.zeros(replayed.run.numbering.next_id, bool)
+        for step, entries in moved:
+            for ids in step.ids:
+                altered[selector(ids if entries.all() else ids[entries])] = True
+        script = attrs.evolve(replayed.run.script, altered=altered, stretch=stretch)
+        again = self.caller.call(replayed.data, script, replayed)
+        # Code that rejects a draw goes on with another.
+        return again.repeats(replayed) and all(
+            len(old.ids) == len(new.ids) and all(map(np.array_equal, old.ids, new.ids))
+            for old, new in zip(replayed.run.steps, again.run.steps, strict=True)
+        )
+
+
+def _leaks(recorded: Outcome, replayed: Outcome) -> list[Leak]:
+    output = replayed.differs_from(recorded)
+    if output and (recorded.failure or replayed.failure):
+        return [Leak("output-differs", output=output)]
+    leaks = [*_rate_leaks(recorded.run, replayed.run), *map(Leak.at_step, replayed.run.faults)]
+    if output and replayed.run.kept_in_step:
+        leaks.append(Leak("output-differs", output=output))
+    return leaks or list(_parameter_leaks(recorded.run, replayed.run, of_populations=False))
+
+
+def _parameter_leaks(recorded: Run, replayed: Run, *, of_populations: bool) -> Iterator[Leak]:
+    """Draws from two laws often come out the same, so the output may not show them.
+
+    A population that is picked from before a step may depend on the data, as in a bootstrap.
+    """
+    named = set()
+    for key, old in recorded.draws.items():
+        new = replayed.draws.get(key)
+        if new is None or old.is_within_step:
+            continue
+        precedes_noise = old.steps_before < len(recorded.steps)
+        for one, other in zip(old.parameters, new.parameters, strict=False):
+            is_wanted = (one.is_population and precedes_noise) == of_populations
+            if is_wanted and old.site not in named and (detail := one.difference(other)):
+                named.add(old.site)
+                yield Leak("scale-differs", old.site, detail)
+
+
+def _rate_leaks(recorded: Run, replayed: Run) -> Iterator[Leak]:
+    for old in sampling.samples_of(recorded):
+        new = replayed.draws.get(old.key)
+        if new is None or new.values is None or old.values is None:
+            continue
+        is_of_data = (len(old.values), len(new.values)) == replayed.script.change.lengths
+        rates = sampling.rate_of(old) or 0.0, sampling.rate_of(new)
+        if is_of_data and new.extra and rates[1] and abs(rates[0] - rates[1]) > SAME_SCALE:
+            yield Leak("rate-differs", old.site, f"{rates[0]:.6g} against {rates[1]:.6g}")
+            return
+
+
+def _between_thresholds(recorded: Run, replayed: Run) -> dict[DrawKey, tuple[Array, Array]]:
+    """Return values for uniforms that make a comparison turn out differently on the two sides.
+
+    A coin whose chance depends on the data would otherwise show only by luck.
+    """
+    forced = {}
+    for key, old in recorded.draws.items():
+        new = replayed.draws.get(key)
+        if new is None or new.extra or not old.thresholds:
+            continue
+        for (positions, ones), (_, others) in zip(old.thresholds, new.thresholds, strict=False):
+            if ones.shape == others.shape and (differs := abs(ones - others) > SAME_SCALE).any():
+                places, middles, wanted = np.broadcast_arrays(
+                    positions, (ones + others) / 2, differs
+                )
+                forced[key] = places[wanted], middles[wanted]
+                break
+    return forced
+
+
+def _rare_sides(measurement: Measurement) -> Iterator[dict[DrawKey, tuple[Array, Array]]]:
+    """Yield values for the coins that earned no credit: all low, all high, and between two turns.
+
+    A record that is seldom sampled, or a branch that is seldom taken, would otherwise cost nothing.
+    """
+    if any(spending.group is not None for spending in measurement.steps):
+        run = measurement.second.run
+        credited = {sample.key for sample in sampling.samples_of(run)}
+    else:
+        credited = set()
+    draws = [d for side in (measurement.first, measurement.second) for d in side.run.draws.values()]
+    coins = [d for d in draws if d.thresholds and not d.is_within_step and d.key not in credited]
+    if not coins:
+        return
+    turns = [np.ravel(turns) for draw in coins for _, turns in draw.thresholds]
+    edges = np.unique(np.nan_to_num(np.concatenate([[0.0, 1.0], *turns])))
+    middles = (edges[:-1] + edges[1:]) / 2
+    places = {d.key: np.arange(d.values.size) for d in coins if d.values is not None}
+    for value in dict.fromkeys(
+        [middles[0], middles[-1], Random(measurement.script.seed).choice(middles.tolist())]
+    ):
+        yield {key: (each, np.full(each.shape, value)) for key, each in places.items()}
+
+
+def _doubted(measurement: Measurement, followed: set[Site], uncredited: Site | None) -> Measurement:
+    """Return the measurement with the draws that may have inflated it."""
+    runs = measurement.first.run, measurement.second.run
+    asked: dict[Site, tuple[list[Hashable], list[Hashable]]] = {}
+    coins = []
+    for side, run in enumerate(runs):
+        for draw in run.draws.values():
+            if draw.steps_before < len(run.steps) and not draw.is_within_step:
+                is_matched = draw.key in runs[1].draws and runs[1].draws[draw.key].is_matched
+                shape = None if draw.values is None or is_matched else draw.values.shape
+                asked.setdefault(draw.site, ([], []))[side].append((draw.signature, shape))
+                coins += [draw.site] if draw.thresholds else []
+    misaligned = frozenset(site for site, (a, b) in asked.items() if a != b) - followed
+    uncredited = uncredited or next((site for site in coins if site in misaligned), None)
+    return attrs.evolve(measurement, misaligned=misaligned, uncredited=uncredited)

@@ -1,0 +1,134 @@
+"""Checking that we control all the randomness, change nothing else, and that noise is fresh."""
+
+from collections import Counter
+from collections.abc import Hashable
+
+import attrs
+
+from .calls import Caller, CouldNotTrace, Outcome
+from .following.script import DrawKey
+from .seeds import Seeds
+
+# Randomness that we do not see may change only one call in several.
+_REPEATS = 5
+_OTHER_SEEDS = 3
+
+
+class Repeatability:
+    def __init__(self, caller: Caller) -> None:
+        self._caller = caller
+        self._seeds = Seeds(caller.code)
+        self._checked: set[Hashable] = set()
+        self.may_shadow_casts = True
+
+    def check_if_new(self, outcome: Outcome) -> None:
+        """Check a call that did something for the first time. It may add to the lessons."""
+        run = outcome.run
+        # A site's second draw is the first that can repeat another.
+        features: set[Hashable] = {(site, min(count, 1)) for site, count in run.draws}
+        features |= {step.site for step in run.steps} | {outcome.failure and outcome.failure.kind}
+        if not features <= self._checked:
+            lessons = self._caller.lessons.count
+            self.check(outcome)
+            if self._caller.lessons.count == lessons:
+                self._checked |= features
+        elif self._caller.lessons.casting and run.recorded is None:
+            self._check_unmarked(outcome)
+
+    def check(self, outcome: Outcome) -> None:
+        lessons = self._caller.lessons.count
+        self._find_stale_generators(outcome)
+        if self._caller.lessons.count == lessons:
+            is_record = outcome.run.recorded is None
+            fresh = outcome if is_record else self._caller.call(outcome.data, outcome.run.script)
+            self._check_unmarked(fresh)
+
+    def _probed(self, outcome: Outcome, seed: int) -> Outcome:
+        # A generator that is seeded by a guessable one is no better.
+        guessable = dict.fromkeys(self._caller.lessons.guessable, 0)
+        script = attrs.evolve(outcome.run.script, seed=seed, probing=True, redrawn=guessable)
+        return self._caller.call(outcome.data, script)
+
+    def _find_stale_generators(self, outcome: Outcome) -> None:
+        if not outcome.run.draws:
+            return
+        seed, stale = outcome.run.script.seed, self._caller.lessons.stale
+        runs = self._probed(outcome, seed), self._probed(outcome, seed)
+        first, second = map(_probes, runs)
+        fixed = {key for key in first if first[key] == second.get(key)}
+        self._find_weak_seeds(*runs, fixed)
+        # A generator may have been seeded by a draw that we play back.
+        undecided = set(fixed)
+        for other_seed in range(seed + 1, seed + 1 + _OTHER_SEEDS):
+            if undecided:
+                other = _probes(self._probed(outcome, other_seed))
+                fixed -= {key for key in undecided & other.keys() if other[key] != first[key]}
+                undecided -= other.keys()
+        for site, _ in _repeated(first) & _repeated(second):
+            stale[site] = "repeated"
+        for site, _ in fixed:
+            stale[site] = "fixed"
+
+    def _find_weak_seeds(self, first: Outcome, second: Outcome, alike: set[DrawKey]) -> None:
+        """The draws that are `alike` got the same number from their generator in both calls."""
+        guessable, asked = self._caller.lessons.guessable, set()
+        for key, draw in first.run.draws.items():
+            if draw.probe is None or (draw.site, id(draw.generator)) in asked:
+                continue
+            asked.add((draw.site, id(draw.generator)))
+            seeds = [
+                each and each.seeding and repr(each.seeding.seed)
+                for each in (draw, second.run.draws.get(key))
+            ]
+            # The same seed gave other numbers, so the generator has been given another state since.
+            is_void = draw.seeding is not None and seeds[0] == seeds[1] and key not in alike
+            if not is_void and (weak := self._seeds.weakness(draw, first.output)):
+                guessable.setdefault(draw.site, weak)
+
+    def _check_unmarked(self, recorded: Outcome) -> None:
+        if recorded.run.script.placements:
+            # Without marks there is no sum to move.
+            ordinary = attrs.evolve(recorded.run.script, placements=())
+            recorded = self._caller.call(recorded.data, ordinary)
+        script = attrs.evolve(recorded.run.script, marking=False)
+        unmarked = self._caller.call(recorded.data, script, recorded)
+        if unmarked.differs_from(recorded) is None:
+            return
+        self.check_repeats(recorded)
+        if self._caller.lessons.casting:
+            self._caller.lessons.casting.clear()
+            self.may_shadow_casts = False
+            return
+        what = recorded.failure or unmarked.failure or _words(unmarked, recorded)
+        raise CouldNotTrace(
+            f"The code does something else when its noise is followed ({what}). It may ask for "
+            "the exact type of a random number. Declare that part with @step."
+        )
+
+    def check_repeats(self, recorded: Outcome) -> None:
+        """Raise CouldNotTrace unless calls on the same data and the same draws are the same."""
+        for _ in range(_REPEATS):
+            again = self._caller.call(recorded.data, recorded.run.script, recorded)
+            if not again.repeats(recorded):
+                raise CouldNotTrace(
+                    f"Two calls on the same data, with the same draws, differ "
+                    f"({_words(again, recorded)}). So there is randomness that cannot be followed, "
+                    "as from a native library, another thread or process, or os.urandom; or the "
+                    "code reads the clock, or keeps state between calls. Declare the function that "
+                    "draws it with @step, or use audit."
+                )
+
+
+def _probes(outcome: Outcome) -> dict[DrawKey, float]:
+    return {key: draw.probe for key, draw in outcome.run.draws.items() if draw.probe is not None}
+
+
+def _repeated(probes: dict[DrawKey, float]) -> set[DrawKey]:
+    counts = Counter(probes.values())
+    return {key for key, probe in probes.items() if counts[probe] > 1}
+
+
+def _words(again: Outcome, recorded: Outcome) -> str:
+    if (found := again.differs_from(recorded)) is not None:
+        return f"{found.part} is {found.first}, then {found.second}"
+    return "in what they add noise to"

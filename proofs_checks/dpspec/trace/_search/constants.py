@@ -1,0 +1,137 @@
+"""The numbers, texts and dates that a mechanism's code mentions, as fuzzers gather them."""
+
+import contextlib
+import datetime
+import dis
+import enum
+import functools
+import inspect
+import numbers
+import re
+from collections import deque
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import Any
+
+import attrs
+import numpy as np
+
+from dpspec._calling import attributes, is_a, is_installed
+from dpspec.audit._internal import Constant
+from dpspec.trace._core.source import OwnCode, is_infrastructure
+
+from .lookups import notable_cells
+
+_MOST_CONSTANTS, _LONGEST_TEXT, _LARGEST_NUMBER = 300, 100, 1e30
+# A longer list is a table of values, and not of limits.
+_MOST_LIMITS_IN_A_LIST = 12
+_NAMES_BEFORE = 3
+_MOST_WORDS = 6
+_SEPARATORS = (" ", ",", ";", "|")
+_DATE_PARTS = 3
+_YEARS, _LEAP_YEAR = range(1900, 2200), 2024
+# Where a count stops being exact, by the names of its type.
+_LIMITS_OF_TYPES = {
+    "float16": 2**11,
+    "half": 2**11,
+    "int16": 2**15,
+    "short": 2**15,
+    "uint16": 2**16,
+}
+
+
+@attrs.frozen
+class Constants:
+    """`values` are in the code's own order. `limits` are the numbers outside of tables."""
+
+    values: list[Constant]
+    limits: list[float]
+
+
+def constants_of(code: OwnCode) -> Constants:
+    named, values, limits = _by_name(code), list[Constant](), list[float]()
+    own = [each for each in code.code if not is_installed(each.co_filename)] or code.code
+    for each in own:
+        before: deque[str] = deque(maxlen=_NAMES_BEFORE)
+        for instruction in dis.get_instructions(each):
+            read = instruction.argval if "LOAD_" in instruction.opname else None
+            is_name = instruction.opcode not in dis.hasconst and not isinstance(read, int)
+            names = [n for n in (read if type(read) is tuple else [read]) if isinstance(n, str)]
+            for held in [v for name in names for v in named.get(name, ())] if is_name else [read]:
+                cells = [cell for each in notable_cells(held) for cell in _plain(each)]
+                values += [Constant(cell, tuple(before)) for cell in cells]
+                if len(cells) <= _MOST_LIMITS_IN_A_LIST:
+                    limits += [cell for cell in cells if isinstance(cell, int | float)]
+            for name in names:
+                before.append(name)
+                limits += [_LIMITS_OF_TYPES[n] for n in [name.lower()] if n in _LIMITS_OF_TYPES]
+    values = list(dict.fromkeys([*_joined_texts(values), *_dates(values), *values]))
+    return Constants(values[:_MOST_CONSTANTS], list(dict.fromkeys(limits)))
+
+
+def _by_name(code: OwnCode) -> dict[str, list[Any]]:
+    """Return what each global, attribute, parameter or variable of a closure may stand for."""
+    spaces: list[Any] = [
+        {word: space[word] for word in code.words & space.keys()} for space in code.namespaces
+    ]
+    for value in code.objects.values():
+        if is_a(value, type):
+            spaces.append(vars(value))
+        elif is_a(value, functools.partial):
+            with contextlib.suppress(TypeError, ValueError):
+                bound = inspect.signature(value.func).bind_partial(*value.args, **value.keywords)
+                spaces.append(bound.arguments)
+        elif not is_infrastructure(value) and not inspect.ismodule(value):
+            spaces.append(attributes(value))
+    for function in code.functions:
+        parameters = inspect.signature(function, follow_wrapped=False).parameters.values()
+        spaces.append({each.name: each.default for each in parameters})
+        for name, cell in zip(
+            function.__code__.co_freevars, function.__closure__ or (), strict=True
+        ):
+            with contextlib.suppress(ValueError):  # It is empty.
+                spaces.append({name: cell.cell_contents})
+    named: dict[str, list[Any]] = {}
+    for name, value in (item for space in spaces for item in list(space.items())):
+        if not str(name).startswith("__"):
+            named.setdefault(name, []).append(value)
+    return named
+
+
+def _plain(value: Any) -> Iterator[Any]:
+    """Yield a constant as Python's own number, text or date, and what a text spells."""
+    if isinstance(value, np.datetime64):
+        value = value.astype("datetime64[us]")
+    value = value.item() if isinstance(value, np.generic) else value
+    value = value.value if isinstance(value, enum.Enum) else value
+    value = value.pattern if isinstance(value, re.Pattern) else value
+    if isinstance(value, str) and len(value) <= _LONGEST_TEXT:
+        yield str(value)
+        with contextlib.suppress(ValueError):
+            yield datetime.datetime.fromisoformat(value).replace(tzinfo=None)
+        if 1 < len(words := re.findall(r"\w\w+", value)) <= _MOST_WORDS:
+            yield from words
+    elif isinstance(value, datetime.date) and value == value:
+        time = value.time() if isinstance(value, datetime.datetime) else datetime.time()
+        yield datetime.datetime.combine(value, time)
+    elif isinstance(value, numbers.Real | Decimal) and not isinstance(value, bool):
+        if value == value and abs(value) < _LARGEST_NUMBER:
+            yield int(value) if value == int(value) else float(value)  # type: ignore[call-overload]
+
+
+def _joined_texts(values: list[Constant]) -> list[Constant]:
+    """One text may hold several keywords."""
+    texts = list(dict.fromkeys(c.value for c in values if isinstance(c.value, str)))
+    words = [text for text in texts if len(text.split()) < _MOST_WORDS]
+    separators = [each for each in _SEPARATORS if each == " " or each in texts]
+    return [Constant(each.join(words)) for each in separators] if len(words) > 1 else []
+
+
+def _dates(values: list[Constant]) -> Iterator[Constant]:
+    """As in `date(2024, 2, 29)`, or in tests of a year, a month and a day."""
+    for at, first in enumerate(values):
+        parts = [each.value for each in values[at : at + _DATE_PARTS]]
+        for date in (parts, [parts[0], 1, 1], [_LEAP_YEAR, *parts[:2]]):
+            with contextlib.suppress(TypeError, ValueError, OverflowError):
+                if date[0] in _YEARS:
+                    yield Constant(datetime.datetime(*date), first.names)

@@ -1,0 +1,227 @@
+"""The plan of work: which pairs are tried, on which paths, and how many.
+
+It follows from the seed, the code and the domain. It never asks the clock.
+"""
+
+import itertools
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from random import Random
+from typing import Any
+
+from dpspec.audit._internal import Chain, Domain, Pair
+from dpspec.trace._core.calls import CouldNotTrace
+from dpspec.trace._core.following.paths import RARE_PATHS, Path
+from dpspec.trace._core.judge import ROUNDING, Judge, Trial
+from dpspec.trace._core.pairs import Measurer
+
+from .bisecting import steepest
+from .paths import Paths
+from .work import Work
+
+# A call of w units gets this many pairs, times w to the power below, within the bounds.
+_PAIRS_AT_ONE_UNIT, _POWER = 7400, -0.4
+_FEWEST_PAIRS, _MOST_PAIRS = 16, 1000
+# The most that each part may take of them.
+_SHARES = {
+    "opening": 0.06,
+    "constants": 0.35,
+    "chains": 0.02,
+    "sizes": 0.2,
+    "ties": 0.04,
+    "paths": 0.12,
+    "climbing": 0.5,
+}
+_FEWEST_IN_A_PART = 3
+# A climb goes on until this share of its pairs has passed with no rise, but not for ever.
+_PATIENCE, _LONGEST_CLIMB = 0.5, 3
+_PAIRS_AFTER_A_LEAK = 30
+_PATHS_OF_A_NAMED_PAIR = 40
+_TWEAKS_A_TURN, _NEW_PAIRS_A_TURN = 5, 5
+_RISE = 1e-4
+
+# Datasets this large are tried whatever the code mentions, and so are the limits of a byte.
+_LARGE, _TIED, _BYTE_LIMITS = 2000, 600, (128, 256)
+_LARGEST = 200_000
+# For large datasets, each part has the work of all the pairs together, and at least so many units.
+_LEAST_FOR_ROWS = 500_000
+
+
+class _Settled(Exception):
+    """A leak has been found, and enough pairs after it."""
+
+
+class Search:
+    def __init__(
+        self, domain: Domain, judge: Judge, measurer: Measurer, limits: Sequence[float], seed: Any
+    ) -> None:
+        self._domain, self._judge, self._measurer = domain, judge, measurer
+        self.random, self._limits = Random(seed), limits
+        self._paths = Paths(limits, self.random)
+        self._best: Trial | None = None
+        self._finds: list[Trial] = []
+        """The trials that reached a new line."""
+        self._work = Work(0, 1, 0)
+        self._for_rows = math.inf
+        self._risen_at = self._leaked_at = 0
+        self.pairs = _FEWEST_PAIRS
+        """About how many pairs the plan has."""
+        self.sizes_left_out: list[int] = []
+
+    def run(self, opening: Pair, saved: Sequence[Pair]) -> None:
+        """Carry out the whole plan, unless a leak ends it. Raises OutOfTime when time is up."""
+        try:
+            self._begin(opening)
+            if self._domain.is_listed:
+                self._try_named(list(dict.fromkeys([*saved, *self._domain.pairs(self.random)])))
+            else:
+                self._try_named(saved, 1 + len(RARE_PATHS))
+                self._explore(self._domain.pairs(self.random))
+        except _Settled:
+            pass
+
+    def _begin(self, keys: Pair) -> None:
+        # After a first pair the tracer's own caches are warm.
+        self._try(keys, self._paths.ordinary())
+        frame = self._domain.frame
+        data = max(map(self._domain.data, keys), key=len)
+        self._work = Work.of(self._measurer.caller, data, len(frame.columns) if frame else 0)
+        pairs = int(_PAIRS_AT_ONE_UNIT * self._work.base**_POWER)
+        self.pairs = min(max(pairs, _FEWEST_PAIRS), _MOST_PAIRS)
+
+    def _part(self, name: str) -> int:
+        """Begin a part of the plan, and return how many pairs it may take."""
+        self._for_rows = max(self.pairs * self._work.base * _SHARES[name], _LEAST_FOR_ROWS)
+        return max(int(self.pairs * _SHARES[name]), _FEWEST_IN_A_PART)
+
+    def _try_named(self, named: Sequence[Pair], paths: int = _PATHS_OF_A_NAMED_PAIR) -> None:
+        if self._domain.is_listed:
+            paths = min(max(self.pairs // len(named), 1 + len(RARE_PATHS)), paths)
+            self.pairs = paths * len(named)
+        for path in itertools.islice(self._paths.planned(), paths):
+            for keys in named:
+                self._try(keys, path)
+
+    def _explore(self, pairs: Iterator[Pair]) -> None:
+        domain, random = self._domain, self.random
+        self._try_each(itertools.islice(pairs, self._part("opening")))
+        self._judge.examine_first_calls(random)
+        self._measure_growth()
+        chains = domain.chains(random)
+        self._climb(pairs, chains, self._part("climbing") // 2)
+        self._try_each(itertools.islice(domain.aimed(self._model, random), self._part("constants")))
+        count = self._part("chains")
+        size = self._work.rows_within(self._for_rows / count, _LARGE)
+        for chain in itertools.islice(domain.long_chains(self._model, size, random), count + 1):
+            self._bisect(chain)
+        self._try_sizes()
+        count = self._part("ties")
+        size = self._work.rows_within(self._for_rows / count, _TIED)
+        self._try_each(itertools.islice(domain.tied(self._model, size, random), count))
+        model = self._model
+        for path in itertools.islice(self._paths.planned(), self._part("paths")):
+            self._try(model, path)
+        self._climb(pairs, chains, self._part("climbing") // 2, goes_on=True)
+
+    @property
+    def _model(self) -> Pair:
+        """The pair that others are made like, since its records are known to matter."""
+        if (trial := self._best or next(iter(self._judge.leaks.values()), None)) is None:
+            raise CouldNotTrace("The domain has no pair of neighbours.")
+        return trial.keys
+
+    def _measure_growth(self) -> None:
+        def data_of(size: int) -> list[Any]:
+            chain = next(self._domain.long_chains(self._model, size, Random(0)), None)
+            return self._domain.data(chain.at(chain.steps) if chain else self._model[1])
+
+        self._work = self._work.with_growth(self._measurer.caller, data_of, _LEAST_FOR_ROWS)
+
+    def _try_sizes(self) -> None:
+        """Try both sides of each constant, those that the usual sizes do not reach first."""
+        count, model = self._part("sizes"), self._model
+        own = sorted({math.ceil(abs(n)) for n in self._limits if 2 <= abs(n) <= _LARGEST})
+        large = self._work.rows_within(self._for_rows / _FEWEST_IN_A_PART**2, _LARGE)
+        usual = [size for size in own if size < _FEWEST_PAIRS]
+        self._for_rows *= 2
+        for size in dict.fromkeys([large, *own[len(usual) :], *_BYTE_LIMITS, *usual]):
+            if count <= 0 or self._work.beyond_base(size) * _FEWEST_IN_A_PART > self._for_rows:
+                self.sizes_left_out += [size] * (size in own[len(usual) :])
+                continue
+            for keys in self._domain.at_size(model, size, self.random):
+                count -= 1
+                self._try_each([keys])
+
+    def _climb(
+        self, pairs: Iterator[Pair], chains: Iterator[Chain], count: int, *, goes_on: bool = False
+    ) -> None:
+        """Change the best pair a little, try new ones, and follow a chain, turn by turn."""
+        self._for_rows *= 2
+        tally, random = self._judge.tally, self.random
+        start = tally.pairs
+        for _ in range(_LONGEST_CLIMB * count // (_TWEAKS_A_TURN + _NEW_PAIRS_A_TURN) + 1):
+            for turn in range(_TWEAKS_A_TURN if self._best else 0):
+                trial = random.choice(self._finds) if self._finds and not turn else self._best
+                assert trial is not None
+                moves = (
+                    self._domain.tweaks(trial.keys, random),
+                    self._domain.variants(trial.keys, random),
+                )
+                path = random.choice([self._paths.like(trial.measurement.path), self._path()])
+                self._try_each(itertools.islice(itertools.chain(*moves), 1), path)
+            for keys in itertools.islice(pairs, _NEW_PAIRS_A_TURN):
+                self._try_each([keys], self._path())
+            if (chain := next(chains, None)) is not None:
+                self._bisect(chain)
+            is_rising = goes_on and tally.pairs < self._risen_at + 2 * _PATIENCE * count
+            if tally.pairs >= start + count and not is_rising:
+                return
+
+    def _path(self) -> Path:
+        # A fault that shows on an ordinary path is easier to read.
+        return self._paths.ordinary() if self._judge.has_found_a_fault else self._paths.any()
+
+    def _affords(self, keys: Pair) -> bool:
+        units = self._work.beyond_base(max(map(self._domain.length, keys)))
+        if units > max(self._for_rows, self._work.base):
+            return False
+        self._for_rows -= units
+        return True
+
+    def _try_each(self, pairs: Iterable[Pair], path: Path | None = None) -> None:
+        for keys in filter(self._affords, pairs):
+            self._try(keys, path or self._paths.ordinary())
+
+    def _bisect(self, chain: Chain) -> None:
+        if self._judge.leaks or not self._affords((chain.at(0), chain.at(chain.steps))):
+            return
+        path, accountant = self._path(), self._measurer.accountant
+
+        def distance(keys: Pair) -> float | None:
+            far = self._measurer.far_apart(*map(self._domain.data, keys), path)
+            if far.has_left_the_floats and self._domain.is_unusually_large(keys[1]):
+                return None
+            return math.inf if far.leaks else accountant.spread(far.costs)
+
+        steps = self._best.measurement.steps if self._best else []
+        known = accountant.spread([step.measured.cost for step in steps if step.measured.cost])
+        if (keys := steepest(chain, distance, known)) and self._domain.are_neighbours(*keys):
+            self._try(keys, path)
+
+    def _try(self, keys: Pair, path: Path) -> None:
+        judge, lines = self._judge, self._measurer.caller.lines
+        seen, best = len(lines.seen), self._best
+        if not judge.leaks:
+            self._leaked_at = judge.tally.pairs
+        elif judge.tally.pairs > self._leaked_at + min(_PAIRS_AFTER_A_LEAK, self.pairs // 4):
+            raise _Settled
+        if (trial := judge.examine(keys, path)) is None or trial.measurement.leaks:
+            return
+        if len(lines.seen) > seen and best is not None:
+            self._finds.append(trial)
+        if best is None or trial.loss > best.loss * (1 + _RISE):
+            self._best, self._risen_at = trial, judge.tally.pairs
+        elif trial.loss >= best.loss * (1 - ROUNDING) and not self._domain.is_unusually_large(
+            keys[1]
+        ):
+            self._best = trial

@@ -1,0 +1,115 @@
+"""How much work a call is, counted so that it is the same on a slow machine and a fast one.
+
+A unit is a Python call, a line of the user's own, or so many random numbers or bytes. It takes
+about a microsecond.
+"""
+
+import gc
+import math
+import sys
+import tracemalloc
+from collections.abc import Callable
+from types import FrameType
+from typing import Any, Self
+
+import attrs
+
+from dpspec.trace._core.calls import Caller
+from dpspec.trace._core.following.script import Script
+from dpspec.trace._core.following.sites import is_watched
+
+_NUMBERS_A_UNIT, _BYTES_A_UNIT = 12, 200
+# What the trace itself spends on each row, and more on each cell of a frame.
+_UNITS_A_ROW, _UNITS_A_CELL = 0.5, 1
+# Growth is measured up to this size, each time at so many times the last.
+_LARGEST_PROBE, _GROWTH = 400, 4
+_LEAST_PROBE = 24
+
+
+class _Counter:
+    def __init__(self, counts_memory: bool) -> None:
+        self.units = 0
+        self._counts_memory = counts_memory and not tracemalloc.is_tracing()
+
+    def _on_line(self, *_: Any) -> Any:
+        self.units += 1
+        return self._on_line
+
+    def _on_call(self, frame: FrameType, *_: Any) -> Any:
+        self.units += 1
+        return self._on_line if is_watched(frame) else None
+
+    def __enter__(self) -> Self:
+        # A collection would run other code's finalizers.
+        self._outer, self._was_collecting = sys.gettrace(), gc.isenabled()
+        gc.disable()
+        if self._counts_memory:
+            tracemalloc.start()
+        sys.settrace(self._on_call)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        sys.settrace(self._outer)
+        if self._counts_memory:
+            self.units += tracemalloc.get_traced_memory()[1] // _BYTES_A_UNIT
+            tracemalloc.stop()
+        if self._was_collecting:
+            gc.enable()
+
+
+def _units(caller: Caller, data: list[Any], *, counts_memory: bool = False) -> int:
+    counter = _Counter(counts_memory)
+    run = caller.call(data, Script(seed=0), None, counter).run
+    return counter.units + run.numbering.next_id // _NUMBERS_A_UNIT + 1
+
+
+def _rounded(units: float) -> float:
+    """A library's caches change a count slightly, so only its power of 2 is kept."""
+    return float(2 ** round(math.log2(units))) if units > 0 else 0.0
+
+
+@attrs.frozen
+class Work:
+    """A call on n rows more than the `least` takes `base` + `linear` n + `quadratic` n² units."""
+
+    least: int
+    base: float
+    linear: float
+    quadratic: float = 0.0
+
+    @classmethod
+    def of(cls, caller: Caller, data: list[Any], cells: int) -> "Work":
+        """Return the work on small data, which is all that is known until `with_growth`."""
+        linear = _UNITS_A_ROW + _UNITS_A_CELL * cells
+        return cls(len(data), _rounded(_units(caller, data) + linear * len(data)), linear)
+
+    def with_growth(
+        self, caller: Caller, data_of: Callable[[int], list[Any]], most: float
+    ) -> "Work":
+        """Measure calls on more and more rows, for as long as one takes at `most` so many units."""
+        work, size = self, _LEAST_PROBE
+        start = _units(caller, smallest := data_of(self.least), counts_memory=True)
+        slope = math.inf
+        while size <= _LARGEST_PROBE and work.beyond_base(self.least + size) <= most:
+            data = data_of(self.least + size)
+            if (rows := len(data) - len(smallest)) <= size // _GROWTH:
+                break
+            units = max(_units(caller, data, counts_memory=True) - start, 0)
+            # Below a unit for each row, it is the caches that were measured.
+            each = _rounded(units / rows) if units > rows else 0.0
+            if each > 2 * slope:
+                work = attrs.evolve(work, quadratic=each / rows)
+            else:
+                work = attrs.evolve(self, linear=self.linear + each)
+            size, slope = size * _GROWTH, max(each, 1.0)
+        return work
+
+    def beyond_base(self, rows: int) -> float:
+        more = max(rows - self.least, 0)
+        return (self.linear + self.quadratic * more) * more
+
+    def rows_within(self, units: float, most: int) -> int:
+        """Return the most rows, up to `most`, that add no more than so many units to a call."""
+        while most > self.least and self.beyond_base(most) > units:
+            most = most * 3 // 4
+        return most

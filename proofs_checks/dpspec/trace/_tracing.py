@@ -1,0 +1,109 @@
+"""Running the search under the clock, which can stop a trace but never weaken a pass."""
+
+import math
+import time
+from collections.abc import Callable
+from random import Random
+from typing import Any
+
+from dpspec.audit._internal import CouldNotTest, Domain, Options, Pair, PrivacyClaim
+
+from ._core.accounting import Accountant
+from ._core.calls import Caller, CouldNotTrace, OutOfTime
+from ._core.judge import Judge
+from ._core.pairs import Measurer
+from ._core.source import OwnCode
+from ._search import Search, constants_of, shrink
+from ._summary.verdict import summary
+
+# Once there is a fault, the search and then the shrinking end by these shares of the time.
+_SEARCHING, _SHRINKING = 0.7, 0.84
+_SHRINKS_A_PAIR, _MOST_SHRINKS = 0.25, 120
+_LEAST_PATIENCE = 5.0
+# The parts of a plan add up to more than its pairs, and the last checks come on top.
+_PAIRS_DONE_A_PLANNED_ONE = 1.5
+
+
+class Tracing:
+    def __init__(
+        self,
+        mechanism: Callable[..., Any],
+        extract: Callable[[Any], Any] | None,
+        domain: Domain,
+        claim: PrivacyClaim,
+        options: Options,
+    ) -> None:
+        self._claim, self._seconds = claim, options.max_seconds
+        self._started = self._searching_since = time.perf_counter()
+        patience = max(self._seconds, _LEAST_PATIENCE)
+        code = OwnCode(mechanism, extract)
+        constants = constants_of(code)
+        self.domain = domain.widened(constants.values)
+        self._caller = caller = Caller(mechanism, extract, code, self.domain, patience)
+        caller.is_late = self._is_late
+        self._measurer = Measurer(caller, Accountant(claim))
+        self._judge = Judge(self.domain, self._measurer)
+        self._search = Search(
+            self.domain, self._judge, self._measurer, constants.limits, options.seed
+        )
+        self._share = _SEARCHING
+
+    def _is_late(self) -> bool:
+        if self._judge.has_found_a_fault:
+            return time.perf_counter() > self._started + self._share * self._seconds
+        return time.perf_counter() > self._searching_since + self._seconds
+
+    def run(self, saved: list[Any]) -> dict[str, Any]:
+        """Return the fields of the report."""
+        caller, cause, interrupted = self._caller, None, False
+        try:
+            try:
+                self._explore(saved)
+            except OutOfTime:
+                cause = self._time_needed()
+            except (CouldNotTrace, CouldNotTest) as error:
+                cause = str(error)
+            except KeyboardInterrupt:
+                cause, interrupted = "It was interrupted.", True
+            # Naming the line takes two more calls, and is worth the wait.
+            caller.is_late = lambda: interrupted
+            sizes = self._search.sizes_left_out
+            fields = summary(self._judge, self._measurer, self._claim, cause, sizes)
+        finally:
+            caller.close()
+        fields["warnings"] = [*fields.get("warnings", ()), *caller.heard.warnings]
+        return fields | {"interrupted": interrupted, "calls": caller.calls}
+
+    def _explore(self, saved: list[Any]) -> None:
+        domain, judge = self.domain, self._judge
+        if (opening := next(domain.pairs(Random(0)), None)) is None:
+            raise CouldNotTrace("The domain has no pair of neighbours.")
+        known = _keys(domain, saved)
+        self._caller.start(max(map(domain.data, opening), key=len))
+        # Imports and drawing the records are not counted against the plan.
+        self._searching_since = time.perf_counter()
+        try:
+            self._search.run(opening, known)
+        except OutOfTime:
+            if not self._judge.has_found_a_fault:
+                raise
+        self._share = _SHRINKING
+        tries = min(int(_SHRINKS_A_PAIR * self._search.pairs), _MOST_SHRINKS)
+        shrink(judge, domain, tries)
+        if not judge.has_found_a_fault:
+            judge.conclude(self._search.random)
+            shrink(judge, domain, tries * judge.has_found_a_fault)
+
+    def _time_needed(self) -> str:
+        done, planned = self._judge.tally.pairs, _PAIRS_DONE_A_PLANNED_ONE * self._search.pairs
+        taken = time.perf_counter() - self._searching_since
+        needed = taken * max(planned / max(done, 1), _PAIRS_DONE_A_PLANNED_ONE)
+        return (
+            f"Time ran out after {done:,} pairs, and a pass needs the whole plan. That would take "
+            f"about {math.ceil(needed):,} s here. Raise max_seconds."
+        )
+
+
+def _keys(domain: Domain, saved: list[Any]) -> list[Pair]:
+    keys = [(domain.key_of(first), domain.key_of(second)) for first, second in saved]
+    return [pair for pair in keys if None not in pair and domain.are_neighbours(*pair)]
