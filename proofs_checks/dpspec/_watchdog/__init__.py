@@ -7,12 +7,15 @@ import sys
 import threading
 import time
 from collections.abc import Callable
-from types import FrameType
+from types import CodeType, FrameType
 from typing import Any, TypeVar
+
+from ._callbacks import callbacks, outermost_callback, safe_pauses
 
 T = TypeVar("T")
 
 _TICK = 0.1
+_TRIES_PER_TICK = 20
 
 
 class Hung(BaseException):
@@ -24,14 +27,16 @@ class Watchdog:
 
     The work stays on the caller's thread, where its connections and thread-local state are. On
     the main thread a signal interrupts it, even in a wait. Elsewhere, and on Windows, it is
-    interrupted when it next runs Python code.
+    interrupted when it next runs Python code. It is never interrupted within a callback from native
+    code, but only once that native code has returned.
     """
 
     def __init__(self) -> None:
         self.deadline = math.inf
         self._closed = threading.Event()
         self._alarm: threading.Thread | None = None
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
+        self._callbacks: set[CodeType] = set()
         self._thread = 0
         self._by_signal = self._interrupted = False
 
@@ -79,24 +84,70 @@ class Watchdog:
     def _interrupt(self) -> None:
         if self._by_signal:
             signal.pthread_kill(self._thread, signal.SIGURG)
-        else:
-            self._interrupted = True
-            thread = ctypes.c_ulong(self._thread)
-            ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, ctypes.py_object(Hung))
+            return
+        self._callbacks = callbacks()
+        for _ in range(_TRIES_PER_TICK):
+            if not self._is_late() or self._injected():
+                return
+            time.sleep(_TICK / _TRIES_PER_TICK)
+
+    def _injected(self) -> bool:
+        """Raise in the other thread, unless the next Python code there may be a callback."""
+        frames = _frames_of_the_work(sys._current_frames().get(self._thread))
+        if not frames:
+            return False
+        paused_at = frames[0].f_lasti
+        self._callbacks |= callbacks(only_new=True)  # The work went on during the long search.
+        may_call_back = self._callbacks and paused_at not in safe_pauses(frames[0].f_code)
+        if may_call_back or outermost_callback(frames, self._callbacks) is not None:
+            return False
+        inject = ctypes.pythonapi.PyThreadState_SetAsyncExc
+        thread, error = ctypes.c_ulong(self._thread), ctypes.py_object(Hung)
+        # Threads switch only at calls and loops, so the work cannot move on after this test.
+        if not self._is_late() or frames[0].f_lasti != paused_at:
+            return False
+        self._interrupted = True
+        inject(thread, error)
+        return True
 
     def _on_signal(self, _: int, frame: FrameType | None) -> None:
         if not self._is_late():
             return
-        if self._interrupted:
+        frames = _frames_of_the_work(frame)
+        if outermost_callback(frames, self._callbacks) is None:
+            with self._lock:  # The search may outlast a tick, and another signal would restart it.
+                self._callbacks = callbacks()
+        was_interrupted, self._interrupted = self._interrupted, True
+        if (at := outermost_callback(frames, self._callbacks)) is not None:
+            outside = frames[at + 1 :]
+            if outside and not was_interrupted:
+                # The next line might be a caller's cleanup, so do not wait for it.
+                outside[0].f_trace_opcodes = True
+            _raise_on_resuming(outside)
+            return
+        if was_interrupted:
             # A loop with a bare `except:` swallowed the last one, so its handler must raise too.
-            while frame is not None and frame.f_code is not Watchdog.run.__code__:
-                frame.f_trace, frame = _raise_at_next_line, frame.f_back
-            sys.settrace(lambda *_: None)
-        self._interrupted = True
+            _raise_on_resuming(frames)
         raise Hung
 
 
-def _raise_at_next_line(frame: FrameType, event: str, argument: object) -> Any:
-    if event == "line":
+def _frames_of_the_work(frame: FrameType | None) -> list[FrameType]:
+    frames = []
+    while frame is not None and frame.f_code is not Watchdog.run.__code__:
+        frames.append(frame)
+        frame = frame.f_back
+    return frames
+
+
+def _raise_on_resuming(frames: list[FrameType]) -> None:
+    for frame in frames:
+        frame.f_trace = _raise_at_next_step
+    # Frames that start later, and so all new callbacks, are not traced.
+    sys.settrace(lambda *_: None)
+
+
+def _raise_at_next_step(frame: FrameType, event: str, argument: object) -> Any:
+    if event in ("line", "opcode"):
+        frame.f_trace_opcodes = False
         raise Hung
-    return _raise_at_next_line
+    return _raise_at_next_step
