@@ -1,6 +1,7 @@
 """Looking inside any Python object."""
 
 import contextlib
+import csv
 import enum
 import functools
 import itertools
@@ -14,6 +15,7 @@ from collections import OrderedDict, defaultdict, deque
 from collections.abc import Set
 from decimal import Decimal
 from fractions import Fraction
+from pathlib import Path
 from typing import Any
 
 SCALARS: frozenset[type] = frozenset(
@@ -24,6 +26,7 @@ CONTAINERS = (*EDITABLE, tuple, frozenset)
 DEFINITIONS = (type, types.FunctionType, types.BuiltinFunctionType, types.ModuleType, enum.Enum)
 
 _TRANSPARENT = {*CONTAINERS, OrderedDict, defaultdict, types.SimpleNamespace}
+_LIBRARY_FOLDER_NAMES = ("site-packages", "dist-packages")
 _COPYING_HOOKS = {"__reduce_ex__", "__reduce__", "__getstate__", "__deepcopy__"}
 
 
@@ -143,8 +146,32 @@ def _slots(kind: type) -> dict[str, Any]:
 
 @functools.cache
 def is_installed(path: str) -> bool:
-    """Whether a file or folder belongs to Python or to an installed library."""
+    """Whether a file belongs to Python or to an installed library, however that is reached."""
+    if is_in_this_python(path):
+        return True
+    file = Path(path)
+    return file.is_absolute() and any(
+        folder.name in _LIBRARY_FOLDER_NAMES
+        or file.relative_to(folder).as_posix() in _recorded_files(folder)
+        for folder in file.parents
+    )
+
+
+def is_in_this_python(path: str) -> bool:
+    """Whether a file or folder lies in this interpreter's own library folders."""
     return f"{path}{os.sep}".startswith(_library_folders())
+
+
+@functools.cache
+def _recorded_files(folder: Path) -> frozenset[str]:
+    """Return the files that an installer put in a folder. The user's own may lie beside them."""
+    files: set[str] = set()
+    with contextlib.suppress(OSError):
+        for record in folder.glob("*.dist-info/RECORD"):
+            with contextlib.suppress(OSError, ValueError, csv.Error):
+                rows = csv.reader(record.read_text("utf-8").splitlines())
+                files.update(row[0] for row in rows if row)
+    return frozenset(files)
 
 
 @functools.cache

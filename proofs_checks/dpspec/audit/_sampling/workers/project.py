@@ -15,7 +15,7 @@ from types import ModuleType
 
 import attrs
 
-from dpspec._calling import is_installed
+from dpspec._calling import is_in_this_python, is_installed
 
 
 def project_modules() -> Iterator[tuple[str, ModuleType]]:
@@ -60,7 +60,8 @@ class Project(importlib.abc.MetaPathFinder, importlib.abc.Loader):
                 parent = sys.modules.get(name)
                 if getattr(parent, "__file__", None) is None:
                     sources[name] = _Source(None, b"", _folders(parent) or [])
-        search_path = [entry for entry in map(str, sys.path) if not is_installed(entry)]
+        # A worker has its own Python's libraries, but must be told of any others.
+        search_path = [entry for entry in map(str, sys.path) if not is_in_this_python(entry)]
         return cls(sources, search_path, str(Path.cwd()))
 
     def install(self) -> None:
