@@ -21,7 +21,7 @@ from ._report.wording import FLOAT_BITS_ADVICE, bound_words, percent
 from ._running import check_job, name_of, unseeded
 from ._sampling.batches import members_of
 from ._sampling.executor import Job
-from ._sampling.muting import Heard, muted
+from ._sampling.muting import Heard, muted, unlogged
 from ._sampling.outputs import Flat, flat_of, raised
 from ._sampling.table import SUMMARIES
 
@@ -68,5 +68,6 @@ __all__ = [
     "read_replays",
     "real",
     "supervise",
+    "unlogged",
     "unseeded",
 ]
