@@ -2,6 +2,7 @@ import json
 import pickle
 import textwrap
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -99,6 +100,45 @@ def test_traces_stand_beside_audits_in_the_summary_and_the_files(project, pytest
     assert "rng.laplace(scale=0.8)" in (pytester.path / "p.html").read_text()
     tests = [path.name.split("-")[0] for path in saved(pytester)]
     assert tests == ["test_overspent", "test_uncovered"]
+
+
+WARNED = """
+import warnings
+
+unseeded = np.random.default_rng()
+
+def still(data):
+    warnings.warn("<b>&\\x1b[31m\\ud800")
+    return len(data) + unseeded.laplace(), 7 + unseeded.laplace()
+
+def test_warned(): traced(still)
+def test_plain(): traced(lambda data: len(data) + unseeded.laplace())
+"""
+
+
+@pytest.mark.parametrize("xdist", [False, True])
+def test_a_pass_shows_its_pairs_and_warnings_in_the_summary_and_junit(project, pytester, xdist):
+    options = {"runner": pytester.runpytest_subprocess} if xdist else {}
+    result = project(tracing(WARNED), "--junitxml=j.xml", *["-n1"] * xdist, **options)
+    result.assert_outcomes(passed=2)
+    warned, plain = (trace["pairs"] for trace in result.document["traces"])
+    users = r"UserWarning: <b>&\x1b[31m\ud800"
+    result.stdout.fnmatch_lines(
+        [
+            f"within-claim *test_warned (still): epsilon = 1* ({warned} pair*)",
+            "  warning: * never moved*",
+            f"  warning: {users}",
+            f"within-claim *test_plain *({plain} pair*)",
+        ]
+    )
+    first, second = (
+        [(each.get("name"), each.get("value")) for each in case.iter("property")]
+        for case in ElementTree.parse(pytester.path / "j.xml").iter("testcase")
+    )
+    assert first[:2] == [("dpspec_trace", "still"), ("dpspec_pairs", str(warned))]
+    assert any(name == "dpspec_warning" and "never moved" in text for name, text in first)
+    assert ("dpspec_warning", users) in first
+    assert ("dpspec_pairs", str(plain)) in second
 
 
 def test_only_a_fault_that_was_traced_is_the_known_one(project):

@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from dpspec._reports._cases import cases
 from dpspec._reports._junit import junit
 from dpspec._reports._pages import page
 from dpspec._reports._pair_tables import differing, pair_tables
@@ -44,6 +45,14 @@ def test_junit_tells_a_finding_from_a_trace_that_did_not_run():
     assert "0.14 at release.py:42" in results[1].get("message")
     assert results[2].get("message").startswith("release.py:52: The output differs")
     assert (suite.get("name"), suite.get("timestamp")) == ("dpspec.trace", "2026-12-25T19:30:00")
+
+
+def test_the_message_of_a_pass_has_its_pairs_and_warnings():
+    stored = document(attrs.evolve(WITHIN, warnings=("It never moved.", MARKUP)))
+    [case] = cases(stored)
+    assert case.message.endswith(f"Tried 150 pairs.\nWarning: It never moved.\nWarning: {MARKUP}")
+    [output] = ElementTree.fromstring(junit(stored)).iter("system-out")
+    assert "Warning: <script>alert(1)</script>" in output.text and not len(output)
 
 
 @pytest.mark.parametrize("report", [WITHIN, OVERSPENT, spending(0.1, 0.2)])

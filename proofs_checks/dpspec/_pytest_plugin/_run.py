@@ -95,6 +95,8 @@ class Run:
         from . import _pairs
 
         self._keep(report, _pairs, report.pair if _shows_a_fault(report) else None)
+        if self._item and report.verdict == "within-claim":
+            self._item.user_properties += _properties(report)
 
     def _keep(self, report: "Report | TraceReport", files: ModuleType, witness: object) -> None:
         test, trouble = self._item.nodeid if self._item else "", None
@@ -172,6 +174,17 @@ class Run:
             return all(map(self._is_a_fault, error.exceptions))
         failed_on = getattr(error, "report", None)
         return any(each is failed_on and _shows_a_fault(each) for each in self._reports)
+
+
+def _properties(report: "TraceReport") -> list[tuple[str, object]]:
+    """Return what a pass rests on, for --junitxml. The name tells a test's traces apart."""
+    from dpspec._files import printable
+
+    return [
+        ("dpspec_trace", printable(report.name)),
+        ("dpspec_pairs", report.pairs),
+        *(("dpspec_warning", printable(warning)) for warning in report.warnings),
+    ]
 
 
 def _shows_a_fault(report: "Report | TraceReport") -> bool:

@@ -77,7 +77,7 @@ class Summary:
 
         terminalreporter.section("dpspec")
         for line in [
-            *map(_line, self._listed()),
+            *(line for report in self._listed() for line in _lines(report)),
             *self._troubles,
             *self._weakest(),
             self._totals(),
@@ -88,8 +88,8 @@ class Summary:
         from dpspec._reports import OUTCOMES
 
         verbose = self._config.option.verbose > 0
-        reports = [*self._audits, *self._traces]
-        return [each for each in reports if verbose or OUTCOMES[each["verdict"]] != "passed"]
+        audits = [each for each in self._audits if verbose or OUTCOMES[each["verdict"]] != "passed"]
+        return [*audits, *self._traces]
 
     def _weakest(self) -> list[str]:
         """Say which pass means least. The name breaks ties, as xdist's order is not fixed."""
@@ -123,10 +123,15 @@ def _is_a_trace(report: dict[str, Any]) -> bool:
     return report.get("kind") == "trace-report"
 
 
-def _line(report: dict[str, Any]) -> str:
-    if _is_a_trace(report):
-        from dpspec.trace._internal import Report, gist
+def _lines(report: dict[str, Any]) -> list[str]:
+    lead = f"{report['verdict']:14} {report['name']}"
+    if not _is_a_trace(report):
+        return [f"{lead}: {report['draws']:,} draws in {report['seconds']:.1f} s"]
+    from dpspec.trace._internal import Report, counted, gist
 
-        return f"{report['verdict']:14} {report['name']}: {gist(Report.from_json(report))}"
-    spent = f"{report['draws']:,} draws in {report['seconds']:.1f} s"
-    return f"{report['verdict']:14} {report['name']}: {spent}"
+    trace = Report.from_json(report)
+    if trace.verdict != "within-claim":
+        return [f"{lead}: {gist(trace)}"]
+    # A failure prints its whole report. Of a pass, only this is seen.
+    warnings = [f"  warning: {warning}" for warning in trace.warnings]
+    return [f"{lead}: {gist(trace)} ({counted(trace.pairs, 'pair')})", *warnings]

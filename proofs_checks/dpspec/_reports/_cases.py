@@ -121,9 +121,13 @@ def _audit(report: "Report") -> Case:
 
 
 def _trace(report: "TraceReport") -> Case:
-    from dpspec.trace._internal import gist
+    from dpspec.trace._internal import counted, gist
 
-    if report.verdict in ("within-claim", "overspent"):
+    if report.verdict == "within-claim":
+        measured = f"Measured {gist(report)}. Tried {counted(report.pairs, 'pair')}."
+        warnings = _lines(*(("Warning", warning) for warning in report.warnings))
+        return _case(report, f"Claimed {report.claim}. {measured}\n{warnings}".strip())
+    if report.verdict == "overspent":
         return _case(report, f"Claimed {report.claim}. Measured {gist(report)}.")
     return _case(report, gist(report))
 
