@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dpspec.audit._domains.records import collect
+from dpspec.audit._domains.records import collect, draw_records
 from dpspec.audit._file.reader import read_audits
 from dpspec.audit._file.records import read_records
 from dpspec.audit._options import Options
@@ -22,7 +22,7 @@ SAMPLE = Path(__file__).parents[1] / "formats" / "audit-file-1.toml"
 def tried(description):
     """The records that an audit would use."""
     records = read_records(description, "records")
-    return collect(records.strategy, records.oddities).records
+    return collect(draw_records(records.strategy, 1, math.inf), records.oddities, ()).records
 
 
 def meaning(path):

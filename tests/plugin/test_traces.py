@@ -19,7 +19,7 @@ TRACING = """
 import numpy as np
 from dpspec.trace import assert_traced
 
-rng = np.random.default_rng(0)
+rng = np.random.default_rng()
 
 def counted(data):
     return len(data) + rng.laplace(scale=1)
@@ -54,7 +54,7 @@ def asked(monkeypatch):
 
 
 def test_a_failure_carries_its_report_even_to_another_process():
-    rng, domain = np.random.default_rng(0), pairs([([], [1])])
+    rng, domain = np.random.default_rng(), pairs([([], [1])])
 
     def count(data):
         return len(data) + rng.laplace(scale=1)

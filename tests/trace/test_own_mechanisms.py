@@ -156,11 +156,16 @@ def test_a_fault_is_found(release, kind):
     assert report.findings[0].kind == kind
 
 
-@pytest.mark.parametrize("coins", [Coins(seed=1), TapeCoins(TAPE)], ids=["seed", "tape"])
+@pytest.mark.parametrize("coins", [Coins(), TapeCoins(TAPE)], ids=["system", "tape"])
 def test_coins_that_go_on_from_call_to_call_are_fresh(coins):
     report = traced(lambda x: [NOISE.sample(x, coins), coins.below(1), coins.below(5)])
     assert report.verdict == "within-claim", report
     assert report.epsilon == pytest.approx(math.log(2))
+
+
+def test_coins_with_a_seed_are_not_secret():
+    coins = Coins(seed=1)
+    assert traced(lambda x: NOISE.sample(x, coins)).findings[0].kind == "noise-repeats"
 
 
 def test_the_mechanisms_are_put_back():

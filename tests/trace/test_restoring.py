@@ -12,7 +12,7 @@ import pytest
 
 from tests.trace.tracing import traced
 
-rng = np.random.default_rng(0)
+rng = np.random.default_rng()
 held = rng.laplace
 OWNERS = (np, np.random, np.random.Generator, np.random.RandomState, pd.Series, pd.DataFrame)
 OWNERS += (random, random.Random, random.SystemRandom, sys.modules[__name__])
@@ -25,7 +25,7 @@ def libraries():
 
 
 def release(data):
-    np.random.seed(random.getrandbits(32))
+    np.random.seed([random.getrandbits(32) for _ in range(4)])
     return pd.Series([len(data)]) + float(held()) + np.random.laplace()
 
 

@@ -21,7 +21,7 @@ MECHANISMS = """\
 import os, pathlib, time
 import numpy as np
 
-rng = np.random.default_rng(0)
+rng = np.random.default_rng()
 
 def f(data):
     return len(data) + rng.laplace(scale=1)

@@ -4,6 +4,7 @@ from ._core.claim import PrivacyClaim
 from ._core.errors import CouldNotTest
 from ._domains.base import Chain, Domain, Pair, check_domain, flag, one_of
 from ._domains.constants import Constant
+from ._domains.widened import widened
 from ._file.inputs import Inputs
 from ._file.reader import chosen, read_audits
 from ._file.saved import read_replays
@@ -70,4 +71,5 @@ __all__ = [
     "supervise",
     "unlogged",
     "unseeded",
+    "widened",
 ]

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from random import Random
 from typing import Any
 
-from dpspec.audit._internal import CouldNotTest, Domain, Options, Pair, PrivacyClaim
+from dpspec.audit._internal import CouldNotTest, Domain, Options, Pair, PrivacyClaim, widened
 
 from ._core.accounting import Accountant
 from ._core.calls import Caller, CouldNotTrace, OutOfTime
@@ -38,7 +38,7 @@ class Tracing:
         patience = max(self._seconds, _LEAST_PATIENCE)
         code = OwnCode(mechanism, extract)
         constants = constants_of(code)
-        self.domain = domain.widened(constants.values)
+        self.domain = widened(domain, constants.values)
         self._caller = caller = Caller(mechanism, extract, code, self.domain, patience)
         caller.is_late = self._is_late
         self._measurer = Measurer(caller, Accountant(claim))

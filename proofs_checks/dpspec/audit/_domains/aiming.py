@@ -68,7 +68,7 @@ class _Aimed(Steering):
     def whole(self, site: Site, strategy: st.SearchStrategy[Any]) -> Any:
         from hypothesis.strategies._internal.lazy import unwrap_strategies
 
-        self._strategies[site] = inner = unwrap_strategies(strategy)
+        self._strategies[site] = inner = unwrap_strategies(strategy)  # type: ignore[no-untyped-call]
         # A date takes several choices, each of which bounds the next.
         is_naive = repr(getattr(inner, "tz_strat", st.none())) == repr(st.none())
         if type(inner).__name__ not in ("DateStrategy", "DatetimeStrategy") or not is_naive:

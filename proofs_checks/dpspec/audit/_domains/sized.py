@@ -82,9 +82,7 @@ class Sized(Domain):
     def _size_words(self) -> str:
         return f"{self._least:,} " + ("or more" if self._is_unbounded else f"to {self._most:,}")
 
-    def widened(self, constants: Sequence[Constant]) -> Domain:
-        from .widened import Widened
-
+    def with_constants(self, constants: Sequence[Constant]) -> Domain:
         wide = copy.copy(self)
         for name in list(vars(wide)):
             if isinstance(getattr(type(wide), name, None), cached_property):
@@ -92,7 +90,7 @@ class Sized(Domain):
         # Which records there are must not depend on the machine's speed.
         wide._constants, wide._seconds_of_draws = constants, math.inf
         wide._is_unbounded = not self._has_max_size
-        return Widened(wide)
+        return wide
 
     @property
     @abc.abstractmethod

@@ -205,7 +205,7 @@ class Vectors(Domain):
         proposals = itertools.islice(self._proposals(random), count)
         return (pair for pair in proposals if self.are_neighbours(*pair))
 
-    def widened(self, constants: Sequence[Constant]) -> Domain:
+    def with_constants(self, constants: Sequence[Constant]) -> Domain:
         wide = copy.copy(self)
         levels = (level for c in constants for level in within(self._bottom, self._top, c.value))
         wide._levels = list(dict.fromkeys(levels))

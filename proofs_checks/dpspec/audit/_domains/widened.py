@@ -2,13 +2,14 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from random import Random
 from typing import Any, NamedTuple
 
 from dpspec.audit._sampling.frames import FrameType
 
 from .base import Chain, Domain, Pair
+from .constants import Constant
 from .moves import Moves, cycled
 from .sized import MAX_TRIED_SIZE, Sized
 from .space import Member, Neighbours
@@ -34,7 +35,16 @@ def _keys(pair: Pair, is_interleaved: bool) -> Pair:
     return _Key(pair[0], is_interleaved), _Key(pair[1], is_interleaved)
 
 
-class Widened(Domain):
+def widened(domain: Domain, constants: Sequence[Constant]) -> Domain:
+    """Return the domain for a search whose tries are cheap, with keys of its own.
+
+    It has inputs that hold the constants, and larger ones unless the user gave a `max_size`.
+    """
+    wide = domain.with_constants(constants)
+    return _Widened(wide) if isinstance(wide, Sized) else wide
+
+
+class _Widened(Domain):
     """The usual proposals keep to the usual sizes. Larger ones are made only when asked for."""
 
     def __init__(self, narrow: Sized) -> None:

@@ -1,6 +1,7 @@
 """Data frames from rows. Their dtypes are fixed beforehand, so that no row can show in them."""
 
 import copy
+import functools
 import importlib
 import re
 from collections.abc import Callable, Hashable
@@ -32,6 +33,11 @@ def text_dtype() -> str:
     return str(imported("pandas").Series(["text"]).dtype)
 
 
+@functools.cache
+def _has_text_dtype() -> bool:
+    return text_dtype() != "object"
+
+
 @attrs.frozen
 class Column:
     """`dtype` is pandas's name for it, or polars's with any parameters, as "Datetime[us, UTC]"."""
@@ -61,7 +67,7 @@ class Column:
             return module.Series(self.name, cells, dtype=kind(*parameters))
         if self.categories is not None:
             return module.Categorical(cells, categories=self.categories, ordered=self.ordered)
-        if self.dtype == "object" or (self.dtype == "str" and text_dtype() == "object"):
+        if self.dtype == "object" or (self.dtype == "str" and not _has_text_dtype()):
             # In a series, or pandas would infer another dtype from these very cells.
             return module.Series(np.fromiter(cells, object, len(cells)), dtype=object)
         dtype = module.api.types.pandas_dtype(self.dtype)

@@ -13,7 +13,7 @@ pairs and paths that were tried.
 | Condition | Shown in |
 |---|---|
 | The plan of work was finished, and the worst pair was tried on the rare paths. | `judge` |
-| Real code ran: most calls returned, a value moved, and the output depends on the noise. | `judge` |
+| Real code ran: most calls returned, a value moved, and the noise shows in the output. | `judge` |
 | Both runs take the same steps, to the same output. | `pairs`, `following.run` |
 | The output is all that is returned or raised, with what it holds. | `following.outputs` |
 | Noise has no effect but through its sum, and other draws have one law on both sides. | `pairs` |

@@ -12,7 +12,7 @@ import attrs
 
 from dpspec._calling import Loan, Reach, RecordError
 from dpspec._watchdog import Hung, Watchdog
-from dpspec.audit._internal import CouldNotTest, Domain, Heard, muted
+from dpspec.audit._internal import CouldNotTest, Domain, Heard, muted, unlogged
 
 from .following import Follower
 from .following.outputs import Difference, Output
@@ -82,18 +82,6 @@ class Outcome:
         return is_still and not run.faults and self.differs_from(recorded) is None
 
 
-@contextlib.contextmanager
-def unlogged():
-    import logging
-
-    level = logging.root.manager.disable
-    try:
-        logging.disable()
-        yield
-    finally:
-        logging.disable(level)
-
-
 class Caller:
     def __init__(
         self,
@@ -109,6 +97,7 @@ class Caller:
         """No call starts once it is."""
         self._mechanism, self._extract, self._domain = mechanism, extract, domain
         self._patience = patience
+        self._copier: tuple[list[Any], Callable[[], Any]] | None = None
         self._watchdog, self._follower = Watchdog(), Follower()
         self._known = Reach(mechanism, extract).objects
         self.code = code
@@ -167,7 +156,7 @@ class Caller:
         lent = data if frame is None or frame.holds_objects(data) else []
         try:
             with muted(self.heard), unlogged(), Loan(lent, self._known) as loan:
-                argument = self._domain.argument(loan.fresh() if lent else list(data))
+                argument = self._domain.argument(loan.fresh()) if lent else self._argument(data)
                 work = partial(self._released, argument, watcher)
                 self._watchdog.deadline = time.perf_counter() + self._patience
                 return self._watchdog.run(partial(within, work))  # type: ignore[no-any-return]
@@ -181,6 +170,14 @@ class Caller:
             ) from None
         except SystemExit as error:
             raise CouldNotTrace(f"The mechanism tried to exit: {Failure.of(error)}.") from None
+
+    def _argument(self, data: list[Any]) -> Any:
+        """Return data that needs no loan. It is often asked for again, and a copy is quicker."""
+        if (frame := self._domain.frame) is None:
+            return list(data)
+        if self._copier is None or self._copier[0] is not data:
+            self._copier = data, frame.copier(data)
+        return self._copier[1]()
 
     def _released(self, argument: Any, watcher: Any) -> tuple[Output, Failure | None]:
         try:

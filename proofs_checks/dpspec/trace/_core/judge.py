@@ -93,7 +93,8 @@ class Judge:
         """Measure a pair on a path, and take it into account. None if it lies beyond the floats."""
         if not self._domain.are_neighbours(*keys):
             raise CouldNotTrace("dpspec proposed two datasets that are no neighbours.")
-        measurement = self._measurer.measure(*map(self._domain.data, keys), path)
+        first, second = map(self._domain.data, keys)
+        measurement = self._measurer.measure(first, second, path)
         if measurement.has_left_the_floats and self._domain.is_unusually_large(keys[1]):
             rows = len(measurement.second.data)
             self.tally.out_of_range = min(self.tally.out_of_range or rows, rows)
@@ -116,7 +117,7 @@ class Judge:
         return next(iter(self.leaks.values()), self.worst)
 
     def prefer(self, keys: Pair, path: Path) -> bool:
-        """Examine a simpler trial, and show it from now on if it is as bad. Return whether it is."""
+        """Examine a simpler trial. If it is as bad, show it from now on and return True."""
         trial = self.examine(keys, path)
         for name in list(self.leaks)[:1]:
             if trial is not None and trial.measurement.leak(name) is not None:

@@ -90,7 +90,7 @@ def _seedings(
     callee = value_of(call.func, space)
     given = {at: _is_fixed(node, space, fixed) for at, node in enumerate(call.args)}
     named = {str(each.arg): _is_fixed(each.value, space, fixed) for each in call.keywords}
-    function = getattr(callee, "__init__", None) if is_a(callee, type) else callee
+    function: Any = getattr(callee, "__init__", None) if is_a(callee, type) else callee
     function = getattr(function, "__func__", function)
     if is_a(function, types.FunctionType) and not is_library(function.__module__):
         inner = _parameters(callee, [*given.values()], named)
@@ -105,11 +105,11 @@ def _seedings(
 
 
 def _body(function: types.FunctionType) -> list[Any]:
-    code = function.__code__
-    for node in ast.walk(parsed(text_of(function.__globals__))):
-        if isinstance(node, ast.FunctionDef) and node.name == code.co_name:
-            if min(n.lineno for n in (node, *node.decorator_list)) == code.co_firstlineno:
-                return node.body
+    nodes = ast.walk(parsed(text_of(function.__globals__)))
+    for node in (each for each in nodes if isinstance(each, ast.FunctionDef)):
+        first_line = node.decorator_list[0].lineno if node.decorator_list else node.lineno
+        if first_line == function.__code__.co_firstlineno:
+            return node.body
     return []
 
 

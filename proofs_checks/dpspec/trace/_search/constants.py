@@ -114,9 +114,12 @@ def _plain(value: Any) -> Iterator[Any]:
     elif isinstance(value, datetime.date) and value == value:
         time = value.time() if isinstance(value, datetime.datetime) else datetime.time()
         yield datetime.datetime.combine(value, time)
-    elif isinstance(value, numbers.Real | Decimal) and not isinstance(value, bool):
-        if value == value and abs(value) < _LARGEST_NUMBER:
-            yield int(value) if value == int(value) else float(value)  # type: ignore[call-overload]
+    elif _is_number(value) and value == value and abs(value) < _LARGEST_NUMBER:
+        yield int(value) if value == int(value) else float(value)
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, numbers.Real | Decimal) and not isinstance(value, bool)
 
 
 def _joined_texts(values: list[Constant]) -> list[Constant]:

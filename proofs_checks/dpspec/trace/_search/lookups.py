@@ -1,4 +1,4 @@
-"""The cells of a public table that are worth trying: all of a small one, or those that stand out."""
+"""The cells of a public table to try: all of a small one, or else those that stand out."""
 
 import itertools
 from collections import Counter
@@ -40,10 +40,9 @@ def _columns(value: Any) -> list[list[Any]] | None:
         return [list(value), list(value.values())]
     if is_table or kind is np.ndarray:
         cells = np.asarray(value.to_numpy() if is_table else value)
-        columns = cells.reshape(len(cells), -1).T[:_MOST_COLUMNS] if cells.size else []
-        labels = getattr(value, "index", None) if hasattr(kind, "iloc") else None
-        is_labelled = labels is not None and type(labels).__name__ != "RangeIndex"
-        return [list(each) for each in ([labels] if is_labelled else []) + list(columns)]  # type: ignore[arg-type]
+        columns: Any = cells.reshape(len(cells), -1).T[:_MOST_COLUMNS] if cells.size else []
+        is_labelled = hasattr(kind, "iloc") and type(value.index).__name__ != "RangeIndex"
+        return list(map(list, [*([value.index] if is_labelled else []), *columns]))
     # A set of texts comes in another order in every process.
     rows = sorted(value, key=repr) if is_a(value, (set, frozenset)) else list(value)
     widths = {len(row) if is_a(row, (tuple, list, dict)) else 0 for row in rows}

@@ -20,7 +20,7 @@ from .paths import Paths
 from .work import Work
 
 # A call of w units gets this many pairs, times w to the power below, within the bounds.
-_PAIRS_AT_ONE_UNIT, _POWER = 7400, -0.4
+_PAIRS_AT_ONE_UNIT, _POWER = 14_000, -0.5
 _FEWEST_PAIRS, _MOST_PAIRS = 16, 1000
 # The most that each part may take of them.
 _SHARES = {
@@ -59,8 +59,9 @@ class Search:
         self.random, self._limits = Random(seed), limits
         self._paths = Paths(limits, self.random)
         self._best: Trial | None = None
+        """The highest trial of the usual sizes."""
         self._finds: list[Trial] = []
-        """The trials that reached a new line."""
+        """The trials that reached a new line, and the larger ones that are higher."""
         self._work = Work(0, 1, 0)
         self._for_rows = math.inf
         self._risen_at = self._leaked_at = 0
@@ -198,7 +199,8 @@ class Search:
         path, accountant = self._path(), self._measurer.accountant
 
         def distance(keys: Pair) -> float | None:
-            far = self._measurer.far_apart(*map(self._domain.data, keys), path)
+            first, second = map(self._domain.data, keys)
+            far = self._measurer.far_apart(first, second, path)
             if far.has_left_the_floats and self._domain.is_unusually_large(keys[1]):
                 return None
             return math.inf if far.leaks else accountant.spread(far.costs)
@@ -217,11 +219,10 @@ class Search:
             raise _Settled
         if (trial := judge.examine(keys, path)) is None or trial.measurement.leaks:
             return
-        if len(lines.seen) > seen and best is not None:
+        is_higher = best is None or trial.loss > best.loss * (1 + _RISE)
+        is_large = best is not None and self._domain.is_unusually_large(keys[1])
+        if (is_higher and is_large) or (len(lines.seen) > seen and best is not None):
             self._finds.append(trial)
-        if best is None or trial.loss > best.loss * (1 + _RISE):
-            self._best, self._risen_at = trial, judge.tally.pairs
-        elif trial.loss >= best.loss * (1 - ROUNDING) and not self._domain.is_unusually_large(
-            keys[1]
-        ):
+        if not is_large and (best is None or trial.loss >= best.loss * (1 - ROUNDING)):
             self._best = trial
+            self._risen_at = judge.tally.pairs if is_higher else self._risen_at

@@ -19,8 +19,8 @@ from dpspec.trace._core.following.script import Script
 from dpspec.trace._core.following.sites import is_watched
 
 _NUMBERS_A_UNIT, _BYTES_A_UNIT = 12, 200
-# What the trace itself spends on each row, and more on each cell of a frame.
-_UNITS_A_ROW, _UNITS_A_CELL = 0.5, 1
+# What the trace itself spends on each call and each row, and more on a frame's columns and cells.
+_UNITS_A_CALL, _UNITS_A_ROW, _UNITS_A_COLUMN, _UNITS_A_CELL = 250, 0.5, 150, 1
 # Growth is measured up to this size, each time at so many times the last.
 _LARGEST_PROBE, _GROWTH = 400, 4
 _LEAST_PROBE = 24
@@ -81,7 +81,8 @@ class Work:
     def of(cls, caller: Caller, data: list[Any], cells: int) -> "Work":
         """Return the work on small data, which is all that is known until `with_growth`."""
         linear = _UNITS_A_ROW + _UNITS_A_CELL * cells
-        return cls(len(data), _rounded(_units(caller, data) + linear * len(data)), linear)
+        own = _UNITS_A_CALL + _UNITS_A_COLUMN * cells + linear * len(data)
+        return cls(len(data), _rounded(_units(caller, data) + own), linear)
 
     def with_growth(
         self, caller: Caller, data_of: Callable[[int], list[Any]], most: float

@@ -10,10 +10,11 @@ from dpspec._calling import is_installed
 from dpspec.trace._core.calls import CouldNotTrace, OutOfTime
 from dpspec.trace._core.following.run import Run
 from dpspec.trace._core.following.sites import Site, is_watched
+from dpspec.trace._core.kinds import FindingKind
 from dpspec.trace._core.measurement import Leak, Measurement
 from dpspec.trace._core.pairs import Measurer
 from dpspec.trace._locating import History, way_to_output, way_to_step
-from dpspec.trace._report.report import Finding, FindingKind, Place
+from dpspec.trace._report.report import Finding, Place
 
 from . import training
 from .places import NOWHERE, OwnLines, place, stack
@@ -76,7 +77,7 @@ _AT_A_STEP: dict[FindingKind, tuple[Any, str, str]] = {
 _STALE = {
     "fixed": "is the same on every run: its generator has a fixed seed",
     "repeated": "repeats within a run: two generators start from the same seed",
-    "short": "can be guessed: its generator has a seed that is fixed, or short enough to search for",
+    "short": "can be guessed: its generator's seed is fixed, or short enough to search for",
     "clock": "can be guessed: its generator is seeded with the time",
     "published": "can be drawn again: its generator's seed is in the output",
 }
@@ -125,8 +126,8 @@ class Findings:
             other = second.failure if first.failure else None
             return _finding(
                 leak.kind,
-                f"It raises {failure.message} on one dataset and {other.message if other else 'not'} "
-                "on its neighbour, which tells them apart.",
+                f"It raises {failure.message} on one dataset and "
+                f"{other.message if other else 'not'} on its neighbour, which tells them apart.",
                 "Keep the data out of the error."
                 if other
                 else "Handle that input without raising: drop it, clip it or give it a default.",

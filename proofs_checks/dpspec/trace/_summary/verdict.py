@@ -27,7 +27,7 @@ def summary(
     """
     tally, verdict = judge.tally, judge.verdict
     lines = OwnLines([*tally.steps, *_sites_of_leaks(judge)])
-    fields = {"verdict": verdict, "pairs": tally.pairs, "largest": tally.largest}
+    fields: dict[str, Any] = {"verdict": verdict, "pairs": tally.pairs, "largest": tally.largest}
     if verdict == "uncovered":
         return fields | _uncovered(judge, measurer, claim, lines)
     if verdict == "could-not-trace" or judge.worst is None:

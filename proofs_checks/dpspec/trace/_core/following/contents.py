@@ -152,8 +152,10 @@ class Reader:
             yield "[:]", repr((flat.parts, flat.places, [digest(a.tobytes()) for a in flat.arrays]))
         if hasattr(kind, "dtype"):
             yield ".dtype", str(value.dtype)
+        elif hasattr(kind, "dtypes"):
+            yield ".dtypes", list(map(str, value.dtypes))
         if hasattr(kind, "iloc"):
-            yield ".axes", repr([list(axis.names) for axis in value.axes])
+            yield ".axes", [(*axis.names, str(axis.dtype)) for axis in value.axes]
             yield ".attrs", value.attrs or None
             own = vars(value).items()
             yield from ((f".{n}", part) for n, part in own if n[0] != "_" and not hasattr(kind, n))

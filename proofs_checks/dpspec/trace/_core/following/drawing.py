@@ -163,7 +163,7 @@ class _Forced(random.Random):
 
     def _index(self, count: int) -> int | None:
         path, self.path = self.path, None
-        return path and path.forced_index(count)
+        return path.forced_index(count) if path else None
 
     def random(self) -> float:
         path, self.path = self.path, None
@@ -174,7 +174,7 @@ class _Forced(random.Random):
 
     def _randbelow(self, n: int) -> int:
         index = self._index(n)
-        return super()._randbelow(n) if index is None else index  # type: ignore[misc,no-any-return]
+        return super()._randbelow(n) if index is None else index  # type: ignore[misc]
 
 
 class _StandIns:
