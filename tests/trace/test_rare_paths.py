@@ -109,3 +109,59 @@ def test_a_type_or_a_name_that_depends_on_the_data_is_uncovered(mechanism):
 def test_the_same_counts_pass_with_a_fixed_type():
     report = traced(lambda d: counts_with_gaps(d).astype(int))
     assert (report.verdict, report.epsilon) == ("within-claim", pytest.approx(math.log(2)))
+
+
+RARE_EVENTS = {
+    "a coin": lambda: rng.binomial(1, 1e-6),
+    "a weighted choice": lambda: rng.choice(3, p=[0.5, 1e-6, 0.5 - 1e-6]) == 1,
+    "Python's weighted choice": lambda: random.choices("ab", [1, 1e-6]) == ["b"],
+    "a multinomial": lambda: rng.multinomial(5, [1 - 1e-6, 1e-6])[1],
+    "the least integer": lambda: rng.integers(10**6) == 0,
+    "the greatest integer": lambda: np.random.randint(5, 10**6) == 10**6 - 1,
+    "a magic integer": lambda: rng.integers(10**6) == 777,
+    "Python's integer": lambda: random.randint(1, 10**6) == 1,
+    "a member": lambda: random.choice(range(10**6)) == 0,
+    "numpy's member": lambda: rng.choice(10**6) == 0,
+    "a Poisson count": lambda: rng.poisson(1e-6),
+    "many trials": lambda: rng.binomial(3, 1e-6),
+    "noise that is not added": lambda: rng.normal() > 5,
+    "a transformed uniform": lambda: -math.log(rng.random()) > 20,
+}
+
+
+@pytest.mark.parametrize("name", RARE_EVENTS)
+def test_a_rare_outcome_of_any_draw_is_forced(name):
+    event = RARE_EVENTS[name]
+    leaking = traced(lambda data: (len(data) + rng.laplace(), len(data) if event() else None))
+    assert leaking.verdict == "uncovered"
+    assert traced(lambda data: (len(data) + rng.laplace(), event())).verdict == "within-claim"
+
+
+@pytest.mark.parametrize(
+    "leak",
+    [
+        lambda d: np.argmax(np.array([len(d), 2.5]) + rng.gumbel(scale=1e4, size=2)),
+        lambda d: len(d) - 2.5 > rng.laplace(scale=1e4),
+        lambda d: len(d) - 2.5 + 1e2 * math.tan(math.pi * (rng.random() - 0.5)) > 0,
+        lambda d: random.randrange(10**12 + len(d)) > 10**12 // 2,
+    ],
+)
+def test_noise_that_is_not_followed_hides_nothing(leak):
+    assert traced(lambda data: (leak(data), len(data) + rng.laplace())).verdict == "uncovered"
+
+
+def test_noise_that_is_never_near_zero_is_uncovered():
+    def release(data):
+        while abs(noise := rng.laplace(scale=500)) < 0.005:
+            pass
+        return sum(data) + noise
+
+    assert traced(release).findings[0].kind == "noise-reused"
+
+
+def test_a_noisy_sum_is_put_at_the_codes_own_constants():
+    def release(data):
+        count = len(data) + rng.laplace()
+        return sum(data) if 5000 < count < 5001 else count
+
+    assert traced(release).verdict == "uncovered"

@@ -5,6 +5,8 @@ import logging
 import pickle
 import random
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -29,7 +31,13 @@ def release(data):
     return pd.Series([len(data)]) + float(held()) + np.random.laplace()
 
 
-def test_the_libraries_are_patched_only_during_a_trace():
+@pytest.fixture
+def alone(monkeypatch):
+    """Earlier tests may have left idle threads."""
+    monkeypatch.setattr(threading, "enumerate", list)
+
+
+def test_the_libraries_are_patched_only_during_a_trace(alone):
     release([])
     before, during = libraries(), []
     assert traced(lambda data: during.append(libraries()) or release(data)).epsilon < 1.001
@@ -38,7 +46,7 @@ def test_the_libraries_are_patched_only_during_a_trace():
 
 @pytest.mark.parametrize("error", [KeyboardInterrupt, SystemExit, MemoryError])
 @pytest.mark.parametrize("at_call", [0, 1, 7])
-def test_they_are_put_back_after_an_interruption(error, at_call):
+def test_they_are_put_back_after_an_interruption(alone, error, at_call):
     calls = itertools.count()
 
     def interrupted(data):
@@ -54,3 +62,24 @@ def test_they_are_put_back_after_an_interruption(error, at_call):
     assert report.interrupted == (error is KeyboardInterrupt)
     assert libraries() == before
     assert type(rng.laplace()) is type(random.gauss()) is float
+
+
+def test_another_threads_noise_does_not_come_again():
+    drawn = []
+
+    def draw():
+        drawn.extend([np.random.laplace(), random.random()])
+
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(draw).result()
+        traced(lambda data: (pool.submit(draw).result(), len(data) + rng.laplace()))
+        for _ in range(10):
+            pool.submit(draw).result()
+    assert len(set(drawn)) == len(drawn) > 100
+
+
+def test_a_seed_that_the_mechanism_sets_is_not_left_for_another_thread():
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(int).result()
+        traced(lambda data: (np.random.seed(7), len(data) + rng.laplace()))
+        assert pool.submit(np.random.random).result() != np.random.RandomState(7).random()

@@ -1,0 +1,186 @@
+"""The search reads the code: its constants as values and sizes, and the lines that it misses."""
+
+import dataclasses
+import datetime
+import functools
+import itertools
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import strategies as st
+
+from dpspec.audit import datasets, people, tables, vectors
+from dpspec.audit._internal import Constant, widened
+from tests.trace.tracing import searched, traced
+
+rng = np.random.default_rng()
+CODES = [f"c{number}" for number in range(3000)]
+WEIGHTS = dict.fromkeys(range(5000), 1) | {3141: 2}
+UNKNOWN = 77_777
+
+
+def added(strategy, **sizes):
+    return datasets(strategy, relation="add-remove", **sizes)
+
+
+def doubling(is_doubled):
+    return lambda rows: sum(1 + bool(is_doubled(row)) for row in rows) + rng.laplace()
+
+
+@dataclasses.dataclass
+class Settings:
+    sentinel: int
+
+    def matches(self, value):
+        return value == self.sentinel
+
+
+WIDE = st.integers(0, 10**7)
+MAGIC = {
+    "a literal": (WIDE, lambda x: x == 123_457),
+    "a global": (WIDE, lambda x: x == UNKNOWN),
+    "an attribute": (WIDE, Settings(654_321).matches),
+    "a partial": (WIDE, functools.partial(lambda wanted, x: x == wanted, 424_243)),
+    "a narrow band": (st.floats(0, 1e6), lambda x: 5123.5 < x < 5123.6),
+    "a lookup": (st.integers(0, 4999), lambda x: WEIGHTS[x] > 1),
+    "one of many": (st.sampled_from(CODES), lambda x: x == "c1234"),
+    "two words": (st.text(), lambda x: "fever" in x and "rash" in x),
+    "a date": (st.dates(), lambda x: x == datetime.date(2031, 7, 19)),
+    "a date in text": (st.datetimes(), lambda x: x.date().isoformat() == "2031-07-19"),
+    "two fields": (st.tuples(WIDE, st.none() | WIDE), lambda x: x[0] == 1801 and x[1] == 707),
+}
+
+
+@pytest.mark.parametrize("name", MAGIC)
+def test_the_codes_constants_are_tried_as_values(name):
+    strategy, is_doubled = MAGIC[name]
+    report = searched(doubling(is_doubled), added(strategy, max_size=2))
+    assert (report.verdict, report.epsilon) == ("overspent", pytest.approx(2))
+    again = searched(doubling(is_doubled), added(strategy, max_size=2), witnesses=[report.pair])
+    assert again.verdict == "overspent"
+
+
+@pytest.mark.parametrize(
+    "strategy", [st.integers(0, 100), WIDE.filter(lambda x: x % 2 == 0), WIDE.map(lambda x: -x)]
+)
+def test_a_constant_that_the_strategy_cannot_give_is_not_tried(strategy):
+    report = searched(doubling(lambda x: x == UNKNOWN), added(strategy, max_size=2))
+    assert report.verdict == "within-claim"
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"age": WIDE, "zip": WIDE, "job": WIDE},
+        pd.DataFrame({"age": [0, 10**7], "zip": [0, 10**7], "job": [0, 10**7]}),
+    ],
+    ids=["strategies", "sample"],
+)
+def test_constants_are_tried_together_in_a_table(columns):
+    def release(table):
+        twice = (table.age == 1801) & (table["zip"] == 10463) & (table.job > 70) & (table.job < 72)
+        return len(table) + twice.sum() + rng.laplace()
+
+    report = searched(release, tables(columns, relation="add-remove", max_size=2))
+    assert report.pair == ([], [{"age": 1801, "zip": 10463, "job": 71}])
+
+
+def test_constants_are_tried_as_the_levels_of_a_vector():
+    report = searched(
+        lambda v: (v[0] + rng.laplace()) * (1 + (v[0] == 4321)), vectors(length=1, high=10**6)
+    )
+    assert report.verdict == "uncovered"
+
+
+SIZES = {
+    "a branch": lambda d: len(d) + rng.laplace(scale=1 if len(d) > 1000 else 2),
+    "a far branch": lambda d: len(d) + rng.laplace(scale=1 if len(d) > 30_000 else 2),
+    "one size": lambda d: len(d) + rng.laplace(scale=1 if len(d) == 333 else 2),
+    "a computed limit": lambda d: len(d) + rng.laplace(scale=1 if len(d) ** 0.5 > 35 else 2),
+    "a cut": lambda d: np.bincount(d[:500] or [0], minlength=2) + rng.laplace(size=2),
+    "a byte": lambda d: int(np.ones(len(d)).sum().astype(int).astype("i1")) + rng.laplace(),
+    "two bytes": lambda d: int(np.ones(len(d), np.int16).sum(dtype=np.int16)) + rng.laplace(),
+}
+
+
+@pytest.mark.parametrize("name", SIZES)
+def test_large_datasets_are_tried_unless_the_user_sets_a_size(name):
+    bits = st.integers(0, 1)
+    assert searched(SIZES[name], added(bits, min_size=1)).verdict in ("overspent", "uncovered")
+    small = searched(SIZES[name], added(bits, min_size=1, max_size=20))
+    assert (small.verdict, small.largest) == ("within-claim", 20)
+
+
+def test_code_that_is_quadratic_gets_smaller_datasets_and_the_report_says_so():
+    def release(data):
+        np.subtract.outer(data, data)
+        return min(len(data), 150_000) + rng.laplace()
+
+    report = searched(release, added(st.floats(0, 1)))
+    assert report.verdict == "within-claim" and 256 < report.largest < 3000
+    assert "mentions 150,000" in report.not_covered[-1]
+
+
+def test_an_exponential_that_overflows_on_large_data_is_a_warning():
+    def release(data):
+        weights = np.exp(np.array([len(data), 0]) / 2)
+        return rng.choice(2, p=weights / weights.sum())
+
+    report = searched(release, added(st.booleans()))
+    assert report.verdict == "within-claim" and "too large" in report.warnings[0]
+    assert searched(release, added(st.booleans(), max_size=2000)).verdict == "uncovered"
+
+
+PEOPLE = {
+    "people": (people(st.booleans(), max_records=3), lambda rows: [row[0] for row in rows]),
+    "tables": (tables({"x": st.booleans()}, person="id", max_rows_per_person=3), lambda t: t.id),
+}
+
+
+@pytest.mark.parametrize("name", PEOPLE)
+def test_the_rows_of_different_people_are_interleaved(name):
+    domain, owners = PEOPLE[name]
+    report = searched(lambda d: len(list(itertools.groupby(owners(d)))) + rng.laplace(), domain)
+    assert report.verdict == "overspent"
+    wide = widened(domain, [Constant(1)])
+    assert wide.are_neighbours(*map(wide.key_of, report.pair))
+    assert searched(lambda d: len(set(owners(d))) + rng.laplace(), domain).verdict == "within-claim"
+
+
+def with_a_branch(data):
+    if hash(tuple(data)) == 0:
+        return "never"
+    return len(data) + rng.laplace()
+
+
+def test_a_pass_names_the_lines_that_never_ran():
+    [warning] = traced(with_a_branch).warnings
+    assert f':{with_a_branch.__code__.co_firstlineno + 2} `return "never"`.' in warning
+    assert not traced(lambda data: len(data) + rng.laplace()).warnings
+
+
+def test_another_tracer_still_sees_every_line_and_is_put_back():
+    seen = set()
+
+    def release(data):
+        if len(data) < 3:
+            size = len(data)
+            return add(size)
+        return add(len(data))
+
+    def tracer(frame, event, _):
+        if frame.f_code is release.__code__:
+            seen.add(frame.f_lineno - release.__code__.co_firstlineno)
+            return tracer
+        return None
+
+    add, outer = (lambda size: size + rng.laplace()), sys.gettrace()
+    sys.settrace(tracer)
+    try:
+        traced(release)
+        assert sys.gettrace() is tracer
+    finally:
+        sys.settrace(outer)
+    assert seen == {0, 1, 2, 3, 4}
