@@ -22,7 +22,7 @@ SAMPLE = Path(__file__).parents[1] / "formats" / "audit-file-1.toml"
 def tried(description):
     """The records that an audit would use."""
     records = read_records(description, "records")
-    return collect(draw_records(records.strategy, 1, math.inf), records.oddities, ()).records
+    return collect(draw_records(records.strategy, 1, math.inf), records.oddities).records
 
 
 def meaning(path):

@@ -40,7 +40,7 @@ def test_a_slow_machine_tries_the_same_pairs_as_a_fast_one(monkeypatch):
     assert tried == on_the_fast and slow.seconds > 1000
 
 
-@pytest.mark.parametrize("share", [0.01, 0.5, 0.99])
+@pytest.mark.parametrize("share", [0.1, 0.5, 0.99])
 def test_a_plan_that_is_cut_short_is_no_pass(monkeypatch, share):
     calls, call = [0], Caller.call
 
@@ -59,9 +59,16 @@ def test_a_plan_that_is_cut_short_is_no_pass(monkeypatch, share):
 
 def mostly_raising(data):
     noisy = count(data)
-    if noisy > -2:
-        raise RuntimeError("no such column")
-    return noisy
+    return {}["no such column"] if noisy > -2 else noisy
+
+
+def test_an_error_that_is_raised_on_a_noisy_test_is_an_answer():
+    def release(data):
+        if (noisy := count(data)) < 25:
+            raise ValueError("too few rows")
+        return noisy
+
+    assert traced(release).verdict == "within-claim"
 
 
 @pytest.mark.parametrize(
@@ -69,7 +76,7 @@ def mostly_raising(data):
     [
         (lambda data: "report.csv", "No noisy value moved"),
         (lambda data: count([]), "No noisy value moved"),
-        (lambda data: count(data) and None, "never depended"),
+        (lambda data: [count(data), None][1], "never depended"),
         (lambda data: (count(data), rng.random())[1], "never depended"),
         (mostly_raising, "both calls raised"),
     ],

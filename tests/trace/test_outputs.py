@@ -80,8 +80,13 @@ def test_what_an_output_carries_is_released(name):
 
 
 def test_a_logger_a_lock_and_a_generator_hold_no_data():
-    tools = logging.getLogger("report"), threading.Lock(), rng
+    tools = logging.getLogger("report"), threading.Lock(), np.random.default_rng()
     assert traced(lambda data: attached(len(data) + rng.laplace(), tools)).verdict == "within-claim"
+
+
+def test_the_noises_own_generator_gives_it_away():
+    report = traced(lambda data: attached(len(data) + rng.laplace(), rng))
+    assert report.findings[0].kind == "noise-repeats"
 
 
 def test_what_cannot_be_looked_into_is_no_pass():
@@ -89,7 +94,7 @@ def test_what_cannot_be_looked_into_is_no_pass():
     assert report.verdict == "could-not-trace" and "output.held" in report.cause
 
 
-@pytest.mark.parametrize("name_of", [str, lambda path: path])
+@pytest.mark.parametrize("name_of", [str, lambda path: path, lambda path: str(path.parent)])
 @pytest.mark.parametrize(("is_raw", "verdict"), [(True, "uncovered"), (False, "within-claim")])
 def test_a_file_that_the_output_names_is_released(tmp_path, name_of, is_raw, verdict):
     def release(data):
@@ -159,6 +164,15 @@ def test_a_declared_step_may_read_the_data_only_through_its_input(mechanism):
 )
 def test_a_declared_step_is_not_blamed_for_what_it_does_not_read(mechanism):
     assert traced(mechanism).verdict == "within-claim"
+
+
+def test_a_declared_step_may_keep_its_own_accounts():
+    @step(epsilon=1)
+    def counted(value):
+        SHARED["spent"] = SHARED.get("spent", 0) + 1
+        return value + rng.laplace()
+
+    assert traced(lambda data: counted(len(data))).verdict == "within-claim"
 
 
 def test_a_declared_step_that_reads_a_database_is_no_pass():

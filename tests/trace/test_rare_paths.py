@@ -142,6 +142,8 @@ def test_a_rare_outcome_of_any_draw_is_forced(name):
     [
         lambda d: np.argmax(np.array([len(d), 2.5]) + rng.gumbel(scale=1e4, size=2)),
         lambda d: len(d) - 2.5 > rng.laplace(scale=1e4),
+        lambda d: len(d) * 1e-3 + 99 > rng.laplace(),
+        lambda d: rng.integers(len(d) * 10**5) == 0,
         lambda d: len(d) - 2.5 + 1e2 * math.tan(math.pi * (rng.random() - 0.5)) > 0,
         lambda d: random.randrange(10**12 + len(d)) > 10**12 // 2,
     ],
@@ -157,6 +159,31 @@ def test_noise_that_is_never_near_zero_is_uncovered():
         return sum(data) + noise
 
     assert traced(release).findings[0].kind == "noise-reused"
+
+
+def test_a_bound_that_is_far_away_is_reached():
+    assert traced(lambda d: min(sum(d) + rng.laplace(), 170 * len(d))).verdict == "uncovered"
+
+
+@pytest.mark.parametrize(
+    "noisy", [lambda n: n + rng.normal(0, 9), step(mu=0.1)(lambda n: n + rng.normal(0, 10))]
+)
+def test_a_line_behind_a_gaussian_or_a_declared_step_is_reached(noisy):
+    def release(data):
+        count = noisy(len(data))
+        if count > 10**7:
+            return len(data)
+        return count
+
+    assert traced(release, mu=1).verdict == "uncovered"
+
+
+def test_a_noisy_count_that_sets_the_work_is_kept_small():
+    def release(data):
+        count = min(len(data) + rng.laplace(), 10**9)
+        return ["row" for _ in range(round(count))]
+
+    assert traced(release).verdict == "within-claim"
 
 
 def test_a_noisy_sum_is_put_at_the_codes_own_constants():

@@ -4,6 +4,7 @@ import dataclasses
 import datetime
 import functools
 import itertools
+import re
 import sys
 
 import numpy as np
@@ -47,6 +48,8 @@ MAGIC = {
     "a lookup": (st.integers(0, 4999), lambda x: WEIGHTS[x] > 1),
     "one of many": (st.sampled_from(CODES), lambda x: x == "c1234"),
     "two words": (st.text(), lambda x: "fever" in x and "rash" in x),
+    "a pattern": (st.text(), lambda x: re.search(r"\d{3}-\d{4}", x)),
+    "a length": (st.text(), lambda x: len(x) > 700),
     "a date": (st.dates(), lambda x: x == datetime.date(2031, 7, 19)),
     "a date in text": (st.datetimes(), lambda x: x.date().isoformat() == "2031-07-19"),
     "two fields": (st.tuples(WIDE, st.none() | WIDE), lambda x: x[0] == 1801 and x[1] == 707),
@@ -100,6 +103,7 @@ SIZES = {
     "one size": lambda d: len(d) + rng.laplace(scale=1 if len(d) == 333 else 2),
     "a computed limit": lambda d: len(d) + rng.laplace(scale=1 if len(d) ** 0.5 > 35 else 2),
     "a cut": lambda d: np.bincount(d[:500] or [0], minlength=2) + rng.laplace(size=2),
+    "four bytes": lambda d: int(np.full(len(d), 7**7, "i4").sum(dtype="i4")) + rng.laplace(0, 7**7),
     "a byte": lambda d: int(np.ones(len(d)).sum().astype(int).astype("i1")) + rng.laplace(),
     "two bytes": lambda d: int(np.ones(len(d), np.int16).sum(dtype=np.int16)) + rng.laplace(),
 }
@@ -113,6 +117,16 @@ def test_large_datasets_are_tried_unless_the_user_sets_a_size(name):
     assert (small.verdict, small.largest) == ("within-claim", 20)
 
 
+@pytest.mark.parametrize("keys", [st.integers(1, 10**6), st.text()], ids=["numbers", "texts"])
+def test_more_keys_are_tried_than_the_code_allows_for(keys):
+    def release(shops):
+        return len(shops) + rng.laplace(scale=1 if len(set(shops)) > 900 else 2)
+
+    assert searched(release, added(keys)).verdict == "uncovered"
+    table = tables({"shop": keys}, relation="add-remove")
+    assert searched(lambda rows: release(rows.shop), table).verdict == "uncovered"
+
+
 def test_code_that_is_quadratic_gets_smaller_datasets_and_the_report_says_so():
     def release(data):
         np.subtract.outer(data, data)
@@ -121,6 +135,13 @@ def test_code_that_is_quadratic_gets_smaller_datasets_and_the_report_says_so():
     report = searched(release, added(st.floats(0, 1)))
     assert report.verdict == "within-claim" and 256 < report.largest < 3000
     assert "mentions 150,000" in report.not_covered[-1]
+
+
+def test_rounding_in_a_long_sum_of_single_floats_is_no_excess():
+    def release(data):
+        return float(np.full(len(data), 0.3, np.float32).sum()) + rng.laplace(scale=0.30001)
+
+    assert searched(release, added(st.booleans())).verdict == "within-claim"
 
 
 def test_an_exponential_that_overflows_on_large_data_is_a_warning():

@@ -3,12 +3,13 @@
 import random
 import secrets
 import time
+import uuid
 
 import numpy as np
 import pytest
 
 from dpspec.trace._core import mersenne
-from tests.trace.tracing import imported, source_at, traced
+from tests.trace.tracing import imported, traced
 
 HEAD = "import hashlib, os, random, secrets, time\nimport numpy as np\n"
 LONG = 0x8C3C010CB4754C905776BDAC5EE7501F
@@ -16,6 +17,20 @@ HELPER = "def set_seed(seed=None):\n    if seed is not None:\n        np.random.
 HOLDER = (
     "class Holder:\n    def __init__(self, seed=None):\n        self.rng = random.Random(seed)\n"
 )
+BY_NAME = """
+import functools
+@functools.cache
+def rng_for(job):
+    return np.random.default_rng(int(hashlib.sha256(job.encode()).hexdigest(), 16))
+"""
+LAZY = """
+IS_SEEDED = False
+def seed_once():
+    global IS_SEEDED
+    if not IS_SEEDED:
+        np.random.seed(0)
+        IS_SEEDED = True
+"""
 NUMPY, GLOBAL, PYTHON = "rng.laplace()", "np.random.laplace()", "rng.gauss(0, 9)"
 MD5 = "int(hashlib.md5(b'report').hexdigest(), 16)"
 
@@ -42,6 +57,14 @@ def module(setup, noise):
         ("rng = np.random.default_rng(time.time_ns())", NUMPY),
         ("rng = np.random.default_rng(secrets.randbits(32))", NUMPY),
         ("rng = np.random.RandomState(0)", NUMPY),
+        (
+            "rng = np.random.default_rng()\nrng.bit_generator.state = np.random.PCG64(1).state",
+            NUMPY,
+        ),
+        (BY_NAME, "rng_for('report').laplace()"),
+        (LAZY, "(seed_once() or np.random.laplace())"),
+        ("np.random.seed(secrets.randbits(32))", GLOBAL),
+        ("SETTINGS = {'seed': 3}\nnp.random.seed(SETTINGS['seed'])", GLOBAL),
         ("np.random.seed(0)", GLOBAL),
         (f"{HELPER}set_seed(3)", GLOBAL),
         ("import settings", GLOBAL),
@@ -60,7 +83,7 @@ def test_a_generator_that_is_seeded_on_import_is_not_secret(setup, noise):
 
 def test_the_line_that_seeds_is_named():
     with imported(module("np.random.seed(0)", GLOBAL)) as pipeline:
-        assert source_at(traced(pipeline.release).findings[0]) == "np.random.seed(0)\n"
+        assert traced(pipeline.release).findings[0].way[0].source == "np.random.seed(0)"
 
 
 @pytest.mark.parametrize(
@@ -69,6 +92,9 @@ def test_the_line_that_seeds_is_named():
         ("rng = np.random.default_rng(secrets.randbits(128))", NUMPY),
         ("SEED = int.from_bytes(os.urandom(16))\nrng = np.random.default_rng(SEED)", NUMPY),
         ("SEED = os.environ.get('NO_SUCH_SEED')\nrng = np.random.default_rng(SEED)", NUMPY),
+        ("SETTINGS = {'seed': None}\nnp.random.seed(SETTINGS['seed'])", GLOBAL),
+        ("def seed():\n    return None\nrng = np.random.default_rng(seed())", NUMPY),
+        ("rng = np.random.default_rng(secrets.randbits(64))", NUMPY),
         ("rng = np.random.RandomState()", NUMPY),
         ("rng = np.random.Generator(np.random.PCG64())", NUMPY),
         ("rng, weights = np.random.default_rng(), np.random.default_rng(0)", NUMPY),
@@ -99,6 +125,11 @@ def published(data):
     return f"seed {seed}", len(data) + np.random.default_rng(seed).normal(0, 9)
 
 
+def by_run_id(data):
+    run = uuid.UUID(int=secrets.randbits(128))
+    return {"run": str(run), "count": len(data) + np.random.default_rng(run.int).normal(0, 9)}
+
+
 def from_a_parent(parent):
     return lambda d: len(d) + np.random.default_rng(parent.integers(2**63)).normal(0, 9)
 
@@ -113,6 +144,7 @@ def from_a_parent(parent):
         (lambda d: len(d) + random.Random(random.getrandbits(32)).gauss(0, 9), "short"),
         (lambda d: len(d) + np.random.default_rng(time.time_ns()).normal(0, 9), "the time"),
         (published, "in the output"),
+        (by_run_id, "in the output"),
         (from_a_parent(np.random.default_rng(1)), "fixed"),
     ],
 )

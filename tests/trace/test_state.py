@@ -71,13 +71,24 @@ def bound(data):
 """,
 }
 OTHERS = {
-    "a default": "def bound(data, kept=[]):\n    kept += [{fitted}][len(kept):]\n    return kept[0]",
+    "a default": """
+def bound(data, kept=[]):
+    kept += [{fitted}][len(kept):]
+    return kept[0]
+""",
     "an array": """
 import numpy
 HIGH = numpy.zeros(1)
 def bound(data):
     HIGH[:] = HIGH[0] or {fitted}
     return HIGH[0]
+""",
+    "a series": """
+import pandas
+HIGH = pandas.Series({{"cost": 0.0}})
+def bound(data):
+    HIGH["cost"] = HIGH["cost"] or {fitted}
+    return HIGH["cost"]
 """,
     "a running maximum": """
 HIGH = 1.0

@@ -4,7 +4,7 @@ from ._core.claim import PrivacyClaim
 from ._core.errors import CouldNotTest
 from ._domains.base import Chain, Domain, Pair, check_domain, flag, one_of
 from ._domains.constants import Constant
-from ._domains.widened import widened
+from ._domains.widened import matching_text, widened
 from ._file.inputs import Inputs
 from ._file.reader import chosen, read_audits
 from ._file.saved import read_replays
@@ -56,6 +56,7 @@ __all__ = [
     "flag",
     "flat_of",
     "identity",
+    "matching_text",
     "members_of",
     "muted",
     "name_of",

@@ -4,7 +4,9 @@ As in `extremes`, the strategy builds and filters each record itself, from choic
 constraints. So a constant that the strategy cannot give is never tried.
 """
 
+import contextlib
 import itertools
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from random import Random
@@ -23,6 +25,9 @@ _Converter = Callable[[Any], list[Any]]
 _BACKGROUNDS = ((1.0, 0.0), (0.0, 0.0), (0.5, 0.5), (1.0, 1.0))
 _MAX_FIELDS, _MAX_RECORDS = 32, 400
 _UNBOUNDED = 2**127
+_USUALLY_DRAWN, _MAX_DISTINCT = 150, 1100
+# A number may be the length of a text. Shorter texts come up by themselves.
+_LEAST_LENGTH, _MAX_LENGTH, _FILLERS = 4, 20_000, ("a ", "a", "A", "1")
 
 
 class _Aimed(Steering):
@@ -63,7 +68,14 @@ class _Aimed(Steering):
         return self._choice(site, convert, self._others.real(site, low, high, allowed))
 
     def text(self, site: Site, allowed: Callable[[str], bool]) -> Any:
-        return self._choice(site, lambda c: [c] if type(c) is str and allowed(c) else [], None)
+        def convert(constant: Any) -> list[Any]:
+            is_length = type(constant) is int and _LEAST_LENGTH <= constant <= _MAX_LENGTH
+            texts = (
+                [(filler * constant)[:constant] for filler in _FILLERS] if is_length else [constant]
+            )
+            return [text for text in texts if type(text) is str and allowed(text)]
+
+        return self._choice(site, convert, None)
 
     def whole(self, site: Site, strategy: st.SearchStrategy[Any]) -> Any:
         from hypothesis.strategies._internal.lazy import unwrap_strategies
@@ -111,8 +123,24 @@ class Aimer:
                     return drawn
         return []
 
-    def records(self, constants: Sequence[Constant]) -> Iterator[list[Any]]:
-        """Yield records, each in a list, most of them with the other numbers at their highest."""
+    def distinct(self, constants: Sequence[Constant]) -> list[Any]:
+        """Return more records than any of the constants, which may limit a count of keys."""
+        wanted = (c.value for c in constants if type(c.value) is int and c.value <= _MAX_DISTINCT)
+        if (count := max(wanted, default=0) + 2) < _USUALLY_DRAWN:
+            return []
+        background, fields = next(iter(self._fields.items()))
+        starts = dict.fromkeys([0, 1, *(c.value for c in constants if type(c.value) is int)])
+        runs: list[Sequence[Any]] = [range(start, start + count) for start in starts]
+        for keys in [[f"key{number}" for number in range(count)], *runs]:
+            for site, convert in fields.items():
+                ends = [*convert(keys[0]), *convert(keys[-1])]
+                # A float is no key, and a number that is taken for a length is none either.
+                if len(ends) == 2 and type(ends[0]) is type(keys[0]):
+                    return [each for key in keys for each in self._drawn(background, {site: key})]
+        return []
+
+    def records(self, constants: Sequence[Constant]) -> list[Any]:
+        """Return records that hold the constants, most with the other numbers at their highest."""
 
         def on(background: tuple[float, float]) -> Iterator[list[Any]]:
             fields = self._fields[background]
@@ -120,10 +148,15 @@ class Aimer:
             return (self._drawn(background, each) for each in chosen)
 
         first, *others = map(on, self._fields)
-        return in_turn([first, first, in_turn(others)])
+        drawn = in_turn([first, first, in_turn(others)])
+        return [record for [record] in itertools.islice(drawn, _MAX_RECORDS)]
 
 
-def aimed_records(strategy: st.SearchStrategy[Any], constants: Sequence[Constant]) -> list[Any]:
-    """Return records of the strategy that hold the constants, the likeliest to matter first."""
-    drawn = Aimer(strategy).records(constants) if constants else ()
-    return [record for [record] in itertools.islice(drawn, _MAX_RECORDS)]
+def text_matching(pattern: Any) -> list[str]:
+    """Return a text that matches a regular expression, if one can be made."""
+    from hypothesis.errors import HypothesisException
+
+    with contextlib.suppress(HypothesisException, re.error):
+        strategy = st.from_regex(pattern, fullmatch=True, alphabet=st.characters(codec="ascii"))
+        return steered(strategy, Placed(0.4, {}), Random(0))
+    return []

@@ -12,7 +12,7 @@ from dpspec.audit._sampling.frames import Column, Library
 from dpspec.definitions import InputError
 from dpspec.definitions._internal import brief
 
-from .constants import within
+from .constants import Constant, within
 from .dtypes import is_missing, plain
 from .identity import identity, shown
 from .space import ascending, is_special
@@ -28,7 +28,7 @@ class Described:
     """A column in `words`. It has the dtype of `column` if that is given, or else of its values.
 
     `values` is given the seconds that it may take. `holding` gives a constant as the column has
-    it, or nothing if the column cannot hold it.
+    it, or nothing if the column cannot hold it. `distinct` gives more values than the constants.
     """
 
     name: Any
@@ -37,6 +37,7 @@ class Described:
     holding: Callable[[Any], list[Any]]
     column: Column | None = None
     caveat: str | None = None
+    distinct: Callable[[Sequence[Constant]], list[Any]] = lambda _: []
 
 
 def from_strategy(name: Any, strategy: Any, library: Library) -> Described:
@@ -57,6 +58,7 @@ def from_strategy(name: Any, strategy: Any, library: Library) -> Described:
         repr(strategy),
         cache(partial(_drawn, name, strategy)),
         lambda constant: list(map(plain, aimer.holding(constant))),
+        distinct=lambda constants: list(map(plain, aimer.distinct(constants))),
     )
 
 

@@ -23,10 +23,21 @@ _COMBINATIONS_A_CONSTANT = 40
 
 @attrs.frozen
 class Constant:
-    """A number, text or date, and the `names` that the code reads just before it."""
+    """A number, text or date, and the `names` that the code reads just before it, in order.
+
+    `side` is 1 where the code asks whether something is above it, and -1 for below.
+    """
 
     value: Any
     names: tuple[str, ...] = ()
+    side: int = 0
+
+    def variants(self) -> list[Any]:
+        """Return it and its neighbours, with those first that satisfy the code's test."""
+        values = [self.value, *adjacent(self.value)]
+        if not self.side or isinstance(self.value, str):
+            return values
+        return sorted(values, key=lambda v: v <= self.value if self.side > 0 else v >= self.value)
 
 
 def adjacent(value: Any) -> list[Any]:
@@ -72,7 +83,7 @@ def assignments(
     """Yield values for some of the fields: each constant alone, its neighbours, and several."""
     places = []
     for constant in constants:
-        values = [constant.value, *adjacent(constant.value)]
+        values = constant.variants()
         fitting = {f: held for f in fields if (held := [v for v in values if admits(f, v)])}
         if fitting:
             places.append((constant, fitting))
@@ -98,7 +109,7 @@ def _combinations(
         start, assignment = random.randrange(len(places)), {}
         window = places[start : start + random.choice(_WINDOWS)]
         for constant, fitting in random.sample(window, len(window)):
-            named = [field for field in fitting if field in constant.names]
+            named = [f for name in constant.names for f in fitting if f == name][-1:]
             if free := [field for field in named or fitting if field not in assignment]:
                 held = fitting[field := random.choice(free)]
                 is_exact = random.random() < _EXACT_SHARE

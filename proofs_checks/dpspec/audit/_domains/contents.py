@@ -8,6 +8,7 @@ from dpspec.definitions import InputError
 from dpspec.definitions._internal import brief
 
 from .columns import Described, distinct, simplest_first
+from .constants import Constant, with_adjacent
 from .dtypes import check_buildable, held_by, inferred
 from .identity import Index
 from .space import Field, Row, Space
@@ -24,7 +25,7 @@ class Contents:
         described: Sequence[Described],
         include: Sequence[Mapping[Any, Any]],
         library: Library,
-        constants: Sequence[Any],
+        constants: Sequence[Constant],
         seconds: float,
     ) -> None:
         self.columns: list[Column] = []
@@ -34,10 +35,11 @@ class Contents:
         self._free: list[int] = []
         whole = [row for row in include if len(row) == len(described) > 1]
         partial = [row for row in include if not len(row) == len(described) > 1]
-        holding = [{c: held[0] for c in constants if (held := d.holding(c))} for d in described]
+        wanted = with_adjacent(constants)
+        holding = [{c: held[0] for c in wanted if (held := d.holding(c))} for d in described]
         for each, aimed in zip(described, holding, strict=True):
             added = [row[each.name] for row in partial if each.name in row]
-            values = [*each.values(seconds), *aimed.values()]
+            values = [*each.values(seconds), *aimed.values(), *each.distinct(constants)]
             self._add(each, values, added, [row[each.name] for row in whole])
         self._indexes = [Index(values) for values in self._values]
         self.aimed = [

@@ -93,13 +93,16 @@ class Datasets(Sized):
 
     @cached_property
     def _collected(self) -> "Collected":
-        from .aiming import aimed_records
+        from .aiming import Aimer
         from .records import collect, draw_records
 
         if (seconds := self._seconds_of_draws) not in self._drawn:
             self._drawn[seconds] = draw_records(self._strategy, self._max_records, seconds)
-        aimed = aimed_records(self._strategy, self._constants)
-        return collect(self._drawn[seconds], self._include, aimed)
+        aimer, constants = Aimer(self._strategy), self._constants
+        aimed, others = (
+            (aimer.records(constants), aimer.distinct(constants)) if constants else ([], [])
+        )
+        return collect(self._drawn[seconds], self._include, aimed, others)
 
     @property
     def _records(self) -> list[Any]:

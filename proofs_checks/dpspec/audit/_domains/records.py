@@ -71,14 +71,16 @@ def draw_records(strategy: st.SearchStrategy[Any], rows_each: int, seconds: floa
     return Drawn(ordinary, extreme, structure, twins)
 
 
-def collect(drawn: Drawn, include: Sequence[Any], aimed: Sequence[Any]) -> Collected:
+def collect(
+    drawn: Drawn, include: Sequence[Any], aimed: Sequence[Any] = (), others: Sequence[Any] = ()
+) -> Collected:
     """Return records that each come whole from the strategy or from `include`."""
     ordinary, extreme, structure = drawn.ordinary, drawn.extreme, drawn.structure
     by_count = _commonest_first(extreme, ordinary)
     covering = covering_records(ordinary[0], by_count)
     # Last come the objects that differ from an earlier one only in their address.
     ranked = [ordinary[0], *include, *covering, *by_count, *extreme, *ordinary]
-    every = [*ranked, *structure, *aimed]
+    every = [*ranked, *structure, *aimed, *others]
     positions: dict[Hashable, int] = {}
     position_of = {
         id(record): positions.setdefault(key, len(positions))

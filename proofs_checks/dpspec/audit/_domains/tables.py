@@ -18,7 +18,7 @@ from dpspec.definitions._internal import brief
 
 from .base import Chain, Pair, one_of, whole_number
 from .columns import Described, from_sample, from_strategy
-from .constants import assignments, with_adjacent
+from .constants import assignments
 from .contents import Contents
 from .csv_sample import read_sample
 from .dtypes import columns_of, inferred, is_missing, library_of, plain
@@ -219,7 +219,7 @@ class Tables(Sized):
 
     @cached_property
     def _contents(self) -> Contents:
-        constants, seconds = with_adjacent(self._constants), self._seconds_of_draws
+        constants, seconds = self._constants, self._seconds_of_draws
         return Contents(self._described, self._include, self._library, constants, seconds)
 
     @property

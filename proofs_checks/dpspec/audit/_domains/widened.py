@@ -17,7 +17,7 @@ from .space import Member, Neighbours
 _INTERLEAVED_SHARE = 0.3
 # A large dataset repeats this many members.
 _KINDS_OF_MEMBER = 64
-_MAX_AIMED_IN_A_CHAIN = 256
+_MAX_AIMED_IN_A_CHAIN, _MAX_DISTINCT = 256, 1200
 
 
 class _Key(NamedTuple):
@@ -42,6 +42,13 @@ def widened(domain: Domain, constants: Sequence[Constant]) -> Domain:
     """
     wide = domain.with_constants(constants)
     return _Widened(wide) if isinstance(wide, Sized) else wide
+
+
+def matching_text(pattern: str) -> list[str]:
+    """Return the text, and one that matches it if it is a regular expression."""
+    from .aiming import text_matching
+
+    return [*text_matching(pattern), pattern]
 
 
 class _Widened(Domain):
@@ -154,7 +161,7 @@ class _Widened(Domain):
 
     def _distinct(self, row: str, count: int) -> tuple[Member, ...]:
         """Return members of one row each, which differ in every field for as long as they can."""
-        space, rows = self._narrow._space, (row,) * min(count, _MAX_AIMED_IN_A_CHAIN)
+        space, rows = self._narrow._space, (row,) * min(count, _MAX_DISTINCT)
         for column in range(len(space.fields) if rows else 0):
             rows = space.crossed(rows, column, ())
         return cycled([(each,) for each in rows or (row,)], count)

@@ -1,6 +1,7 @@
 """Calling the mechanism, within the time allowed."""
 
 import contextlib
+import dis
 import time
 import traceback
 from collections.abc import Callable
@@ -10,7 +11,7 @@ from typing import Any, TypeVar
 
 import attrs
 
-from dpspec._calling import Loan, Reach, RecordError
+from dpspec._calling import Loan, Reach, RecordError, is_installed
 from dpspec._watchdog import Hung, Watchdog
 from dpspec.audit._internal import CouldNotTest, Domain, Heard, muted, unlogged
 
@@ -45,13 +46,24 @@ class Failure:
     kind: str
     message: str
     lines: tuple[tuple[str, int, str], ...]
+    is_deliberate: bool
+    """Whether it comes from a `raise` in the pipeline itself."""
 
     @classmethod
     def of(cls, error: BaseException) -> "Failure":
         frames: list[tuple[FrameType, int]] = list(traceback.walk_tb(error.__traceback__))
         lines = [(f.f_code.co_filename, n, f.f_code.co_name) for f, n in frames if is_watched(f)]
         message = traceback.format_exception_only(error)[-1].strip()[:_LONGEST_ERROR]
-        return cls(type(error).__name__, message, tuple(reversed(lines)))
+        last = error.__traceback__
+        while last is not None and last.tb_next is not None:
+            last = last.tb_next
+        is_deliberate = (
+            last is not None
+            and is_watched(last.tb_frame)
+            and not is_installed(last.tb_frame.f_code.co_filename)
+            and dis.opname[last.tb_frame.f_code.co_code[last.tb_lasti]] == "RAISE_VARARGS"
+        )
+        return cls(type(error).__name__, message, tuple(reversed(lines)), is_deliberate)
 
     def __str__(self) -> str:
         return self.message + "".join(f" at {file}:{line}" for file, line, _ in self.lines[:1])
@@ -112,7 +124,7 @@ class Caller:
 
     @property
     def lines_of_the_first_call_alone(self) -> list[Line]:
-        return sorted(self._first_lines.seen - self.lines.seen)
+        return sorted(self._first_lines.may_keep_data() - self.lines.seen)
 
     def close(self) -> None:
         try:

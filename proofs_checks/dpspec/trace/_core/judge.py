@@ -20,6 +20,7 @@ from .pairs import Measurer
 # Losses that differ by less than this share are equal: a long sum of floats may be off by as much.
 ROUNDING = 1e-7
 _MOST_LEAKS = 3
+_MOST_ROUNDING = 0.1
 # So many of the first pairs are tried as a first call too, if the code keeps anything.
 _FIRST_CALL_PAIRS = 12
 
@@ -39,10 +40,12 @@ class Tally:
 
     pairs: int = 0
     returned: int = 0
+    declined: int = 0
+    """The pairs on which the code chose to raise, after a step."""
     largest: int = 0
     failure: Failure | None = None
     out_of_range: int | None = None
-    """The fewest rows at which floats overflowed, on a dataset beyond the domain's usual sizes."""
+    """The fewest rows at which floats gave out, on a dataset beyond the domain's usual sizes."""
     steps: dict[Site, Any] = attrs.field(factory=dict)
     moved: set[Site] = attrs.field(factory=set)
 
@@ -51,6 +54,7 @@ class Tally:
         self.largest = max(self.largest, len(measurement.second.data))
         failure = measurement.first.failure or measurement.second.failure
         self.returned += failure is None
+        self.declined += bool(failure and failure.is_deliberate and measurement.steps)
         self.failure = self.failure or failure
         for spending in measurement.steps:
             self.steps[spending.step.site] = spending.step.given
@@ -95,7 +99,7 @@ class Judge:
             raise CouldNotTrace("dpspec proposed two datasets that are no neighbours.")
         first, second = map(self._domain.data, keys)
         measurement = self._measurer.measure(first, second, path)
-        if measurement.has_left_the_floats and self._domain.is_unusually_large(keys[1]):
+        if self._domain.is_unusually_large(keys[1]) and self._is_beyond_floats(measurement):
             rows = len(measurement.second.data)
             self.tally.out_of_range = min(self.tally.out_of_range or rows, rows)
             return None
@@ -110,6 +114,16 @@ class Judge:
         if len(self._opening) < _FIRST_CALL_PAIRS:
             self._opening[keys] = None
         return trial
+
+    def _is_beyond_floats(self, measurement: Measurement) -> bool:
+        """Whether an overflow, or an excess that rounding explains, shows floats to be no reals."""
+        if measurement.has_left_the_floats:
+            return True
+        rounding = max((each.measured.rounding for each in measurement.steps), default=0.0)
+        if measurement.leaks or not rounding or self._accountant.fits(measurement.costs):
+            return False
+        overshoot = self._accountant.spend(measurement.costs).overshoot
+        return overshoot <= (1 + min(rounding, _MOST_ROUNDING)) ** 2
 
     @property
     def shown(self) -> Trial | None:
@@ -147,7 +161,10 @@ class Judge:
         measurement = trial.measurement
         if self._accountant.needs_a_filter:
             envelope = self._envelopes.get(trial.keys)
-            self._envelopes[trial.keys] = self._accountant.enveloped(measurement.costs, envelope)
+            route = tuple(dict.fromkeys(each.step.site for each in measurement.steps))
+            self._envelopes[trial.keys] = self._accountant.enveloped(
+                measurement.costs, route, envelope
+            )
             if envelope and not self._accountant.holds(self._envelopes[trial.keys]):
                 self.adaptive = self.adaptive or trial
         if not self._has_seen_noise_matter and measurement.costs:
@@ -188,7 +205,7 @@ class Judge:
                 "run. Check that it adds noise, that it returns what it releases, and that the "
                 "domain has records which it keeps."
             ) + (f" Some calls raised, as in {tally.failure}." if tally.failure else "")
-        if 2 * tally.returned <= tally.pairs:
+        if 2 * (tally.returned + tally.declined) <= tally.pairs:
             return (
                 f"On {tally.pairs - tally.returned:,} of {tally.pairs:,} pairs both calls raised, "
                 f"as in {tally.failure}. Pass a domain on which it returns, such as by min_size."

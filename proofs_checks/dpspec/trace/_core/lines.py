@@ -1,5 +1,6 @@
 """Which lines of the user's own code have run."""
 
+import dis
 import sys
 from collections.abc import Iterable
 from types import CodeType, FrameType
@@ -29,6 +30,18 @@ class Lines:
         """The lines that did not run, of the functions that did."""
         lines = {(self._code[k].co_filename, n) for k in self._entered for n in self._unseen[k]}
         return sorted(lines - self.seen)
+
+    def may_keep_data(self) -> set[Line]:
+        """Return the lines that ran and read a variable, but for those that only make a folder."""
+        reading, making = set(), set()
+        for code in map(self._code.__getitem__, self._entered):
+            for each in dis.get_instructions(code):
+                line = code.co_filename, (each.positions and each.positions.lineno) or 0
+                if "LOAD_FAST" in each.opname or each.opname == "LOAD_DEREF":
+                    reading.add(line)
+                elif each.opcode in dis.hasname and each.argval in ("mkdir", "makedirs"):
+                    making.add(line)
+        return (self.seen & reading) - making
 
     @property
     def has_seen_all(self) -> bool:

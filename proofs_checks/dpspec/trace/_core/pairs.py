@@ -57,7 +57,8 @@ class Measurer:
 
         def attempt() -> Measurement:
             recorded = self.caller.call(first, Script.on(path, Change()))
-            replayed = self.caller.call(second, recorded.run.script, recorded)
+            call = self.caller.watched if path.is_rare else self.caller.call
+            replayed = call(second, recorded.run.script, recorded)
             steps, leaks = sampling.unsampled(replayed.run), _leaks(recorded, replayed)
             return Measurement(recorded.run.script, recorded, replayed, steps, leaks)
 
@@ -156,9 +157,8 @@ class Measurer:
         first, second = measurement.first, measurement.second
         for leak in _parameter_leaks(first.run, second.run, of_populations=True):
             assert leak.site is not None
-            script = attrs.evolve(
-                second.run.script, redrawn={leak.site: second.run.script.seed + 1}
-            )
+            redrawn = {leak.site: second.run.script.seed + 1}
+            script = attrs.evolve(second.run.script, redrawn=redrawn, unforced=frozenset(redrawn))
             again = self.caller.call(second.data, script, second)
             if again.differs_from(second) or not again.run.kept_in_step:
                 return [leak]

@@ -27,6 +27,7 @@ class Repeatability:
         # A site's second draw is the first that can repeat another.
         features: set[Hashable] = {(site, min(count, 1)) for site, count in run.draws}
         features |= {step.site for step in run.steps} | {outcome.failure and outcome.failure.kind}
+        features = {(each, run.script.is_first_call) for each in features}
         if not features <= self._checked:
             lessons = self._caller.lessons.count
             self.check(outcome)
@@ -81,7 +82,7 @@ class Repeatability:
                 for each in (draw, second.run.draws.get(key))
             ]
             # The same seed gave other numbers, so the generator has been given another state since.
-            is_void = draw.seeding is not None and seeds[0] == seeds[1] and key not in alike
+            is_void = seeds[0] == seeds[1] not in (None, "None") and key not in alike
             if not is_void and (weak := self._seeds.weakness(draw, first.output)):
                 guessable.setdefault(draw.site, weak)
 

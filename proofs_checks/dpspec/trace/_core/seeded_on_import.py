@@ -11,8 +11,11 @@ import inspect
 import re
 import sys
 import types
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, Literal
+
+import attrs
 
 from dpspec._calling import Reach, is_a, is_library, namespace
 
@@ -23,15 +26,30 @@ Line = tuple[str, int]
 
 _MAKERS = re.compile(r"default_rng|Random(State)?|SeedSequence|PCG64(DXSM)?|MT19937|Philox|SFC64")
 _SEEDERS = re.compile(r"(.*_)?seed(_everything)?")
-_FROM_THE_SYSTEM = {"secrets", "urandom", "getrandom", "SystemRandom", "uuid4", "entropy"}
+_RESTORERS = {"state", "set_state", "setstate", "set_rng_state"}
+FROM_THE_SYSTEM = re.compile(
+    r"\b(secrets|urandom|getrandom|SystemRandom|uuid4|entropy)\b|\.seed\(\)"
+)
+_HASHING = re.compile(r"\b(hashlib|md5|sha1|blake2[bs]|uuid[35])\b")
+# A seed's expression is worked out again if it calls nothing but these.
+_HARMLESS = {"int", "get", "getenv", "str", "len", "abs"}
 _DEEPEST_CALL = 4
 _UNKNOWN = object()
+
+Origin = Literal["fixed", "system", "unknown"] | None
+"""Where a seed comes from. None if there is no seed."""
+
+
+@attrs.frozen
+class Given:
+    origin: Origin
+    line: Line
 
 
 class SeededOnImport:
     def __init__(self, spaces: list[Namespace]) -> None:
-        self.lines: dict[int, Line] = {}
-        """By a generator's id, the line that gives it the same seed in every process."""
+        self.seedings: dict[int, Given] = {}
+        """By a generator's id, the last seed that it is given."""
         self.text = ""
         """The source of all the modules that were read."""
         self._read: set[int] = set()
@@ -48,11 +66,13 @@ class SeededOnImport:
                 for module in _imported(node, space):
                     self._import(vars(module))
             elif isinstance(node, ast.Call):
-                for seeder, is_fixed, line in _seedings(node, space, {}, _DEEPEST_CALL):
+                for seeder, given in _seedings(node, space, {}, _DEEPEST_CALL):
                     for generator in _seeded_by(seeder, statement, space):
-                        self.lines.pop(id(generator), None)
-                        if is_fixed:
-                            self.lines[id(generator)] = line
+                        self.seedings.pop(id(generator), None)
+                        self.seedings |= {id(generator): given} if given.origin else {}
+            elif isinstance(node, ast.Attribute) and node.attr in _RESTORERS:
+                for generator in _restored_by(node, space):
+                    self.seedings[id(generator)] = Given("fixed", (space["__file__"], node.lineno))
 
 
 def _executed(body: list[Any], space: Namespace, top: Any = None) -> Iterator[tuple[Any, Any]]:
@@ -81,27 +101,23 @@ def _imported(node: ast.Import | ast.ImportFrom, space: Namespace) -> Iterator[t
 
 
 def _seedings(
-    call: ast.Call, space: Namespace, fixed: dict[str, bool], depth: int
-) -> Iterator[tuple[Any, bool, Line]]:
-    """Yield each function that seeds during a call, whether its seed is fixed, and its line.
-
-    `fixed` says the same of the parameters of the function in which the call stands.
-    """
+    call: ast.Call, space: Namespace, parameters: dict[str, Origin], depth: int
+) -> Iterator[tuple[Any, Given]]:
+    """Yield each function that seeds during a call, which stands where these `parameters` hold."""
     callee = value_of(call.func, space)
-    given = {at: _is_fixed(node, space, fixed) for at, node in enumerate(call.args)}
-    named = {str(each.arg): _is_fixed(each.value, space, fixed) for each in call.keywords}
+    nodes = [*call.args, *(each.value for each in call.keywords)]
     function: Any = getattr(callee, "__init__", None) if is_a(callee, type) else callee
     function = getattr(function, "__func__", function)
     if is_a(function, types.FunctionType) and not is_library(function.__module__):
-        inner = _parameters(callee, [*given.values()], named)
+        inner = _parameters(callee, call, partial(_origin, space, parameters))
         for node, _ in _executed(_body(function) if depth else [], function.__globals__):
             if isinstance(node, ast.Call):
                 yield from _seedings(node, function.__globals__, inner, depth - 1)
         return
     name = getattr(callee, "__name__", None) or getattr(call.func, "attr", "")
     if _MAKERS.fullmatch(str(name)) or _SEEDERS.fullmatch(str(name)):
-        is_fixed = given.get(0, any(named.values()))
-        yield callee, is_fixed, (str(space.get("__file__")), call.lineno)
+        origin = _origin(space, parameters, nodes[0]) if nodes else None
+        yield callee, Given(origin, (str(space.get("__file__")), call.lineno))
 
 
 def _body(function: types.FunctionType) -> list[Any]:
@@ -113,29 +129,51 @@ def _body(function: types.FunctionType) -> list[Any]:
     return []
 
 
-def _parameters(callee: Any, given: list[bool], named: dict[str, bool]) -> dict[str, bool]:
+def _parameters(callee: Any, call: ast.Call, origin: Callable[[Any], Origin]) -> dict[str, Origin]:
     try:
         signature = inspect.signature(callee)
-        bound = signature.bind_partial(*given, **named).arguments
+        bound = signature.bind_partial(*call.args, **{str(k.arg): k.value for k in call.keywords})
     except (TypeError, ValueError):
         return {}
-    return {
-        name: bound.get(name, each.default is not None) is True
-        for name, each in signature.parameters.items()
-    }
+    defaults = {name: ast.Constant(each.default) for name, each in signature.parameters.items()}
+    nodes = {name: node for name, node in bound.arguments.items() if isinstance(node, ast.expr)}
+    return {name: origin(node) for name, node in (defaults | nodes).items()}
 
 
-def _is_fixed(seed: ast.expr, space: Namespace, fixed: dict[str, bool]) -> bool:
-    """Whether an expression is a seed, and not None or one that the operating system gives."""
+def _origin(space: Namespace, parameters: dict[str, Origin], seed: ast.expr) -> Origin:
     name = getattr(seed, "id", None) or getattr(seed, "attr", None)
-    if name in fixed:
-        return fixed[name]
+    if name in parameters:
+        return parameters[name]
     if isinstance(seed, ast.Call) and _MAKERS.fullmatch(ast.unparse(seed.func).rpartition(".")[2]):
-        return any(_is_fixed(node, space, fixed) for node in seed.args)
-    value = value_of(seed, space, _UNKNOWN)
+        return _origin(space, parameters, seed.args[0]) if seed.args else None
+    value = _evaluated(seed, space)
     if value is None or type(value).__module__.startswith("numpy.random"):
-        return False  # A bit generator or a seed sequence answers for itself.
-    return _FROM_THE_SYSTEM.isdisjoint(_words(seed, space))
+        return None  # A bit generator or a seed sequence answers for itself.
+    words = " ".join(_words(seed, space))
+    if FROM_THE_SYSTEM.search(words):
+        return "system"
+    is_literal = isinstance(seed, ast.Constant) or (type(value) is int and value.bit_length() < 64)
+    return "fixed" if is_literal or _HASHING.search(words) else "unknown"
+
+
+def _evaluated(seed: ast.expr, space: Namespace) -> Any:
+    if isinstance(seed, ast.Constant):
+        return seed.value
+    calls = (node.func for node in ast.walk(seed) if isinstance(node, ast.Call))
+    if all(ast.unparse(each).rpartition(".")[2] in _HARMLESS for each in calls):
+        with contextlib.suppress(Exception):
+            return eval(compile(ast.Expression(seed), "<seed>", "eval"), dict(space))
+    return _UNKNOWN
+
+
+def _restored_by(node: ast.Attribute, space: Namespace) -> list[Any]:
+    """Return the generator that is given a stored state, if that is what the attribute does."""
+    if node.attr == "state" and not isinstance(node.ctx, ast.Store):
+        return []
+    is_of_bits = isinstance(node.value, ast.Attribute) and node.value.attr == "bit_generator"
+    owner = value_of(vars(node.value)["value"] if is_of_bits else node.value, space)
+    library = owner.__name__.partition(".")[0] if is_a(owner, types.ModuleType) else None
+    return [global_generators().get(str(library), owner)]
 
 
 def _words(expression: ast.AST, space: Namespace) -> set[str]:

@@ -11,12 +11,14 @@ from .following.global_generators import global_generators
 from .following.outputs import Output
 from .following.run import Draw
 from .following.script import WeakSeed
-from .seeded_on_import import SeededOnImport
+from .seeded_on_import import FROM_THE_SYSTEM, Line, SeededOnImport
 from .source import OwnCode
 
 # Fewer bits than this can all be tried. A random 64-bit seed has fewer once in 10⁷ times.
 _LEAST_BITS = 41
-_CLOCK_UNITS, _CLOCK_SECONDS = (1e3, 1e6, 1e9), 3600
+_CLOCK_UNITS, _CLOCK_SECONDS = (10**3, 10**6, 10**9), 3600
+# numpy asks the system for 128 bits, of which the first few may be 0.
+_SYSTEM_BITS = range(81, 129)
 # numpy's older way of seeding takes one number of this many bits, and keeps no record of it.
 _LEGACY_SEED = [2**32 - 1]
 
@@ -28,41 +30,56 @@ class Seeds:
 
     def weakness(self, draw: Draw, output: Output) -> WeakSeed | None:
         """Return what is wrong with the seed behind a draw, in the call that gave `output`."""
+        generator, text = draw.generator, self._on_import.text
+        is_global = any(generator is each for each in global_generators().values())
+        is_stateless = isinstance(generator, random.SystemRandom)
+        if output.reader.has_met(generator) and not (is_global or is_stateless):
+            return WeakSeed("published")
         if draw.seeding is not None:
-            own = draw.seeding.site.positions[:1]
-            line = next(((at.file, at.line) for at in own), None)
-            numbers = _numbers(draw.seeding.seed)
-        elif (line := self._on_import.lines.get(id(draw.generator))) is not None:
+            line = next(((at.file, at.line) for at in draw.seeding.site.positions), None)
+            return _flaw(_numbers(draw.seeding.seed), line, text, output)
+        given = self._on_import.seedings.get(id(generator))
+        line = given.line if given else None
+        if given is not None and given.origin == "fixed":
             return WeakSeed("fixed", line)
-        else:
-            numbers = self._seed_of(draw.generator)
-        if not numbers:
+        # Only the source can say whether it was the user who seeded a global one.
+        if (is_global and given is None) or not (numbers := self._seed_of(generator)):
             return None
-        if sum(abs(number).bit_length() for number in numbers) < _LEAST_BITS:
-            return WeakSeed("short", line)
-        seed = max(numbers)
-        if any(abs(seed - time.time() * unit) < _CLOCK_SECONDS * unit for unit in _CLOCK_UNITS):
-            return WeakSeed("clock", line)
-        if len(numbers) == 1 and _is_written(seed, self._on_import.text.replace("_", "")):
-            return WeakSeed("fixed", line)
-        shown = (each for each in output.scalars if isinstance(each, int | np.integer | str))
-        is_published = seed.bit_length() >= _LEAST_BITS and any(
-            _is_written(seed, each if isinstance(each, str) else hex(each)) for each in shown
-        )
-        return WeakSeed("published", line) if is_published else None
+        is_like_the_systems = len(numbers) == 1 and numbers[0].bit_length() in _SYSTEM_BITS
+        is_secret = given.origin == "system" if given else bool(FROM_THE_SYSTEM.search(text))
+        weak = _flaw(numbers, line, text, output)
+        return weak or (None if is_like_the_systems or is_secret else WeakSeed("fixed", line))
 
     def _seed_of(self, generator: Any) -> list[int] | None:
         """Return the seed that a generator has had since before the call, if it was given one."""
-        # Only the source can say whether it was the user who seeded a global one.
-        if any(generator is each for each in global_generators().values()):
-            return None
         if isinstance(generator, np.random.Generator | np.random.RandomState):
             return _numbers(_bit_generator(generator))
         if isinstance(generator, random.Random) and not isinstance(generator, random.SystemRandom):
             if generator not in self._wound_back:
                 self._wound_back[generator] = mersenne.given_seed(generator)
             return self._wound_back[generator]
-        return [generator.initial_seed()] if hasattr(generator, "initial_seed") else None
+        if not hasattr(generator, "initial_seed"):
+            return None
+        # Each of torch's that is not given a seed has the same.
+        seed = generator.initial_seed()
+        return [0 if seed == type(generator)().initial_seed() else seed]
+
+
+def _flaw(
+    numbers: list[int] | None, line: Line | None, source: str, output: Output
+) -> WeakSeed | None:
+    if not numbers:
+        return None
+    if sum(abs(number).bit_length() for number in numbers) < _LEAST_BITS:
+        return WeakSeed("short", line)
+    seed = max(numbers)
+    if any(abs(seed - int(time.time() * unit)) < _CLOCK_SECONDS * unit for unit in _CLOCK_UNITS):
+        return WeakSeed("clock", line)
+    if seed.bit_length() < _LEAST_BITS:
+        return None
+    if _is_written(seed, source):
+        return WeakSeed("fixed", line)
+    return WeakSeed("published", line) if _is_written(seed, " ".join(output.texts())) else None
 
 
 def _bit_generator(generator: Any) -> Any:
@@ -83,5 +100,6 @@ def _numbers(seed: Any) -> list[int] | None:
 
 
 def _is_written(seed: int, text: str) -> bool:
+    text = text.replace("_", "").replace("-", "")
     is_printable = seed.bit_length() <= np.finfo(float).maxexp
     return f"{seed:x}" in text.lower() or (is_printable and str(seed) in text)

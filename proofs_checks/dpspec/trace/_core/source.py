@@ -28,7 +28,8 @@ def is_cache(value: object) -> bool:
 def is_infrastructure(value: object) -> bool:
     if is_a(value, _LOOKED_INTO) or wrapped(value):
         return False
-    is_wrapper = is_cache(value) or is_a(value, functools.cached_property)
+    is_model = hasattr(type(value), "state_dict") and hasattr(type(value), "forward")
+    is_wrapper = is_model or is_cache(value) or is_a(value, functools.cached_property)
     module = str(type(value).__module__)
     return not is_wrapper and module.partition(".")[0] in _INFRASTRUCTURE and is_library(module)
 

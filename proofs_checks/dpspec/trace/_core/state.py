@@ -19,12 +19,15 @@ from dpspec._calling import (
 )
 
 from .caches import ABSENT, EMPTIED, cached_names
+from .following.contents import fingerprint
+from .following.marks import is_tensor
+from .following.tensors import numbers_of
 from .source import OwnCode, is_cache, is_infrastructure
 
 Held = dict[Any, Any]
 
 # A larger array is a table to look things up in, and a copy of it would be costly.
-_LARGEST_ARRAY = 1_000_000
+_LARGEST_ARRAY, _LARGEST_FRAME = 1_000_000, 2000
 _METHODS = (types.FunctionType, property, functools.cached_property, types.MemberDescriptorType)
 
 
@@ -57,6 +60,22 @@ class _Entries(_Attributes):
 
     def write(self, held: Held) -> None:
         self.owner.flat = np.frombuffer(held[0], self.owner.dtype)
+
+
+class _Cells(_Attributes):
+    """Of a pandas series or frame, as one part."""
+
+    def __init__(self, owner: Any) -> None:
+        self.owner, self._copies = owner, dict[bytes, Any]()
+
+    def read(self) -> Held:
+        content = fingerprint(self.owner).encode()
+        if content not in self._copies:
+            self._copies[content] = self.owner.copy()
+        return {0: content}
+
+    def write(self, held: Held) -> None:
+        self.owner._update_inplace(self._copies[held[0]].copy())
 
 
 class _Cell(_Attributes):
@@ -96,9 +115,13 @@ def _holders(code: OwnCode) -> Iterator[_Attributes]:
     for function in code.functions:
         yield from map(_Cell, function.__closure__ or (), function.__code__.co_freevars)
     for value in code.objects.values():
-        if type(value) is np.ndarray:
-            if value.size <= _LARGEST_ARRAY and not value.dtype.hasobject:
-                yield _Entries(value)
+        if type(value) is np.ndarray or is_tensor(value):
+            array = value if type(value) is np.ndarray else numbers_of(value)
+            if array is not None and array.size <= _LARGEST_ARRAY and not array.dtype.hasobject:
+                yield _Entries(array)
+        elif hasattr(type(value), "_update_inplace"):
+            if value.size <= _LARGEST_FRAME:
+                yield _Cells(value)
         elif is_a(value, type):
             if not is_library(value.__module__):
                 yield _Named(value, words)

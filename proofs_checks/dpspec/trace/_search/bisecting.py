@@ -7,33 +7,55 @@ So two calls test a whole chain.
 import math
 from collections.abc import Callable
 
-from dpspec.audit._internal import Chain, Pair
-
 # A smaller rise in the slope is rounding.
 _RISE = 1e-4
+_FEW = 100
+# A straight chain keeps within this share of one step from its line.
+_BEND = 0.25
 
-Distance = Callable[[Pair], float | None]
-"""How far the noisy values moved: infinite if more than they did, None if it cannot be told."""
+Distance = Callable[[int, int], float | None]
+"""How far the noisy values move between two places on a chain.
+
+It is infinite if more than they differ, and None if the floats give out.
+"""
 
 
-def steepest(chain: Chain, distance: Distance, known_slope: float) -> Pair | None:
-    """Return neighbours that may lie further apart than the `known_slope`."""
+def _usable(steps: int, distance: Distance) -> tuple[int, float]:
+    while steps and (whole := distance(0, steps)) is None:
+        steps = math.isqrt(steps * _FEW) if steps > 4 * _FEW else steps // 2
+    return steps, (whole or 0.0) if steps else 0.0
 
-    def between(low: int, high: int) -> float | None:
-        return distance((chain.at(low), chain.at(high)))
 
-    low, high, whole = 0, chain.steps, None
-    while high and (whole := between(low, high)) is None:
-        high //= 2
-    if whole is None or whole / high <= known_slope * (1 + _RISE):
-        return None
+def steepest(steps: int, distance: Distance, known_slope: float) -> list[int]:
+    """Return a step over which the values may move by more than the `known_slope`, or none."""
+    low, (high, whole) = 0, _usable(steps, distance)
+    if not high or whole / high <= known_slope * (1 + _RISE):
+        return []
     while high - low > 1:
         middle = (low + high) // 2
-        left = between(low, middle) or 0.0
+        left = distance(low, middle) or 0.0
         # By the triangle inequality, the other half has at least the rest.
         right = whole - left if left < math.inf else 0.0
         if left / (middle - low) >= right / (high - middle):
             high, whole = middle, left
         else:
             low, whole = middle, right
-    return chain.at(low), chain.at(high)
+    return [low]
+
+
+def first_bend(steps: int, distance: Distance) -> list[int]:
+    """Return the steps at which like records stop adding up, as where an integer wraps round."""
+    low, (high, _) = 1, _usable(steps, distance)
+    slope = (distance(0, 1) if high > 1 else None) or 0.0
+
+    def is_straight(step: int) -> bool:
+        return abs((distance(0, step) or 0.0) / slope - step) < _BEND
+
+    if not slope or slope == math.inf or is_straight(high):
+        return []
+    while high - low > 1:
+        # Small inputs are the quicker to try.
+        middle = max(math.isqrt(low * high), low + 1)
+        low, high = (middle, high) if is_straight(middle) else (low, middle)
+    # A sum that has just wrapped round is as far from 0 as it should be.
+    return [low - 1, low]

@@ -6,6 +6,7 @@ import dis
 import enum
 import functools
 import inspect
+import itertools
 import numbers
 import re
 from collections import deque
@@ -17,7 +18,7 @@ import attrs
 import numpy as np
 
 from dpspec._calling import attributes, is_a, is_installed
-from dpspec.audit._internal import Constant
+from dpspec.audit._internal import Constant, matching_text
 from dpspec.trace._core.source import OwnCode, is_infrastructure
 
 from .lookups import notable_cells
@@ -28,6 +29,8 @@ _MOST_LIMITS_IN_A_LIST = 12
 _NAMES_BEFORE = 3
 _MOST_WORDS = 6
 _SEPARATORS = (" ", ",", ";", "|")
+_SIDES = {">": 1, "<": -1}
+_PATTERN_SYNTAX = re.compile(r"\\[dwsb.]|\[.+\]|\.[*+]")
 _DATE_PARTS = 3
 _YEARS, _LEAP_YEAR = range(1900, 2200), 2024
 # Where a count stops being exact, by the names of its type.
@@ -53,13 +56,14 @@ def constants_of(code: OwnCode) -> Constants:
     own = [each for each in code.code if not is_installed(each.co_filename)] or code.code
     for each in own:
         before: deque[str] = deque(maxlen=_NAMES_BEFORE)
-        for instruction in dis.get_instructions(each):
+        for instruction, following in itertools.pairwise(dis.get_instructions(each)):
+            side = _SIDES.get(following.argval, 0) if following.opname == "COMPARE_OP" else 0
             read = instruction.argval if "LOAD_" in instruction.opname else None
             is_name = instruction.opcode not in dis.hasconst and not isinstance(read, int)
             names = [n for n in (read if type(read) is tuple else [read]) if isinstance(n, str)]
             for held in [v for name in names for v in named.get(name, ())] if is_name else [read]:
                 cells = [cell for each in notable_cells(held) for cell in _plain(each)]
-                values += [Constant(cell, tuple(before)) for cell in cells]
+                values += [Constant(cell, tuple(before), side) for cell in cells]
                 if len(cells) <= _MOST_LIMITS_IN_A_LIST:
                     limits += [cell for cell in cells if isinstance(cell, int | float)]
             for name in names:
@@ -106,7 +110,7 @@ def _plain(value: Any) -> Iterator[Any]:
     value = value.value if isinstance(value, enum.Enum) else value
     value = value.pattern if isinstance(value, re.Pattern) else value
     if isinstance(value, str) and len(value) <= _LONGEST_TEXT:
-        yield str(value)
+        yield from matching_text(value) if _PATTERN_SYNTAX.search(value) else [str(value)]
         with contextlib.suppress(ValueError):
             yield datetime.datetime.fromisoformat(value).replace(tzinfo=None)
         if 1 < len(words := re.findall(r"\w\w+", value)) <= _MOST_WORDS:

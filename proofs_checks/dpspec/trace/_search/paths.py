@@ -8,16 +8,43 @@ import attrs
 
 from dpspec.trace._core.following.paths import RARE_PATHS, Forcing, Path, Placement
 
-_SHARES = {"ordinary": 0.45, "rare": 0.2, "target": 0.15, "mixed": 0.2}
+_SHARES = {"ordinary": 0.25, "rare": 0.3, "target": 0.2, "mixed": 0.25}
 _FORCINGS: tuple[Forcing, ...] = ("none", "none", "none", "middle", "middle", "low", "high")
 _SIDES = (1, -1, 0)
+_FAR, _AROUND = 1e9, (0.8, 1.5)
 
 
 class Paths:
     def __init__(self, limits: Sequence[float], random: Random) -> None:
         self._random = random
         # Large ones first, since noise reaches the small ones by itself.
-        self._targets = sorted({0, *limits}, key=lambda limit: (-abs(limit), limit))
+        self._limits = sorted({0, *limits}, key=lambda limit: (-abs(limit), limit))
+        self._targets: list[float] = [0]
+
+    def keep_within(self, reach: float) -> None:
+        self._targets = [limit for limit in self._limits if limit <= reach]
+
+    def far(self, reach: float) -> Iterator[Path]:
+        """Yield paths on which every noisy value lies past any bound that the code may have."""
+        for target in (min(reach, _FAR), -_FAR):
+            yield self.like(Path(seed=0, placements=(Placement(0, target),)))
+
+    def beyond(self, reach: float) -> Iterator[Path]:
+        """Yield paths on which Gaussian sums and declared steps reach each constant too."""
+        targets = [each for each in self._limits if each <= reach]
+        for side, target in itertools.product(_SIDES[:2], targets):
+            yield self.like(Path(seed=0, placements=(Placement(side, target, True),)))
+
+    def wild(self, reach: float) -> Iterator[Path]:
+        """Yield paths that may lead to a line which has not run, however unlikely they are."""
+        for target in (min(reach, _FAR), -_FAR):
+            yield self.like(Path(seed=0, placements=(Placement(0, target, True),)))
+        while True:
+            # A test on a noisy mean is one on a total and a count.
+            base, *factors = self._random.choices(self._limits, k=3)
+            wanted = (base * each * self._random.uniform(*_AROUND) for each in (1, 1, *factors))
+            placements = tuple(Placement(0, min(each, reach), True) for each in wanted)
+            yield self.like(Path(seed=0, placements=placements))
 
     def like(self, path: Path) -> Path:
         return attrs.evolve(path, seed=self._random.getrandbits(64), is_first_call=False)
@@ -37,10 +64,8 @@ class Paths:
         placements = (self._target(), *others)
         return self.like(Path(seed=0, placements=placements, draws=random.choice(_FORCINGS)))
 
-    def planned(self) -> Iterator[Path]:
-        """Yield the rare paths, one beside each constant, and then others without end."""
-        yield self.ordinary()
-        yield from map(self.like, RARE_PATHS)
+    def at_targets(self) -> Iterator[Path]:
+        """Yield a path beside each constant, and then others without end."""
         for side, target in itertools.product(_SIDES, self._targets):
             draws: Forcing = "none" if side == 1 else "middle"
             yield self.like(Path(seed=0, placements=(Placement(side, target),), draws=draws))

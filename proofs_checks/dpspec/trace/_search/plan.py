@@ -3,9 +3,10 @@
 It follows from the seed, the code and the domain. It never asks the clock.
 """
 
+import functools
 import itertools
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from random import Random
 from typing import Any
 
@@ -15,7 +16,7 @@ from dpspec.trace._core.following.paths import RARE_PATHS, Path
 from dpspec.trace._core.judge import ROUNDING, Judge, Trial
 from dpspec.trace._core.pairs import Measurer
 
-from .bisecting import steepest
+from .bisecting import first_bend, steepest
 from .paths import Paths
 from .work import Work
 
@@ -30,11 +31,11 @@ _SHARES = {
     "sizes": 0.2,
     "ties": 0.04,
     "paths": 0.12,
-    "climbing": 0.5,
+    "climbing": 0.25,
 }
 _FEWEST_IN_A_PART = 3
-# A climb goes on until this share of its pairs has passed with no rise, but not for ever.
-_PATIENCE, _LONGEST_CLIMB = 0.5, 3
+# The last climb goes on for as long as the loss rises, up to so many times its share.
+_LONGEST_CLIMB = 3
 _PAIRS_AFTER_A_LEAK = 30
 _PATHS_OF_A_NAMED_PAIR = 40
 _TWEAKS_A_TURN, _NEW_PAIRS_A_TURN = 5, 5
@@ -45,6 +46,7 @@ _LARGE, _TIED, _BYTE_LIMITS = 2000, 600, (128, 256)
 _LARGEST = 200_000
 # For large datasets, each part has the work of all the pairs together, and at least so many units.
 _LEAST_FOR_ROWS = 500_000
+_FOR_THE_LONGEST_CHAIN, _REPLACING = 110_000, 8
 
 
 class _Settled(Exception):
@@ -76,7 +78,7 @@ class Search:
             if self._domain.is_listed:
                 self._try_named(list(dict.fromkeys([*saved, *self._domain.pairs(self.random)])))
             else:
-                self._try_named(saved, 1 + len(RARE_PATHS))
+                self._try_named(saved)
                 self._explore(self._domain.pairs(self.random))
         except _Settled:
             pass
@@ -95,34 +97,77 @@ class Search:
         self._for_rows = max(self.pairs * self._work.base * _SHARES[name], _LEAST_FOR_ROWS)
         return max(int(self.pairs * _SHARES[name]), _FEWEST_IN_A_PART)
 
-    def _try_named(self, named: Sequence[Pair], paths: int = _PATHS_OF_A_NAMED_PAIR) -> None:
+    def _try_named(self, named: Sequence[Pair]) -> None:
+        paths = _PATHS_OF_A_NAMED_PAIR
         if self._domain.is_listed:
             paths = min(max(self.pairs // len(named), 1 + len(RARE_PATHS)), paths)
             self.pairs = paths * len(named)
-        for path in itertools.islice(self._paths.planned(), paths):
+        for path in map(self._paths.like, (Path(seed=0), *RARE_PATHS)):
             for keys in named:
                 self._try(keys, path)
+        for keys in named if self._domain.is_listed else ():
+            if not self._judge.has_found_a_fault:
+                self._try_paths(keys, paths - 1 - len(RARE_PATHS))
 
     def _explore(self, pairs: Iterator[Pair]) -> None:
-        domain, random = self._domain, self.random
+        chains = self._domain.chains(self.random)
         self._try_each(itertools.islice(pairs, self._part("opening")))
-        self._judge.examine_first_calls(random)
+        self._judge.examine_first_calls(self.random)
         self._measure_growth()
-        chains = domain.chains(random)
-        self._climb(pairs, chains, self._part("climbing") // 2)
-        self._try_each(itertools.islice(domain.aimed(self._model, random), self._part("constants")))
-        count = self._part("chains")
+        # A fault that shows on an ordinary path, and on few records, is the easier to read.
+        self._climb(pairs, chains, self._paths.ordinary)
+        aimed = self._domain.aimed(self._model, self.random)
+        self._try_each(itertools.islice(aimed, self._part("constants")))
+        for part in (self._follow_long_chains, self._try_sizes, self._try_ties, self._try_paths):
+            if not self._judge.has_found_a_fault:
+                part()
+        self._climb(pairs, chains, self._path, goes_on=True)
+
+    def _follow_long_chains(self) -> None:
+        count, model = self._part("chains"), self._model
         size = self._work.rows_within(self._for_rows / count, _LARGE)
-        for chain in itertools.islice(domain.long_chains(self._model, size, random), count + 1):
+        for chain in itertools.islice(
+            self._domain.long_chains(model, size, self.random), count + 1
+        ):
             self._bisect(chain)
-        self._try_sizes()
+        # Under replacement every input on a chain is as large as its end.
+        units = _FOR_THE_LONGEST_CHAIN / (_REPLACING if self._domain.relation == "replace" else 1)
+        self._for_rows, size = math.inf, self._work.rows_within(units, _LARGEST)
+        for chain in itertools.islice(self._domain.long_chains(model, size, self.random), 1):
+            self._bisect(chain, is_straight=True)
+
+    def _try_ties(self) -> None:
         count = self._part("ties")
         size = self._work.rows_within(self._for_rows / count, _TIED)
-        self._try_each(itertools.islice(domain.tied(self._model, size, random), count))
-        model = self._model
-        for path in itertools.islice(self._paths.planned(), self._part("paths")):
+        self._try_each(itertools.islice(self._domain.tied(self._model, size, self.random), count))
+
+    def _try_paths(self, model: Pair | None = None, count: int | None = None) -> None:
+        count = self._part("paths") if count is None else count
+        model, caller, paths = model or self._model, self._measurer.caller, self._paths
+        data = max(map(self._domain.data, model), key=len)
+        families = {getattr(given, "family", "") for given in self._judge.tally.steps.values()}
+        has_laplace = any("laplace" in family for family in families)
+        reach = self._work.reach(caller, data, is_beyond=False) if has_laplace else math.inf
+        paths.keep_within(reach)
+        for path in itertools.islice(paths.at_targets(), count):
             self._try(model, path)
-        self._climb(pairs, chains, self._part("climbing") // 2, goes_on=True)
+        if has_laplace and not self._measurer.accountant.needs_a_filter:
+            self._scout(model, paths.far(reach))
+        if caller.lines.never_ran or not all("laplace" in family for family in families):
+            reach = self._work.reach(caller, data, is_beyond=True)
+            self._scout(model, itertools.islice(paths.beyond(reach), count))
+            wild = itertools.takewhile(lambda _: caller.lines.never_ran, paths.wild(reach))
+            self._scout(model, itertools.islice(wild, count), for_leaks=False)
+
+    def _scout(self, keys: Pair, paths: Iterable[Path], *, for_leaks: bool = True) -> None:
+        """So far out, rounding swamps the shifts. Only a change of course goes to the judge."""
+        lines, (first, second) = self._measurer.caller.lines, map(self._domain.data, keys)
+        for path in paths:
+            seen = len(lines.seen)
+            leaks = self._measurer.far_apart(first, second, path).leaks
+            is_leak = any(leak.kind in ("output-differs", "step-added") for leak in leaks)
+            if len(lines.seen) > seen or (is_leak and for_leaks):
+                self._try(keys, path)
 
     @property
     def _model(self) -> Pair:
@@ -154,10 +199,16 @@ class Search:
                 self._try_each([keys])
 
     def _climb(
-        self, pairs: Iterator[Pair], chains: Iterator[Chain], count: int, *, goes_on: bool = False
+        self,
+        pairs: Iterator[Pair],
+        chains: Iterator[Chain],
+        any_path: Callable[[], Path],
+        *,
+        goes_on: bool = False,
     ) -> None:
         """Change the best pair a little, try new ones, and follow a chain, turn by turn."""
-        self._for_rows *= 2
+        count = self._part("climbing")
+        self._for_rows *= 4
         tally, random = self._judge.tally, self.random
         start = tally.pairs
         for _ in range(_LONGEST_CLIMB * count // (_TWEAKS_A_TURN + _NEW_PAIRS_A_TURN) + 1):
@@ -168,18 +219,17 @@ class Search:
                     self._domain.tweaks(trial.keys, random),
                     self._domain.variants(trial.keys, random),
                 )
-                path = random.choice([self._paths.like(trial.measurement.path), self._path()])
+                path = random.choice([self._paths.like(trial.measurement.path), any_path()])
                 self._try_each(itertools.islice(itertools.chain(*moves), 1), path)
             for keys in itertools.islice(pairs, _NEW_PAIRS_A_TURN):
-                self._try_each([keys], self._path())
+                self._try_each([keys], any_path())
             if (chain := next(chains, None)) is not None:
-                self._bisect(chain)
-            is_rising = goes_on and tally.pairs < self._risen_at + 2 * _PATIENCE * count
+                self._bisect(chain, any_path())
+            is_rising = goes_on and tally.pairs < self._risen_at + count
             if tally.pairs >= start + count and not is_rising:
                 return
 
     def _path(self) -> Path:
-        # A fault that shows on an ordinary path is easier to read.
         return self._paths.ordinary() if self._judge.has_found_a_fault else self._paths.any()
 
     def _affords(self, keys: Pair) -> bool:
@@ -193,22 +243,28 @@ class Search:
         for keys in filter(self._affords, pairs):
             self._try(keys, path or self._paths.ordinary())
 
-    def _bisect(self, chain: Chain) -> None:
+    def _bisect(self, chain: Chain, path: Path | None = None, *, is_straight: bool = False) -> None:
         if self._judge.leaks or not self._affords((chain.at(0), chain.at(chain.steps))):
             return
-        path, accountant = self._path(), self._measurer.accountant
+        path, accountant = path or self._paths.ordinary(), self._measurer.accountant
 
-        def distance(keys: Pair) -> float | None:
-            first, second = map(self._domain.data, keys)
+        @functools.cache
+        def distance(low: int, high: int) -> float | None:
+            first, second = (
+                self._domain.data(chain.at(low)),
+                self._domain.data(end := chain.at(high)),
+            )
             far = self._measurer.far_apart(first, second, path)
-            if far.has_left_the_floats and self._domain.is_unusually_large(keys[1]):
+            if far.has_left_the_floats and self._domain.is_unusually_large(end):
                 return None
             return math.inf if far.leaks else accountant.spread(far.costs)
 
         steps = self._best.measurement.steps if self._best else []
         known = accountant.spread([step.measured.cost for step in steps if step.measured.cost])
-        if (keys := steepest(chain, distance, known)) and self._domain.are_neighbours(*keys):
-            self._try(keys, path)
+        bends = first_bend(chain.steps, distance) if is_straight else []
+        for step in [*steepest(chain.steps, distance, known), *bends]:
+            if self._domain.are_neighbours(*(keys := (chain.at(step), chain.at(step + 1)))):
+                self._try(keys, path)
 
     def _try(self, keys: Pair, path: Path) -> None:
         judge, lines = self._judge, self._measurer.caller.lines

@@ -15,6 +15,7 @@ from typing import Any, Self
 import attrs
 
 from dpspec.trace._core.calls import Caller
+from dpspec.trace._core.following.paths import Placement
 from dpspec.trace._core.following.script import Script
 from dpspec.trace._core.following.sites import is_watched
 
@@ -24,6 +25,7 @@ _UNITS_A_CALL, _UNITS_A_ROW, _UNITS_A_COLUMN, _UNITS_A_CELL = 250, 0.5, 150, 1
 # Growth is measured up to this size, each time at so many times the last.
 _LARGEST_PROBE, _GROWTH = 400, 4
 _LEAST_PROBE = 24
+_LEAST_REACH, _REACH_GROWTH, _MOST_REACH = 1000.0, 30, 1e13
 
 
 class _Counter:
@@ -57,9 +59,15 @@ class _Counter:
             gc.enable()
 
 
-def _units(caller: Caller, data: list[Any], *, counts_memory: bool = False) -> int:
+def _units(
+    caller: Caller,
+    data: list[Any],
+    placements: tuple[Placement, ...] = (),
+    *,
+    counts_memory: bool = False,
+) -> int:
     counter = _Counter(counts_memory)
-    run = caller.call(data, Script(seed=0), None, counter).run
+    run = caller.call(data, Script(seed=0, placements=placements), None, counter).run
     return counter.units + run.numbering.next_id // _NUMBERS_A_UNIT + 1
 
 
@@ -104,6 +112,18 @@ class Work:
                 work = attrs.evolve(self, linear=self.linear + each)
             size, slope = size * _GROWTH, max(each, 1.0)
         return work
+
+    def reach(self, caller: Caller, data: list[Any], *, is_beyond: bool) -> float:
+        """Return how large a noisy value may be made. The code may loop as often as it says."""
+
+        def units(target: float) -> int:
+            placements = (Placement(1, target, is_beyond),)
+            return _units(caller, data, placements, counts_memory=True)
+
+        target, most = _LEAST_REACH, 2 * units(1) + _LEAST_REACH * _REACH_GROWTH / 2
+        while target < _MOST_REACH and units(target) <= most:
+            target *= _REACH_GROWTH
+        return max(target / _REACH_GROWTH, _LEAST_REACH) if target < _MOST_REACH else math.inf
 
     def beyond_base(self, rows: int) -> float:
         more = max(rows - self.least, 0)

@@ -108,8 +108,9 @@ def warnings(tally: Tally, never_ran: list[tuple[str, int]], lines: OwnLines) ->
         )
     if tally.out_of_range is not None:
         said.append(
-            f"On {tally.out_of_range:,} rows a power was too large or too small for a float, and "
-            "that pair was left out. Subtract the best score before taking exponentials."
+            f"On {tally.out_of_range:,} rows a number was too large or too small for its float, "
+            "and that pair was left out. Subtract the best score before taking exponentials, and "
+            "add up in float64."
         )
     return said
 

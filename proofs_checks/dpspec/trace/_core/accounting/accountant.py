@@ -5,8 +5,8 @@ Infinite losses and probabilities of 0 are ordinary values here, so numpy is tol
 
 import math
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from functools import partial, reduce
 from typing import Literal
 
 import attrs
@@ -105,9 +105,9 @@ class _Limit:
 
 @attrs.frozen
 class Envelope:
-    """What covers all the paths of one pair: step by step, and figure by figure."""
+    """What covers the paths of one pair: step by step on each route, and figure by figure."""
 
-    product: Product
+    products: dict[Hashable, Product]
     summary: Summary
 
 
@@ -130,6 +130,7 @@ class Accountant:
         self._cleared: deque[Product] = deque(maxlen=_REMEMBERED)
         self._refused: deque[Product] = deque(maxlen=_REMEMBERED)
         self._too_wide: deque[Product] = deque(maxlen=_REMEMBERED)
+        self._by_routes: dict[int, Accountant] = {}
         self._last: tuple[tuple[Cost, ...], Product] = (), Product({})
 
     def _product(self, costs: Sequence[Cost]) -> Product:
@@ -184,24 +185,34 @@ class Accountant:
         return any(limit.delta for limit in self._limits)
 
     @np.errstate(all="ignore")
-    def enveloped(self, costs: Sequence[Cost], others: Envelope | None) -> Envelope:
+    def enveloped(
+        self, costs: Sequence[Cost], route: Hashable, others: Envelope | None
+    ) -> Envelope:
+        """Add a path, which takes a `route` through the code, to the envelope of the `others`."""
         product = self._product(costs)
         if others is None:
-            return Envelope(product, product.summary)
+            return Envelope({route: product}, product.summary)
+        joined = product.joined(others.products.get(route, product))
         summary = Summary(*map(max, product.summary, others.summary))
-        return Envelope(others.product.joined(product), summary)
+        return Envelope(others.products | {route: joined}, summary)
 
     @np.errstate(all="ignore")
     def holds(self, envelope: Envelope) -> bool:
         """Return whether the claim is met, however the noisy values choose among these paths.
 
-        Either each of the figures that do add up stays within one bound, as under a privacy
-        filter; or each path takes its steps from one list that meets the claim.
+        Any of three things shows it. Each figure that does add up stays within one bound, as under
+        a privacy filter. Or every path takes its steps from one list that meets the claim. Or each
+        of k routes meets it at δ / k.
         """
-        return all(
-            envelope.summary.epsilon(limit.delta) <= limit.allowed * (1 + ROUNDING)
-            for limit in self._limits
-        ) or self._fits(envelope.product)
+        limits, products = self._limits, list(envelope.products.values())
+        if all(envelope.summary.epsilon(x.delta) <= x.allowed * (1 + ROUNDING) for x in limits):
+            return True
+        if self._fits(reduce(Product.joined, products)):
+            return True
+        if (routes := len(products)) not in self._by_routes:
+            points = tuple((limit.allowed, limit.delta / routes) for limit in limits)
+            self._by_routes[routes] = Accountant(PrivacyClaim(curve=points))
+        return all(map(self._by_routes[routes]._fits, products))
 
     def _fits(self, product: Product) -> bool:
         if any(known.covers(product) for known in self._cleared) or self._fits_quickly(product):

@@ -5,7 +5,8 @@ from typing import Any, Literal
 import attrs
 import numpy as np
 
-from .noise import NO_NOISE, TWO_SIDED, Array, Noise
+from .noise import NO_NOISE, SAME_SCALE, TWO_SIDED, Array, Noise
+from .parameters import Parameter
 from .run import Run
 from .sites import Site
 from .steps import Sum, Taken
@@ -110,8 +111,16 @@ def add_at(
 
 
 def compare(run: Run, noise: Noise, threshold: Array) -> None:
-    """Note the points of [0, 1] at which a comparison of uniform draws turns."""
-    if noise.law != "uniform" or len(draws := run.numbering.draws_of(noise.ids[0])) > 1:
+    """Note the points of [0, 1] at which a comparison of uniform draws turns.
+
+    What other noise is compared with sets the law of the answer, as a parameter does.
+    """
+    draws = run.numbering.draws_of(noise.ids[0])
+    if noise.law != "uniform" or len(draws) > 1:
+        with np.errstate(all="ignore"):
+            turns = np.asarray(threshold - noise.offset, dtype=float)
+        for each in draws[:1] if noise.law != "uniform" else ():
+            each.parameters.append(Parameter(turns, tolerance=SAME_SCALE))
         return
     # An empty draw has no id, but may be a sample of an empty dataset.
     draw = draws[0] if draws else run.draws.get((noise.origin, run.occurrences[noise.origin] - 1))

@@ -6,6 +6,7 @@ import logging
 import numbers
 import random
 import re
+import sys
 import threading
 import types
 from collections.abc import Collection, Iterator
@@ -76,6 +77,9 @@ class Reader:
         self.contents: Contents = {}
         self.texts: list[Any] = []
         """The strings and other scalars that were met one by one."""
+
+    def has_met(self, value: Any) -> bool:
+        return id(value) in self._seen
 
     def read(self, value: Any, path: str) -> Contents:
         try:
@@ -202,6 +206,12 @@ def names_in(code: types.CodeType) -> list[str]:
 
 def _of_tensor(tensor: Any) -> Iterator[tuple[str, Any]]:
     yield from ((".dtype", str(tensor.dtype)), (".data", numbers_of(tensor)))
+    # `torch.save` writes all the memory behind a view.
+    if tensor.layout == sys.modules["torch"].strided:
+        whole = tensor.detach().as_strided(
+            [tensor.untyped_storage().nbytes() // tensor.element_size()], [1], 0
+        )
+        yield ".untyped_storage()", numbers_of(whole) if whole.numel() > tensor.numel() else None
     # Opacus leaves the sum of gradients, before noise, on each parameter.
     yield ".grad", tensor.grad if tensor.is_leaf else None
     yield from ((f".{name}", part) for name, part in vars(tensor).items())

@@ -87,6 +87,8 @@ class _Declaration:
         names = [name for name in self._signature.parameters if name not in ("self", "cls")]
         self._function, self._declared, self._norm = function, declared, norm
         self._words: set[str] = set()
+        self._written: set[str] = set()
+        """The parts of its surroundings that it changes itself, such as a count of its calls."""
         self._value = value or next(iter(names), "")
         named = [text for text in declared.values() if _is_name(text)]
         for name in (self._value, *named):
@@ -119,7 +121,14 @@ class _Declaration:
                 given = self._given(dict(bound.arguments), args, options)
             except InputError as error:
                 raise run.refusal(f"@step on {self._name}: {error}") from None
-        return run.whole_step(f"{self._name}()", call, lambda: given)
+
+        def afterwards() -> Call:
+            now = self._readable(bound.arguments)
+            self._written |= {part for part, text in given.others.items() if now.get(part) != text}
+            kept = {p: text for p, text in given.others.items() if p not in self._written}
+            return attrs.evolve(given, others=kept)
+
+        return run.whole_step(f"{self._name}()", call, afterwards)
 
     def _given(self, arguments: dict[str, Any], args: Any, options: Any) -> "Call":
         def number(term: Any) -> Any:
@@ -128,13 +137,15 @@ class _Declaration:
             return arguments[term] if _is_name(term) else term
 
         claim, sensitivity = self._terms({k: number(v) for k, v in self._declared.items()})
-        value = arguments.pop(self._value)
+        value = arguments[self._value]
         labels, held = _records(value) if self._norm == "records" else _numbers(value)
-        others = self._readable(arguments | {self._name: self._function})
+        others = self._readable(arguments)
         return Call(self._name, claim, sensitivity, self._norm, labels, held, others)
 
-    def _readable(self, roots: dict[str, Any]) -> Contents:
+    def _readable(self, arguments: dict[str, Any]) -> Contents:
         """Return all that the function can read beside its input, by the names that it uses."""
+        roots = {name: given for name, given in arguments.items() if name != self._value}
+        roots[self._name] = self._function
         while True:
             known, reader = len(self._words), Reader(words=self._words)
             for name, root in roots.items():
@@ -189,7 +200,13 @@ class Call:
     others: Contents
 
     def placed(self, result: Any, placement: Placement, random: Random) -> Any:
-        return result
+        if not placement.is_beyond or placement.target is None:
+            return result
+        number = placement.target + placement.side
+        if type(result) is np.ndarray and result.dtype.kind == "f":
+            return np.full_like(result, number)
+        is_number = isinstance(result, float | np.floating) or type(result) is int
+        return type(result)(number) if is_number else result
 
     def against(self, recorded: "Call", result: Any) -> Measured:
         is_alike = math.isclose(self.sensitivity, recorded.sensitivity, rel_tol=SAME_SCALE)

@@ -160,13 +160,15 @@ class _Forced(random.Random):
     """Python's generator, whose next number is forced as a path says."""
 
     path: Path | None = None
+    is_lasting = False
+    """Whether all its uniforms are, which would keep a sampler that rejects some from ending."""
 
     def _index(self, count: int) -> int | None:
         path, self.path = self.path, None
         return path.forced_index(count) if path else None
 
     def random(self) -> float:
-        path, self.path = self.path, None
+        path, self.path = self.path, self.path if self.is_lasting else None
         return _ENDS[path.draws] if path and path.draws in _ENDS else super().random()
 
     def getrandbits(self, k: int) -> int:
@@ -222,6 +224,7 @@ class Sampler:
         self.draw.signature = tuple(map(summary_of, (*args, *options.values())))
         if isinstance(self.generator, _Forced) and self.draw.forcing != "none":
             self.generator.path = self.run.script
+            self.generator.is_lasting = self._name == "choices"
         drawn = self.call(*args, **options)
         if self._name in _UNBOUNDED and self.draw.forcing == "middle":
             drawn *= NEARLY_NOTHING

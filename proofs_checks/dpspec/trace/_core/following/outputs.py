@@ -1,7 +1,11 @@
 """Telling whether two outputs are the same, and if not, where they first differ."""
 
 import contextlib
+import itertools
 import os
+import stat
+import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +16,9 @@ from dpspec.audit._internal import SUMMARIES, Flat, flat_of, raised
 
 from .contents import Contents, Reader, digest
 
-_LONGEST_VALUE, _LONGEST_FILE_NAME = 80, 1000
+_LONGEST_VALUE, _LONGEST_NAME, _MOST_FILES = 80, 1000, 200
+# Some file systems round the time of a change down to 2 s.
+_LOADED_AT = time.time() - 2
 
 
 @attrs.frozen
@@ -30,34 +36,51 @@ class Output:
 
     shows: Flat
     holds: Contents
-    scalars: list[Any]
+    reader: Reader
 
     @classmethod
     def returned(cls, output: Any) -> "Output":
-        flat = flat_of(output)
-        reader = Reader(shown=flat.visited)
-        holds = reader.read(output, "output")
-        paths = [each for each in flat.visited.values() if isinstance(each, os.PathLike)]
-        for name in [*paths, *reader.texts]:
-            if (content := _file_named(name)) is not None:
-                holds[f"the file {os.fspath(name)}"] = content
-        return cls(flat, holds, reader.texts)
+        return cls._of(flat_of(output), output, "output")
 
     @classmethod
     def raised(cls, error: BaseException) -> "Output":
-        return cls(raised(error), Reader().read(error, "the exception"), [])
+        return cls._of(raised(error), error, "the exception")
+
+    @classmethod
+    def _of(cls, shows: Flat, output: Any, name: str) -> "Output":
+        reader = Reader(shown=shows.visited)
+        holds = reader.read(output, name)
+        paths = [each for each in shows.visited.values() if isinstance(each, os.PathLike)]
+        for file in (file for each in {*paths, *_short(reader.texts)} for file in _files(each)):
+            holds[f"the file {file}"] = digest(file.read_bytes())
+        return cls(shows, holds, reader)
+
+    def texts(self) -> list[str]:
+        """Return the texts and the integers in it, as text."""
+        labels = (each for each in self.shows.parts.values() if isinstance(each, str))
+        held = [*labels, *self.reader.texts]
+        whole = (hex(each) for each in held if isinstance(each, int | np.integer))
+        binary = (each.hex() for each in held if isinstance(each, bytes))
+        return [*(each for each in held if isinstance(each, str)), *whole, *binary]
 
     def difference(self, other: "Output") -> Difference | None:
         return _difference(self.shows, other.shows) or first_difference(self.holds, other.holds)
 
 
-def _file_named(name: Any) -> str | None:
-    """A file whose name is returned is released with it."""
-    is_name = isinstance(name, str) and len(name) < _LONGEST_FILE_NAME and {".", os.sep} & {*name}
+def _short(scalars: list[Any]) -> Iterator[str]:
+    return (each for each in scalars if isinstance(each, str) and 0 < len(each) < _LONGEST_NAME)
+
+
+def _files(name: Any) -> list[Path]:
+    """A file that an output names is released with it, and so are the new ones in a folder."""
     with contextlib.suppress(OSError, ValueError):
-        if (is_name or isinstance(name, os.PathLike)) and Path(name).is_file():
-            return digest(Path(name).read_bytes())
-    return None
+        if stat.S_ISREG(mode := os.stat(name).st_mode):  # noqa: PTH116 (for speed)
+            return [Path(name)]
+        inside = Path(name).rglob("*") if stat.S_ISDIR(mode) else ()
+        # A larger folder is the system's, which a label such as "/tmp" names by chance.
+        if len(entries := sorted(itertools.islice(inside, _MOST_FILES))) < _MOST_FILES:
+            return [e for e in entries if e.is_file() and e.stat().st_mtime > _LOADED_AT]
+    return []
 
 
 def first_difference(first: Contents, second: Contents) -> Difference | None:

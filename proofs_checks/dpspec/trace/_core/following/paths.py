@@ -24,6 +24,8 @@ class Placement:
 
     side: int
     target: float | None = None
+    is_beyond: bool = False
+    """Whether a Gaussian sum goes past what δ pays for, and a declared step's numbers go too."""
 
 
 @attrs.frozen(eq=False, kw_only=True)

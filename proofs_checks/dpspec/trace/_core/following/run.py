@@ -205,7 +205,8 @@ class Run:
         seed = None if is_stale else self.seed_for(site, count)
         draw = Draw((site, count), seed, len(self.steps), self._sources is not None)
         draw.seeding = self.seedings.get(id(generator))
-        if not (is_stale or draw.is_within_step) and count < _MOST_FORCED_AT_A_SITE:
+        is_left = is_stale or draw.is_within_step or site in self.script.unforced
+        if not is_left and count < _MOST_FORCED_AT_A_SITE:
             draw.forcing = self.script.draws
         if self.script.probing and probe is not None and not is_stale:
             draw.probe, draw.generator = probe(), generator

@@ -68,6 +68,7 @@ class Script(Path):
     stretch: float = 1.0
     redrawn: Mapping[Site, int] = attrs.field(factory=dict)
     """Sites that have a seed of their own."""
+    unforced: frozenset[Site] = frozenset()
     probing: bool = False
     """Whether to take a number from the code's own generator at each draw, to see if it repeats."""
     marking: bool = True

@@ -22,7 +22,7 @@ _MOST_ROUNDING = 1e-4
 _BESIDE = 0.25
 _OFF_GRID = 1e-6
 _SAFE_TO_SQUARE = 1e100
-_EXACT_INTEGERS = 2**53
+_EXACT_INTEGERS, _EXACT_SINGLES = 2**53, 2**24
 # Where the exponential of a score underflows, the ratio of two probabilities means nothing.
 _UNDERFLOW_MARGIN = 1e10
 # A narrow float underflows where a probability still matters.
@@ -47,6 +47,8 @@ class Measured:
     shift: float = 0.0
     cost: costs.Cost | None = None
     moved: Array | None = None
+    rounding: float = 0.0
+    """The share of the shift that may come of adding up in single precision."""
 
 
 class Given(Protocol):
@@ -103,6 +105,13 @@ def _is_past_floats(*sides: Array) -> bool:
     return any((np.abs(side) >= _EXACT_INTEGERS).any() for side in sides)
 
 
+def _single_rounding(values: Array, gap: Array) -> float:
+    size = np.abs(values.astype(float))
+    is_count = (size % 1 == 0) & (size < _EXACT_SINGLES)
+    is_single = (size.astype(np.float32) == size) & ~is_count
+    return float(precision(np.zeros(0, np.float32)) * size[is_single].sum() / gap.sum())
+
+
 def _length(vector: Array) -> float:
     """The Euclidean length, also where the squares would overflow or vanish."""
     quick = float(np.sqrt(np.einsum("i,i", vector, vector)))
@@ -150,8 +159,11 @@ class Sum:
             raise Mismatch("no-noise", f"it moved by {(gap * (scales == 0)).max():.6g}")
         with np.errstate(all="ignore"):
             cost = self._cost(gap, shift, scales, grid)
+            rounding = max(_single_rounding(each.value[moved], gap) for each in (recorded, self))
             length = _length(gap) if self.family.endswith("gaussian") else gap.sum()
-        return Measured(self.family, size, float(scales.min()), float(length), cost, moved)
+        return Measured(
+            self.family, size, float(scales.min()), float(length), cost, moved, rounding
+        )
 
     def placed(self, result: Any, placement: Placement, random: Random) -> Any:
         numbers, side = np.asarray(result), placement.side
@@ -162,7 +174,7 @@ class Sum:
             else:
                 beside = np.where(self.grid, self.grid, _BESIDE * np.tanh(abs(noise) / self.scale))
                 wanted = placement.target + side * beside - self.value.astype(float)
-            if self.family.endswith("gaussian"):
+            if self.family.endswith("gaussian") and not placement.is_beyond:
                 # δ pays for what lies beyond.
                 wanted = np.clip(wanted, -reach - abs(noise), reach + abs(noise))
             way = np.where(self.scale, wanted - noise, 0)

@@ -245,7 +245,10 @@ def _dropout(torch: Any, run: Run, real: Any, input: Any, *args: Any, **options:
     site = run.here("dropout")
     if not run.occurrences[site, run.noise_draws, shape]:
         run.occurrences[site, run.noise_draws, shape] += 1
-        run.draw("dropout", None).signature = shape
+        draw = run.draw("dropout", None)
+        draw.signature = shape
+        rates = (each for each in (*args, *options.values()) if isinstance(each, float))
+        draw.parameters = parameters_of(map(numbers_of, rates), is_population=False)
     with _seeded(torch, run.seed_for(site, run.noise_draws)):
         mask = real(torch.ones(shape, dtype=input.dtype, device=input.device), *args, **options)
     return input.mul_(mask) if is_in_place else input * mask
