@@ -3,6 +3,9 @@
 import argparse
 import sys
 import time
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from statistics import median
 from typing import Any
 
 import attrs
@@ -20,7 +23,7 @@ CASES = {
 }
 COLUMNS = [
     *("Mistake", "Claim", "Expected", "Verdict", "Spent", "Marked", "Named", "Right line"),
-    *("Twin", "Twin spent", "Seconds"),
+    *("Twin", "Twin spent", "Twin pairs", "Twin CPU s"),
 ]
 
 
@@ -45,6 +48,7 @@ class Result:
             "yes" if case.is_named_by(mistake) else loosely,
             self.twin.verdict,
             spent(self.twin),
+            f"{self.twin.pairs:,}",
             f"{self.seconds:.1f}",
         ]
 
@@ -68,9 +72,10 @@ def named(report: Any) -> str:
 
 
 def run(case: Case, seed: int, print_reports: bool) -> Result:
-    started = time.perf_counter()
-    mistake, twin = (case.trace(mended=mended, seed=seed) for mended in (False, True))
-    seconds = time.perf_counter() - started
+    started = time.process_time()
+    twin = case.trace(mended=True, seed=seed)
+    seconds = time.process_time() - started
+    mistake = case.trace(mended=False, seed=seed)
     print(f"{case.name}: {mistake.verdict}; mended, {twin.verdict}", file=sys.stderr)
     if print_reports:
         print(f"### {case.name}", mistake, f"### {case.name}, mended", twin, "", sep="\n\n")
@@ -92,8 +97,26 @@ def table(results: list[Result]) -> Table:
             Criterion("Mistakes with the right line", right, at_least=nine_in_ten),
             Criterion("The same, or on the first finding's way", on_the_way, at_least=nine_in_ten),
             Criterion("Twins that are overspent", twins.count("overspent"), at_most=0),
-            Criterion("Twins that pass", twins.count("within-claim"), at_least=nine_in_ten),
+            Criterion("Twins that pass", twins.count("within-claim"), at_least=len(twins)),
         ],
+    )
+
+
+def slowed(name: str, seed: int, sleep: float) -> list[str]:
+    report = CASES[name].trace(mended=False, seed=seed, sleep=sleep)
+    return [name, report.verdict, f"{report.pairs:,}", f"{report.seconds:.0f}"]
+
+
+def slowed_table(names: list[str], seed: int, sleep: float) -> Table:
+    """They mostly sleep, so all run at once."""
+    with ProcessPoolExecutor(len(names)) as pool:
+        rows = list(pool.map(partial(slowed, seed=seed, sleep=sleep), names))
+    passes = sum(verdict == "within-claim" for _, verdict, *_ in rows)
+    return Table(
+        f"The mistakes, with a sleep of {sleep:g} s in each call",
+        ["Mistake", "Verdict", "Pairs", "Seconds"],
+        rows,
+        [Criterion("Mistakes that pass", passes, at_most=0)],
     )
 
 
@@ -102,12 +125,19 @@ def main() -> int:
     parser.add_argument("names", nargs="*", metavar="CASE", help="the default is every case")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--reports", action="store_true", help="print each report in full")
+    parser.add_argument("--sleep", type=float, help="slow each call of the mistakes by so long")
     arguments = parser.parse_args()
     if unknown := [name for name in arguments.names if name not in CASES]:
         parser.error(f"no case is named {', '.join(unknown)}. Choose from {', '.join(CASES)}.")
-    names = arguments.names or CASES
+    names = arguments.names or list(CASES)
+    if arguments.sleep:
+        return 0 if slowed_table(names, arguments.seed, arguments.sleep).show() else 1
     results = [run(CASES[name], arguments.seed, arguments.reports) for name in names]
-    return 0 if table(results).show() else 1
+    is_met = table(results).show()
+    print(
+        f"A twin's trace takes {median(each.seconds for each in results):.2f} CPU s at the median."
+    )
+    return 0 if is_met else 1
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ twin meets the claim by composition. The right lines end in `# blame`:
 
 import inspect
 import re
+import time
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -28,6 +29,11 @@ def line_of(place: Any) -> Line:
     return Path(place.file).name, place.line
 
 
+def _after_sleeping(seconds: float, pipeline: Callable[[Any], Any], data: Any) -> Any:
+    time.sleep(seconds)
+    return pipeline(data)
+
+
 @attrs.frozen
 class Case:
     pipeline: Callable[..., Any]
@@ -40,8 +46,10 @@ class Case:
     def name(self) -> str:
         return self.pipeline.__name__
 
-    def trace(self, *, mended: bool, seed: int) -> Any:
+    def trace(self, *, mended: bool, seed: int, sleep: float = 0.0) -> Any:
         mechanism = partial(self.pipeline, mended=mended)
+        if sleep:
+            mechanism = partial(_after_sleeping, sleep, mechanism)
         return trace(mechanism, self.domain, **self.claim, seed=seed, confirm=False)
 
     def marked(self) -> set[Line]:

@@ -78,7 +78,7 @@ class Search:
             if self._domain.is_listed:
                 self._try_named(list(dict.fromkeys([*saved, *self._domain.pairs(self.random)])))
             else:
-                self._try_named(saved)
+                self._try_on_rare_paths(saved)
                 self._explore(self._domain.pairs(self.random))
         except _Settled:
             pass
@@ -97,17 +97,20 @@ class Search:
         self._for_rows = max(self.pairs * self._work.base * _SHARES[name], _LEAST_FOR_ROWS)
         return max(int(self.pairs * _SHARES[name]), _FEWEST_IN_A_PART)
 
-    def _try_named(self, named: Sequence[Pair]) -> None:
-        paths = _PATHS_OF_A_NAMED_PAIR
-        if self._domain.is_listed:
-            paths = min(max(self.pairs // len(named), 1 + len(RARE_PATHS)), paths)
-            self.pairs = paths * len(named)
+    def _try_on_rare_paths(self, named: Sequence[Pair]) -> None:
         for path in map(self._paths.like, (Path(seed=0), *RARE_PATHS)):
             for keys in named:
                 self._try(keys, path)
-        for keys in named if self._domain.is_listed else ():
+
+    def _try_named(self, named: Sequence[Pair]) -> None:
+        paths = min(max(self.pairs // len(named) // 2, 1), _PATHS_OF_A_NAMED_PAIR)
+        self.pairs = (len(RARE_PATHS) + paths) * len(named)
+        self._try_on_rare_paths(named)
+        for keys in [*named] * paths:
+            self._try(keys, self._paths.ordinary())
+        for keys in named:
             if not self._judge.has_found_a_fault:
-                self._try_paths(keys, paths - 1 - len(RARE_PATHS))
+                self._try_paths(keys, paths)
 
     def _explore(self, pairs: Iterator[Pair]) -> None:
         chains = self._domain.chains(self.random)
@@ -116,12 +119,20 @@ class Search:
         self._measure_growth()
         # A fault that shows on an ordinary path, and on few records, is the easier to read.
         self._climb(pairs, chains, self._paths.ordinary)
-        aimed = self._domain.aimed(self._model, self.random)
-        self._try_each(itertools.islice(aimed, self._part("constants")))
-        for part in (self._follow_long_chains, self._try_sizes, self._try_ties, self._try_paths):
+        for part in (
+            self._try_constants,
+            self._follow_long_chains,
+            self._try_sizes,
+            self._try_ties,
+            self._try_paths,
+        ):
             if not self._judge.has_found_a_fault:
                 part()
         self._climb(pairs, chains, self._path, goes_on=True)
+
+    def _try_constants(self) -> None:
+        aimed = self._domain.aimed(self._model, self.random)
+        self._try_each(itertools.islice(aimed, self._part("constants")))
 
     def _follow_long_chains(self) -> None:
         count, model = self._part("chains"), self._model
