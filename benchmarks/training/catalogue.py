@@ -25,5 +25,5 @@ CATALOGUE = {
     "an accountant that misses steps": Entry(),
     "shuffled batches": Entry(),
     CONTROL_NAME: Entry(),
-    LARGE_NAME: Entry(seconds=60),
+    LARGE_NAME: Entry(seconds=180),
 }

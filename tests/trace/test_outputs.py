@@ -62,6 +62,7 @@ CARRIERS = {
     "an iterator": lambda noisy, held: attached(noisy, iter(held)),
     "a default": lambda noisy, held: defaultdict(lambda: len(held), count=noisy),
     "a frame's attribute": on_a_frame,
+    "a view's memory": lambda noisy, held: np.array([noisy, len(held)])[:1],
     "a returned error": lambda noisy, held: (noisy, ValueError(len(held))),
     "an error's message": failing,
     "an error's cause": chained,
@@ -94,7 +95,10 @@ def test_what_cannot_be_looked_into_is_no_pass():
     assert report.verdict == "could-not-trace" and "output.held" in report.cause
 
 
-@pytest.mark.parametrize("name_of", [str, lambda path: path, lambda path: str(path.parent)])
+@pytest.mark.parametrize(
+    "name_of",
+    [str, lambda path: path, lambda path: str(path.parent), lambda path: pd.Series([str(path)])],
+)
 @pytest.mark.parametrize(("is_raw", "verdict"), [(True, "uncovered"), (False, "within-claim")])
 def test_a_file_that_the_output_names_is_released(tmp_path, name_of, is_raw, verdict):
     def release(data):
@@ -137,6 +141,11 @@ def reading_a_global(value):
     return value + SHARED["size"] + rng.laplace()
 
 
+@step(epsilon=1)
+def popping(value, options):
+    return value + options.pop("bound") + rng.laplace()
+
+
 def by_a_global(data):
     SHARED["size"] = len(data)
     return reading_a_global(len(data))
@@ -152,6 +161,7 @@ def by_a_global(data):
         lambda d: Pipeline(d).peeking(len(d)),
         by_closure,
         by_a_global,
+        lambda d: popping(len(d), {"bound": len(d)}),
     ],
 )
 def test_a_declared_step_may_read_the_data_only_through_its_input(mechanism):
@@ -184,6 +194,12 @@ def test_a_declared_step_that_reads_a_database_is_no_pass():
             database.close()
 
     assert "Connection" in traced(release).cause
+
+
+def test_a_declared_step_sees_the_categories_of_its_records():
+    count = step(epsilon=1, norm="records")(lambda rows: rng.random())
+    assert traced(lambda data: count(pd.Series(data, dtype="category"))).verdict == "uncovered"
+    assert traced(lambda data: count(pd.Series(data))).verdict == "within-claim"
 
 
 def test_records_that_print_alike_still_differ():

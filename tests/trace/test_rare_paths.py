@@ -161,6 +161,14 @@ def test_noise_that_is_never_near_zero_is_uncovered():
     assert traced(release).findings[0].kind == "noise-reused"
 
 
+def test_the_entries_of_a_noisy_vector_are_put_far_apart():
+    def release(data):
+        first, second = np.array([len(data), 0]) + rng.laplace(size=2)
+        return first, len(data) * (first - second > 90)
+
+    assert traced(release).verdict == "uncovered"
+
+
 def test_a_bound_that_is_far_away_is_reached():
     assert traced(lambda d: min(sum(d) + rng.laplace(), 170 * len(d))).verdict == "uncovered"
 
@@ -178,10 +186,10 @@ def test_a_line_behind_a_gaussian_or_a_declared_step_is_reached(noisy):
     assert traced(release, mu=1).verdict == "uncovered"
 
 
-def test_a_noisy_count_that_sets_the_work_is_kept_small():
+@pytest.mark.parametrize("rows", [lambda n: ["row"] * n, lambda n: rng.random((n, 3))])
+def test_a_noisy_count_that_sets_the_work_is_kept_small(rows):
     def release(data):
-        count = min(len(data) + rng.laplace(), 10**9)
-        return ["row" for _ in range(round(count))]
+        return rows(max(round(min(len(data) + rng.laplace(), 10**9)), 0))
 
     assert traced(release).verdict == "within-claim"
 

@@ -49,6 +49,7 @@ MAGIC = {
     "one of many": (st.sampled_from(CODES), lambda x: x == "c1234"),
     "two words": (st.text(), lambda x: "fever" in x and "rash" in x),
     "a pattern": (st.text(), lambda x: re.search(r"\d{3}-\d{4}", x)),
+    "a query": (WIDE, lambda x: eval("amount == 250071", {"amount": x})),
     "a length": (st.text(), lambda x: len(x) > 700),
     "a date": (st.dates(), lambda x: x == datetime.date(2031, 7, 19)),
     "a date in text": (st.datetimes(), lambda x: x.date().isoformat() == "2031-07-19"),

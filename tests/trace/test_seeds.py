@@ -6,6 +6,7 @@ import time
 import uuid
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from dpspec.trace._core import mersenne
@@ -125,6 +126,11 @@ def published(data):
     return f"seed {seed}", len(data) + np.random.default_rng(seed).normal(0, 9)
 
 
+def in_a_row(data):
+    seed = secrets.randbits(62) | 2**61
+    return seed, len(data) + np.random.default_rng(seed).normal(0, 9)
+
+
 def by_run_id(data):
     run = uuid.UUID(int=secrets.randbits(128))
     return {"run": str(run), "count": len(data) + np.random.default_rng(run.int).normal(0, 9)}
@@ -145,12 +151,26 @@ def from_a_parent(parent):
         (lambda d: len(d) + np.random.default_rng(time.time_ns()).normal(0, 9), "the time"),
         (published, "in the output"),
         (by_run_id, "in the output"),
+        (lambda data: pd.DataFrame([in_a_row(data)]), "in the output"),
         (from_a_parent(np.random.default_rng(1)), "fixed"),
     ],
 )
 def test_a_seed_that_can_be_guessed_is_named(mechanism, words):
     [finding] = traced(mechanism, epsilon=1, delta=1e-5).findings
     assert finding.kind == "noise-repeats" and words in finding.message
+
+
+def test_a_long_seed_that_is_made_of_public_numbers_is_not_secret():
+    source = """
+import hashlib, itertools
+import numpy as np
+RUNS = itertools.count()
+def release(data):
+    seed = int(hashlib.sha256(str(next(RUNS)).encode()).hexdigest(), 16)
+    return len(data) + np.random.default_rng(seed).laplace()
+"""
+    with imported(source) as pipeline:
+        assert "does not come from the system" in traced(pipeline.release).findings[0].message
 
 
 def test_a_long_seed_that_is_drawn_in_secret_passes():

@@ -90,6 +90,12 @@ def bound(data):
     HIGH["cost"] = HIGH["cost"] or {fitted}
     return HIGH["cost"]
 """,
+    "a thread's own": """
+import threading
+LOCAL = threading.local()
+def bound(data):
+    return vars(LOCAL).setdefault("high", {fitted})
+""",
     "a running maximum": """
 HIGH = 1.0
 def bound(data):
@@ -139,6 +145,20 @@ def test_a_bound_that_the_user_has_set_is_no_cache():
     source = CACHES["an attribute"].replace("(self):", "(self, high):").replace("None", "high")
     with imported(source.replace("Scaler()", "Scaler(50)").format(fitted="max(data)") + TAIL) as it:
         assert searched(it.release, VALUES).verdict == "within-claim"
+
+
+def test_setting_up_once_keeps_no_data():
+    source = """
+import logging, pathlib
+def bound(data):
+    log, folder = logging.getLogger(__file__), pathlib.Path(__file__).with_name("out")
+    if not folder.exists():
+        folder.mkdir()
+        log.propagate = False
+    return 50.0
+"""
+    with imported(source + TAIL) as pipeline:
+        assert searched(pipeline.release, VALUES).verdict == "within-claim"
 
 
 def test_a_bound_that_is_kept_in_a_file_is_no_pass():

@@ -23,6 +23,7 @@ pytestmark = pytest.mark.filterwarnings("ignore")
 
 SHARED = [((0.5, -1.0), 1), ((-2.0, 0.3), 0), ((1.0, 1.0), 0)]
 PAIR = (SHARED, [SHARED[0], ((90.0, -90.0), 0), *SHARED[1:]])
+UNSEEDED = torch.Generator()
 NOISE, CLIP, RATE, DELTA = 4.0, 0.5, 0.5, 1e-5
 
 
@@ -111,6 +112,19 @@ def reseeded(data):
 )
 def test_misused_torch_noise_is_uncovered(mechanism, kind):
     assert traced(mechanism, mu=100).findings[0].kind == kind
+
+
+@pytest.mark.parametrize(
+    "release",
+    [
+        lambda d: torch.cat([total(d) + torch.randn(2), total(d)])[:2],
+        lambda d: (total(d) * torch.ones(2, requires_grad=True)) + torch.randn(2),
+        lambda d: total(d) + torch.randn(2, generator=UNSEEDED),
+    ],
+    ids=["the memory behind a view", "a graph", "a generator's default seed"],
+)
+def test_what_torch_keeps_out_of_sight_counts(release):
+    assert traced(release, mu=1).verdict == "uncovered"
 
 
 def test_torch_is_put_back():

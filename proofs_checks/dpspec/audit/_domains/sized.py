@@ -39,7 +39,6 @@ class Sized(Domain):
     _max_records = 1
     _constants: Sequence[Constant] = ()
     _seconds_of_draws = 3.0
-    _is_unbounded = False
 
     def __init__(self, relation: str, least: int, most: int | None) -> None:
         self.relation = one_of(relation, "relation", ("replace", "add-remove"))
@@ -76,11 +75,11 @@ class Sized(Domain):
         return Limits(least, self._most_tried - 1, self._max_records, self._adds)
 
     def _fits(self, size: int) -> bool:
-        return self._least <= size and (size <= self._most or self._is_unbounded)
+        return self._least <= size and (size <= self._most or self.is_unbounded)
 
     @property
     def _size_words(self) -> str:
-        return f"{self._least:,} " + ("or more" if self._is_unbounded else f"to {self._most:,}")
+        return f"{self._least:,} " + ("or more" if self.is_unbounded else f"to {self._most:,}")
 
     def with_constants(self, constants: Sequence[Constant]) -> Domain:
         wide = copy.copy(self)
@@ -89,7 +88,7 @@ class Sized(Domain):
                 delattr(wide, name)
         # Which records there are must not depend on the machine's speed.
         wide._constants, wide._seconds_of_draws = constants, math.inf
-        wide._is_unbounded = not self._has_max_size
+        wide.is_unbounded = not self._has_max_size
         return wide
 
     @property

@@ -56,7 +56,7 @@ class _Widened(Domain):
 
     def __init__(self, narrow: Sized) -> None:
         self._narrow, self.relation = narrow, narrow.relation
-        self._limits = narrow._limits
+        self._limits, self.is_unbounded = narrow._limits, narrow.is_unbounded
 
     def __str__(self) -> str:
         return str(self._narrow)
@@ -72,7 +72,7 @@ class _Widened(Domain):
         return self._narrow.length(key.inner)
 
     def is_unusually_large(self, key: _Key) -> bool:
-        return self._narrow._is_unbounded and self.length(key) > self._limits.most + 1
+        return self.is_unbounded and self.length(key) > self._limits.most + 1
 
     def data(self, key: _Key) -> list[Any]:
         rows = self._narrow.data(key.inner)
@@ -146,7 +146,7 @@ class _Widened(Domain):
 
     def _room(self, size: int, rows_each: int) -> int:
         """Return how many members neighbours can share, if they are to have about `size` rows."""
-        most = MAX_TRIED_SIZE if self._narrow._is_unbounded else self._limits.most
+        most = MAX_TRIED_SIZE if self.is_unbounded else self._limits.most
         return max(min(size // rows_each, most), self._limits.least)
 
     def aimed(self, model: Pair, random: Random) -> Iterator[Pair]:

@@ -151,7 +151,7 @@ class Caller:
 
     def watched(self, data: list[Any], script: Script, recorded: Outcome | None = None) -> Outcome:
         """As `call`, and note the lines that run."""
-        if self.lines.has_seen_all:
+        if self.lines.has_seen_all and self._first_lines.seen <= self.lines.seen:
             return self.call(data, script, recorded)
         seen = len(self.lines.seen)
         outcome = self.call(data, script, recorded, self.lines)

@@ -21,8 +21,8 @@ from .pairs import Measurer
 ROUNDING = 1e-7
 _MOST_LEAKS = 3
 _MOST_ROUNDING = 0.1
-# So many of the first pairs are tried as a first call too, if the code keeps anything.
-_FIRST_CALL_PAIRS = 12
+# So many of the first pairs are kept, to be tried as a first call too; and so many are at the end.
+_FIRST_CALL_PAIRS, _LAST_FIRST_CALLS = 24, 2
 
 
 @attrs.frozen(eq=False)
@@ -176,11 +176,11 @@ class Judge:
         for outcome in (measurement.first, measurement.second):
             self._measurer.repeatability.check_repeats(outcome)
 
-    def examine_first_calls(self, random: Random) -> None:
-        """Try the first pairs and the worst as if the mechanism had never been called."""
+    def examine_first_calls(self, random: Random, count: int) -> None:
+        """Try some of the first pairs, and the worst, as if nothing had been called before."""
         caller = self._measurer.caller
         if caller.state.has_changed or caller.lines_of_the_first_call_alone:
-            for keys in [*self._opening, *([self.worst.keys] if self.worst else [])]:
+            for keys in [*list(self._opening)[:count], *([self.worst.keys] if self.worst else [])]:
                 if not self.has_found_a_fault:
                     self.examine(keys, Path(seed=random.getrandbits(64), is_first_call=True))
 
@@ -191,7 +191,7 @@ class Judge:
             for path in (Path(seed=0), *RARE_PATHS):
                 if not self.has_found_a_fault:
                     self.examine(worst.keys, attrs.evolve(path, seed=random.getrandbits(64)))
-        self.examine_first_calls(random)
+        self.examine_first_calls(random, _LAST_FIRST_CALLS)
         self._has_concluded = True
 
     def unmet(self) -> str | None:

@@ -1,6 +1,7 @@
 """Which lines of the user's own code have run."""
 
 import dis
+import inspect
 import sys
 from collections.abc import Iterable
 from types import CodeType, FrameType
@@ -9,6 +10,8 @@ from typing import Any, Self
 from dpspec._calling import is_installed
 
 Line = tuple[str, int]
+
+_SETTING_UP = ("mkdir", "makedirs", "addHandler", "setFormatter", "setLevel")
 
 
 class Lines:
@@ -32,20 +35,14 @@ class Lines:
         return sorted(lines - self.seen)
 
     def may_keep_data(self) -> set[Line]:
-        """Return the lines that ran and read a variable, but for those that only make a folder."""
-        reading, making = set(), set()
-        for code in map(self._code.__getitem__, self._entered):
-            for each in dis.get_instructions(code):
-                line = code.co_filename, (each.positions and each.positions.lineno) or 0
-                if "LOAD_FAST" in each.opname or each.opname == "LOAD_DEREF":
-                    reading.add(line)
-                elif each.opcode in dis.hasname and each.argval in ("mkdir", "makedirs"):
-                    making.add(line)
-        return (self.seen & reading) - making
+        """Return the lines that ran, and read a variable that may hold the data."""
+        entered = map(self._code.__getitem__, self._entered)
+        return self.seen & {(code.co_filename, n) for code in entered for n in _with_data(code)}
 
     @property
     def has_seen_all(self) -> bool:
-        return not any(self._unseen.values())
+        """Whether the functions that have run have no line left, which could lead to others."""
+        return bool(self._entered) and not any(map(self._unseen.get, self._entered))
 
     def __enter__(self) -> Self:
         self._outer = sys.gettrace()
@@ -71,6 +68,20 @@ class Lines:
     def __exit__(self, *_: object) -> None:
         if sys.gettrace() is self._own:  # or `breakpoint()` has taken over
             sys.settrace(self._outer)
+
+
+def _with_data(code: CodeType) -> set[int]:
+    """Return the lines that read a parameter, or a variable that has been set on such a line."""
+    count = code.co_argcount + code.co_kwonlyargcount + bool(code.co_flags & inspect.CO_VARARGS)
+    names, lines = {*code.co_varnames[:count], *code.co_freevars}, set[int]()
+    steps = [((i.positions and i.positions.lineno) or 0, i) for i in dis.get_instructions(code)]
+    for line, each in steps * 2:  # twice, for loops
+        variables = set(each.argval) if type(each.argval) is tuple else {each.argrepr}
+        if each.opname.startswith(("LOAD_FAST", "LOAD_DEREF")) and variables & names:
+            lines.add(line)
+        elif each.opname.startswith(("STORE_FAST", "STORE_DEREF")) and line in lines:
+            names |= variables
+    return lines - {line for line, each in steps if each.argrepr.endswith(_SETTING_UP)}
 
 
 def _lines_of(code: CodeType) -> set[int]:

@@ -83,7 +83,8 @@ class Repeatability:
             ]
             # The same seed gave other numbers, so the generator has been given another state since.
             is_void = seeds[0] == seeds[1] not in (None, "None") and key not in alike
-            if not is_void and (weak := self._seeds.weakness(draw, first.output)):
+            weak = self._seeds.weakness(draw, first.output, is_played_back=key in alike)
+            if weak and not is_void:
                 guessable.setdefault(draw.site, weak)
 
     def _check_unmarked(self, recorded: Outcome) -> None:

@@ -26,9 +26,11 @@ _LEGACY_SEED = [2**32 - 1]
 class Seeds:
     def __init__(self, code: OwnCode) -> None:
         self._on_import = SeededOnImport(code.namespaces)
+        words = " ".join(code.words)
+        self._asks_the_system = bool(FROM_THE_SYSTEM.search(f"{self._on_import.text} {words}"))
         self._wound_back: dict[random.Random, list[int] | None] = {}
 
-    def weakness(self, draw: Draw, output: Output) -> WeakSeed | None:
+    def weakness(self, draw: Draw, output: Output, *, is_played_back: bool) -> WeakSeed | None:
         """Return what is wrong with the seed behind a draw, in the call that gave `output`."""
         generator, text = draw.generator, self._on_import.text
         is_global = any(generator is each for each in global_generators().values())
@@ -37,7 +39,12 @@ class Seeds:
             return WeakSeed("published")
         if draw.seeding is not None:
             line = next(((at.file, at.line) for at in draw.seeding.site.positions), None)
-            return _flaw(_numbers(draw.seeding.seed), line, text, output)
+            seed, numbers = draw.seeding.seed, _numbers(draw.seeding.seed)
+            # A seed that we played back comes from a generator, which answers for itself.
+            is_explained = is_played_back or self._asks_the_system or not numbers
+            is_explained |= _is_like_the_systems(numbers) and not isinstance(seed, int)
+            weak = _flaw(numbers, line, text, output)
+            return weak or (None if is_explained else WeakSeed("unexplained", line))
         given = self._on_import.seedings.get(id(generator))
         line = given.line if given else None
         if given is not None and given.origin == "fixed":
@@ -45,10 +52,10 @@ class Seeds:
         # Only the source can say whether it was the user who seeded a global one.
         if (is_global and given is None) or not (numbers := self._seed_of(generator)):
             return None
-        is_like_the_systems = len(numbers) == 1 and numbers[0].bit_length() in _SYSTEM_BITS
-        is_secret = given.origin == "system" if given else bool(FROM_THE_SYSTEM.search(text))
+        is_secret = given.origin == "system" if given else self._asks_the_system
+        is_secret |= _is_like_the_systems(numbers)
         weak = _flaw(numbers, line, text, output)
-        return weak or (None if is_like_the_systems or is_secret else WeakSeed("fixed", line))
+        return weak or (None if is_secret else WeakSeed("unexplained", line))
 
     def _seed_of(self, generator: Any) -> list[int] | None:
         """Return the seed that a generator has had since before the call, if it was given one."""
@@ -63,6 +70,10 @@ class Seeds:
         # Each of torch's that is not given a seed has the same.
         seed = generator.initial_seed()
         return [0 if seed == type(generator)().initial_seed() else seed]
+
+
+def _is_like_the_systems(numbers: list[int] | None) -> bool:
+    return numbers is not None and len(numbers) == 1 and numbers[0].bit_length() in _SYSTEM_BITS
 
 
 def _flaw(

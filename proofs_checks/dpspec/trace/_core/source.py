@@ -4,6 +4,7 @@ import ast
 import functools
 import linecache
 import sys
+import threading
 import types
 from functools import cached_property
 from typing import Any
@@ -15,7 +16,14 @@ _INFRASTRUCTURE = {
     *("numpy", "pandas", "polars", "scipy", "torch", "hypothesis", "_pytest", "dpspec"),
     *sys.stdlib_module_names,
 }
-_LOOKED_INTO = (*CONTAINERS, types.SimpleNamespace, types.FunctionType, types.ModuleType, type)
+_LOOKED_INTO = (
+    *CONTAINERS,
+    threading.local,
+    types.SimpleNamespace,
+    types.FunctionType,
+    types.ModuleType,
+    type,
+)
 
 Namespace = dict[str, Any]
 

@@ -31,6 +31,7 @@ _MOST_WORDS = 6
 _SEPARATORS = (" ", ",", ";", "|")
 _SIDES = {">": 1, "<": -1}
 _PATTERN_SYNTAX = re.compile(r"\\[dwsb.]|\[.+\]|\.[*+]")
+_LITERALS, _MOST_LITERALS = re.compile(r"'([^']+)'|(?<![\w.:{-])(-?\d+\.?\d*)(?![\w:}-])"), 10
 _DATE_PARTS = 3
 _YEARS, _LEAP_YEAR = range(1900, 2200), 2024
 # Where a count stops being exact, by the names of its type.
@@ -109,6 +110,9 @@ def _plain(value: Any) -> Iterator[Any]:
     value = value.item() if isinstance(value, np.generic) else value
     value = value.value if isinstance(value, enum.Enum) else value
     value = value.pattern if isinstance(value, re.Pattern) else value
+    # A query has its constants inside its text.
+    for quoted, number in _LITERALS.findall(value)[:_MOST_LITERALS] if type(value) is str else ():
+        yield from _plain(float(number) if number else quoted)
     if isinstance(value, str) and len(value) <= _LONGEST_TEXT:
         yield from matching_text(value) if _PATTERN_SYNTAX.search(value) else [str(value)]
         with contextlib.suppress(ValueError):

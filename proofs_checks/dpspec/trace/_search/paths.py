@@ -11,7 +11,8 @@ from dpspec.trace._core.following.paths import RARE_PATHS, Forcing, Path, Placem
 _SHARES = {"ordinary": 0.25, "rare": 0.3, "target": 0.2, "mixed": 0.25}
 _FORCINGS: tuple[Forcing, ...] = ("none", "none", "none", "middle", "middle", "low", "high")
 _SIDES = (1, -1, 0)
-_FAR, _AROUND = 1e9, (0.8, 1.5)
+_SCATTERINGS = (False, True, True, True, True)
+FAR, _AROUND = 1e9, (0.8, 1.5)
 
 
 class Paths:
@@ -26,8 +27,9 @@ class Paths:
 
     def far(self, reach: float) -> Iterator[Path]:
         """Yield paths on which every noisy value lies past any bound that the code may have."""
-        for target in (min(reach, _FAR), -_FAR):
-            yield self.like(Path(seed=0, placements=(Placement(0, target),)))
+        for is_scattered, target in itertools.product(_SCATTERINGS, (min(reach, FAR), -FAR)):
+            placement = Placement(0, target, is_scattered=is_scattered)
+            yield self.like(Path(seed=0, placements=(placement,)))
 
     def beyond(self, reach: float) -> Iterator[Path]:
         """Yield paths on which Gaussian sums and declared steps reach each constant too."""
@@ -37,8 +39,8 @@ class Paths:
 
     def wild(self, reach: float) -> Iterator[Path]:
         """Yield paths that may lead to a line which has not run, however unlikely they are."""
-        for target in (min(reach, _FAR), -_FAR):
-            yield self.like(Path(seed=0, placements=(Placement(0, target, True),)))
+        for is_scattered, target in itertools.product((False, True), (min(reach, FAR), -FAR)):
+            yield self.like(Path(seed=0, placements=(Placement(0, target, True, is_scattered),)))
         while True:
             # A test on a noisy mean is one on a total and a count.
             base, *factors = self._random.choices(self._limits, k=3)
@@ -53,14 +55,16 @@ class Paths:
         return self.like(Path(seed=0))
 
     def _target(self) -> Placement:
-        return Placement(self._random.choice(_SIDES), self._random.choice(self._targets))
+        side, target = self._random.choice(_SIDES), self._random.choice(self._targets)
+        return Placement(side, target, is_scattered=self._random.random() < 1 / 3)
 
     def any(self) -> Path:
         random = self._random
         [kind] = random.choices(list(_SHARES), list(_SHARES.values()))
         if kind in ("ordinary", "rare"):
             return self.like(random.choice(RARE_PATHS)) if kind == "rare" else self.ordinary()
-        others = (None, Placement(1), Placement(-1), self._target()) if kind == "mixed" else ()
+        tails = (Placement(side, is_scattered=random.random() < 1 / 2) for side in (1, -1))
+        others = (None, *tails, self._target()) if kind == "mixed" else ()
         placements = (self._target(), *others)
         return self.like(Path(seed=0, placements=placements, draws=random.choice(_FORCINGS)))
 

@@ -17,7 +17,7 @@ from dpspec.trace._core.judge import ROUNDING, Judge, Trial
 from dpspec.trace._core.pairs import Measurer
 
 from .bisecting import first_bend, steepest
-from .paths import Paths
+from .paths import FAR, Paths
 from .work import Work
 
 # A call of w units gets this many pairs, times w to the power below, within the bounds.
@@ -34,16 +34,17 @@ _SHARES = {
     "climbing": 0.25,
 }
 _FEWEST_IN_A_PART = 3
+_PAIRS_AT_A_SIZE = 3
 # The last climb goes on for as long as the loss rises, up to so many times its share.
 _LONGEST_CLIMB = 3
 _PAIRS_AFTER_A_LEAK = 30
 _PATHS_OF_A_NAMED_PAIR = 40
-_TWEAKS_A_TURN, _NEW_PAIRS_A_TURN = 5, 5
+_PAIRS_A_TURN = 5
 _RISE = 1e-4
 
 # Datasets this large are tried whatever the code mentions, and so are the limits of a byte.
 _LARGE, _TIED, _BYTE_LIMITS = 2000, 600, (128, 256)
-_LARGEST = 200_000
+_LARGEST = 200_001
 # For large datasets, each part has the work of all the pairs together, and at least so many units.
 _LEAST_FOR_ROWS = 500_000
 _FOR_THE_LONGEST_CHAIN, _REPLACING = 110_000, 8
@@ -114,8 +115,8 @@ class Search:
 
     def _explore(self, pairs: Iterator[Pair]) -> None:
         chains = self._domain.chains(self.random)
-        self._try_each(itertools.islice(pairs, self._part("opening")))
-        self._judge.examine_first_calls(self.random)
+        self._try_each(itertools.islice(pairs, count := self._part("opening")))
+        self._judge.examine_first_calls(self.random, count)
         self._measure_growth()
         # A fault that shows on an ordinary path, and on few records, is the easier to read.
         self._climb(pairs, chains, self._paths.ordinary)
@@ -158,14 +159,18 @@ class Search:
         data = max(map(self._domain.data, model), key=len)
         families = {getattr(given, "family", "") for given in self._judge.tally.steps.values()}
         has_laplace = any("laplace" in family for family in families)
-        reach = self._work.reach(caller, data, is_beyond=False) if has_laplace else math.inf
+        largest = max(self._limits, default=0)
+        reach = largest
+        if has_laplace:
+            reach = self._work.reach(caller, data, max(largest, FAR), is_beyond=False)
         paths.keep_within(reach)
         for path in itertools.islice(paths.at_targets(), count):
             self._try(model, path)
         if has_laplace and not self._measurer.accountant.needs_a_filter:
             self._scout(model, paths.far(reach))
         if caller.lines.never_ran or not all("laplace" in family for family in families):
-            reach = self._work.reach(caller, data, is_beyond=True)
+            wanted = max(largest, FAR * bool(caller.lines.never_ran))
+            reach = self._work.reach(caller, data, wanted, is_beyond=True)
             self._scout(model, itertools.islice(paths.beyond(reach), count))
             wild = itertools.takewhile(lambda _: caller.lines.never_ran, paths.wild(reach))
             self._scout(model, itertools.islice(wild, count), for_leaks=False)
@@ -197,13 +202,15 @@ class Search:
     def _try_sizes(self) -> None:
         """Try both sides of each constant, those that the usual sizes do not reach first."""
         count, model = self._part("sizes"), self._model
-        own = sorted({math.ceil(abs(n)) for n in self._limits if 2 <= abs(n) <= _LARGEST})
-        large = self._work.rows_within(self._for_rows / _FEWEST_IN_A_PART**2, _LARGE)
+        own = sorted({math.ceil(abs(n)) for n in self._limits if abs(n) >= 2})
+        large = self._work.rows_within(self._for_rows / _PAIRS_AT_A_SIZE**2, _LARGE)
         usual = [size for size in own if size < _FEWEST_PAIRS]
         self._for_rows *= 2
         for size in dict.fromkeys([large, *own[len(usual) :], *_BYTE_LIMITS, *usual]):
-            if count <= 0 or self._work.beyond_base(size) * _FEWEST_IN_A_PART > self._for_rows:
-                self.sizes_left_out += [size] * (size in own[len(usual) :])
+            is_costly = self._work.beyond_base(size) * _PAIRS_AT_A_SIZE > self._for_rows
+            if count <= 0 or is_costly or size >= _LARGEST:
+                if size in own[len(usual) :] and self._domain.is_unbounded:
+                    self.sizes_left_out.append(size)
                 continue
             for keys in self._domain.at_size(model, size, self.random):
                 count -= 1
@@ -221,9 +228,9 @@ class Search:
         count = self._part("climbing")
         self._for_rows *= 4
         tally, random = self._judge.tally, self.random
-        start = tally.pairs
-        for _ in range(_LONGEST_CLIMB * count // (_TWEAKS_A_TURN + _NEW_PAIRS_A_TURN) + 1):
-            for turn in range(_TWEAKS_A_TURN if self._best else 0):
+        start, each = tally.pairs, min(_PAIRS_A_TURN, count)
+        for _ in range(_LONGEST_CLIMB * count // (2 * each)):
+            for turn in range(each if self._best else 0):
                 trial = random.choice(self._finds) if self._finds and not turn else self._best
                 assert trial is not None
                 moves = (
@@ -232,7 +239,7 @@ class Search:
                 )
                 path = random.choice([self._paths.like(trial.measurement.path), any_path()])
                 self._try_each(itertools.islice(itertools.chain(*moves), 1), path)
-            for keys in itertools.islice(pairs, _NEW_PAIRS_A_TURN):
+            for keys in itertools.islice(pairs, each):
                 self._try_each([keys], any_path())
             if (chain := next(chains, None)) is not None:
                 self._bisect(chain, any_path())

@@ -14,7 +14,7 @@ from typing import Any, Self
 
 import attrs
 
-from dpspec.trace._core.calls import Caller
+from dpspec.trace._core.calls import Caller, CouldNotTrace
 from dpspec.trace._core.following.paths import Placement
 from dpspec.trace._core.following.script import Script
 from dpspec.trace._core.following.sites import is_watched
@@ -67,8 +67,11 @@ def _units(
     counts_memory: bool = False,
 ) -> int:
     counter = _Counter(counts_memory)
-    run = caller.call(data, Script(seed=0, placements=placements), None, counter).run
-    return counter.units + run.numbering.next_id // _NUMBERS_A_UNIT + 1
+    outcome = caller.call(data, Script(seed=0, placements=placements), None, counter)
+    shown = outcome.output.shows
+    # An output that grows must stay far from the limit on its size.
+    parts = len(shown.parts) + shown.size * counts_memory
+    return counter.units + outcome.run.numbering.next_id // _NUMBERS_A_UNIT + parts + 1
 
 
 def _rounded(units: float) -> float:
@@ -113,17 +116,23 @@ class Work:
             size, slope = size * _GROWTH, max(each, 1.0)
         return work
 
-    def reach(self, caller: Caller, data: list[Any], *, is_beyond: bool) -> float:
-        """Return how large a noisy value may be made. The code may loop as often as it says."""
+    def reach(self, caller: Caller, data: list[Any], wanted: float, *, is_beyond: bool) -> float:
+        """Return how large a noisy value may be made, for the code may loop that many times."""
 
-        def units(target: float) -> int:
-            placements = (Placement(1, target, is_beyond),)
-            return _units(caller, data, placements, counts_memory=True)
+        def units(target: float) -> float:
+            try:
+                return _units(caller, data, (Placement(1, target, is_beyond),), counts_memory=True)
+            except CouldNotTrace:  # It has passed a limit on draws or on the output's size.
+                return math.inf
 
+        if wanted <= _LEAST_REACH:
+            return _LEAST_REACH
         target, most = _LEAST_REACH, 2 * units(1) + _LEAST_REACH * _REACH_GROWTH / 2
-        while target < _MOST_REACH and units(target) <= most:
+        while units(target) <= most:
+            if target >= min(wanted, _MOST_REACH):
+                return target
             target *= _REACH_GROWTH
-        return max(target / _REACH_GROWTH, _LEAST_REACH) if target < _MOST_REACH else math.inf
+        return max(target / _REACH_GROWTH, _LEAST_REACH)
 
     def beyond_base(self, rows: int) -> float:
         more = max(rows - self.least, 0)

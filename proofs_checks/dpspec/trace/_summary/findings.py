@@ -79,6 +79,7 @@ _STALE = {
     "repeated": "repeats within a run: two generators start from the same seed",
     "short": "can be guessed: its generator's seed is fixed, or short enough to search for",
     "clock": "can be guessed: its generator is seeded with the time",
+    "unexplained": "may be guessed: its generator's seed does not come from the system",
     "published": "can be drawn again: its generator's seed is in the output",
 }
 

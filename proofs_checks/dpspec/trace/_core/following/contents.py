@@ -1,5 +1,6 @@
 """All that an object holds, part by part, so that two runs can be compared on it."""
 
+import contextlib
 import enum
 import hashlib
 import logging
@@ -31,6 +32,7 @@ from .tensors import numbers_of
 Contents = dict[str, str]
 
 _DIGEST_BYTES, _LONGEST_TEXT = 16, 80
+_MOST_CELLS = 200
 _PICKLE_PROTOCOL = 4
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 _TEXTS = (str, bytes, bytearray, type(None), enum.Enum, range, np.dtype)
@@ -67,12 +69,14 @@ def _scalar(value: Any) -> str | None:
 class Reader:
     """Describes objects, or raises CouldNotTest on one whose contents it cannot see.
 
-    The objects that are `shown` have had their values compared already. Given `words`, it reads
-    only what code can reach by those names, and adds the names that this code uses in turn.
+    `shown` is given for an output: its objects whose values have been compared already.
+    Given `words`, it reads only what code can reach by those names, and adds the names that this
+    code uses in turn.
     """
 
-    def __init__(self, shown: Collection[int] = (), words: set[str] | None = None) -> None:
-        self._shown, self._words = shown, words
+    def __init__(self, shown: Collection[int] | None = None, words: set[str] | None = None) -> None:
+        self._shown, self._words = shown or (), words
+        self._is_output = shown is not None
         self._seen: dict[int, Any] = {}
         self.contents: Contents = {}
         self.texts: list[Any] = []
@@ -112,6 +116,7 @@ class Reader:
             yield from ((f".{name}", part) for name, part in made_of.items())
         elif is_tensor(value):
             yield from _of_tensor(value)
+            yield from _behind_tensor(value) if self._is_output else ()
         elif library in _TABLE_LIBRARIES or hasattr(kind, "iloc") or hasattr(kind, "tocoo"):
             yield from self._of_table(value)
         else:
@@ -127,6 +132,9 @@ class Reader:
             plain = np.asarray(value)
             yield from ((".dtype", plain.dtype), (".shape", plain.shape))
             yield "", plain.ravel().tolist() if plain.dtype.hasobject else digest(plain.tobytes())
+            self._note_cells(plain)
+            is_part = isinstance(value.base, np.ndarray) and value.base.nbytes > plain.nbytes
+            yield ".base", value.base if is_part and self._is_output else None
         elif is_a(value, dict):
             yield ".keys()", list(value)
             for place, (key, part) in enumerate(dict.items(value)):
@@ -148,12 +156,21 @@ class Reader:
             yield from ((f"[{place}]", part) for place, part in enumerate(held))
         else:
             yield "[:]", repr(texts)
+            self.texts += held[:_MOST_CELLS]
+
+    def _note_cells(self, cells: Any) -> None:
+        if cells.dtype.kind in "OUSiu":
+            self.texts += cells.ravel()[:_MOST_CELLS].tolist()
 
     def _of_table(self, value: Any) -> Iterator[tuple[str, Any]]:
         kind = type(value)
         if id(value) not in self._shown:
             flat = flat_of(value)
             yield "[:]", repr((flat.parts, flat.places, [digest(a.tobytes()) for a in flat.arrays]))
+        if hasattr(kind, "iloc"):
+            self._note_cells(value.head(_MOST_CELLS).to_numpy(dtype=object))
+        elif hasattr(kind, "iter_rows"):
+            self._note_cells(np.array(value.head(_MOST_CELLS).rows(), dtype=object))
         if hasattr(kind, "dtype"):
             yield ".dtype", str(value.dtype)
         elif hasattr(kind, "dtypes"):
@@ -206,15 +223,30 @@ def names_in(code: types.CodeType) -> list[str]:
 
 def _of_tensor(tensor: Any) -> Iterator[tuple[str, Any]]:
     yield from ((".dtype", str(tensor.dtype)), (".data", numbers_of(tensor)))
-    # `torch.save` writes all the memory behind a view.
-    if tensor.layout == sys.modules["torch"].strided:
-        whole = tensor.detach().as_strided(
-            [tensor.untyped_storage().nbytes() // tensor.element_size()], [1], 0
-        )
-        yield ".untyped_storage()", numbers_of(whole) if whole.numel() > tensor.numel() else None
     # Opacus leaves the sum of gradients, before noise, on each parameter.
     yield ".grad", tensor.grad if tensor.is_leaf else None
     yield from ((f".{name}", part) for name, part in vars(tensor).items())
+
+
+def _behind_tensor(tensor: Any) -> Iterator[tuple[str, Any]]:
+    # `torch.save` writes all the memory behind a view.
+    if tensor.layout == sys.modules["torch"].strided:
+        size = tensor.untyped_storage().nbytes() // tensor.element_size()
+        whole = tensor.detach().as_strided([size], [1], 0)
+        yield ".untyped_storage()", numbers_of(whole) if size > tensor.numel() else None
+    yield ".grad_fn", list(_saved_by(tensor.grad_fn))
+
+
+def _saved_by(node: Any) -> Iterator[Any]:
+    """Yield the numbers that a tensor's graph keeps for its backward pass."""
+    waiting, seen = [node], set()
+    while waiting:
+        if (node := waiting.pop()) is not None and node not in seen:
+            seen.add(node)
+            waiting += [each for each, _ in node.next_functions]
+            for name in (name for name in dir(node) if name.startswith("_saved_")):
+                with contextlib.suppress(RuntimeError):  # A backward pass has freed it.
+                    yield numbers_of(saved) if is_tensor(saved := getattr(node, name)) else None
 
 
 def _of_exception(error: BaseException) -> Iterator[tuple[str, Any]]:

@@ -24,6 +24,7 @@ from .noise import SAME_SCALE, Array
 from .paths import Placement
 from .run import Run, followed
 from .steps import Measured, Mismatch, gaps
+from .tensors import numbers_of
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -87,8 +88,8 @@ class _Declaration:
         names = [name for name in self._signature.parameters if name not in ("self", "cls")]
         self._function, self._declared, self._norm = function, declared, norm
         self._words: set[str] = set()
-        self._written: set[str] = set()
-        """The parts of its surroundings that it changes itself, such as a count of its calls."""
+        self._left: Contents = {}
+        """The parts of its surroundings that it changes, as its last call left them."""
         self._value = value or next(iter(names), "")
         named = [text for text in declared.values() if _is_name(text)]
         for name in (self._value, *named):
@@ -123,9 +124,12 @@ class _Declaration:
                 raise run.refusal(f"@step on {self._name}: {error}") from None
 
         def afterwards() -> Call:
+            # What it has left itself, such as a count of its calls, does not come from the data.
+            kept = {p: text for p, text in given.others.items() if self._left.get(p) != text}
             now = self._readable(bound.arguments)
-            self._written |= {part for part, text in given.others.items() if now.get(part) != text}
-            kept = {p: text for p, text in given.others.items() if p not in self._written}
+            self._left = {
+                p: text for p, text in now.items() if p in self._left or given.others.get(p) != text
+            }
             return attrs.evolve(given, others=kept)
 
         return run.whole_step(f"{self._name}()", call, afterwards)
@@ -174,7 +178,9 @@ def _numbers(value: Any) -> tuple[Hashable, Array]:
 
 
 def _records(value: Any) -> tuple[Hashable, Counter[str]]:
-    labels = repr(list(value.columns)) if hasattr(value, "columns") else None
+    # With no rows, a frame still has its columns, their types and their categories.
+    empty = value.head(0) if hasattr(value, "head") else None
+    labels = fingerprint(empty.reset_index(drop=True) if hasattr(empty, "iloc") else empty)  # type: ignore[union-attr]
     if hasattr(value, "itertuples"):
         value = value.itertuples(index=False, name=None)
     elif hasattr(value, "iter_rows"):
@@ -185,6 +191,24 @@ def _records(value: Any) -> tuple[Hashable, Counter[str]]:
         return labels, Counter(map(fingerprint, value))
     except TypeError:
         raise InputError(f"Its input {brief(value)} holds no records. Pass another norm.") from None
+
+
+def _filled(result: Any, number: float, random: Random, is_scattered: bool) -> Any:
+    """Return a result of the same form, with this in place of its numbers or of some of them."""
+    fill = functools.partial(_filled, number=number, random=random, is_scattered=is_scattered)
+    if type(result) is dict:
+        return {key: fill(part) for key, part in result.items()}
+    if type(result) in (list, tuple):
+        return type(result)(map(fill, result))
+    numbers = numbers_of(result)
+    if (
+        numbers is None
+        or numbers.dtype.kind not in "if"
+        or (is_scattered and random.random() < 1 / 2)
+    ):
+        return result
+    with np.errstate(all="ignore"):
+        return result * 0 + np.asarray(number).astype(numbers.dtype).item()
 
 
 @attrs.frozen(eq=False)
@@ -202,11 +226,7 @@ class Call:
     def placed(self, result: Any, placement: Placement, random: Random) -> Any:
         if not placement.is_beyond or placement.target is None:
             return result
-        number = placement.target + placement.side
-        if type(result) is np.ndarray and result.dtype.kind == "f":
-            return np.full_like(result, number)
-        is_number = isinstance(result, float | np.floating) or type(result) is int
-        return type(result)(number) if is_number else result
+        return _filled(result, placement.target + placement.side, random, placement.is_scattered)
 
     def against(self, recorded: "Call", result: Any) -> Measured:
         is_alike = math.isclose(self.sensitivity, recorded.sensitivity, rel_tol=SAME_SCALE)

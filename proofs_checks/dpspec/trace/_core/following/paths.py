@@ -19,13 +19,16 @@ class Placement:
     """Where a step's result is put.
 
     A noisy sum goes just above (`side` 1), just below (-1) or onto (0) the `target`. With no
-    target it goes far out on that side. A choice gets its rarest outcome on side 1, or else any.
+    target it goes far out on that side. A choice gets its rarest outcome on side 1 and its
+    last on side -1, and with a target any.
     """
 
     side: int
     target: float | None = None
     is_beyond: bool = False
     """Whether a Gaussian sum goes past what δ pays for, and a declared step's numbers go too."""
+    is_scattered: bool = False
+    """Whether only some of a step's numbers go, so that they come to lie far apart."""
 
 
 @attrs.frozen(eq=False, kw_only=True)

@@ -178,13 +178,16 @@ class Run:
 
     @contextlib.contextmanager
     def own_work(self, action: str) -> Iterator[None]:
-        """No error in this block is the code's own."""
+        """No error and no draw in this block is the code's own."""
+        outer, current.run = current.run, None
         try:
             yield
         except CouldNotTest as error:
             raise self.refusal(str(error)) from None
         except Exception as error:
             raise self.refusal(_own_error(action, error)) from None
+        finally:
+            current.run = outer
 
     def check_weights(self, weights: Array) -> None:
         self.has_left_the_floats |= not (np.isfinite(weights).all() and weights.any())

@@ -19,7 +19,7 @@ DrawKey = tuple[Site, int]
 class WeakSeed:
     """What is wrong with a seed, and the line that gives it, if that is known."""
 
-    flaw: Literal["fixed", "short", "clock", "published"]
+    flaw: Literal["fixed", "short", "clock", "published", "unexplained"]
     line: tuple[str, int] | None = None
 
 

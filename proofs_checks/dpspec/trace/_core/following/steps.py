@@ -178,6 +178,9 @@ class Sum:
                 # δ pays for what lies beyond.
                 wanted = np.clip(wanted, -reach - abs(noise), reach + abs(noise))
             way = np.where(self.scale, wanted - noise, 0)
+            if placement.is_scattered and way.size > 1:
+                ranks = np.random.default_rng(random.getrandbits(64)).random(way.shape)
+                way = np.where(ranks <= random.choice([ranks.min(), np.median(ranks)]), way, 0)
             way = np.where(self.grid, np.round(way / self.grid) * self.grid, way)
             exact = np.asarray(numbers + way)
             moved = exact.astype(numbers.dtype)
@@ -244,6 +247,8 @@ class Pick:
         ranks = np.random.default_rng(random.getrandbits(64)).random(self.logs.shape)
         if placement == Placement(1):
             ranks = self.logs
+        elif placement == Placement(-1):
+            ranks = np.broadcast_to(-np.arange(ranks.shape[1]), ranks.shape)
         is_possible = _normalised(self.logs) > self.floor
         order = np.argsort(np.where(is_possible, ranks, np.inf), axis=1, kind="stable")
         indices = order[:, : self.times] if self.distinct else order[:, [0] * self.times]
