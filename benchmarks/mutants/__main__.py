@@ -13,7 +13,9 @@ from dpspec.claims import ledger
 from .auditor import AUDITOR_MUTANTS
 from .catalogue import MUTANTS
 from .mutant import ROOT, Copy, Mutant
+from .tracer import TRACER_MUTANTS
 
+_CAUGHT_BY_TESTS = [*AUDITOR_MUTANTS, *TRACER_MUTANTS]
 # These plant their own faults in the rows that they name.
 _TESTS_THAT_PLANT_FAULTS = [
     "tests/definitions/test_rows_can_fail.py",
@@ -39,7 +41,7 @@ def rows_without_a_fault() -> list[str]:
 
 def caught_by(copy: Copy, mutant: Mutant) -> list[str]:
     """Return the claims or the test that catch the fault."""
-    if mutant not in AUDITOR_MUTANTS:
+    if mutant not in _CAUGHT_BY_TESTS:
         return refuted_by(copy, mutant)
     with copy.planted(mutant):
         test = copy.failing_test(mutant.suspects)
@@ -48,7 +50,7 @@ def caught_by(copy: Copy, mutant: Mutant) -> list[str]:
 
 def failing_unplanted(copy: Copy, mutants: list[Mutant]) -> list[str]:
     claims = sorted({claim for m in mutants if m in MUTANTS for claim in m.suspects})
-    files = sorted({file for m in mutants if m in AUDITOR_MUTANTS for file in m.suspects})
+    files = sorted({file for m in mutants if m in _CAUGHT_BY_TESTS for file in m.suspects})
     failing = list(copy.unexpected(claims)) if claims else []
     test = copy.failing_test(files) if files else None
     return [*failing, test] if test else failing
@@ -62,7 +64,7 @@ def main() -> int:
     patterns = parser.parse_args().names
     chosen = [
         m
-        for m in [*MUTANTS, *AUDITOR_MUTANTS]
+        for m in [*MUTANTS, *_CAUGHT_BY_TESTS]
         if any(fnmatch.filter([m.name, m.path], p) for p in patterns)
     ]
     if not chosen:

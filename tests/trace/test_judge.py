@@ -11,6 +11,8 @@ import numpy as np
 import pytest
 from hypothesis import strategies as st
 
+from benchmarks.mutants.mutant import ROOT
+from benchmarks.mutants.tracer import TRACER_MUTANTS
 from dpspec.audit import datasets
 from dpspec.trace._core.calls import Caller
 from dpspec.trace._core.following import arithmetic, numpy_draws
@@ -111,6 +113,16 @@ def test_a_budget_may_be_split_by_a_noisy_value(sampler):
     assert traced(release, epsilon=1.011, delta=1e-5).verdict == "within-claim"
 
 
+def test_an_excess_that_may_come_of_a_bad_matching_is_no_pass():
+    def release(data):
+        # The sort hides which of the shuffled places is the added record's.
+        return sum(sorted(data, reverse=True)[at] for at in rng.permutation(len(data))[:2])
+
+    others = [0.0, 0.5, 0.0, 0.25]
+    report = traced(lambda d: release(d) + rng.laplace(), (others, [*others, 1.0]), epsilon=0.4)
+    assert report.verdict == "could-not-trace" and "could not be matched" in report.cause
+
+
 def test_a_rare_swap_in_a_sample_is_not_explained_away():
     def release(data):
         return np.array(data)[rng.choice(len(data), 5, replace=False)].sum() + rng.laplace(scale=1)
@@ -185,6 +197,11 @@ def half_weights(data):
 )
 def test_a_type_that_changes_the_noise_fails_closed(mechanism, verdict):
     assert traced(mechanism, epsilon=1, delta=1e-5).verdict == verdict
+
+
+@pytest.mark.parametrize("mutant", TRACER_MUTANTS, ids=lambda mutant: mutant.name)
+def test_a_planted_fault_still_applies_to_the_core(mutant):
+    compile(mutant.applied_to(mutant.file(ROOT).read_text(encoding="utf-8")), mutant.path, "exec")
 
 
 def test_a_release_of_opacus_that_is_not_known_leaves_other_code_alone(monkeypatch):

@@ -25,6 +25,11 @@ class Source:
         return len(self.rows)
 
 
+class Quiet(Exception):
+    def __str__(self):
+        return "too few rows"
+
+
 @dataclasses.dataclass
 class Result:
     count: float
@@ -64,6 +69,7 @@ CARRIERS = {
     "a frame's attribute": on_a_frame,
     "a view's memory": lambda noisy, held: np.array([noisy, len(held)])[:1],
     "a returned error": lambda noisy, held: (noisy, ValueError(len(held))),
+    "an error's arguments": lambda noisy, held: (noisy, Quiet(len(held))),
     "an error's message": failing,
     "an error's cause": chained,
     "the sign of a zero": lambda noisy, held: (noisy, 0.0 * (len(held) - 2.5)),
@@ -200,6 +206,20 @@ def test_a_declared_step_sees_the_categories_of_its_records():
     count = step(epsilon=1, norm="records")(lambda rows: rng.random())
     assert traced(lambda data: count(pd.Series(data, dtype="category"))).verdict == "uncovered"
     assert traced(lambda data: count(pd.Series(data))).verdict == "within-claim"
+
+
+def test_a_declared_step_sees_masks_labels_and_files(tmp_path):
+    on_numbers = step(epsilon=1)(lambda value, path=None: rng.random())
+    on_records = step(epsilon=1, norm="records")(lambda rows: rng.random())
+
+    def by_a_file(data):
+        (tmp_path / "bound").write_text(str(max(data)))
+        return on_numbers(len(data), tmp_path / "bound")
+
+    assert traced(by_a_file).verdict == "uncovered"
+    assert traced(lambda d: on_numbers(np.ma.masked_less([len(d)], 3))).verdict == "uncovered"
+    relabelled = traced(lambda d: on_records(pd.Series(d, index=[f"of {len(d)}"] * len(d))))
+    assert (relabelled.verdict, relabelled.epsilon) == ("overspent", 5)
 
 
 def test_records_that_print_alike_still_differ():

@@ -91,6 +91,25 @@ def test_constants_are_tried_together_in_a_table(columns):
     assert report.pair == ([], [{"age": 1801, "zip": 10463, "job": 71}])
 
 
+def test_values_that_a_call_works_out_are_tried_too():
+    def release(days):
+        edges = pd.date_range("2031-01-01", periods=5, freq="QS").date
+        counts = [sum(a <= day <= b for day in days) for a, b in itertools.pairwise(edges)]
+        return counts + rng.laplace(size=4)
+
+    report = searched(release, added(st.dates(), max_size=2))
+    assert (report.verdict, report.pair[1][0].day) == ("overspent", 1)
+
+
+def test_one_value_is_tried_among_many_that_are_missing():
+    def release(table):
+        is_empty = len(table) > 100 and table.cost.isna().all()
+        return len(table) + rng.laplace(), is_empty and table.cost.size > 0
+
+    columns = {"cost": st.floats(1, 2) | st.none(), "ward": st.sampled_from("ab")}
+    assert searched(release, tables(columns, relation="add-remove")).verdict == "uncovered"
+
+
 def test_constants_are_tried_as_the_levels_of_a_vector():
     report = searched(
         lambda v: (v[0] + rng.laplace()) * (1 + (v[0] == 4321)), vectors(length=1, high=10**6)

@@ -1,5 +1,6 @@
 """Noise and sampling count only if nobody can know their seed."""
 
+import base64
 import random
 import secrets
 import time
@@ -69,6 +70,7 @@ def module(setup, noise):
         ("np.random.seed(0)", GLOBAL),
         (f"{HELPER}set_seed(3)", GLOBAL),
         ("import settings", GLOBAL),
+        ("for seeder in (random.seed, np.random.seed):\n    seeder(5)", GLOBAL),
         ("random.seed('fixed')", "random.gauss(0, 9)"),
         ("rng = random.Random(7)", PYTHON),
         ("rng = random.Random()\nrng.seed(7)", PYTHON),
@@ -131,6 +133,11 @@ def in_a_row(data):
     return seed, len(data) + np.random.default_rng(seed).normal(0, 9)
 
 
+def in_base_64(data):
+    seed = secrets.token_bytes(16)
+    return base64.b64encode(seed), len(data) + random.Random(seed).gauss(0, 9)
+
+
 def by_run_id(data):
     run = uuid.UUID(int=secrets.randbits(128))
     return {"run": str(run), "count": len(data) + np.random.default_rng(run.int).normal(0, 9)}
@@ -151,6 +158,7 @@ def from_a_parent(parent):
         (lambda d: len(d) + np.random.default_rng(time.time_ns()).normal(0, 9), "the time"),
         (published, "in the output"),
         (by_run_id, "in the output"),
+        (in_base_64, "in the output"),
         (lambda data: pd.DataFrame([in_a_row(data)]), "in the output"),
         (from_a_parent(np.random.default_rng(1)), "fixed"),
     ],
@@ -158,6 +166,12 @@ def from_a_parent(parent):
 def test_a_seed_that_can_be_guessed_is_named(mechanism, words):
     [finding] = traced(mechanism, epsilon=1, delta=1e-5).findings
     assert finding.kind == "noise-repeats" and words in finding.message
+
+
+def test_a_name_is_no_secret_seed_though_it_is_as_long_as_one():
+    setup = "rng = np.random.default_rng(int.from_bytes(b'weekly-report-16'))"
+    with imported(module(setup, NUMPY).replace(" secrets,", "")) as pipeline:
+        assert traced(pipeline.release).verdict == "uncovered"
 
 
 def test_a_long_seed_that_is_made_of_public_numbers_is_not_secret():

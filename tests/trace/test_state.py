@@ -57,6 +57,15 @@ def make():
     return bound
 bound = make()
 """,
+    "an attribute that is added": """
+class Scaler:
+    pass
+scaler = Scaler()
+def bound(data):
+    if not hasattr(scaler, "high"):
+        scaler.high = {fitted}
+    return scaler.high
+""",
     "a cached property": """
 import functools
 class Scaler:
@@ -95,6 +104,13 @@ import threading
 LOCAL = threading.local()
 def bound(data):
     return vars(LOCAL).setdefault("high", {fitted})
+""",
+    "an option": """
+import argparse
+OPTIONS = argparse.Namespace(high=None)
+def bound(data):
+    OPTIONS.high = OPTIONS.high or {fitted}
+    return OPTIONS.high
 """,
     "a running maximum": """
 HIGH = 1.0
@@ -141,10 +157,33 @@ def test_a_public_bound_may_be_cached(kind):
         assert searched(pipeline.release, VALUES).verdict == "within-claim"
 
 
+def test_what_the_mechanism_has_kept_is_not_lost():
+    source = "LOG = []\ndef bound(data):\n    LOG.append(len(data))\n    return 50.0"
+    with imported(source + TAIL) as pipeline:
+        pipeline.release([1.0] * 7)
+        assert searched(pipeline.release, VALUES).verdict == "within-claim"
+        assert pipeline.LOG[0] == 7 and len(pipeline.LOG) > 100
+
+
 def test_a_bound_that_the_user_has_set_is_no_cache():
     source = CACHES["an attribute"].replace("(self):", "(self, high):").replace("None", "high")
     with imported(source.replace("Scaler()", "Scaler(50)").format(fitted="max(data)") + TAIL) as it:
         assert searched(it.release, VALUES).verdict == "within-claim"
+
+
+def test_a_first_call_that_cannot_be_made_again_is_no_pass():
+    source = """
+import pathlib
+HIGH = None
+def bound(data):
+    global HIGH
+    if HIGH is None:
+        pathlib.Path(__file__).with_name("out").mkdir()
+        HIGH = max(data)
+    return HIGH
+"""
+    with imported(source + TAIL) as pipeline:
+        assert "FileExistsError" in searched(pipeline.release, VALUES).cause
 
 
 def test_setting_up_once_keeps_no_data():

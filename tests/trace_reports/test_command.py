@@ -104,9 +104,9 @@ def test_what_cannot_be_traced_is_no_pass_and_no_program_is_started(cli, project
     assert not (tmp_path / "started").exists()
 
 
-def test_the_time_is_the_files_or_else_ten_seconds(project):
+def test_the_time_is_the_files_or_else_five_minutes(project):
     traces = read_traces(project(f={}, thin={"max_seconds": "60"}))
-    assert [trace.options.max_seconds for trace in traces] == [10, 60]
+    assert [trace.options.max_seconds for trace in traces] == [300, 60]
 
 
 def test_bad_input_is_refused_before_anything_runs(cli, project, tmp_path):

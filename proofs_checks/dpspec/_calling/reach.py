@@ -50,7 +50,11 @@ class Reach:
                     self.objects[id(value)] = value
                     waiting += self._parts(value)
             # A module may be passed around, so any word of the code may be an attribute of it.
-            held = [space[word] for space in self._modules for word in self._words & space.keys()]
+            held = [
+                space[word]
+                for space in self._modules
+                for word in sorted(self._words & space.keys())
+            ]
             waiting = [value for value in held if id(value) not in self.objects]
 
     def _is_read(self, module: object) -> bool:

@@ -1,5 +1,6 @@
 """Running the search under the clock, which can stop a trace but never weaken a pass."""
 
+import itertools
 import math
 import time
 from collections.abc import Callable
@@ -12,8 +13,7 @@ from ._core.accounting import Accountant
 from ._core.calls import Caller, CouldNotTrace, OutOfTime
 from ._core.judge import Judge
 from ._core.pairs import Measurer
-from ._core.source import OwnCode
-from ._search import Search, constants_of, shrink
+from ._search import Search, computed_values, constants_of, shrink
 from ._summary.verdict import summary
 
 # Once there is a fault, the search and then the shrinking end by these shares of the time.
@@ -36,17 +36,17 @@ class Tracing:
         self._claim, self._seconds = claim, options.max_seconds
         self._started = self._searching_since = time.perf_counter()
         patience = max(self._seconds, _LEAST_PATIENCE)
-        code = OwnCode(mechanism, extract)
-        constants = constants_of(code)
-        self.domain = widened(domain, constants.values)
-        self._caller = caller = Caller(mechanism, extract, code, self.domain, patience)
-        caller.is_late = self._is_late
-        self._measurer = Measurer(caller, Accountant(claim))
-        self._judge = Judge(self.domain, self._measurer)
-        self._search = Search(
-            self.domain, self._judge, self._measurer, constants.limits, options.seed
-        )
+        self._narrow, self._seed = domain, options.seed
+        self.domain = widened(domain, ())
+        self._caller = Caller(mechanism, extract, self.domain, patience)
+        self._caller.is_late = self._is_late
+        self._measurer = Measurer(self._caller, Accountant(claim))
+        self._plan([])
         self._share = _SEARCHING
+
+    def _plan(self, limits: list[float]) -> None:
+        self._judge = Judge(self.domain, self._measurer)
+        self._search = Search(self.domain, self._judge, self._measurer, limits, self._seed)
 
     def _is_late(self) -> bool:
         if self._judge.has_found_a_fault:
@@ -75,11 +75,14 @@ class Tracing:
         return fields | {"interrupted": interrupted, "calls": caller.calls}
 
     def _explore(self, saved: list[Any]) -> None:
-        domain, judge = self.domain, self._judge
-        if (opening := next(domain.pairs(Random(0)), None)) is None:
-            raise CouldNotTrace("The domain has no pair of neighbours.")
-        known = _keys(domain, saved)
-        self._caller.start(max(map(domain.data, opening), key=len))
+        caller = self._caller
+        datasets = sorted(map(self.domain.data, _opening(self.domain, saved)), key=len)
+        caller.start(datasets[-1])
+        self._searching_since = time.perf_counter()
+        constants = constants_of(caller.code, computed_values(caller, datasets))
+        domain = self.domain = caller.domain = widened(self._narrow, constants.values)
+        self._plan(constants.limits)
+        judge, opening, known = self._judge, _opening(domain, saved), _keys(domain, saved)
         # Imports and drawing the records are not counted against the plan.
         self._searching_since = time.perf_counter()
         try:
@@ -102,6 +105,12 @@ class Tracing:
             f"Time ran out after {done:,} pairs, and a pass needs the whole plan. That would take "
             f"about {math.ceil(needed):,} s here. Raise max_seconds."
         )
+
+
+def _opening(domain: Domain, saved: list[Any]) -> Pair:
+    for keys in itertools.chain(_keys(domain, saved), domain.pairs(Random(0))):
+        return keys
+    raise CouldNotTrace("The domain has no pair of neighbours.")
 
 
 def _keys(domain: Domain, saved: list[Any]) -> list[Pair]:

@@ -168,6 +168,8 @@ class _Widened(Domain):
 
     def at_size(self, model: Pair, size: int, random: Random) -> Iterator[Pair]:
         """The others have one row each, so that the size is that of rows and of people alike."""
+        if size > self._room(size, 1) + 1:
+            return iter(())
         like, space = self._model(model), self._narrow._space
         proposals = [
             Neighbours.last((like.new[:1],) * n, like.old, like.new) for n in (size - 1, size)
@@ -175,6 +177,13 @@ class _Widened(Domain):
         # A record that comes first pushes an unlike one over a limit.
         unlike = space.opposite(like.new[:1], range(len(space.fields)))
         proposals.append(Neighbours((unlike,) * size, 0, like.old, like.new))
+        # One record among many that lack a field decides whether the field counts as empty.
+        gaps = [
+            (at, f.special[0]) for at, f in enumerate(space.fields) if f.special[f.is_ordered :]
+        ]
+        for column, value in random.sample(gaps, min(len(gaps), 1)):
+            lacking = space.filled(like.new[:1], column, value)
+            proposals.append(Neighbours.last((lacking,) * size, like.old and lacking, like.new))
         return self._made(proposals, random)
 
     def tied(self, model: Pair, size: int, random: Random) -> Iterator[Pair]:

@@ -4,6 +4,7 @@ A cache starts empty, and only the mechanism's own functions fill it.
 """
 
 import ast
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -13,6 +14,7 @@ ABSENT, EMPTIED = object(), object()
 _FILLED = object()
 _CONTAINERS = {"dict", "list", "set", "defaultdict", "OrderedDict", "Counter", "deque", "field"}
 _FILLING = {"append", "extend", "insert", "add", "update", "setdefault"}
+_MAY_BE_ABSENT = re.compile(r"""(?:has|get)attr\([^,]+, *["'](\w+)|cached_property\s+def (\w+)""")
 _SETTING_UP = {"__init__", "__post_init__", "__attrs_post_init__"}
 
 
@@ -27,7 +29,10 @@ def cached_names(code: OwnCode) -> dict[str, Any]:
                 filled.add(name)
             else:
                 starts.setdefault(name, set()).add(value)
-    alike = ((name, starts.get(name, {ABSENT})) for name in filled)
+    # A name that is given no start may have had one from elsewhere, unless the code tests for it.
+    text = "".join(map(text_of, code.namespaces))
+    optional = {name for names in _MAY_BE_ABSENT.findall(text) for name in names}
+    alike = ((n, starts.get(n, {ABSENT if n in optional else _FILLED})) for n in filled)
     return {
         name: values.pop() for name, values in alike if len(values - {_FILLED}) == len(values) == 1
     }

@@ -99,7 +99,6 @@ class Caller:
         self,
         mechanism: Callable[..., Any],
         extract: Callable[[Any], Any] | None,
-        code: OwnCode,
         domain: Domain,
         patience: float,
     ) -> None:
@@ -107,12 +106,12 @@ class Caller:
         self.calls = 0
         self.is_late: Callable[[], bool] = lambda: False
         """No call starts once it is."""
-        self._mechanism, self._extract, self._domain = mechanism, extract, domain
+        self._mechanism, self._extract, self.domain = mechanism, extract, domain
         self._patience = patience
         self._copier: tuple[list[Any], Callable[[], Any]] | None = None
         self._watchdog, self._follower = Watchdog(), Follower()
         self._known = Reach(mechanism, extract).objects
-        self.code = code
+        self.code = OwnCode(mechanism, extract)
         self.state = State(self.code, self._follower.patched)
         self.lines, self._first_lines = Lines(self.code.code), Lines(self.code.code)
 
@@ -164,11 +163,11 @@ class Caller:
     ) -> tuple[Output, Failure | None]:
         self.calls += 1
         # A new frame shares only the objects in its cells with the rows, and a loan is slow.
-        frame = self._domain.frame
+        frame = self.domain.frame
         lent = data if frame is None or frame.holds_objects(data) else []
         try:
             with muted(self.heard), unlogged(), Loan(lent, self._known) as loan:
-                argument = self._domain.argument(loan.fresh()) if lent else self._argument(data)
+                argument = self.domain.argument(loan.fresh()) if lent else self._argument(data)
                 work = partial(self._released, argument, watcher)
                 self._watchdog.deadline = time.perf_counter() + self._patience
                 return self._watchdog.run(partial(within, work))  # type: ignore[no-any-return]
@@ -185,7 +184,7 @@ class Caller:
 
     def _argument(self, data: list[Any]) -> Any:
         """Return data that needs no loan. It is often asked for again, and a copy is quicker."""
-        if (frame := self._domain.frame) is None:
+        if (frame := self.domain.frame) is None:
             return list(data)
         if self._copier is None or self._copier[0] is not data:
             self._copier = data, frame.copier(data)

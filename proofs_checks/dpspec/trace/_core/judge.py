@@ -78,6 +78,7 @@ class Judge:
         self._envelopes: dict[Pair, Envelope] = {}
         self._opening: dict[Pair, None] = {}
         self._has_seen_noise_matter = False
+        self._first_calls = Tally()
         self._has_concluded = False
 
     @property
@@ -111,6 +112,8 @@ class Judge:
         if not measurement.leaks:
             self._weigh(trial)
         self.tally.add(measurement)
+        if path.is_first_call:
+            self._first_calls.add(measurement)
         if len(self._opening) < _FIRST_CALL_PAIRS:
             self._opening[keys] = None
         return trial
@@ -214,6 +217,11 @@ class Judge:
             return (
                 "The output never depended on the noisy values, so what is released was not seen. "
                 "Return it, or pick it out with extract=."
+            )
+        if (firsts := self._first_calls).pairs and not (firsts.returned or firsts.declined):
+            return (
+                f"Run again as a first call, the code raised {firsts.failure}. Move its setting up "
+                "out of the function, and pass in what that makes."
             )
         for file, line in self._measurer.caller.lines_of_the_first_call_alone:
             return (

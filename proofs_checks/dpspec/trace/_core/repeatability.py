@@ -6,12 +6,12 @@ from collections.abc import Hashable
 import attrs
 
 from .calls import Caller, CouldNotTrace, Outcome
-from .following.script import DrawKey
+from .following.script import DrawKey, WeakSeed
 from .seeds import Seeds
 
 # Randomness that we do not see may change only one call in several.
 _REPEATS = 5
-_OTHER_SEEDS = 3
+_OTHER_SEEDS, _MOST_SOURCES = 3, 6
 
 
 class Repeatability:
@@ -58,6 +58,7 @@ class Repeatability:
         first, second = map(_probes, runs)
         fixed = {key for key in first if first[key] == second.get(key)}
         self._find_weak_seeds(*runs, fixed)
+        self._find_published_seeds(runs[0], fixed)
         # A generator may have been seeded by a draw that we play back.
         undecided = set(fixed)
         for other_seed in range(seed + 1, seed + 1 + _OTHER_SEEDS):
@@ -86,6 +87,18 @@ class Repeatability:
             weak = self._seeds.weakness(draw, first.output, is_played_back=key in alike)
             if weak and not is_void:
                 guessable.setdefault(draw.site, weak)
+
+    def _find_published_seeds(self, probed: Outcome, alike: set[DrawKey]) -> None:
+        """Draw again what may have seeded a generator. With the steps pinned, nothing may show."""
+        script, probes = probed.run.script, _probes(probed)
+        others = (draw.site for draw in probed.run.draws.values() if not draw.is_noise)
+        for site in list(dict.fromkeys(others))[: _MOST_SOURCES * bool(alike)]:
+            redrawn = {**script.redrawn, site: script.seed + 1}
+            again = self._caller.call(probed.data, attrs.evolve(script, redrawn=redrawn), probed)
+            if again.differs_from(probed) is not None:
+                for key, probe in _probes(again).items():
+                    if key in alike and key[0] is not site and probe != probes[key]:
+                        self._caller.lessons.guessable.setdefault(key[0], WeakSeed("published"))
 
     def _check_unmarked(self, recorded: Outcome) -> None:
         if recorded.run.script.placements:

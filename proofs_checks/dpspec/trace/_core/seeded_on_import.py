@@ -32,12 +32,12 @@ FROM_THE_SYSTEM = re.compile(
 )
 _HASHING = re.compile(r"\b(hashlib|md5|sha1|blake2[bs]|uuid[35])\b")
 # A seed's expression is worked out again if it calls nothing but these.
-_HARMLESS = {"int", "get", "getenv", "str", "len", "abs"}
+_HARMLESS = {"int", "get", "getenv", "str", "len", "abs", "from_bytes", "encode", "ord", "sum"}
 _DEEPEST_CALL = 4
 _UNKNOWN = object()
 
-Origin = Literal["fixed", "system", "unknown"] | None
-"""Where a seed comes from. None if there is no seed."""
+Origin = Literal["fixed", "system", "given", "unknown"] | None
+"""Where a seed comes from. One that is "unknown" may be None, which stands for no seed."""
 
 
 @attrs.frozen
@@ -65,14 +65,14 @@ class SeededOnImport:
             if isinstance(node, ast.Import | ast.ImportFrom):
                 for module in _imported(node, space):
                     self._import(vars(module))
-            elif isinstance(node, ast.Call):
+            elif isinstance(node, ast.Attribute) and node.attr in _RESTORERS:
+                for generator in _restored_by(node, space):
+                    self.seedings[id(generator)] = Given("fixed", (space["__file__"], node.lineno))
+            else:
                 for seeder, given in _seedings(node, space, {}, _DEEPEST_CALL):
                     for generator in _seeded_by(seeder, statement, space):
                         self.seedings.pop(id(generator), None)
                         self.seedings |= {id(generator): given} if given.origin else {}
-            elif isinstance(node, ast.Attribute) and node.attr in _RESTORERS:
-                for generator in _restored_by(node, space):
-                    self.seedings[id(generator)] = Given("fixed", (space["__file__"], node.lineno))
 
 
 def _executed(body: list[Any], space: Namespace, top: Any = None) -> Iterator[tuple[Any, Any]]:
@@ -101,9 +101,18 @@ def _imported(node: ast.Import | ast.ImportFrom, space: Namespace) -> Iterator[t
 
 
 def _seedings(
-    call: ast.Call, space: Namespace, parameters: dict[str, Origin], depth: int
+    call: ast.AST, space: Namespace, parameters: dict[str, Origin], depth: int
 ) -> Iterator[tuple[Any, Given]]:
     """Yield each function that seeds during a call, which stands where these `parameters` hold."""
+    # It may be called under another name. If it is called here, that comes next and says more.
+    if isinstance(call, ast.Attribute) and call.attr in ("seed", "manual_seed"):
+        seeder = value_of(call, space)
+        if hasattr(seeder, "__name__") and is_library(
+            getattr(seeder, "__module__", None) or "random"
+        ):
+            yield seeder, Given("unknown", (str(space.get("__file__")), call.lineno))
+    if not isinstance(call, ast.Call):
+        return
     callee = value_of(call.func, space)
     nodes = [*call.args, *(each.value for each in call.keywords)]
     function: Any = getattr(callee, "__init__", None) if is_a(callee, type) else callee
@@ -111,8 +120,7 @@ def _seedings(
     if is_a(function, types.FunctionType) and not is_library(function.__module__):
         inner = _parameters(callee, call, partial(_origin, space, parameters))
         for node, _ in _executed(_body(function) if depth else [], function.__globals__):
-            if isinstance(node, ast.Call):
-                yield from _seedings(node, function.__globals__, inner, depth - 1)
+            yield from _seedings(node, function.__globals__, inner, depth - 1)
         return
     name = getattr(callee, "__name__", None) or getattr(call.func, "attr", "")
     if _MAKERS.fullmatch(str(name)) or _SEEDERS.fullmatch(str(name)):
@@ -153,7 +161,9 @@ def _origin(space: Namespace, parameters: dict[str, Origin], seed: ast.expr) -> 
     if FROM_THE_SYSTEM.search(words):
         return "system"
     is_literal = isinstance(seed, ast.Constant) or (type(value) is int and value.bit_length() < 64)
-    return "fixed" if is_literal or _HASHING.search(words) else "unknown"
+    if is_literal or _HASHING.search(words):
+        return "fixed"
+    return "unknown" if value is _UNKNOWN else "given"
 
 
 def _evaluated(seed: ast.expr, space: Namespace) -> Any:

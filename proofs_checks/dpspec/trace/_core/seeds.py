@@ -52,8 +52,8 @@ class Seeds:
         # Only the source can say whether it was the user who seeded a global one.
         if (is_global and given is None) or not (numbers := self._seed_of(generator)):
             return None
-        is_secret = given.origin == "system" if given else self._asks_the_system
-        is_secret |= _is_like_the_systems(numbers)
+        is_secret = self._asks_the_system
+        is_secret |= _is_like_the_systems(numbers) and (given is None or given.origin != "given")
         weak = _flaw(numbers, line, text, output)
         return weak or (None if is_secret else WeakSeed("unexplained", line))
 

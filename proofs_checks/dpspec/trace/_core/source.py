@@ -14,7 +14,7 @@ from dpspec._calling import CONTAINERS, Reach, is_a, is_library, wrapped
 # Their objects are not looked into: they hold caches and locks, and other threads use them.
 _INFRASTRUCTURE = {
     *("numpy", "pandas", "polars", "scipy", "torch", "hypothesis", "_pytest", "dpspec"),
-    *sys.stdlib_module_names,
+    *(sys.stdlib_module_names - {"argparse", "collections", "configparser", "optparse"}),
 }
 _LOOKED_INTO = (
     *CONTAINERS,

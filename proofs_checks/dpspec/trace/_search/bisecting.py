@@ -8,7 +8,7 @@ import math
 from collections.abc import Callable
 
 # A smaller rise in the slope is rounding.
-_RISE = 1e-4
+RISE = 1e-4
 _FEW = 100
 # A straight chain keeps within this share of one step from its line.
 _BEND = 0.25
@@ -29,7 +29,7 @@ def _usable(steps: int, distance: Distance) -> tuple[int, float]:
 def steepest(steps: int, distance: Distance, known_slope: float) -> list[int]:
     """Return a step over which the values may move by more than the `known_slope`, or none."""
     low, (high, whole) = 0, _usable(steps, distance)
-    if not high or whole / high <= known_slope * (1 + _RISE):
+    if not high or whole / high <= known_slope * (1 + RISE):
         return []
     while high - low > 1:
         middle = (low + high) // 2

@@ -52,7 +52,8 @@ class Constants:
     limits: list[float]
 
 
-def constants_of(code: OwnCode) -> Constants:
+def constants_of(code: OwnCode, computed: list[tuple[str, list[Any]]]) -> Constants:
+    """`computed` has the cells of the variables that a call works out without the data."""
     named, values, limits = _by_name(code), list[Constant](), list[float]()
     own = [each for each in code.code if not is_installed(each.co_filename)] or code.code
     for each in own:
@@ -70,7 +71,14 @@ def constants_of(code: OwnCode) -> Constants:
             for name in names:
                 before.append(name)
                 limits += [_LIMITS_OF_TYPES[n] for n in [name.lower()] if n in _LIMITS_OF_TYPES]
-    values = list(dict.fromkeys([*_joined_texts(values), *_dates(values), *values]))
+    values = [*_joined_texts(values), *_dates(values), *values]
+    known = {each.value for each in values}
+    for name, held in computed:
+        cells = [cell for each in held for cell in _plain(each) if cell not in known]
+        values += [Constant(cell, (name,)) for cell in cells]
+        if len(held) == 1:
+            limits += [cell for cell in cells if isinstance(cell, int | float)]
+    values = list(dict.fromkeys(values))
     return Constants(values[:_MOST_CONSTANTS], list(dict.fromkeys(limits)))
 
 

@@ -22,7 +22,9 @@ def notable_cells(value: Any, depth: int = _DEEPEST) -> Iterator[Any]:
     count = len(columns[0]) if columns and depth else 0
     rows: Any = range(count)
     if count > _FEW_ROWS:
-        odd = [row for column in columns for row in _odd_rows(column)]
+        # A key that is written with a stray zero or space stands out by its length.
+        widths = [list(map(len, each)) for each in columns if set(map(type, each)) == {str}]
+        odd = [row for column in (*columns, *widths) for row in _odd_rows(column)]
         rows = dict.fromkeys([*odd, 0, count - 1])
         yield from (key for column in columns for key in _gaps(column))
     for row, column in itertools.product(rows, columns):

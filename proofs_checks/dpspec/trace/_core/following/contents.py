@@ -5,6 +5,7 @@ import enum
 import hashlib
 import logging
 import numbers
+import os
 import random
 import re
 import sys
@@ -80,7 +81,7 @@ class Reader:
         self._seen: dict[int, Any] = {}
         self.contents: Contents = {}
         self.texts: list[Any] = []
-        """The strings and other scalars that were met one by one."""
+        """The strings, paths and other scalars that were met one by one."""
 
     def has_met(self, value: Any) -> bool:
         return id(value) in self._seen
@@ -98,6 +99,8 @@ class Reader:
             self.texts.append(value)
             if not hasattr(value, "__dict__") or isinstance(value, enum.Enum):
                 return
+        if isinstance(value, os.PathLike):
+            self.texts.append(value)
         self.contents.setdefault(path, f"a {type(value).__name__}")
         # A tuple may be met twice by the accident of being a constant.
         if type(value) is tuple or id(value) not in self._seen:
@@ -251,6 +254,7 @@ def _saved_by(node: Any) -> Iterator[Any]:
 
 def _of_exception(error: BaseException) -> Iterator[tuple[str, Any]]:
     yield "'s message", _ADDRESS.sub("", str(error))
+    yield ".args", error.args
     yield ".__cause__", error.__cause__
     yield ".__context__", None if error.__suppress_context__ else error.__context__
 

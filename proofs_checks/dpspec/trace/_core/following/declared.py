@@ -21,6 +21,7 @@ from . import marks
 from .arithmetic import as_numbers
 from .contents import Contents, Reader, fingerprint
 from .noise import SAME_SCALE, Array
+from .outputs import files_named
 from .paths import Placement
 from .run import Run, followed
 from .steps import Measured, Mismatch, gaps
@@ -155,7 +156,7 @@ class _Declaration:
             for name, root in roots.items():
                 reader.read(root, name)
             if len(self._words) == known:
-                return reader.contents
+                return reader.contents | files_named(reader)
 
 
 def _is_name(term: object) -> bool:
@@ -169,6 +170,8 @@ def _numbers(value: Any) -> tuple[Hashable, Array]:
     elif hasattr(value, "iloc"):
         axes = [(axis.names, axis.tolist()) for axis in value.axes]
         labels = repr([axes, value.name if value.ndim == 1 else None, value.attrs])
+    elif isinstance(value, np.ma.MaskedArray):
+        labels = fingerprint(np.ma.getmaskarray(value))
     numbers = as_numbers(value.detach().cpu() if hasattr(value, "detach") else value)
     if numbers is None:
         raise InputError(
@@ -181,6 +184,9 @@ def _records(value: Any) -> tuple[Hashable, Counter[str]]:
     # With no rows, a frame still has its columns, their types and their categories.
     empty = value.head(0) if hasattr(value, "head") else None
     labels = fingerprint(empty.reset_index(drop=True) if hasattr(empty, "iloc") else empty)  # type: ignore[union-attr]
+    # An index of plain numbers only says where a record stood.
+    if hasattr(value, "iloc") and (value.index.dtype.kind != "i" or value.index.name is not None):
+        value = value.reset_index(allow_duplicates=True)
     if hasattr(value, "itertuples"):
         value = value.itertuples(index=False, name=None)
     elif hasattr(value, "iter_rows"):

@@ -5,7 +5,6 @@ import itertools
 import os
 import stat
 import time
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -49,11 +48,7 @@ class Output:
     @classmethod
     def _of(cls, shows: Flat, output: Any, name: str) -> "Output":
         reader = Reader(shown=shows.visited)
-        holds = reader.read(output, name)
-        paths = [each for each in shows.visited.values() if isinstance(each, os.PathLike)]
-        for file in (file for each in {*paths, *_short(reader.texts)} for file in _files(each)):
-            holds[f"the file {file}"] = digest(file.read_bytes())
-        return cls(shows, holds, reader)
+        return cls(shows, reader.read(output, name) | files_named(reader), reader)
 
     def texts(self) -> list[str]:
         """Return the texts and the integers in it, as text."""
@@ -67,12 +62,15 @@ class Output:
         return _difference(self.shows, other.shows) or first_difference(self.holds, other.holds)
 
 
-def _short(scalars: list[Any]) -> Iterator[str]:
-    return (each for each in scalars if isinstance(each, str) and 0 < len(each) < _LONGEST_NAME)
+def files_named(reader: Reader) -> Contents:
+    """Whoever holds the name of a file can read it too."""
+    names = {os.fspath(each) for each in reader.texts if isinstance(each, str | os.PathLike)}
+    files = (file for name in names if 0 < len(name) < _LONGEST_NAME for file in _files(name))
+    return {f"the file {file}": digest(file.read_bytes()) for file in sorted(files)}
 
 
 def _files(name: Any) -> list[Path]:
-    """A file that an output names is released with it, and so are the new ones in a folder."""
+    """Return the file of this name, or the new files in the folder."""
     with contextlib.suppress(OSError, ValueError):
         if stat.S_ISREG(mode := os.stat(name).st_mode):  # noqa: PTH116 (for speed)
             return [Path(name)]

@@ -1,0 +1,98 @@
+"""Faults in what a trace's verdict rests on. The tests in tests/trace must catch each."""
+
+from .mutant import Mutant
+
+# For each file and the tests to run: the fault, the right text and the wrong text.
+_FAULTS = {
+    ("judge.py", "judge"): [
+        ("a plan need not be finished", "is_clear and self._has_concluded", "is_clear"),
+        ("code that mostly raises passes", "if 2 * (tally.returned", "if 200 * (tally.returned"),
+        ("the noise need not show", "if not self._has_seen_noise_matter:", "if False:"),
+        ("no value need move", "if not tally.moved:", "if False:"),
+        ("paths are judged one by one", "if self._accountant.needs_a_filter:", "if False:"),
+        ("an excess in doubt passes", "self.doubtful is None and self.adaptive", "self.adaptive"),
+    ],
+    ("judge.py", "state"): [
+        ("no first call is tried", "is_first_call=True", "is_first_call=False"),
+        (
+            "a line of the first call alone passes",
+            "for file, line in self",
+            "for file, line in () and self",
+        ),
+    ],
+    ("judge.py", "search"): [
+        (
+            "an overflow is excused at any size",
+            "self._domain.is_unusually_large(keys[1]) and ",
+            "",
+        ),
+    ],
+    ("accounting/accountant.py", "judge"): [
+        ("each route gets all of δ", "limit.delta / routes", "limit.delta"),
+        ("the filter keeps the least figures", "Summary(*map(max,", "Summary(*map(min,"),
+    ],
+    ("state.py", "state"): [
+        ("a cache from before the trace is kept", "cached_names(code))", "{})"),
+        ("functools' caches are kept", "cache.cache_clear()", "pass"),
+        ("the user's state is not put back", "holder.write(now[holder])", "pass"),
+    ],
+    ("seeds.py", "seeds"): [
+        ("a short seed is secret", 'return WeakSeed("short", line)', "return None"),
+        ("the clock is secret", 'return WeakSeed("clock", line)', "return None"),
+        ("a seed in the source is secret", "if _is_written(seed, source):", "if False:"),
+        ("a seed may be published", '" ".join(output.texts())', '""'),
+        ("seeding on import is not seen", ".seedings.get(id(generator))", ".seedings.get(0)"),
+    ],
+    ("repeatability.py", "seeds"): [
+        ("a guessable generator may seed another", ", redrawn=guessable", ""),
+    ],
+    ("sampling.py", "seeds"): [
+        ("public coins earn credit", " and run.lessons.is_secret(draw.site)", ""),
+    ],
+    ("pairs.py", "rare_paths"): [
+        ("noise is never made small", ", NEARLY_NOTHING**2)", ")"),
+        ("a pick may reach the output", " or self._bare_picks(measurement)", ""),
+    ],
+    ("pairs.py", "judge"): [
+        ("rows are matched at the end alone", "if not script.located and", "if False and"),
+    ],
+    ("following/run.py", "judge"): [
+        (
+            "an error in a handler is the mechanism's",
+            "if error is run.passing_error or",
+            "if True or",
+        ),
+        (
+            "an obstacle can be caught",
+            "self.obstacle = self.obstacle or at + cause",
+            "return CouldNotTest(cause)",
+        ),
+    ],
+    ("following/run.py", "rare_paths"): [
+        ("no draw is forced", "draw.forcing = self.script.draws", "pass"),
+        ("no step is placed", "if not placements or", "if True or"),
+    ],
+    ("following/steps.py", "judge"): [
+        ("coarse noise hides fine digits", "if self.coarse else ()", "if False else ()"),
+        ("half-precision weights are all alike", ", _LEAST_THAT_MATTERS))", ", 1e9))"),
+    ],
+    ("following/outputs.py", "outputs"): [
+        ("only what an output shows counts", " or first_difference(self.holds, other.holds)", ""),
+        ("a named file is not read", "digest(file.read_bytes())", '""'),
+    ],
+    ("following/contents.py", "outputs"): [
+        ("a closure is not read", "if cell != types.CellType():", "if False:"),
+        ("an error's message is not read", '_ADDRESS.sub("", str(error))', "None"),
+    ],
+    ("following/declared.py", "outputs"): [
+        ("a declared step's globals are not read", "roots[self._name] = self._function", "pass"),
+    ],
+}
+
+TRACER_MUTANTS = [
+    Mutant(
+        name, f"trace/_core/{path}", old, new, (f"tests/trace/test_{tests}.py",), "proofs_checks"
+    )
+    for (path, tests), faults in _FAULTS.items()
+    for name, old, new in faults
+]
