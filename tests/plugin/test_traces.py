@@ -162,7 +162,7 @@ seen = []
 
 def needle(data):
     seen.append(list(data))
-    return {leaks} * (data == [29]) + rng.laplace(scale=1)
+    return {leaks} * (data == [29]) + (data == [0]) + rng.laplace(scale=1)
 
 def test_it():
     try:

@@ -53,6 +53,10 @@ MAGIC = {
     "a length": (st.text(), lambda x: len(x) > 700),
     "a date": (st.dates(), lambda x: x == datetime.date(2031, 7, 19)),
     "a date in text": (st.datetimes(), lambda x: x.date().isoformat() == "2031-07-19"),
+    "a built code": (
+        st.builds("{}{}".format, st.sampled_from("ABCDEF"), WIDE),
+        lambda x: x == "D5081",
+    ),
     "two fields": (st.tuples(WIDE, st.none() | WIDE), lambda x: x[0] == 1801 and x[1] == 707),
 }
 
@@ -108,6 +112,28 @@ def test_one_value_is_tried_among_many_that_are_missing():
 
     columns = {"cost": st.floats(1, 2) | st.none(), "ward": st.sampled_from("ab")}
     assert searched(release, tables(columns, relation="add-remove")).verdict == "uncovered"
+
+
+@pytest.mark.parametrize("part", [slice(300), slice(-300, None)])
+@pytest.mark.parametrize("order", [list, sorted])
+def test_a_record_pushes_an_unlike_one_out_at_either_end(order, part):
+    def histogram(rows):
+        return np.bincount(np.array(order(rows)[part], int), minlength=2) + rng.laplace(size=2)
+
+    report = searched(histogram, added(st.integers(0, 1)))
+    assert (report.verdict, report.epsilon) == ("overspent", pytest.approx(2))
+
+
+@pytest.mark.parametrize("relation", ["add-remove", "replace"])
+def test_outliers_are_added_until_they_are_no_longer_dropped(relation):
+    def total(rows):
+        values = np.array(rows, float)
+        if len(values):
+            values = values[abs(values - values.mean()) <= 3 * values.std()]
+        return values.sum() + rng.laplace()
+
+    report = searched(total, datasets(st.integers(0, 1), relation=relation))
+    assert (report.verdict, report.epsilon > 2) == ("overspent", True)
 
 
 def test_constants_are_tried_as_the_levels_of_a_vector():

@@ -28,6 +28,7 @@ _UNBOUNDED = 2**127
 _USUALLY_DRAWN, _MAX_DISTINCT = 150, 1100
 # A number may be the length of a text. Shorter texts come up by themselves.
 _LEAST_LENGTH, _MAX_LENGTH, _FILLERS = 4, 20_000, ("a ", "a", "A", "1")
+_CODE = re.compile(r"([A-Za-z]+)[-_ ]?([0-9]{1,9})")
 
 
 class _Aimed(Steering):
@@ -121,6 +122,17 @@ class Aimer:
             for site, convert in fields.items():
                 if convert(constant) and (drawn := self._drawn(background, {site: constant})):
                     return drawn
+        return self._holding_in_parts(constant)
+
+    def _holding_in_parts(self, constant: Any) -> list[Any]:
+        """A strategy may build a code such as "B12" from a letter and a number."""
+        if not isinstance(constant, str) or not (code := _CODE.fullmatch(constant)):
+            return []
+        letters, number = code[1], int(code[2])
+        for background, fields in self._fields.items():
+            for first, second in itertools.combinations(fields, 2):
+                if fields[first](letters) and fields[second](number):
+                    return self._drawn(background, {first: letters, second: number})
         return []
 
     def distinct(self, constants: Sequence[Constant]) -> list[Any]:
@@ -148,7 +160,8 @@ class Aimer:
             return (self._drawn(background, each) for each in chosen)
 
         first, *others = map(on, self._fields)
-        drawn = in_turn([first, first, in_turn(others)])
+        codes = (self._holding_in_parts(each.value) for each in constants)
+        drawn = filter(None, in_turn([first, first, in_turn(others), filter(None, codes)]))
         return [record for [record] in itertools.islice(drawn, _MAX_RECORDS)]
 
 

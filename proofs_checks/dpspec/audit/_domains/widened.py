@@ -166,6 +166,13 @@ class _Widened(Domain):
             rows = space.crossed(rows, column, ())
         return cycled([(each,) for each in rows or (row,)], count)
 
+    def _unlike(self, like: Neighbours) -> Member:
+        """Where fields are tied together, the first ones have the last word."""
+        space, row = self._narrow._space, like.new[0]
+        for column, field in reversed([*enumerate(space.fields)]):
+            row = space.put(row, column, field.opposite(like.new[0][column]))
+        return (row,)
+
     def at_size(self, model: Pair, size: int, random: Random) -> Iterator[Pair]:
         """The others have one row each, so that the size is that of rows and of people alike."""
         if size > self._room(size, 1) + 1:
@@ -174,9 +181,10 @@ class _Widened(Domain):
         proposals = [
             Neighbours.last((like.new[:1],) * n, like.old, like.new) for n in (size - 1, size)
         ]
-        # A record that comes first pushes an unlike one over a limit.
-        unlike = space.opposite(like.new[:1], range(len(space.fields)))
+        # A record pushes an unlike one over a limit, from either end of any order.
+        unlike = self._unlike(like)
         proposals.append(Neighbours((unlike,) * size, 0, like.old, like.new))
+        proposals.append(Neighbours.last((like.new[:1],) * size, like.old, unlike))
         # One record among many that lack a field decides whether the field counts as empty.
         gaps = [
             (at, f.special[0]) for at, f in enumerate(space.fields) if f.special[f.is_ordered :]
@@ -215,9 +223,16 @@ class _Widened(Domain):
         )
         return (self._ordered(self._chain(end, like), random) for end in ends)
 
-    def _chain(self, end: tuple[Member, ...], like: Neighbours) -> Chain:
-        """Return the way to these members: from the fewest, or from as many that are all alike."""
-        least, adds = self._limits.least, self._limits.adds
+    def minority_chains(self, model: Pair, size: int, random: Random) -> Iterator[Chain]:
+        like, half = self._model(model), self._room(size, 1) // 2
+        for many, few in itertools.permutations([like.new[:1], self._unlike(like)]):
+            ends = Neighbours.last((), like.old and many, few)
+            end = (many if self._limits.adds else few,) * half + (few,) * (half + 1)
+            yield self._ordered(self._chain(end, ends, half), random)
+
+    def _chain(self, end: tuple[Member, ...], like: Neighbours, start: int = 0) -> Chain:
+        """Return the way to these members: from the first few, or from as many that are alike."""
+        least, adds = max(self._limits.least, start), self._limits.adds
 
         def at(step: int) -> Any:
             if adds:

@@ -44,14 +44,17 @@ def steepest(steps: int, distance: Distance, known_slope: float) -> list[int]:
 
 
 def first_bend(steps: int, distance: Distance) -> list[int]:
-    """Return the steps at which like records stop adding up, as where an integer wraps round."""
+    """Return the steps at which like records stop adding up, or begin to.
+
+    There an integer may wrap round, or outliers become many enough to be kept.
+    """
     low, (high, _) = 1, _usable(steps, distance)
     slope = (distance(0, 1) if high > 1 else None) or 0.0
 
     def is_straight(step: int) -> bool:
-        return abs((distance(0, step) or 0.0) / slope - step) < _BEND
+        return abs((distance(0, step) or 0.0) - slope * step) <= _BEND * slope
 
-    if not slope or slope == math.inf or is_straight(high):
+    if high <= 1 or slope == math.inf or is_straight(high):
         return []
     while high - low > 1:
         # Small inputs are the quicker to try.

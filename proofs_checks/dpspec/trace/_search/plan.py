@@ -24,19 +24,21 @@ _SHARES = {
     "opening": 0.06,
     "constants": 0.35,
     "chains": 0.02,
-    "sizes": 0.2,
+    "sizes": 0.24,
     "ties": 0.04,
     "paths": 0.12,
     "climbing": 0.25,
 }
 _FEWEST_IN_A_PART = 3
-_PAIRS_AT_A_SIZE, _PAIRS_A_TURN, _PATHS_OF_A_NAMED_PAIR = 3, 5, 40
+_PAIRS_AT_A_SIZE, _PAIRS_A_TURN, _PATHS_OF_A_NAMED_PAIR = 4, 5, 40
+# The large dataset that is always tried leaves work for other sizes.
+_SIZES_AS_COSTLY = 5
 # The last climb goes on for as long as the loss rises, up to so many times its share.
 _LONGEST_CLIMB = 3
 
 # Datasets this large are tried whatever the code mentions, and so are the limits of a byte.
 _LARGE, _TIED, _BYTE_LIMITS = 2000, 600, (128, 256)
-_USUAL_SIZE, _LARGEST = 20, 200_001
+_USUAL_SIZE, _WITH_A_MINORITY, _LARGEST = 20, 400, 200_001
 # Each part may spend its share of the work again on large datasets, and at least so many units.
 _LEAST_ALLOWANCE = 500_000
 # Under replacement every input on a chain is as large as its end.
@@ -163,6 +165,10 @@ class Search:
         size = self._rows_for_each(count + 1, _LARGE)
         for way in islice(domain.long_chains(trials.model, size, self.random), count + 1):
             trials.bisect(way, self._paths.ordinary())
+        self._part("chains")
+        size = self._rows_for_each(count + 1, _WITH_A_MINORITY)
+        for way in domain.minority_chains(trials.model, size, self.random):
+            trials.bisect(way, self._paths.ordinary(), is_of_like_records=True)
         # A size that the user has asked for is reached, whatever it costs.
         trials.allowance, size = math.inf, _LARGEST
         if domain.is_unbounded:
@@ -175,7 +181,7 @@ class Search:
         domain, trials, count = self._domain, self._trials, self._part("sizes", weight=2)
         own = sorted({math.ceil(abs(number)) for number in self._limits if abs(number) >= 2})
         beyond = [size for size in own if size >= _USUAL_SIZE]
-        large = self._rows_for_each(2 * _PAIRS_AT_A_SIZE**2, _LARGE)
+        large = self._rows_for_each(_SIZES_AS_COSTLY * _PAIRS_AT_A_SIZE, _LARGE)
         trials.allowance = trials.allowance if domain.is_unbounded else math.inf
         for size in dict.fromkeys([large, *beyond, *_BYTE_LIMITS, *own]):
             is_costly = trials.work.beyond_base(size) * _PAIRS_AT_A_SIZE > trials.allowance
