@@ -161,7 +161,7 @@ class Aimer:
 
         first, *others = map(on, self._fields)
         codes = (self._holding_in_parts(each.value) for each in constants)
-        drawn = filter(None, in_turn([first, first, in_turn(others), filter(None, codes)]))
+        drawn = in_turn([first, first, in_turn(others), filter(None, codes)])
         return [record for [record] in itertools.islice(drawn, _MAX_RECORDS)]
 
 
