@@ -136,6 +136,24 @@ def test_outliers_are_added_until_they_are_no_longer_dropped(relation):
     assert (report.verdict, report.epsilon > 2) == ("overspent", True)
 
 
+@pytest.mark.parametrize("share", [0.2, 0.9])
+def test_gaps_are_added_until_a_column_is_dropped(share):
+    def total(frame):
+        kept = frame.loc[:, ~(frame.isna().mean() > share)]
+        return kept.sum().sum() + rng.laplace()
+
+    domain = tables({"level": st.floats(0.5, 1) | st.none()}, relation="add-remove")
+    assert searched(total, domain).verdict == "overspent"
+
+
+def test_a_new_record_has_the_key_that_many_others_refer_to():
+    def managed(frame):
+        return frame.manager.isin(frame.employee).sum() + rng.laplace(scale=5)
+
+    domain = tables({"employee": WIDE, "manager": WIDE}, relation="add-remove")
+    assert searched(managed, domain).verdict == "overspent"
+
+
 def test_constants_are_tried_as_the_levels_of_a_vector():
     report = searched(
         lambda v: (v[0] + rng.laplace()) * (1 + (v[0] == 4321)), vectors(length=1, high=10**6)

@@ -168,6 +168,13 @@ def test_a_seed_that_can_be_guessed_is_named(mechanism, words):
     assert finding.kind == "noise-repeats" and words in finding.message
 
 
+def test_a_seed_from_before_the_call_may_not_be_in_the_output():
+    seed = secrets.randbits(128) | 2**127
+    generator = np.random.default_rng(seed)
+    [finding] = traced(lambda data: (f"{seed:x}", len(data) + generator.laplace())).findings
+    assert finding.kind == "noise-repeats" and "in the output" in finding.message
+
+
 def test_a_name_is_no_secret_seed_though_it_is_as_long_as_one():
     setup = "rng = np.random.default_rng(int.from_bytes(b'weekly-report-16'))"
     with imported(module(setup, NUMPY).replace(" secrets,", "")) as pipeline:

@@ -18,7 +18,8 @@ from ._summary.verdict import summary
 
 # Once there is a fault, the search and then the shrinking end by these shares of the time.
 _SEARCHING, _SHRINKING = 0.7, 0.84
-_SHRINKS_A_PAIR, _MOST_SHRINKS = 0.25, 120
+# A pass is read less often than a fault, so less goes on making its pair small.
+_SHRINKS_A_PAIR, _SHRINKS_A_PAIR_OF_A_PASS, _MOST_SHRINKS = 0.25, 0.06, 120
 _LEAST_PATIENCE = 5.0
 # The parts of a plan add up to more than its pairs, and the last checks come on top.
 _PAIRS_DONE_A_PLANNED_ONE = 1.5
@@ -91,11 +92,15 @@ class Tracing:
             if not self._judge.has_found_a_fault:
                 raise
         self._share = _SHRINKING
-        tries = min(int(_SHRINKS_A_PAIR * self._search.pairs), _MOST_SHRINKS)
-        shrink(judge, domain, tries)
+        if not judge.has_found_a_fault:
+            self._shrink(_SHRINKS_A_PAIR_OF_A_PASS)
         if not judge.has_found_a_fault:
             judge.conclude(self._search.random)
-            shrink(judge, domain, tries * judge.has_found_a_fault)
+        if judge.has_found_a_fault:
+            self._shrink(_SHRINKS_A_PAIR)
+
+    def _shrink(self, share: float) -> None:
+        shrink(self._judge, self.domain, min(int(share * self._search.pairs), _MOST_SHRINKS))
 
     def _time_needed(self) -> str:
         done, planned = self._judge.tally.pairs, _PAIRS_DONE_A_PLANNED_ONE * self._search.pairs

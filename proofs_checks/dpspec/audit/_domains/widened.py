@@ -1,6 +1,7 @@
 """Datasets and tables as a trace searches them: larger, with constants, and people interleaved."""
 
 import itertools
+import operator
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from random import Random
@@ -18,6 +19,7 @@ _INTERLEAVED_SHARE = 0.3
 # A large dataset repeats this many members.
 _KINDS_OF_MEMBER = 64
 _MAX_AIMED_IN_A_CHAIN, _MAX_DISTINCT = 256, 1200
+_MAX_GAPS, _RAYS = 2, 20
 
 
 class _Key(NamedTuple):
@@ -173,11 +175,20 @@ class _Widened(Domain):
             row = space.put(row, column, field.opposite(like.new[0][column]))
         return (row,)
 
+    def _lacking(self, like: Neighbours, random: Random, most: int) -> list[Member]:
+        """Return the new record with one field missing, for a few of the fields that can be."""
+        space = self._narrow._space
+        gaps = [
+            (at, f.special[0]) for at, f in enumerate(space.fields) if f.special[f.is_ordered :]
+        ]
+        chosen = random.sample(gaps, min(len(gaps), most))
+        return [space.filled(like.new[:1], column, value) for column, value in chosen]
+
     def at_size(self, model: Pair, size: int, random: Random) -> Iterator[Pair]:
         """The others have one row each, so that the size is that of rows and of people alike."""
         if size > self._room(size, 1) + 1:
             return iter(())
-        like, space = self._model(model), self._narrow._space
+        like = self._model(model)
         proposals = [
             Neighbours.last((like.new[:1],) * n, like.old, like.new) for n in (size - 1, size)
         ]
@@ -186,11 +197,7 @@ class _Widened(Domain):
         proposals.append(Neighbours((unlike,) * size, 0, like.old, like.new))
         proposals.append(Neighbours.last((like.new[:1],) * size, like.old, unlike))
         # One record among many that lack a field decides whether the field counts as empty.
-        gaps = [
-            (at, f.special[0]) for at, f in enumerate(space.fields) if f.special[f.is_ordered :]
-        ]
-        for column, value in random.sample(gaps, min(len(gaps), 1)):
-            lacking = space.filled(like.new[:1], column, value)
+        for lacking in self._lacking(like, random, 1):
             proposals.append(Neighbours.last((lacking,) * size, like.old and lacking, like.new))
         return self._made(proposals, random)
 
@@ -211,6 +218,20 @@ class _Widened(Domain):
 
         return self._made(proposals(), random)
 
+    def stars(self, model: Pair, random: Random) -> Iterator[Pair]:
+        """Columns that refer to each other share a range, and so a highest value."""
+        like, space = self._model(model), self._narrow._space
+        highs, top = [field.high for field in space.fields], like.new[:1]
+        for column, high in enumerate(highs):
+            top = space.filled(top, column, high)
+        distinct = self._distinct(like.new[0], self._room(_RAYS, 1))
+        lower = [rows for rows in distinct if not any(map(operator.eq, rows[0], highs))]
+        proposals = (
+            Neighbours.last([space.filled(rows, column, high) for rows in lower], like.old, top)
+            for column, high in enumerate(highs)
+        )
+        return self._made(proposals if len(highs) > 1 else (), random)
+
     def long_chains(self, model: Pair, size: int, random: Random) -> Iterator[Chain]:
         like, moves = self._model(model), Moves(self._narrow._space, self._limits, random)
         count = self._room(size, 1) + 1
@@ -225,7 +246,9 @@ class _Widened(Domain):
 
     def minority_chains(self, model: Pair, size: int, random: Random) -> Iterator[Chain]:
         like, half = self._model(model), self._room(size, 1) // 2
-        for many, few in itertools.permutations([like.new[:1], self._unlike(like)]):
+        others = [self._unlike(like), *self._lacking(like, random, _MAX_GAPS)]
+        kinds = (itertools.permutations([like.new[:1], other]) for other in others)
+        for many, few in itertools.chain.from_iterable(kinds):
             ends = Neighbours.last((), like.old and many, few)
             end = (many if self._limits.adds else few,) * half + (few,) * (half + 1)
             yield self._ordered(self._chain(end, ends, half), random)

@@ -129,8 +129,8 @@ class Repeatability:
                     f"Two calls on the same data, with the same draws, differ "
                     f"({_words(again, recorded)}). So there is randomness that cannot be followed, "
                     "as from a native library, another thread or process, or os.urandom; or the "
-                    "code reads the clock, or keeps state between calls. Declare the function that "
-                    "draws it with @step, or use audit."
+                    "code reads the clock, or keeps state between calls. Remove such state, since "
+                    "it can leak. Declare a function that draws unseen with @step, or use audit."
                 )
 
 

@@ -194,6 +194,7 @@ class Search:
 
     def _try_ties(self) -> None:
         count = self._part("ties")
+        self._try_each(islice(self._domain.stars(self._trials.model, self.random), count // 2))
         size = self._rows_for_each(count, _TIED)
         self._try_each(islice(self._domain.tied(self._trials.model, size, self.random), count))
 
@@ -215,6 +216,6 @@ class Search:
         if caller.lines.never_ran or not all(are_laplace):
             wanted = max(largest, FAR * bool(caller.lines.never_ran))
             reach = trials.work.reach(caller, data, wanted, is_beyond=True)
-            trials.scout(keys, islice(paths.beyond(reach), count))
+            trials.scout(keys, islice(paths.beyond(reach), 0 if all(are_laplace) else count))
             wild = takewhile(lambda _: caller.lines.never_ran, paths.wild(reach))
-            trials.scout(keys, islice(wild, count), for_leaks=False)
+            trials.scout(keys, islice(wild, count // 2 + 1), for_leaks=False)

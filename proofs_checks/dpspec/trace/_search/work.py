@@ -19,8 +19,8 @@ from dpspec.trace._core.following.paths import Placement
 from dpspec.trace._core.following.script import Script
 from dpspec.trace._core.following.sites import is_watched
 
-# A call of w units gets this many pairs over √w, within the bounds.
-_PAIRS_AT_ONE_UNIT, _FEWEST_PAIRS, _MOST_PAIRS = 14_000, 16, 1000
+# A call of w units gets this many pairs over a power of w, within the bounds.
+_PAIRS_AT_ONE_UNIT, _FALL, _FEWEST_PAIRS, _MOST_PAIRS = 26_000, 0.6, 16, 1000
 _NUMBERS_A_UNIT, _BYTES_A_UNIT = 12, 200
 # What the trace itself spends on each call and each row, and more on a frame's columns and cells.
 _UNITS_A_CALL, _UNITS_A_ROW, _UNITS_A_COLUMN, _UNITS_A_CELL = 250, 0.5, 150, 1
@@ -100,7 +100,7 @@ class Work:
     @property
     def pairs(self) -> int:
         """About how many pairs a plan may have."""
-        return min(max(int(_PAIRS_AT_ONE_UNIT / math.sqrt(self.base)), _FEWEST_PAIRS), _MOST_PAIRS)
+        return min(max(int(_PAIRS_AT_ONE_UNIT / self.base**_FALL), _FEWEST_PAIRS), _MOST_PAIRS)
 
     def with_growth(
         self, caller: Caller, data_of: Callable[[int], list[Any]], most: float
