@@ -226,3 +226,16 @@ def test_records_that_print_alike_still_differ():
     count = step(epsilon=1, norm="records", sensitivity=1)(lambda rows: rng.random())
     report = traced(lambda data: count([Source(x) for x in data]), ([0], [1]))
     assert (report.verdict, report.epsilon) == ("overspent", 2)
+
+
+def test_an_errors_message_is_released_where_it_is_more_than_its_arguments():
+    class Skipped(Exception):
+        def __str__(self):
+            return f"{sizes[-1]} rows"
+
+    def release(data):
+        sizes[:] = [len(data)]
+        return Skipped(), len(data) + rng.laplace()
+
+    sizes = []
+    assert traced(release).verdict == "uncovered"
