@@ -182,6 +182,13 @@ def test_a_declared_step_is_not_blamed_for_what_it_does_not_read(mechanism):
     assert traced(mechanism).verdict == "within-claim"
 
 
+@pytest.mark.parametrize("result", [None, "12", (3, None), {"hour": None}])
+def test_a_declared_step_may_return_what_is_no_number(result):
+    alert = step(epsilon=1)(lambda load: result)
+    report = traced(lambda data: (alert(len(data)), len(data) + rng.laplace(scale=2)), epsilon=2)
+    assert report.verdict == "within-claim"
+
+
 def test_a_declared_step_may_keep_its_own_accounts():
     @step(epsilon=1)
     def counted(value):

@@ -206,7 +206,9 @@ def _filled(result: Any, number: float, random: Random, is_scattered: bool) -> A
         return {key: fill(part) for key, part in result.items()}
     if type(result) in (list, tuple):
         return type(result)(map(fill, result))
-    numbers = numbers_of(result)
+    # numpy reads None and some texts as numbers too.
+    is_numeric = isinstance(result, int | float) or hasattr(result, "shape")
+    numbers = numbers_of(result) if is_numeric else None
     if (
         numbers is None
         or numbers.dtype.kind not in "if"
