@@ -14,6 +14,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from dpspec._watchdog import Watchdog
 from dpspec.audit import assert_private, audit, datasets, pairs
 from tests.audit.noise import COUNTED, ONE_PAIR, geometric, noisy, seeded_audit
 
@@ -47,6 +48,19 @@ def test_a_call_that_hangs(mechanism):
     assert "had not returned" in cause
     assert mechanism.__name__ in cause
     assert signal.getsignal(signal.SIGURG) == handler
+
+
+@pytest.mark.parametrize("mechanism", [spins, waits])
+def test_a_hang_is_located_though_the_search_for_callbacks_is_slow(mechanism, monkeypatch):
+    monkeypatch.setattr("dpspec._watchdog.callbacks", lambda: time.sleep(0.35) or set())
+    # Hand over to the alarm's thread at once, as a busy machine may.
+    monkeypatch.setattr(Watchdog, "_is_late", yielding(Watchdog._is_late))
+    monkeypatch.setattr("dpspec._watchdog.outermost_callback", yielding(lambda *_: None))
+    assert mechanism.__name__ in cause_of(mechanism, max_seconds=0.3)
+
+
+def yielding(function):
+    return lambda *arguments: time.sleep(0.002) or function(*arguments)
 
 
 def test_a_call_that_hangs_off_the_main_thread():

@@ -37,7 +37,7 @@ class Watchdog:
         self._alarm: threading.Thread | None = None
         self._lock = threading.RLock()
         self._callbacks: set[CodeType] = set()
-        self._thread = 0
+        self._thread, self._quiet_until = 0, -math.inf
         self._by_signal = self._interrupted = False
 
     def run(self, work: Callable[[], T]) -> T:
@@ -111,12 +111,14 @@ class Watchdog:
         return True
 
     def _on_signal(self, _: int, frame: FrameType | None) -> None:
-        if not self._is_late():
+        if not self._is_late() or time.perf_counter() < self._quiet_until:
             return
         frames = _frames_of_the_work(frame)
         if outermost_callback(frames, self._callbacks) is None:
             with self._lock:  # The search may outlast a tick, and another signal would restart it.
                 self._callbacks = callbacks()
+                # The alarm may be waiting to sound again, before the work has had time to stop.
+                self._quiet_until = time.perf_counter() + _TICK / 2
         was_interrupted, self._interrupted = self._interrupted, True
         if (at := outermost_callback(frames, self._callbacks)) is not None:
             outside = frames[at + 1 :]
