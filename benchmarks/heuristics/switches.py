@@ -27,7 +27,7 @@ def _unchanged(_: Any, candidate: Any, *__: Any) -> Any:
 
 @attrs.frozen
 class Switch:
-    """Without the heuristic, `stand_in` takes the place of `target`, a name in dpspec.audit."""
+    """Without the heuristic, `stand_in` takes the place of `target`, a name in dpspec."""
 
     name: str
     target: str
@@ -35,42 +35,42 @@ class Switch:
 
     @property
     def collects_records(self) -> bool:
-        return self.target.startswith("_domains.records")
+        return self.target.startswith("domains._records")
 
     @property
     def path(self) -> str:
-        return f"dpspec.audit.{self.target}"
+        return f"dpspec.{self.target}"
 
 
 SWITCHES = [
-    Switch("Extreme records", "_domains.records.extreme_records"),
-    Switch("Covering records first", "_domains.records.covering_records"),
-    Switch("Copies and one odd record", "_domains.layouts.Layouts._one_odd_member", _no_steps),
-    Switch("Every record in turn", "_domains.layouts.Layouts._every_member", _no_steps),
-    Switch("Pairs with structure", "_domains.layouts.Layouts._with_structure", _no_steps),
-    Switch("Screening by gaps", "_search.screening.screen", _none),
-    Switch("Following up wide gaps", "_search.screening.standouts", _no_steps),
-    Switch("Bisection", "_search.screening.bisect", _none),
-    Switch("Keeping the first pairs", "_search.halving.Halving._first_pairs"),
-    Switch("The most unlike pair first", "_search.halving.Halving._most_unlike"),
-    Switch("Ranking pairs by bound", "_search.halving.Halving._by_bound"),
-    Switch("Climbing", "_search.halving.Halving._climb", _no_steps),
-    Switch("Deep search", "_search.halving.Halving.deepen", _no_steps),
-    Switch("Revisiting pairs", "_search.halving.Halving.revisit", _no_steps),
-    Switch("Group-privacy search", "_search.schedule.group_forecast", _none),
-    Switch("Faint candidates", "_search.schedule.Schedule._faint_candidates", _no_steps),
-    Switch("Pilot samples", "_search.planning.Planner.piloted", _unchanged),
-    Switch("Giving up futile tests", "_search.planning.Planner._is_futile", _none),
-    Switch("Sums and extremes", "_search.events.features._summaries"),
-    Switch("Joint patterns", "_search.events.features._pattern"),
-    Switch("Remainders", "_search.events.features._arithmetic"),
-    Switch("Spacing of integers", "_search.events.features._spacing"),
-    Switch("Residuals", "_search.events.features._residuals"),
-    Switch("Sets of values", "_search.events.scan._set_families", _no_steps),
-    Switch("Outside one side's range", "_search.events.scan._outside_families", _no_steps),
-    Switch("Linear score", "_search.events.scan.linear_score", _none),
-    Switch("Additive score", "_search.events.scan.additive_score", _none),
-    Switch("Log-linear fit", "_search.events.scan.log_linear_fit", _none),
+    Switch("Extreme records", "domains._records.extreme_records"),
+    Switch("Covering records first", "domains._records.covering_records"),
+    Switch("Copies and one odd record", "domains._layouts.Layouts._one_odd_member", _no_steps),
+    Switch("Every record in turn", "domains._layouts.Layouts._every_member", _no_steps),
+    Switch("Pairs with structure", "domains._layouts.Layouts._with_structure", _no_steps),
+    Switch("Screening by gaps", "audit._search.screening.screen", _none),
+    Switch("Following up wide gaps", "audit._search.screening.standouts", _no_steps),
+    Switch("Bisection", "audit._search.screening.bisect", _none),
+    Switch("Keeping the first pairs", "audit._search.halving.Halving._first_pairs"),
+    Switch("The most unlike pair first", "audit._search.halving.Halving._most_unlike"),
+    Switch("Ranking pairs by bound", "audit._search.halving.Halving._by_bound"),
+    Switch("Climbing", "audit._search.halving.Halving._climb", _no_steps),
+    Switch("Deep search", "audit._search.halving.Halving.deepen", _no_steps),
+    Switch("Revisiting pairs", "audit._search.halving.Halving.revisit", _no_steps),
+    Switch("Group-privacy search", "audit._search.schedule.group_forecast", _none),
+    Switch("Faint candidates", "audit._search.schedule.Schedule._faint_candidates", _no_steps),
+    Switch("Pilot samples", "audit._search.planning.Planner.piloted", _unchanged),
+    Switch("Giving up futile tests", "audit._search.planning.Planner._is_futile", _none),
+    Switch("Sums and extremes", "audit._search.events.features._summaries"),
+    Switch("Joint patterns", "audit._search.events.features._pattern"),
+    Switch("Remainders", "audit._search.events.features._arithmetic"),
+    Switch("Spacing of integers", "audit._search.events.features._spacing"),
+    Switch("Residuals", "audit._search.events.features._residuals"),
+    Switch("Sets of values", "audit._search.events.scan._set_families", _no_steps),
+    Switch("Outside one side's range", "audit._search.events.scan._outside_families", _no_steps),
+    Switch("Linear score", "audit._search.events.scan.linear_score", _none),
+    Switch("Additive score", "audit._search.events.scan.additive_score", _none),
+    Switch("Log-linear fit", "audit._search.events.scan.log_linear_fit", _none),
 ]
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 from pathlib import Path
 
-from dpspec.dimension._internal import Lines
+from dpspec.dimension._families.infinite import Lines
 from dpspec.dimension._plots import _BLUE, _ORANGE, _panels, _save
 
 from .measuring import NOISES, Scale

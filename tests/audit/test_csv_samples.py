@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from dpspec.audit._domains.csv_sample import read_sample
 from dpspec.definitions import InputError
+from dpspec.domains._csv_sample import read_sample
 
 CLEAN = """\
 ward,cost,day,urgent,postcode

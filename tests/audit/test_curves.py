@@ -12,9 +12,9 @@ import pytest
 from scipy.stats import norm
 
 from benchmarks.curves.training import Training
+from dpspec._claim.claim import PrivacyClaim
+from dpspec._tasks.reader import read_audits
 from dpspec.audit import Report, assert_private, audit, pairs, replay
-from dpspec.audit._core.claim import PrivacyClaim
-from dpspec.audit._file.reader import read_audits
 from dpspec.audit._search.events.power import binding_pair
 from dpspec.definitions import InputError
 from dpspec.trace import trace

@@ -10,9 +10,9 @@ import pytest
 from hypothesis import strategies as st
 
 from dpspec.audit import audit, datasets, pairs, people, vectors
-from dpspec.audit._domains import extremes
-from dpspec.audit._domains.extremes import extreme_records
 from dpspec.definitions import InputError, Relation
+from dpspec.domains import _extremes as extremes
+from dpspec.domains._extremes import extreme_records
 
 
 def proposals(domain):

@@ -11,12 +11,12 @@ import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
+from dpspec._calling import headway
 from dpspec._seeding import cases_fixed_by_seed
+from dpspec._tasks import supervisor
 from dpspec.audit import audit, datasets, tables
-from dpspec.audit._domains import records
-from dpspec.audit._domains.worst_cases import WorstCases
-from dpspec.audit._file import supervisor
-from dpspec.audit._sampling import headway
+from dpspec.domains import _records as records
+from dpspec.domains._worst_cases import WorstCases
 from dpspec.trace import trace
 from tests.trace.tracing import imported, traced
 

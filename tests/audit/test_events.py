@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from dpspec.audit._core.claim import PrivacyClaim
+from dpspec._claim.claim import PrivacyClaim
+from dpspec._values.outputs import snapshot
 from dpspec.audit._report.event_words import event_words
-from dpspec.audit._sampling.outputs import snapshot
 from dpspec.audit._sampling.table import aligned, joined
 from dpspec.audit._sampling.tabulation import tabulate, tabulate_array
 from dpspec.audit._search.events.choice import Aim

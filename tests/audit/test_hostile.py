@@ -14,7 +14,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dpspec._watchdog import Watchdog
+from dpspec._calling.watchdog import Watchdog
 from dpspec.audit import assert_private, audit, datasets, pairs
 from tests.audit.noise import COUNTED, ONE_PAIR, geometric, noisy, seeded_audit
 
@@ -52,10 +52,10 @@ def test_a_call_that_hangs(mechanism):
 
 @pytest.mark.parametrize("mechanism", [spins, waits])
 def test_a_hang_is_located_though_the_search_for_callbacks_is_slow(mechanism, monkeypatch):
-    monkeypatch.setattr("dpspec._watchdog.callbacks", lambda: time.sleep(0.35) or set())
+    monkeypatch.setattr("dpspec._calling.watchdog.callbacks", lambda: time.sleep(0.35) or set())
     # Hand over to the alarm's thread at once, as a busy machine may.
     monkeypatch.setattr(Watchdog, "_is_late", yielding(Watchdog._is_late))
-    monkeypatch.setattr("dpspec._watchdog.outermost_callback", yielding(lambda *_: None))
+    monkeypatch.setattr("dpspec._calling.watchdog.outermost_callback", yielding(lambda *_: None))
     assert mechanism.__name__ in cause_of(mechanism, max_seconds=0.3)
 
 

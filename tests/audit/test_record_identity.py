@@ -14,8 +14,8 @@ import pandas as pd
 import pytest
 from hypothesis import strategies as st
 
+from dpspec._values.records import decode, encode
 from dpspec.audit import datasets, pairs, people, vectors
-from dpspec.audit._report.records import decode, encode
 from tests.audit.noise import seeded_audit
 
 

@@ -18,9 +18,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
+from dpspec._values.record_source import SourceWriter
+from dpspec._values.records import Opaque, decode, encode
 from dpspec.audit import assert_private, pairs
-from dpspec.audit._report.record_source import SourceWriter
-from dpspec.audit._report.records import Opaque, decode, encode
 from dpspec.definitions import InputError
 
 HOURS = st.integers(-23, 23).map(lambda hours: datetime.timedelta(hours=hours))

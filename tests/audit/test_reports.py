@@ -14,10 +14,10 @@ import numpy as np
 import pytest
 from hypothesis import strategies as st
 
+from dpspec._values.outputs import flat_of, snapshot
+from dpspec._values.record_source import dataset_source
+from dpspec._values.records import decode, encode
 from dpspec.audit import Report, Witness, assert_private, audit, datasets, pairs, replay
-from dpspec.audit._report.record_source import dataset_source
-from dpspec.audit._report.records import decode, encode
-from dpspec.audit._sampling.outputs import flat_of, snapshot
 from dpspec.audit._sampling.tabulation import tabulate, tabulate_array
 from dpspec.definitions import InputError
 from tests.audit.noise import COUNTED, ONE_PAIR, UNIT, noisy, seeded_audit

@@ -13,8 +13,8 @@ from dateutil import tz
 from hypothesis import strategies as st
 
 from dpspec.audit import Report, assert_private, pairs, replay, tables
-from dpspec.audit._domains.rounding import rounded_out
 from dpspec.definitions import InputError
+from dpspec.domains._rounding import rounded_out
 from dpspec.trace import trace
 from tests.audit.test_tables import QUICK, frames_of
 

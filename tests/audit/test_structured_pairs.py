@@ -9,7 +9,7 @@ import pytest
 from hypothesis import strategies as st
 
 from dpspec.audit import datasets, people
-from dpspec.audit._domains import structured
+from dpspec.domains import _structured as structured
 from tests.audit.noise import noisy, seeded_audit
 
 POINTS = st.tuples(st.floats(0, 10), st.floats(0, 10))

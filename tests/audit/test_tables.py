@@ -12,8 +12,8 @@ import pandas as pd
 import pytest
 from hypothesis import strategies as st
 
+from dpspec._reports.pair_words import pair_lines
 from dpspec.audit import Report, Witness, assert_private, audit, pairs, replay, tables
-from dpspec.audit._internal import pair_lines
 from dpspec.definitions import InputError
 
 DAY = datetime.date(2024, 1, 1)
@@ -264,7 +264,7 @@ def test_a_stored_witness_and_its_snippet_give_the_same_frames(given):
 
 @pytest.mark.parametrize("given", [sample, polars_sample])
 def test_every_stored_table_is_found_again(given):
-    from dpspec.audit._report.records import decode, encode
+    from dpspec._values.records import decode, encode
 
     domain = tables(given(), person="patient", max_size=3)
     for key in {key for pair in some_pairs(domain, 20) for key in pair}:

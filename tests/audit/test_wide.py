@@ -5,8 +5,8 @@ import itertools
 import numpy as np
 import pytest
 
+from dpspec._values.outputs import MAX_PARTS
 from dpspec.audit import replay
-from dpspec.audit._sampling.outputs import MAX_PARTS
 from tests.audit.noise import ONE_PAIR, UNIT, seeded_audit
 
 WIDTH, LEAKY = 6000, 4321

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from dpspec._loading import load_callable
+from dpspec._calling.loading import load_callable
 from dpspec.definitions import InputError
 
 FILES = {

@@ -9,11 +9,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dpspec.audit._domains.records import collect, draw_records
-from dpspec.audit._file.reader import read_audits
-from dpspec.audit._file.records import read_records
+from dpspec._tasks.reader import read_audits
+from dpspec._tasks.records import read_records
 from dpspec.audit._options import Options
 from dpspec.definitions import InputError
+from dpspec.domains._records import collect, draw_records
 from tests.audit_cli.files import DEFAULTS, audit_table
 
 SAMPLE = Path(__file__).parents[1] / "formats" / "audit-file-1.toml"

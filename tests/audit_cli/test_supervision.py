@@ -9,8 +9,8 @@ import time
 
 import pytest
 
-from dpspec.audit._file import supervisor
-from dpspec.audit._file.tasks import Task
+from dpspec._tasks import supervisor
+from dpspec._tasks.tasks import Task
 from tests.audit_cli.files import MECHANISMS
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from dpspec.audit._sampling.executor import Job, LocalExecutor, Request
-from dpspec.audit._sampling.workers import open_executor
+from dpspec.audit._workers import open_executor
 from dpspec.exact import prove
 
 PREAMBLE = """

@@ -12,7 +12,7 @@ pytestmark = pytest.mark.skipif(not hasattr(signal, "pthread_kill"), reason="nee
 PROGRAM = """
 import contextlib, ctypes, functools, gc, operator, sys, threading, time
 from concurrent.futures import ThreadPoolExecutor
-from dpspec._watchdog import Hung, Watchdog
+from dpspec._calling.watchdog import Hung, Watchdog
 
 libc = ctypes.CDLL(None)
 COMPARE = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_void_p)

@@ -7,8 +7,8 @@ import venv
 
 import pytest
 
-from dpspec._calling import is_installed
-from dpspec.audit._sampling.workers.project import Project
+from dpspec._values.objects import is_installed
+from dpspec.audit._workers.project import Project
 
 STEP = """
 import numpy as np

@@ -8,8 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from dpspec.audit import _internal
-from dpspec.audit._internal import Heard, muted
+from dpspec._calling.muting import Heard, muted, unlogged
 
 
 @pytest.fixture
@@ -62,7 +61,7 @@ def test_a_thread_that_the_mechanism_started_is_muted_in_later_calls_too(capsys)
 
 def test_only_the_mechanisms_logging_is_dropped(bystander, caplog):
     log = logging.getLogger("pipeline").critical
-    with _internal.unlogged():
+    with unlogged():
         log("mine")
         on_a_new_thread(log, "my thread's")
         bystander(log, "theirs")

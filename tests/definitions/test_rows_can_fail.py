@@ -6,12 +6,12 @@ import textwrap
 
 import pytest
 
-from dpspec.audit._core import claim as auditor
+from dpspec._claim import claim as auditor
 from dpspec.claims import verify
 from dpspec.claims._ledger.foundations import float_privacy, privacy_laws
 
 ROWS = {claim.id: claim for claim in (*privacy_laws.CLAIMS, *float_privacy.CLAIMS)}
-SPEC, AUDIT = "dpspec.definitions", "dpspec.audit._core.claim"
+SPEC, AUDIT = "dpspec.definitions", "dpspec._claim.claim"
 TRACE = "dpspec.trace._core.accounting"
 FAULTS = [
     ("post-processing", f"{SPEC}.TradeOff.__init__", "reverse=True", "reverse=False"),

@@ -11,7 +11,8 @@ from dpspec.definitions import Relation
 from dpspec.exact._claim import ExactClaim
 from dpspec.exact._comparison import compare
 from dpspec.exact._domain import FiniteDomain
-from dpspec.exact._internal import Exploration, Runner
+from dpspec.exact._exploration import Exploration
+from dpspec.exact._paths import Runner
 from dpspec.exact._tails import argue
 
 DOMAIN = FiniteDomain([0, 1], 1, 1, Relation.REPLACE, False)

@@ -6,7 +6,7 @@ import secrets
 
 import pytest
 
-from dpspec._watchdog import Hung
+from dpspec._calling.watchdog import Hung
 from dpspec.definitions import InputError, Relation
 from dpspec.exact import _honesty, _search, prove
 from dpspec.exact._domain import MAX_SIZE, FiniteDomain

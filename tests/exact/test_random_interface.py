@@ -10,8 +10,9 @@ import pytest
 
 from dpspec.definitions import InputError
 from dpspec.exact import prove
+from dpspec.exact._exploration import Exploration
 from dpspec.exact._interfaces import Interface
-from dpspec.exact._internal import Exploration, Runner
+from dpspec.exact._paths import Runner
 from dpspec.mechanisms import Coins
 
 

@@ -6,10 +6,6 @@ import pytest
 # pytester forgets the modules that a run imports, and numpy cannot be imported twice.
 import scipy.special  # noqa: F401
 
-import dpspec._pytest_plugin._pairs
-import dpspec._reports
-import dpspec.trace._internal  # noqa: F401
-
 HEADER = """
 import random
 import pytest

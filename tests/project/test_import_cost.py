@@ -1,4 +1,4 @@
-"""A package's `_internal` loads all that it names, so one new name can slow every command."""
+"""One import in a shared module can slow every command."""
 
 import subprocess
 import sys

@@ -1,8 +1,8 @@
 import jsonschema
 import pytest
 
-from dpspec._reports._junit import junit
-from dpspec._reports._pages import page
+from dpspec._pages._junit import junit
+from dpspec._pages._pages import page
 from tests.reports.schemas import validate
 
 

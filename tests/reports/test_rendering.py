@@ -6,9 +6,9 @@ from xml.etree import ElementTree
 import pytest
 
 from dpspec._files import printable
-from dpspec._reports import _charts
-from dpspec._reports._junit import junit
-from dpspec._reports._pages import page
+from dpspec._pages import _charts
+from dpspec._pages._junit import junit
+from dpspec._pages._pages import page
 from tests.reports.conftest import MARKUP
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from dpspec.claims import ledger, verify
 from dpspec.definitions import Distribution, _tracing, least_delta
-from dpspec.definitions._internal import Pipeline, TracedPair
+from dpspec.definitions._tracing import Pipeline, TracedPair
 from dpspec.trace._core.accounting import grid
 from dpspec.trace._core.accounting.summary import Summary
 from dpspec.trace._core.calls import Outcome

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from scipy import integrate, optimize, signal, special, stats
 
-from dpspec.audit._internal import PrivacyClaim
+from dpspec._claim.claim import PrivacyClaim
 from dpspec.trace._core.accounting import (
     Accountant,
     Choice,

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from dpspec.trace._locating import History, history, way_to_output, way_to_step
+from dpspec.trace._explain.locating import History, history, way_to_output, way_to_step
 
 HELPERS = """
 from collections import Counter

@@ -13,7 +13,8 @@ import pytest
 from hypothesis import strategies as st
 
 from dpspec.audit import datasets, people, tables, vectors
-from dpspec.audit._internal import Constant, widened
+from dpspec.domains._constants import Constant
+from dpspec.domains._widened import widened
 from tests.trace.tracing import searched, traced
 
 rng = np.random.default_rng()

@@ -4,7 +4,7 @@ import math
 
 import attrs
 
-from dpspec.audit._internal import PrivacyClaim
+from dpspec._claim.claim import PrivacyClaim
 from dpspec.trace._report.report import Finding, Place, Report, Step
 
 HELPER = Place("helpers.py", 12, "noisy", "return value + rng.laplace(scale=sensitivity / eps)")

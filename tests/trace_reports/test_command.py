@@ -9,8 +9,8 @@ from xml.etree import ElementTree
 
 import pytest
 
+from dpspec._tasks.traces import read_traces
 from dpspec.trace import Report
-from dpspec.trace._task import read_traces
 from tests.audit_cli.files import audit_table
 from tests.audit_cli.test_supervision import eventually
 from tests.reports.schemas import validate

@@ -10,10 +10,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dpspec._reports._cases import cases
-from dpspec._reports._junit import junit
-from dpspec._reports._pages import page
-from dpspec._reports._pair_tables import differing, pair_tables
+from dpspec._pages._cases import cases
+from dpspec._pages._junit import junit
+from dpspec._pages._pages import page
+from dpspec._pages._pair_tables import differing, pair_tables
 from dpspec.trace._report.report import Place
 from tests.reports.schemas import validate
 from tests.trace_reports.built import EVERY_VERDICT, OVERSPENT, UNCOVERED, WITHIN, spending, step

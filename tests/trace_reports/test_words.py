@@ -11,7 +11,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from dpspec import audit
-from dpspec.audit._internal import PrivacyClaim
+from dpspec._claim.claim import PrivacyClaim
 from dpspec.definitions import InputError
 from dpspec.trace._report.report import Place, Report
 from tests.trace_reports.built import (

@@ -3,7 +3,7 @@ import contextlib
 import pytest
 
 from dpspec.audit._sampling.executor import Job
-from dpspec.audit._sampling.workers import open_executor
+from dpspec.audit._workers import open_executor
 
 
 @pytest.fixture

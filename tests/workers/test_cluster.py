@@ -9,10 +9,10 @@ import sys
 import numpy as np
 import pytest
 
-from dpspec._loading import load_callable
-from dpspec.audit._core.errors import CouldNotTest
+from dpspec._calling.loading import load_callable
+from dpspec._errors import CouldNotTest
 from dpspec.audit._sampling.executor import Request
-from dpspec.audit._sampling.workers import cluster as cluster_module
+from dpspec.audit._workers import cluster as cluster_module
 from dpspec.definitions import InputError
 from tests.workers.mechanisms import (
     eventually,

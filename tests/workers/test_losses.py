@@ -10,9 +10,9 @@ import time
 import numpy as np
 import pytest
 
-from dpspec.audit._core.errors import CouldNotTest
+from dpspec._errors import CouldNotTest
 from dpspec.audit._sampling.executor import Request
-from dpspec.audit._sampling.workers import serving
+from dpspec.audit._workers import serving
 from tests.workers.mechanisms import gone, processes, rounds
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs signals and process groups")

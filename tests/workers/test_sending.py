@@ -6,8 +6,8 @@ import threading
 
 import pytest
 
-from dpspec._loading import load_callable
-from dpspec.audit._core.errors import CouldNotTest
+from dpspec._calling.loading import load_callable
+from dpspec._errors import CouldNotTest
 from dpspec.audit._sampling.executor import Request
 
 OFFSET = 0

@@ -10,7 +10,7 @@ import sys
 import numpy as np
 import pytest
 
-from dpspec.audit._core.errors import CouldNotTest
+from dpspec._errors import CouldNotTest
 from dpspec.audit._sampling.executor import Request
 
 LIBRARY = """

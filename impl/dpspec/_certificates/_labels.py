@@ -3,7 +3,7 @@
 from decimal import Context, Decimal
 
 from dpspec._files import number_text, printable
-from dpspec.definitions._internal import Exact
+from dpspec.definitions._numbers import Exact
 
 from ._saved import SavedCertificate
 

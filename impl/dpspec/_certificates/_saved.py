@@ -10,7 +10,9 @@ import attrs
 
 from dpspec._files import StrPath, check_format, number_json, read_json, structure, write_atomically
 from dpspec.definitions import BinaryTree, FiniteClass, InputError, Node, ShatteringCertificate
-from dpspec.definitions._internal import Exact, Function, exact, scale
+from dpspec.definitions._classes import Function
+from dpspec.definitions._numbers import Exact, exact
+from dpspec.definitions._shattering import scale
 
 
 @attrs.frozen(kw_only=True)

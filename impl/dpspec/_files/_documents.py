@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import Any
 
 from dpspec.definitions import InputError
-from dpspec.definitions._internal import brief
+from dpspec.definitions._errors import brief
 
 from ._text import MEGABYTE, StrPath, read_text, write_atomically
 

@@ -4,7 +4,7 @@ from decimal import Decimal
 from fractions import Fraction
 
 from dpspec.definitions import InputError
-from dpspec.definitions._internal import MAX_DIGITS, Exact
+from dpspec.definitions._numbers import MAX_DIGITS, Exact
 
 _MOST_DECIMALS = 20
 _LARGEST_SAFE_INTEGER = 2**53

@@ -6,7 +6,7 @@ from fractions import Fraction
 from functools import cached_property
 
 from dpspec.definitions import InputError, rational
-from dpspec.definitions._internal import brief
+from dpspec.definitions._errors import brief
 
 from ._text import StrPath
 

@@ -12,7 +12,7 @@ import cattrs
 import cattrs.gen
 
 from dpspec.definitions import InputError, rational
-from dpspec.definitions._internal import brief
+from dpspec.definitions._errors import brief
 
 from ._suggest import loosely, suggestion
 from ._text import StrPath

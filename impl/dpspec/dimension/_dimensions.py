@@ -10,7 +10,9 @@ import attrs
 import numpy as np
 
 from dpspec.definitions import InputError, ShatteringCertificate
-from dpspec.definitions._internal import RationalLike, brief, scale
+from dpspec.definitions._errors import brief
+from dpspec.definitions._numbers import RationalLike
+from dpspec.definitions._shattering import scale
 
 from ._matrix import ClassLike, Matrix
 from ._shattered import Shattered

@@ -12,7 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dpspec.definitions import FiniteClass, InputError
-from dpspec.definitions._internal import Exact, Function, RationalLike, as_function, brief, exact
+from dpspec.definitions._classes import Function, as_function
+from dpspec.definitions._errors import brief
+from dpspec.definitions._numbers import Exact, RationalLike, exact
 
 Array: TypeAlias = NDArray[Any]
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from dpspec._files import loosely
 from dpspec.definitions import InputError
-from dpspec.definitions._internal import is_list
+from dpspec.definitions._lists import is_list
 
 from ._columns import Column, Values
 

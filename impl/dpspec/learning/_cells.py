@@ -7,7 +7,8 @@ repair is this project's own.
 from collections.abc import Iterator
 
 from dpspec.definitions import InputError
-from dpspec.dimension._internal import LabelClass, Labels, Leaf, Mask
+from dpspec.dimension._irreducibility.levels import LabelClass, Leaf
+from dpspec.dimension._irreducibility.subclasses import Labels, Mask
 
 # Owners are found by comparing every two cells of one dimension.
 MAX_CELLS = 20_000

@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 
 from dpspec._files import loosely, structure
 from dpspec.definitions import InputError, rational
-from dpspec.definitions._internal import RationalLike, brief
+from dpspec.definitions._errors import brief
+from dpspec.definitions._numbers import RationalLike
 
 from ._sample import Integers
 from ._values import Notation, as_word

@@ -8,7 +8,7 @@ import attrs
 
 from dpspec._files import check_format, read_toml, structure
 from dpspec.definitions import InputError
-from dpspec.dimension._internal import read_class_table
+from dpspec.dimension._class_table.reader import read_class_table
 
 from ._methods import AnyTask, task_for
 from ._model import Method, columns_from

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from dpspec.definitions._internal import RationalLike, whole
-from dpspec.dimension._internal import Labels, Rows, label_rows
+from dpspec.definitions._numbers import RationalLike, whole
+from dpspec.dimension._irreducibility.subclasses import Labels, Rows, label_rows
 from dpspec.mechanisms import Coins, Exponential
 
 from ._sample import Examples, Integers, as_sample, as_table, summed_errors

@@ -8,8 +8,10 @@ import bisect
 from collections.abc import Iterable, Iterator
 
 from dpspec.definitions import InputError
-from dpspec.definitions._internal import brief, whole
-from dpspec.dimension._internal import LabelClass, Labels, Leaf, Mask, Rows
+from dpspec.definitions._errors import brief
+from dpspec.definitions._numbers import whole
+from dpspec.dimension._irreducibility.levels import LabelClass, Leaf
+from dpspec.dimension._irreducibility.subclasses import Labels, Mask, Rows
 
 from ._cells import CellTable
 

@@ -5,7 +5,7 @@ from typing import TypeAlias, get_args
 
 from dpspec._files import suggestion
 from dpspec.definitions import InputError
-from dpspec.definitions._internal import brief
+from dpspec.definitions._errors import brief
 
 from ._columns import Column, Number, Numeric
 from ._linear.task import LinearTask

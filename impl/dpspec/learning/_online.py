@@ -7,9 +7,11 @@ from typing import TypeAlias
 import attrs
 
 from dpspec.definitions import FiniteClass, InputError, Node, ShatteringCertificate, rational
-from dpspec.definitions._internal import Exact, Function, RationalLike, scale, whole
+from dpspec.definitions._classes import Function
+from dpspec.definitions._numbers import Exact, RationalLike, whole
+from dpspec.definitions._shattering import scale
 from dpspec.dimension import sfat
-from dpspec.dimension._internal import Rows
+from dpspec.dimension._irreducibility.subclasses import Rows
 
 Answers: TypeAlias = tuple[tuple[Node, int], ...]
 """The nodes (x, s) asked so far, each with its edge: +1 if h(x) is above s, -1 if below."""

@@ -7,8 +7,8 @@ import attrs
 import numpy as np
 
 from dpspec.definitions import InputError
-from dpspec.definitions._internal import whole
-from dpspec.dimension._internal import Matrix
+from dpspec.definitions._numbers import whole
+from dpspec.dimension._matrix import Matrix
 
 from ._columns import size
 from ._task import Task

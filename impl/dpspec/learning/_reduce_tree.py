@@ -6,8 +6,9 @@ from fractions import Fraction
 import attrs
 
 from dpspec.definitions import rational
-from dpspec.definitions._internal import RationalLike, positive, whole
-from dpspec.dimension._internal import LabelClass, Labels, Leaf, Mask, Rows
+from dpspec.definitions._numbers import RationalLike, positive, whole
+from dpspec.dimension._irreducibility.levels import LabelClass, Leaf
+from dpspec.dimension._irreducibility.subclasses import Labels, Mask, Rows
 
 from ._sample import Examples, as_sample, as_table, at_most, summed_errors
 

@@ -6,10 +6,11 @@ import attrs
 import numpy as np
 
 from dpspec.definitions import InputError, rational
-from dpspec.definitions._internal import RationalLike, positive, whole
-from dpspec.dimension._internal import LabelClass, Labels, Rows
+from dpspec.definitions._numbers import RationalLike, positive, whole
+from dpspec.dimension._irreducibility.levels import LabelClass
+from dpspec.dimension._irreducibility.subclasses import Labels, Rows
 from dpspec.mechanisms import Coins, Geometric, SparseSelection
-from dpspec.mechanisms._internal import ratio_within
+from dpspec.mechanisms._ratio import ratio_within
 
 from ._filter import StabilityFilter
 from ._level import default_level

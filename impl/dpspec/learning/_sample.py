@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dpspec.definitions import InputError
-from dpspec.dimension._internal import Labels, Mask
+from dpspec.dimension._irreducibility.subclasses import Labels, Mask
 
 Integers: TypeAlias = NDArray[np.int64]
 Examples: TypeAlias = Iterable[Sequence[int]] | NDArray[np.integer]

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dpspec.definitions import InputError, Privacy
-from dpspec.definitions._internal import positive, whole
+from dpspec.definitions._numbers import positive, whole
 from dpspec.mechanisms import Coins
 
 from ._columns import (

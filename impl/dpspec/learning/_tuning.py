@@ -8,8 +8,8 @@ import attrs
 import numpy as np
 
 from dpspec.definitions import InputError, Privacy
-from dpspec.definitions._internal import positive, whole
-from dpspec.dimension._internal import Labels
+from dpspec.definitions._numbers import positive, whole
+from dpspec.dimension._irreducibility.subclasses import Labels
 from dpspec.mechanisms import Coins, SparseSelection
 
 from ._cells import MAX_CELLS

@@ -4,7 +4,7 @@ from fractions import Fraction
 
 import attrs
 
-from dpspec.definitions._internal import RationalLike, positive, whole
+from dpspec.definitions._numbers import RationalLike, positive, whole
 
 from ._coins import Coins
 from ._enclosures import (

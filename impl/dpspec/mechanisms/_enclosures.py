@@ -7,7 +7,7 @@ from fractions import Fraction
 from typing import TypeAlias
 
 from dpspec.definitions import exp_bounds
-from dpspec.definitions._internal import Exact
+from dpspec.definitions._numbers import Exact
 
 Bounds: TypeAlias = tuple[Fraction, Fraction]
 

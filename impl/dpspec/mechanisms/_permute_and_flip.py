@@ -6,7 +6,7 @@ from fractions import Fraction
 
 import attrs
 
-from dpspec.definitions._internal import Exact, RationalLike, exact, positive, whole
+from dpspec.definitions._numbers import Exact, RationalLike, exact, positive, whole
 
 from ._coins import Coins
 from ._discrete_noise import positive_scale

@@ -5,7 +5,7 @@ from fractions import Fraction
 import attrs
 
 from dpspec.definitions import Distribution, InputError
-from dpspec.definitions._internal import Exact, RationalLike, whole
+from dpspec.definitions._numbers import Exact, RationalLike, whole
 
 from ._coins import Coins
 from ._ratio import above_one, ratio_within

@@ -4,7 +4,7 @@ import math
 from fractions import Fraction
 
 from dpspec.definitions import InputError, Privacy, exp_bounds, rational
-from dpspec.definitions._internal import RationalLike, positive
+from dpspec.definitions._numbers import RationalLike, positive
 
 # The share of ε given up is about 2^-20; more bits would only lengthen every weight.
 _SIGNIFICANT_BITS = 20

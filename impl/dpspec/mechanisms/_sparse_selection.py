@@ -9,7 +9,8 @@ from typing import Any, TypeVar
 import attrs
 
 from dpspec.definitions import Distribution, InputError, rational
-from dpspec.definitions._internal import RationalLike, brief, whole
+from dpspec.definitions._errors import brief
+from dpspec.definitions._numbers import RationalLike, whole
 
 from ._coins import Coins
 from ._exponential import power_weights

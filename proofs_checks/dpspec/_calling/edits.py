@@ -11,7 +11,7 @@ import sys
 from collections.abc import Collection, Iterable
 from typing import Any
 
-from .objects import (
+from dpspec._values.objects import (
     DEFINITIONS,
     SCALARS,
     attributes,

@@ -14,8 +14,7 @@ from collections.abc import Callable, Collection, Iterable
 from functools import partial
 from typing import Any
 
-from .edits import Originals, held_by
-from .objects import (
+from dpspec._values.objects import (
     CONTAINERS,
     DEFINITIONS,
     SCALARS,
@@ -26,6 +25,8 @@ from .objects import (
     is_transparent,
     members,
 )
+
+from .edits import Originals, held_by
 
 
 class RecordError(Exception):

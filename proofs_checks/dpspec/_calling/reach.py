@@ -8,7 +8,15 @@ import types
 from collections.abc import Iterator
 from typing import Any
 
-from .objects import CONTAINERS, SCALARS, attributes, is_a, is_library, members, namespace
+from dpspec._values.objects import (
+    CONTAINERS,
+    SCALARS,
+    attributes,
+    is_a,
+    is_library,
+    members,
+    namespace,
+)
 
 # A longer container of numbers or text is data, and no list of sentinels.
 _MOST_SCALARS = 1000

@@ -6,7 +6,7 @@ from typing import Any, Literal
 import attrs
 
 from dpspec._files import write_json
-from dpspec.audit._internal import decode, encode, identity
+from dpspec._values.records import decode, encode, identity
 
 from . import _witnesses
 

@@ -17,7 +17,7 @@ from ._settings import Settings
 
 if TYPE_CHECKING:
     from dpspec.audit import Report
-    from dpspec.trace._internal import Report as TraceReport
+    from dpspec.trace._report.report import Report as TraceReport
 
 MARKER = "dpspec_known_fault"
 
@@ -55,7 +55,7 @@ class Run:
         return options
 
     def _confidence(self, rate: float, given: object) -> float:
-        from dpspec.audit._internal import real
+        from dpspec._claim.numbers import real
         from dpspec.definitions import InputError
 
         workers = self._xdist.get("workercount", 0)
@@ -188,6 +188,6 @@ def _properties(report: "TraceReport") -> list[tuple[str, object]]:
 
 
 def _shows_a_fault(report: "Report | TraceReport") -> bool:
-    from dpspec._reports import OUTCOMES
+    from dpspec._pages import OUTCOMES
 
     return OUTCOMES[report.verdict] == "failure"

@@ -10,7 +10,7 @@ import pytest
 from ._run import Run
 
 if TYPE_CHECKING:
-    from dpspec._reports import ReportFiles
+    from dpspec._pages import ReportFiles
 
 
 class Summary:
@@ -28,7 +28,7 @@ class Summary:
         if not settings.report and not settings.html:
             return None
         from dpspec._files import check_outputs
-        from dpspec._reports import ReportFiles
+        from dpspec._pages import ReportFiles
         from dpspec.definitions import InputError
 
         files = ReportFiles(json=settings.report, html=settings.html)
@@ -85,7 +85,7 @@ class Summary:
             terminalreporter.line(printable(line))
 
     def _listed(self) -> list[dict[str, Any]]:
-        from dpspec._reports import OUTCOMES
+        from dpspec._pages import OUTCOMES
 
         verbose = self._config.option.verbose > 0
         audits = [each for each in self._audits if verbose or OUTCOMES[each["verdict"]] != "passed"]
@@ -127,7 +127,9 @@ def _lines(report: dict[str, Any]) -> list[str]:
     lead = f"{report['verdict']:14} {report['name']}"
     if not _is_a_trace(report):
         return [f"{lead}: {report['draws']:,} draws in {report['seconds']:.1f} s"]
-    from dpspec.trace._internal import Report, counted, gist
+    from dpspec.trace._report.figures import counted
+    from dpspec.trace._report.report import Report
+    from dpspec.trace._report.words import gist
 
     trace = Report.from_json(report)
     if trace.verdict != "within-claim":

@@ -1,6 +1,1 @@
-"""JUnit XML and HTML from the JSON documents that the commands print. Private."""
-
-from ._report_files import ReportFiles
-from ._verdicts import OUTCOMES
-
-__all__ = ["OUTCOMES", "ReportFiles"]
+"""What the reports of audits and traces share: fields, JSON and phrases."""

@@ -7,17 +7,17 @@ from typing import Any
 import attrs
 
 from dpspec import _harness
+from dpspec._claim.accountants import check_relation
+from dpspec._claim.claim import PrivacyClaim
+from dpspec._claim.numbers import real
+from dpspec._values.records import opaque_part
+from dpspec._values.stored_frames import categories_of
 from dpspec.definitions import InputError
-from dpspec.definitions._internal import brief
+from dpspec.definitions._errors import brief
+from dpspec.domains._base import Domain, check_domain
+from dpspec.domains._named import Named
 
-from ._core.claim import PrivacyClaim
-from ._curves.accountants import check_relation
-from ._domains.base import Domain, check_domain
-from ._domains.named import Named
 from ._options import Options
-from ._real import real
-from ._report.frames import categories_of
-from ._report.records import opaque_part
 from ._report.report import Progress, Report, Witness
 from ._report.snippet import repeating_snippet
 from ._running import name_of, run

@@ -5,11 +5,10 @@ from typing import Any
 
 import attrs
 
+from dpspec._claim.numbers import real
 from dpspec.definitions import InputError
-from dpspec.definitions._internal import brief
-
-from ._domains.base import flag, whole_number
-from ._real import real
+from dpspec.definitions._errors import brief
+from dpspec.domains._base import flag, whole_number
 
 _UNLIMITED_DRAWS = 10**15
 

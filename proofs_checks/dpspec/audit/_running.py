@@ -12,17 +12,17 @@ from typing import Any
 import attrs
 import numpy as np
 
-from dpspec._calling import signature
-from dpspec.audit._core.errors import CouldNotTest
+from dpspec._claim.claim import PrivacyClaim
+from dpspec._errors import CouldNotTest
+from dpspec._reports.provenance import provenance, without_paths
+from dpspec._values.objects import signature
 from dpspec.definitions import InputError
-from dpspec.definitions._internal import brief
+from dpspec.definitions._errors import brief
+from dpspec.domains._base import Domain
 
-from ._core.claim import PrivacyClaim
 from ._core.verdict import decide
-from ._domains.base import Domain
 from ._options import Options
 from ._report.progress import ProgressReporter
-from ._report.provenance import provenance, without_paths
 from ._report.report import Progress, Report
 from ._report.summary import findings
 from ._sampling.executor import Executor, Job, LocalExecutor
@@ -87,7 +87,7 @@ def _with_frames(job: Job, domain: Domain) -> Job:
 def _executor(job: Job, options: Options) -> Executor:
     if options.workers == 1 and options.scheduler is None:
         return LocalExecutor(job)
-    from ._sampling.workers import open_executor
+    from ._workers import open_executor
 
     return open_executor(job, workers=options.workers, scheduler=options.scheduler)
 

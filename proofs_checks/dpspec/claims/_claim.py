@@ -7,7 +7,7 @@ import attrs
 from hypothesis.strategies import SearchStrategy
 
 from dpspec.definitions import InputError
-from dpspec.definitions._internal import brief
+from dpspec.definitions._errors import brief
 
 Status: TypeAlias = Literal["holds", "refuted", "cited", "open"]
 Profile: TypeAlias = Literal["quick", "thorough"]

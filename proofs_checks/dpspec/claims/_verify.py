@@ -10,7 +10,8 @@ from typing import Any
 import attrs
 
 from dpspec.definitions import InputError
-from dpspec.definitions._internal import brief, forget_classes
+from dpspec.definitions._errors import brief
+from dpspec.definitions._irreducibility import forget_classes
 
 from ._claim import Claim, Effort, Outcome, Profile, Status
 from ._ledger import is_proved

@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
-from dpspec._reports import ReportFiles
-from dpspec.audit._internal import read_audits
+from dpspec._pages import ReportFiles
+from dpspec._tasks.reader import read_audits
 
 from ._report_options import report_options
 from ._running import budget_options, run_all, selected

@@ -37,7 +37,7 @@ def command(
     saved = read_certificate(path)
     hypotheses = None
     if table:
-        from dpspec.dimension._internal import read_class_table
+        from dpspec.dimension._class_table.reader import read_class_table
 
         read = read_class_table(table, header=header, names=names)
         hypotheses = FiniteClass.of(read.matrix.functions())

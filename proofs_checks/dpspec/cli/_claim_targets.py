@@ -6,12 +6,12 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
+from dpspec._calling.loading import import_file
 from dpspec._files import suggestion
-from dpspec._loading import import_file
 from dpspec.claims import Claim, ledger
-from dpspec.claims._internal import claims_among
+from dpspec.claims._own import claims_among
 from dpspec.definitions import InputError
-from dpspec.definitions._internal import brief
+from dpspec.definitions._errors import brief
 
 _IN_A_FILE = re.compile(r"(.+?\.py)(?::(.*))?", re.IGNORECASE | re.DOTALL)
 

@@ -7,23 +7,13 @@ from pathlib import Path
 import click
 
 from dpspec._files import files_of_command
+from dpspec._pages import ReportFiles
 from dpspec._provenance import stamp, texts_without_folders
-from dpspec._reports import ReportFiles
-from dpspec.conformance._internal import (
-    DRAWS,
-    FEWEST_DRAWS,
-    MOST_DRAWS,
-    SHIPPED,
-    VERSION,
-    OperationOutcome,
-    Outcome,
-    Plan,
-    conform,
-    load_vectors,
-    operations_named,
-    vector_files,
-)
-from dpspec.protocol._internal import Client
+from dpspec.conformance._laws import DRAWS, FEWEST_DRAWS, MOST_DRAWS
+from dpspec.conformance._outcome import OperationOutcome, Outcome
+from dpspec.conformance._runner import Plan, conform, operations_named
+from dpspec.conformance._vectors import SHIPPED, VERSION, load_vectors, vector_files
+from dpspec.protocol._client import Client
 
 from ._report_options import report_options
 from ._terminal import json_option, print_json, progress, say

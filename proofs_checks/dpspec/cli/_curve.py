@@ -8,13 +8,10 @@ import click
 
 from dpspec._files import check_outputs, number_json, number_text, printable
 from dpspec.dimension import Dimension
-from dpspec.dimension._internal import (
-    Budget,
-    check_plot_path,
-    plot_curve,
-    read_class_table,
-    trace_curve,
-)
+from dpspec.dimension._class_table.reader import read_class_table
+from dpspec.dimension._curve import trace_curve
+from dpspec.dimension._plots import check_plot_path, plot_curve
+from dpspec.dimension._solver.budget import Budget
 
 from ._dimension_options import OUTPUT_FILE, budget_options, table_options
 from ._dimension_output import between, say_table

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 import click
 
-from dpspec.definitions._internal import scale
+from dpspec.definitions._shattering import scale
 
 _Command: TypeAlias = Callable[..., Any]
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from dpspec._certificates import SavedCertificate, short_number, tree_lines, tree_svg
 from dpspec._files import write_atomically
-from dpspec.definitions._internal import Exact
+from dpspec.definitions._numbers import Exact
 
 from ._terminal import say
 

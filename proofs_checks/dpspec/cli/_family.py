@@ -11,17 +11,10 @@ import click
 from dpspec._certificates import SavedCertificate, write_certificate
 from dpspec._files import check_outputs, fraction_text, number_json, number_text, write_atomically
 from dpspec.definitions import InputError
-from dpspec.dimension._internal import (
-    InfiniteClass,
-    L2Ball,
-    Lines,
-    PathCheck,
-    check_paths,
-    check_plot_path,
-    grids,
-    plot_growth,
-    written_out,
-)
+from dpspec.dimension._families import grids
+from dpspec.dimension._families.infinite import L2Ball, Lines
+from dpspec.dimension._families.lazy_trees import InfiniteClass, PathCheck, check_paths, written_out
+from dpspec.dimension._plots import check_plot_path, plot_growth
 
 from ._dimension_options import (
     OUTPUT_FILE,

@@ -10,20 +10,14 @@ from dpspec._files import check_outputs
 from dpspec._records import describe_oddity
 from dpspec.definitions import InputError
 from dpspec.learning import Model
-from dpspec.learning._internal import (
-    FINDINGS,
-    METHODS,
-    NAMED_NOTHING,
-    AnyTask,
-    Method,
-    Records,
-    Task,
-    Thresholds,
-    in_batches,
-    inspect,
-    read_config,
-    to_json_number,
-)
+from dpspec.learning._columns import to_json_number
+from dpspec.learning._config import read_config
+from dpspec.learning._inspection import FINDINGS, inspect
+from dpspec.learning._methods import METHODS, AnyTask
+from dpspec.learning._model import NAMED_NOTHING, Method
+from dpspec.learning._records import Records, in_batches
+from dpspec.learning._task import Task
+from dpspec.learning._tuning import Thresholds
 
 from ._learn_options import FILE, exact_option
 from ._terminal import json_option, print_json, say, warn

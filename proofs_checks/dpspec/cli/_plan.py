@@ -9,8 +9,10 @@ import click
 
 from dpspec.definitions import InputError
 from dpspec.dimension import sfat
-from dpspec.dimension._internal import read_class_table
-from dpspec.learning._internal import Plan, Task, read_config, scaled_class, target_bins
+from dpspec.dimension._class_table.reader import read_class_table
+from dpspec.learning._config import read_config
+from dpspec.learning._plan import Plan, scaled_class, target_bins
+from dpspec.learning._task import Task
 
 from ._learn_options import FILE, exact_option
 from ._terminal import json_option, print_json, say

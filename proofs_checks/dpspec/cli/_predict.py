@@ -9,12 +9,8 @@ import click
 from dpspec._files import check_outputs, write_atomically
 from dpspec._records import describe_oddity
 from dpspec.learning import Model
-from dpspec.learning._internal import (
-    PredictedBatch,
-    Records,
-    predicted_batches,
-    predictions_csv,
-)
+from dpspec.learning._predictions import PredictedBatch, predicted_batches, predictions_csv
+from dpspec.learning._records import Records
 
 from ._learn_options import FILE
 from ._terminal import json_option, print_json, say, warn

@@ -10,10 +10,10 @@ from typing import Any
 
 import click
 
-from dpspec._calling import signature
-from dpspec._loading import load_callable
+from dpspec._calling.loading import load_callable
+from dpspec._values.objects import signature
 from dpspec.definitions import InputError, Relation, rational
-from dpspec.definitions._internal import brief
+from dpspec.definitions._errors import brief
 from dpspec.exact import Proof, prove
 
 from ._terminal import json_option, print_json, progress, say

@@ -5,8 +5,9 @@ from typing import Any
 
 import click
 
-from dpspec._reports import ReportFiles
-from dpspec.audit._internal import Source, read_replays
+from dpspec._pages import ReportFiles
+from dpspec._tasks.saved import read_replays
+from dpspec._tasks.source import Source
 
 from ._report_options import report_options
 from ._running import budget_options, run_all

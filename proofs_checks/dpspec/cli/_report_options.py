@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from dpspec._reports import ReportFiles
+from dpspec._pages import ReportFiles
 
 _HELP = {
     "report": "Also write the JSON document to this file.",

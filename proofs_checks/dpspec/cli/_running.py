@@ -8,8 +8,10 @@ from typing import Any, TypeVar
 import attrs
 import click
 
-from dpspec._reports import OUTCOMES, ReportFiles
-from dpspec.audit._internal import Interruptions, Task, chosen, counting_interruptions, supervise
+from dpspec._pages import OUTCOMES, ReportFiles
+from dpspec._tasks.reader import chosen
+from dpspec._tasks.supervisor import Interruptions, counting_interruptions, supervise
+from dpspec._tasks.tasks import Task
 
 from ._terminal import print_json, progress, say
 

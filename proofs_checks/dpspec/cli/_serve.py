@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from dpspec.conformance._internal import serve
+from dpspec.conformance._server import serve
 from dpspec.definitions import InputError
 
 

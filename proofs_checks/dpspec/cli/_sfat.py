@@ -9,15 +9,9 @@ from dpspec._certificates import SavedCertificate, write_certificate
 from dpspec._files import check_outputs, number_json, number_text
 from dpspec.definitions import InputError, ShatteringCertificate
 from dpspec.dimension import Dimension
-from dpspec.dimension._internal import (
-    Budget,
-    ClassTable,
-    Kind,
-    label_distance,
-    leaf_rows,
-    read_class_table,
-    solve,
-)
+from dpspec.dimension._class_table.reader import ClassTable, read_class_table
+from dpspec.dimension._dimensions import Kind, label_distance, leaf_rows, solve
+from dpspec.dimension._solver.budget import Budget
 
 from ._dimension_options import (
     alpha_option,

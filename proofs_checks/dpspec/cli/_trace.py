@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
-from dpspec._reports import ReportFiles
-from dpspec.trace._internal import read_traces
+from dpspec._pages import ReportFiles
+from dpspec._tasks.traces import read_traces
 
 from ._report_options import report_options
 from ._running import run_all, selected

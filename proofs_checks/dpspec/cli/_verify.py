@@ -8,10 +8,13 @@ from pathlib import Path
 import attrs
 import click
 
+from dpspec._pages import ReportFiles
 from dpspec._provenance import is_installed, stamp, texts_without_folders
-from dpspec._reports import ReportFiles
 from dpspec.claims import Claim, Result, verify
-from dpspec.claims._internal import Profile, is_proved, repeat, summary
+from dpspec.claims._claim import Profile
+from dpspec.claims._ledger import is_proved
+from dpspec.claims._own import repeat
+from dpspec.claims._summary import summary
 
 from ._claim_targets import files_named, selected
 from ._report_options import report_options

@@ -5,7 +5,7 @@ import time
 
 from hypothesis import strategies as st
 
-from dpspec.claims._internal import run_seeded
+from dpspec.claims._seeded import run_seeded
 
 from ._cases import Dice, case
 from ._operations import Args, Operation

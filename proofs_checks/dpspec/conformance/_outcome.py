@@ -5,7 +5,8 @@ from typing import Any, Literal
 
 import attrs
 
-from dpspec.protocol._internal import Breakdown, compact
+from dpspec.protocol._errors import Breakdown
+from dpspec.protocol._lines import compact
 
 from ._vectors import Case
 

@@ -5,8 +5,8 @@ from typing import IO, Any
 
 from dpspec._files import suggestion
 from dpspec.definitions import InputError
-from dpspec.definitions._internal import brief
-from dpspec.protocol._internal import MAX_LINE_BYTES, LineError, read_line, write_line
+from dpspec.definitions._errors import brief
+from dpspec.protocol._lines import MAX_LINE_BYTES, LineError, read_line, write_line
 
 from ._operations import DECLARING_OP, LAW_OPERATIONS, OPERATIONS, Operation
 

@@ -9,7 +9,8 @@ import attrs
 
 from dpspec._files import suggestion
 from dpspec.definitions import InputError
-from dpspec.definitions._internal import brief, exact
+from dpspec.definitions._errors import brief
+from dpspec.definitions._numbers import exact
 
 LARGEST_SAFE_INTEGER = 2**53 - 1
 

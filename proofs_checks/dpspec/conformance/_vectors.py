@@ -8,8 +8,8 @@ import attrs
 import dpspec.vectors
 from dpspec._files import check_format, read_json, suggestion
 from dpspec.definitions import InputError
-from dpspec.definitions._internal import brief
-from dpspec.protocol._internal import compact
+from dpspec.definitions._errors import brief
+from dpspec.protocol._lines import compact
 
 from ._operations import OPERATIONS, Args, Operation
 

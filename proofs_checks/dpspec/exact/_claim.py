@@ -7,7 +7,7 @@ from fractions import Fraction
 import attrs
 
 from dpspec.definitions import InputError, Privacy, exp_bounds
-from dpspec.definitions._internal import RationalLike, between
+from dpspec.definitions._numbers import RationalLike, between
 
 from ._loss import Ratio
 

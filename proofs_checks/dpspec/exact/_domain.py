@@ -9,9 +9,10 @@ from typing import Any, TypeAlias
 
 import attrs
 
-from dpspec._calling import Reach
+from dpspec._calling.reach import Reach
 from dpspec.definitions import InputError, Relation, rational
-from dpspec.definitions._internal import Exact, brief, whole
+from dpspec.definitions._errors import brief
+from dpspec.definitions._numbers import Exact, whole
 
 from ._outputs import identity
 

@@ -13,10 +13,10 @@ import types
 from collections.abc import Iterable, Iterator
 from typing import Any, TypeAlias
 
-from dpspec._calling import (
+from dpspec._calling.reach import Reach
+from dpspec._values.objects import (
     CONTAINERS,
     DEFINITIONS,
-    Reach,
     attributes,
     compared_by_identity,
     is_a,

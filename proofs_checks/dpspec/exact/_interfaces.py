@@ -9,9 +9,10 @@ from typing import Any, Literal, TypeAlias
 
 import attrs
 
-from dpspec._calling import Reach, signature
+from dpspec._calling.reach import Reach
+from dpspec._values.objects import signature
 from dpspec.definitions import InputError
-from dpspec.definitions._internal import brief
+from dpspec.definitions._errors import brief
 from dpspec.mechanisms import Coins
 
 from ._path_coins import PathCoins

@@ -14,7 +14,7 @@ from typing import Any
 
 import attrs
 
-from dpspec._calling import (
+from dpspec._values.objects import (
     attributes,
     compared_by_identity,
     is_a,
@@ -23,7 +23,7 @@ from dpspec._calling import (
     namespace,
 )
 from dpspec.definitions import InputError
-from dpspec.definitions._internal import brief
+from dpspec.definitions._errors import brief
 
 from ._stand_ins import StandIn
 

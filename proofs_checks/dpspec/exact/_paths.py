@@ -7,7 +7,8 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from fractions import Fraction
 from typing import Any, TypeAlias
 
-from dpspec._calling import Loan, Reach, RecordError, RepeatEdited
+from dpspec._calling.loans import Loan, RecordError, RepeatEdited
+from dpspec._calling.reach import Reach
 from dpspec.definitions import InputError
 
 from ._interfaces import Interface

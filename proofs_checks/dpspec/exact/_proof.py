@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeAlias
 
 import attrs
 
-from dpspec.definitions._internal import brief
+from dpspec.definitions._errors import brief
 
 from ._loss import Ratio
 

@@ -10,10 +10,11 @@ from typing import Any
 
 import attrs
 
-from dpspec._calling import signature
-from dpspec._watchdog import Hung, Watchdog
+from dpspec._calling.watchdog import Hung, Watchdog
+from dpspec._values.objects import signature
 from dpspec.definitions import InputError, Relation
-from dpspec.definitions._internal import RationalLike, between, brief, positive, whole
+from dpspec.definitions._errors import brief
+from dpspec.definitions._numbers import RationalLike, between, positive, whole
 
 from ._claim import ExactClaim, written
 from ._domain import FiniteDomain

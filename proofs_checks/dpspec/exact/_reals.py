@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 import attrs
 
-from dpspec.definitions._internal import Exact
+from dpspec.definitions._numbers import Exact
 
 from ._rounding import DIGITS, UP, roundings
 

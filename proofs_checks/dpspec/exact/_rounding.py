@@ -4,7 +4,7 @@ import decimal
 import functools
 from decimal import Decimal
 
-from dpspec.definitions._internal import Exact
+from dpspec.definitions._numbers import Exact
 
 DIGITS = 40
 

@@ -7,9 +7,10 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 from dpspec.definitions import InputError
-from dpspec.definitions._internal import positive
+from dpspec.definitions._numbers import positive
 from dpspec.mechanisms import Coins, DiscreteGaussian, DiscreteLaplace
-from dpspec.mechanisms._internal import decay_bounds, decay_rate
+from dpspec.mechanisms._coins import decay_rate
+from dpspec.mechanisms._enclosures import decay_bounds
 
 from ._reals import Real
 from ._tosses import Toss

@@ -9,7 +9,7 @@ from fractions import Fraction
 import attrs
 
 from dpspec.definitions import InputError
-from dpspec.definitions._internal import brief
+from dpspec.definitions._errors import brief
 
 from . import _honesty
 from ._claim import ExactClaim

@@ -8,10 +8,10 @@ from collections import deque
 from collections.abc import Collection, Hashable, Iterable, Iterator
 from typing import Any, NamedTuple
 
-from dpspec._calling import (
+from dpspec._calling.reach import Reach, wrapped
+from dpspec._values.objects import (
     DEFINITIONS,
     SCALARS,
-    Reach,
     attributes,
     compared_by_identity,
     is_a,
@@ -19,7 +19,6 @@ from dpspec._calling import (
     is_transparent,
     members,
     namespace,
-    wrapped,
 )
 from dpspec.definitions import InputError
 from dpspec.mechanisms import Coins

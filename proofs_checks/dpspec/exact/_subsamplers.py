@@ -7,9 +7,9 @@ from collections.abc import Callable, Collection, Hashable
 from fractions import Fraction
 from typing import Any
 
-from dpspec._calling import SCALARS, compared_by_identity
+from dpspec._values.objects import SCALARS, compared_by_identity
 from dpspec.definitions import InputError
-from dpspec.definitions._internal import brief
+from dpspec.definitions._errors import brief
 
 from ._exploration import Exploration
 from ._outputs import Raised

@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterator
 from types import FrameType, FunctionType
 from typing import Any
 
-from dpspec._calling import Reach, is_a
+from dpspec._calling.reach import Reach
+from dpspec._values.objects import is_a
 from dpspec.definitions import InputError
 from dpspec.mechanisms import Coins
 

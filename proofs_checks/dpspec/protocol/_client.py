@@ -11,7 +11,7 @@ from typing import Any, Self
 from dpspec._files import StrPath
 from dpspec._process import Process
 from dpspec.definitions import InputError
-from dpspec.definitions._internal import brief
+from dpspec.definitions._errors import brief
 
 from ._errors import Breakdown, ProtocolError, RefusalError
 from ._lines import MAX_LINE_BYTES, LineError, quote, read_line, result_of, write_line

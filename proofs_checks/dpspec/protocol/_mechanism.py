@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from dpspec._files import StrPath
-from dpspec.definitions._internal import brief
+from dpspec.definitions._errors import brief
 
 from ._client import Client
 from ._errors import ProtocolError

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any
 
-from dpspec.definitions._internal import brief
+from dpspec.definitions._errors import brief
 
 from ._lines import LineError, read_line
 

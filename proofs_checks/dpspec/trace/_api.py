@@ -9,24 +9,18 @@ from typing import Any
 
 import attrs
 
+from dpspec._claim.accountants import check_relation
+from dpspec._claim.claim import PrivacyClaim
 from dpspec._provenance import without_folders
+from dpspec._reports.provenance import provenance
 from dpspec.audit import Report as AuditReport
 from dpspec.audit import audit
-from dpspec.audit._internal import (
-    Domain,
-    Job,
-    Options,
-    PrivacyClaim,
-    check_domain,
-    check_job,
-    check_relation,
-    flag,
-    name_of,
-    provenance,
-    unseeded,
-)
+from dpspec.audit._options import Options
+from dpspec.audit._running import check_job, name_of, unseeded
+from dpspec.audit._sampling.executor import Job
 from dpspec.definitions import InputError
-from dpspec.definitions._internal import brief
+from dpspec.definitions._errors import brief
+from dpspec.domains._base import Domain, check_domain, flag
 
 from ._report.report import Report
 from ._tracing import Tracing

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from dpspec import _harness
-from dpspec.audit._internal import Domain
+from dpspec.domains._base import Domain
 
 from ._api import trace
 from ._report.report import Report

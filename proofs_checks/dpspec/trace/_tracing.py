@@ -7,14 +7,18 @@ from collections.abc import Callable
 from random import Random
 from typing import Any
 
-from dpspec.audit._internal import CouldNotTest, Domain, Options, Pair, PrivacyClaim, widened
+from dpspec._claim.claim import PrivacyClaim
+from dpspec._errors import CouldNotTest
+from dpspec.audit._options import Options
+from dpspec.domains._base import Domain, Pair
+from dpspec.domains._widened import widened
 
 from ._core.accounting import Accountant
 from ._core.calls import Caller, CouldNotTrace, OutOfTime
 from ._core.judge import Judge
 from ._core.pairs import Measurer
+from ._explain.verdict import summary
 from ._search import Search, computed_values, constants_of, shrink
-from ._summary.verdict import summary
 
 # Once there is a fault, the search and then the shrinking end by these shares of the time.
 _SEARCHING, _SHRINKING = 0.7, 0.84

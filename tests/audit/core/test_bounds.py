@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
+from dpspec._claim.claim import PrivacyClaim, concentrated_delta, gaussian_delta
 from dpspec.audit._core import bounds as _bounds
 from dpspec.audit._core.bounds import corners, radius, strongest_bound
-from dpspec.audit._core.claim import PrivacyClaim, concentrated_delta, gaussian_delta
 
 
 def epsilon_lower(first, second, n, delta, error):

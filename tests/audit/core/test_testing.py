@@ -7,11 +7,11 @@ from random import Random
 import numpy as np
 import pytest
 
+from dpspec._claim.claim import PrivacyClaim
+from dpspec._errors import CouldNotTest
 from dpspec.audit._core import testing
 from dpspec.audit._core.bounds import strongest_bound
-from dpspec.audit._core.claim import PrivacyClaim
 from dpspec.audit._core.error_budget import ErrorBudget
-from dpspec.audit._core.errors import CouldNotTest
 from dpspec.audit._core.event import Event, Range
 from dpspec.audit._core.feature import column
 from dpspec.audit._core.independence import check_fresh

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from dpspec._files import Row, TableFile, is_number_like
 from dpspec.definitions import InputError
-from dpspec.definitions._internal import brief
+from dpspec.definitions._errors import brief
 
 from .cells import (
     HEADS_AN_INDEX_IN_R,

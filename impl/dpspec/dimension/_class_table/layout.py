@@ -8,7 +8,7 @@ import attrs
 
 from dpspec._files import Row, TableFile, is_number_like
 from dpspec.definitions import InputError
-from dpspec.definitions._internal import brief
+from dpspec.definitions._errors import brief
 
 from . import doubts
 from .cells import (

@@ -9,7 +9,7 @@ import numpy as np
 
 from dpspec._files import Row, TableFile, without_currency
 from dpspec.definitions import InputError, rational
-from dpspec.definitions._internal import Exact, exact
+from dpspec.definitions._numbers import Exact, exact
 
 from .._matrix import Matrix
 from .layout import Layout, refuse_joined_rows

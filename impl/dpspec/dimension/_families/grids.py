@@ -7,7 +7,8 @@ from fractions import Fraction
 from typing import TypeAlias
 
 from dpspec.definitions import InputError
-from dpspec.definitions._internal import Function, exact
+from dpspec.definitions._classes import Function
+from dpspec.definitions._numbers import exact
 
 Rows: TypeAlias = list[Function]
 

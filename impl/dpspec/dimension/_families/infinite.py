@@ -7,7 +7,8 @@ from functools import cached_property
 import attrs
 
 from dpspec.definitions import Node
-from dpspec.definitions._internal import Function, scale
+from dpspec.definitions._classes import Function
+from dpspec.definitions._shattering import scale
 
 from .._solver.subclass import floor_log2
 

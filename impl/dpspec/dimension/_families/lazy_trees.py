@@ -8,7 +8,8 @@ from typing import Literal, Protocol
 import attrs
 
 from dpspec.definitions import BinaryTree, Node, ShatteringCertificate
-from dpspec.definitions._internal import Function, takes_edge
+from dpspec.definitions._classes import Function
+from dpspec.definitions._shattering import takes_edge
 
 DEEPEST_CHECKED_IN_FULL = 10
 DEEPEST_WALKED = 1 << 16

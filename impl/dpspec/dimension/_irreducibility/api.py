@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 
 from dpspec.definitions import InputError, KaryTree
-from dpspec.definitions._internal import Pair, whole
+from dpspec.definitions._numbers import whole
+from dpspec.definitions._trees import Pair
 
 from .levels import LabelClass, Leaf
 from .subclasses import Rows

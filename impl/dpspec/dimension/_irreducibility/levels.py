@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple, TypeAlias
 
 from dpspec.definitions import InputError
-from dpspec.definitions._internal import Pair
+from dpspec.definitions._trees import Pair
 
 from .counting import FixedAnswers
 from .subclasses import MOST_REMEMBERED, Labels, Mask, Rows, Subclasses

@@ -10,7 +10,9 @@ from collections.abc import Iterable, Iterator
 from typing import TypeAlias
 
 from dpspec.definitions import FiniteClass, InputError
-from dpspec.definitions._internal import Pair, RationalLike, brief
+from dpspec.definitions._errors import brief
+from dpspec.definitions._numbers import RationalLike
+from dpspec.definitions._trees import Pair
 
 Labels: TypeAlias = tuple[int, ...]
 """A function X -> {1, 2, ...}, written as its tuple of values."""

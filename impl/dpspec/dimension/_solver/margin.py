@@ -5,7 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from dpspec.definitions._internal import Exact, exact
+from dpspec.definitions._numbers import Exact, exact
 
 from .._matrix import Array
 

@@ -6,7 +6,7 @@ from fractions import Fraction
 import attrs
 import numpy as np
 
-from dpspec.definitions._internal import Exact
+from dpspec.definitions._numbers import Exact
 
 from .._matrix import MACHINE_LIMIT, Array, Matrix
 from .budget import Budget

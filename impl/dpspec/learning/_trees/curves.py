@@ -10,7 +10,8 @@ import attrs
 import numpy as np
 
 from dpspec.definitions import InputError
-from dpspec.definitions._internal import brief, positive
+from dpspec.definitions._errors import brief
+from dpspec.definitions._numbers import positive
 from dpspec.mechanisms import Coins
 
 from .._columns import Numeric, as_written, size

@@ -11,7 +11,7 @@ from fractions import Fraction
 import attrs
 
 from dpspec.definitions import InputError
-from dpspec.definitions._internal import whole
+from dpspec.definitions._numbers import whole
 
 from .._columns import Column, Numeric, size
 from .cuts import questions_about

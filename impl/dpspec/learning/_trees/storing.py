@@ -10,7 +10,7 @@ import attrs
 
 from dpspec._files import StrPath, structure, suggestion
 from dpspec.definitions import InputError
-from dpspec.definitions._internal import brief
+from dpspec.definitions._errors import brief
 
 from .._columns import Categorical, Column, Numeric, size
 from .terms import Curve, Question, Split, Terms, Tree

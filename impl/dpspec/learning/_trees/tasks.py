@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dpspec.definitions import InputError, Privacy
-from dpspec.definitions._internal import brief
+from dpspec.definitions._errors import brief
 from dpspec.mechanisms import Coins
 
 from .._columns import (

@@ -23,7 +23,8 @@ from typing import Any
 import attrs
 import numpy as np
 
-from .claim import PrivacyClaim
+from dpspec._claim.claim import PrivacyClaim
+
 from .columns import Floats
 
 # More corners would gain under 1% of the radius.

@@ -9,8 +9,9 @@ import math
 import attrs
 import numpy as np
 
+from dpspec._errors import CouldNotTest
+
 from .columns import Floats, Mask
-from .errors import CouldNotTest
 
 # e^-32 is about 1e-14, which leaves room for the many checks of one audit.
 _NATS = 32.0

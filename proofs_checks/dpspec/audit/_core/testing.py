@@ -9,8 +9,9 @@ from random import Random
 
 import attrs
 
+from dpspec._claim.claim import PrivacyClaim
+
 from .bounds import Bound, strongest_bound
-from .claim import PrivacyClaim
 from .columns import Mask
 from .error_budget import ErrorBudget
 from .event import Event

@@ -12,8 +12,9 @@ from typing import Literal
 
 import attrs
 
+from dpspec._claim.claim import PrivacyClaim
+
 from .bounds import strongest_bound
-from .claim import PrivacyClaim
 from .testing import Result, Tester
 
 Verdict = Literal["violation", "none-found", "could-not-test"]

@@ -9,7 +9,7 @@ import numpy as np
 
 from dpspec.audit._core.columns import Floats, Mask
 from dpspec.definitions import InputError
-from dpspec.definitions._internal import brief
+from dpspec.definitions._errors import brief
 
 # Fair coins are as uneven as this, or more, with these chances: too seldom to believe, and seldom.
 _UNFAIR, _SUSPECT = 1e-9, 0.01

@@ -14,7 +14,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from dpspec.audit._core.claim import MAX_EPSILON, gaussian_delta
+from dpspec._claim.claim import MAX_EPSILON, gaussian_delta
 
 from .canaries import Canaries
 from .guesses import Guesses, guessed, ways_to_guess

@@ -4,8 +4,8 @@ from fractions import Fraction
 
 import attrs
 
-from dpspec.audit._real import real
-from dpspec.audit._report.wording import bound_words, percent
+from dpspec._claim.numbers import real
+from dpspec._reports.wording import bound_words, percent
 from dpspec.definitions import InputError
 
 from .any_curve import epsilon_bound

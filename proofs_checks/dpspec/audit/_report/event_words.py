@@ -11,18 +11,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from dpspec._values.names import MODULUS, RAISES, ROOT, SUMMARIES, is_label_column, label_column
+from dpspec._values.outputs import LEAST_ARRAY
 from dpspec.audit._core.event import Event, Range
 from dpspec.audit._core.feature import MAX_TRAILING_ZEROS, Feature
-from dpspec.audit._sampling.outputs import LEAST_ARRAY
-from dpspec.audit._sampling.table import (
-    MODULUS,
-    RAISES,
-    ROOT,
-    SUMMARIES,
-    OutputTable,
-    is_label_column,
-    label_column,
-)
+from dpspec.audit._sampling.table import OutputTable
 
 UNSEEN = "a value that was not seen again"
 

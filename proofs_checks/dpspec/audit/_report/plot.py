@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from dpspec.audit._core.claim import MAX_EPSILON, PrivacyClaim
+from dpspec._claim.claim import MAX_EPSILON, PrivacyClaim
 from dpspec.audit._core.columns import Floats, Mask
 from dpspec.audit._core.event import Event
 from dpspec.audit._sampling.table import OutputTable, is_categorical

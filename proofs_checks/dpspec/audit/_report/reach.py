@@ -11,8 +11,8 @@ from collections.abc import Callable
 import attrs
 import numpy as np
 
+from dpspec._claim.claim import PrivacyClaim
 from dpspec.audit._core.bounds import strongest_bound
-from dpspec.audit._core.claim import PrivacyClaim
 
 _UNLUCKY_DEVIATIONS = 1.0
 _HALVINGS = 14

@@ -1,9 +1,9 @@
 """Python that repeats a violation."""
 
-from dpspec.audit._core.claim import PrivacyClaim
+from dpspec._claim.claim import PrivacyClaim
+from dpspec._values.record_source import SourceWriter
+from dpspec._values.stored_frames import frame_source
 
-from .frames import frame_source
-from .record_source import SourceWriter
 from .report import Report, Witness
 
 

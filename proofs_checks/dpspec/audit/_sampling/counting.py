@@ -2,12 +2,13 @@
 
 from collections.abc import Hashable, Iterator
 
+from dpspec._values.names import ROOT, label_column
 from dpspec.audit._core.columns import Mask
 from dpspec.audit._core.event import Event
 
 from .budget import Allowance
 from .sampler import Sampler
-from .table import ROOT, OutputTable, label_column
+from .table import OutputTable
 
 _MAX_KEPT_VALUES, _MAX_KEPT_OUTPUTS = 400_000, 20_000
 

@@ -10,14 +10,15 @@ from typing import Any, Protocol
 import attrs
 import numpy as np
 
-from dpspec._calling import Loan, Reach, RecordError
-from dpspec._watchdog import Hung, Watchdog
-from dpspec.audit._core.errors import CouldNotTest
+from dpspec._calling.batches import members_of
+from dpspec._calling.loans import Loan, RecordError
+from dpspec._calling.muting import Heard, muted
+from dpspec._calling.reach import Reach
+from dpspec._calling.watchdog import Hung, Watchdog
+from dpspec._errors import CouldNotTest
+from dpspec._values.frames import FrameType
+from dpspec._values.outputs import raised, snapshot
 
-from .batches import members_of
-from .frames import FrameType
-from .muting import Heard, muted
-from .outputs import raised, snapshot
 from .table import OutputTable
 from .tabulation import tabulate, tabulate_array
 

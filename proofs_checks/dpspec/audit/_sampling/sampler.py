@@ -5,12 +5,13 @@ import statistics
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
+from dpspec._values.names import WIDE
 from dpspec.audit._core.independence import check_fresh
 
 from .budget import Allowance, Meter
 from .executor import Drawn, Executor, Request
 from .observed import Observed
-from .table import WIDE, OutputTable
+from .table import OutputTable
 from .tabulation import Wanted
 
 # A request is small enough for the cache, and brief enough for progress to be reported.

@@ -4,9 +4,11 @@ from collections import Counter, OrderedDict
 from collections.abc import Sequence
 from typing import Any
 
+from dpspec._values.names import WIDE
+
 from .budget import Allowance
 from .sampler import Sampler
-from .table import WIDE, OutputTable, joined
+from .table import OutputTable, joined
 
 # The store is full at either limit, whatever the budget, so memory does not grow with it.
 _MAX_VALUES, _MAX_OUTPUTS = 18_000_000, 3_000_000

@@ -9,45 +9,25 @@ from functools import lru_cache
 import attrs
 import numpy as np
 
+from dpspec._values.names import (
+    DOUBLE_BITS,
+    ROOT,
+    is_label_column,
+)
 from dpspec.audit._core.columns import Floats
 from dpspec.audit._core.feature import Feature
 
-ROOT = "output"
-RAISES = "raises "
-MODULUS = 720720  # the least common multiple of 1..16
-# From this many parts on, an output is summarised and its columns are screened as they stream by.
-WIDE = 4096
-SUMMARIES = tuple(f"{name}(arrays({ROOT}))" for name in ("sum", "squares", "max", "min"))
 # A column is sparse if it is filled in under this share of the outputs.
 SPARSE_SHARE, MAX_SPARSE_COLUMNS = 0.25, 256
 # A column that lost more than this share of its values would show a difference that is not there.
 _MAX_UNREAD_SHARE, _MAX_UNREAD_NAMES = 0.25, 20_000
-SINGLE_BITS, DOUBLE_BITS = 24, 53
 MAX_LABELS = 2000
 _LARGE_BYTES = 2**20
-
-
-def label_column(path: str) -> str:
-    """Return the name of the column that codes what stands at `path` when it is no number."""
-    return f"<{path}>"
-
-
-def is_label_column(name: str) -> bool:
-    return name.startswith("<")
 
 
 def is_categorical(feature: Feature) -> bool:
     """Return whether the order of a feature's values means nothing."""
     return feature.op in ("pattern", "bits") or is_label_column(feature.column)
-
-
-def residue_column(path: str) -> str:
-    """Return the name of the column that keeps the low digits of an integer too big for a float."""
-    return f"({path} % {MODULUS})"
-
-
-def is_residue_column(name: str) -> bool:
-    return name.endswith(f" % {MODULUS})")
 
 
 def _positions(names: tuple[str, ...]) -> dict[str, int]:

@@ -5,9 +5,9 @@ from itertools import pairwise
 
 import attrs
 
-from dpspec.audit._domains.base import Chain, Pair
 from dpspec.audit._sampling.budget import Allowance
 from dpspec.audit._sampling.store import Store
+from dpspec.domains._base import Chain, Pair
 
 from .events.gap import gap
 

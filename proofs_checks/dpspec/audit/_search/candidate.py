@@ -5,10 +5,10 @@ from typing import Any, Protocol
 
 import attrs
 
+from dpspec._claim.claim import PrivacyClaim
 from dpspec.audit._core.bounds import radius
-from dpspec.audit._core.claim import PrivacyClaim
 from dpspec.audit._core.event import Event
-from dpspec.audit._domains.base import Pair
+from dpspec.domains._base import Pair
 
 from .events.power import deviation, evidence_of_one_draw
 

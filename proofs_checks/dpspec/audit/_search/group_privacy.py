@@ -14,9 +14,9 @@ from typing import Any
 import attrs
 import numpy as np
 
-from dpspec.audit._core.claim import PrivacyClaim
-from dpspec.audit._domains.base import Domain, Pair
+from dpspec._claim.claim import PrivacyClaim
 from dpspec.audit._sampling.budget import Allowance
+from dpspec.domains._base import Domain, Pair
 
 from .candidate import Candidate
 from .events.power import log_ratio

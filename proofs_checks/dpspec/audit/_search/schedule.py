@@ -5,16 +5,16 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from random import Random
 
+from dpspec._claim.claim import PrivacyClaim
 from dpspec.audit._core.bounds import radius
-from dpspec.audit._core.claim import PrivacyClaim
 from dpspec.audit._core.testing import Tester
 from dpspec.audit._core.verdict import least_budget, least_test
-from dpspec.audit._domains.base import Domain
 from dpspec.audit._options import Options
 from dpspec.audit._sampling.budget import Allowance, Meter
 from dpspec.audit._sampling.counting import EventCounter
 from dpspec.audit._sampling.executor import Executor
 from dpspec.audit._sampling.sampler import Sampler
+from dpspec.domains._base import Domain
 
 from .candidate import Candidate, SavedWitness
 from .events.choice import CONVINCING, FAINT

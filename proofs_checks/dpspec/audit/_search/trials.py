@@ -9,13 +9,13 @@ from typing import Any
 import attrs
 import numpy as np
 
-from dpspec.audit._core.claim import PrivacyClaim
+from dpspec._claim.claim import PrivacyClaim
 from dpspec.audit._core.verdict import MIN_SEARCH_DRAWS
-from dpspec.audit._domains.base import Domain, Pair
 from dpspec.audit._sampling.budget import Allowance
 from dpspec.audit._sampling.sampler import Sampler
 from dpspec.audit._sampling.store import Store
 from dpspec.audit._sampling.table import OutputTable
+from dpspec.domains._base import Domain, Pair
 
 from .candidate import Candidate
 from .events.choice import Aim, Find, Finds

@@ -10,11 +10,12 @@ from typing import Any
 
 import numpy as np
 
+from dpspec._values.names import SUMMARIES
 from dpspec.audit._core.columns import Floats
-from dpspec.audit._domains.base import Pair
 from dpspec.audit._sampling.budget import Allowance
 from dpspec.audit._sampling.sampler import Sampler
-from dpspec.audit._sampling.table import SUMMARIES, OutputTable, joined
+from dpspec.audit._sampling.table import OutputTable, joined
+from dpspec.domains._base import Pair
 
 # Moments take 32 bytes a column on each input, so this many columns take about 400 MB.
 _MAX_STORED_COLUMNS = 12_000_000

@@ -11,7 +11,9 @@ from hypothesis import strategies as st
 
 from dpspec import definitions, dimension
 from dpspec.definitions import FiniteClass
-from dpspec.dimension._internal import InfiniteClass, L2Ball, Lines, check_paths, grids
+from dpspec.dimension._families import grids
+from dpspec.dimension._families.infinite import L2Ball, Lines
+from dpspec.dimension._families.lazy_trees import InfiniteClass, check_paths
 
 from .._claim import VACUOUS, Claim, Effort, Outcome, Profile
 from ..strategies import binary_classes, scales

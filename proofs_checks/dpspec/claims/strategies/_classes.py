@@ -7,7 +7,7 @@ from functools import cache
 from hypothesis import strategies as st
 
 from dpspec.definitions import FiniteClass, Hypothesis
-from dpspec.definitions._internal import whole
+from dpspec.definitions._numbers import whole
 
 # Tenths are here because floats get their margins wrong: 0.3 - 0.1 < 0.2.
 _GRIDS = (1, 2, 4, 5, 10)

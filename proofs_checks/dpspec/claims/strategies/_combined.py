@@ -6,7 +6,7 @@ from typing import TypeVar
 from hypothesis import strategies as st
 
 from dpspec.definitions import FiniteClass, InputError, LabelledClass
-from dpspec.definitions._internal import brief
+from dpspec.definitions._errors import brief
 
 Class = TypeVar("Class", FiniteClass, LabelledClass)
 

@@ -6,7 +6,7 @@ from typing import TypeVar
 from hypothesis import strategies as st
 
 from dpspec.definitions import Distribution, Example, InputError, Neighbours, Relation
-from dpspec.definitions._internal import whole
+from dpspec.definitions._numbers import whole
 
 from ._classes import values
 

@@ -12,7 +12,8 @@ from functools import cache
 from hypothesis import strategies as st
 
 from dpspec.definitions import LabelledClass
-from dpspec.definitions._internal import Labelling, whole
+from dpspec.definitions._irreducibility import Labelling
+from dpspec.definitions._numbers import whole
 
 # The radii of the filters are between 3 and about 35, so most gaps should be too.
 _NEAR = 24

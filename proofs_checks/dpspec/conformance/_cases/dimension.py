@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import Any
 
 from dpspec.definitions import BinaryTree, Node
-from dpspec.definitions._internal import takes_edge
+from dpspec.definitions._shattering import takes_edge
 
 from .dice import Dice
 

@@ -7,7 +7,8 @@ from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
-from dpspec.definitions._internal import Enclosure, Exact
+from dpspec.definitions._enclosures import Enclosure
+from dpspec.definitions._numbers import Exact
 
 from .._cases import Dice
 from .law import Law, Narrow, Wide

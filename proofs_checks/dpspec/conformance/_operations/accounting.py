@@ -17,7 +17,8 @@ from dpspec.definitions import (
     compose,
     renyi_bounds,
 )
-from dpspec.definitions._internal import Bounds, Exact, positive
+from dpspec.definitions._enclosures import Bounds
+from dpspec.definitions._numbers import Exact, positive
 
 from .._shapes import RATIONAL, Shape, list_of, or_else, pair
 from .operation import Operation

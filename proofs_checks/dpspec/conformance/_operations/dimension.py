@@ -12,7 +12,8 @@ from dpspec.definitions import (
     Node,
     ShatteringCertificate,
 )
-from dpspec.definitions._internal import Exact, Function
+from dpspec.definitions._classes import Function
+from dpspec.definitions._numbers import Exact
 
 from .._shapes import (
     BOOLEAN,

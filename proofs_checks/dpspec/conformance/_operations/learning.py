@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 from dpspec.definitions import InputError, LabelledClass
-from dpspec.definitions._internal import Exact, Pair, Path, leaves
+from dpspec.definitions._numbers import Exact
+from dpspec.definitions._reducing_trees import Path, leaves
+from dpspec.definitions._trees import Pair
 from dpspec.dimension import decompose, level, soa
-from dpspec.dimension._internal import Labels
+from dpspec.dimension._irreducibility.subclasses import Labels
 from dpspec.learning import RegLearn, StabilityFilter, reduce_tree_reg
 from dpspec.mechanisms import Coins
 

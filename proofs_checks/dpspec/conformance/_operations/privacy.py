@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 from dpspec.definitions import Distribution, InputError, Privacy, Relation, exp_bounds, least_delta
-from dpspec.definitions._internal import Exact
-from dpspec.mechanisms._internal import ratio_within
+from dpspec.definitions._numbers import Exact
+from dpspec.mechanisms._ratio import ratio_within
 
 from .._shapes import BOOLEAN, RATIONAL, list_of, word
 from .operation import Operation

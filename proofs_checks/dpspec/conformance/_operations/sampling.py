@@ -6,7 +6,7 @@ from typing import Any
 import attrs
 
 from dpspec.definitions import InputError
-from dpspec.definitions._internal import Exact
+from dpspec.definitions._numbers import Exact
 from dpspec.mechanisms import (
     Coins,
     DiscreteGaussian,

@@ -6,7 +6,7 @@ import random
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Any, NamedTuple
 
-from dpspec.definitions._internal import RationalLike
+from dpspec.definitions._numbers import RationalLike
 
 from .._outputs import Raised
 from .._path_coins import Tosses

@@ -14,7 +14,7 @@ import types
 from collections.abc import Iterator
 from typing import Any
 
-from dpspec._calling import Reach
+from dpspec._calling.reach import Reach
 
 from .._interfaces import Interface
 from .._watching import profiled, source_drawn_by

@@ -12,7 +12,7 @@ from fractions import Fraction
 from typing import Any, NamedTuple, NoReturn, TypeAlias, TypeVar
 
 from dpspec.definitions import InputError
-from dpspec.definitions._internal import RationalLike
+from dpspec.definitions._numbers import RationalLike
 
 from .._outputs import identity
 from .._path_coins import PathCoins, Tosses

@@ -11,9 +11,14 @@ from typing import Any, TypeVar
 
 import attrs
 
-from dpspec._calling import Loan, Reach, RecordError, is_installed
-from dpspec._watchdog import Hung, Watchdog
-from dpspec.audit._internal import CouldNotTest, Domain, Heard, muted, note_headway, unlogged
+from dpspec._calling.headway import note_headway
+from dpspec._calling.loans import Loan, RecordError
+from dpspec._calling.muting import Heard, muted, unlogged
+from dpspec._calling.reach import Reach
+from dpspec._calling.watchdog import Hung, Watchdog
+from dpspec._errors import CouldNotTest
+from dpspec._values.objects import is_installed
+from dpspec.domains._base import Domain
 
 from .following import Follower
 from .following.outputs import Difference, Output

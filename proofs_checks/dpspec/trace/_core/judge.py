@@ -6,7 +6,7 @@ from typing import Any
 
 import attrs
 
-from dpspec.audit._internal import Domain, Pair
+from dpspec.domains._base import Domain, Pair
 
 from .accounting import Envelope
 from .calls import CouldNotTrace, Failure

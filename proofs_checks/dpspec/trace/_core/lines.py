@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from types import CodeType, FrameType
 from typing import Any, Self
 
-from dpspec._calling import is_installed
+from dpspec._values.objects import is_installed
 
 Line = tuple[str, int]
 

@@ -16,7 +16,8 @@ from typing import Any, Literal
 
 import attrs
 
-from dpspec._calling import Reach, is_a, is_library, namespace, signature
+from dpspec._calling.reach import Reach
+from dpspec._values.objects import is_a, is_library, namespace, signature
 
 from .following.global_generators import global_generators
 from .source import Namespace, parsed, text_of, value_of

@@ -9,7 +9,8 @@ import types
 from functools import cached_property
 from typing import Any
 
-from dpspec._calling import CONTAINERS, Reach, is_a, is_library, wrapped
+from dpspec._calling.reach import Reach, wrapped
+from dpspec._values.objects import CONTAINERS, is_a, is_library
 
 # Their objects are not looked into: they hold caches and locks, and other threads use them.
 _INFRASTRUCTURE = {

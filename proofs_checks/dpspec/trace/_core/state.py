@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from dpspec._calling import (
+from dpspec._values.objects import (
     EDITABLE,
     attributes,
     is_a,

@@ -6,7 +6,8 @@ from typing import Any, Literal
 import attrs
 
 from dpspec import audit
-from dpspec.audit._internal import PrivacyClaim, identity
+from dpspec._claim.claim import PrivacyClaim
+from dpspec._values.records import identity
 from dpspec.trace._core.kinds import Family, FindingKind, Verdict
 
 from .storing import read_report, stored_report

@@ -6,8 +6,9 @@ from typing import Any, TypeVar
 import attrs
 
 from dpspec import audit
+from dpspec._claim.claim import PrivacyClaim
 from dpspec._files import check_format, structure
-from dpspec.audit._internal import PrivacyClaim, decode, encode
+from dpspec._values.records import decode, encode
 from dpspec.definitions import InputError
 
 FORMAT = 1

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 from dpspec import audit
 from dpspec._files import printable
-from dpspec.audit._internal import bound_words, pair_lines, percent
+from dpspec._reports.pair_words import pair_lines
+from dpspec._reports.wording import bound_words, percent
 
 from .figures import against, counted, figure, share_words
 from .rows import Row, Suspect, largest, rows_of, suspect_of

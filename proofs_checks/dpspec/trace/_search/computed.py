@@ -4,7 +4,7 @@ import sys
 from types import FrameType
 from typing import Any, Self
 
-from dpspec._calling import is_installed
+from dpspec._values.objects import is_installed
 from dpspec.trace._core.calls import Caller
 from dpspec.trace._core.following.marks import is_marked
 from dpspec.trace._core.following.script import Script

@@ -17,8 +17,9 @@ from typing import Any
 import attrs
 import numpy as np
 
-from dpspec._calling import attributes, is_a, is_installed, signature
-from dpspec.audit._internal import Constant, matching_text
+from dpspec._values.objects import attributes, is_a, is_installed, signature
+from dpspec.domains._constants import Constant
+from dpspec.domains._widened import matching_text
 from dpspec.trace._core.source import OwnCode, is_infrastructure
 
 from .lookups import notable_cells

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from dpspec._calling import CONTAINERS, is_a
+from dpspec._values.objects import CONTAINERS, is_a
 
 _FEW_ROWS, _MOST_ROWS, _MOST_COLUMNS = 40, 200_000, 20
 _MOST_OF_A_KIND = 4

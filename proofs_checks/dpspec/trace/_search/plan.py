@@ -10,7 +10,7 @@ from itertools import chain, islice, takewhile
 from random import Random
 from typing import Any
 
-from dpspec.audit._internal import Chain, Domain, Pair
+from dpspec.domains._base import Chain, Domain, Pair
 from dpspec.trace._core.following.paths import RARE_PATHS, Path
 from dpspec.trace._core.judge import Judge
 from dpspec.trace._core.pairs import Measurer

@@ -2,7 +2,7 @@
 
 import itertools
 
-from dpspec.audit._internal import Domain
+from dpspec.domains._base import Domain
 from dpspec.trace._core.following.paths import Path
 from dpspec.trace._core.judge import Judge
 

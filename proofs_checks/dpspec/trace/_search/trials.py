@@ -4,7 +4,7 @@ import functools
 import math
 from collections.abc import Iterable
 
-from dpspec.audit._internal import Chain, Domain, Pair
+from dpspec.domains._base import Chain, Domain, Pair
 from dpspec.trace._core.calls import CouldNotTrace
 from dpspec.trace._core.following.paths import Path
 from dpspec.trace._core.judge import ROUNDING, Judge, Trial

@@ -3,10 +3,10 @@
 import attrs
 import numpy as np
 
-from dpspec.audit._core.claim import MAX_EPSILON, PrivacyClaim
+from dpspec._claim.claim import MAX_EPSILON, PrivacyClaim
+from dpspec._values.names import is_residue_column
 from dpspec.audit._core.columns import Floats, Mask
 from dpspec.audit._core.event import Event
-from dpspec.audit._sampling.table import is_residue_column
 
 from .cells import Cells, Counts
 from .power import discount, evidence_rate, log_ratio

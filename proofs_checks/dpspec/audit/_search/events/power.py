@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from dpspec.audit._core.claim import MAX_EPSILON, PrivacyClaim
+from dpspec._claim.claim import MAX_EPSILON, PrivacyClaim
 from dpspec.audit._core.columns import Floats
 
 # Up to this δ, a count near 0 is judged as under pure DP, if the other is large enough to trust.

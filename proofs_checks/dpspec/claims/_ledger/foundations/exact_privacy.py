@@ -11,9 +11,10 @@ from hypothesis import strategies as st
 
 from dpspec.definitions import Distribution, least_delta
 from dpspec.exact import prove
-from dpspec.exact._internal import Exploration, Runner
+from dpspec.exact._exploration import Exploration
+from dpspec.exact._paths import Runner
 from dpspec.mechanisms import Coins, Exponential, Geometric, RandomisedResponse, SparseSelection
-from dpspec.mechanisms._internal import sample_by_rejection
+from dpspec.mechanisms._exponential import sample_by_rejection
 
 from ... import strategies
 from ..._claim import VACUOUS, Claim, Effort, Outcome, Profile

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 from dpspec.definitions import exp_bounds
 from dpspec.exact import prove
-from dpspec.exact._internal import Exploration, Runner
+from dpspec.exact._exploration import Exploration
+from dpspec.exact._paths import Runner
 from dpspec.mechanisms import Coins, DiscreteGaussian, DiscreteLaplace, PermuteAndFlip
 
 from ..._claim import Claim, Effort, Outcome, Profile

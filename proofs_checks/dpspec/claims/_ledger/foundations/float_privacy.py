@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from hypothesis import strategies as st
 
-from dpspec.audit._internal import PrivacyClaim
+from dpspec._claim.claim import PrivacyClaim
 from dpspec.definitions import (
     ConcentratedPrivacy,
     GaussianPrivacy,
@@ -20,7 +20,7 @@ from dpspec.definitions import (
     TradeOff,
     compose,
 )
-from dpspec.trace._internal import Choice, Declared, Gaussian, spend
+from dpspec.trace._core.accounting import Choice, Declared, Gaussian, spend
 
 from ..._claim import VACUOUS, Claim, Effort, Outcome
 from .privacy_cases import ORDER, Pair, coin, followed, listed_pairs, pairs, tight
@@ -139,7 +139,7 @@ _SIZES = st.sampled_from(
 )
 _DECLARED = ("approximate", "group", "zcdp", "gdp", "gaussian")
 _LOPSIDED: Pair = coin("1/50"), coin("1/5")
-_AUDITOR, _TRACER = "dpspec.audit._internal.PrivacyClaim", "dpspec.trace._internal.spend"
+_AUDITOR, _TRACER = "dpspec._claim.claim.PrivacyClaim", "dpspec.trace._core.accounting.spend"
 
 CLAIMS = [
     Claim(

@@ -10,7 +10,7 @@ import attrs
 from hypothesis import strategies as st
 
 from dpspec.definitions import Distribution
-from dpspec.definitions._internal import Pipeline, Results, TracedPair
+from dpspec.definitions._tracing import Pipeline, Results, TracedPair
 from dpspec.exact import Proof, prove
 from dpspec.mechanisms import Coins, Exponential, Geometric, RandomisedResponse, SparseSelection
 

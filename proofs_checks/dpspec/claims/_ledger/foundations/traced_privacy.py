@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from dpspec.audit import pairs
 from dpspec.definitions import least_delta
-from dpspec.definitions._internal import Results, TracedPair
+from dpspec.definitions._tracing import Results, TracedPair
 from dpspec.mechanisms import Coins
 from dpspec.trace import Report, trace
 
@@ -145,7 +145,7 @@ def _two_tosses(_: Profile) -> Iterator[_Case]:
 _SEEDS = st.integers(0, 2**32)
 # No probability of a program has these prime denominators, so none is equal to δ.
 _DELTAS = st.sampled_from([Fraction(100, 1009), Fraction(10, 1013), Fraction(200, 1019)])
-_TRACED_PAIR = "dpspec.definitions._internal.TracedPair"
+_TRACED_PAIR = "dpspec.definitions._tracing.TracedPair"
 
 CLAIMS = [
     Claim(

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 from hypothesis import strategies as st
 
 from dpspec.audit import datasets, pairs
-from dpspec.audit._internal import Domain
 from dpspec.definitions import ConcentratedPrivacy, Privacy
+from dpspec.domains._base import Domain
 from dpspec.learning import Categorical, Model, Numeric, fit
-from dpspec.learning._internal import largest_rho
+from dpspec.learning._linear.budget import largest_rho
 from dpspec.trace import trace
 
 from ..._claim import Claim, Effort, Outcome, Profile

@@ -7,7 +7,8 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from dpspec.definitions import Distribution, LabelledClass
-from dpspec.definitions._internal import Pair, Schedule
+from dpspec.definitions._stability import Schedule
+from dpspec.definitions._trees import Pair
 
 from ..._claim import Claim, Outcome, Profile
 from .cases import PAPER, REPAIR, only_listed

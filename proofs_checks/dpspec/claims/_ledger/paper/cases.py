@@ -8,7 +8,7 @@ from typing import NamedTuple, TypedDict
 from hypothesis import strategies as st
 
 from dpspec.definitions import KaryTree, LabelledClass
-from dpspec.definitions._internal import LEAF
+from dpspec.definitions._reducing_trees import LEAF
 
 from ..._claim import Effort, Profile
 from ...strategies import labelled_classes, structured_classes

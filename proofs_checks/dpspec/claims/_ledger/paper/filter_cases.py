@@ -8,8 +8,8 @@ from typing import NamedTuple
 from hypothesis import strategies as st
 
 from dpspec.definitions import LabelledClass
-from dpspec.definitions._internal import Labelling, distance
-from dpspec.dimension._internal import LabelClass
+from dpspec.definitions._irreducibility import Labelling, distance
+from dpspec.dimension._irreducibility.levels import LabelClass
 from dpspec.learning import StabilityFilter
 
 from ..._claim import Profile

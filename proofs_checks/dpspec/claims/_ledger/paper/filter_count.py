@@ -4,7 +4,9 @@ import itertools
 from collections.abc import Iterator, Sequence
 
 from dpspec.definitions import LabelledClass
-from dpspec.definitions._internal import Labelling, distance, filter_levels, meets
+from dpspec.definitions._irreducibility import Labelling, distance
+from dpspec.definitions._printed_filter import filter_levels
+from dpspec.definitions._repaired_filter import meets
 from dpspec.learning import StabilityFilter
 
 from ..._claim import Claim, Effort, Outcome, Profile

@@ -5,7 +5,8 @@ import itertools
 from collections.abc import Iterator
 
 from dpspec.definitions import LabelledClass, PrintedFilter
-from dpspec.definitions._internal import Labelling, agrees, distance, filter_levels
+from dpspec.definitions._irreducibility import Labelling, agrees, distance
+from dpspec.definitions._printed_filter import filter_levels
 
 from ..._claim import Claim, Outcome, Profile
 from ...strategies._labelled import spikes

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from dpspec.definitions._internal import Labelling, distance
+from dpspec.definitions._irreducibility import Labelling, distance
 from dpspec.learning import RegLearn
-from dpspec.learning._internal import Integers
+from dpspec.learning._sample import Integers
 from dpspec.mechanisms import Coins
 
 from ..._claim import Claim, Outcome, Profile

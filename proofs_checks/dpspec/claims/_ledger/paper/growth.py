@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 
 from dpspec.definitions import FiniteClass, sfat
-from dpspec.definitions._internal import GrowthRate
+from dpspec.definitions._learnability import GrowthRate
 
 from ... import strategies
 from ..._claim import Claim, Effort, Outcome, Profile

@@ -11,14 +11,9 @@ from hypothesis import strategies as st
 from dpspec import dimension as fast
 from dpspec import learning
 from dpspec.definitions import LabelledClass
-from dpspec.definitions._internal import (
-    decompose,
-    is_weakly_stable,
-    reduce_tree_reg,
-    shallowest_tree,
-    target_classes,
-)
-from dpspec.dimension._internal import LabelClass
+from dpspec.definitions._reducing_trees import decompose, shallowest_tree
+from dpspec.definitions._stability import is_weakly_stable, reduce_tree_reg, target_classes
+from dpspec.dimension._irreducibility.levels import LabelClass
 
 from ..._claim import VACUOUS, Claim, Outcome, Profile
 from ...strategies import structured_classes

@@ -5,7 +5,8 @@ import math
 from collections.abc import Iterator
 
 from dpspec.definitions import FiniteClass, LabelledClass, sfat
-from dpspec.definitions._internal import distance, reduces, shallowest_tree
+from dpspec.definitions._irreducibility import distance
+from dpspec.definitions._reducing_trees import reduces, shallowest_tree
 
 from ..._claim import VACUOUS, Claim, Outcome, Profile
 from ...strategies import clustered_classes, labelled_classes, point_function_classes

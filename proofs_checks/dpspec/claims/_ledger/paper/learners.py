@@ -22,14 +22,11 @@ from dpspec.definitions import (
     Privacy,
     exp_bounds,
 )
-from dpspec.definitions._internal import (
-    Labelling,
-    LearningGoal,
-    Pair,
-    RepairedFilter,
-    Schedule,
-    reduce_tree_reg,
-)
+from dpspec.definitions._irreducibility import Labelling
+from dpspec.definitions._learnability import LearningGoal
+from dpspec.definitions._repaired_filter import RepairedFilter
+from dpspec.definitions._stability import Schedule, reduce_tree_reg
+from dpspec.definitions._trees import Pair
 from dpspec.learning import ExponentialLearner, RegLearn
 from dpspec.mechanisms import Coins, Geometric, SparseSelection
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from dpspec.definitions import Discretisation
 from dpspec.learning import RegLearn
-from dpspec.learning._internal import Integers
+from dpspec.learning._sample import Integers
 from dpspec.mechanisms import Coins
 
 from ..._claim import Claim, Effort, Outcome, Profile

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from dpspec import dimension
 from dpspec.definitions import FiniteClass, ShatteringCertificate, sfat
 from dpspec.learning import OnlineSOA, shattering_adversary
-from dpspec.learning._internal import Answers
+from dpspec.learning._online import Answers
 
 from ... import strategies
 from ..._claim import Claim, Outcome, Profile

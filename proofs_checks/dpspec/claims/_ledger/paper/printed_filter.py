@@ -7,16 +7,10 @@ from typing import NamedTuple
 from hypothesis import strategies as st
 
 from dpspec.definitions import LabelledClass, PrintedFilter
-from dpspec.definitions._internal import (
-    Labelling,
-    ball,
-    decompose,
-    distance,
-    filter_levels,
-    leaves,
-    reducing_tree,
-    strongly_stable_outputs,
-)
+from dpspec.definitions._irreducibility import Labelling, distance
+from dpspec.definitions._printed_filter import filter_levels
+from dpspec.definitions._reducing_trees import decompose, leaves, reducing_tree
+from dpspec.definitions._stability import ball, strongly_stable_outputs
 
 from ..._claim import VACUOUS, Claim, Outcome, Profile
 from ...strategies import clustered_classes, structured_classes

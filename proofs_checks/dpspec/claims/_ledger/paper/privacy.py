@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 
 from dpspec.audit import audit, pairs
 from dpspec.definitions import LabelledClass
-from dpspec.definitions._internal import Labelling, Pair
+from dpspec.definitions._irreducibility import Labelling
+from dpspec.definitions._trees import Pair
 from dpspec.exact import prove
 from dpspec.learning import ExponentialLearner, RegLearn
-from dpspec.learning._internal import Integers, as_sample
+from dpspec.learning._sample import Integers, as_sample
 from dpspec.mechanisms import Coins
 
 from ..._claim import Claim, Effort, Outcome, Profile

@@ -6,15 +6,10 @@ import math
 from collections.abc import Iterator
 
 from dpspec.definitions import LabelledClass
-from dpspec.definitions._internal import (
-    Labelling,
-    RepairedFilter,
-    ball,
-    distance,
-    filter_levels,
-    meets,
-    strongly_stable_outputs,
-)
+from dpspec.definitions._irreducibility import Labelling, distance
+from dpspec.definitions._printed_filter import filter_levels
+from dpspec.definitions._repaired_filter import RepairedFilter, meets
+from dpspec.definitions._stability import ball, strongly_stable_outputs
 
 from ..._claim import VACUOUS, Claim, Effort, Outcome, Profile
 from ...strategies._labelled import spikes

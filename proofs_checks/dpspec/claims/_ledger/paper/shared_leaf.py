@@ -8,7 +8,8 @@ from typing import NamedTuple
 from hypothesis import strategies as st
 
 from dpspec.definitions import KaryTree, LabelledClass
-from dpspec.definitions._internal import distance, leaves
+from dpspec.definitions._irreducibility import distance
+from dpspec.definitions._reducing_trees import leaves
 
 from ..._claim import Claim, Outcome, Profile
 from ...strategies import structured_classes

@@ -10,16 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from dpspec.definitions import Distribution, LabelledClass
-from dpspec.definitions._internal import (
-    Labelling,
-    Schedule,
-    distance,
-    is_weakly_stable,
-    target_classes,
-)
-from dpspec.dimension._internal import Mask
+from dpspec.definitions._irreducibility import Labelling, distance
+from dpspec.definitions._stability import Schedule, is_weakly_stable, target_classes
+from dpspec.dimension._irreducibility.subclasses import Mask
 from dpspec.learning import RegLearn, StabilityFilter, reduce_tree_reg
-from dpspec.learning._internal import Integers
+from dpspec.learning._sample import Integers
 
 from ..._claim import Claim, Effort, Outcome, Profile
 from ...strategies._labelled import spikes

@@ -8,7 +8,9 @@ from collections.abc import Iterator
 from functools import cache
 
 from dpspec.definitions import FiniteClass, LabelledClass, sfat
-from dpspec.definitions._internal import Labelling, Pair, distance, meets
+from dpspec.definitions._irreducibility import Labelling, distance
+from dpspec.definitions._repaired_filter import meets
+from dpspec.definitions._trees import Pair
 
 from ..._claim import VACUOUS, Claim, Outcome, Profile
 from ...strategies import clustered_classes, labelled_classes, structured_classes

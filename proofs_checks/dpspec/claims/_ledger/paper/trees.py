@@ -8,9 +8,8 @@ from typing import NamedTuple
 from hypothesis import strategies as st
 
 from dpspec.definitions import KaryTree, LabelledClass
-from dpspec.definitions._internal import (
+from dpspec.definitions._reducing_trees import (
     AugmentedTree,
-    Pair,
     attach,
     decomposition_stages,
     first_tree,
@@ -19,6 +18,7 @@ from dpspec.definitions._internal import (
     reducing_tree,
     shallowest_tree,
 )
+from dpspec.definitions._trees import Pair
 
 from ..._claim import VACUOUS, Claim, Outcome, Profile
 from ...strategies._labelled import spikes

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from hypothesis import strategies as st
 
 from dpspec.definitions import Distribution, LabelledClass
-from dpspec.definitions._internal import Pair, Schedule, label_error
+from dpspec.definitions._stability import Schedule, label_error
+from dpspec.definitions._trees import Pair
 
 from ..._claim import Profile
 from ...strategies import structured_classes

@@ -5,10 +5,10 @@ import itertools
 from collections.abc import Callable, Iterator
 
 from dpspec.definitions import Distribution, LabelledClass
-from dpspec.definitions._internal import (
+from dpspec.definitions._irreducibility import distance
+from dpspec.definitions._stability import (
     Reduction,
     Schedule,
-    distance,
     is_weakly_stable,
     label_error,
     low_error,

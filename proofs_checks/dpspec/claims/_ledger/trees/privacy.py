@@ -15,20 +15,11 @@ import numpy as np
 from dpspec.audit import audit, pairs
 from dpspec.exact import prove
 from dpspec.learning import Categorical, Numeric, fit
-from dpspec.learning._internal import (
-    Booster,
-    Choice,
-    Comparison,
-    OneTree,
-    Question,
-    Shape,
-    Sum,
-    fit_one_tree,
-    fit_sum,
-    prefers_one_tree,
-    sample_curves,
-    sample_median,
-)
+from dpspec.learning._trees.boosting import Booster, fit_sum, sample_median
+from dpspec.learning._trees.curves import sample_curves
+from dpspec.learning._trees.one_tree import fit_one_tree, prefers_one_tree
+from dpspec.learning._trees.rule import Choice, Comparison, OneTree, Shape, Sum
+from dpspec.learning._trees.terms import Question
 from dpspec.mechanisms import Coins
 
 from ..._claim import Claim, Effort, Outcome, Profile

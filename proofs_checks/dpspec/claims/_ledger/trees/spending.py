@@ -9,7 +9,8 @@ from unittest import mock
 import numpy as np
 
 from dpspec.learning import Categorical, Numeric, fit
-from dpspec.learning._internal import ROUNDING, Mechanism
+from dpspec.learning._trees.mechanism import Mechanism
+from dpspec.learning._trees.weights import ROUNDING
 from dpspec.mechanisms import Coins
 
 from ..._claim import Claim, Effort, Outcome, Profile

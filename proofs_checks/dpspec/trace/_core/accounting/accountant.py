@@ -12,7 +12,7 @@ from typing import Literal
 import attrs
 import numpy as np
 
-from dpspec.audit._internal import PrivacyClaim
+from dpspec._claim.claim import PrivacyClaim
 
 from . import measures
 from .costs import Cost

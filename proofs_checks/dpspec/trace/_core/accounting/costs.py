@@ -4,7 +4,7 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from dpspec.audit._internal import PrivacyClaim
+from dpspec._claim.claim import PrivacyClaim
 
 Floats = NDArray[np.float64]
 

@@ -7,7 +7,7 @@ from functools import cached_property
 import attrs
 import numpy as np
 
-from dpspec.audit._internal import PrivacyClaim
+from dpspec._claim.claim import PrivacyClaim
 
 from . import pairs
 from .costs import Floats

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from dpspec.audit._internal import CouldNotTest
+from dpspec._errors import CouldNotTest
 
 from . import adapters, casts, frames, numpy_draws, opacus_books, random_draws, torch_draws
 from .global_generators import GlobalGenerators

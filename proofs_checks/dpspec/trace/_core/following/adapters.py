@@ -11,7 +11,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from dpspec.audit._internal import CouldNotTest
+from dpspec._errors import CouldNotTest
 from dpspec.definitions import rational
 
 from . import marks

@@ -6,7 +6,7 @@ from typing import Any
 
 import attrs
 
-from dpspec.audit._internal import identity
+from dpspec._values.records import identity
 
 
 @attrs.frozen(eq=False, slots=False)

@@ -16,16 +16,10 @@ from typing import Any
 
 import numpy as np
 
-from dpspec._calling import (
-    CONTAINERS,
-    attributes,
-    is_a,
-    is_library,
-    is_transparent,
-    members,
-    wrapped,
-)
-from dpspec.audit._internal import CouldNotTest, flat_of
+from dpspec._calling.reach import wrapped
+from dpspec._errors import CouldNotTest
+from dpspec._values.objects import CONTAINERS, attributes, is_a, is_library, is_transparent, members
+from dpspec._values.outputs import flat_of
 
 from .marks import is_tensor
 from .tensors import numbers_of

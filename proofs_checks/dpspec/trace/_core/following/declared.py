@@ -11,10 +11,12 @@ from typing import Any, Literal, ParamSpec, TypeVar
 import attrs
 import numpy as np
 
-from dpspec._calling import signature
-from dpspec.audit._internal import PrivacyClaim, one_of, real
+from dpspec._claim.claim import PrivacyClaim
+from dpspec._claim.numbers import real
+from dpspec._values.objects import signature
 from dpspec.definitions import InputError
-from dpspec.definitions._internal import brief
+from dpspec.definitions._errors import brief
+from dpspec.domains._base import one_of
 from dpspec.trace._core.accounting import costs
 
 from . import marks

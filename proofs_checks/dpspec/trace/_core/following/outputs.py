@@ -11,7 +11,8 @@ from typing import Any
 import attrs
 import numpy as np
 
-from dpspec.audit._internal import SUMMARIES, Flat, flat_of, raised
+from dpspec._values.names import SUMMARIES
+from dpspec._values.outputs import Flat, flat_of, raised
 
 from .contents import Contents, Reader, digest
 

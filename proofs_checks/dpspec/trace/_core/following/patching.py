@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from dpspec._calling import is_a, namespace
+from dpspec._values.objects import is_a, namespace
 
 _ABSENT = object()
 _IMMUTABLE_TYPE = 1 << 8  # Py_TPFLAGS_IMMUTABLETYPE

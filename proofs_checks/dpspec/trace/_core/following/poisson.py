@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from dpspec.audit._internal import real
+from dpspec._claim.numbers import real
 from dpspec.definitions import InputError
-from dpspec.definitions._internal import brief
+from dpspec.definitions._errors import brief
 
 
 def poisson_sample(records: Any, rate: float, *, rng: Any = None) -> Any:

@@ -16,7 +16,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from dpspec.audit._internal import CouldNotTest
+from dpspec._errors import CouldNotTest
 from dpspec.trace._core.kinds import FindingKind
 
 from .books import Books

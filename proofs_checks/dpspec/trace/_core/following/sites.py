@@ -9,14 +9,16 @@ from typing import NamedTuple
 
 import attrs
 
-from dpspec._calling import is_installed
+from dpspec._values.objects import is_installed
 
 # Their frames say nothing of the pipeline, and which of them run may depend on the data's size.
 _PLUMBING = {
     *("numpy", "pandas", "polars", "scipy", "sklearn", "torch", "joblib", "attr", "attrs"),
     *sys.stdlib_module_names,
 }
-_OWN_PLUMBING = ("dpspec.trace", "dpspec.audit", "dpspec.mechanisms", "dpspec._")
+_OWN_PLUMBING = tuple(
+    f"dpspec.{name}" for name in ("trace", "audit", "adapters", "domains", "mechanisms", "_")
+)
 
 
 class Position(NamedTuple):

@@ -1,0 +1,177 @@
+"""Independent draws from several workers.
+
+Workers start as twins: they get the same requests, and only one's answers are used, which is as
+valid as having no workers. They part once their answers differ. So a mechanism that is
+deterministic, or whose hidden random stream seldom shows, is never counted twice.
+"""
+
+import contextlib
+import decimal
+import itertools
+import math
+import pickle
+from collections import deque
+from collections.abc import Iterator, Sequence
+from typing import Any, TypeAlias
+
+import attrs
+import numpy as np
+
+from dpspec._calling.reach import Reach
+from dpspec._errors import CouldNotTest
+from dpspec.audit._sampling.executor import Drawn, Job, Request
+
+from .mirror import Mirror, Original, Unloadable
+from .process import Worker
+from .project import Project
+from .repeats import alike, repeated_columns
+from .shares import Piece, merged, shared_out, take
+
+_SECONDS_A_STEP = 0.5
+
+Answers: TypeAlias = dict[Worker, list[Drawn]]
+
+
+class ParallelExecutor:
+    """An Executor over started workers. Closing it closes its `resources`."""
+
+    def __init__(self, job: Job, workers: Sequence[Worker]) -> None:
+        self.parallelism = len(workers)
+        self.resources = contextlib.ExitStack()
+        self._batched = job.batched
+        self._twins = [list(workers)]
+        self._step = 1
+        self._turns = itertools.count()
+        self._self_seeded: set[str] = set()
+        self._mirrors = _loaded(job, workers)
+
+    def draw(self, requests: Sequence[Request]) -> list[Drawn]:
+        parts: list[list[Drawn]] = [[] for _ in requests]
+        waiting = deque(enumerate(requests))
+        while waiting and len(self._twins) < self.parallelism:
+            # Twins must make the same calls, so it is not their own clocks that stop them.
+            step = [(i, attrs.evolve(r, seconds=math.inf)) for i, r in take(waiting, self._step)]
+            seconds = self._run(step, parts)
+            if seconds < _SECONDS_A_STEP / 2 and waiting:
+                self._step *= 2
+            elif seconds > 2 * _SECONDS_A_STEP:
+                self._step = math.ceil(self._step * _SECONDS_A_STEP / seconds)
+            last = step[-1][0]
+            if (
+                waiting
+                and waiting[0][0] == last
+                and merged(parts[last]).seconds > requests[last].seconds
+            ):
+                waiting.popleft()
+        if waiting:
+            self._run(list(waiting), parts)
+        return [merged(answers) for answers in parts]
+
+    def close(self) -> None:
+        self.resources.close()
+
+    def _run(self, pieces: Sequence[Piece], parts: list[list[Drawn]]) -> float:
+        """Add the answers to `parts`, and return how long the slowest worker took."""
+        shares = shared_out(pieces, len(self._twins), self._turns)
+        random = len(self._twins) > 1
+        for twins, share in zip(self._twins, shares, strict=True):
+            self._order(twins, [request for _, request in share], random=random)
+        replies = {worker: _reply(worker) for twins in self._twins for worker in twins}
+        answers: Answers = {worker: drawn for worker, (drawn, _) in replies.items()}
+        if not any(reseeded for _, reseeded in replies.values()):
+            self._refuse_repeats(shares, answers)
+        for twins, share in zip(self._twins, shares, strict=True):
+            for (place, _), drawn in zip(share, answers[twins[0]], strict=True):
+                parts[place].append(drawn)
+        self._twins = [group for twins in self._twins for group in _parted(twins, answers)]
+        return max(sum(drawn.seconds for drawn in each) for each in answers.values())
+
+    def _order(self, twins: list[Worker], requests: list[Request], *, random: bool) -> None:
+        for worker in twins:
+            with _sending():
+                message = self._mirrors[worker].packed(("draw", (requests, random)))
+            worker.send(message)
+
+    def _refuse_repeats(self, shares: list[list[Piece]], answers: Answers) -> None:
+        previous: dict[int, Drawn] = {}
+        for twins, share in zip(self._twins, shares, strict=True):
+            for worker in twins:
+                for (place, request), drawn in zip(share, answers[worker], strict=True):
+                    if place in previous:
+                        self._compare(previous[place], drawn, request, twins)
+                    previous[place] = drawn
+
+    def _compare(self, one: Drawn, other: Drawn, request: Request, twins: list[Worker]) -> None:
+        repeated = set(repeated_columns(one.table, other.table)) - self._self_seeded
+        if repeated and self._batched:
+            # A batch that seeds itself repeats on one worker too. That is a fault to report.
+            again = [attrs.evolve(request, seconds=math.inf)] * 2
+            self._order(twins, again, random=False)
+            ((first, second), _), *_ = [_reply(worker) for worker in twins]
+            self._self_seeded.update(repeated_columns(first.table, second.table))
+        if repeated := repeated - self._self_seeded:
+            raise CouldNotTest(
+                f"Two workers drew the same run of values for {min(repeated)}, so their draws are "
+                "not independent. The mechanism has a random state that starts alike in every "
+                "process and that dpspec cannot reseed. Draw from numpy, random or secrets, seed "
+                "it from the operating system on each call, or use no workers."
+            )
+
+
+def _parted(twins: list[Worker], answers: Answers) -> list[list[Worker]]:
+    groups: list[list[Worker]] = []
+    for worker in twins:
+        home = next((group for group in groups if alike(answers[group[0]], answers[worker])), None)
+        if home is None:
+            groups.append([worker])
+        else:
+            home.append(worker)
+    return groups
+
+
+def _loaded(job: Job, workers: Sequence[Worker]) -> dict[Worker, Mirror]:
+    """Give each worker the job, and the state of the modules behind it."""
+    original = Original(job, Reach(job.mechanism, job.extract))
+    modules = original.modules()
+    _ask_all(workers, "install", Project.here())
+    while True:
+        graphs = _ask_all(workers, "survey", modules)
+        mirrors = {w: Mirror(original, graph) for w, graph in zip(workers, graphs, strict=True)}
+        for worker, mirror in mirrors.items():
+            with _sending():
+                worker.send(pickle.dumps(("load", (mirror.packed_job(),))))
+        replies = [_reply(worker) for worker in workers]
+        for mirror, reply in zip(mirrors.values(), replies, strict=True):
+            if isinstance(reply, Unloadable):
+                original.leave_out(mirror.patches[reply.number], reply.cause)
+        if all(reply is True for reply in replies):
+            _ask_all(workers, "begin", decimal.getcontext(), np.geterr())
+            return mirrors
+
+
+def _ask_all(workers: Sequence[Worker], method: str, *arguments: object) -> list[Any]:
+    message = pickle.dumps((method, arguments))
+    for worker in workers:
+        worker.send(message)
+    return [_reply(worker) for worker in workers]
+
+
+def _reply(worker: Worker) -> Any:
+    reply = pickle.loads(worker.receive())
+    if isinstance(reply, BaseException):
+        raise reply
+    return reply
+
+
+@contextlib.contextmanager
+def _sending() -> Iterator[None]:
+    try:
+        yield
+    except CouldNotTest:
+        raise
+    except Exception as error:
+        raise CouldNotTest(
+            f"The mechanism or a record cannot be sent to workers: {error}. Define it at the top "
+            "of a module other than the running script, so that they can import it by name, or "
+            "use no workers."
+        ) from None

@@ -1,0 +1,158 @@
+"""What runs inside a worker's process."""
+
+import contextlib
+import decimal
+import faulthandler
+import importlib
+import math
+import os
+import pickle
+import signal
+import threading
+import time
+import traceback
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from joblib.externals.loky import process_executor
+
+from dpspec._errors import CouldNotTest
+from dpspec.audit._sampling.executor import Drawn, LocalExecutor, Request
+
+from . import mirror, state
+from .generators import Generators
+from .packing import Unpacker
+from .project import Project, project_modules
+
+_SECONDS_TO_LOAD = 600
+_GRACE_SECONDS = 5
+_TICK = 0.25
+
+_server: "Server | None" = None
+
+
+class Server:
+    """Holds the mechanism. A message names one of the public methods, and its arguments."""
+
+    _executor: LocalExecutor
+    _generators: Generators
+
+    def __init__(self, parent: int, last_words: Path) -> None:
+        self.objects: list[Any] = []
+        self._parent = parent
+        self._last_words = last_words
+        self._log = last_words.open("w")
+        self._timer = threading.Lock()
+        self._patience = math.inf
+        self._deadline: Callable[[], float] = lambda: math.inf
+        faulthandler.enable(self._log, all_threads=False)
+        threading.Thread(target=self._keep_watch, daemon=True).start()
+
+    def install(self, project: Project) -> None:
+        """Make the user's modules importable."""
+        deadline = time.perf_counter() + _SECONDS_TO_LOAD
+        self._deadline = lambda: deadline
+        project.install()
+
+    def survey(self, modules: Sequence[str]) -> state.Graph:
+        """Import these modules, and describe what they and those that came with them hold."""
+        for name in modules:
+            importlib.import_module(name)
+        graph, self.objects = state.survey()
+        self._surveyed = set(graph.modules)
+        return graph
+
+    def load(self, content: bytes) -> mirror.Unloadable | bool:
+        """Read the job and its patches, and return whether the survey still covers every module."""
+        if isinstance(loaded := mirror.load(content, self.objects), mirror.Unloadable):
+            return loaded
+        self._job, self._patches = loaded
+        return self._surveyed.issuperset(dict(project_modules()))
+
+    def begin(self, context: decimal.Context, on_errors: dict[str, Any]) -> None:
+        """Take over the state of the auditing process, with its rules for decimals and floats."""
+        mirror.apply(self._patches)
+        decimal.setcontext(context)
+        np.seterr(**on_errors)
+        self._executor = LocalExecutor(self._job)
+        self._deadline = lambda: self._executor._watchdog.deadline
+        self._generators = Generators()
+
+    def draw(self, requests: Sequence[Request], random: bool) -> tuple[list[Drawn], bool]:
+        """Return the draws, and whether they used a generator that had yet to be reseeded.
+
+        `random` says that the mechanism is known not to be deterministic.
+        """
+        if random:
+            self._generators.reseed(unused_too=True)
+        self._patience = max((request.patience for request in requests), default=math.inf)
+        self._set_timer()
+        try:
+            drawn = self._executor.draw(requests)
+        finally:
+            self._patience = math.inf
+            self._set_timer()
+        return drawn, not random and self._generators.reseed(unused_too=False)
+
+    def _keep_watch(self) -> None:
+        """End this process when its parent is gone, or a call hangs beyond a signal's reach."""
+        while os.getppid() == self._parent:
+            self._set_timer()
+            time.sleep(_TICK)
+        self._last_words.unlink(missing_ok=True)
+        kill_group(os.getpid())
+        os._exit(1)
+
+    def _set_timer(self) -> None:
+        # This timer needs no interpreter lock, so it goes off even if a call never lets go of it.
+        with self._timer:
+            late = time.perf_counter() > self._deadline() + _GRACE_SECONDS
+            wait = _TICK / 2 if late else min(self._patience + _GRACE_SECONDS, 1e6)
+            faulthandler.dump_traceback_later(wait, file=self._log, exit=True)
+
+
+def start(parent: int, last_words: str) -> int:
+    """Make this process a worker, and return its id."""
+    global _server
+    # In a group of its own, Ctrl-C reaches only the parent, which then ends the whole group.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if hasattr(os, "setsid"):
+        os.setsid()
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGINT})
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+    # joblib would replace a process whose memory grows, as a model's does.
+    process_executor._USE_PSUTIL = False
+    _server = Server(parent, Path(last_words))
+    return os.getpid()
+
+
+def answer(message: bytes) -> bytes:
+    """Return the pickle of what the server returns, or of the exception for the parent to raise."""
+    reply: Any
+    try:
+        method, arguments = Unpacker(message, _held).load()
+        reply = getattr(_server, method)(*arguments)
+    except CouldNotTest as error:
+        reply = CouldNotTest(str(error))
+    except KeyboardInterrupt:
+        reply = KeyboardInterrupt()
+    except BaseException as error:
+        trace = "".join(traceback.format_exception(error, limit=-6)).rstrip()
+        reply = CouldNotTest(
+            "A worker could not load or run the mechanism. Define it at the top of a module, "
+            f"install its libraries wherever workers run, or use no workers.\n{trace}"
+        )
+    return pickle.dumps(reply)
+
+
+def _held(place: int) -> object:
+    return _server and _server.objects[place]
+
+
+def kill_group(leader: int) -> None:
+    """End a worker and its descendants, where the system has process groups."""
+    if hasattr(os, "killpg"):
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(leader, signal.SIGKILL)

@@ -1,0 +1,290 @@
+"""Datasets of records from a Hypothesis strategy, with one record or one person at stake."""
+
+import itertools
+import re
+from collections.abc import Hashable, Iterable, Iterator
+from functools import cached_property
+from random import Random
+from typing import TYPE_CHECKING, Any
+
+from dpspec.definitions import InputError
+from dpspec.definitions._errors import brief
+
+from ._base import Chain, Domain, Pair, early
+from ._layouts import Layouts
+from ._moves import Moves
+from ._shrinks import shrinks
+from ._sized import Sized, listed_records
+from ._space import Member, Neighbours
+from ._spelling import Change, Sizes, repeated
+
+if TYPE_CHECKING:
+    from hypothesis.strategies import SearchStrategy
+
+    from ._record_space import RecordSpace
+    from ._records import Collected, Drawn
+
+_MAX_RANDOM_PERSONS = 100
+_MAX_SOURCE_LENGTH = 1000
+
+
+def datasets(
+    records: "SearchStrategy[Any]",
+    *,
+    relation: str = "replace",
+    min_size: int = 0,
+    max_size: int | None = None,
+    include: Iterable[Any] = (),
+) -> Domain:
+    """Return the lists of `min_size` to `max_size` records (20 unless told) from a strategy.
+
+    Under "replace", neighbours differ at one position. Under "add-remove", one is the other with
+    a record inserted anywhere. `include` adds records that must be tried.
+    """
+    return Datasets(records, relation, min_size, max_size, include)
+
+
+def people(
+    records: "SearchStrategy[Any]",
+    *,
+    max_records: int,
+    relation: str = "add-remove",
+    min_size: int = 0,
+    max_size: int | None = None,
+    include: Iterable[Any] = (),
+) -> Domain:
+    """Return the lists of rows (person, record) in which a person holds 1 to `max_records` rows.
+
+    Neighbours differ in all the rows of one person, who is replaced, added or removed. Persons
+    are numbered from 0, and the sizes count persons, not rows.
+    """
+    return People(records, relation, min_size, max_size, include, max_records)
+
+
+class Datasets(Sized):
+    def __init__(
+        self, strategy: Any, relation: str, least: int, most: int | None, include: Iterable[Any]
+    ) -> None:
+        from hypothesis.strategies import SearchStrategy
+
+        if not isinstance(strategy, SearchStrategy):
+            raise InputError(
+                f"{brief(strategy)} is no Hypothesis strategy. Describe one record, such as with "
+                "st.floats(0, 1) or st.sampled_from([...])."
+            )
+        self._strategy = strategy
+        self._include = listed_records(include)
+        self._drawn: dict[float, Drawn] = {}  # shared with the widened copies
+        super().__init__(relation, least, most)
+
+    def __str__(self) -> str:
+        return f"lists of {self._size_words} records from {self._source}"
+
+    @property
+    def _source(self) -> str:
+        text = (
+            f"{self._strategy!r} and {self._include!r}" if self._include else repr(self._strategy)
+        )
+        return re.sub(r" at 0x[0-9a-fA-F]+", "", text)[:_MAX_SOURCE_LENGTH]
+
+    @property
+    def _sizes(self) -> Sizes:
+        return Sizes(self._least, self._most_tried, self._adds)
+
+    @cached_property
+    def _collected(self) -> "Collected":
+        from ._aiming import Aimer
+        from ._records import collect, draw_records
+
+        if (seconds := self._seconds_of_draws) not in self._drawn:
+            self._drawn[seconds] = draw_records(self._strategy, self._max_records, seconds)
+        aimer, constants = Aimer(self._strategy), self._constants
+        aimed, others = (
+            (aimer.records(constants), aimer.distinct(constants)) if constants else ([], [])
+        )
+        return collect(self._drawn[seconds], self._include, aimed, others)
+
+    @property
+    def _records(self) -> list[Any]:
+        return self._collected.records
+
+    @cached_property
+    def _layouts(self) -> Layouts:
+        from ._fields import in_order
+
+        ascending = "".join(map(chr, in_order(self._records[: self._collected.ranked])))
+        structure = self._collected.structure
+        return Layouts(ascending, self._sizes, structure.lines, structure.tables)
+
+    def data(self, key: str) -> list[Any]:
+        records = map(self._records.__getitem__, map(ord, key))
+        return self._collected.twins.apart(records, self._include)
+
+    def length(self, key: str) -> int:
+        return len(key)
+
+    def key_of(self, data: list[Any]) -> str | None:
+        return self._spelt(data) if self._fits(len(data)) else None
+
+    def _spelt(self, records: Iterable[Any]) -> str | None:
+        positions = []
+        for record in records:
+            if (position := self._collected.index.position(record)) is None:
+                return None
+            positions.append(position)
+        return "".join(map(chr, positions))
+
+    def are_neighbours(self, first: str, second: str) -> bool:
+        sized = self._fits(len(first)) and self._fits(len(second))
+        if not sized or first == second or abs(len(first) - len(second)) != self._adds:
+            return False
+        return set(Change.between(first, second).pair) == {first, second}
+
+    def pairs(self, random: Random) -> Iterator[Pair]:
+        if len(self._layouts.ascending) == 1 and not self._adds:
+            raise InputError(
+                f"The strategy gives only {brief(self._records[0])}, so nothing can replace it. "
+                "Widen the strategy, or pass relation='add-remove'."
+            )
+        return self._valid(self._layouts.pairs(random))
+
+    def chains(self, random: Random) -> Iterator[Chain]:
+        return self._layouts.chains(random)
+
+    def variants(self, pair: Pair, random: Random) -> Iterator[Pair]:
+        return self._valid(self._layouts.variants(pair, random))
+
+    def simpler(self, pair: Pair) -> Iterator[Pair]:
+        return self._valid(self._layouts.simpler(pair))
+
+    @cached_property
+    def _space(self) -> "RecordSpace":
+        from ._record_space import RecordSpace
+
+        return RecordSpace(self._records)
+
+    def _rows_of(self, member: str) -> Member:
+        return tuple(self._space.rows[ord(record)] for record in member)
+
+    def _member_of(self, rows: Member) -> str:
+        return "".join(row[-1] for row in rows)
+
+    def _neighbours(self, pair: Pair) -> Neighbours:
+        change = Change.between(*pair)
+        shared = tuple(map(self._rows_of, change.before + change.after))
+        return Neighbours(shared, len(change.before), *map(self._rows_of, (change.old, change.new)))
+
+    def _pair(self, pair: Neighbours) -> Pair:
+        first, second = ("".join(map(self._member_of, pair.side(x))) for x in (pair.old, pair.new))
+        return first, second
+
+    def _aimed_members(self, model: Member, random: Random) -> Iterator[Member]:
+        return ((self._space.rows[ord(each)],) * len(model) for each in self._collected.aimed)
+
+    def tweaks(self, pair: Pair, random: Random) -> Iterator[Pair]:
+        moves = Moves(self._space, self._limits, random).around(self._neighbours(pair))
+        return self._valid(map(self._pair, moves), apart_from=pair)
+
+    def shrinks(self, pair: Pair) -> Iterator[Pair]:
+        simple = shrinks(self._neighbours(pair), self._space, self._limits)
+        return self._valid(map(self._pair, simple), apart_from=pair)
+
+
+class People(Datasets):
+    """Here a member of a dataset is a person: spelt with one character for each of their rows."""
+
+    def __init__(
+        self,
+        strategy: Any,
+        relation: str,
+        least: int,
+        most: int | None,
+        include: Iterable[Any],
+        max_records: int,
+    ) -> None:
+        super().__init__(strategy, relation, least, most, include)
+        self._allow_rows(max_records, "max_records")
+
+    def __str__(self) -> str:
+        return (
+            f"rows of {self._size_words} people, each with up to "
+            f"{self._max_records:,} records from {self._source}"
+        )
+
+    @cached_property
+    def _persons(self) -> list[str]:
+        """The rows of each member: the ranked ones first, then any that `_member` has added."""
+        return list(self._ranked_persons)
+
+    @cached_property
+    def _members(self) -> dict[str, str]:
+        return {rows: chr(member) for member, rows in enumerate(self._ranked_persons)}
+
+    def _member(self, rows: str) -> str:
+        if rows not in self._members:
+            self._members[rows] = chr(len(self._persons))
+            self._persons.append(rows)
+        return self._members[rows]
+
+    @cached_property
+    def _ranked_persons(self) -> list[str]:
+        """One record once or as often as allowed, the leading records together, and random rows."""
+        count, most, random = self._collected.ranked, self._max_records, Random(0)
+        records = "".join(map(chr, range(count)))
+        persons = [chr(0), *(chr(position) * most for position in (1, 0, 2, 3) if position < count)]
+        persons.insert(2, repeated(records, most))
+        for position, record in enumerate(records):
+            persons += [record, record * most]
+            if position < _MAX_RANDOM_PERSONS:
+                size = random.choice([most, random.randint(1, most)])
+                persons.append("".join(chr(early(random, count)) for _ in range(size)))
+        return list(dict.fromkeys(persons))
+
+    def _varied_persons(self) -> list[str]:
+        """Each set of varied rows, repeated up to the limit and then as it is."""
+        structure, most = self._collected.structure, self._max_records
+        varied = ["".join(rows) for rows in (*structure.persons, *structure.tables)]
+        varied = [rows for rows in varied if 1 < len(rows) <= most]
+        return list(dict.fromkeys([*(repeated(rows, most) for rows in varied), *varied]))
+
+    @cached_property
+    def _layouts(self) -> Layouts:
+        by_size = "".join(map(self._member, sorted(self._ranked_persons, key=len)))
+        # Lines and tables are made of persons with one row each.
+        single = self._collected.structure.spelt(self._member)
+        varied = list(map(self._member, self._varied_persons()))
+        return Layouts(by_size, self._sizes, single.lines, single.tables, varied)
+
+    def _rows_of(self, member: str) -> Member:
+        return super()._rows_of(member and self._persons[ord(member)])
+
+    def _member_of(self, rows: Member) -> str:
+        return self._member(super()._member_of(rows))
+
+    def data(self, key: str) -> list[Any]:
+        persons = [self._persons[ord(member)] for member in key]
+        owners = [number for number, rows in enumerate(persons) for _ in rows]
+        return list(zip(owners, super().data("".join(persons)), strict=True))
+
+    def length(self, key: str) -> int:
+        return sum(len(self._persons[ord(member)]) for member in key)
+
+    def _owner(self, record: Any) -> Hashable:
+        return record[0] if type(record) is tuple and record and type(record[0]) is int else None
+
+    def key_of(self, data: list[Any]) -> str | None:
+        if not all(type(row) is tuple and len(row) == 2 and type(row[0]) is int for row in data):
+            return None
+        key = ""
+        for number, (person, rows) in enumerate(itertools.groupby(data, lambda row: row[0])):
+            spelt = self._spelt(record for _, record in rows)
+            if person != number or spelt is None or len(spelt) > self._max_records:
+                return None
+            # Any rows of known records make a person, whether or not the search proposes them.
+            key += self._member(spelt)
+        return key if self._fits(len(key)) else None
+
+    def are_neighbours(self, first: str, second: str) -> bool:
+        # Anywhere but at the end, an added person would renumber those who follow.
+        at_the_end = first.startswith(second) or second.startswith(first)
+        return super().are_neighbours(first, second) and (at_the_end or not self._adds)

@@ -1,0 +1,190 @@
+"""Random moves from one pair of neighbours to another, for a search that climbs."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from random import Random
+from typing import TypeVar
+
+import attrs
+
+from ._base import chosen, early
+from ._space import Limits, Member, Neighbours, Space
+
+T = TypeVar("T")
+
+# Most of a loss is settled by the member at stake, so most moves change that.
+_MOVE_SHARES = {"odd": 0.76, "everyone": 0.04, "shared": 0.17, "place": 0.03}
+_SIDE_SHARES = {"new": 0.35, "old": 0.35, "both": 0.2, "opposite": 0.1}
+_ROWS_SHARES = {"columns": 0.5, "cell": 0.1, "even out": 0.15, "relabel": 0.07, "count": 0.18}
+_COLUMN_SHARES = {"constant": 0.62, "spread": 0.15, "crossed": 0.15, "two values": 0.08}
+_COUNT_SHARES = {"fill": 0.35, "add": 0.25, "drop": 0.15, "copies": 0.1, "few": 0.05, "anew": 0.1}
+_SHARED_SHARES = {"add": 0.25, "drop": 0.15, "resize": 0.2, "refill": 0.2, "edit": 0.2}
+_FILLER_SHARES = {"copy": 0.35, "opposite": 0.3, "edited": 0.2, "any": 0.15}
+# Few columns matter to any one step, so changing several at once finds them sooner.
+_FURTHER_COLUMN_SHARE = 0.35
+
+
+def cycled(items: Sequence[T], count: int) -> tuple[T, ...]:
+    return (tuple(items) * (count // len(items) + 1))[:count]
+
+
+@attrs.frozen
+class Moves:
+    """Some moves change nothing or leave the domain, and the caller drops those."""
+
+    space: Space
+    limits: Limits
+    random: Random
+
+    def around(self, pair: Neighbours) -> Iterator[Neighbours]:
+        moves: dict[str, Callable[[Neighbours], Neighbours]] = {
+            "odd": self._change_odd,
+            "everyone": self._change_everyone,
+            "shared": self._change_shared,
+            "place": self._change_place,
+        }
+        while True:
+            yield moves[chosen(self.random, _MOVE_SHARES)](pair)
+
+    def member(self) -> Member:
+        """Return any member: mostly with all the rows allowed, and a pattern in each column."""
+        most = self.limits.rows
+        count = self.random.choice([most, most, most, self.random.randint(1, most)])
+        rows = (self.space.any(self.random),) * count
+        for column in range(len(self.space.fields) if count > 1 else 0):
+            rows = self._patterned(rows, column)
+        return rows
+
+    def _column(self) -> int:
+        return self.random.randrange(len(self.space.fields))
+
+    def _columns(self) -> list[int]:
+        columns = [self._column()]
+        while self.random.random() < _FURTHER_COLUMN_SHARE:
+            columns.append(self._column())
+        return list(dict.fromkeys(columns))
+
+    def _value(self, column: int) -> str:
+        return self.space.fields[column].any(self.random)
+
+    def _change_odd(self, pair: Neighbours) -> Neighbours:
+        side = "new" if self.limits.adds else chosen(self.random, _SIDE_SHARES)
+        if side == "both":
+            column = self._column()
+            value = self._value(column)
+            old, new = (self.space.filled(rows, column, value) for rows in (pair.old, pair.new))
+            return attrs.evolve(pair, old=old, new=new)
+        if side == "opposite":
+            kept = self.random.choice([pair.old, pair.new])
+            return attrs.evolve(pair, old=self._opposite(kept), new=kept)
+        if side == "old":
+            return attrs.evolve(pair, old=self._edited(pair.old))
+        return attrs.evolve(pair, new=self._edited(pair.new))
+
+    def _change_everyone(self, pair: Neighbours) -> Neighbours:
+        """Give a column one value throughout, so that rows which shared a group still do."""
+        column = self._column()
+        value = self._value(column)
+        members = {pair.old, pair.new, *pair.shared}
+        changed = {rows: self.space.filled(rows, column, value) for rows in members}
+        shared = tuple(changed[rows] for rows in pair.shared)
+        return Neighbours(shared, pair.place, changed[pair.old], changed[pair.new])
+
+    def _change_place(self, pair: Neighbours) -> Neighbours:
+        last = len(pair.shared)
+        return attrs.evolve(pair, place=self.random.choice([0, last, self.random.randint(0, last)]))
+
+    def _change_shared(self, pair: Neighbours) -> Neighbours:
+        kind, shared, limits = chosen(self.random, _SHARED_SHARES), list(pair.shared), self.limits
+        place = self.random.randrange(len(shared) or 1)
+        if kind in ("resize", "refill"):
+            some = limits.least + early(self.random, limits.most - limits.least + 1)
+            size = self.random.choice([limits.least, limits.most, some, some, len(shared)])
+            kept = shared if kind == "resize" else []
+            return pair.sharing(cycled(kept or [self._filler(pair)], size))
+        if kind == "add" and len(shared) < limits.most:
+            shared.insert(place, self._filler(pair))
+        elif kind == "drop" and len(shared) > limits.least:
+            del shared[place]
+        elif shared and self.random.random() < 1 / 2:
+            shared[place] = self._edited(shared[place])
+        elif shared:
+            old, new = shared[place], self._edited(shared[place])
+            shared = [new if rows == old else rows for rows in shared]
+        return pair.sharing(shared)
+
+    def _filler(self, pair: Neighbours) -> Member:
+        odd = self.random.choice([pair.old or pair.new, pair.new])
+        kind = chosen(self.random, _FILLER_SHARES)
+        if kind == "opposite":
+            return self._opposite(odd)
+        if kind == "edited":
+            return self._edited(odd)
+        return odd if kind == "copy" else self.member()
+
+    def _opposite(self, rows: Member) -> Member:
+        """Turn round every number, or every field, or a few."""
+        every = list(range(len(self.space.fields)))
+        numbers = [column for column in every if self.space.fields[column].is_ordered]
+        columns = self.random.choice([numbers or every, every, self._columns()])
+        return self.space.opposite(rows, columns)
+
+    def _edited(self, rows: Member) -> Member:
+        kind = chosen(self.random, _ROWS_SHARES)
+        if kind == "count":
+            return self._recounted(rows)
+        if kind == "columns" or len(rows) == 1:
+            for column in self._columns():
+                rows = self._patterned(rows, column)
+            return rows
+        column, place = self._column(), self.random.randrange(len(rows))
+        values = [row[column] for row in rows]
+        if kind == "even out":
+            place, value = self._evening(values, column)
+        else:
+            value = self.random.choice([self._value(column), self.random.choice(values)])
+        if kind == "relabel":
+            values = [value if each == values[place] else each for each in values]
+        values[place] = value
+        return self.space.filled(rows, column, "".join(values))
+
+    def _evening(self, values: list[str], column: int) -> tuple[int, str]:
+        """Return a place that holds one of the commonest values, and one of the rarest."""
+        counts, field = Counter(values), self.space.fields[column]
+        most = max(counts.values())
+        least = min(counts[value] for value in field.usual)
+        places = [place for place, value in enumerate(values) if counts[value] == most]
+        rare = [value for value in field.usual + field.special if counts[value] <= least + 1]
+        return self.random.choice(places), self.random.choice(rare)
+
+    def _patterned(self, rows: Member, column: int) -> Member:
+        kind = chosen(self.random, _COLUMN_SHARES) if len(rows) > 1 else "constant"
+        field = self.space.fields[column]
+        if kind == "crossed":
+            others = [other for other in self._columns() if other != column]
+            return self.space.crossed(rows, column, others)
+        if kind == "spread":
+            values = list(dict.fromkeys(field.spread(len(rows))))
+            if field.is_category:
+                values = self.random.sample(field.usual, len(values))
+            return self.space.filled(rows, column, "".join(values))
+        count = 1 if kind == "constant" else 2
+        return self.space.filled(rows, column, "".join(self._value(column) for _ in range(count)))
+
+    def _recounted(self, rows: Member) -> Member:
+        kind, most = chosen(self.random, _COUNT_SHARES), self.limits.rows
+        place = self.random.randrange(len(rows))
+        others = rows[:place] + rows[place + 1 :]
+        if kind == "anew" or most == 1:
+            return self.member()
+        if kind == "fill":
+            return cycled(rows, most)
+        if kind == "add":
+            # A copy of a row or nearly so, in place of another if there is no room.
+            row, column = self.random.choice(rows), self._column()
+            row = self.random.choice([row, self.space.put(row, column, self._value(column))])
+            kept = rows if len(rows) < most else others
+            return (*kept[:place], row, *kept[place:])
+        if kind == "copies":
+            return (rows[place],) * self.random.choice([most, len(rows)])
+        return (others or rows) if kind == "drop" else rows[: early(self.random, len(rows)) + 1]

@@ -1,0 +1,70 @@
+"""Telling which columns of a sample would put somebody's name or words into a report.
+
+Such a column is refused, and not filled with made-up values: it may be a list of categories that
+the mechanism knows, and other values would then hide its faults.
+"""
+
+import re
+import uuid
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+from dpspec._files import loosely
+from dpspec._values.frames import Column
+from dpspec._values.identity import identity
+
+from ._space import ascending, is_special
+
+# A sample that only lists each category once stays below these.
+_MANY_VALUES, _WORDS_OF_FREE_TEXT = 20, 7
+_PERSON = (
+    "(?:person|patient|customer|client|user|employee|student|member|owner|contact|doctor|driver"
+    "|guest|author|who)"
+)
+_HEADER = re.compile(
+    rf"{_PERSON}?(?:(?:first|last|full|given|family|sur)?name|address|e?mail|(?:tele)?phone)"
+    "|dob|birth(?:date|day)|dateofbirth"
+)
+_DATE = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{1,4}\b|\d{4}-\d\d-\d\dT")
+_IDENTIFIER = re.compile(
+    r"""\w@[\w-]+\.\w                     # an e-mail address
+    | [^\W\d][-_]?(?!\d+000\b)\d{5} | ^\+?\d{6,}$  # an account number, and no round sum
+    | \d{3}\D{1,2}\d{2,4}\D\d{4} | ^\+\d+[ -]\d+[ -]\d  # a telephone or insurance number
+    | [0-9a-f]{8}-[0-9a-f]{4}-            # a UUID
+    """,
+    re.VERBOSE,
+)
+
+
+def why_personal(
+    name: Any, cells: Sequence[Any], column: Column | None, persons: Sequence[Hashable] | None
+) -> str | None:
+    """Say what the column seems to hold, if its values identify people. `persons` go by row."""
+    listed = column.categories if column else None
+    usual = [(row, cell) for row, cell in enumerate(cells) if not is_special(cell)]
+    if listed is None and ascending([cell for _, cell in usual]) is not None:
+        return None  # Only a range is taken from it.
+    holders: dict[Hashable, set[Hashable]] = defaultdict(set)
+    for row, cell in usual:
+        holders[identity(cell)].add(row if persons is None else persons[row])
+    values = {identity(value): value for value in [*(cell for _, cell in usual), *(listed or ())]}
+    alone = sum(len(each) == 1 for each in holders.values())
+    # Dates that were never parsed are nearly all different, and name nobody.
+    are_dates = all(isinstance(cell, str) and _DATE.match(cell) for _, cell in usual)
+    if alone >= _MANY_VALUES and 2 * alone > len(holders) and not are_dates:
+        return f"{alone:,} values that each belong to one {'row' if persons is None else 'person'}"
+    texts = {key: str(v) for key, v in values.items() if isinstance(v, str | bytes | uuid.UUID)}
+    unshared = [text for key, text in texts.items() if len(holders[key]) <= 1]
+    header = loosely(str(name)).replace("_", "")
+    if texts and _HEADER.fullmatch(header):
+        return "names, addresses or birthdays"
+    # Unless the persons are known, the rows that share a value may all be one person's.
+    if any(map(_IDENTIFIER.search, texts.values() if persons is None else unshared)):
+        return "e-mail addresses or identifying numbers"
+    if any(len(text.split()) >= _WORDS_OF_FREE_TEXT for text in unshared):
+        return "free text"
+    # By their look alone, Ann Lee and New York are alike.
+    if re.fullmatch(_PERSON, header) and 2 * sum(" " in text for text in unshared) > len(texts):
+        return "names"
+    return None

@@ -1,0 +1,198 @@
+"""Collecting records from a strategy, and ranking them by how likely they are to show a fault."""
+
+import contextlib
+import time
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from random import Random
+from typing import Any
+
+import attrs
+from hypothesis import HealthCheck, Phase, Verbosity, settings
+from hypothesis import strategies as st
+from hypothesis.errors import Unsatisfiable, UnsatisfiedAssumption
+from hypothesis.internal.conjecture.engine import ConjectureRunner
+
+from dpspec._errors import CouldNotTest
+from dpspec._seeding import cases_fixed_by_seed
+from dpspec._values.identity import Index, contents, identity, shown
+from dpspec.definitions import InputError
+
+from ._extremes import check_steering, drawn_from, extreme_records
+from ._fields import covering_records
+from ._grid import Grid
+from ._structured import Structure
+from ._twins import Twins
+
+# Lowering either would lose records that saved witnesses hold.
+_ORDINARY_DRAWS, _EXTREME_DRAWS = 60, 360
+_ORDINARY_CELLS = 20
+# Any record may be drawn this often by chance, so only a higher count marks an extreme one.
+_CHANCE_REPEATS = 3
+
+
+class _OutOfTime(BaseException):
+    """Ends the collection from a slow strategy."""
+
+
+@attrs.frozen
+class Collected:
+    """Distinct records: the simplest, those to include, the extreme ones, then the rest.
+
+    The first `ranked` of them are tried anywhere, and the others only within the `structure`,
+    or as the records that are `aimed` at the mechanism's constants.
+    """
+
+    records: list[Any]
+    ranked: int
+    structure: Structure[str]
+    aimed: str
+    index: Index
+    twins: Twins
+
+
+@attrs.frozen
+class Drawn:
+    ordinary: list[Any]
+    extreme: list[Any]
+    structure: Structure[Any]
+    twins: Twins
+
+
+def draw_records(strategy: st.SearchStrategy[Any], rows_each: int, seconds: float) -> Drawn:
+    """Return records of each kind, for which there are so many `seconds` each.
+
+    The seed is fixed, so that the records of a saved witness turn up again for as long as the
+    strategy allows them.
+    """
+    with _drawing() as pool:
+        ordinary, extreme, structure = pool.submit(_draw_all, strategy, rows_each, seconds).result()
+        twins = Twins(
+            [*ordinary, *extreme],
+            lambda: pool.submit(_ordinary_records, strategy, _ORDINARY_DRAWS, seconds).result(),
+        )
+    return Drawn(ordinary, extreme, structure, twins)
+
+
+def collect(
+    drawn: Drawn, include: Sequence[Any], aimed: Sequence[Any] = (), others: Sequence[Any] = ()
+) -> Collected:
+    """Return records that each come whole from the strategy or from `include`."""
+    ordinary, extreme, structure = drawn.ordinary, drawn.extreme, drawn.structure
+    by_count = _commonest_first(extreme, ordinary)
+    covering = covering_records(ordinary[0], by_count)
+    # Last come the objects that differ from an earlier one only in their address.
+    ranked = [ordinary[0], *include, *covering, *by_count, *extreme, *ordinary]
+    every = [*ranked, *structure, *aimed, *others]
+    positions: dict[Hashable, int] = {}
+    position_of = {
+        id(record): positions.setdefault(key, len(positions))
+        for record, key in zip(every, _each_once(identity, every), strict=True)
+    }
+    # Of equal records the first is kept, so that one in `include` stays the user's own object.
+    records = {position_of[id(record)]: record for record in reversed(every)}
+    distinct = [records[position] for position in range(len(records))]
+    # The strategy has built an object anew unless it came twice, or the user named it.
+    draws = Counter(position_of[id(record)] for record in [*ordinary, *extreme])
+    named = {position_of[id(record)] for record in include}
+    built = [position for position in records if draws[position] <= 1 and position not in named]
+    return Collected(
+        distinct,
+        1 + max(position_of[id(record)] for record in ranked),
+        structure.spelt(lambda record: chr(position_of[id(record)])),
+        "".join(dict.fromkeys(chr(position_of[id(record)]) for record in aimed)),
+        Index(distinct, built),
+        drawn.twins,
+    )
+
+
+def cell_values(strategy: st.SearchStrategy[Any], seconds: float) -> list[Any]:
+    """Return values for one column of a table: the simplest first, and with repeats."""
+
+    @cases_fixed_by_seed()
+    def draw() -> list[Any]:
+        ordinary = _ordinary_records(strategy, _ORDINARY_CELLS, seconds)
+        check_steering()
+        return [*ordinary, *extreme_records(strategy, _EXTREME_DRAWS, seconds)]
+
+    with _drawing() as pool:
+        return pool.submit(draw).result()
+
+
+@contextlib.contextmanager
+def _drawing() -> Iterator[ThreadPoolExecutor]:
+    # In a thread of its own, or an enclosing @given would fail a health check.
+    with ThreadPoolExecutor(1) as pool:
+        try:
+            yield pool
+        except CouldNotTest:
+            raise
+        except Exception as error:
+            raise InputError(
+                f"The strategy gave no records: {type(error).__name__}: {error} "
+                "Mend it, or loosen its filter."
+            ) from error
+
+
+def _each_once(describe: Callable[[Any], Hashable], records: list[Any]) -> list[Hashable]:
+    """Describe the records, sparing the work for an object that comes again."""
+    objects = {id(record): record for record in records}
+    described = {address: describe(record) for address, record in objects.items()}
+    return [described[id(record)] for record in records]
+
+
+def _commonest_first(extreme: list[Any], ordinary: list[Any]) -> list[Any]:
+    """Return a record of each content: those drawn most often as extremes, then the shortest."""
+    drawn = [*extreme, *ordinary]
+    keys = _each_once(contents, drawn)
+    counts = Counter(keys[: len(extreme)])
+    # The simplest record stands for its own contents.
+    examples = dict(zip(keys, drawn, strict=True)) | {keys[len(extreme)]: ordinary[0]}
+
+    def rank(key: Hashable) -> tuple[int, int]:
+        return -max(counts[key], _CHANCE_REPEATS), len(shown(examples[key]))
+
+    return [examples[key] for key in sorted(examples, key=rank)]
+
+
+@cases_fixed_by_seed()
+def _draw_all(
+    strategy: st.SearchStrategy[Any], rows_each: int, seconds: float
+) -> tuple[list[Any], list[Any], Structure[Any]]:
+    ordinary = _ordinary_records(strategy, _ORDINARY_DRAWS, seconds)
+    check_steering()
+    extreme = list(extreme_records(strategy, _EXTREME_DRAWS, seconds))
+    grid = Grid(strategy, time.perf_counter() + seconds)
+    return ordinary, extreme, grid.structure(rows_each)
+
+
+@cases_fixed_by_seed()
+def _ordinary_records(strategy: st.SearchStrategy[Any], count: int, seconds: float) -> list[Any]:
+    """Return what @given would draw, without seeding the generators that other threads use."""
+    ordinary: list[Any] = []
+    times: list[float] = []
+
+    def keep(data: Any) -> None:
+        try:
+            ordinary.append(drawn_from(strategy, data))
+        except UnsatisfiedAssumption:
+            data.mark_invalid()
+        times.append(time.perf_counter())
+        if times[-1] > times[0] + seconds:
+            raise _OutOfTime
+
+    quiet = settings(
+        max_examples=count,
+        backend="hypothesis",
+        database=None,
+        phases=[Phase.generate],
+        suppress_health_check=list(HealthCheck),
+        verbosity=Verbosity.quiet,
+    )
+    strategy.validate()
+    with contextlib.suppress(_OutOfTime):
+        ConjectureRunner(keep, settings=quiet, random=Random(0)).run()
+    if not ordinary:
+        raise Unsatisfiable("No value passed its filters.")
+    return ordinary

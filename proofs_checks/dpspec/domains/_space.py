@@ -1,0 +1,175 @@
+"""The rows that a domain has, field by field, and the people that are made of them.
+
+A row is spelt with one character for each field, which numbers that field's value. chr(0) is the
+simplest value.
+"""
+
+import datetime
+import math
+import numbers
+from collections.abc import Sequence
+from decimal import Decimal
+from random import Random
+from typing import Any
+
+import attrs
+
+from ._base import chosen
+
+Row = str
+# The rows that come and go together: a person's, or else a single one.
+Member = tuple[Row, ...]
+
+# A number with no more values than this may well be a code for a category.
+_MAX_CODES = 32
+_NUMBER_SHARES = {"bound": 0.6, "special": 0.15, "any": 0.25}
+_QUANTITIES = (numbers.Real, Decimal, datetime.date, datetime.time, datetime.timedelta)
+
+
+@attrs.frozen
+class Field:
+    """The values of a field: the `usual` ones, ascending if it `is_ordered`, and `special` ones.
+
+    Special are missing values and infinities. A number's simplest value counts as both.
+    """
+
+    usual: str
+    special: str
+    is_ordered: bool
+
+    @classmethod
+    def of(cls, values: Sequence[Any]) -> "Field":
+        special = "".join(chr(code) for code, value in enumerate(values) if is_special(value))
+        usual = [code for code, value in enumerate(values) if not is_special(value)]
+        if not usual:
+            return cls(special, "", False)
+        ordered = ascending([values[code] for code in usual])
+        if ordered is None:
+            return cls("".join(map(chr, usual)), special, False)
+        return cls("".join(chr(usual[place]) for place in ordered), special + chr(usual[0]), True)
+
+    @property
+    def low(self) -> str:
+        return self.usual[0]
+
+    @property
+    def high(self) -> str:
+        return self.usual[-1]
+
+    @property
+    def is_category(self) -> bool:
+        return not self.is_ordered or len(self.usual) <= _MAX_CODES
+
+    def any(self, random: Random) -> str:
+        """Return a value: any category alike, and of a number most often a bound."""
+        kind = chosen(random, _NUMBER_SHARES) if self.is_ordered else "category"
+        if kind == "bound":
+            return random.choice([self.low, self.high])
+        options = {"special": self.special, "any": self.usual}
+        return random.choice(options.get(kind, self.usual + self.special))
+
+    def spread(self, count: int) -> str:
+        """Return `count` values as distinct as can be, each about equally often."""
+        size = len(self.usual)
+        if self.is_category or count >= size:
+            return (self.usual * (count // size + 1))[:count]
+        steps = max(count - 1, 1)
+        return "".join(self.usual[(size - 1) * (steps - step) // steps] for step in range(count))
+
+    def opposite(self, value: str) -> str:
+        """Return the farther bound of a number, or the next category."""
+        place = self.usual.find(value)
+        if self.is_ordered:
+            return self.high if 2 * place < len(self.usual) - 1 else self.low
+        return self.usual[(place + 1) % len(self.usual)]
+
+
+def is_special(value: Any) -> bool:
+    if isinstance(value, Decimal):
+        return not value.is_finite()
+    return value is None or (isinstance(value, float) and not math.isfinite(value))
+
+
+def ascending(values: Sequence[Any]) -> list[int] | None:
+    """Return the positions of numbers or times from least to greatest; None for other values."""
+    if not all(type(value) is not bool and isinstance(value, _QUANTITIES) for value in values):
+        return None
+    try:
+        return sorted(range(len(values)), key=values.__getitem__)
+    except TypeError:
+        return None
+
+
+class Space:
+    """Rows whose fields are independent: any choice of a value for each makes one."""
+
+    def __init__(self, fields: Sequence[Field]) -> None:
+        self.fields = fields
+
+    @property
+    def simplest(self) -> Row:
+        return chr(0) * len(self.fields)
+
+    def any(self, random: Random) -> Row:
+        return "".join(field.any(random) for field in self.fields)
+
+    def put(self, row: Row, column: int, value: str) -> Row:
+        """Return the row that has this value, and is otherwise most like `row`."""
+        return row[:column] + value + row[column + 1 :]
+
+    def filled(self, rows: Member, column: int, values: str) -> Member:
+        """Return the rows with these values down a column, repeated as need be."""
+        return tuple(
+            self.put(row, column, values[place % len(values)]) for place, row in enumerate(rows)
+        )
+
+    def opposite(self, rows: Member, columns: Sequence[int]) -> Member:
+        for column in columns:
+            values = "".join(self.fields[column].opposite(row[column]) for row in rows)
+            rows = self.filled(rows, column, values)
+        return rows
+
+    def crossed(self, rows: Member, column: int, others: Sequence[int]) -> Member:
+        """Spread a column evenly, and so that rows which agree in the `others` differ in it."""
+        groups: dict[str, list[int]] = {}
+        for place, row in enumerate(rows):
+            groups.setdefault("".join(row[other] for other in others), []).append(place)
+        places = [place for group in groups.values() for place in group]
+        values = dict(zip(places, self.fields[column].spread(len(rows)), strict=True))
+        return tuple(self.put(row, column, values[place]) for place, row in enumerate(rows))
+
+
+@attrs.frozen
+class Neighbours:
+    """The `shared` members, with `old` at `place` on one side and `new` on the other.
+
+    `old` is empty where `new` is added.
+    """
+
+    shared: tuple[Member, ...]
+    place: int
+    old: Member
+    new: Member
+
+    @classmethod
+    def last(cls, shared: Sequence[Member], old: Member, new: Member) -> "Neighbours":
+        return cls(tuple(shared), len(shared), old, new)
+
+    def sharing(self, shared: Sequence[Member]) -> "Neighbours":
+        """Return the same change to other members. One that came last still does."""
+        is_last = self.place == len(self.shared)
+        place = len(shared) if is_last else min(self.place, len(shared))
+        return Neighbours(tuple(shared), place, self.old, self.new)
+
+    def side(self, odd: Member) -> tuple[Member, ...]:
+        return (*self.shared[: self.place], *([odd] if odd else []), *self.shared[self.place :])
+
+
+@attrs.frozen
+class Limits:
+    """Neighbours share `least` to `most` members, each of up to `rows` rows."""
+
+    least: int
+    most: int
+    rows: int
+    adds: bool

@@ -1,0 +1,266 @@
+"""Datasets and tables as a trace searches them: larger, with constants, and people interleaved."""
+
+import itertools
+import operator
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from random import Random
+from typing import Any, NamedTuple
+
+from dpspec._values.frames import FrameType
+
+from ._base import Chain, Domain, Pair
+from ._constants import Constant
+from ._moves import Moves, cycled
+from ._sized import MAX_TRIED_SIZE, Sized
+from ._space import Member, Neighbours
+
+_INTERLEAVED_SHARE = 0.3
+# A large dataset repeats this many members.
+_KINDS_OF_MEMBER = 64
+_MAX_AIMED_IN_A_CHAIN, _MAX_DISTINCT = 256, 1200
+_MAX_GAPS, _RAYS = 2, 20
+
+
+class _Key(NamedTuple):
+    """An input of the narrow domain. If `is_interleaved`, people take turns to have a row."""
+
+    inner: Any
+    is_interleaved: bool = False
+
+
+def _inner(pair: Pair) -> Pair:
+    return pair[0].inner, pair[1].inner
+
+
+def _keys(pair: Pair, is_interleaved: bool) -> Pair:
+    return _Key(pair[0], is_interleaved), _Key(pair[1], is_interleaved)
+
+
+def widened(domain: Domain, constants: Sequence[Constant]) -> Domain:
+    """Return the domain for a search whose tries are cheap, with keys of its own.
+
+    It has inputs that hold the constants, and larger ones unless the user gave a `max_size`.
+    """
+    wide = domain.with_constants(constants)
+    return _Widened(wide) if isinstance(wide, Sized) else wide
+
+
+def matching_text(pattern: str) -> list[str]:
+    """Return the text, and one that matches it if it is a regular expression."""
+    from ._aiming import text_matching
+
+    return [*text_matching(pattern), pattern]
+
+
+class _Widened(Domain):
+    """The usual proposals keep to the usual sizes. Larger ones are made only when asked for."""
+
+    def __init__(self, narrow: Sized) -> None:
+        self._narrow, self.relation = narrow, narrow.relation
+        self._limits, self.is_unbounded = narrow._limits, narrow.is_unbounded
+
+    def __str__(self) -> str:
+        return str(self._narrow)
+
+    @property
+    def frame(self) -> FrameType | None:
+        return self._narrow.frame
+
+    def caveats(self) -> tuple[str, ...]:
+        return self._narrow.caveats()
+
+    def length(self, key: _Key) -> int:
+        return self._narrow.length(key.inner)
+
+    def is_unusually_large(self, key: _Key) -> bool:
+        return self.is_unbounded and self.length(key) > self._limits.most + 1
+
+    def data(self, key: _Key) -> list[Any]:
+        rows = self._narrow.data(key.inner)
+        if not key.is_interleaved:
+            return rows
+        seen: Counter[Hashable] = Counter()
+
+        def turn(row: Any) -> int:
+            seen[owner := self._narrow._owner(row)] += 1
+            return seen[owner]
+
+        # The sort is stable, so the rows that neighbours share keep their order.
+        return sorted(rows, key=turn)
+
+    def key_of(self, data: list[Any]) -> _Key | None:
+        if (inner := self._narrow.key_of(data)) is not None:
+            return _Key(inner)
+        owners = list(map(self._narrow._owner, data))
+        places = {owner: place for place, owner in enumerate(dict.fromkeys(owners))}
+        inner = self._narrow.key_of(sorted(data, key=lambda row: places[self._narrow._owner(row)]))
+        if inner is None:
+            return None
+        key = _Key(inner, True)
+        return key if list(map(self._narrow._owner, self.data(key))) == owners else None
+
+    def are_neighbours(self, first: _Key, second: _Key) -> bool:
+        if first.is_interleaved != second.is_interleaved:
+            # A saved input is read as not interleaved if that makes no difference to it.
+            plain = second if first.is_interleaved else first
+            orders = [self.data(_Key(plain.inner, flag)) for flag in (False, True)]
+            if len({tuple(map(self._narrow._owner, rows)) for rows in orders}) > 1:
+                return False
+        return self._narrow.are_neighbours(first.inner, second.inner)
+
+    def _interleaves(self, random: Random) -> bool:
+        return self._limits.rows > 1 and random.random() < _INTERLEAVED_SHARE
+
+    def _in_either_order(self, pairs: Iterable[Pair], random: Random) -> Iterator[Pair]:
+        return (_keys(pair, self._interleaves(random)) for pair in pairs)
+
+    def _made(self, proposals: Iterable[Neighbours], random: Random) -> Iterator[Pair]:
+        return self._in_either_order(
+            self._narrow._valid(map(self._narrow._pair, proposals)), random
+        )
+
+    def pairs(self, random: Random) -> Iterator[Pair]:
+        return self._in_either_order(self._narrow.pairs(random), random)
+
+    def chains(self, random: Random) -> Iterator[Chain]:
+        return (self._ordered(chain, random) for chain in self._narrow.chains(random))
+
+    def _ordered(self, chain: Chain, random: Random) -> Chain:
+        is_interleaved = self._interleaves(random)
+        return Chain(chain.steps, lambda step: _Key(chain.at(step), is_interleaved))
+
+    def variants(self, pair: Pair, random: Random) -> Iterator[Pair]:
+        return self._in_either_order(self._narrow.variants(_inner(pair), random), random)
+
+    def tweaks(self, pair: Pair, random: Random) -> Iterator[Pair]:
+        for tweak in self._narrow.tweaks(_inner(pair), random):
+            yield _keys(tweak, pair[1].is_interleaved != self._interleaves(random))
+
+    def shrinks(self, pair: Pair) -> Iterator[Pair]:
+        is_interleaved = any(key.is_interleaved for key in pair)
+        if is_interleaved:
+            yield _keys(_inner(pair), False)
+        yield from (_keys(each, is_interleaved) for each in self._narrow.shrinks(_inner(pair)))
+
+    def _model(self, pair: Pair) -> Neighbours:
+        return self._narrow._neighbours(_inner(pair))
+
+    def _room(self, size: int, rows_each: int) -> int:
+        """Return how many members neighbours can share, if they are to have about `size` rows."""
+        most = MAX_TRIED_SIZE if self.is_unbounded else self._limits.most
+        return max(min(size // rows_each, most), self._limits.least)
+
+    def aimed(self, model: Pair, random: Random) -> Iterator[Pair]:
+        like = self._model(model)
+        shared = like.shared[: max(self._limits.least, 1)]
+        members = self._narrow._aimed_members(like.new, random)
+        return self._made((Neighbours.last(shared, like.old, rows) for rows in members), random)
+
+    def _varied(self, rows_each: int, random: Random) -> list[Member]:
+        space = self._narrow._space
+        return [tuple(space.any(random) for _ in range(rows_each)) for _ in range(_KINDS_OF_MEMBER)]
+
+    def _distinct(self, row: str, count: int) -> tuple[Member, ...]:
+        """Return members of one row each, which differ in every field for as long as they can."""
+        space, rows = self._narrow._space, (row,) * min(count, _MAX_DISTINCT)
+        for column in range(len(space.fields) if rows else 0):
+            rows = space.crossed(rows, column, ())
+        return cycled([(each,) for each in rows or (row,)], count)
+
+    def _unlike(self, like: Neighbours) -> Member:
+        """Where fields are tied together, the first ones have the last word."""
+        space, row = self._narrow._space, like.new[0]
+        for column, field in reversed([*enumerate(space.fields)]):
+            row = space.put(row, column, field.opposite(like.new[0][column]))
+        return (row,)
+
+    def _lacking(self, like: Neighbours, random: Random, most: int) -> list[Member]:
+        """Return the new record with one field missing, for a few of the fields that can be."""
+        space = self._narrow._space
+        gaps = [
+            (at, f.special[0]) for at, f in enumerate(space.fields) if f.special[f.is_ordered :]
+        ]
+        chosen = random.sample(gaps, min(len(gaps), most))
+        return [space.filled(like.new[:1], column, value) for column, value in chosen]
+
+    def at_size(self, model: Pair, size: int, random: Random) -> Iterator[Pair]:
+        """The others have one row each, so that the size is that of rows and of people alike."""
+        if size > self._room(size, 1) + 1:
+            return iter(())
+        like = self._model(model)
+        proposals = [
+            Neighbours.last((like.new[:1],) * n, like.old, like.new) for n in (size - 1, size)
+        ]
+        # A record pushes an unlike one over a limit, from either end of any order.
+        unlike = self._unlike(like)
+        proposals.append(Neighbours((unlike,) * size, 0, like.old, like.new))
+        proposals.append(Neighbours.last((like.new[:1],) * size, like.old, unlike))
+        # One record among many that lack a field decides whether the field counts as empty.
+        for lacking in self._lacking(like, random, 1):
+            proposals.append(Neighbours.last((lacking,) * size, like.old and lacking, like.new))
+        return self._made(proposals, random)
+
+    def tied(self, model: Pair, size: int, random: Random) -> Iterator[Pair]:
+        like, space, rows_each = self._model(model), self._narrow._space, self._limits.rows
+
+        def proposals() -> Iterator[Neighbours]:
+            members, count = self._varied(rows_each, random), self._room(size, rows_each)
+            for column in itertools.cycle(range(len(space.fields))):
+                values = "".join(
+                    space.fields[column].any(random) for _ in range(random.randint(1, 2))
+                )
+                others = [space.filled(rows, column, values) for rows in members]
+                random.shuffle(others)
+                new = random.choice([like.new, space.filled(like.new, column, values)])
+                place = random.choice([0, count, random.randint(0, count)])
+                yield Neighbours(cycled(others, count), place, like.old, new)
+
+        return self._made(proposals(), random)
+
+    def stars(self, model: Pair, random: Random) -> Iterator[Pair]:
+        """Columns that refer to each other share a range, and so a highest value."""
+        like, space = self._model(model), self._narrow._space
+        highs, top = [field.high for field in space.fields], like.new[:1]
+        for column, high in enumerate(highs):
+            top = space.filled(top, column, high)
+        distinct = self._distinct(like.new[0], self._room(_RAYS, 1))
+        lower = [rows for rows in distinct if not any(map(operator.eq, rows[0], highs))]
+        proposals = (
+            Neighbours.last([space.filled(rows, column, high) for rows in lower], like.old, top)
+            for column, high in enumerate(highs)
+        )
+        return self._made(proposals if len(highs) > 1 else (), random)
+
+    def long_chains(self, model: Pair, size: int, random: Random) -> Iterator[Chain]:
+        like, moves = self._model(model), Moves(self._narrow._space, self._limits, random)
+        count = self._room(size, 1) + 1
+        aimed = self._narrow._aimed_members(like.new[:1], random)
+        ends: Iterable[tuple[Member, ...]] = itertools.chain(
+            [(like.new[:1],) * count, self._distinct(like.new[0], count)],
+            [cycled(list(itertools.islice(aimed, _MAX_AIMED_IN_A_CHAIN)) or [like.new[:1]], count)],
+            [(like.new,) * (self._room(size, len(like.new)) + 1)],
+            ((moves.member()[:1],) * count for _ in itertools.count()),
+        )
+        return (self._ordered(self._chain(end, like), random) for end in ends)
+
+    def minority_chains(self, model: Pair, size: int, random: Random) -> Iterator[Chain]:
+        like, half = self._model(model), self._room(size, 1) // 2
+        others = [self._unlike(like), *self._lacking(like, random, _MAX_GAPS)]
+        kinds = (itertools.permutations([like.new[:1], other]) for other in others)
+        for many, few in itertools.chain.from_iterable(kinds):
+            ends = Neighbours.last((), like.old and many, few)
+            end = (many if self._limits.adds else few,) * half + (few,) * (half + 1)
+            yield self._ordered(self._chain(end, ends, half), random)
+
+    def _chain(self, end: tuple[Member, ...], like: Neighbours, start: int = 0) -> Chain:
+        """Return the way to these members: from the first few, or from as many that are alike."""
+        least, adds = max(self._limits.least, start), self._limits.adds
+
+        def at(step: int) -> Any:
+            if adds:
+                return self._narrow._pair(Neighbours.last(end[: least + step], (), like.new))[0]
+            *shared, last = end[:step] + (like.old[:1],) * (len(end) - step)
+            return self._narrow._pair(Neighbours.last(shared, last, last))[0]
+
+        return Chain(len(end) - least if adds else len(end), at)

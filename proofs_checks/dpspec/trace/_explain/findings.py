@@ -1,0 +1,214 @@
+"""A leak in words, with the lines that lead to it."""
+
+import contextlib
+from collections.abc import Iterable
+from typing import Any
+
+import attrs
+
+from dpspec._values.objects import is_installed
+from dpspec.trace._core.calls import CouldNotTrace, OutOfTime
+from dpspec.trace._core.following.run import Run
+from dpspec.trace._core.following.sites import Site, is_watched
+from dpspec.trace._core.kinds import FindingKind
+from dpspec.trace._core.measurement import Leak, Measurement
+from dpspec.trace._core.pairs import Measurer
+from dpspec.trace._report.report import Finding, Place
+
+from . import training
+from .locating import History, way_to_output, way_to_step
+from .places import NOWHERE, OwnLines, place, stack
+
+_MOST_NAMED = 3
+_DECLARE = "If this is private by an argument of its own, declare that function with @step."
+
+# For each kind: what differs at the step, what was seen, and the remedy.
+_AT_A_STEP: dict[FindingKind, tuple[Any, str, str]] = {
+    "step-added": (
+        "place",
+        "The step at {at} is taken on one dataset and not on its neighbour: a branch or a loop "
+        "depends on the data.",
+        "Take the same steps whatever the data: loop over a public list of keys, and branch only "
+        f"on noisy values. {_DECLARE}",
+    ),
+    "shape-differs": (
+        "shape",
+        "The shape of the step at {at} depends on the data: {detail}.",
+        "Fix the keys, bins or candidates in advance, and fill those that the data lacks. "
+        + _DECLARE,
+    ),
+    "scale-differs": (
+        "scale",
+        "The scale, or another parameter, of the noise at {at} depends on the data: {detail}.",
+        "Take bounds, sizes and budgets from public constants or from noisy values. " + _DECLARE,
+    ),
+    "not-a-number": (
+        "value",
+        "The value at {at} is not a finite number on one side ({detail}), which no noise hides.",
+        "Fill or drop missing values before clipping, and give empty groups a default.",
+    ),
+    "no-noise": (
+        "scale",
+        "The noise at {at} has scale 0, and yet {detail}.",
+        "Check the sensitivity, and that no integer division rounds it away.",
+    ),
+    "off-grid": (
+        "value",
+        "The noise at {at} is coarser than the value: {detail}. The digits below it show.",
+        "Round the value to the noise's grid or type before adding it, or use finer noise.",
+    ),
+    "noise-reused": (
+        None,
+        "The noise added at {at} has an effect beside that sum, so it hides nothing.",
+        "Add each draw to one value, as it is, and go on with the sum alone.",
+    ),
+    "rate-differs": (
+        None,
+        "The sampling rate at {at} depends on the data: {detail}.",
+        "Under add-remove the number of records is private. Use a constant rate.",
+    ),
+    "divisor-differs": (
+        None,
+        "The optimizer made at {at} divides each noisy sum by an expected_batch_size that depends "
+        "on the data: {detail}. The spread of the weights shows which it was.",
+        "",
+    ),
+}
+_STALE = {
+    "fixed": "is the same on every run: its generator has a fixed seed",
+    "repeated": "repeats within a run: two generators start from the same seed",
+    "short": "can be guessed: its generator's seed is fixed, or short enough to search for",
+    "clock": "can be guessed: its generator is seeded with the time",
+    "unexplained": "may be guessed: its generator's seed does not come from the system",
+    "published": "can be drawn again: its generator's seed is in the output",
+}
+
+
+class Findings:
+    def __init__(self, measurer: Measurer, lines: OwnLines) -> None:
+        self._measurer, self._lines = measurer, lines
+
+    def of(self, measurement: Measurement, leak: Leak) -> Finding:
+        if leak.site is None:
+            return self._in_output(measurement, leak)
+        if leak.kind == "noise-repeats":
+            return self._stale(measurement.second.run, leak, leak.site)
+        what, message, advice = _AT_A_STEP[leak.kind]
+        advice = training.advice(measurement, leak) or advice
+        way = self._way(measurement, leak, what) if what else []
+        own = self._lines.of(leak.site)
+        message = message.format(at=own, detail=leak.detail)
+        return _finding(leak.kind, message, advice, [*way, own, *stack(leak.site)])
+
+    def _stale(self, run: Run, leak: Leak, site: Site) -> Finding:
+        assert leak.fault is not None
+        lessons, sources = run.lessons, sorted(leak.fault.step.sources, key=lambda s: s.number)
+        source = next(each for each in sources if not lessons.is_secret(each))
+        own, seeding = self._lines.of(site), run.draws[source, 0].seeding
+        weak = lessons.guessable.get(source)
+        flaw = lessons.stale.get(source) or lessons.guessable[source].flaw
+        seeded = [place(*weak.line)] if weak and weak.line else []
+        return _finding(
+            leak.kind,
+            f"The noise at {own} {_STALE[flaw]}. Whoever knows that can subtract it.",
+            "Make one generator, with no seed, and draw all the noise from it.",
+            [
+                *([self._lines.of(seeding.site)] if seeding else seeded),
+                own,
+                *stack(source),
+                *stack(site),
+            ],
+        )
+
+    def _in_output(self, measurement: Measurement, leak: Leak) -> Finding:
+        first, second = measurement.first, measurement.second
+        if (failure := first.failure or second.failure) is not None:
+            where = sorted(failure.lines, key=lambda line: is_installed(line[0]))
+            other = second.failure if first.failure else None
+            return _finding(
+                leak.kind,
+                f"It raises {failure.message} on one dataset and "
+                f"{other.message if other else 'not'} on its neighbour, which tells them apart.",
+                "Keep the data out of the error."
+                if other
+                else "Handle that input without raising: drop it, clip it or give it a default.",
+                [*(place(*line) for line in where), *self._way(measurement, leak, None)],
+            )
+        assert leak.output is not None
+        seen = (
+            f"{leak.output.part} is {leak.output.first} on one dataset and {leak.output.second} on "
+            "its neighbour, although every noisy value is the same."
+        )
+        way = self._way(measurement, leak, None)
+        if reuse := self._reuse(second.run):
+            message, places = reuse
+            advice = "Draw fresh noise for every number, add it as it is, and use only the sum."
+            return _finding("noise-reused", f"{message} {seen}", advice, [*places, *way])
+        advice = "Release only what is computed from noisy values." + self._unfollowed(second.run)
+        return _finding(
+            leak.kind, f"The data reaches the output without noise: {seen}", advice, way
+        )
+
+    def _reuse(self, run: Run) -> tuple[str, list[Place]] | None:
+        for drawn, added in run.reuses:
+            at = self._lines.of(added)
+            message = f"At {at} one draw of noise is added to more than one value."
+            return message, [at, *stack(added), *stack(drawn)]
+        for origin, added in self._measurer.escapes.items():
+            if any(step.site is origin for step in run.steps):
+                at = self._lines.of(added)
+                message = (
+                    f"The noise added at {at} has an effect beside that sum: it is used again, "
+                    "released, clipped or tested."
+                )
+                return message, [at, *stack(origin), *stack(added)]
+        return None
+
+    def _unfollowed(self, run: Run) -> str:
+        """Return a hint at randomness that may have been meant as noise."""
+        steps = {site for step in run.steps for site in step.sources}
+        unspent = self._named(draw.site for draw in run.unspent())
+        other = self._named(
+            d.site for d in run.draws.values() if not d.is_noise and d.site not in steps
+        )
+        hint = ""
+        if unspent:
+            hint += (
+                f" The noise drawn at {unspent} was never added to a value in a way that can be "
+                "followed: write `value + noise`, on numbers, numpy arrays, pandas or torch."
+            )
+        if other:
+            hint += (
+                f" If the draws at {other} are hand-made noise, that is no fault: declare its "
+                "function with @step, and audit that."
+            )
+        return hint
+
+    def _named(self, sites: Iterable[Site]) -> str:
+        return ", ".join(list(dict.fromkeys(str(self._lines.of(s)) for s in sites))[:_MOST_NAMED])
+
+    def _way(self, measurement: Measurement, leak: Leak, what: Any) -> list[Place]:
+        caller, histories = self._measurer.caller, (History(is_watched), History(is_watched))
+        with contextlib.suppress(OutOfTime, CouldNotTrace):
+            recorded = None
+            for side, history in zip(
+                (measurement.first, measurement.second), histories, strict=True
+            ):
+                script = attrs.evolve(side.run.script, on_step=history.step)
+                recorded = caller.call(side.data, script, recorded, history)
+            if leak.fault is not None:
+                way = way_to_step(*histories, leak.fault.index, what)
+            else:
+                has_failed = measurement.first.failure or measurement.second.failure
+                part = "" if has_failed or leak.output is None else leak.output.part
+                way = way_to_output(*histories, part)
+            return [place(each.file, each.line, each.function) for each in way]
+        return []
+
+
+def _finding(kind: FindingKind, message: str, advice: str, places: list[Place]) -> Finding:
+    way = tuple({(each.file, each.line): each for each in places}.values())
+    first = way[0] if way else NOWHERE
+    return Finding(
+        kind=kind, file=first.file, line=first.line, message=message, advice=advice, way=way
+    )

@@ -1,0 +1,47 @@
+"""Lines of source code as a report gives them."""
+
+import itertools
+import linecache
+from collections.abc import Iterable, Sequence
+
+from dpspec._provenance import without_folders
+from dpspec._values.objects import is_installed
+from dpspec.trace._core.following.sites import Position, Site
+from dpspec.trace._report.report import Place
+
+_LONGEST_SOURCE = 200
+NOWHERE = Place("<unknown>", 0)
+
+
+def place(file: str, line: int, function: str = "") -> Place:
+    source = linecache.getline(file, line).strip()[:_LONGEST_SOURCE]
+    return Place(without_folders(file), line, function, source)
+
+
+def stack(site: Site) -> tuple[Place, ...]:
+    return tuple(dict.fromkeys(place(at.file, at.line, at.function) for at in site.positions))
+
+
+class OwnLines:
+    """Picks the line to name for a site: the user's innermost that is not a shared helper's."""
+
+    def __init__(self, sites: Iterable[Site]) -> None:
+        self._callers: dict[tuple[str, int], set[tuple[str, int]]] = {}
+        for site in sites:
+            own = _own(site)
+            for inner, outer in itertools.pairwise(own):
+                self._callers.setdefault(inner[:2], set()).add(outer[:2])
+
+    def of(self, site: Site) -> Place:
+        own = _own(site)
+        shared = [
+            at for at, each in enumerate(own[:-1]) if len(self._callers.get(each[:2], ())) > 1
+        ]
+        if not own:
+            return NOWHERE
+        chosen = own[shared[-1] + 1 if shared else 0]
+        return place(chosen.file, chosen.line, chosen.function)
+
+
+def _own(site: Site) -> Sequence[Position]:
+    return [at for at in site.positions if not is_installed(at.file)] or site.positions
