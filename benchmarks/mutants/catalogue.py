@@ -82,8 +82,6 @@ _FAULTS: Faults = {
             "return estimate",
             "reglearn-matches-spec",
         ),
-    ],
-    "learning/_level.py": [
         (
             "l' lacks its second term",
             "max(stable_level(dimension, lbar), accurate_level(dimension, labels))",

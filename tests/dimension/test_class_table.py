@@ -104,6 +104,8 @@ def test_one_row_or_one_column(read, text, rows):
         ("a,b\n0,1,2\n1,3,4\n", "line 1: the header names 2 of the 3"),
         ("a;b\n1;2\n1.234;5\n", "line 3: .* thousands"),
         ("name,a\nf,1\ng,2\nTotal,3\n", "line 4: .* looks like a sum"),
+        ("name,a\nf,1\nLow subtotal:,1\ng,2\n", "line 3: .* looks like a sum"),
+        ("name,a\nmean,1\ntotal variation,2\nMedian,3\n", "hypothesis 3 is called 'Median'"),
         ('name,a\nf,1\n"g,2\nh",3\n', "line 3: a quote opens here"),
         ('a,name\n1,f\n2,"g\n3,h"\n', "line 3: a quote opens here"),
         ('"Title\nf,1,2\ng,3,4"\nh,5,6\ni,7,8\n', "line 1: a quote opens here"),

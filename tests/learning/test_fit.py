@@ -14,7 +14,7 @@ from dpspec.exact import prove
 from dpspec.learning import Categorical, Numeric, fit
 from dpspec.learning._columns import read_bins, read_points
 from dpspec.learning._grid import grid_size, linear_grid
-from dpspec.learning._task import Task
+from dpspec.learning._task import ListedClassTask
 from dpspec.learning._tuning import Tuning
 from dpspec.learning._values import Notation
 
@@ -60,7 +60,7 @@ def test_without_a_seed_the_coins_are_fresh():
 
 
 def test_the_default_method_is_private_on_raw_cells_and_uses_its_budget():
-    task = Task(
+    task = ListedClassTask(
         features=[SMOKER],
         target=Numeric("cost", 0, 1, bins=3),
         epsilon=1,

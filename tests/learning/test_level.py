@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from dpspec.learning import Numeric, RegLearn, fit
-from dpspec.learning._level import accurate_level, default_level, stable_level
+from dpspec.learning._reglearn import accurate_level, default_level, stable_level
 
 
 def tails_are_below_one(labels, d, level):

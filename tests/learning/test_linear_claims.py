@@ -12,8 +12,7 @@ from scipy.sparse import csr_array
 from dpspec.claims._ledger.linear import ball, privacy
 from dpspec.definitions import ConcentratedPrivacy, Privacy
 from dpspec.learning._linear import descent, task
-from dpspec.learning._linear.budget import largest_rho
-from dpspec.learning._linear.descent import ONE, _typical_length
+from dpspec.learning._linear.descent import ONE, _typical_length, largest_rho
 from dpspec.mechanisms import DiscreteGaussian
 
 ROWS = {claim.id: claim for claim in ball.CLAIMS + privacy.CLAIMS}

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from dpspec._records import _reader
 from dpspec.learning import Numeric
-from dpspec.learning._records import Records
+from dpspec.learning._records import TaskRecords
 
 HEADER = ["note", "x", "more", "y"]
 CONFIG = """
@@ -88,7 +88,7 @@ def data(tmp_path_factory):
 
 def read(path, content, multiline=True):
     path.write_bytes(content)
-    records = Records(path, [Numeric(name, 0, 1) for name in HEADER], multiline=multiline)
+    records = TaskRecords(path, [Numeric(name, 0, 1) for name in HEADER], multiline=multiline)
     return list(zip(*records.columns(list(records.people())), strict=True)), records.notation
 
 

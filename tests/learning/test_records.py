@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from dpspec.definitions import InputError
 from dpspec.learning import Numeric
-from dpspec.learning._records import Records
+from dpspec.learning._records import TaskRecords
 
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 cells = st.text('ab1.,;\t|"\n\r#é ', max_size=6)
@@ -21,7 +21,9 @@ def read(tmp_path_factory):
 
     def read(content, names=("x", "y"), **options):
         path.write_bytes(content)
-        records = Records(path, [Numeric(name, 0, 1) for name in names], multiline=True, **options)
+        records = TaskRecords(
+            path, [Numeric(name, 0, 1) for name in names], multiline=True, **options
+        )
         return list(zip(*records.columns(list(records.rows())), strict=True)), records.notation
 
     return read

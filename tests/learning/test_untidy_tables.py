@@ -11,7 +11,7 @@ from dpspec.definitions import InputError
 from dpspec.learning import Categorical, Numeric, fit
 from dpspec.learning._arrays import feature_columns
 from dpspec.learning._columns import read_bins, read_numbers
-from dpspec.learning._records import Records
+from dpspec.learning._records import TaskRecords
 from dpspec.learning._values import Notation
 
 CONFIG = """
@@ -82,7 +82,7 @@ def test_the_columns_do_not_shift(cli, text):
 def test_an_extra_cell_is_put_where_the_others_fit_their_columns(row, read):
     columns = [Numeric("age", 0, 99), Numeric("y", 0, 8000), Categorical("at", ["north", "south"])]
     save(f"age,y,at\n{row}\n")
-    records = Records(Path("data.csv"), columns)
+    records = TaskRecords(Path("data.csv"), columns)
     assert records.columns(list(records.rows())) == [[cell] for cell in read]
 
 
@@ -167,7 +167,7 @@ def test_rows_that_hold_nothing_are_no_records(cli, method):
 )
 def test_a_row_that_sums_up_the_others_has_no_effect(rows, kept):
     save("\n".join(["name,rate,cost", *rows]))
-    records = Records(Path("data.csv"), [RATE, Numeric("cost", 0, 8)])
+    records = TaskRecords(Path("data.csv"), [RATE, Numeric("cost", 0, 8)])
     assert [bool(row) for row in records.people()] == kept
 
 
@@ -178,7 +178,7 @@ def test_a_category_keeps_its_unit():
 
 def test_a_row_name_alone_is_a_record():
     save('"rate","cost"\n"1",,\n')
-    assert list(Records(Path("data.csv"), [RATE]).people()) == [["", ""]]
+    assert list(TaskRecords(Path("data.csv"), [RATE]).people()) == [["", ""]]
 
 
 def test_a_stray_quote_in_the_header_is_refused_whatever_the_records(cli):
@@ -192,7 +192,7 @@ def test_a_stray_quote_in_the_header_is_refused_whatever_the_records(cli):
 
 def test_a_category_is_no_summary():
     save("health,cost\naverage,1\n")
-    records = Records(Path("data.csv"), [Categorical("health", ["good", "average"])])
+    records = TaskRecords(Path("data.csv"), [Categorical("health", ["good", "average"])])
     assert list(records.people()) == [["average", "1"]]
 
 
@@ -245,7 +245,7 @@ def test_a_config_can_promise_that_no_record_spans_lines(cli):
 
 def test_under_the_promise_the_last_line_has_no_say_in_the_line_end():
     save("name,rate\r\na\rb,1\r\nc,2\r")
-    records = Records(Path("data.csv"), [RATE], multiline=False)
+    records = TaskRecords(Path("data.csv"), [RATE], multiline=False)
     assert list(records.rows()) == [["a\rb", "1"], ["c", "2"]]
 
 
@@ -268,7 +268,7 @@ def test_check_lists_each_kind_of_odd_line(cli):
 
 def test_quotes_that_never_close_take_linear_time():
     save("name,rate,cost\n" + 'a",1,"b\n' * 30_000)  # Hours, if each were followed to the end.
-    assert sum(1 for _ in Records(Path("data.csv"), [RATE]).rows()) == 30_000
+    assert sum(1 for _ in TaskRecords(Path("data.csv"), [RATE]).rows()) == 30_000
 
 
 @pytest.mark.parametrize(

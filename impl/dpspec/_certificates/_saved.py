@@ -8,7 +8,15 @@ from typing import Any, Literal
 
 import attrs
 
-from dpspec._files import StrPath, check_format, number_json, read_json, structure, write_atomically
+from dpspec._files import (
+    StrPath,
+    check_format,
+    errors_at,
+    number_json,
+    read_json,
+    structure,
+    write_atomically,
+)
 from dpspec.definitions import BinaryTree, FiniteClass, InputError, Node, ShatteringCertificate
 from dpspec.definitions._classes import Function
 from dpspec.definitions._numbers import Exact, exact
@@ -68,19 +76,19 @@ class SavedCertificate:
 
 
 @attrs.frozen
-class _Node:
+class _StoredNode:
     point: int
     witness: Fraction
 
 
 @attrs.frozen(kw_only=True)
-class _Document:
+class _CertificateFile:
     format: int
     kind: Literal["certificate"]
     dimension: Literal["sfat", "fat", "littlestone"]
     alpha: Fraction
     depth: int
-    nodes: list[_Node]
+    nodes: list[_StoredNode]
     leaves: list[list[Any]]
     point_names: list[str] | None = None
     leaf_names: list[str] | None = None
@@ -92,13 +100,13 @@ def read_certificate(path: StrPath) -> SavedCertificate:
     check_format(raw, path, "certificate")
     if "nodes" not in raw and "leaves" not in raw:
         raise InputError(f"{path} holds no tree. Pass a file from `dpspec sfat --certificate`.")
-    document = structure(raw, _Document, path)
+    document = structure(raw, _CertificateFile, path)
     read_text = cache(exact)
 
     def value(cell: object) -> Exact:
         return read_text(cell) if isinstance(cell, str) else exact(cell)
 
-    try:
+    with errors_at(path):
         tree = BinaryTree(Node(node.point, node.witness) for node in document.nodes)
         if tree.depth != document.depth:
             raise InputError(
@@ -112,8 +120,6 @@ def read_certificate(path: StrPath) -> SavedCertificate:
             point_names=None if document.point_names is None else tuple(document.point_names),
             leaf_names=None if document.leaf_names is None else tuple(document.leaf_names),
         )
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
 
 
 def write_certificate(path: StrPath, saved: SavedCertificate) -> None:

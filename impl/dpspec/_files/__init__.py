@@ -1,12 +1,26 @@
 """Reading files as people save them, and writing them atomically. Private."""
 
 from ._documents import check_format, read_json, read_toml, write_json
-from ._exact_text import fraction_text, number_json, number_text
-from ._numbers import Numbers, is_number_like, number_readings, without_currency
+from ._numbers import (
+    fraction_text,
+    is_number_like,
+    number_json,
+    number_readings,
+    number_text,
+    without_currency,
+)
 from ._outputs import check_outputs, files_of_command
-from ._structure import structure
-from ._suggest import loosely, suggestion
-from ._table import MAX_TABLE_BYTES, Row, TableFile, is_comment, open_table
+from ._structure import errors_at, loosely, structure, suggestion
+from ._table import (
+    MAX_TABLE_BYTES,
+    SEPARATORS,
+    SUMMARY_LABEL,
+    Row,
+    TableFile,
+    is_comment,
+    likeliest_separator,
+    open_table,
+)
 from ._text import (
     StrPath,
     decode,
@@ -21,18 +35,21 @@ from ._text import (
 
 __all__ = [
     "MAX_TABLE_BYTES",
-    "Numbers",
+    "SEPARATORS",
+    "SUMMARY_LABEL",
     "Row",
     "StrPath",
     "TableFile",
     "check_format",
     "check_outputs",
     "decode",
+    "errors_at",
     "files_of_command",
     "fraction_text",
     "is_comment",
     "is_number_like",
     "is_stream",
+    "likeliest_separator",
     "loosely",
     "number_json",
     "number_readings",

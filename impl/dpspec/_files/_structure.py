@@ -1,5 +1,11 @@
-"""Turning a parsed document into attrs classes, with messages that say where and what to do."""
+"""Turning a parsed document into attrs classes, with names matched as people type them.
 
+Each error says where in the document it is, and what to do.
+"""
+
+import contextlib
+import difflib
+import re
 import typing
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from decimal import Decimal
@@ -14,10 +20,10 @@ import cattrs.gen
 from dpspec.definitions import InputError, rational
 from dpspec.definitions._errors import brief
 
-from ._suggest import loosely, suggestion
 from ._text import StrPath
 
 T = TypeVar("T")
+_MOST_LISTED = 20
 
 
 def structure(document: object, kind: type[T], where: StrPath) -> T:
@@ -32,6 +38,15 @@ def structure(document: object, kind: type[T], where: StrPath) -> T:
     except (cattrs.BaseValidationError, InputError) as error:
         place, cause = next(_causes(error, ""))
         raise InputError(f"{where}{', at ' if place else ''}{place.lstrip('.')}: {cause}") from None
+
+
+@contextlib.contextmanager
+def errors_at(where: StrPath) -> Iterator[None]:
+    """Start the message of any InputError that is raised inside with `where`."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{where}: {error}") from None
 
 
 def _causes(error: BaseException, place: str) -> Iterator[tuple[str, BaseException]]:
@@ -133,3 +148,18 @@ def _converter() -> cattrs.Converter:
         lambda kind: checked(unchecked.get_structure_hook(kind), Mapping, "a table"),
     )
     return converter
+
+
+def loosely(name: str) -> str:
+    """Return the form in which "Max Seconds", "max-seconds" and "max_seconds" are equal."""
+    return re.sub(r"[\s_-]+", "_", name.strip().casefold())
+
+
+def suggestion(word: str, choices: Iterable[str]) -> str:
+    """Return the remedy for an unknown `word`: the nearest choice, or else the choices."""
+    by_form = {loosely(choice): choice for choice in choices}
+    if near := difflib.get_close_matches(loosely(word)[:200], by_form, n=1):
+        return f"Did you mean {by_form[near[0]]!r}?"
+    listed = list(by_form.values())
+    more = ", ..." if len(listed) > _MOST_LISTED else "."
+    return f"Use one of: {', '.join(listed[:_MOST_LISTED])}{more}"

@@ -5,7 +5,7 @@ import io
 import itertools
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -16,6 +16,13 @@ from ._text import MEGABYTE, StrPath, read_bytes, text_of
 
 MAX_TABLE_BYTES = 1024 * MEGABYTE
 
+# A comma may be a decimal mark, so it comes last, and loses a tie.
+SEPARATORS = "\t;|,"
+# How a spreadsheet labels a row that sums up the others.
+SUMMARY_LABEL = re.compile(
+    r"\W*+(?:(?P<total>(?:\w++ )*?(?:sub-?)?totals?)|sum|average|avg|mean|median)\b:?",
+    re.IGNORECASE,
+)
 _SAMPLED_LINES = 200
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 
@@ -58,10 +65,9 @@ class TableFile:
         if sample and (declared := _SEPARATOR_LINE.fullmatch(sample[0])):
             return declared[1]
         sample = [line for line in sample if not is_comment(line)]
-        # A comma may be a decimal mark, so it separates only if nothing else splits as many rows.
-        agreeing = {separator: _agreeing_rows(sample, separator) for separator in "\t;|,"}
-        best = max(agreeing, key=agreeing.__getitem__)
-        return best if agreeing[best] else ","
+        return likeliest_separator(
+            (separator, width) for separator in SEPARATORS for width in _widths(sample, separator)
+        )
 
     def rows(self) -> Iterator[Row]:
         """Yield the rows that hold something. Empty cells at the end of a row are kept."""
@@ -108,11 +114,18 @@ def is_comment(line: str) -> bool:
     return line.startswith(("# ", "#\n", "## ")) or bool(_SEPARATOR_LINE.fullmatch(line))
 
 
-def _agreeing_rows(lines: list[str], separator: str) -> int:
-    """Return how many of the rows `separator` splits into one same number of cells, above 1."""
+def likeliest_separator(splits: Iterable[tuple[str, int]]) -> str:
+    """Return the separator that splits the most rows into one same number of cells, above 1.
+
+    Each of `splits` is a separator, and the number of cells into which it splits one row.
+    """
+    rows = Counter(split for split in splits if split[1] > 1)
+    ranked = sorted(rows, key=lambda split: (-rows[split], SEPARATORS.index(split[0])))
+    return ranked[0][0] if ranked else ","
+
+
+def _widths(lines: list[str], separator: str) -> list[int]:
     try:
-        rows = list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
+        return list(map(len, csv.reader(lines, delimiter=separator, skipinitialspace=True)))
     except csv.Error:
-        return 0
-    widths = Counter(len(row) for row in rows if len(row) > 1)
-    return max(widths.values(), default=0)
+        return []

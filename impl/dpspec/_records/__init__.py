@@ -1,7 +1,6 @@
 """Reading a CSV of records, for `learn`, `predict` and `tables` alike. Private."""
 
-from ._oddities import describe_oddity
-from ._reader import NamedRow, RecordReader, is_empty, summary_label
+from ._reader import NamedRow, RecordReader, describe_oddity, is_empty, summary_label
 from ._row_names import Fits, count_misfits
 
 __all__ = [

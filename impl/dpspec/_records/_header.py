@@ -2,18 +2,17 @@
 
 import difflib
 import itertools
-from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
 import attrs
 
-from dpspec._files import is_comment, loosely
+from dpspec._files import SEPARATORS, is_comment, likeliest_separator, loosely
 from dpspec.definitions import InputError
 
 from ._quoting import Quoting
 
-_QUOTINGS = [Quoting(separator) for separator in "\t;|,"]
+_QUOTINGS = [Quoting(separator) for separator in SEPARATORS]
 MOST_LINES = 200
 _WORDS_OF_A_PHRASE = 3
 _NEAR_MISS = 0.7
@@ -102,18 +101,13 @@ def _refusing_an_open_header(lines: Iterator[str], wanted: list[str], path: Path
 def find_any_header(lines: list[str], path: Path) -> Header:
     """Return the header of a public table whose names are unknown: its first row of several cells.
 
-    The separator is the one that parts the most rows alike. A title fills only one cell.
+    A title above it fills only one cell.
     """
     rows = [row for row in _candidates(iter(lines)) if any(row.cells) and not is_comment(row.text)]
     if not rows:
         raise InputError(f"{path} is empty. Give it a header and rows.")
-    shapes = Counter((row.quoting, len(row.cells)) for row in rows if len(row.cells) > 1)
-    # A comma may be a decimal mark, so it separates only if nothing else parts as many rows.
-    quoting = max(
-        _QUOTINGS if shapes else _QUOTINGS[-1:],
-        key=lambda each: max((n for (used, _), n in shapes.items() if used is each), default=0),
-    )
-    rows = [row for row in rows if row.quoting is quoting] or rows
+    separator = likeliest_separator((row.quoting.separator, len(row.cells)) for row in rows)
+    rows = [row for row in rows if row.quoting.separator == separator] or rows
     wide = [row for row in rows if any(row.cells[1:])]
     return wide[0] if 2 * len(wide) >= len(rows) else rows[0]
 

@@ -13,15 +13,34 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from dpspec._files import MAX_TABLE_BYTES, decode, is_comment, loosely, read_bytes, refuse_binary
+from dpspec._files import (
+    MAX_TABLE_BYTES,
+    SUMMARY_LABEL,
+    decode,
+    is_comment,
+    loosely,
+    read_bytes,
+    refuse_binary,
+)
 from dpspec.definitions import InputError
 
 from ._header import MOST_LINES, find_any_header, find_header
 from ._row_names import Fits, starts_with_a_name
 
-_SUMMARY = re.compile(
-    r"\W*+(?:(?:\w++ )*?(?:sub-?)?totals?|sum|average|avg|mean|median)\b", re.IGNORECASE
-)
+# What a table's owner may want to know of a record. Telling it is NOT private.
+_ODDITIES = {
+    "spans_lines": "one record runs over several lines",
+    "stray_quote": "a quote is out of place, so the cells may be wrongly parted",
+    "bare_line_end": "a line end unlike the header's is read as part of a cell",
+    "row_name": "there is one cell more than in the header, so the first is taken for a row name",
+    "long": "there are more cells than in the header, so the columns may be shifted",
+    "short": "there are fewer cells than in the header, and the rest count as blank",
+    "empty": "the row holds nothing",
+    "empty_line": 'an empty line is no record. If it stands for a blank value, write ""',
+    "comment": "this starts like a comment, and is read as a record",
+    "total": "this may sum up the other records. If so, delete it",
+    "header_again": "this holds the names of the columns, and is read as a record",
+}
 
 
 class NamedRow(list[str]):
@@ -177,7 +196,7 @@ def summary_label(cells: list[str]) -> int | None:
     """Return the place of the first filled cell, if it starts with a word such as Total or Mean."""
     for at, cell in enumerate(cells):
         if cell.strip():
-            return at if _SUMMARY.match(cell) else None
+            return at if SUMMARY_LABEL.match(cell) else None
     return None
 
 
@@ -211,3 +230,13 @@ def _pieces(content: bytes) -> Iterator[str]:
     for raw in io.TextIOWrapper(io.BytesIO(content), "latin-1", newline=""):
         # Behind two spaces, no line can start like UTF-16.
         yield raw if raw.isascii() else decode(b"  " + raw.encode("latin-1"))[0][2:]
+
+
+def describe_oddity(kind: str, stretches: list[tuple[int, int]], most: int | None = None) -> str:
+    """Return a sentence on one kind of oddity, with up to `most` of the stretches that have it."""
+    listed = [
+        f"{first}" if first == last else f"{first}-{last}" for first, last in stretches[:most]
+    ]
+    more = ", ..." if len(listed) < len(stretches) else ""
+    noun = "Line" if stretches[0][0] == stretches[-1][1] else "Lines"
+    return f"{noun} {', '.join(listed)}{more}: {_ODDITIES[kind]}."

@@ -12,7 +12,7 @@ from dpspec.definitions import InputError
 from ._dimensions import Dimension
 from ._matrix import Array, ClassLike, Matrix
 from ._shattered import Shattered
-from ._solver.budget import Budget, OutOfTime
+from ._solver.budget import Budget, BudgetSpent
 from ._solver.memo import Bounds
 from ._solver.narrowing import narrow
 from ._solver.ranks import Ranks
@@ -50,7 +50,7 @@ def trace_curve(
     if not len(matrix):
         raise InputError("The class is empty, so its sfat is -1 at every scale. Give it a row.")
     tracer = _Tracer(Ranks.of(matrix, budget), budget)
-    with contextlib.suppress(OutOfTime, *stop_on):
+    with contextlib.suppress(BudgetSpent, *stop_on):
         # Easy scales go first, so that one hard breakpoint cannot starve the others.
         tracer.survey()
         for power in itertools.count():

@@ -16,7 +16,7 @@ from dpspec.definitions._shattering import scale
 
 from ._matrix import ClassLike, Matrix
 from ._shattered import Shattered
-from ._solver.budget import Budget, OutOfTime
+from ._solver.budget import Budget, BudgetSpent
 from ._solver.fat import narrow_fat
 from ._solver.memo import Bounds
 from ._solver.narrowing import narrow
@@ -125,7 +125,7 @@ def solve(
     # The points and rows that did not fit the budget might separate everything.
     unseen = 0 if ranks.complete and not unread_rows else floor_log2(len(matrix) + unread_rows)
     best = Bounds(0, floor_log2(len(whole.members)))
-    with contextlib.suppress(OutOfTime, *stop_on):
+    with contextlib.suppress(BudgetSpent, *stop_on):
         for bounds in (narrow_fat if kind == "fat" else narrow)(whole, partners, budget):
             best = attrs.evolve(bounds)
             watch(best.lower, max(best.upper, unseen))

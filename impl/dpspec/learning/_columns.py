@@ -12,7 +12,7 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from dpspec._files import loosely, structure
+from dpspec._files import errors_at, loosely, structure
 from dpspec.definitions import InputError, rational
 from dpspec.definitions._errors import brief
 from dpspec.definitions._numbers import RationalLike
@@ -251,13 +251,11 @@ class _Described:
 def column_from(document: object, where: str) -> Column:
     """Return the column that a table in a config or model file describes."""
     found = structure(document, _Described, where)
-    try:
+    with errors_at(where):
         if found.categories is None and found.min is not None and found.max is not None:
             return Numeric(found.name, found.min, found.max, bins=found.bins, missing=found.missing)
         if found.categories is not None and (found.min, found.max, found.bins) == (None,) * 3:
             return Categorical(found.name, found.categories, missing=found.missing)
-    except InputError as error:
-        raise InputError(f"{where}: {error}") from None
     raise InputError(
         f"{where}: give {found.name!r} either `min` and `max`, or `categories`. They must be "
         "public knowledge: none is taken from the data."

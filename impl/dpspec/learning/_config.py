@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import attrs
 
-from dpspec._files import check_format, read_toml, structure
+from dpspec._files import check_format, errors_at, read_toml, structure
 from dpspec.definitions import InputError
 from dpspec.dimension._class_table.reader import read_class_table
 
@@ -18,13 +18,13 @@ from ._tuning import Thresholds, Tuning
 
 
 @attrs.frozen
-class _Class:
+class _ClassSettings:
     steps: int | None = None
     table: str | None = None
 
 
 @attrs.frozen(kw_only=True)
-class _Document:
+class _ConfigFile:
     format: int = 1
     epsilon: Fraction | None = None
     delta: Fraction | None = None
@@ -33,7 +33,7 @@ class _Document:
     multiline: bool | None = None
     target: Any
     feature: list[Any]
-    class_: _Class = attrs.Factory(_Class)
+    class_: _ClassSettings = attrs.Factory(_ClassSettings)
     reglearn: Tuning = attrs.Factory(Tuning)
     trees: TreeSettings = attrs.Factory(TreeSettings)
     curve: CurveSettings = attrs.Factory(CurveSettings)
@@ -61,7 +61,7 @@ def read_config(
     """Return the task in a file. The arguments, where given, take the place of its settings."""
     parsed = read_toml(path)
     check_format({"format": 1, **{key.lower(): parsed[key] for key in parsed}}, path, "config")
-    document = structure(parsed, _Document, path)
+    document = structure(parsed, _ConfigFile, path)
     epsilon = document.epsilon if epsilon is None else epsilon
     delta = document.delta if delta is None else delta
     method = method or document.method
@@ -74,7 +74,7 @@ def read_config(
     if document.class_.table is not None:
         files.append(path.parent / document.class_.table)
         hypotheses = read_class_table(files[-1]).matrix.functions()
-    try:
+    with errors_at(path):
         task = task_for(
             method,
             features=features,
@@ -89,6 +89,4 @@ def read_config(
             trees=document.trees,
             curve=document.curve,
         )
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
     return Config(task, document.decimal_mark, document.multiline, delta, files)

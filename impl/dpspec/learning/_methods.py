@@ -10,14 +10,14 @@ from dpspec.definitions._errors import brief
 from ._columns import Column, Number, Numeric
 from ._linear.task import LinearTask
 from ._model import Method
-from ._task import Task, privacy_spent
+from ._task import ListedClassTask, privacy_spent
 from ._trees.curves import CurveSettings
 from ._trees.rule import TreeSettings
 from ._trees.tasks import CurveTask, TreeTask
 from ._tuning import Tuning
 
 METHODS: tuple[Method, ...] = get_args(Method)
-AnyTask: TypeAlias = Task | TreeTask | CurveTask | LinearTask
+AnyTask: TypeAlias = ListedClassTask | TreeTask | CurveTask | LinearTask
 
 
 def task_for(
@@ -46,7 +46,7 @@ def task_for(
         return CurveTask(listed, target, privacy_spent(epsilon, delta, method), curve)
     if method == "linear":
         return LinearTask(listed, target, privacy_spent(epsilon, delta, method))
-    task = Task(
+    task = ListedClassTask(
         features=listed,
         target=target,
         epsilon=epsilon,

@@ -3,12 +3,12 @@
 import math
 from collections.abc import Sequence
 from fractions import Fraction
-from typing import Any, Literal, TypeAlias
+from typing import Any, ClassVar, Literal, TypeAlias
 
 import attrs
 import numpy as np
 
-from dpspec._files import StrPath, check_format, read_json, structure, write_json
+from dpspec._files import StrPath, check_format, errors_at, read_json, structure, write_json
 from dpspec.definitions import InputError, Privacy, Relation
 
 from ._arrays import feature_columns
@@ -34,6 +34,39 @@ NAMED_NOTHING = (
 
 
 @attrs.frozen(kw_only=True)
+class ModelFile:
+    """The keys that every kind of model stores. A subclass adds those of one kind."""
+
+    format: int
+    kind: str
+    epsilon: Fraction
+    delta: Fraction
+    relation: Literal["replace"]
+    seeded: bool
+    features: list[Any]
+    target: Any
+
+    def own_arguments(self, features: Sequence[Column], path: StrPath) -> dict[str, Any]:
+        """Return the model's arguments other than `epsilon`, `seeded`, `features` and `target`."""
+        raise NotImplementedError
+
+
+@attrs.frozen(kw_only=True)
+class _TableModelFile(ModelFile):
+    method: Literal["exponential", "reglearn"]
+    fallback: bool
+    predictions: list[float]
+
+    def own_arguments(self, features: Sequence[Column], path: StrPath) -> dict[str, Any]:
+        return {
+            "method": self.method,
+            "delta": self.delta,
+            "fallback": self.fallback,
+            "predictions": tuple(self.predictions),
+        }
+
+
+@attrs.frozen(kw_only=True)
 class Model:
     """One prediction for each combination of the features' bins, the last feature running fastest.
 
@@ -41,6 +74,9 @@ class Model:
     `relation`, unless the coins were `seeded`. `fallback` says that RegLearn named no hypothesis,
     so that the predictions are the middle of the target's bounds.
     """
+
+    _KIND: ClassVar[str] = "model"
+    _FILE: ClassVar[type[ModelFile]] = _TableModelFile
 
     method: Method
     epsilon: Fraction
@@ -72,7 +108,7 @@ class Model:
         """Return the document that `save` writes."""
         return {
             "format": 1,
-            "kind": "model",
+            "kind": self._KIND,
             "method": self.method,
             "epsilon": to_json_number(self.epsilon),
             "delta": to_json_number(self.delta),
@@ -91,33 +127,26 @@ class Model:
     @classmethod
     def load(cls, path: StrPath) -> "Model":
         """Return the model that `save` or `dpspec learn` wrote, of any kind."""
-        # Their models are subclasses of this one.
-        from ._linear import model as linear
-        from ._trees import model as trees
-
         document = read_json(path)
         check_format(document, path, "model")
-        if document.get("kind") == trees.KIND:
-            return trees.tree_model_from(document, path)
-        if document.get("kind") == linear.KIND:
-            return linear.linear_model_from(document, path)
-        if document.get("kind") != "model":
+        model = MODEL_KINDS.get(str(document.get("kind")))
+        if model is None:
             raise InputError(f"{path} is no model. Pass a file that `dpspec learn` wrote.")
-        stored = structure(document, _Stored, path)
+        stored = structure(document, model._FILE, path)
         features, target = columns_from(stored.features, stored.target, path)
-        try:
-            return cls(
-                method=stored.method,
+        own = stored.own_arguments(features, path)
+        with errors_at(path):
+            return (cls if cls._KIND == model._KIND else model)(
                 epsilon=stored.epsilon,
-                delta=stored.delta,
                 seeded=stored.seeded,
-                fallback=stored.fallback,
                 features=features,
                 target=target,
-                predictions=tuple(stored.predictions),
+                **own,
             )
-        except InputError as error:
-            raise InputError(f"{path}: {error}") from None
+
+
+# By the `kind` in a file. The subclasses add themselves, and the package imports them all.
+MODEL_KINDS = {Model._KIND: Model}
 
 
 def columns_from(
@@ -129,18 +158,3 @@ def columns_from(
     if not isinstance(last := column_from(target, f"{path}, at target"), Numeric):
         raise InputError(f"{path}: the target has categories. Give it `min` and `max`.")
     return columns, last
-
-
-@attrs.frozen
-class _Stored:
-    format: int
-    kind: str
-    method: Literal["exponential", "reglearn"]
-    epsilon: Fraction
-    delta: Fraction
-    relation: Literal["replace"]
-    seeded: bool
-    fallback: bool
-    features: list[Any]
-    target: Any
-    predictions: list[float]

@@ -11,7 +11,7 @@ from dpspec.definitions._numbers import whole
 from dpspec.dimension._matrix import Matrix
 
 from ._columns import size
-from ._task import Task
+from ._task import ListedClassTask
 
 # The hypothesis 0 is within 1 of every label, so no one needs data for this excess error.
 TRIVIAL_ERROR = 1
@@ -19,7 +19,7 @@ _DENOMINATOR = 10**6
 
 
 @attrs.frozen(kw_only=True)
-class Plan:
+class SampleSizes:
     """What each learner needs at scale η, for a class of `members` hypotheses with sfat_η <= d.
 
     `bins` is the number K of labels to which the exponential mechanism rounds, if it does.
@@ -66,7 +66,7 @@ class Plan:
         return (ln_examples - _ln(epsilon) - 4 * _ln(self.eta)) / math.log(10)
 
     @property
-    def first_useful(self) -> "Plan":
+    def first_useful(self) -> "SampleSizes":
         """The plan at the scale below which the bound says something, if sfat does not grow."""
         return attrs.evolve(self, eta=Fraction(TRIVIAL_ERROR, 30 * (self.sfat + 2)))
 
@@ -95,12 +95,12 @@ def _ln(*factors: Fraction) -> float:
     return sum(map(math.log, factors))
 
 
-def target_bins(task: Task) -> int:
+def target_bins(task: ListedClassTask) -> int:
     """Return the number K of equal bins to which a task rounds its target."""
     return size(task.target)
 
 
-def scaled_class(task: Task) -> Matrix:
+def scaled_class(task: ListedClassTask) -> Matrix:
     """Return a task's class with the target's bounds scaled to -1 and 1, to six decimal places."""
     low, high = float(task.target.min), float(task.target.max)
     scaled = 2 * (task.hypotheses - low) / (high - low) - 1

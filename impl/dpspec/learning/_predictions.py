@@ -13,7 +13,7 @@ from dpspec._records import NamedRow
 
 from ._columns import read_bins
 from ._model import Model
-from ._records import Records, in_batches
+from ._records import TaskRecords, in_batches
 
 PredictedBatch = tuple[list[list[str]], list[float]]
 
@@ -22,7 +22,7 @@ _LIKE_A_FORMULA = re.compile(rf"\s*+{_FORMULA_SIGN.pattern}\s*+\S")
 
 
 def predicted_batches(
-    model: Model, records: Records, unusable: Counter[str]
+    model: Model, records: TaskRecords, unusable: Counter[str]
 ) -> Iterator[PredictedBatch]:
     """Yield the rows with their predictions, counting each feature's `unusable` cells."""
     for rows in in_batches(records.rows()):
@@ -33,7 +33,7 @@ def predicted_batches(
 
 
 def predictions_csv(
-    records: Records, batches: Iterable[PredictedBatch], *, verbatim: bool = False
+    records: TaskRecords, batches: Iterable[PredictedBatch], *, verbatim: bool = False
 ) -> Iterator[str]:
     """Yield the text of the table, with a column `prediction` added.
 

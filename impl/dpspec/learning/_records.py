@@ -1,22 +1,25 @@
 """The records of a CSV as the columns of a learning task. Each is read on its own."""
 
-import collections
 import itertools
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
+
+import numpy as np
 
 from dpspec._records import NamedRow, RecordReader, count_misfits, is_empty, summary_label
 
-from ._columns import Categorical, Column, Numeric
-from ._values import Notation, as_word
+from ._columns import Categorical, Column, Numeric, Values, read_bins, read_numbers
+from ._values import Notation, as_word, is_ambiguous, is_blank
 
 _BATCH = 20_000
 # So many last rows may be a table's footer: a total, a mean and a median.
 _FOOTER_ROWS = 3
+FINDINGS = ("read", "clipped", "ambiguous", "blank", "unusable")
 
 
-class Records:
+class TaskRecords:
     """The rows of a table that has the `columns`. They can be read once.
 
     `multiline`, `private` and `remedy` are as for `RecordReader`.
@@ -65,7 +68,7 @@ class Records:
         A row of totals depends on everyone, so it must have no effect. It is emptied and not left
         out, since a person's own cells must not change the number of records.
         """
-        last: collections.deque[list[str]] = collections.deque()
+        last: deque[list[str]] = deque()
         for cells in self.rows():
             if is_empty(cells) and not isinstance(cells, NamedRow):
                 continue
@@ -100,3 +103,27 @@ def _fit_to(column: Column, notation: Notation) -> Callable[[str], bool]:
     # Real values often lie somewhat past their bounds.
     low, high = float(2 * column.min - column.max), float(2 * column.max - column.min)
     return lambda cell: low <= within.number(cell) <= high
+
+
+def inspect(
+    columns: Sequence[Column], batches: Iterable[Sequence[Values]], notation: Notation
+) -> dict[str, dict[str, int]]:
+    """Return each column's count of each of the FINDINGS. Those read include the next two.
+
+    The counts are for the records' owner to look at. They are NOT private.
+    """
+    counts: list[Counter[str]] = [Counter() for _ in columns]
+    for batch in batches:
+        for column, values, count in zip(columns, batch, counts, strict=True):
+            read = int(np.sum(read_bins(column, values, notation) >= 0))
+            blank = sum(map(is_blank, values))
+            count.update(read=read, blank=blank, unusable=len(values) - read - blank)
+            if isinstance(column, Numeric):
+                numbers = read_numbers(column, values, notation)
+                low, high = float(column.min), float(column.max)
+                count.update(
+                    clipped=int(np.sum((numbers < low) | (numbers > high))),
+                    ambiguous=sum(is_ambiguous(value, notation, low, high) for value in values),
+                )
+    named = zip(columns, counts, strict=True)
+    return {column.name: {kind: count[kind] for kind in FINDINGS} for column, count in named}

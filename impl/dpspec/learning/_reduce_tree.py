@@ -14,7 +14,7 @@ from ._sample import Examples, as_sample, as_table, at_most, summed_errors
 
 
 @attrs.frozen
-class Trace:
+class ReductionRun:
     """All that a run did, for checking the lemmas about it.
 
     `trees[t - 1]` holds the nonempty leaves at the start of round t, as restrictions of F. `best`
@@ -66,7 +66,7 @@ def run_reduce_tree(
     step: Fraction,
     level: int,
     dimension: int,
-) -> Trace:
+) -> ReductionRun:
     """Run the rounds t = 1, ..., d + 1, where `low_error(a)` is {f : empirical error <= a}.
 
     With a_t = a_1 - (t - 1) D, l_t = l' 2^t and G(a, v) = low_error(a)|A(v), each round:
@@ -84,7 +84,7 @@ def run_reduce_tree(
         loose, tight = low_error(bound), low_error(bound - step)
         w = max(space.dimension(loose & leaf.members) for leaf in leaves)
         if w < 0:
-            return Trace(tuple(trees))
+            return ReductionRun(tuple(trees))
         best = [leaf for leaf in leaves if space.reaches(loose & leaf.members, w)]
         steady = {leaf for leaf in best if space.reaches(tight & leaf.members, w)}
         if t > dimension or any(
@@ -93,7 +93,7 @@ def run_reduce_tree(
             between = low_error(bound - 2 * step / 3)
             classes = [between & leaf.members for leaf in best]
             kept = [part for part in classes if part and space.is_irreducible(part, level)]
-            return Trace(tuple(trees), tuple(best), tuple(kept))
+            return ReductionRun(tuple(trees), tuple(best), tuple(kept))
         grown = (_attach(space, leaf, tight) if leaf in steady else [leaf] for leaf in leaves)
         trees.append(tuple(leaf for below in grown for leaf in below))
 

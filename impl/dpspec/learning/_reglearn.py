@@ -13,13 +13,15 @@ from dpspec.mechanisms import Coins, Geometric, SparseSelection
 from dpspec.mechanisms._ratio import ratio_within
 
 from ._filter import StabilityFilter
-from ._level import default_level
 from ._reduce_tree import run_reduce_tree
 from ._sample import Examples, Integers, as_sample, as_table, at_most, summed_errors
 
+# The paper gives no value. docs/errata.md, under "The level", shows that this one is enough.
+C0 = 100
+
 
 @attrs.frozen
-class Split:
+class SampleSplit:
     """The first part, and the m groups that follow it. No example lies in two of them."""
 
     first: Integers
@@ -105,7 +107,7 @@ class RegLearn:
     def _dimension(self) -> int:
         return self._space.dimension(self._space.everything)
 
-    def _split(self, sample: Integers) -> Split:
+    def _split(self, sample: Integers) -> SampleSplit:
         first, rest = sample[: self._first_part], sample[self._first_part :]
         size = len(rest) // self._groups
         if size == 0:
@@ -113,7 +115,7 @@ class RegLearn:
                 f"{len(sample)} examples are too few for a first part of {self._first_part} and "
                 f"{self._groups} groups. Give more examples, or lower those two."
             )
-        return Split(first, [rest[j * size : (j + 1) * size] for j in range(self._groups)])
+        return SampleSplit(first, [rest[j * size : (j + 1) * size] for j in range(self._groups)])
 
     def _least_error(self, first: Integers) -> int:
         return int(summed_errors(self._table, first).min())
@@ -163,3 +165,22 @@ def _bases(
     raise InputError(
         f"epsilon={epsilon} and bases={bases} do not fix the noise. Pass epsilon, or two bases."
     )
+
+
+def stable_level(dimension: int, lbar: int) -> int:
+    """Return lbar (d + 3)^d, from which the filter is strongly stable (Lemma 18)."""
+    return int(lbar * (dimension + 3) ** dimension)
+
+
+def accurate_level(dimension: int, labels: int) -> int:
+    """Return C0 K^2 (d ceil(log2 K) + 1), the size of a sample that tells every error (Claim 47).
+
+    On any l points, the SOA of an l-irreducible class is within 1 of some member. So at this level
+    its error is near a member's, while at a low one it can be far worse than them all.
+    """
+    return C0 * labels**2 * (dimension * (labels - 1).bit_length() + 1)
+
+
+def default_level(dimension: int, labels: int, lbar: int) -> int:
+    """Return l' = max{lbar (d + 3)^d, C0 K^2 (d log K + 1)}: Algorithm 4, step 1."""
+    return max(stable_level(dimension, lbar), accurate_level(dimension, labels))

@@ -49,7 +49,7 @@ _LABELS_FOR_THE_PAPER = 4096
 _NEED_DELTA = {"reglearn": "RegLearn", "linear": "The linear method"}
 
 
-class Task:
+class ListedClassTask:
     """The columns, the class and the budget. `hypotheses` holds the class in the target's units.
 
     `doubt` warns of a grid that was made too coarse to be of use, so that it could be listed.

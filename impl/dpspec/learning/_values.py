@@ -12,8 +12,6 @@ import numpy as np
 
 from dpspec._files import number_readings, without_currency
 
-from ._units import without_unit
-
 _TRUTH = {"true": 1.0, "false": 0.0}
 _TO_ASCII = str.maketrans("−０１２３４５６７８９．，＋－％（）", "-0123456789.,+-%()")
 _LONGEST_NUMBER = 400
@@ -26,6 +24,23 @@ _FARTHEST_OUTLIER = 10
 
 # A spreadsheet keeps a number as text with '12.5, and a program that feeds one with ="12.5".
 _KEPT_AS_TEXT = re.compile(r"'([^']*+)'?" r'|="([^"]*+)"')
+
+# What may stand beside a number is listed, since an unknown word may scale the number, as in 5 mln,
+# or make it a date. These are the common codes of ISO 4217.
+_CODES = """
+    AED ARS AUD BDT BGN BHD BOB BRL CAD CHF CLP CNY COP CRC CZK DKK DOP DZD EGP ETB EUR GBP GEL GHS
+    GTQ HKD HRK HUF IDR ILS INR IQD IRR ISK JOD JPY KES KRW KWD KZT LKR MAD MMK MXN MYR NGN NOK NPR
+    NZD OMR PEN PHP PKR PLN QAR RMB RON RSD RUB RWF SAR SEK SGD THB TND TRY TWD TZS UAH UGX USD UYU
+    UZS VES VND XAF XOF ZAR ZMW
+"""
+_ABBREVIATIONS = "kr dkr nkr skr zł Kč Ft lei лв руб грн TL Fr SFr R RM Rp Rs Tk KSh S/ 円 元 원"
+# Not m, which may be millions.
+_UNITS = """
+    euro euros dollar dollars pound pounds yen yuan rupees pesos kroner kronor
+    mg g kg lb lbs oz mm cm km ft in mi miles ml dl l m2 m² sqft km/h mph °C °F ° kcal kW kWh
+    ms s sec seconds min mins minutes h hr hrs hour hours day days week weeks month months
+    y yr yrs year years bpm mmHg mg/dL mmol/L kg/m2 kg/m²
+"""
 
 
 @attrs.frozen
@@ -85,7 +100,7 @@ class Notation:
         text = text.translate(_TO_ASCII)
         if kept := _KEPT_AS_TEXT.fullmatch(text):
             text = "".join(kept.groups("")).strip()
-        bare = without_unit if self.drops_units else without_currency
+        bare = _without_unit if self.drops_units else without_currency
         text = bare(text)
         if text.endswith("%"):
             percent = self._plain(text[:-1].rstrip())
@@ -114,7 +129,7 @@ def is_ambiguous(value: object, notation: Notation, low: float, high: float) -> 
         ways = (attrs.evolve(notation, whole=whole, largest_rate=math.inf) for whole in (1, 100))
         others = {way.number(text) for way in ways} - {notation.number(text)}
         return any(low <= reading <= high for reading in others)
-    return len(set(number_readings(without_unit(text)).values())) > 1
+    return len(set(number_readings(_without_unit(text)).values())) > 1
 
 
 def is_blank(value: object) -> bool:
@@ -131,3 +146,19 @@ def as_word(value: object) -> str:
 
 def _text(value: object) -> str:
     return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+
+
+def _any_of(words: str) -> str:
+    return rf"(?:{'|'.join(map(re.escape, words.split()))})\.?"
+
+
+_CURRENCY = _any_of(_CODES + _ABBREVIATIONS)
+_WITH_A_UNIT = re.compile(
+    rf"([+-]?){_CURRENCY}\s*+([+\-\d].*)|(.*\d)\s*+(?:{_CURRENCY}|{_any_of(_UNITS)})", re.IGNORECASE
+)
+
+
+def _without_unit(text: str) -> str:
+    """Return `text` without its currency or unit: R$ 5, USD 5, 5 kr and 5 kg are all 5."""
+    found = _WITH_A_UNIT.fullmatch(text := without_currency(text))
+    return "".join(found.groups("")) if found else text

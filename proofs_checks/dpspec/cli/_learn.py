@@ -12,11 +12,10 @@ from dpspec.definitions import InputError
 from dpspec.learning import Model
 from dpspec.learning._columns import to_json_number
 from dpspec.learning._config import read_config
-from dpspec.learning._inspection import FINDINGS, inspect
 from dpspec.learning._methods import METHODS, AnyTask
 from dpspec.learning._model import NAMED_NOTHING, Method
-from dpspec.learning._records import Records, in_batches
-from dpspec.learning._task import Task
+from dpspec.learning._records import FINDINGS, TaskRecords, in_batches, inspect
+from dpspec.learning._task import ListedClassTask
 from dpspec.learning._tuning import Thresholds
 
 from ._learn_options import FILE, exact_option
@@ -74,7 +73,7 @@ def command(
     # Failing to write after the fit would tempt a second one, and spend the budget twice.
     check_outputs([output], inputs=[data, *config.files])
     described = [*task.features, task.target]
-    records = Records(
+    records = TaskRecords(
         data,
         described,
         decimal_mark=config.decimal_mark,
@@ -104,7 +103,9 @@ def _print_model(model: Model, task: AnyTask, output: Path | None, as_json: bool
         print_json(model.to_json())
     else:
         budget = f"epsilon = {to_json_number(model.epsilon)}, delta = {to_json_number(model.delta)}"
-        listed = f" on {len(task.hypotheses):,} hypotheses" if isinstance(task, Task) else ""
+        listed = (
+            f" on {len(task.hypotheses):,} hypotheses" if isinstance(task, ListedClassTask) else ""
+        )
         say(f"Wrote {output}: the {model.method} method{listed}.")
         claim = "Without the seed it would be" if model.seeded else "It is"
         say(f"{claim} private at {budget}, when one row is replaced.")
@@ -118,7 +119,9 @@ def _print_model(model: Model, task: AnyTask, output: Path | None, as_json: bool
         warn(f"Warning: {NAMED_NOTHING}")
 
 
-def _print_findings(findings: dict[str, dict[str, int]], records: Records, as_json: bool) -> None:
+def _print_findings(
+    findings: dict[str, dict[str, int]], records: TaskRecords, as_json: bool
+) -> None:
     warn("These counts are NOT private. Do not release them, nor tune the config by them.")
     if as_json:
         found = {"columns": findings, "lines": records.reader.oddities}

@@ -11,8 +11,8 @@ from dpspec.definitions import InputError
 from dpspec.dimension import sfat
 from dpspec.dimension._class_table.reader import read_class_table
 from dpspec.learning._config import read_config
-from dpspec.learning._plan import Plan, scaled_class, target_bins
-from dpspec.learning._task import Task
+from dpspec.learning._plan import SampleSizes, scaled_class, target_bins
+from dpspec.learning._task import ListedClassTask
 
 from ._learn_options import FILE, exact_option
 from ._terminal import json_option, print_json, say
@@ -59,7 +59,7 @@ def command(
         if path.suffix.lower() == ".toml":
             config = read_config(path, epsilon=epsilon, delta=delta, method="exponential")
             epsilon, delta = config.task.privacy.epsilon, config.delta
-            assert isinstance(config.task, Task)
+            assert isinstance(config.task, ListedClassTask)
             matrix, bins = scaled_class(config.task), target_bins(config.task)
         else:
             table = read_class_table(path)
@@ -68,7 +68,7 @@ def command(
                 raise InputError(f"{path} has values outside [-1, 1]. Scale the class to fit.")
         found = sfat(matrix, eta, max_seconds=max_seconds)
         dimension, members, solved = found.upper, len(matrix), found.lower == found.upper
-    plan = Plan(
+    plan = SampleSizes(
         sfat=dimension or 0,
         members=members or 0,
         eta=eta,
@@ -84,7 +84,7 @@ def command(
     return 0
 
 
-def _document(plan: Plan, solved: bool) -> dict[str, Any]:
+def _document(plan: SampleSizes, solved: bool) -> dict[str, Any]:
     return {
         "format": 1,
         "kind": "plan",
@@ -105,7 +105,7 @@ def _document(plan: Plan, solved: bool) -> dict[str, Any]:
     }
 
 
-def _print(plan: Plan, solved: bool) -> None:
+def _print(plan: SampleSizes, solved: bool) -> None:
     say(
         f"{plan.members:,} hypotheses, sfat {'=' if solved else '<='} {plan.sfat} at eta = "
         f"{float(plan.eta):g}; epsilon = {float(plan.epsilon):g}, delta = {float(plan.delta):g}, "

@@ -10,7 +10,7 @@ from dpspec._files import check_outputs, write_atomically
 from dpspec._records import describe_oddity
 from dpspec.learning import Model
 from dpspec.learning._predictions import PredictedBatch, predicted_batches, predictions_csv
-from dpspec.learning._records import Records
+from dpspec.learning._records import TaskRecords
 
 from ._learn_options import FILE
 from ._terminal import json_option, print_json, say, warn
@@ -50,7 +50,7 @@ def command(
     """
     model = Model.load(model_path)
     check_outputs([output], inputs=[model_path, data])
-    records = Records(
+    records = TaskRecords(
         data,
         model.features,
         decimal_mark=decimal_mark,

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from dpspec._files import Row, TableFile, is_number_like
+from dpspec._files import SUMMARY_LABEL, Row, TableFile, is_number_like
 from dpspec.definitions import InputError
 from dpspec.definitions._errors import brief
 
@@ -20,7 +20,6 @@ from .cells import (
 _LONG_COUNT = 5
 _MAY_HEAD_AN_INDEX = re.compile(r"(no|nr|num|number|idx|ix|hyp|h|f)\.?", re.IGNORECASE)
 _HEADS_A_SUM = re.compile(r"((grand|row) )?totals?|sum|(?-i:All)", re.IGNORECASE)
-_NAMES_A_SUMMARY = re.compile(r"(sum|mean|average):?", re.IGNORECASE)
 # The start of 5 mg, <0.1, USD 5 and ½; a number as Python prints it, or after "name:"; no number.
 _LIKE_A_VALUE = re.compile(
     r"(?:[A-Z]{3} |[A-Z]{1,2}\$)?[^\w#]*+[\d¼-¾⅐-⅞]"
@@ -139,7 +138,7 @@ def summing_column(point_names: Sequence[str]) -> Iterator[str]:
 def doubtful_rows(names: Sequence[str], heading: str | None) -> Iterator[str]:
     """Tell of a row whose name is that of a second header, or of a row of sums."""
     odd = [names.index(name) for name in {"", heading or ""} if name in names and any(names)]
-    if len(names) > 2 and _NAMES_A_SUMMARY.fullmatch(names[-1]):
+    if len(names) > 2 and SUMMARY_LABEL.fullmatch(names[-1]):
         odd.append(len(names) - 1)
     if odd:
         name = names[at := min(odd)]

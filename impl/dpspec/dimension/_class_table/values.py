@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from dpspec._files import Row, TableFile, without_currency
+from dpspec._files import SUMMARY_LABEL, Row, TableFile, without_currency
 from dpspec.definitions import InputError, rational
 from dpspec.definitions._numbers import Exact, exact
 
@@ -19,7 +19,6 @@ T = TypeVar("T")
 
 _CELLS_PER_BATCH = 50_000
 _MAYBE_THOUSANDS = re.compile(r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$", re.MULTILINE)
-_TOTAL = re.compile(r"(grand )?totals?:?", re.IGNORECASE)
 
 
 class Batch(NamedTuple):
@@ -62,10 +61,7 @@ def _plain_lines(lines: list[str], first: int, table: TableFile, layout: Layout)
     if layout.name_column == 0:
         names = [row.partition(separator)[0].strip() for row in rows]
         rows = [row.partition(separator)[2] for row in rows]
-        if any(
-            '"' in name or name.startswith(("#", "sep=")) or _TOTAL.fullmatch(name)
-            for name in names
-        ):
+        if any('"' in name or name.startswith(("#", "sep=")) or _is_total(name) for name in names):
             return None
     if any(row.count(separator) != layout.points - 1 for row in rows):
         return None
@@ -133,8 +129,14 @@ def _values(row: Row, table: TableFile, layout: Layout) -> Row:
 
 def _name(row: Row, column: int, table: TableFile) -> str:
     name = row.cells[column] if column < len(row.cells) else ""
-    if _TOTAL.fullmatch(name):
+    if _is_total(name):
         raise table.error(
             row.line, f"the row {name!r} looks like a sum, not a hypothesis. Delete or rename it."
         )
     return name
+
+
+def _is_total(name: str) -> bool:
+    """A hypothesis may well be called "mean", so only a total is refused wherever it stands."""
+    label = SUMMARY_LABEL.fullmatch(name)
+    return bool(label and label["total"])

@@ -12,7 +12,7 @@ _MEMO_BYTES_WITHOUT_A_LIMIT = 512 << 20
 _SHARE_FOR_SEARCH = 0.9
 
 
-class OutOfTime(Exception):
+class BudgetSpent(Exception):
     """The deadline has passed."""
 
 
@@ -39,7 +39,7 @@ class Budget:
     def spend(self, work: float) -> None:
         """Count work that is about to be done, or raise if it should not be."""
         if time.monotonic() > self.deadline:
-            raise OutOfTime
+            raise BudgetSpent
         if self.work > self.turn_ends:
             raise TurnOver
         self.work += work

@@ -12,7 +12,7 @@ from .cover import cover_cost, improve_cover
 from .greedy import greedy_trees
 from .memo import Bounds, Memo
 from .products import factors, graft
-from .search import Search
+from .search import SfatSearch
 from .subclass import Subclass, Tree, floor_log2
 
 _FIRST_TURN = 4000
@@ -42,7 +42,7 @@ def _steps(
         bounds.lower, bounds.tree = bounds.lower + 1, tree
         yield
     covers = _has_close_values(whole, partners)
-    search = Search(partners, budget, Memo(room), covers=covers)
+    search = SfatSearch(partners, budget, Memo(room), covers=covers)
     attempt, may_be_product = 0, True
     for turn in (_FIRST_TURN * 2**power for power in itertools.count()):
         if may_be_product and turn > max(_FIRST_TURN, 4 * whole.cost):
@@ -66,7 +66,7 @@ def _steps(
 
 
 def _decide(
-    search: Search, whole: Subclass, depth: int, bounds: Bounds, budget: Budget, turn: float
+    search: SfatSearch, whole: Subclass, depth: int, bounds: Bounds, budget: Budget, turn: float
 ) -> bool:
     """Return whether this much work was enough to put `depth` on one side of the bounds."""
     budget.turn_ends = budget.work + turn

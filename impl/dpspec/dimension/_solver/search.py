@@ -19,7 +19,7 @@ _LEAST_DEPTH_TO_COVER = 4
 _PATIENCE = 2
 
 
-class Search:
+class SfatSearch:
     """Decides depths for the subclasses of one class at one scale."""
 
     def __init__(self, partners: Array, budget: Budget, memo: Memo, *, covers: bool) -> None:

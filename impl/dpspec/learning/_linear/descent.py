@@ -18,15 +18,21 @@ so a prediction meets only the noise along its own record, however many dimensio
 import math
 from collections.abc import Callable
 from fractions import Fraction
+from functools import lru_cache
 from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
+from dpspec.definitions import ConcentratedPrivacy, InputError, Privacy
 from dpspec.mechanisms import Coins, DiscreteGaussian
 
 from .._columns import Floats
 from .._sample import Integers
 
+# ρ is sought between these powers of 2. The upper one is too large for every ε and δ of use.
+_LEAST_POWER, _MOST_POWER = -100, 14
+_POWER_PRECISION = 1e-3
+_DELTA_BITS = 16
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
@@ -51,6 +57,28 @@ _MOMENTUM = 0.8
 _STEPS_FOR_FEW_WEIGHTS = 0.7
 _MOST_STEPS_PER_ROOT_BUDGET = 2.5
 _MOST_STEPS = 300
+
+
+@lru_cache
+def largest_rho(privacy: Privacy) -> Fraction:
+    """Return a ρ such that ρ-zCDP implies the claim, within 0.1% of the largest.
+
+    Floats only propose it. It is accepted on an exact upper bound on its δ(ε).
+    """
+
+    def is_enough(power: float) -> bool:
+        claim = ConcentratedPrivacy(Fraction(2**power))
+        return claim.delta_bounds(privacy.epsilon, bits=_DELTA_BITS)[1] <= privacy.delta
+
+    low, high = float(_LEAST_POWER), float(_MOST_POWER)
+    if not is_enough(low):
+        raise InputError(
+            "epsilon or delta is too small to compute with. Give larger ones, such as 1 and 1e-6."
+        )
+    while high - low > _POWER_PRECISION:
+        middle = (low + high) / 2
+        low, high = (middle, high) if is_enough(middle) else (low, middle)
+    return Fraction(2**low)
 
 
 def exact_noise(coins: Coins) -> AddNoise:

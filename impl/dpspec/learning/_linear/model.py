@@ -1,22 +1,20 @@
 """A fitted linear model: its predictions, its words and its file."""
 
 from collections.abc import Iterator, Sequence
-from fractions import Fraction
 from typing import Any, Literal
 
 import attrs
 import numpy as np
 
-from dpspec._files import StrPath, structure
+from dpspec._files import StrPath
 from dpspec.definitions import InputError, Privacy
 
 from .._columns import Column, Floats, Numeric, Values, check_columns, size
-from .._model import Model, columns_from
+from .._model import MODEL_KINDS, Model, ModelFile
 from .._trees.terms import read_table
 from .._trees.words import category, name_of, number, place
 from .._values import Notation
 
-KIND = "linear-model"
 # Sums of such numbers stay finite.
 _LARGEST = 1e200
 
@@ -30,6 +28,17 @@ def centred(column: Numeric, values: Floats) -> Floats:
 
 
 @attrs.frozen(kw_only=True)
+class _LinearModelFile(ModelFile):
+    method: Literal["linear"]
+    constant: float
+    effects: list[list[float]]
+
+    def own_arguments(self, features: Sequence[Column], path: StrPath) -> dict[str, Any]:
+        effects = tuple(map(tuple, self.effects))
+        return {"delta": self.delta, "constant": self.constant, "effects": effects}
+
+
+@attrs.frozen(kw_only=True)
 class LinearModel(Model):
     """Predicts a constant plus an effect of each feature, clipped to the target's bounds.
 
@@ -37,6 +46,9 @@ class LinearModel(Model):
     and one at its `max`, with a straight line between. Only the constant and the effects depend on
     the training data. They are (ε, δ)-DP under `relation`, unless the coins were `seeded`.
     """
+
+    _KIND = "linear-model"
+    _FILE = _LinearModelFile
 
     method: Literal["linear"] = attrs.field(default="linear", init=False)
     fallback: bool = attrs.field(default=False, init=False, repr=False)
@@ -87,7 +99,7 @@ class LinearModel(Model):
 
     def to_json(self) -> dict[str, Any]:
         """Return the document that `save` writes."""
-        document = super().to_json() | {"kind": KIND}
+        document = super().to_json()
         del document["fallback"], document["predictions"]
         return document | {"constant": self._constant, "effects": list(map(list, self._effects))}
 
@@ -101,34 +113,4 @@ def _heading_and_places(feature: Column, effects: Sequence[float]) -> tuple[str,
     return heading, [f"{place(low)} or less", f"{place(high)} or more"]
 
 
-@attrs.frozen
-class _Stored:
-    format: int
-    kind: str
-    method: Literal["linear"]
-    epsilon: Fraction
-    delta: Fraction
-    relation: Literal["replace"]
-    seeded: bool
-    features: list[Any]
-    target: Any
-    constant: float
-    effects: list[list[float]]
-
-
-def linear_model_from(document: object, path: StrPath) -> LinearModel:
-    """Return the model in a document that `to_json` gave."""
-    stored = structure(document, _Stored, path)
-    features, target = columns_from(stored.features, stored.target, path)
-    try:
-        return LinearModel(
-            epsilon=stored.epsilon,
-            delta=stored.delta,
-            seeded=stored.seeded,
-            features=features,
-            target=target,
-            constant=stored.constant,
-            effects=tuple(map(tuple, stored.effects)),
-        )
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+MODEL_KINDS[LinearModel._KIND] = LinearModel

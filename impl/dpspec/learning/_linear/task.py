@@ -14,8 +14,7 @@ from .._columns import Column, Floats, Numeric, Values, check_columns, read_numb
 from .._sample import Integers
 from .._trees.terms import read_table
 from .._values import Notation
-from .budget import largest_rho
-from .descent import ONE, Rows, descend, exact_noise
+from .descent import ONE, Rows, descend, exact_noise, largest_rho
 from .model import LinearModel, centred
 
 # Each weight takes an exact draw in each step, so this many can take five minutes.

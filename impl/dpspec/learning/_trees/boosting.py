@@ -24,8 +24,8 @@ from .mechanism import sample_each
 from .one_tree import fit_one_tree, prefers_one_tree
 from .rule import (
     LEAST_BUDGET_FOR_A_ROUND,
-    Shape,
-    Sum,
+    SumPlan,
+    TreeShape,
     comparison,
     curve_bins,
     least_epsilon,
@@ -55,7 +55,7 @@ _SIGN_LOSS = np.array([[0, 1, 2], [1, 0, 1], [2, 1, 0]])
 
 
 def fit_sum(
-    X: Floats, y: Floats, features: Sequence[Column], rows: int, plan: Sum, coins: Coins
+    X: Floats, y: Floats, features: Sequence[Column], rows: int, plan: SumPlan, coins: Coins
 ) -> Terms | Tree:
     """Return a median, curves for what it leaves, and trees for what they leave.
 
@@ -198,7 +198,7 @@ class Booster:
             chosen = sample_each(costs, self._leaf_prior, epsilon, self._coins)
         return Curve(feature, cuts, (tuple(self._levels[chosen].tolist()),))
 
-    def tree(self, residuals: Floats, shape: Shape, epsilon: Fraction) -> Tree:
+    def tree(self, residuals: Floats, shape: TreeShape, epsilon: Fraction) -> Tree:
         """Return a tree. It is (ε, 0)-DP."""
         for_questions = _SHARE_FOR_THE_QUESTIONS * epsilon
         guesses = sample_tree(

@@ -39,7 +39,7 @@ class CurveSettings:
             positive(self.max_slope, "max_slope")
 
 
-class Grid(NamedTuple):
+class CurveGrid(NamedTuple):
     """The feature's cuts, the target with a bin for each level, and each cut's changes of level."""
 
     cuts: tuple[float, ...]
@@ -79,7 +79,7 @@ class CurveClass:
     def _most_levels(self) -> int:
         return min(MAX_LEVELS, math.isqrt(MAX_WORK // self._steps))
 
-    def grid(self, budget: Fraction) -> Grid:
+    def grid(self, budget: Fraction) -> CurveGrid:
         """Return the finest grid that this n ε pays for, and on which a curve can move."""
         fixed = self.feature.bins is not None
         finest = size(self.feature) if fixed else curve_bins(budget / self.groups)
@@ -93,7 +93,7 @@ class CurveClass:
             "target more."
         )
 
-    def _grid(self, cuts: tuple[float, ...]) -> Grid:
+    def _grid(self, cuts: tuple[float, ...]) -> CurveGrid:
         ends = [self.feature.min, *map(as_written, cuts), self.feature.max]
         rises = [self._rise((end - start) / 2) for start, end in zip(ends, ends[2:], strict=False)]
         # The fewest levels, from the usual number up, of which the steepest rise is a whole number.
@@ -101,7 +101,7 @@ class CurveClass:
         target = attrs.evolve(self.target, bins=self.target.bins or min(fitting, self._most_levels))
         down, up = (self.settings.monotone != barred for barred in ("increasing", "decreasing"))
         limits = [math.floor(rise * size(target)) for rise in rises]
-        return Grid(cuts, target, [range(-most * down, most * up + 1) for most in limits])
+        return CurveGrid(cuts, target, [range(-most * down, most * up + 1) for most in limits])
 
     def _rise(self, run: Fraction) -> Fraction:
         """Return the share of the target's range by which a curve may change over this distance."""

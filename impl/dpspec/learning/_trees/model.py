@@ -7,18 +7,15 @@ from typing import Any
 import attrs
 import numpy as np
 
-from dpspec._files import StrPath, structure
-from dpspec.definitions import InputError, Privacy
+from dpspec.definitions import Privacy
 
 from .._columns import Floats, Values, check_columns
-from .._model import Model, columns_from
+from .._model import MODEL_KINDS, Model
 from .._values import Notation
 from .picture import model_svg
-from .storing import Stored, terms_from, terms_to_json
+from .storing import TreeModelFile, terms_to_json
 from .terms import Terms, read_table, tree_values
 from .words import model_lines
-
-KIND = "tree-model"
 
 
 @attrs.frozen(kw_only=True)
@@ -28,6 +25,9 @@ class TreeModel(Model):
     Only those terms depend on the training data. They are (ε, 0)-DP under `relation`, unless the
     coins were `seeded`. There is no table of the bins' combinations, so `predictions` is empty.
     """
+
+    _KIND = "tree-model"
+    _FILE = TreeModelFile
 
     delta: Fraction = attrs.field(default=Fraction(0), init=False)
     fallback: bool = attrs.field(default=False, init=False, repr=False)
@@ -59,24 +59,9 @@ class TreeModel(Model):
 
     def to_json(self) -> dict[str, Any]:
         """Return the document that `save` writes."""
-        document = super().to_json() | {"kind": KIND}
+        document = super().to_json()
         del document["fallback"], document["predictions"]
         return document | terms_to_json(self._terms, self.features)
 
 
-def tree_model_from(document: object, path: StrPath) -> TreeModel:
-    """Return the model in a document that `to_json` gave."""
-    stored = structure(document, Stored, path)
-    features, target = columns_from(stored.features, stored.target, path)
-    terms = terms_from(stored, features, path)
-    try:
-        return TreeModel(
-            method=stored.method,
-            epsilon=stored.epsilon,
-            seeded=stored.seeded,
-            features=features,
-            target=target,
-            terms=terms,
-        )
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+MODEL_KINDS[TreeModel._KIND] = TreeModel

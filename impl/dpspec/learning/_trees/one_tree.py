@@ -7,14 +7,14 @@ from dpspec.mechanisms import Coins
 from .._columns import Floats
 from .._sample import Integers
 from .mechanism import sample_each
-from .rule import Choice, Comparison, OneTree
+from .rule import Scoring, SumOrTree, TreePlan
 from .terms import Tree, map_leaves
 from .tree_costs import least_cost
 from .tree_sampler import sample_tree
 from .weights import Weights
 
 
-def fit_one_tree(X: Floats, y: Floats, plan: OneTree, coins: Coins) -> Tree:
+def fit_one_tree(X: Floats, y: Floats, plan: TreePlan, coins: Coins) -> Tree:
     """Return a tree of low capped absolute error. The cap is the cost's Δ."""
     tree = sample_tree(
         X,
@@ -29,7 +29,7 @@ def fit_one_tree(X: Floats, y: Floats, plan: OneTree, coins: Coins) -> Tree:
 
 
 def prefers_one_tree(
-    X: Floats, y: Floats, predictions: Floats, choice: Choice, scoring: Comparison, coins: Coins
+    X: Floats, y: Floats, predictions: Floats, choice: SumOrTree, scoring: Scoring, coins: Coins
 ) -> bool:
     """Return whether the best tree seems to cost less than the predictions, despite its handicap.
 

@@ -79,7 +79,7 @@ class TreeSettings:
 
 
 @attrs.frozen
-class Shape:
+class TreeShape:
     """The trees of at most this depth on these questions."""
 
     depth: int
@@ -87,25 +87,25 @@ class Shape:
 
 
 @attrs.frozen
-class OneTree:
+class TreePlan:
     """One tree, whose leaves take `levels` evenly spaced values. The `cap` is in levels."""
 
-    shape: Shape
+    shape: TreeShape
     levels: int
     cap: int
     epsilon: Fraction
 
 
 @attrs.frozen
-class Choice:
+class SumOrTree:
     """The ε of the choice between a sum and one `tree`, which needs at least its own ε."""
 
-    tree: OneTree
+    tree: TreePlan
     epsilon: Fraction
 
 
 @attrs.frozen
-class Comparison:
+class Scoring:
     """How the choice scores a model: a row costs its error less `ignored`, from 0 up to `cap`.
 
     Both are in levels. The `handicap` is added to the cost of one tree.
@@ -117,17 +117,17 @@ class Comparison:
 
 
 @attrs.frozen
-class Sum:
+class SumPlan:
     """The ε of each of the two medians, of each round that adds a curve, and of each tree.
 
     The last three are how many values the two medians, and then any step or leaf, may take.
     """
 
-    shape: Shape
+    shape: TreeShape
     median: Fraction
     curves: Sequence[Fraction]
     trees: Sequence[Fraction]
-    choice: Choice | None = None
+    choice: SumOrTree | None = None
     centres: int = 4097
     spreads: int = 33
     levels: int = 97
@@ -135,7 +135,7 @@ class Sum:
 
 def plan(
     features: Sequence[Column], rows: int, epsilon: Fraction, settings: TreeSettings
-) -> OneTree | Sum:
+) -> TreePlan | SumPlan:
     """Return what to fit."""
     budget = float(rows * epsilon)
     if settings.rounds == 1 or (settings.rounds is None and budget < _BUDGET_FOR_A_SUM):
@@ -154,27 +154,27 @@ def plan(
     for_rounds = epsilon - 2 * median - (choice.epsilon if choice else 0)
     shares = [for_rounds * weight / sum(weights) for weight in weights]
     shape = _shape(features, settings.depth or _DEPTH_IN_A_SUM)
-    return Sum(shape, median, shares[:curves], shares[curves:], choice)
+    return SumPlan(shape, median, shares[:curves], shares[curves:], choice)
 
 
 def _one_tree(
     features: Sequence[Column], rows: int, epsilon: Fraction, settings: TreeSettings
-) -> OneTree:
+) -> TreePlan:
     budget = float(rows * epsilon)
     shape = _shape(features, settings.depth or MAX_DEPTH - (budget < _BUDGET_FOR_FULL_DEPTH))
     cap = round(_CAP_TIMES_ROOT_BUDGET / math.sqrt(max(1, budget)))
-    return OneTree(shape, _LEVELS, min(_MOST_CAP, max(_LEAST_CAP, cap)), epsilon)
+    return TreePlan(shape, _LEVELS, min(_MOST_CAP, max(_LEAST_CAP, cap)), epsilon)
 
 
 def _choice(
     features: Sequence[Column], rows: int, epsilon: Fraction, settings: TreeSettings
-) -> Choice:
+) -> SumOrTree:
     tree = _one_tree(features, rows, Fraction(_BUDGET_KEPT_FOR_ONE_TREE, rows), settings)
     budget = round(_CHOICE_PER_ROOT_BUDGET * math.sqrt(rows * epsilon))
-    return Choice(tree, Fraction(budget, rows))
+    return SumOrTree(tree, Fraction(budget, rows))
 
 
-def comparison(rows: int, rounds: int, spread: float) -> Comparison:
+def comparison(rows: int, rounds: int, spread: float) -> Scoring:
     """Return how to compare one tree with a sum that has had so many rounds.
 
     Where the spread is too small for the rounds' gains to show, the sum counts as having had none.
@@ -185,7 +185,7 @@ def comparison(rows: int, rounds: int, spread: float) -> Comparison:
     ignored = round(_IGNORED_SPREADS * scale)
     cap = round(_MOST_SPREADS * scale) - ignored
     to_gain = _EARLY_HANDICAP / (1 + shown) ** 2 + _LASTING_HANDICAP
-    return Comparison(ignored, cap, round(to_gain * rows * cap))
+    return Scoring(ignored, cap, round(to_gain * rows * cap))
 
 
 def least_epsilon(feature: Column, rows: int) -> Fraction:
@@ -206,7 +206,7 @@ def curve_bins(budget: Fraction) -> int:
     return min(MOST_CURVE_BINS, max(2, round(_CURVE_BINS_PER_ROOT_BUDGET * math.sqrt(budget))))
 
 
-def _shape(features: Sequence[Column], deepest: int) -> Shape:
+def _shape(features: Sequence[Column], deepest: int) -> TreeShape:
     """Return the deepest, then the finest, trees that can be summed over in good time."""
     for depth in range(deepest, 1, -1):
         fitting = None
@@ -215,5 +215,5 @@ def _shape(features: Sequence[Column], deepest: int) -> Shape:
                 break
             fitting = questions
         if fitting:
-            return Shape(depth, fitting)
-    return Shape(1, questions_about(features, MOST_TREE_BINS))
+            return TreeShape(depth, fitting)
+    return TreeShape(1, questions_about(features, MOST_TREE_BINS))

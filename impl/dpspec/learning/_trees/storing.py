@@ -3,7 +3,6 @@
 import itertools
 import math
 from collections.abc import Sequence
-from fractions import Fraction
 from typing import Any, Literal
 
 import attrs
@@ -13,6 +12,7 @@ from dpspec.definitions import InputError
 from dpspec.definitions._errors import brief
 
 from .._columns import Categorical, Column, Numeric, size
+from .._model import ModelFile
 from .terms import Curve, Question, Split, Terms, Tree
 
 # Sums of such numbers stay finite.
@@ -36,26 +36,29 @@ class _StoredSplit:
     no: Any
 
 
-@attrs.frozen
-class Stored:
-    """A whole file."""
+@attrs.frozen(kw_only=True)
+class TreeModelFile(ModelFile):
+    """The file of a model that is made of trees and curves."""
 
-    format: int
-    kind: str
     method: Literal["trees", "curve"]
-    epsilon: Fraction
-    delta: Literal[0]
-    relation: Literal["replace"]
-    seeded: bool
-    features: list[Any]
-    target: Any
+    delta: Literal[0]  # type: ignore[assignment]
     constant: float
     curves: list[_StoredCurve]
     trees: list[Any]
 
+    def own_arguments(self, features: Sequence[Column], path: StrPath) -> dict[str, Any]:
+        """Return the method and the terms, after checking the terms against the features."""
+        curves, trees = enumerate(self.curves, start=1), enumerate(self.trees, start=1)
+        terms = Terms(
+            _number(self.constant, f"{path}, at constant"),
+            tuple(_curve_from(curve, features, f"{path}, at curves #{n}") for n, curve in curves),
+            tuple(_tree_from(tree, features, f"{path}, at trees #{n}") for n, tree in trees),
+        )
+        return {"method": self.method, "terms": terms}
+
 
 def terms_to_json(terms: Terms, features: Sequence[Column]) -> dict[str, Any]:
-    """Return the keys that `terms_from` reads."""
+    """Return the keys of a `TreeModelFile` that hold the terms."""
     return {
         "constant": terms.constant,
         "curves": [_curve_to_json(curve, features) for curve in terms.curves],
@@ -84,16 +87,6 @@ def _tree_to_json(tree: Tree, features: Sequence[Column]) -> Any:
     )
     yes, no = _tree_to_json(tree.yes, features), _tree_to_json(tree.no, features)
     return {"feature": feature.name, **asked, "yes": yes, "no": no}
-
-
-def terms_from(stored: Stored, features: Sequence[Column], path: StrPath) -> Terms:
-    """Return the terms in a file, after checking them against its features."""
-    curves, trees = enumerate(stored.curves, start=1), enumerate(stored.trees, start=1)
-    return Terms(
-        _number(stored.constant, f"{path}, at constant"),
-        tuple(_curve_from(curve, features, f"{path}, at curves #{n}") for n, curve in curves),
-        tuple(_tree_from(tree, features, f"{path}, at trees #{n}") for n, tree in trees),
-    )
 
 
 def _number(value: float, where: str) -> float:

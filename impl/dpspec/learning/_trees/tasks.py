@@ -28,7 +28,7 @@ from .curves import CurveClass, CurveSettings, sample_curves
 from .cuts import cuts_of
 from .model import TreeModel
 from .one_tree import fit_one_tree
-from .rule import MOST_TREE_BINS, OneTree, TreeSettings, plan
+from .rule import MOST_TREE_BINS, TreePlan, TreeSettings, plan
 from .terms import (
     Curve,
     Split,
@@ -117,7 +117,7 @@ class TreeTask(_Task):
         chosen = plan(self.features, rows, self.privacy.epsilon, self._settings)
         fitted = (
             fit_one_tree(X, (y - low) / span, chosen, coins)
-            if isinstance(chosen, OneTree)
+            if isinstance(chosen, TreePlan)
             else fit_sum(X, (y - low) / span, self.features, rows, chosen, coins)
         )
         if not isinstance(fitted, Terms):

@@ -40,7 +40,7 @@ def sample_tree(
     roundings = tree_roundings(loss.shape[1], len(questions), depth)
     mechanism = Mechanism(epsilon, int(loss.max()), roundings, coins)
     with one_thread():
-        sampler = _Sampler(X, labels, loss, questions, mechanism)
+        sampler = _TreeSampler(X, labels, loss, questions, mechanism)
         return sampler.draw(np.arange(len(X)), depth)
 
 
@@ -52,7 +52,7 @@ def tree_roundings(levels: int, questions: int, depth: int) -> int:
     return ((2 << depth) - 1) * pick_roundings(per_weight)
 
 
-class _Sampler:
+class _TreeSampler:
     """Draws a tree from its root down. Rows and costs are as in `LeafCosts`."""
 
     def __init__(

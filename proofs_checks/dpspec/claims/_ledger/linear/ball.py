@@ -9,8 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dpspec.definitions import Privacy
-from dpspec.learning._linear.budget import largest_rho
-from dpspec.learning._linear.descent import ONE, AddNoise, descend
+from dpspec.learning._linear.descent import ONE, AddNoise, descend, largest_rho
 from dpspec.learning._sample import Integers
 from dpspec.mechanisms import DiscreteGaussian
 

@@ -11,7 +11,7 @@ from dpspec.audit import datasets, pairs
 from dpspec.definitions import ConcentratedPrivacy, Privacy
 from dpspec.domains._base import Domain
 from dpspec.learning import Categorical, Model, Numeric, fit
-from dpspec.learning._linear.budget import largest_rho
+from dpspec.learning._linear.descent import largest_rho
 from dpspec.trace import trace
 
 from ..._claim import Claim, Effort, Outcome, Profile

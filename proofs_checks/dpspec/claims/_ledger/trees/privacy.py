@@ -18,7 +18,7 @@ from dpspec.learning import Categorical, Numeric, fit
 from dpspec.learning._trees.boosting import Booster, fit_sum, sample_median
 from dpspec.learning._trees.curves import sample_curves
 from dpspec.learning._trees.one_tree import fit_one_tree, prefers_one_tree
-from dpspec.learning._trees.rule import Choice, Comparison, OneTree, Shape, Sum
+from dpspec.learning._trees.rule import Scoring, SumOrTree, SumPlan, TreePlan, TreeShape
 from dpspec.learning._trees.terms import Question
 from dpspec.mechanisms import Coins
 
@@ -60,14 +60,14 @@ class Learner(NamedTuple):
             return self._fit(data, coins)
         x, y = np.array([z for z in data if z[1] is not None], np.float64).reshape(-1, 2).T
         X, levels = np.column_stack([x == 1, x == 2]) * 1.0, np.linspace(0, 1, self.levels)
-        epsilon, shape = self.epsilon, Shape(self.depth, _QUESTIONS)
+        epsilon, shape = self.epsilon, TreeShape(self.depth, _QUESTIONS)
         booster = functools.partial(
             Booster, X, [_NUMBER, _CATEGORY], len(data), levels - 0.5, coins
         )
         match self.step:
             case "one tree":
                 cap = max(1, self.levels // 2)
-                return fit_one_tree(X, y, OneTree(shape, self.levels, cap, epsilon), coins)
+                return fit_one_tree(X, y, TreePlan(shape, self.levels, cap, epsilon), coins)
             case "median":
                 return sample_median(y, levels, epsilon, coins)
             case "feature":
@@ -77,19 +77,21 @@ class Learner(NamedTuple):
             case "tree round":
                 return booster().tree(y - 0.5, shape, epsilon)
             case "choice":
-                choice = Choice(OneTree(shape, self.levels, 1, epsilon), epsilon)
+                choice = SumOrTree(TreePlan(shape, self.levels, 1, epsilon), epsilon)
                 # With 5 levels the largest error is past the cap, so a missing cap would show.
-                scoring = Comparison(ignored=1, cap=2, handicap=1)
+                scoring = Scoring(ignored=1, cap=2, handicap=1)
                 return prefers_one_tree(X, y, X[:, 1], choice, scoring, coins)
             case "sum or tree":
                 # The last step has nearly all of ε, so that the proof is nearly tight.
                 little, rest = epsilon / 300, epsilon * 99 / 100
-                choice = Choice(OneTree(shape, self.levels, 1, little), little)
-                plan = Sum(shape, little, [], [rest], choice, centres=1, spreads=1, levels=2)
+                choice = SumOrTree(TreePlan(shape, self.levels, 1, little), little)
+                plan = SumPlan(shape, little, [], [rest], choice, centres=1, spreads=1, levels=2)
                 return fit_sum(X[:, :1], y, [_NUMBER], len(data), plan, coins)
             case "sum":
                 share = epsilon / 4
-                plan = Sum(shape, share, [share], [share], centres=2, spreads=2, levels=self.levels)
+                plan = SumPlan(
+                    shape, share, [share], [share], centres=2, spreads=2, levels=self.levels
+                )
                 return fit_sum(X[:, :1], y, [_NUMBER], len(data), plan, coins)
         counts = np.zeros((1, 2, self.levels), np.int64)
         np.add.at(counts[0], (X[:, 0].astype(int), np.rint(y * (self.levels - 1)).astype(int)), 1)
