@@ -4,7 +4,7 @@ from benchmarks.criteria import Criterion, Table
 from benchmarks.faults.environments import ROOT, python_of
 from dpspec.conformance._outcome import OperationOutcome
 from dpspec.conformance._port import Connection
-from dpspec.conformance._runner import Plan, conform
+from dpspec.conformance._runner import ConformPlan, conform
 from dpspec.protocol._client import Client
 
 from .biased import BIASED, NumpyPort
@@ -17,7 +17,9 @@ SEEDS = range(3)
 
 
 def _tested(port: Connection, op: str, seed: int) -> OperationOutcome:
-    return conform(port, [], Plan(vectors={}, required=[op], examples=0, seed=seed)).operations[0]
+    return conform(
+        port, [], ConformPlan(vectors={}, required=[op], examples=0, seed=seed)
+    ).operations[0]
 
 
 def table() -> Table:

@@ -7,7 +7,7 @@ import attrs
 from benchmarks.criteria import Criterion, Table
 from dpspec.conformance._operations import OPERATIONS
 from dpspec.conformance._outcome import OperationOutcome
-from dpspec.conformance._runner import Plan, conform
+from dpspec.conformance._runner import ConformPlan, conform
 from dpspec.conformance._vectors import SHIPPED, load_vectors
 from tools.vectors.mistakes import MISTAKES, Mistake
 
@@ -16,15 +16,15 @@ from .planted import port_with
 GENERATED = 100
 
 
-def _tested(op: str, mistake: Mistake, plan: Plan) -> OperationOutcome:
+def _tested(op: str, mistake: Mistake, plan: ConformPlan) -> OperationOutcome:
     port = port_with(op, mistake.answer)
     return conform(port, [], attrs.evolve(plan, required=[op])).operations[0]
 
 
 def table() -> Table:
     """The vectors were chosen to catch these mistakes; the generated cases were not."""
-    vectors = Plan(vectors=load_vectors(SHIPPED), examples=0)
-    generated = Plan(vectors={}, examples=GENERATED)
+    vectors = ConformPlan(vectors=load_vectors(SHIPPED), examples=0)
+    generated = ConformPlan(vectors={}, examples=GENERATED)
     rows, totals = [], [0] * 5
     for op in OPERATIONS:
         counts, sizes = [0] * 5, []

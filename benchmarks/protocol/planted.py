@@ -7,7 +7,8 @@ import attrs
 
 from dpspec.conformance._operations import OPERATIONS, Operation
 from dpspec.conformance._server import reply_to
-from dpspec.protocol._lines import read_line, result_of, write_line
+from dpspec.protocol._client import result_of
+from dpspec.protocol._lines import read_line, write_line
 
 
 @attrs.frozen

@@ -7,7 +7,7 @@ import textwrap
 import attrs
 
 from benchmarks.protocol.planted import LocalPort
-from dpspec.conformance._runner import Plan, conform
+from dpspec.conformance._runner import ConformPlan, conform
 from dpspec.conformance._vectors import SHIPPED, load_vectors
 
 FIRST_VERSION = """
@@ -34,7 +34,7 @@ class Proxy:
 
 def run(connection, *, only=None, examples=0, cases=None, seed=0, **options):
     cases = vectors() if cases is None else cases
-    plan = Plan(vectors=cases, required=only, examples=examples, seed=seed, **options)
+    plan = ConformPlan(vectors=cases, required=only, examples=examples, seed=seed, **options)
     return conform(connection, ["port"], plan)
 
 

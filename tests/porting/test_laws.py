@@ -14,8 +14,8 @@ import pytest
 from benchmarks.protocol.biased import BIASED, NumpyPort, gaussian, laplace
 from benchmarks.protocol.planted import LocalPort
 from dpspec import _pages as _reports
-from dpspec.conformance._laws import FEWEST_DRAWS, check_law
 from dpspec.conformance._laws.samplers import LAWS, settings
+from dpspec.conformance._laws.testing import FEWEST_DRAWS, check_law
 from dpspec.conformance._operations import LAW_OPERATIONS
 from dpspec.conformance._operations.sampling import SAMPLERS
 from dpspec.conformance._port import Port

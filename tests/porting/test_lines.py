@@ -10,7 +10,8 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from dpspec.protocol import RefusalError
-from dpspec.protocol._lines import MAX_NESTING, LineError, read_line, result_of, write_line
+from dpspec.protocol._client import result_of
+from dpspec.protocol._lines import MAX_NESTING, LineError, read_line, write_line
 from dpspec.protocol._values import TAG, read_line_of_values, to_wire
 
 doubles = st.floats() | st.binary(min_size=8, max_size=8).map(lambda b: struct.unpack(">d", b)[0])

@@ -21,7 +21,7 @@ def test_an_example_is_what_the_reference_answers(request_line, reply_line):
     assert (reply.keys(), reply["id"]) == (shown.keys(), shown["id"])
     if "result" in shown:
         operation = OPERATIONS[request["op"]]
-        assert operation.objection(request["args"], shown["result"], reply["result"]) is None
+        assert operation.what_is_wrong(request["args"], shown["result"], reply["result"]) is None
 
 
 def test_no_example_is_overlooked():

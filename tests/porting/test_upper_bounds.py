@@ -20,9 +20,9 @@ with localcontext(Context(prec=200)):
 def test_a_result_that_is_rounded_down_is_wrong_and_one_rounded_up_is_right(
     op, args, value, digits
 ):
-    def objection(error):
+    def what_is_wrong(error):
         result = str(Fraction(value) + Fraction(error, 10**digits))
-        return OPERATIONS[op].objection(args, result, OPERATIONS[op].answer(args))
+        return OPERATIONS[op].what_is_wrong(args, result, OPERATIONS[op].answer(args))
 
-    assert objection(1) is None
-    assert "below the true value" in objection(-1)
+    assert what_is_wrong(1) is None
+    assert "below the true value" in what_is_wrong(-1)

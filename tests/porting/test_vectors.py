@@ -10,10 +10,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.protocol.planted import LocalPort
+from dpspec.conformance._encodings import encode
 from dpspec.conformance._exploration import arguments
 from dpspec.conformance._operations import OPERATIONS
-from dpspec.conformance._shapes import encode
-from dpspec.conformance._vectors import SHIPPED, Case, load_vectors
+from dpspec.conformance._vectors import SHIPPED, PortCase, load_vectors
 from dpspec.definitions import InputError
 from tests.porting.ports import run, vectors
 from tools.vectors import generate
@@ -79,13 +79,13 @@ def test_the_schemas_of_the_protocol_fit_its_messages():
 @given(data=st.data())
 def test_the_literal_definitions_agree_beyond_the_vectors(op, data):
     operation = OPERATIONS[op]
-    case = Case.from_reference(operation, data.draw(arguments(op)))
+    case = PortCase.from_reference(operation, data.draw(arguments(op)))
     if case.reject:
         with pytest.raises(InputError):
             LITERAL[op](*operation.read(case.args))
     else:
         literal = encode(LITERAL[op](*operation.read(case.args)))
-        assert operation.objection(case.args, case.result, literal) is None
+        assert operation.what_is_wrong(case.args, case.result, literal) is None
 
 
 def test_a_faulty_reference_cannot_write_vectors():

@@ -10,10 +10,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from dpspec._files import write_atomically
-from dpspec.conformance._cases import Dice, case
-from dpspec.conformance._operations import OPERATIONS, Args, Operation
-from dpspec.conformance._shapes import encode
-from dpspec.conformance._vectors import SHIPPED, Case
+from dpspec.conformance._encodings import encode
+from dpspec.conformance._operations import OPERATIONS, Args, Dice, Operation
+from dpspec.conformance._vectors import SHIPPED, PortCase
 from dpspec.protocol._lines import compact
 
 from .literal import LITERAL
@@ -60,7 +59,7 @@ def vector_file(operation: Operation) -> str:
     )
 
 
-def _valid(operation: Operation) -> list[tuple[str, Case]]:
+def _valid(operation: Operation) -> list[tuple[str, PortCase]]:
     """Give each case to the mistake with the fewest vectors so far, of those that it catches."""
     mistakes = MISTAKES[operation.name]
     kept = {m.name: [_example(operation, m, args) for args in m.examples] for m in mistakes}
@@ -82,11 +81,11 @@ def _valid(operation: Operation) -> list[tuple[str, Case]]:
     return [(name, found) for name, cases in kept.items() for found in cases]
 
 
-def _answered(operation: Operation, seen: set[tuple[int, str]]) -> Iterator[Case]:
+def _answered(operation: Operation, seen: set[tuple[int, str]]) -> Iterator[PortCase]:
     """Yield valid cases that were not `seen` before, each with little more tape than it reads."""
     for number in range(CASES_TRIED):
-        args = case(operation.name, Dice.seeded(f"{operation.name} {number}"))
-        if (found := Case.from_reference(operation, args)).reject:
+        args = operation.random_request(Dice.seeded(f"{operation.name} {number}"))
+        if (found := PortCase.from_reference(operation, args)).reject:
             continue
         if "tape" in args:
             # The spare bytes let a port that reads too much show a wrong answer, not an error.
@@ -96,31 +95,31 @@ def _answered(operation: Operation, seen: set[tuple[int, str]]) -> Iterator[Case
             yield found
 
 
-def _example(operation: Operation, mistake: Mistake, args: Args) -> Case:
-    found = Case.from_reference(operation, args)
+def _example(operation: Operation, mistake: Mistake, args: Args) -> PortCase:
+    found = PortCase.from_reference(operation, args)
     if found.reject or not mistake.is_caught_by(operation, args, found.result):
         raise GenerationError(f"{operation.name} {compact(args)} does not catch {mistake.name}.")
     return _confirmed(operation, found)
 
 
-def _confirmed(operation: Operation, found: Case) -> Case:
+def _confirmed(operation: Operation, found: PortCase) -> PortCase:
     """Return the case with the literal result. Of several right ones, it depends on no solver."""
     literal = encode(LITERAL[operation.name](*operation.read(found.args)))
     for one, other in ((literal, found.result), (found.result, literal)):
-        if objection := operation.objection(found.args, one, other):
+        if objection := operation.what_is_wrong(found.args, one, other):
             raise GenerationError(
                 f"On {operation.name} {compact(found.args)} the reference gives {found.result} "
                 f"and the literal definitions {literal}. {objection}"
             )
-    return Case(found.args, literal)
+    return PortCase(found.args, literal)
 
 
-def _invalid(operation: Operation) -> Iterator[tuple[str, Case]]:
+def _invalid(operation: Operation) -> Iterator[tuple[str, PortCase]]:
     seen = set()
     for rejection in rejections(operation):
         operation.answer(rejection.valid)
         for args in rejection.spoilt:
-            if not (found := Case.from_reference(operation, args)).reject:
+            if not (found := PortCase.from_reference(operation, args)).reject:
                 raise GenerationError(f"The reference accepts {operation.name} {compact(args)}.")
             if found.size not in seen:
                 seen.add(found.size)

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from dpspec.conformance._encodings import DEFINITIONS, NATURAL, POSITIVE, record
 from dpspec.conformance._operations import DECLARING_OP, LAW_OPERATIONS, OPERATIONS, Operation
-from dpspec.conformance._shapes import DEFINITIONS, NATURAL, POSITIVE, record
 
 VECTORS_SCHEMA = "schemas/vectors.schema.json"
 

@@ -4,12 +4,11 @@ from pathlib import Path
 
 import click
 
-from dpspec._certificates import read_certificate
-from dpspec._files import check_outputs, number_json, number_text
+from dpspec._certificates import SavedCertificate, read_certificate, tree_lines, tree_svg
+from dpspec._files import check_outputs, number_json, number_text, write_atomically
 from dpspec.definitions import FiniteClass
 
-from ._dimension_options import table_options, tree_options
-from ._dimension_output import show_tree
+from ._options import table_options, tree_options
 from ._terminal import json_option, print_json, say
 
 
@@ -63,3 +62,12 @@ def command(
     if not flaw:
         show_tree(saved, as_text=tree and not as_json, svg=svg)
     return 1 if flaw else 0
+
+
+def show_tree(saved: SavedCertificate, *, as_text: bool, svg: Path | None) -> None:
+    """Print the tree, write it as SVG, or both."""
+    if as_text:
+        for line in tree_lines(saved):
+            say(line)
+    if svg:
+        write_atomically(svg, tree_svg(saved))

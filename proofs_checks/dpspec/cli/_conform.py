@@ -9,9 +9,9 @@ import click
 from dpspec._files import files_of_command
 from dpspec._pages import ReportFiles
 from dpspec._provenance import stamp, texts_without_folders
-from dpspec.conformance._laws import DRAWS, FEWEST_DRAWS, MOST_DRAWS
-from dpspec.conformance._outcome import OperationOutcome, Outcome
-from dpspec.conformance._runner import Plan, conform, operations_named
+from dpspec.conformance._laws.testing import DRAWS, FEWEST_DRAWS, MOST_DRAWS
+from dpspec.conformance._outcome import ConformReport, OperationOutcome
+from dpspec.conformance._runner import ConformPlan, conform, operations_named
 from dpspec.conformance._vectors import SHIPPED, VERSION, load_vectors, vector_files
 from dpspec.protocol._client import Client
 
@@ -20,7 +20,7 @@ from ._terminal import json_option, print_json, progress, say
 
 _EXIT_STATUS = {"passed": 0, "failed": 1, "could-not-test": 2}
 _COLOURS = {"passed": "green", "failed": "red", "skipped": "yellow"}
-_MOST_SUSPECTS = 3
+_MOST_LISTED_MISTAKES = 3
 _INDENT = " " * 9
 _WIDTH = 90
 
@@ -90,7 +90,7 @@ def command(
     required = operations_named(ops) or None
     report_files.check(inputs=[*vector_files(vectors or SHIPPED), *files_of_command(port, Path())])
     cases = load_vectors(vectors or SHIPPED)
-    plan = Plan(
+    plan = ConformPlan(
         vectors=cases,
         required=required,
         require_all=require_all,
@@ -115,7 +115,7 @@ def command(
     return _EXIT_STATUS[outcome.verdict]
 
 
-def _print_outcome(outcome: Outcome) -> None:
+def _print_outcome(outcome: ConformReport) -> None:
     width = max(len(operation.name) for operation in outcome.operations)
     for operation in outcome.operations:
         say(f"{operation.status:9}", colour=_COLOURS[operation.status], end="")
@@ -146,6 +146,6 @@ def _details(operation: OperationOutcome) -> list[str]:
     return [
         failure["message"],
         *(f"{field + ':':9} {failure[field]}" for field in fields if failure[field]),
-        *(f"suspect:  {mistake}" for mistake in operation.mistakes[:_MOST_SUSPECTS]),
+        *(f"suspect:  {mistake}" for mistake in operation.mistakes[:_MOST_LISTED_MISTAKES]),
         *law,
     ]

@@ -6,21 +6,22 @@ from pathlib import Path
 
 import click
 
+from dpspec._certificates import short_number
 from dpspec._files import check_outputs, number_json, number_text, printable
+from dpspec.definitions._numbers import Exact
 from dpspec.dimension import Dimension
 from dpspec.dimension._class_table.reader import read_class_table
 from dpspec.dimension._curve import trace_curve
 from dpspec.dimension._plots import check_plot_path, plot_curve
 from dpspec.dimension._solver.budget import Budget
 
-from ._dimension_options import OUTPUT_FILE, budget_options, table_options
-from ._dimension_output import between, say_table
-from ._terminal import json_option, print_json, progress, say
+from ._options import budget_options, plot_option, table_options
+from ._terminal import json_option, print_json, progress, say, say_table
 
 
 @click.command()
 @click.argument("path", metavar="CLASS.csv", type=click.Path(path_type=Path))
-@click.option("--plot", type=OUTPUT_FILE, metavar="FILE", help="Draw it, as .svg, .png or .pdf.")
+@plot_option
 @budget_options
 @table_options
 @json_option
@@ -81,11 +82,17 @@ def _report(steps: Sequence[Dimension]) -> None:
     rows += [
         [
             f"({number_text(above)}, {number_text(step.alpha)}]",
-            between(step.lower, step.upper),
-            between(step.alpha * step.lower, step.alpha * step.upper),
+            _between(step.lower, step.upper),
+            _between(step.alpha * step.lower, step.alpha * step.upper),
         ]
         for step, above in _with_ends(steps)
     ]
     say_table(["alpha", "sfat", "alpha * sfat at the right end"], rows)
     if any(step.lower < step.upper for step in steps):
         say("All bounds are proved. More time or memory may bring them closer.")
+
+
+def _between(lower: Exact, upper: Exact) -> str:
+    """Return one number, or the two that enclose it."""
+    ends = [lower] if lower == upper else [lower, upper]
+    return " to ".join(map(short_number, ends))

@@ -8,7 +8,7 @@ from dpspec._files import check_outputs, write_atomically
 from dpspec.definitions import InputError
 from dpspec.learning import Model, TreeModel
 
-from ._learn_options import FILE
+from ._options import FILE
 from ._terminal import say, warn
 
 

@@ -16,16 +16,11 @@ from dpspec.dimension._families.infinite import L2Ball, Lines
 from dpspec.dimension._families.lazy_trees import InfiniteClass, PathCheck, check_paths, written_out
 from dpspec.dimension._plots import check_plot_path, plot_growth
 
-from ._dimension_options import (
-    OUTPUT_FILE,
-    alpha_option,
-    certificate_option,
-    tree_options,
-)
-from ._dimension_output import say_table, show_tree
-from ._terminal import json_option, print_json, say
+from ._certificate import show_tree
+from ._options import FILE, alpha_option, certificate_option, plot_option, tree_options
+from ._terminal import json_option, print_json, say, say_table
 
-_DEEPEST_WRITTEN = 14
+_MAX_WRITTEN_DEPTH = 14
 
 
 @click.group()
@@ -54,7 +49,7 @@ def _add_finite(build: Callable[..., grids.Rows], summary: str, *sizes: click.Op
         return 0
 
     output = click.Option(
-        ["--output", "-o"], type=OUTPUT_FILE, metavar="FILE", help="Write here, not to stdout."
+        ["--output", "-o"], type=FILE, metavar="FILE", help="Write here, not to stdout."
     )
     name = build.__name__.replace("_", "-")
     command.add_command(click.Command(name, callback=write, params=[*sizes, output], help=summary))
@@ -107,9 +102,9 @@ def _add_infinite(name: str, at_scale: Callable[[Fraction], InfiniteClass], summ
         family = at_scale(alpha)
         depth = fraction_text(family.lower)
         wants_tree = certificate or svg or (tree and not as_json)
-        if wants_tree and family.lower > _DEEPEST_WRITTEN:
+        if wants_tree and family.lower > _MAX_WRITTEN_DEPTH:
             raise InputError(
-                f"The tree has depth {depth}, and at most {_DEEPEST_WRITTEN} levels are written "
+                f"The tree has depth {depth}, and at most {_MAX_WRITTEN_DEPTH} levels are written "
                 "out. Pass a larger --alpha, or ask only for the bounds."
             )
         check_outputs([certificate, svg])
@@ -181,7 +176,7 @@ def _report_bounds(family: InfiniteClass, check: PathCheck) -> None:
     help="alpha runs from 1 down to 2^-N.",
     metavar="N",
 )
-@click.option("--plot", type=OUTPUT_FILE, metavar="FILE", help="Draw it, as .svg, .png or .pdf.")
+@plot_option
 @json_option
 def growth(halvings: int, plot: Path | None, as_json: bool) -> int:
     """Compare how sfat grows for lines and for the l2 ball.

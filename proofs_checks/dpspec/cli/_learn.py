@@ -18,7 +18,7 @@ from dpspec.learning._records import FINDINGS, TaskRecords, in_batches, inspect
 from dpspec.learning._task import ListedClassTask
 from dpspec.learning._tuning import Thresholds
 
-from ._learn_options import FILE, exact_option
+from ._options import FILE, exact_option
 from ._terminal import json_option, print_json, say, warn
 
 _MOST_LISTED = 20

@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 
 import click
 
-from ._streams import ForgivingStream, forgiving_streams
+from ._streams import FailSafeStream, fail_safe_streams
 
 # Each command lives in the module `_<name>`. The summaries are here so that --help imports none.
 _COMMANDS = {
@@ -29,7 +29,8 @@ _COMMANDS = {
     "serve": "Answer the port protocol as the reference.",
 }
 
-# These call the user's code themselves. The others that run any start a process for it.
+# These commands call the user's code directly, so the whole command runs in a child process.
+# The other commands that run the user's code start their own process for it.
 _SUPERVISED = ("prove", "verify")
 
 _REFUTED = 1
@@ -88,12 +89,12 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     try:
         sys.exit(supervised(lambda: _status(None)))
     except NoVerdict as error:
-        with forgiving_streams():
+        with fail_safe_streams():
             sys.exit(_fail(f"Error: {error}", _BAD_INPUT))
 
 
 def _status(arguments: Sequence[str] | None) -> int:
-    with forgiving_streams() as stdout:
+    with fail_safe_streams() as stdout:
         status = _run(arguments, stdout)
         stdout.flush()
         if stdout.failure:
@@ -101,7 +102,7 @@ def _status(arguments: Sequence[str] | None) -> int:
     return status
 
 
-def _run(arguments: Sequence[str] | None, stdout: ForgivingStream) -> int:
+def _run(arguments: Sequence[str] | None, stdout: FailSafeStream) -> int:
     try:
         status = _dpspec.main(arguments, prog_name="dpspec", standalone_mode=False)
     except click.Abort:

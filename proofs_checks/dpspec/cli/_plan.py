@@ -14,10 +14,10 @@ from dpspec.learning._config import read_config
 from dpspec.learning._plan import SampleSizes, scaled_class, target_bins
 from dpspec.learning._task import ListedClassTask
 
-from ._learn_options import FILE, exact_option
+from ._options import FILE, exact_option
 from ._terminal import json_option, print_json, say
 
-_USUAL_DELTA = Fraction(1, 10**6)
+_DEFAULT_DELTA = Fraction(1, 10**6)
 
 
 @click.command()
@@ -73,7 +73,7 @@ def command(
         members=members or 0,
         eta=eta,
         epsilon=Fraction(1) if epsilon is None else epsilon,
-        delta=_USUAL_DELTA if delta is None else delta,
+        delta=_DEFAULT_DELTA if delta is None else delta,
         beta=beta,
         bins=bins,
     )

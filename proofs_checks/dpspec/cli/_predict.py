@@ -12,7 +12,7 @@ from dpspec.learning import Model
 from dpspec.learning._predictions import PredictedBatch, predicted_batches, predictions_csv
 from dpspec.learning._records import TaskRecords
 
-from ._learn_options import FILE
+from ._options import FILE
 from ._terminal import json_option, print_json, say, warn
 
 _MOST_LISTED = 5

@@ -1,7 +1,7 @@
 """What `dpspec audit`, `replay` and `trace` share: running tasks, and reporting."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -13,26 +13,22 @@ from dpspec._tasks.reader import chosen
 from dpspec._tasks.supervisor import Interruptions, counting_interruptions, supervise
 from dpspec._tasks.tasks import Task
 
+from ._options import together
 from ._terminal import print_json, progress, say
 
-Command = TypeVar("Command", bound=Callable[..., int])
 R = TypeVar("R")
 
 _COLOURS = {"failure": "red", "error": "yellow", "passed": "green"}
 
 
-def budget_options(command: Command) -> Command:
-    """Add the options that override every audit's own. They arrive under `audit`'s names."""
-    options = [
-        click.option("--max-seconds", type=float, help="The most time for each audit."),
-        click.option("--max-draws", type=float, metavar="N", help="The most draws for each audit."),
-        click.option("--workers", type=int, help="How many processes draw outputs."),
-        click.option("--scheduler", metavar="ADDRESS", help="Draw on this Dask cluster."),
-        click.option("--seed", type=int, help="Fixes the auditor's choices, not the mechanism's."),
-    ]
-    for option in reversed(options):
-        command = option(command)
-    return command
+# These override every audit's own options, and arrive under `audit`'s names.
+budget_options = together(
+    click.option("--max-seconds", type=float, help="The most time for each audit."),
+    click.option("--max-draws", type=float, metavar="N", help="The most draws for each audit."),
+    click.option("--workers", type=int, help="How many processes draw outputs."),
+    click.option("--scheduler", metavar="ADDRESS", help="Draw on this Dask cluster."),
+    click.option("--seed", type=int, help="Fixes the auditor's choices, not the mechanism's."),
+)
 
 
 def selected(

@@ -13,16 +13,11 @@ from dpspec.dimension._class_table.reader import ClassTable, read_class_table
 from dpspec.dimension._dimensions import Kind, label_distance, leaf_rows, solve
 from dpspec.dimension._solver.budget import Budget
 
-from ._dimension_options import (
-    alpha_option,
-    budget_options,
-    certificate_option,
-    table_options,
-    tree_options,
-)
-from ._dimension_output import show_tree
+from ._certificate import show_tree
+from ._options import alpha_option, budget_options, certificate_option, table_options, tree_options
 from ._terminal import json_option, print_json, progress, say, warn
 
+# At most this share of --max-seconds goes to reading the table.
 _READING_SHARE = 0.5
 
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, TextIO, cast
 
 
-class ForgivingStream:
+class FailSafeStream:
     """Passes text on to `stream` until that fails, and drops it from then on."""
 
     def __init__(self, stream: TextIO | None) -> None:
@@ -42,9 +42,9 @@ class ForgivingStream:
 
 
 @contextlib.contextmanager
-def forgiving_streams() -> Iterator[ForgivingStream]:
-    """Make stdout and stderr forgiving, and give stdout."""
-    out, err = ForgivingStream(sys.stdout), ForgivingStream(sys.stderr)
+def fail_safe_streams() -> Iterator[FailSafeStream]:
+    """Wrap stdout and stderr so that a failed write raises no error. Yield the new stdout."""
+    out, err = FailSafeStream(sys.stdout), FailSafeStream(sys.stderr)
     with (
         contextlib.redirect_stdout(cast(TextIO, out)),
         contextlib.redirect_stderr(cast(TextIO, err)),

@@ -27,7 +27,7 @@ def supervised(command: Callable[[], int]) -> int:
     signal.signal(signal.SIGUSR1, signal.default_int_handler)
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # If it is ignored, no child can be waited for.
     if not (child := os.fork()):
-        _follow(parent)
+        _tie_to_parent(parent)
         owner, result = os.getpid(), command()
         if os.getpid() == owner:  # The user's code may have forked.
             status[0] = result
@@ -42,7 +42,7 @@ def supervised(command: Callable[[], int]) -> int:
     return status[0]
 
 
-def _follow(parent: int) -> None:
+def _tie_to_parent(parent: int) -> None:
     """Be interrupted when the parent is, and on Linux end when it does."""
     # Ctrl-C reaches both processes, and must count once.
     signal.signal(signal.SIGINT, lambda *_: None)

@@ -5,7 +5,7 @@ import json
 import os
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Protocol
 
 import click
@@ -19,7 +19,7 @@ json_option = click.option(
 _SECONDS_BETWEEN_PLAIN_LINES = 10
 
 
-class Progress(Protocol):
+class ShowProgress(Protocol):
     """Says what is being done, and what share of the work is over if that is known."""
 
     def __call__(self, message: str, share: float | None = None, /) -> None: ...
@@ -28,6 +28,13 @@ class Progress(Protocol):
 def say(text: str = "", *, colour: str | None = None, end: str = "\n") -> None:
     """Print `text` on stdout, in `colour` only on a terminal. Control characters are spelt out."""
     _echo(text, colour, end, err=False)
+
+
+def say_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    """Print the rows in aligned columns."""
+    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
+    for row in (header, *rows):
+        say("   ".join(map(str.ljust, row, widths)).rstrip())
 
 
 def warn(text: str) -> None:
@@ -50,7 +57,7 @@ def print_json(document: object) -> None:
 
 
 @contextlib.contextmanager
-def progress() -> Iterator[Progress]:
+def progress() -> Iterator[ShowProgress]:
     """Show progress on stderr: a live bar on a terminal, and now and then a plain line if piped."""
     if not sys.stderr.isatty():
         yield _PlainProgress()

@@ -5,23 +5,23 @@ from typing import Any, Literal
 
 import attrs
 
-from dpspec.protocol._errors import Breakdown
+from dpspec.protocol._client import Breakdown
 from dpspec.protocol._lines import compact
 
-from ._vectors import Case
+from ._vectors import PortCase
 
 Kind = Literal["wrong-answer", "wrong-law", "refused", "accepted"] | Breakdown
 
 
 @attrs.frozen
-class Failure:
+class PortFailure:
     """A case that the port got wrong. `got` is its result in JSON, or its error.
 
     Where no one result is right, `expected` says in words what is.
     """
 
     op: str
-    case: Case
+    case: PortCase
     kind: Kind
     message: str
     got: str = ""
@@ -82,7 +82,7 @@ class OperationOutcome:
     seconds: float = 0.0
     reason: str | None = None
     mistakes: list[str] = attrs.field(factory=list)
-    failure: Failure | None = None
+    failure: PortFailure | None = None
     law: LawTest | None = None
 
     @property
@@ -101,7 +101,7 @@ class OperationOutcome:
 
 
 @attrs.frozen(kw_only=True)
-class Outcome:
+class ConformReport:
     """A whole run. `cause` says why the port could not be tested, if it could not."""
 
     command: Sequence[str]

@@ -9,8 +9,8 @@ from dpspec.definitions import InputError
 from dpspec.protocol import ProtocolError, RefusalError
 
 from ._operations import DECLARING_OP, Operation
-from ._outcome import Failure
-from ._vectors import Case
+from ._outcome import PortFailure
+from ._vectors import PortCase
 
 _MADE_UP_OP = "no_such_op"
 _MOST_BROKEN_OPERATIONS = 3
@@ -24,9 +24,9 @@ class Connection(Protocol):
 
 
 class Port:
-    """Starts by asking which operations there are. Nothing is held against a port that cannot say.
+    """Starts by asking the port which operations it has. It need not be able to answer that.
 
-    `declared` is its list, or None.
+    `declared` is the list that it gave, or None.
     """
 
     def __init__(self, connection: Connection) -> None:
@@ -74,7 +74,7 @@ class Port:
             return f"the port had broken down on {_MOST_BROKEN_OPERATIONS} operations"
         return None
 
-    def does_not_know(self, failure: Failure | None) -> bool:
+    def is_unknown_op_error(self, failure: PortFailure | None) -> bool:
         """Return whether this is the error that the port gives for an op that does not exist."""
         if failure is None or failure.kind != "refused" or self._error_for_unknown is None:
             return False
@@ -82,25 +82,29 @@ class Port:
         unknown = _cut(self._error_for_unknown.replace(_MADE_UP_OP, failure.op))
         return re.sub(r"\d", "", failure.got) == re.sub(r"\d", "", unknown)
 
-    def ask(self, op: str, case: Case) -> Any:
+    def ask(self, op: str, case: PortCase) -> Any:
         """Return the port's result, or a Failure if it gives none."""
         try:
             return self._call(op, case.args)
         except ProtocolError as error:
-            return Failure(op, case, error.kind, error.problem, stderr=error.stderr)
+            return PortFailure(op, case, error.kind, error.problem, stderr=error.stderr)
         except RefusalError as refusal:
             message = "The port answered a valid request with an error."
-            return Failure(op, case, "refused", message, _cut(refusal))
+            return PortFailure(op, case, "refused", message, _cut(refusal))
 
-    def judge(self, operation: Operation, case: Case) -> Failure | None:
+    def judge(self, operation: Operation, case: PortCase) -> PortFailure | None:
         """Send the case, and return how the port failed on it, if it did."""
         op = operation.name
-        if isinstance(result := self.ask(op, case), Failure):
+        if isinstance(result := self.ask(op, case), PortFailure):
             return None if case.reject and result.kind == "refused" else result
         if case.reject:
-            return Failure(op, case, "accepted", _why_invalid(operation, case), quoted(result))
-        objection = operation.objection(case.args, result, case.result)
-        return Failure(op, case, "wrong-answer", objection, quoted(result)) if objection else None
+            return PortFailure(op, case, "accepted", _why_invalid(operation, case), quoted(result))
+        what_is_wrong = operation.what_is_wrong(case.args, result, case.result)
+        return (
+            PortFailure(op, case, "wrong-answer", what_is_wrong, quoted(result))
+            if what_is_wrong
+            else None
+        )
 
 
 def quoted(result: object) -> str:
@@ -113,7 +117,7 @@ def _cut(answer: object) -> str:
     return text if len(text) <= _LONGEST_ANSWER else text[:_LONGEST_ANSWER] + "..."
 
 
-def _why_invalid(operation: Operation, case: Case) -> str:
+def _why_invalid(operation: Operation, case: PortCase) -> str:
     try:
         operation.answer(case.args)
     except InputError as error:

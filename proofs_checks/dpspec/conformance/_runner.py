@@ -8,12 +8,12 @@ import attrs
 from dpspec._files import loosely, suggestion
 from dpspec.definitions import InputError
 
-from ._laws import DRAWS, check_law
+from ._laws.testing import DRAWS, check_law
 from ._operations import DECLARING_OP, LAW_OPERATIONS, OPERATIONS, Operation
-from ._outcome import Failure, OperationOutcome, Outcome
+from ._outcome import ConformReport, OperationOutcome, PortFailure
 from ._port import Connection, Port
 from ._shrinking import shrink
-from ._vectors import Case
+from ._vectors import PortCase
 
 _UNKNOWN = "the port does not know it"
 _NO_VECTORS = "there are no vectors for it"
@@ -21,7 +21,7 @@ _KNOWN = OPERATIONS | LAW_OPERATIONS
 
 
 @attrs.frozen(kw_only=True)
-class Plan:
+class ConformPlan:
     """What to test: the `required` operations, or if that is None those that the port has.
 
     `version` is that of the specification. Without it, a port is asked about a later version than
@@ -29,7 +29,7 @@ class Plan:
     So a port that passes goes on passing as the specification grows.
     """
 
-    vectors: Mapping[str, Sequence[Case]]
+    vectors: Mapping[str, Sequence[PortCase]]
     required: Sequence[str] | None = None
     require_all: bool = False
     version: int | None = None
@@ -63,10 +63,10 @@ def operations_named(names: Sequence[str]) -> list[str]:
 def conform(
     connection: Connection,
     command: Sequence[str],
-    plan: Plan,
+    plan: ConformPlan,
     *,
     starting: Callable[[str, float], None] = lambda op, share: None,
-) -> Outcome:
+) -> ConformReport:
     """Test the port. `starting` is told each operation, and the share of them that is done."""
     started, port = time.perf_counter(), Port(connection)
     names = plan.names(port.declared or ())
@@ -76,7 +76,7 @@ def conform(
         began = time.perf_counter()
         outcomes.append(_test(port, _KNOWN[name], plan))
         outcomes[-1].seconds = time.perf_counter() - began
-    return Outcome(
+    return ConformReport(
         command=command,
         version=max(_KNOWN[name].since for name in names),
         seed=plan.seed,
@@ -87,7 +87,7 @@ def conform(
     )
 
 
-def _test(port: Port, operation: Operation, plan: Plan) -> OperationOutcome:
+def _test(port: Port, operation: Operation, plan: ConformPlan) -> OperationOutcome:
     name, vectors = operation.name, plan.vectors.get(operation.name, ())
     if reason := _why_skipped(port, operation, plan):
         return OperationOutcome(name, skipped=len(vectors), reason=reason)
@@ -97,7 +97,7 @@ def _test(port: Port, operation: Operation, plan: Plan) -> OperationOutcome:
     on_valid = [
         verdict for case, verdict in zip(vectors, verdicts, strict=False) if not case.reject
     ]
-    if not plan.requires(operation) and on_valid and all(map(port.does_not_know, on_valid)):
+    if not plan.requires(operation) and on_valid and all(map(port.is_unknown_op_error, on_valid)):
         return OperationOutcome(name, skipped=len(vectors), reason=_UNKNOWN)
     failures = [verdict for verdict in verdicts if verdict]
     # A port that refuses everything also "rejects" the invalid requests, which is no pass.
@@ -106,11 +106,11 @@ def _test(port: Port, operation: Operation, plan: Plan) -> OperationOutcome:
         name,
         passed=verdicts.count(None) if computes else 0,
         failed=len(failures),
-        mistakes=_suspects(vectors, failures) if computes else [],
+        mistakes=_likely_mistakes(vectors, failures) if computes else [],
     )
     outcome.skipped = len(vectors) - outcome.passed - outcome.failed
-    is_fragile = any(found and found.is_breakdown for found in on_valid)
-    if plan.examples and computes and not is_fragile:
+    broke_down = any(found and found.is_breakdown for found in on_valid)
+    if plan.examples and computes and not broke_down:
         from ._exploration import explore  # it loads Hypothesis, which `serve` does without
 
         passed, failure = explore(port, operation, plan.examples, plan.seed)
@@ -124,7 +124,7 @@ def _test(port: Port, operation: Operation, plan: Plan) -> OperationOutcome:
     return outcome
 
 
-def _why_skipped(port: Port, operation: Operation, plan: Plan) -> str | None:
+def _why_skipped(port: Port, operation: Operation, plan: ConformPlan) -> str | None:
     name = operation.name
     if not plan.requires(operation) and port.declared is not None and name not in port.declared:
         return "the port does not declare it"
@@ -133,7 +133,7 @@ def _why_skipped(port: Port, operation: Operation, plan: Plan) -> str | None:
     return port.reason_to_give_up
 
 
-def _run(port: Port, operation: Operation, vectors: Sequence[Case]) -> list[Failure | None]:
+def _run(port: Port, operation: Operation, vectors: Sequence[PortCase]) -> list[PortFailure | None]:
     """Judge the vectors, up to the first on which the port breaks down."""
     verdicts = []
     for vector in vectors:
@@ -143,7 +143,7 @@ def _run(port: Port, operation: Operation, vectors: Sequence[Case]) -> list[Fail
     return verdicts
 
 
-def _suspects(vectors: Sequence[Case], failures: Sequence[Failure]) -> list[str]:
+def _likely_mistakes(vectors: Sequence[PortCase], failures: Sequence[PortFailure]) -> list[str]:
     """Return the mistakes that the failed vectors name, those with the most of theirs first."""
     named = [failure.case.mistake for failure in failures if not failure.is_breakdown]
 
@@ -153,7 +153,7 @@ def _suspects(vectors: Sequence[Case], failures: Sequence[Failure]) -> list[str]
     return sorted(dict.fromkeys(filter(None, named)), key=share, reverse=True)
 
 
-def _misspelt(declared: Sequence[str], plan: Plan) -> str | None:
+def _misspelt(declared: Sequence[str], plan: ConformPlan) -> str | None:
     """Say so if the port means to have an operation, which its spelling has left untested."""
     by_letters = {name.replace("_", ""): name for name in _KNOWN if name not in declared}
     for name in () if plan.required else declared:
@@ -162,7 +162,9 @@ def _misspelt(declared: Sequence[str], plan: Plan) -> str | None:
     return None
 
 
-def _why_untested(port: Port, outcomes: Sequence[OperationOutcome], plan: Plan) -> str | None:
+def _why_untested(
+    port: Port, outcomes: Sequence[OperationOutcome], plan: ConformPlan
+) -> str | None:
     if not port.has_answered:
         problems = [outcome.failure.message for outcome in outcomes if outcome.failure]
         return " ".join(["The port answered no request.", *problems[:1]])

@@ -10,11 +10,11 @@ from collections.abc import Iterator
 from fractions import Fraction
 from typing import Any
 
+from ._encodings import encode
 from ._operations import Args, Operation
-from ._outcome import Failure
+from ._outcome import PortFailure
 from ._port import Port
-from ._shapes import encode
-from ._vectors import Case
+from ._vectors import PortCase
 
 SHRINKING_SECONDS = 5.0
 _MOST_REQUESTS = 2000
@@ -22,7 +22,7 @@ _MOST_REQUESTS = 2000
 _ALIGNED = (("p", "q"), ("left", "right"))
 
 
-def shrink(port: Port, operation: Operation, failure: Failure) -> Failure:
+def shrink(port: Port, operation: Operation, failure: PortFailure) -> PortFailure:
     """Return a failure of the same kind on a valid request that no single edit makes smaller."""
     if failure.case.reject or failure.kind == "timeout" or not port.has_answered:
         return failure
@@ -32,10 +32,10 @@ def shrink(port: Port, operation: Operation, failure: Failure) -> Failure:
     while (args := next(edits, None)) is not None:
         if len(tried) > _MOST_REQUESTS or time.monotonic() > deadline:
             break
-        if (size := Case(args).size) >= failure.case.size or size in tried:
+        if (size := PortCase(args).size) >= failure.case.size or size in tried:
             continue
         tried.add(size)
-        if not (smaller := Case.from_reference(operation, args)).reject:
+        if not (smaller := PortCase.from_reference(operation, args)).reject:
             found = port.judge(operation, smaller)
             if found and found.kind == failure.kind:
                 failure, edits = found, _edits(args)
@@ -43,7 +43,7 @@ def shrink(port: Port, operation: Operation, failure: Failure) -> Failure:
 
 
 def _edits(args: Args) -> Iterator[Args]:
-    """Yield variants of `args`, the boldest first. Many will not be valid."""
+    """Yield variants of `args`, the largest changes first. Many will not be valid."""
     yield from _without_a_point(args)
     for keys in _ALIGNED:
         for place in range(len(args[keys[0]]) if args.keys() >= {*keys} else 0):

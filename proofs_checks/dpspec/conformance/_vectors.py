@@ -18,7 +18,7 @@ SHIPPED = Path(dpspec.vectors.__file__).parent
 
 
 @attrs.frozen
-class Case:
+class PortCase:
     """Arguments and one right `result`, unless the right answer is to `reject` them.
 
     A vector also has an `id`, and says which `mistake` it is there to catch.
@@ -31,7 +31,7 @@ class Case:
     mistake: str = ""
 
     @classmethod
-    def from_reference(cls, operation: Operation, args: Args) -> "Case":
+    def from_reference(cls, operation: Operation, args: Args) -> "PortCase":
         """Return the case with the reference's answer."""
         try:
             return cls(args, operation.answer(args))
@@ -50,19 +50,19 @@ def vector_files(path: Path) -> list[Path]:
     return sorted(path.glob("*.json")) if path.is_dir() else [path]
 
 
-def load_vectors(path: Path) -> dict[str, list[Case]]:
+def load_vectors(path: Path) -> dict[str, list[PortCase]]:
     """Return the vectors in a file, or in the files of a folder, by operation."""
     files = vector_files(path)
     if not files:
         raise InputError(f"{path} holds no .json file. Name a folder of vector files.")
-    found: dict[str, list[Case]] = {}
+    found: dict[str, list[PortCase]] = {}
     for op, cases in map(_read_file, files):
         if cases:
             found.setdefault(op, []).extend(cases)
     return found
 
 
-def _read_file(path: Path) -> tuple[str, list[Case]]:
+def _read_file(path: Path) -> tuple[str, list[PortCase]]:
     document = read_json(path)
     check_format(document, path, "vector file")
     op, vectors = document.get("op"), document.get("vectors")
@@ -85,7 +85,7 @@ def _read_file(path: Path) -> tuple[str, list[Case]]:
     return op, cases
 
 
-def _case(operation: Operation, vector: Any, unnamed: str, mistakes: dict[str, Any]) -> Case:
+def _case(operation: Operation, vector: Any, unnamed: str, mistakes: dict[str, Any]) -> PortCase:
     if not isinstance(vector, dict) or not isinstance(args := vector.get("args"), dict):
         raise InputError("it has no `args`. Give it an object of arguments.")
     if (reject := vector.get("reject") is True) == ("result" in vector):
@@ -99,4 +99,4 @@ def _case(operation: Operation, vector: Any, unnamed: str, mistakes: dict[str, A
         operation.result.read(vector["result"], "result")
     name = str(vector.get("catches", ""))
     mistake = f"{name}: {mistakes[name]}" if name in mistakes else name
-    return Case(args, vector.get("result"), reject, str(vector.get("id", unnamed)), mistake)
+    return PortCase(args, vector.get("result"), reject, str(vector.get("id", unnamed)), mistake)

@@ -1,4 +1,4 @@
-"""Asking a program one question at a time."""
+"""Asking a program one question at a time, and the ways in which it can fail to answer."""
 
 import itertools
 import os
@@ -6,15 +6,37 @@ import shlex
 import signal
 import weakref
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, Self
+from typing import Any, Literal, Self, TypeAlias
 
 from dpspec._files import StrPath
 from dpspec._process import Process
 from dpspec.definitions import InputError
 from dpspec.definitions._errors import brief
 
-from ._errors import Breakdown, ProtocolError, RefusalError
-from ._lines import MAX_LINE_BYTES, LineError, quote, read_line, result_of, write_line
+from ._lines import MAX_LINE_BYTES, LineError, quote, read_line, write_line
+
+Breakdown: TypeAlias = Literal["start", "timeout", "crash", "rubbish"]
+
+
+class RefusalError(Exception):
+    """The program kept to the protocol, and answered with an `error`."""
+
+
+class ProtocolError(Exception):
+    """The program could not start, hung, died or printed something that is no reply.
+
+    `stderr` is the end of what it wrote there.
+    """
+
+    # The auditor counts any other exception as an output of the mechanism.
+    ends_audit = True
+
+    def __init__(self, kind: Breakdown, problem: str, stderr: str = "") -> None:
+        super().__init__(kind, problem, stderr)
+        self.kind, self.problem, self.stderr = kind, problem, stderr
+
+    def __str__(self) -> str:
+        return f"{self.problem}\nIts stderr ended:\n{self.stderr}" if self.stderr else self.problem
 
 
 class Client:
@@ -110,6 +132,27 @@ class Client:
                 )
         process.stop(patience=0)
         raise ProtocolError(kind, problem, process.stderr)
+
+
+def result_of(reply: dict[str, Any], request_id: int) -> Any:
+    """Return the result in the reply to this request, or raise RefusalError with its error.
+
+    A null `error` or `result` beside the other counts as absent, as typed languages write both.
+    """
+    if "id" not in reply:
+        raise LineError('has no "id"')
+    if isinstance(reply["id"], bool) or reply["id"] != request_id:
+        raise LineError(f"does not have the request's id, {request_id}")
+    error = reply.get("error")
+    if error is None:
+        if "result" not in reply:
+            raise LineError('has neither "result" nor "error"')
+        return reply["result"]
+    if reply.get("result") is not None:
+        raise LineError('has both "result" and "error"')
+    if not isinstance(error, str):
+        raise LineError('has an "error" that is not a string')
+    raise RefusalError(error)
 
 
 def _words(command: Iterable[StrPath]) -> tuple[str, ...]:

@@ -5,8 +5,6 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from ._errors import RefusalError
-
 MAX_LINE_BYTES = 64 << 20
 MAX_NESTING = 100
 
@@ -98,24 +96,3 @@ def _nests_too_deep(valid_json: bytes) -> bool:
     for _ in range(MAX_NESTING):
         brackets = brackets.replace(b"[]", b"")
     return bool(brackets)
-
-
-def result_of(reply: dict[str, Any], request_id: int) -> Any:
-    """Return the result in the reply to this request, or raise RefusalError with its error.
-
-    A null `error` or `result` beside the other counts as absent, as typed languages write both.
-    """
-    if "id" not in reply:
-        raise LineError('has no "id"')
-    if isinstance(reply["id"], bool) or reply["id"] != request_id:
-        raise LineError(f"does not have the request's id, {request_id}")
-    error = reply.get("error")
-    if error is None:
-        if "result" not in reply:
-            raise LineError('has neither "result" nor "error"')
-        return reply["result"]
-    if reply.get("result") is not None:
-        raise LineError('has both "result" and "error"')
-    if not isinstance(error, str):
-        raise LineError('has an "error" that is not a string')
-    raise RefusalError(error)

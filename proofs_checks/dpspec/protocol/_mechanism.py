@@ -11,8 +11,7 @@ from typing import Any, Self
 from dpspec._files import StrPath
 from dpspec.definitions._errors import brief
 
-from ._client import Client
-from ._errors import ProtocolError
+from ._client import Client, ProtocolError
 from ._values import read_line_of_values, to_wire
 
 _FIRST_BATCH = 16
@@ -39,7 +38,7 @@ class ProgramMechanism:
         )
         self._batch = _FIRST_BATCH
         self._breakdown: ProtocolError | None = None
-        self._turn = threading.Lock()
+        self._lock = threading.Lock()
 
     def __reduce__(self) -> tuple[Callable[..., Self], tuple[object, ...]]:
         client = self._client
@@ -61,7 +60,7 @@ class ProgramMechanism:
 
     def __call__(self, data: Iterable[Any], n: int) -> list[Any]:
         """Return `n` independent outputs on `data`."""
-        with self._turn:
+        with self._lock:
             if self._breakdown:
                 raise self._breakdown
             try:

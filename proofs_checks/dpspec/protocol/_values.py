@@ -18,7 +18,7 @@ _NAMED = {"NaN": math.nan, "Infinity": math.inf, "-Infinity": -math.inf, "-0": -
 _PLAIN_NAN = "7ff8000000000000"
 # Doubles from 2^53 up to 1e21 are the ones that JavaScript writes as rounded integers.
 _ROUNDED_DIGITS = range(16, 23)
-_ALIKE = bytes.maketrans(b"123456789", b"0" * 9)
+_DIGITS_TO_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
 
 
 def to_wire(value: object) -> Any:
@@ -52,7 +52,9 @@ def _float_to_wire(value: float) -> Any:
 def read_line_of_values(line: bytes) -> dict[str, Any]:
     """Return the message on a line, with its floats restored. Bare NaN and Infinity are read."""
     # The parser reads integers several times faster by itself, and nearly all are ordinary.
-    is_ordinary = b"-0" not in line and b"0" * min(_ROUNDED_DIGITS) not in line.translate(_ALIKE)
+    is_ordinary = b"-0" not in line and b"0" * min(_ROUNDED_DIGITS) not in line.translate(
+        _DIGITS_TO_ZERO
+    )
     return read_line(
         line,
         integer=int if is_ordinary else _integer,

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import Any, TypeAlias
 
-from dpspec.conformance._cases.privacy import exp
+from dpspec.conformance._operations.privacy import exp
 from dpspec.definitions._numbers import Exact
 
 Numbers: TypeAlias = Sequence[Exact]

@@ -5,8 +5,8 @@ from typing import Any
 
 import attrs
 
+from dpspec.conformance._encodings import encode
 from dpspec.conformance._operations import Args, Operation
-from dpspec.conformance._shapes import encode
 from dpspec.definitions import InputError
 
 
@@ -29,4 +29,4 @@ class Mistake:
             result = encode(self.answer(*operation.read(args)))
         except InputError:
             return True
-        return operation.objection(args, result, expected) is not None
+        return operation.what_is_wrong(args, result, expected) is not None

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable
 from fractions import Fraction
 
-from dpspec.conformance._cases.privacy import exp
+from dpspec.conformance._operations.privacy import exp
 from dpspec.definitions._numbers import Exact
 
 from ..literal.privacy import DIGITS, Numbers, is_private, least_delta, neighbours, one_way_delta

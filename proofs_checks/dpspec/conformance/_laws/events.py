@@ -1,5 +1,6 @@
 """The events that are tested. They are fixed by the law, before any output is seen."""
 
+import math
 from collections.abc import Callable, Iterator
 
 import attrs
@@ -10,6 +11,8 @@ from .law import Chances, Floats, Integers, Law
 _MODULI = range(2, 9)
 # Far more than the rounding of a sum of some thousand floats.
 _ROUNDING = 1e-10
+# Any odd number with well-mixed bits would do: runs with equal digests are compared in full.
+_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
 def _lowered(chances: Floats) -> Floats:
@@ -93,3 +96,26 @@ def pairs_of_outputs(law: Law, first: int) -> Events:
 
     low, high = (side[[middle]] ** 2 for side in below)
     return Events(low, high, count, lambda _: f"two outputs in a row are at most {edge - 1}")
+
+
+def repeated_run(outputs: Integers, law: Law, threshold: float) -> Integers | None:
+    """Return a run that comes twice, of a length at which the chance is below e^-threshold.
+
+    Such a run comes from a fixed seed, or from a buffer that is used again. If no output has a
+    chance above p, a run of w independent outputs equals a given earlier run with a chance of at
+    most p^w, also where the two overlap. There are fewer than n^2 pairs of runs.
+    """
+    nats_per_output = -math.log(law.cells()[1].max())
+    digests, length = outputs.astype(np.uint64), 1
+    while length * nats_per_output < threshold + 2 * math.log(len(outputs)):
+        if 2 * length >= len(outputs):
+            return None
+        mixed = digests[:-length] * _MULTIPLIER
+        digests = (mixed ^ (mixed >> np.uint64(32))) * _MULTIPLIER + digests[length:]
+        length *= 2
+    starts = np.argsort(digests)
+    for i in np.flatnonzero(np.diff(digests[starts]) == 0):
+        first, second = (outputs[start : start + length] for start in starts[i : i + 2])
+        if np.array_equal(first, second):
+            return first
+    return None

@@ -28,7 +28,7 @@ def _floats(chances: Sequence[Enclosure]) -> Chances:
 
 
 @attrs.frozen(eq=False)
-class Narrow:
+class ListedLaw:
     """A law whose `outcomes` are listed in rising order, but for some of mass at most `rest`."""
 
     outcomes: Integers
@@ -37,7 +37,7 @@ class Narrow:
     rest: float = 0.0
 
     @classmethod
-    def of(cls, masses: Mapping[int, Enclosure], rest: float = 0.0) -> "Narrow":
+    def of(cls, masses: Mapping[int, Enclosure], rest: float = 0.0) -> "ListedLaw":
         """Return the law with these masses."""
         outcomes = sorted(masses)
         return cls(np.array(outcomes), *_floats([masses[z] for z in outcomes]), rest)
@@ -66,17 +66,17 @@ class Narrow:
         low, high = (np.bincount(groups, side, count) for side in (self.low, self.high))
         return low.astype(np.float64), (high + self.rest).astype(np.float64)
 
-    def absolute(self) -> "Narrow | None":
+    def absolute(self) -> "ListedLaw | None":
         """Return the law of |z|, unless that is the same."""
         if self.outcomes[0] >= 0:
             return None
         sizes = np.abs(self.outcomes)
         low, high = self._totals(sizes, 0)
-        return Narrow(np.arange(len(low)), low, high, self.rest)
+        return ListedLaw(np.arange(len(low)), low, high, self.rest)
 
 
 @attrs.frozen
-class Wide:
+class TailLaw:
     """A law whose masses rise to at most `peak` and then fall. `tail(z)` encloses Pr[Z >= z].
 
     If it has an edge below 0, it is symmetric about 0.
@@ -87,7 +87,7 @@ class Wide:
     peak: Fraction
 
     @classmethod
-    def symmetric(cls, tail: Callable[[int], Enclosure], peak: Fraction, reach: int) -> "Wide":
+    def symmetric(cls, tail: Callable[[int], Enclosure], peak: Fraction, reach: int) -> "TailLaw":
         """Return the law with this `tail` above 0, which has next to no mass beyond `reach`."""
         steps = [k / 128 for k in range(1, 16)] + [k / 64 for k in range(8, 16)]
         steps += [k / 16 for k in (4, 5, 6, 8, 12, 16)]
@@ -104,11 +104,11 @@ class Wide:
         """Return the probability of each remainder, which is within `peak` of an equal share."""
         return _floats([Enclosure(-self.peak, self.peak) + Fraction(1, modulus)] * modulus)
 
-    def absolute(self) -> "Wide | None":
+    def absolute(self) -> "TailLaw | None":
         """Return the law of |z|, unless that is the same."""
         if self.edges[0] >= 0:
             return None
-        return Wide([z for z in self.edges if z > 0], lambda z: 2 * self.tail(z), 2 * self.peak)
+        return TailLaw([z for z in self.edges if z > 0], lambda z: 2 * self.tail(z), 2 * self.peak)
 
 
-Law: TypeAlias = Narrow | Wide
+Law: TypeAlias = ListedLaw | TailLaw

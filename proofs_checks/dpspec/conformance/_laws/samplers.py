@@ -10,8 +10,8 @@ from typing import Any
 from dpspec.definitions._enclosures import Enclosure
 from dpspec.definitions._numbers import Exact
 
-from .._cases import Dice
-from .law import Law, Narrow, Wide
+from .._operations import Dice
+from .law import Law, ListedLaw, TailLaw
 
 _BITS, _KEPT_LAWS = 64, 16
 # Outcomes are listed out to where their weight is e^-64 of the likeliest one's. Noise that would
@@ -25,13 +25,13 @@ def _exp(x: Exact) -> Enclosure:
     return Enclosure.of(x).exp(_BITS)
 
 
-def _weighted(weights: Mapping[int, Enclosure | Exact], rest: float = 0.0) -> Narrow:
+def _weighted(weights: Mapping[int, Enclosure | Exact], rest: float = 0.0) -> ListedLaw:
     listed = Enclosure.sum(weights.values())
     total = Enclosure(listed.low, listed.high / (1 - Fraction(rest))).rounded(_BITS)
-    return Narrow.of({z: Enclosure.of(w) / total for z, w in weights.items()}, rest)
+    return ListedLaw.of({z: Enclosure.of(w) / total for z, w in weights.items()}, rest)
 
 
-def _around(centre: int, weights: Sequence[Enclosure]) -> Narrow:
+def _around(centre: int, weights: Sequence[Enclosure]) -> ListedLaw:
     both = {centre + sign * k: weight for k, weight in enumerate(weights) for sign in (1, -1)}
     return _weighted(both, _REST)
 
@@ -40,7 +40,7 @@ def _below(n: int) -> Law:
     if n <= _LONGEST_LIST:
         return _choice([1] * n)
     edges = [n * k // 32 for k in range(33)]
-    return Wide(edges, lambda z: Enclosure.of(1 - Fraction(z, n)), Fraction(1, n))
+    return TailLaw(edges, lambda z: Enclosure.of(1 - Fraction(z, n)), Fraction(1, n))
 
 
 def _bernoulli(p: Enclosure | Exact) -> Law:
@@ -74,7 +74,7 @@ def _laplace(scale: Exact, centre: int = 0) -> Law:
     rate, reach = 1 / Fraction(scale), math.ceil(_DECAY * scale)
     if reach <= _LONGEST_LIST or centre:
         return _around(centre, [_exp(-k * rate) for k in range(reach + 1)])
-    return Wide.symmetric(lambda z: _exp(-z * rate) / (1 + _exp(-rate)), rate, reach // 2)
+    return TailLaw.symmetric(lambda z: _exp(-z * rate) / (1 + _exp(-rate)), rate, reach // 2)
 
 
 @functools.lru_cache(maxsize=_KEPT_LAWS)
@@ -91,7 +91,7 @@ def _gaussian(variance: Exact, centre: int = 0) -> Law:
         integrals = (Enclosure(Fraction(-z), Fraction(1 - z)) / sigma).normal_cdf(_BITS)
         return integrals / Enclosure(1 - peak, 1 + peak)
 
-    return Wide.symmetric(tail, peak, reach)
+    return TailLaw.symmetric(tail, peak, reach)
 
 
 def _permute_and_flip(scores: Sequence[Exact], epsilon: Exact, sensitivity: Exact) -> Law:

@@ -1,9 +1,10 @@
-"""The test of a sampler's law, with its false-alarm rate and its reach.
+"""The test of a sampler's law, with its false-alarm rate and the least error that it detects.
 
 In n independent trials, an event of probability p has a frequency of x or beyond with a chance of
 at most exp(-n KL(x || p)), on each side (Chernoff). Of m events, one is rejected if n KL exceeds
 L = ln(2m / α), so a right sampler fails with a chance of at most α. As KL >= 2 (x - p)^2, every
-frequency that is off by over sqrt(L / 2n) is rejected, and Hoeffding's bound gives the reach.
+frequency that is off by over sqrt(L / 2n) is rejected, and Hoeffding's bound gives the `reach`:
+the error in a probability that is detected with a chance of at least POWER.
 """
 
 import math
@@ -15,15 +16,14 @@ import numpy as np
 
 from dpspec.definitions import InputError
 
+from .._encodings import encode
 from .._operations import Args, Operation
 from .._operations.sampling import MOST_DRAWS as BATCH
-from .._outcome import Failure, LawTest, OperationOutcome
+from .._outcome import LawTest, OperationOutcome, PortFailure
 from .._port import Port, quoted
-from .._shapes import encode
-from .._vectors import Case
-from .events import Events, pairs_of_outputs, single_outputs
+from .._vectors import PortCase
+from .events import Events, pairs_of_outputs, repeated_run, single_outputs
 from .law import Integers, Law
-from .repeats import repeated_run
 from .samplers import LAWS, settings
 
 DRAWS, FEWEST_DRAWS, MOST_DRAWS = 100_000, 1000, 10_000_000
@@ -51,15 +51,15 @@ def check_law(
     outcome = OperationOutcome(operation.name)
     for args, law, families in zip(requests, laws, events, strict=True):
         replies = _replies(port, operation, args, draws)
-        if isinstance(replies, Failure):
+        if isinstance(replies, PortFailure):
             outcome.failed, outcome.failure = outcome.failed + 1, outcome.failure or replies
             outcome.skipped = len(laws) - outcome.passed - outcome.failed
             return outcome
         pairs = [pairs_of_outputs(law, first) for first in (0, 1)]
-        found = _fault(replies, law, [*families, *pairs], threshold)
+        found = _mismatch(replies, law, [*families, *pairs], threshold)
         outcome.passed, outcome.failed = outcome.passed + (not found), outcome.failed + bool(found)
         if found and not outcome.failure:
-            outcome.failure = Failure(operation.name, Case(args), "wrong-law", **found)
+            outcome.failure = PortFailure(operation.name, PortCase(args), "wrong-law", **found)
     unknown = max(float((f.high - f.low).max()) for families in events for f in families)
     reach = (math.sqrt(threshold) + math.sqrt(-math.log1p(-POWER))) / math.sqrt(2 * draws)
     outcome.law = LawTest(
@@ -73,17 +73,21 @@ def check_law(
     return outcome
 
 
-def _replies(port: Port, operation: Operation, args: Args, draws: int) -> list[Integers] | Failure:
+def _replies(
+    port: Port, operation: Operation, args: Args, draws: int
+) -> list[Integers] | PortFailure:
     replies, size = [], args["draws"]
-    case, expected = Case(args), f"a list of {size} outputs"
+    case, expected = PortCase(args), f"a list of {size} outputs"
     for done in range(0, draws, size):
-        if isinstance(result := port.ask(operation.name, case), Failure):
+        if isinstance(result := port.ask(operation.name, case), PortFailure):
             return attrs.evolve(result, expected=expected)
         try:
             replies.append(_outputs(operation.result.read(result, "result"), size)[: draws - done])
         except InputError as error:
             got = quoted(result)
-            return Failure(operation.name, case, "wrong-answer", str(error), got, expected=expected)
+            return PortFailure(
+                operation.name, case, "wrong-answer", str(error), got, expected=expected
+            )
     return replies
 
 
@@ -96,7 +100,7 @@ def _outputs(values: Sequence[Any], size: int) -> Integers:
     return np.asarray(clipped, dtype=np.int64)
 
 
-def _fault(
+def _mismatch(
     replies: Sequence[Integers], law: Law, families: Sequence[Events], threshold: float
 ) -> dict[str, str] | None:
     """Say how the outputs differ from independent draws of the law, if they do."""
@@ -122,9 +126,9 @@ def _deviation(
         counts, trials = family.count(outputs)
         x = counts / trials
         p = np.clip(x, family.low, family.high)
-        surprise = trials * (rel_entr(x, p) + rel_entr(1 - x, 1 - p))
-        if surprise[i := int(np.argmax(surprise))] > worst:
-            worst = surprise[i]
+        evidence = trials * (rel_entr(x, p) + rel_entr(1 - x, 1 - p))
+        if evidence[i := int(np.argmax(evidence))] > worst:
+            worst = evidence[i]
             found = {
                 "message": "The outputs do not follow the sampler's law.",
                 "expected": f"{family.name(i)} with probability {p[i]:.4g}",

@@ -1,8 +1,9 @@
-"""The operations of spec/SPEC.md, as the reference computes them."""
+"""The operations of spec/SPEC.md, as the reference computes them, and requests for each."""
 
 from dpspec.mechanisms import Coins
 
 from . import accounting, dimension, learning, privacy, sampling
+from .dice import Dice
 from .operation import Args, Operation
 
 DECLARING_OP = "operations"
@@ -17,4 +18,4 @@ _WITH_NUMBERS = (s for s in sampling.SAMPLERS.values() if s.name != "sparse_sele
 LAW_OPERATIONS = {op.name: op for op in (s.on_own_coins(Coins()) for s in _WITH_NUMBERS)}
 """The samplers whose outputs are numbers, with no tape. No port needs to have them."""
 
-__all__ = ["DECLARING_OP", "LAW_OPERATIONS", "OPERATIONS", "Args", "Operation"]
+__all__ = ["DECLARING_OP", "LAW_OPERATIONS", "OPERATIONS", "Args", "Dice", "Operation"]

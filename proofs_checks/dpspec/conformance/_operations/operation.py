@@ -7,10 +7,13 @@ import attrs
 
 from dpspec.definitions import InputError
 
-from .._shapes import Shape, encode, record
+from .._encodings import Encoding, encode, record
+from .dice import Dice
 
 Args: TypeAlias = dict[str, Any]
 """The `args` of a request, in JSON."""
+Generator: TypeAlias = Callable[[Dice], dict[str, Any]]
+"""Makes the arguments of a request. The vectors drive it by a hash, and `conform` by Hypothesis."""
 
 
 @attrs.frozen
@@ -23,11 +26,18 @@ class Operation:
     """
 
     name: str
-    arguments: Mapping[str, Shape]
-    result: Shape
+    arguments: Mapping[str, Encoding]
+    result: Encoding
     reference: Callable[..., Any]
+    generate: Generator | None = None
     check: Callable[..., None] | None = None
     since: int = 1
+
+    def random_request(self, dice: Dice) -> Args:
+        """Return arguments for it. Now and then the right answer to them is an error."""
+        assert self.generate, "An operation that is tested by its law has fixed settings instead."
+        args: Args = encode(self.generate(dice))
+        return args
 
     def read(self, args: object) -> list[Any]:
         """Return the arguments that `args` stands for, or raise InputError."""
@@ -37,7 +47,7 @@ class Operation:
         """Return the reference's result in JSON, or raise InputError."""
         return encode(self.reference(*self.read(args)))
 
-    def objection(self, args: Args, result: object, expected: object) -> str | None:
+    def what_is_wrong(self, args: Args, result: object, expected: object) -> str | None:
         """Return what is wrong with `result`, if anything, given one right result."""
         try:
             given, right = self.result.read(result, "result"), self.result.read(expected, "result")

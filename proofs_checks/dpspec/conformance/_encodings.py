@@ -1,4 +1,4 @@
-"""The encodings of spec/SPEC.md. A shape reads a JSON value, and has a JSON Schema that says so."""
+"""The encodings of spec/SPEC.md. Each reads a JSON value, and has a JSON Schema for such values."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -16,7 +16,7 @@ LARGEST_SAFE_INTEGER = 2**53 - 1
 
 
 @attrs.frozen
-class Shape:
+class Encoding:
     """`read(value, name)` returns what `value` stands for, or raises InputError."""
 
     read: Callable[[Any, str], Any]
@@ -46,7 +46,7 @@ def _is_integer(value: Any) -> bool:
     return type(value) is int
 
 
-def integer(least: int | None = None) -> Shape:
+def integer(least: int | None = None) -> Encoding:
     """A JSON number with a whole value of at least `least`."""
 
     def read(value: Any, name: str) -> int:
@@ -54,7 +54,7 @@ def integer(least: int | None = None) -> Shape:
             _refuse(value, name, "an integer" + ("" if least is None else f" of at least {least}"))
         return int(value)
 
-    return Shape(read, {"type": "integer"} | ({} if least is None else {"minimum": least}))
+    return Encoding(read, {"type": "integer"} | ({} if least is None else {"minimum": least}))
 
 
 def _rational(value: Any, name: str) -> int | Fraction:
@@ -78,30 +78,30 @@ def _tape(value: Any, name: str) -> bytes:
 INTEGER = integer()
 NATURAL = integer(0)
 POSITIVE = integer(1)
-RATIONAL = Shape(_rational, {"$ref": "#/$defs/rational"})
-BOOLEAN = Shape(_boolean, {"type": "boolean"})
-TAPE = Shape(_tape, {"type": "string", "pattern": "^([0-9a-f]{2})*$"})
+RATIONAL = Encoding(_rational, {"$ref": "#/$defs/rational"})
+BOOLEAN = Encoding(_boolean, {"type": "boolean"})
+TAPE = Encoding(_tape, {"type": "string", "pattern": "^([0-9a-f]{2})*$"})
 DEFINITIONS = {"rational": {"type": ["integer", "string"], "pattern": r"^-?[0-9]+([./][0-9]+)?$"}}
 
 
-def word(*choices: str) -> Shape:
+def word(*choices: str) -> Encoding:
     """One of these strings."""
 
     def read(value: Any, name: str) -> Any:
         return value if value in choices else _refuse(value, name, f"one of {', '.join(choices)}")
 
-    return Shape(read, {"enum": list(choices)})
+    return Encoding(read, {"enum": list(choices)})
 
 
-def or_else(shape: Shape, special: str | None) -> Shape:
-    """A value of `shape`, or else `special`."""
-    return Shape(
-        lambda value, name: value if value == special else shape.read(value, name),
-        {"anyOf": [shape.schema, {"const": special}]},
+def or_else(encoding: Encoding, special: str | None) -> Encoding:
+    """A value of `encoding`, or else `special`."""
+    return Encoding(
+        lambda value, name: value if value == special else encoding.read(value, name),
+        {"anyOf": [encoding.schema, {"const": special}]},
     )
 
 
-def list_of(item: Shape, *, nonempty: bool = False) -> Shape:
+def list_of(item: Encoding, *, nonempty: bool = False) -> Encoding:
     """A list, read as a tuple."""
 
     def read(value: Any, name: str) -> tuple[Any, ...]:
@@ -109,10 +109,10 @@ def list_of(item: Shape, *, nonempty: bool = False) -> Shape:
             _refuse(value, name, "a nonempty list" if nonempty else "a list")
         return tuple(item.read(entry, f"{name}[{i}]") for i, entry in enumerate(value))
 
-    return Shape(read, {"type": "array", "items": item.schema, "minItems": int(nonempty)})
+    return Encoding(read, {"type": "array", "items": item.schema, "minItems": int(nonempty)})
 
 
-def pair(first: Shape, second: Shape) -> Shape:
+def pair(first: Encoding, second: Encoding) -> Encoding:
     """A list of two."""
 
     def read(value: Any, name: str) -> tuple[Any, Any]:
@@ -121,10 +121,10 @@ def pair(first: Shape, second: Shape) -> Shape:
         return first.read(value[0], f"{name}[0]"), second.read(value[1], f"{name}[1]")
 
     items = [first.schema, second.schema]
-    return Shape(read, {"type": "array", "prefixItems": items, "minItems": 2, "maxItems": 2})
+    return Encoding(read, {"type": "array", "prefixItems": items, "minItems": 2, "maxItems": 2})
 
 
-def record(fields: Mapping[str, Shape]) -> Shape:
+def record(fields: Mapping[str, Encoding]) -> Encoding:
     """An object with exactly these keys, read as a dict in their order."""
 
     def read(value: Any, name: str) -> dict[str, Any]:
@@ -135,18 +135,18 @@ def record(fields: Mapping[str, Shape]) -> Shape:
                 raise InputError(f"{name} has the key {brief(key)}. {suggestion(key, fields)}")
         if missing := [key for key in fields if key not in value]:
             raise InputError(f"{name} lacks {', '.join(missing)}.")
-        return {key: shape.read(value[key], f"{name}.{key}") for key, shape in fields.items()}
+        return {key: encoding.read(value[key], f"{name}.{key}") for key, encoding in fields.items()}
 
     schema = {
         "type": "object",
-        "properties": {key: shape.schema for key, shape in fields.items()},
+        "properties": {key: encoding.schema for key, encoding in fields.items()},
         "required": list(fields),
         "additionalProperties": False,
     }
-    return Shape(read, schema)
+    return Encoding(read, schema)
 
 
-def class_of(value: Shape) -> Shape:
+def class_of(value: Encoding) -> Encoding:
     """A list of rows of one length, read as a sorted tuple without repeats."""
     rows = list_of(list_of(value, nonempty=True))
 
@@ -159,7 +159,7 @@ def class_of(value: Shape) -> Shape:
             )
         return tuple(sorted(set(members)))
 
-    return Shape(read, rows.schema)
+    return Encoding(read, rows.schema)
 
 
 CLASS = class_of(RATIONAL)

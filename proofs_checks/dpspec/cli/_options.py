@@ -1,4 +1,4 @@
-"""Options that `sfat`, `curve`, `family` and `certificate` share."""
+"""Options that several commands share."""
 
 from collections.abc import Callable
 from fractions import Fraction
@@ -7,14 +7,17 @@ from typing import Any, TypeAlias
 
 import click
 
+from dpspec.definitions import rational
 from dpspec.definitions._shattering import scale
 
 _Command: TypeAlias = Callable[..., Any]
 
-OUTPUT_FILE = click.Path(path_type=Path, readable=False)
+FILE = click.Path(path_type=Path, readable=False)
 
 
-def _together(*options: Callable[[_Command], _Command]) -> Callable[[_Command], _Command]:
+def together(*options: Callable[[_Command], _Command]) -> Callable[[_Command], _Command]:
+    """Return one decorator that adds all these options, in this order."""
+
     def add(command: _Command) -> _Command:
         for option in reversed(options):
             command = option(command)
@@ -38,7 +41,7 @@ def alpha_option(*, required: bool) -> Callable[[_Command], _Command]:
     )
 
 
-table_options = _together(
+table_options = together(
     click.option(
         "--header/--no-header",
         default=None,
@@ -51,7 +54,7 @@ table_options = _together(
     ),
 )
 
-budget_options = _together(
+budget_options = together(
     click.option(
         "--max-seconds",
         type=float,
@@ -66,14 +69,28 @@ budget_options = _together(
     ),
 )
 
-tree_options = _together(
+tree_options = together(
     click.option("--tree", is_flag=True, help="Print the shattered tree."),
-    click.option("--svg", type=OUTPUT_FILE, metavar="FILE", help="Draw the tree in this file."),
+    click.option("--svg", type=FILE, metavar="FILE", help="Draw the tree in this file."),
 )
 
+plot_option = click.option(
+    "--plot", type=FILE, metavar="FILE", help="Draw it, as .svg, .png or .pdf."
+)
 certificate_option = click.option(
     "--certificate",
-    type=OUTPUT_FILE,
+    type=FILE,
     metavar="FILE",
     help="Save the tree as JSON, for `dpspec certificate` to check.",
 )
+
+
+def exact_option(name: str, words: str, *, default: str | None = None) -> Callable[[Any], Any]:
+    """Return an option whose value is a Fraction, written as 0.1, 1e-6 or 1/4."""
+
+    def read(_: click.Context, __: click.Parameter, text: str | None) -> Fraction | None:
+        return None if text is None else rational(text, name)
+
+    return click.option(
+        name, metavar="NUMBER", default=default, show_default=True, callback=read, help=words
+    )
