@@ -27,7 +27,7 @@ class Problem:
     name: str
     functions: list[Function]
     learner: Callable[..., RegLearn]
-    lesson: Callable[[int], tuple[Function, Any]]
+    centre_and_examples: Callable[[int], tuple[Function, Any]]
 
 
 @attrs.frozen
@@ -59,14 +59,14 @@ class Clusters:
             rounds=None if filtered else 0,
         )
 
-    def lesson(self, seed: int) -> tuple[Function, list[tuple[int, int]]]:
+    def centre_and_examples(self, seed: int) -> tuple[Function, list[tuple[int, int]]]:
         rng = random.Random(seed)
         centre = rng.choice(self.centres)
         points = rng.choices(range(len(centre)), k=FIRST_PART + GROUPS * GROUP_SIZE)
         return centre, [(x, centre[x] + rng.randint(-LABEL_NOISE, LABEL_NOISE)) for x in points]
 
     def problem(self) -> Problem:
-        return Problem(self.name, self.functions(), self.learner, self.lesson)
+        return Problem(self.name, self.functions(), self.learner, self.centre_and_examples)
 
 
 def _codes(*words: str) -> list[Function]:
@@ -84,7 +84,7 @@ BORDERLINE = Problem(
     "2 clusters, errors on a threshold",
     filter_needed.FUNCTIONS,
     filter_needed.learner,
-    filter_needed.lesson,
+    filter_needed.centre_and_examples,
 )
 
 
@@ -111,7 +111,7 @@ def _distances(learner: RegLearn, problem: Problem, runs: int, radius: int) -> l
     """Return the distance to the centre, for each run that ends within `radius` of it."""
     distances = []
     for seed in range(runs):
-        centre, examples = problem.lesson(seed)
+        centre, examples = problem.centre_and_examples(seed)
         if (found := learner.sample(examples, Coins(seed=seed))) is not None:
             distances.append(max(abs(a - b) for a, b in zip(found, centre, strict=True)))
     return [distance for distance in distances if distance <= radius]

@@ -1,10 +1,10 @@
-"""Checking one claim."""
+"""Checking one claim, and the stored form of the results."""
 
 import itertools
 import time
 import traceback
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import attrs
@@ -18,6 +18,8 @@ from ._ledger import is_proved
 from ._own import repeat
 from ._seeded import run_seeded
 from ._show import show
+
+FORMAT = 1
 
 
 @attrs.frozen(kw_only=True)
@@ -152,3 +154,33 @@ class _Tally:
             if self.tags[tag] < needed:
                 return f"Only {self.tags[tag]} cases were '{tag}'; {needed} are needed."
         return ""
+
+
+def summary(results: Sequence[Result], profile: Profile, seed: int) -> dict[str, Any]:
+    """Return the JSON document that `dpspec verify --json` prints."""
+    return {
+        "format": FORMAT,
+        "kind": "verify",
+        "profile": profile,
+        "seed": seed,
+        "claims": [
+            {
+                "id": result.claim.id,
+                "statement": result.claim.statement,
+                "source": result.claim.source,
+                "status": result.status,
+                "expected": result.claim.expected,
+                "proof": result.claim.proof,
+                "proved": result.proved,
+                "caveat": result.claim.caveat,
+                "cases": result.cases,
+                "nontrivial": result.nontrivial,
+                "tags": dict(result.tags),
+                "counterexample": result.counterexample,
+                "note": result.note,
+                "repeat": result.repeat,
+                "seconds": round(result.seconds, 3),
+            }
+            for result in results
+        ],
+    }

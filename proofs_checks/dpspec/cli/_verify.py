@@ -14,7 +14,7 @@ from dpspec.claims import Claim, Result, verify
 from dpspec.claims._claim import Profile
 from dpspec.claims._ledger import is_proved
 from dpspec.claims._own import repeat
-from dpspec.claims._summary import summary
+from dpspec.claims._verify import summary
 
 from ._claim_targets import files_named, selected
 from ._report_options import report_options

@@ -4,7 +4,7 @@ import itertools
 import math
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from functools import cache
+from functools import cache, partial
 from typing import TypeAlias
 
 from hypothesis import strategies as st
@@ -17,6 +17,7 @@ from dpspec.dimension._families.lazy_trees import InfiniteClass, check_paths
 
 from .._claim import VACUOUS, Claim, Effort, Outcome, Profile
 from ..strategies import binary_classes, scales
+from .paper.cases import only_listed
 
 _SOURCE = "Golowich's COLT 2021 talk, examples of sfat"
 _FAMILIES = "dpspec.dimension._families.infinite"
@@ -159,24 +160,24 @@ _SMALL_SCALES = st.builds(
 )
 _BOTH_EXTENTS = {"all paths": 3, "sampled paths": 3}
 
+_example = partial(Claim, source=_SOURCE)
+
 CLAIMS = [
-    Claim(
+    _example(
         id="talk-binary-classes",
         statement="For a class with values -1 and 1, sfat_α is the Littlestone dimension at every "
         "α <= 2 (the talk says α <= 1).",
-        source=_SOURCE,
         check=_sfat_is_littlestone,
         listed=_binary_families,
         generated=st.tuples(binary_classes(), scales()),
         quick=Effort(generated=30, nontrivial=35),
         code=["dpspec.dimension.sfat", "dpspec.dimension.littlestone"],
     ),
-    Claim(
+    _example(
         id="talk-lines",
         statement="For the lines (a x + b)/2 with |a|, |b|, |x| <= 1, and α from 1 down to 2^-20, "
         "a shattered tree and a cover put sfat_α between 2 log2(1/α) - 2 and 2 log2(1/α) + 4. "
         "Trees deeper than 10 are checked on sampled paths.",
-        source=_SOURCE,
         check=_lines_grow_logarithmically,
         listed=lambda profile: _HALVINGS,
         generated=_SMALL_SCALES,
@@ -184,32 +185,28 @@ CLAIMS = [
         thorough=Effort(generated=200, nontrivial=100, tagged=_BOTH_EXTENTS),
         code=[f"{_FAMILIES}.Lines"],
     ),
-    Claim(
+    _example(
         id="talk-lines-cover",
         statement="Every line lies in one of the squares that the upper bound counts, and two "
         "lines in one square differ by less than α at every point.",
-        source=_SOURCE,
         check=_squares_cover_the_lines,
         generated=_nearby_lines(),
         quick=Effort(generated=150, nontrivial=8),
         thorough=Effort(generated=3000, nontrivial=150),
         code=[f"{_FAMILIES}.Lines"],
     ),
-    Claim(
+    _example(
         id="talk-lines-on-grids",
         statement="The exact sfat of lines on a grid is within the upper bound for all lines.",
-        source=_SOURCE,
         check=_grid_of_lines_is_within_the_bound,
         listed=_line_grids,
-        quick=Effort(generated=0, nontrivial=8),
-        thorough=Effort(generated=0, nontrivial=20),
+        **only_listed(8, 20),
         code=[f"{_FAMILIES}.Lines", "dpspec.dimension.sfat"],
     ),
-    Claim(
+    _example(
         id="talk-l2-ball",
         statement="The unit ball of l2 α-shatters a tree of depth floor(4/α²). Trees deeper than "
         "10 are checked on sampled paths.",
-        source=_SOURCE,
         check=_ball_has_its_tree,
         listed=lambda profile: [Fraction(2), Fraction(2, 3), *_HALVINGS[:5]],
         generated=scales(),
@@ -217,21 +214,19 @@ CLAIMS = [
         thorough=Effort(generated=100, nontrivial=15, tagged=_BOTH_EXTENTS),
         code=[f"{_FAMILIES}.L2Ball"],
     ),
-    Claim(
+    _example(
         id="talk-l2-ball-upper",
         statement="No finite part of the unit ball of l2 has sfat_α above floor(4/α²).",
-        source=_SOURCE,
         check=_sample_of_ball_is_within_the_bound,
         generated=st.tuples(_vectors(6), _fractions(11, 20, 10)),
         quick=Effort(generated=20, nontrivial=10),
         thorough=Effort(generated=600, nontrivial=80),
         code=[f"{_FAMILIES}.L2Ball", "dpspec.dimension.sfat"],
     ),
-    Claim(
+    _example(
         id="talk-l2-ball-walk",
         statement="On a tree of depth d with points x_t in the unit ball, a walk by fair coins k_t "
         "has E|Σ k_t x_t|² <= d. This is the step that bounds the ball's sfat from above.",
-        source=_SOURCE,
         check=_walk_stays_near,
         generated=st.sampled_from([3, 7, 15]).flatmap(_vectors),
         quick=Effort(generated=30, nontrivial=5),

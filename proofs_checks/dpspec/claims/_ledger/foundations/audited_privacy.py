@@ -20,12 +20,12 @@ _DRAWS = 3000
 _CONFIDENCE = 1 - 1e-9
 
 
-class _Case(NamedTuple):
+class _SeededPair(NamedTuple):
     pair: Neighbours
     seed: int
 
 
-def _audit(release: Callable[[Any, Coins], object], delta: Fraction, case: _Case) -> Outcome:
+def _audit(release: Callable[[Any, Coins], object], delta: Fraction, case: _SeededPair) -> Outcome:
     """Non-trivial if the audit had the power to tell the two datasets apart."""
     coins = Coins(seed=case.seed)
     report = audit(
@@ -58,7 +58,7 @@ def _audited(
         statement=f"An audit finds no violation of ({_EPSILON}, {delta})-DP by {kind.__name__}.",
         source="This project",
         check=partial(_audit, release, delta),
-        generated=st.builds(_Case, neighbours, st.integers(0, 2**32)),
+        generated=st.builds(_SeededPair, neighbours, st.integers(0, 2**32)),
         quick=Effort(generated=6, nontrivial=2),
         thorough=Effort(generated=50, nontrivial=15),
         code=[f"dpspec.mechanisms.{kind.__name__}"],

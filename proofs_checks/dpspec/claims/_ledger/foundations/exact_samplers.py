@@ -32,7 +32,7 @@ def _followed(sample: Callable[[Coins], Any]) -> tuple[dict[Any, Fraction], Frac
     return masses, law.leftover_mass
 
 
-class _Sampler(NamedTuple):
+class _CoinsMethod(NamedTuple):
     method: str
     parameter: Fraction
 
@@ -44,7 +44,7 @@ class _Sampler(NamedTuple):
         return kind(self.parameter).probability_bounds(0, outcome)
 
 
-def _has_its_law(case: _Sampler) -> Outcome:
+def _has_its_law(case: _CoinsMethod) -> Outcome:
     """The method of `Coins` makes its tosses, while that of the coins given is the shortcut."""
     tossed, unplaced = _followed(lambda coins: getattr(Coins, case.method)(coins, case.parameter))
     shortcut, cut = _followed(lambda coins: getattr(coins, case.method)(case.parameter))
@@ -56,16 +56,18 @@ def _has_its_law(case: _Sampler) -> Outcome:
     return Outcome(True, nontrivial=unplaced <= _LEFTOVER, note=f"{float(unplaced):.1g} unplaced")
 
 
-def _samplers(method: str, quick: list[str], more: list[str], profile: Profile) -> list[_Sampler]:
-    return [_Sampler(method, Fraction(p)) for p in quick + more * (profile == "thorough")]
+def _samplers(
+    method: str, quick: list[str], more: list[str], profile: Profile
+) -> list[_CoinsMethod]:
+    return [_CoinsMethod(method, Fraction(p)) for p in quick + more * (profile == "thorough")]
 
 
-class _Selection(NamedTuple):
+class _ScaledScores(NamedTuple):
     scale: Fraction
     scores: list[int]
 
 
-def _selects_by_its_law(case: _Selection) -> Outcome:
+def _selects_by_its_law(case: _ScaledScores) -> Outcome:
     mechanism = PermuteAndFlip(case.scale)
     tossed, unplaced = _followed(partial(mechanism.sample, case.scores))
     stated = {i: mechanism.probability_bounds(case.scores, i) for i in range(len(case.scores))}
@@ -138,7 +140,7 @@ CLAIMS = [
         source="McKenna and Sheldon (2020)",
         check=_selects_by_its_law,
         listed=lambda _: [
-            _Selection(Fraction(scale), scores)
+            _ScaledScores(Fraction(scale), scores)
             for scale, scores in [("1", [0, 1]), ("3/2", [2, 0, 2]), ("5", [1, 9, 4, -3])]
         ],
         code=["dpspec.mechanisms.PermuteAndFlip"],

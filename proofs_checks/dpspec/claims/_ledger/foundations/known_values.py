@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
+from functools import partial
 from typing import NamedTuple
 
 from hypothesis import strategies as st
@@ -122,6 +123,14 @@ def _floats_keep_margins(case: tuple[Fraction, Fraction]) -> Outcome:
 
 _DERIVED = "A short derivation"
 
+_false = partial(
+    Claim,
+    source="False; it tests the generators",
+    expected="refuted",
+    quick=_SEARCH,
+    thorough=_SEARCH,
+)
+
 CLAIMS = [
     _known(
         "point-functions",
@@ -199,34 +208,22 @@ CLAIMS = [
         _grid([1, 2], range(1, 10), [1, 2, 3]),
         _grid([3], range(1, 9), [1, 2, 3]),
     ),
-    Claim(
+    _false(
         id="false-sfat-at-most-points",
         statement="sfat_α(H) is at most the number of points.",
-        source="False; it tests the generators",
-        expected="refuted",
         check=_at_most_points,
         generated=scaled(),
-        quick=_SEARCH,
-        thorough=_SEARCH,
     ),
-    Claim(
+    _false(
         id="false-union-adds-one",
         statement="The sfat of a union of two classes is at most the larger of theirs, plus 1.",
-        source="False; it tests the generators",
-        expected="refuted",
         check=_union_adds_one,
         generated=_splits(),
-        quick=_SEARCH,
-        thorough=_SEARCH,
     ),
-    Claim(
+    _false(
         id="false-floats-keep-margins",
         statement="Two values exactly α apart are still at least α apart in floating point.",
-        source="False; it tests the generators",
-        expected="refuted",
         check=_floats_keep_margins,
         generated=st.tuples(strategies.values(), strategies.values()),
-        quick=_SEARCH,
-        thorough=_SEARCH,
     ),
 ]

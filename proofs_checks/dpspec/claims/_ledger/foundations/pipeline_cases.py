@@ -18,7 +18,7 @@ Flaw: TypeAlias = Literal["output", "branch"]
 
 
 @attrs.frozen
-class Choice:
+class WeightedChoice:
     """`Coins.choice`, in the shape of a mechanism."""
 
     def sample(self, weights: Sequence[int], coins: Coins) -> int:
@@ -118,7 +118,7 @@ _PURE_STAGES = st.one_of(
     _stages(st.builds(Geometric, _BASES, low=st.just(0), high=st.just(2)), range(3)),
     _stages(st.builds(Exponential, _BASES), _TRIPLES),
     _stages(st.builds(RandomisedResponse, _BASES, categories=st.just(3)), range(3)),
-    _stages(st.just(Choice()), _TRIPLES),
+    _stages(st.just(WeightedChoice()), _TRIPLES),
     _stages(st.just(Bernoulli()), [Fraction(k, 6) for k in range(1, 6)]),
 )
 # The second item has one holder or none, so choosing it can give the data away.

@@ -30,7 +30,7 @@ _PRECISION = 0.01
 
 
 @attrs.frozen
-class _Case:
+class _ProgramCase:
     program: Program
     delta: Fraction = Fraction(0)
     seed: int = 0
@@ -46,7 +46,7 @@ def _tags(program: Program, traced: list[TracedPair]) -> list[str]:
     return ["adaptive" if any(even != odd for even, odd in program.turns) else "fixed"]
 
 
-def _ratio_bounds(case: _Case) -> Outcome:
+def _ratio_bounds(case: _ProgramCase) -> Outcome:
     """Non-trivial if the exact loss is not 0, and the bound is finite unless there is a flaw."""
     traced, exact = case.program.traced_pairs(), case.program.proof(case.delta).ratio_upper
     bound = max(pair.ratio(y) for pair in traced for y in pair.paths())
@@ -54,7 +54,7 @@ def _ratio_bounds(case: _Case) -> Outcome:
     return Outcome(exact <= bound, nontrivial=exact > 1, tags=tags, note=f"{exact} > {bound}")
 
 
-def _composition_bounds(case: _Case, *, dominated: bool = True) -> Outcome:
+def _composition_bounds(case: _ProgramCase, *, dominated: bool = True) -> Outcome:
     """At the exact ε for δ, a composition needs at least δ, so its own ε is no smaller."""
     traced = case.program.traced_pairs()
     paths = [pair.dominating_paths()[:1] if dominated else pair.paths() for pair in traced]
@@ -77,7 +77,7 @@ def _is_likely(pair: TracedPair, paths: Collection[Results]) -> bool:
     return all(side.paths().expectation(paths.__contains__) >= _LIKELY for side in sides)
 
 
-def _traced(case: _Case, epsilon: float) -> Report:
+def _traced(case: _ProgramCase, epsilon: float) -> Report:
     program, neighbours = case.program, case.program.neighbours
     return trace(
         lambda data: program(data, Coins()),
@@ -90,7 +90,7 @@ def _traced(case: _Case, epsilon: float) -> Report:
     )
 
 
-def _trace_finds_the_ratio(case: _Case) -> Outcome:
+def _trace_finds_the_ratio(case: _ProgramCase) -> Outcome:
     traced = case.program.traced_pairs()
     ratios = [{y: pair.ratio(y) for y in pair.paths()} for pair in traced]
     bound = max(max(each.values()) for each in ratios)
@@ -107,7 +107,7 @@ def _trace_finds_the_ratio(case: _Case) -> Outcome:
     return Outcome(holds, tags=_tags(case.program, traced), note=note)
 
 
-def _trace_finds_the_composition(case: _Case) -> Outcome:
+def _trace_finds_the_composition(case: _ProgramCase) -> Outcome:
     traced = case.program.traced_pairs()
     if not _is_covered(traced) or not all(_is_likely(p, p.dominating_paths()) for p in traced):
         return VACUOUS
@@ -127,19 +127,23 @@ def _trace_finds_the_composition(case: _Case) -> Outcome:
     return Outcome(holds and is_reached, tags=_tags(case.program, traced), note=note)
 
 
-def _with_delta(_: Profile) -> list[_Case]:
+def _with_delta(_: Profile) -> list[_ProgramCase]:
     """The larger δ pays for the rare item of a selection, and the smaller does not."""
     small, large = Fraction(1, 1009), Fraction(100, 1009)
-    return [_Case(SELECTING, small), _Case(SELECTING, large), _Case(FIXED, large)]
+    return [
+        _ProgramCase(SELECTING, small),
+        _ProgramCase(SELECTING, large),
+        _ProgramCase(FIXED, large),
+    ]
 
 
-def _two_tosses(_: Profile) -> Iterator[_Case]:
+def _two_tosses(_: Profile) -> Iterator[_ProgramCase]:
     """Yield every way, from a few coins, for a first toss to pick the coin of the second."""
     chances = [Fraction(1, 20), Fraction(1, 4), Fraction(3, 4)]
     coins = [Stage(Bernoulli(), both) for both in itertools.permutations(chances, 2)]
     for first, even, odd in itertools.product(coins, repeat=3):
         for delta in (Fraction(1, 20), Fraction(1, 5)):
-            yield _Case(Program(((first, first), (even, odd))), delta)
+            yield _ProgramCase(Program(((first, first), (even, odd))), delta)
 
 
 _SEEDS = st.integers(0, 2**32)
@@ -147,14 +151,15 @@ _SEEDS = st.integers(0, 2**32)
 _DELTAS = st.sampled_from([Fraction(100, 1009), Fraction(10, 1013), Fraction(200, 1019)])
 _TRACED_PAIR = "dpspec.definitions._tracing.TracedPair"
 
+_our_row = partial(Claim, source="This project")
+
 CLAIMS = [
-    Claim(
+    _our_row(
         id="tracing-pure",
         statement="At δ = 0, the largest traced loss over pairs and paths is at least the exact ε.",
-        source="This project",
         check=_ratio_bounds,
-        listed=lambda _: map(_Case, EXAMPLES),
-        generated=st.builds(_Case, programs(pure=True)),
+        listed=lambda _: map(_ProgramCase, EXAMPLES),
+        generated=st.builds(_ProgramCase, programs(pure=True)),
         quick=Effort(generated=20, nontrivial=12, tagged={"adaptive": 2, "tight": 2}),
         thorough=Effort(
             generated=300, nontrivial=200, tagged={"adaptive": 50, "tight": 40, "uncovered": 20}
@@ -170,44 +175,41 @@ CLAIMS = [
         source="Zhu, Dong and Wang (2022)",
         check=_composition_bounds,
         listed=_with_delta,
-        generated=st.builds(_Case, programs(pure=False), _DELTAS),
+        generated=st.builds(_ProgramCase, programs(pure=False), _DELTAS),
         quick=Effort(generated=20, nontrivial=4, tagged={"adaptive": 1}),
         thorough=Effort(generated=300, nontrivial=80, tagged={"adaptive": 30}),
         code=[f"{_TRACED_PAIR}.composed", f"{_TRACED_PAIR}.dominating_paths"],
     ),
-    Claim(
+    _our_row(
         id="false-tracing-any-path",
         statement="If every path is covered, one's steps compose at δ to at least the exact ε.",
-        source="This project",
         expected="refuted",
         check=partial(_composition_bounds, dominated=False),
         listed=_two_tosses,
         code=[f"{_TRACED_PAIR}.composed"],
     ),
-    Claim(
+    _our_row(
         id="tracer-pure",
         statement=(
             "At δ = 0, `trace` refuses a claim just below the exact ε, and reports the largest "
             "traced loss, if its paths are not rare."
         ),
-        source="This project",
         check=_trace_finds_the_ratio,
-        listed=lambda _: map(_Case, EXAMPLES),
-        generated=st.builds(_Case, programs(pure=True), seed=_SEEDS),
+        listed=lambda _: map(_ProgramCase, EXAMPLES),
+        generated=st.builds(_ProgramCase, programs(pure=True), seed=_SEEDS),
         quick=Effort(generated=6, nontrivial=4, tagged={"adaptive": 1, "uncovered": 2}),
         thorough=Effort(generated=100, nontrivial=50, tagged={"adaptive": 15, "uncovered": 5}),
         code=["dpspec.trace.trace"],
     ),
-    Claim(
+    _our_row(
         id="tracer-approximate",
         statement=(
             "At δ > 0, `trace` refuses a claim just below the exact ε, and reports no more than "
             "a path composes to, if paths that dominate are not rare."
         ),
-        source="This project",
         check=_trace_finds_the_composition,
         listed=_with_delta,
-        generated=st.builds(_Case, programs(pure=False), _DELTAS, _SEEDS),
+        generated=st.builds(_ProgramCase, programs(pure=False), _DELTAS, _SEEDS),
         quick=Effort(generated=6, nontrivial=3, tagged={"adaptive": 2}),
         thorough=Effort(generated=120, nontrivial=20, tagged={"adaptive": 6}),
         code=["dpspec.trace.trace"],

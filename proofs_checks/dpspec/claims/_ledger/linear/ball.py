@@ -13,8 +13,8 @@ from dpspec.learning._linear.descent import ONE, AddNoise, descend, largest_rho
 from dpspec.learning._sample import Integers
 from dpspec.mechanisms import DiscreteGaussian
 
-from ..._claim import Claim, Effort, Outcome, Profile
-from ..paper.cases import PAPER
+from ..._claim import Claim, Outcome, Profile
+from ..paper.cases import PAPER, only_listed
 
 PRIVACY = Privacy(1, Fraction(1, 10**6))
 DIMENSIONS = (10**2, 10**4, 10**6)
@@ -64,7 +64,7 @@ def excess_errors(records: int, dimension: int, seed: int, add_noise: AddNoise) 
     return [float(error - least) for error in errors]
 
 
-class Runs(NamedTuple):
+class RepeatedFits(NamedTuple):
     """So many fits on so many records, in each dimension."""
 
     fits: int
@@ -79,7 +79,7 @@ class Runs(NamedTuple):
         return np.asarray(np.mean(runs, axis=0))
 
 
-def _is_level(runs: Runs) -> Outcome:
+def _error_ignores_the_dimension(runs: RepeatedFits) -> Outcome:
     learnt, guessed = np.transpose([runs.mean_excess(d) for d in DIMENSIONS])
     figure = (learnt.min() + learnt.max()) / 2
     found = ", ".join(f"{e:.3f} at {d:,}" for e, d in zip(learnt, DIMENSIONS, strict=True))
@@ -94,8 +94,8 @@ def _is_level(runs: Runs) -> Outcome:
     )
 
 
-def _runs(profile: Profile) -> Iterator[Runs]:
-    yield Runs(5 if profile == "quick" else 30, records=1000)
+def _runs(profile: Profile) -> Iterator[RepeatedFits]:
+    yield RepeatedFits(5 if profile == "quick" else 30, records=1000)
 
 
 CLAIMS = [
@@ -117,13 +117,12 @@ CLAIMS = [
         "the linear method's excess error is within 20% of one figure at dimensions 10^2, 10^4 "
         "and 10^6, and under a tenth of that of predicting 0.",
         source="This project",
-        check=_is_level,
+        check=_error_ignores_the_dimension,
         listed=_runs,
         code=["dpspec.learning._linear.descent.descend"],
         caveat="It measures one distribution. For speed it hands the descent sparse rows, which "
         "`fit` does not take, and rounded normal noise of the exact sampler's variance. With more "
         "records all the errors are smaller, but that at 10^2 can be further from the other two.",
-        quick=Effort(generated=0, nontrivial=1),
-        thorough=Effort(generated=0, nontrivial=1),
+        **only_listed(),
     ),
 ]

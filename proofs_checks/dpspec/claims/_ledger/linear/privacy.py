@@ -14,7 +14,8 @@ from dpspec.learning import Categorical, Model, Numeric, fit
 from dpspec.learning._linear.descent import largest_rho
 from dpspec.trace import trace
 
-from ..._claim import Claim, Effort, Outcome, Profile
+from ..._claim import Claim, Outcome, Profile
+from ..paper.cases import only_listed
 
 _FEATURES = Numeric("x", -1, 1), Categorical("kind", ["p", "q"])
 _DELTA = Fraction(1, 10**6)
@@ -82,7 +83,6 @@ CLAIMS = [
         check=_is_within_its_claim,
         listed=_cases,
         code=["dpspec.learning._linear.descent.descend", "dpspec.learning.fit"],
-        quick=Effort(generated=0, nontrivial=1),
-        thorough=Effort(generated=0, nontrivial=3),
+        **only_listed(1, 3),
     ),
 ]

@@ -4,6 +4,7 @@ import itertools
 import math
 from collections.abc import Iterator
 from fractions import Fraction
+from functools import partial
 from typing import NamedTuple
 
 from dpspec.definitions import Distribution, LabelledClass
@@ -61,6 +62,8 @@ def _draws(profile: Profile) -> Iterator[Draws]:
         yield Draws(LabelledClass.of(rows, labels=5), (0, 5), (0, 1), odds, size)
 
 
+_proved_only = partial(Claim, expected="cited", reason=_TOO_LARGE)
+
 CLAIMS = [
     Claim(
         id="uniform-convergence",
@@ -74,34 +77,29 @@ CLAIMS = [
         code=["dpspec.definitions._stability.Schedule.is_good"],
         **only_listed(4, 8),
     ),
-    Claim(
+    _proved_only(
         id="reglearn-accurate",
         statement="With D = 18, χ >= 2, the whole filter, and l', the set size and the number of "
         "groups large enough, RegLearn has an excess error of at most (22 + 2χ) d + 36 + χ labels. "
         "The chance that it fails has an explicit bound, which does not depend on the size of the "
         "class or of its domain.",
         source=f"{PAPER}, Theorem 44, with the repairs",
-        expected="cited",
         reason=f"{_TOO_LARGE} theorem-44-on-lines runs RegLearn with far fewer.",
         code=["dpspec.learning.RegLearn"],
     ),
-    Claim(
+    _proved_only(
         id="theorem-1-finite",
         statement="Let H be finite, with sfat_α(H) <= d, and let α, ε, δ and β lie in (0, 1]. "
         "RegLearn with the repairs is (ε, δ)-DP, and with probability 1 - β has excess error at "
         "most α (39 d + 60), from at most 10^9 (d + 3)^(7 (d + 1)) L^3 / (ε α^4) examples. Here L "
         "is the number of bits of 16 ceil(1/(α ε δ β)).",
         source=f"{PAPER}, Theorem 1, for finite classes; the talk's main theorem",
-        expected="cited",
-        reason=_TOO_LARGE,
     ),
-    Claim(
+    _proved_only(
         id="corollary-2-finite",
         statement="Let liminf α φ(α) = 0 as α -> 0. For all ε, δ, η and β, one number of examples, "
         "polynomial in log(1/δ), is enough to learn privately every finite class with "
         "sfat_α <= φ(α) at each α, however large the class and its domain.",
         source=f"{PAPER}, Corollary 2, for finite classes",
-        expected="cited",
-        reason=_TOO_LARGE,
     ),
 ]

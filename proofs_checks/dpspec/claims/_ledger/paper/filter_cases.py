@@ -88,8 +88,8 @@ def filterings(draw: st.DrawFn, premise: Premise) -> Filtering:
     g = draw(st.sampled_from([leaf for leaf in ordered if 0 < leaf.dimension < d] or ordered))
     # Outputs vary with g when a member is within χ of the last radius, 5 + χ + d (4 + 2χ), from G.
     gaps = {distance(h, g.least_soa) - 5 - 4 * d for h in f}
-    telling = [chi for chi in range(1, 50) if any(0 < n - 2 * d * chi <= 2 * chi for n in gaps)]
-    return Filtering(f, g, draw(st.sampled_from(telling or [1, 2, 5])), lbar)
+    sensitive = [chi for chi in range(1, 50) if any(0 < n - 2 * d * chi <= 2 * chi for n in gaps)]
+    return Filtering(f, g, draw(st.sampled_from(sensitive or [1, 2, 5])), lbar)
 
 
 def swept(profile: Profile) -> Iterator[Filtering]:

@@ -11,7 +11,7 @@ from dpspec.learning import StabilityFilter
 
 from ..._claim import Claim, Effort, Outcome, Profile
 from ...strategies._labelled import spikes
-from .cases import REPAIR, tagged
+from .cases import REPAIR, only_listed, tagged
 from .filter_cases import FilterCells, Filtering, filterings, theorem_r_level, tiny_and_swept
 
 _FILTER = "dpspec.learning.StabilityFilter"
@@ -81,8 +81,7 @@ CLAIMS = [
         "bound. theorem-r-count-sharpened tests a bound that small classes reach.",
         check=_outputs_are_few,
         listed=_crowded,
-        quick=Effort(generated=0, nontrivial=1),
-        thorough=Effort(generated=0, nontrivial=1),
+        **only_listed(),
         code=[_FILTER],
     ),
     Claim(

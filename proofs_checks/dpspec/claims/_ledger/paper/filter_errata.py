@@ -3,6 +3,7 @@ further one is a row that holds."""
 
 import itertools
 from collections.abc import Iterator
+from functools import partial
 
 from dpspec.definitions import LabelledClass, PrintedFilter
 from dpspec.definitions._irreducibility import Labelling, agrees, distance
@@ -11,18 +12,18 @@ from dpspec.definitions._printed_filter import filter_levels
 from ..._claim import Claim, Outcome, Profile
 from ...strategies._labelled import spikes
 from .cases import only_listed
-from .printed_filter import Aimed, Ordered, one_class_is_always_output, ordered
+from .printed_filter import FilterInput, FilterSetting, one_class_is_always_output, ordered
 
 _SOURCE = "This project's errata"
 
 
-def through_ties(far: int) -> Aimed:
+def through_ties(far: int) -> FilterInput:
     """Return the class in which the tied {(2,1,2), (2,2,1)} represents G = {(far, 1, 1)}."""
     tied: list[Labelling] = [(2, 1, 2), (2, 2, 1)]
-    return Aimed(ordered([(1, 2, 2), (1, far, far), *tied, (far, 1, 1)], tied), (far, 1, 1))
+    return FilterInput(ordered([(1, 2, 2), (1, far, far), *tied, (far, 1, 1)], tied), (far, 1, 1))
 
 
-def in_every_order() -> Aimed:
+def in_every_order() -> FilterInput:
     """Return 48 functions on 43 points, in four families that the first three points tell apart."""
     families: list[tuple[Labelling, list[Labelling]]] = [
         ((2, 1, 2), spikes(11)),
@@ -36,7 +37,7 @@ def in_every_order() -> Aimed:
         for i, (head, tails) in enumerate(families)
         for tail in tails
     ]
-    return Aimed(Ordered(LabelledClass.of(rows), lbar=2), rows[22])
+    return FilterInput(FilterSetting(LabelledClass.of(rows), lbar=2), rows[22])
 
 
 def _distances(profile: Profile) -> Iterator[int]:
@@ -49,7 +50,7 @@ def _represented_at(gap: int) -> Outcome:
     return Outcome(distance(kept.soa, g) == gap)
 
 
-def _fails_through_ties(case: Aimed) -> Outcome:
+def _fails_through_ties(case: FilterInput) -> Outcome:
     # F's own level covers l(r, 0), so the first step is not what goes wrong.
     sound_start = case.setting.F.is_irreducible(case.setting.lbar)
     empty = not case.setting.filter()(case.g)
@@ -64,7 +65,7 @@ def _has_no_choice(printed: PrintedFilter, g: Labelling) -> bool:
     return far == [0] and visited == {frozenset(), frozenset({(0, g[0])})}
 
 
-def _fails_in_every_order(case: Aimed) -> Outcome:
+def _fails_in_every_order(case: FilterInput) -> Outcome:
     """In any order one class is kept first, and represents each class that could be output."""
     printed, f, end = case.setting.filter(), case.setting.F, [(0, case.g[0])]
     dimension = f.restrict(end).dimension
@@ -78,35 +79,32 @@ def _fails_in_every_order(case: Aimed) -> Outcome:
     return Outcome(holds and not printed(case.g), note=note)
 
 
+_erratum = partial(
+    Claim, source=_SOURCE, code=["dpspec.definitions.PrintedFilter"], **only_listed()
+)
+
 CLAIMS = [
-    Claim(
+    _erratum(
         id="lemma-14-has-no-bound",
         statement="For each n >= 2, FilterStep on five functions can make one class represent "
         "another at distance n.",
-        source=_SOURCE,
         check=_represented_at,
         listed=_distances,
         **only_listed(10, 100),
         code=["dpspec.definitions.PrintedFilter.representatives"],
     ),
-    Claim(
+    _erratum(
         id="lemma-18-fails-through-ties",
         statement="On five functions, under one of the orders that FilterStep allows, SOAFilter "
         "outputs nothing for g = SOA_G although its first step is sound.",
-        source=_SOURCE,
         check=_fails_through_ties,
         listed=lambda _: [through_ties(9)],
-        code=["dpspec.definitions.PrintedFilter"],
-        **only_listed(),
     ),
-    Claim(
+    _erratum(
         id="lemma-18-fails-in-every-order",
         statement="On 48 functions, under every order, SOAFilter outputs nothing for g = SOA_G "
         "although its first step is sound.",
-        source=_SOURCE,
         check=_fails_in_every_order,
         listed=lambda _: [in_every_order()],
-        code=["dpspec.definitions.PrintedFilter"],
-        **only_listed(),
     ),
 ]

@@ -49,7 +49,7 @@ def learner(*, filtered: bool) -> RegLearn:
     )
 
 
-def lesson(seed: int) -> tuple[Labelling, Integers]:
+def centre_and_examples(seed: int) -> tuple[Labelling, Integers]:
     """Return a centre, and examples that it labels."""
     source = random.Random(seed)
     (centre,) = source.choices(CENTRES)
@@ -59,7 +59,7 @@ def lesson(seed: int) -> tuple[Labelling, Integers]:
 
 
 def _only_the_filter_succeeds(seed: int) -> Outcome:
-    centre, examples = lesson(seed)
+    centre, examples = centre_and_examples(seed)
     found, bare = (learner(filtered=on).sample(examples, Coins(seed=seed)) for on in (True, False))
     gaps = [
         "nothing" if h is None else f"one at distance {distance(h, centre)}" for h in (found, bare)

@@ -4,6 +4,7 @@ import itertools
 from collections import Counter
 from collections.abc import Iterator
 from fractions import Fraction
+from functools import partial
 
 import attrs
 from hypothesis import strategies as st
@@ -20,7 +21,7 @@ from ...strategies import structured_classes
 from ...strategies._labelled import spikes
 from .cases import CLASSES, REPAIR, SPEC, efforts, tagged, tiny_classes
 from .irreducibility import tilted_ties
-from .trees import Levelled, levelled, tiny_levelled
+from .trees import ClassAndLevels, levelled, tiny_levelled
 from .weak_cases import Training, tiny_trainings, trainings
 
 _FAST = "dpspec.dimension._irreducibility"
@@ -64,7 +65,7 @@ def _soa_matches(g: LabelledClass) -> Outcome:
     return Outcome(found == (g.soa, g.least_soa), nontrivial=len(g) > 1, tags=tags, note=note)
 
 
-def _trees_match(case: Levelled) -> Outcome:
+def _trees_match(case: ClassAndLevels) -> Outcome:
     g, levels = case
     reducing = shallowest_tree(g, g.points) if g.dimension else None
     holds = fast.reducing_tree(g, labels=g.labels) == reducing
@@ -109,43 +110,39 @@ def _is_weakly_stable(case: Training) -> Outcome:
     return Outcome(bool(targets) and all(near), nontrivial=case.F.dimension > 0, tags=tags)
 
 
+_matches_spec = partial(Claim, source=SPEC, listed=_listed)
+
 CLAIMS = [
-    Claim(
+    _matches_spec(
         id="level-matches-spec",
         statement="The implemented level and test of l-irreducibility agree with Definition 9.",
-        source=SPEC,
         check=_level_matches,
-        listed=_listed,
         generated=CLASSES | structured_classes(max_size=20),
         code=[f"{_FAST}.level", f"{_FAST}.is_irreducible"],
         **efforts(_HIGH, quick=60, thorough=1000),
     ),
-    Claim(
+    _matches_spec(
         id="soa-matches-spec",
         statement="The implemented SOA is that of Definition 11, and the learner's cheaper one is "
         "the smaller top label.",
-        source=SPEC,
         check=_soa_matches,
-        listed=_listed,
         generated=CLASSES,
         code=[f"{_FAST}.soa"],
         **efforts("the two differ"),
     ),
-    Claim(
+    _matches_spec(
         id="decomposition-matches-spec",
         statement="The implemented reducing trees and decompositions are the literal ones.",
-        source=SPEC,
         check=_trees_match,
         listed=tiny_levelled,
         generated=levelled(),
         code=[f"{_FAST}.reducing_tree", f"{_FAST}.decompose"],
         **efforts("level above 0"),
     ),
-    Claim(
+    _matches_spec(
         id="reduce-tree-reg-matches-spec",
         statement="The implemented ReduceTreeReg stops in the round of Algorithm 3 and outputs the "
         "SOAs of its classes, or fails when it does.",
-        source=SPEC,
         check=_runs_match,
         listed=_tiny_runs,
         generated=st.builds(_lowered, trainings(), st.sampled_from([0, 0, 1, 2, 4, 7])),

@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Iterator
+from functools import partial
 
 from dpspec.definitions import FiniteClass, LabelledClass, sfat
 from dpspec.definitions._irreducibility import distance
@@ -137,6 +138,10 @@ def _a_member_follows_soa(j: LabelledClass) -> Outcome:
     return Outcome(holds, nontrivial=j.dimension > 0)
 
 
+_on_classes = partial(
+    Claim, listed=tiny_classes, generated=CLASSES, code=[f"{_CLASS}.level"], **efforts()
+)
+
 CLAIMS = [
     Claim(
         id="definition-9",
@@ -149,35 +154,29 @@ CLAIMS = [
         code=[f"{_CLASS}.level", f"{_CLASS}.dimension"],
         **efforts(quick=20, thorough=300),
     ),
-    Claim(
+    _on_classes(
         id="level-is-a-depth",
         statement="A class of positive dimension has a reducing tree of depth level + 1, which is "
         "at most the number of points.",
         source=f"{PAPER}, after Definition 9",
         check=_level_is_a_depth,
-        listed=tiny_classes,
-        generated=CLASSES,
         code=["dpspec.definitions._reducing_trees.shallowest_tree"],
-        **efforts(),
     ),
-    Claim(
+    _on_classes(
         id="lemma-10",
         statement="A nonempty class has at most two top labels at a point, and they are adjacent.",
         source=f"{PAPER}, Lemma 10",
         check=_top_labels_are_adjacent,
-        listed=tiny_classes,
-        generated=CLASSES,
         code=[f"{_CLASS}.top_labels"],
         **efforts(_TIE),
     ),
-    Claim(
+    _on_classes(
         id="definition-11",
         statement="SOA_G(x) is the top label; of two, the larger only if for some l its "
         "restriction is l-irreducible and the other's is not.",
         source=f"{PAPER}, Definition 11",
         check=_soa_breaks_ties,
         listed=_tiny_and_tilted,
-        generated=CLASSES,
         code=[f"{_CLASS}.soa"],
         **efforts(_LARGER_WINS),
     ),
@@ -191,38 +190,33 @@ CLAIMS = [
         code=[f"{_CLASS}.soa"],
         **efforts(POSITIVE, "distance 1"),
     ),
-    Claim(
+    _on_classes(
         id="lemma-25",
         statement="A class of dimension 0 is l-irreducible for every l.",
         source=f"{PAPER}, Lemma 25",
         check=_dimension_0_is_never_reduced,
         listed=tiniest_classes,
         generated=clustered_classes(),
-        code=[f"{_CLASS}.level"],
         **efforts(quick=20, thorough=200),
     ),
-    Claim(
+    _on_classes(
         id="lemma-26",
         statement="If G is nonempty and l-irreducible, l >= 1, each point has a top label whose "
         "restriction is (l - 1)-irreducible.",
         source=f"{PAPER}, Lemma 26",
         check=_a_top_label_keeps_the_level,
         listed=_tiny_and_tilted,
-        generated=CLASSES,
-        code=[f"{_CLASS}.level"],
         **efforts("level above 1"),
     ),
-    Claim(
+    _on_classes(
         id="lemma-27",
         statement="If H ⊂ G have one dimension and H is l-irreducible, so is G.",
         source=f"{PAPER}, Lemma 27",
         check=_level_grows_with_the_class,
         listed=_tiny_and_tilted_nested,
         generated=NESTED,
-        code=[f"{_CLASS}.level"],
-        **efforts(),
     ),
-    Claim(
+    _on_classes(
         id="claim-47-core",
         statement="If J has level at least n, then on any n points some member of J is within 1 "
         "of SOA_J.",
@@ -231,6 +225,5 @@ CLAIMS = [
         listed=_tiny_and_tilted,
         generated=CLASSES | point_function_classes(),
         code=[f"{_CLASS}.soa"],
-        **efforts(),
     ),
 ]

@@ -41,7 +41,7 @@ _CUT = "a set is cut"
 _FILTERED = "the filter changes a set"
 
 
-class _Watched(Coins):
+class _RecordingCoins(Coins):
     """Seeded coins that keep the weights of each choice put to them."""
 
     def __init__(self, seed: int) -> None:
@@ -57,7 +57,7 @@ def _summed_error(f: Labelling, examples: Sequence[Pair]) -> int:
     return sum(abs(f[x] - y) for x, y in examples)
 
 
-class Lesson(NamedTuple):
+class LearnerInput(NamedTuple):
     """RegLearn's class, data and parameters, and the seed of its coins. l' = l-bar = χ = 1."""
 
     F: LabelledClass
@@ -71,7 +71,7 @@ class Lesson(NamedTuple):
 
 
 @st.composite
-def _lessons(draw: st.DrawFn) -> Lesson:
+def _inputs(draw: st.DrawFn) -> LearnerInput:
     f = draw(strategies.structured_classes(max_labels=40, max_size=10))
     pairs = sorted({pair for member in f for pair in enumerate(member)})
     first_part, groups = draw(st.integers(1, 3)), draw(st.integers(1, 3))
@@ -80,19 +80,21 @@ def _lessons(draw: st.DrawFn) -> Lesson:
     step = draw(st.sampled_from([Fraction(1, 3), Fraction(1), Fraction(3), Fraction(18)]))
     set_size, seed = draw(st.integers(1, 2)), draw(st.integers(0, 99))
     slack = draw(st.sampled_from([None, None, step, 2 * step]))
-    return Lesson(f, examples, first_part, groups, set_size, step, seed, slack)
+    return LearnerInput(f, examples, first_part, groups, set_size, step, seed, slack)
 
 
-def _small_lessons(profile: Profile) -> Iterator[Lesson]:
+def _small_inputs(profile: Profile) -> Iterator[LearnerInput]:
     """Yield far-apart members that fit equally well, and jitter that only the filter removes."""
     classes = [[(1, 1), (1, 30), (1, 60)], [(1, 2), (2, 1), (2, 2), (40, 40)]]
     for rows, seed in itertools.product(classes, range(3 if profile == "quick" else 10)):
         for data in itertools.product([(0, 1), (0, 2)], repeat=3):
             slack = Fraction(1, 2) if seed % 3 == 2 else None
-            yield Lesson(LabelledClass.of(rows), list(data), 1, 2, 1, Fraction(1, 3), seed, slack)
+            yield LearnerInput(
+                LabelledClass.of(rows), list(data), 1, 2, 1, Fraction(1, 3), seed, slack
+            )
 
 
-def _literal_reglearn(case: Lesson, coins: Coins) -> tuple[Labelling | None, list[str]]:
+def _literal_reglearn(case: LearnerInput, coins: Coins) -> tuple[Labelling | None, list[str]]:
     """Return the output of RegLearn's four steps, written out, and the tags of the run."""
     f, n_1, step = case.F, case.first_part, case.step
     first, rest = case.examples[:n_1], case.examples[n_1:]
@@ -115,7 +117,7 @@ def _literal_reglearn(case: Lesson, coins: Coins) -> tuple[Labelling | None, lis
     return SparseSelection(_BASES[1], _DELTA, case.set_size).sample(sets, coins), tags
 
 
-def _reglearn_matches(case: Lesson) -> Outcome:
+def _reglearn_matches(case: LearnerInput) -> Outcome:
     if case.F.labels < 2:
         return Outcome(True, nontrivial=False)
     learner = RegLearn(
@@ -131,7 +133,7 @@ def _reglearn_matches(case: Lesson) -> Outcome:
         chi=1,
         slack=case.slack,
     )
-    ours, theirs = _Watched(case.seed), _Watched(case.seed)
+    ours, theirs = _RecordingCoins(case.seed), _RecordingCoins(case.seed)
     expected, tags = _literal_reglearn(case, ours)
     try:
         found = learner.sample(case.examples, theirs)
@@ -147,13 +149,13 @@ def _law(
     learner: ExponentialLearner, f: LabelledClass, data: list[Pair]
 ) -> Distribution[Labelling]:
     """Return the learner's distribution, read off the one choice that it puts to the coins."""
-    coins = _Watched(0)
+    coins = _RecordingCoins(0)
     learner.sample(data, coins)
     (weights,) = coins.offers
     return Distribution.weighted(zip(f, weights, strict=True))
 
 
-def _weights_are_exponential(case: Lesson) -> Outcome:
+def _weights_are_exponential(case: LearnerInput) -> Outcome:
     f, labels, epsilon = case.F, case.F.labels + 1, case.step
     learner = ExponentialLearner(f, labels=labels, epsilon=epsilon)
     base = learner._mechanism.base
@@ -197,8 +199,8 @@ CLAIMS = [
         "steps written out with the literal ReduceTreeReg and filter.",
         source=f"{PAPER}, Algorithm 4, repaired",
         check=_reglearn_matches,
-        listed=_small_lessons,
-        generated=_lessons(),
+        listed=_small_inputs,
+        generated=_inputs(),
         code=["dpspec.learning.RegLearn"],
         **efforts(_CUT, _FILTERED, quick=60, thorough=600),
     ),
@@ -208,8 +210,8 @@ CLAIMS = [
         "error and b^(2 (K - 1)) is just below e^ε.",
         source=SPEC,
         check=_weights_are_exponential,
-        listed=_small_lessons,
-        generated=_lessons(),
+        listed=_small_inputs,
+        generated=_inputs(),
         code=["dpspec.learning.ExponentialLearner"],
         **efforts(quick=15, thorough=150),
     ),

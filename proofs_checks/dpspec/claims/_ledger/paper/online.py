@@ -90,38 +90,32 @@ def _the_adversary_forces_errors(game: Game) -> Outcome:
     return Outcome(True, nontrivial=depth > 0, tags=tagged({"depth above 1": depth > 1}))
 
 
+_on_games = partial(
+    Claim, source=_SOURCE, listed=_tiny, generated=_GAMES, code=["dpspec.learning.OnlineSOA"]
+)
+
 CLAIMS = [
-    Claim(
+    _on_games(
         id="online-soa",
         statement="On any sequence labelled by a member of H, the learner that predicts the y "
         "maximising sfat_α{h in V : h(x) = y} errs by α or more at most sfat_α(H) times.",
-        source=_SOURCE,
         check=_errors_are_few,
-        listed=_tiny,
-        generated=_GAMES,
-        code=["dpspec.learning.OnlineSOA"],
         **efforts(_TIGHT, quick=20, thorough=200),
     ),
-    Claim(
+    _on_games(
         id="online-adversary",
         statement="An adversary that walks a shattered tree, and tells only the edge taken, forces "
         "any learner to err by α/2 or more sfat_α(H) times.",
-        source=_SOURCE,
         check=_the_adversary_forces_errors,
-        listed=_tiny,
-        generated=_GAMES,
         code=["dpspec.learning.shattering_adversary"],
         **efforts("depth above 1"),
     ),
-    Claim(
+    _on_games(
         id="false-adversary-with-exact-labels",
         statement="An adversary that tells h(x) itself can force any learner to err by α/2 or more "
         "sfat_α(H) times.",
         source="A tempting misreading of online-adversary",
         expected="refuted",
         check=_exact_labels_force_errors,
-        listed=_tiny,
-        generated=_GAMES,
-        code=["dpspec.learning.OnlineSOA"],
     ),
 ]

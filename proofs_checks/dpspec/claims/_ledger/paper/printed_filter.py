@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 from hypothesis import strategies as st
@@ -27,7 +28,7 @@ _DEEP = st.booleans().flatmap(
 )
 
 
-class Ordered(NamedTuple):
+class FilterSetting(NamedTuple):
     """A class, the classes that FilterStep takes first, and l-bar."""
 
     F: LabelledClass
@@ -39,66 +40,68 @@ class Ordered(NamedTuple):
         return PrintedFilter(self.F, lbar=self.lbar, chi=1, first=self.first)
 
 
-class Aimed(NamedTuple):
+class FilterInput(NamedTuple):
     """A filter, and a member g of its class. The subclass G is {g}."""
 
-    setting: Ordered
+    setting: FilterSetting
     g: Labelling
 
 
-def ordered(rows: list[Labelling], first: list[Labelling]) -> Ordered:
+def ordered(rows: list[Labelling], first: list[Labelling]) -> FilterSetting:
     """Return the class with these rows, and one subclass to be taken first."""
     f = LabelledClass.of(rows)
-    return Ordered(f, (f.subclass(first),))
+    return FilterSetting(f, (f.subclass(first),))
 
 
 LEMMA_14 = ordered([(2, 1, 3), (2, 4, 4), (3, 4, 3)], [(2, 1, 3)])
-LEMMA_18 = Aimed(Ordered(LabelledClass.of([(1, 1), (1, 3), (3, 1)]), lbar=2), (1, 1))
+LEMMA_18 = FilterInput(FilterSetting(LabelledClass.of([(1, 1), (1, 3), (3, 1)]), lbar=2), (1, 1))
 
 
-def _tiny_ordered(profile: Profile) -> Iterator[Ordered]:
-    return map(Ordered, tiniest_classes(profile))
+def _tiny_ordered(profile: Profile) -> Iterator[FilterSetting]:
+    return map(FilterSetting, tiniest_classes(profile))
 
 
-def _every_first_class(profile: Profile) -> Iterator[Ordered]:
+def _every_first_class(profile: Profile) -> Iterator[FilterSetting]:
     classes = all_classes(2, 3) if profile == "quick" else all_classes(3, 3, 3)
-    return (Ordered(f, (first,)) for f in classes for first in f.restrictions())
+    return (FilterSetting(f, (first,)) for f in classes for first in f.restrictions())
 
 
-def _tiny_aimed(profile: Profile) -> Iterator[Aimed]:
+def _tiny_inputs(profile: Profile) -> Iterator[FilterInput]:
     """The tiniest irreducible classes; the labels 1, 2, 3 also stand for 1, 2, 9, beyond τ."""
     for tiny in tiniest_classes(profile):
         f = LabelledClass.of([9 if k == 3 else k for k in row] for row in tiny)
         if f.is_irreducible():
-            yield from (Aimed(Ordered(f, lbar=lbar), g) for g in f for lbar in (1, 2))
+            yield from (FilterInput(FilterSetting(f, lbar=lbar), g) for g in f for lbar in (1, 2))
 
 
-def _tiny_and_orbiting(profile: Profile) -> Iterator[Aimed]:
+def _tiny_and_orbiting(profile: Profile) -> Iterator[FilterInput]:
     """Add point functions far from a core of dimension 2, on which a walk stops or goes on."""
-    yield from _tiny_aimed(profile)
+    yield from _tiny_inputs(profile)
     for width in (3, 6):
         core = [(1, *f, *g, *[1] * width) for f, g in itertools.product(spikes(3), repeat=2)]
         satellite = [(40, *[1] * 6, *tail) for tail in spikes(width)]
-        yield Aimed(Ordered(LabelledClass.of(core + satellite)), satellite[0])
+        yield FilterInput(FilterSetting(LabelledClass.of(core + satellite)), satellite[0])
 
 
 @st.composite
-def _ordered(draw: st.DrawFn) -> Ordered:
+def _ordered(draw: st.DrawFn) -> FilterSetting:
     f = draw(structured_classes(max_size=7) | clustered_classes(max_points=3))
     first = draw(st.lists(st.sampled_from(list(f.restrictions())), max_size=3))
-    return Ordered(f, tuple(first), draw(st.integers(1, 2)))
+    return FilterSetting(f, tuple(first), draw(st.integers(1, 2)))
 
 
 @st.composite
-def _aimed(draw: st.DrawFn, classes: st.SearchStrategy[LabelledClass]) -> Aimed:
+def _filter_inputs(draw: st.DrawFn, classes: st.SearchStrategy[LabelledClass]) -> FilterInput:
     """SOAFilter takes SOA_F, so F is an irreducible part of a structured class."""
     whole = draw(classes)
     parts = leaves(decompose(whole, [1] * (whole.dimension + 1)), whole)
     f = max((part for _, part in parts), key=lambda part: (part.dimension, len(part)))
-    return Aimed(Ordered(f, lbar=draw(st.integers(1, 2))), draw(st.sampled_from(list(f))))
+    return FilterInput(
+        FilterSetting(f, lbar=draw(st.integers(1, 2))), draw(st.sampled_from(list(f)))
+    )
 
 
-def representatives_are_close(case: Ordered) -> Outcome:
+def representatives_are_close(case: FilterSetting) -> Outcome:
     """Check Lemma 14."""
     pairs = [(h, kept) for h, kept in case.filter().representatives.items() if h != kept]
     for h, kept in pairs:
@@ -107,7 +110,7 @@ def representatives_are_close(case: Ordered) -> Outcome:
     return Outcome(True, nontrivial=bool(pairs))
 
 
-def _kept_classes_are_sparse(case: Ordered) -> Outcome:
+def _kept_classes_are_sparse(case: FilterSetting) -> Outcome:
     printed, d = case.filter(), case.F.dimension
     for kept in printed.kept:
         levels = {filter_levels(case.lbar, r, d)[d - kept.dimension] for r in range(d + 2)}
@@ -119,7 +122,7 @@ def _kept_classes_are_sparse(case: Ordered) -> Outcome:
     return Outcome(True, nontrivial=1 < len(printed.kept) < len(printed.representatives))
 
 
-def one_class_is_always_output(case: Aimed) -> Outcome:
+def one_class_is_always_output(case: FilterInput) -> Outcome:
     """Check Lemma 18 for G = {g}, whose level is infinite and whose SOA is g."""
     printed, f = case.setting.filter(), case.setting.F
     if not f.is_irreducible():
@@ -131,7 +134,7 @@ def one_class_is_always_output(case: Aimed) -> Outcome:
     return Outcome(False, note=note + ("" if printed(case.g) else " For g = SOA_G there is none."))
 
 
-def _later_visits(case: Aimed) -> list[tuple[int, LabelledClass, list[int]]]:
+def _later_visits(case: FilterInput) -> list[tuple[int, LabelledClass, list[int]]]:
     """Return |A|, F|A and l(r, .) for each set A that SOAFilter reaches after its first step."""
     f, lbar = case.setting.F, case.setting.lbar
     return [
@@ -141,14 +144,14 @@ def _later_visits(case: Aimed) -> list[tuple[int, LabelledClass, list[int]]]:
     ]
 
 
-def _visits_are_irreducible(case: Aimed) -> Outcome:
+def _visits_are_irreducible(case: FilterInput) -> Outcome:
     d, visits = case.setting.F.dimension, _later_visits(case)
     holds = all(b.level >= levels[d - b.dimension] for _, b, levels in visits)
     tags = tagged({_POSITIVE: any(b.dimension for _, b, _ in visits)})
     return Outcome(holds, nontrivial=bool(visits), tags=tags)
 
 
-def _visits_are_short(case: Aimed) -> Outcome:
+def _visits_are_short(case: FilterInput) -> Outcome:
     f, visits = case.setting.F, _later_visits(case)
     d = f.dimension
     holds = all(size <= sum(levels[: d - b.dimension]) for size, b, levels in visits)
@@ -163,7 +166,7 @@ def _visits_are_short(case: Aimed) -> Outcome:
     return Outcome(holds, nontrivial=bool(visits))
 
 
-def _outputs_are_few(case: Aimed) -> Outcome:
+def _outputs_are_few(case: FilterInput) -> Outcome:
     f, lbar = case.setting.F, case.setting.lbar
     d, count = f.dimension, len(case.setting.filter()(case.g))
     summed = sum(f.labels ** sum(filter_levels(lbar, r, d)[:d]) for r in range(d + 2))
@@ -180,6 +183,10 @@ def _monotone_diagonals(profile: Profile) -> Iterator[tuple[int, ...]]:
 def _a_step_repeats(values: tuple[int, ...]) -> Outcome:
     return Outcome(any(a == b for a, b in itertools.pairwise(values)))
 
+
+_on_visits = partial(
+    Claim, listed=_tiny_and_orbiting, generated=_filter_inputs(_DEEP), code=[f"{_FILTER}.visits"]
+)
 
 CLAIMS = [
     Claim(
@@ -212,30 +219,24 @@ CLAIMS = [
         expected="refuted",
         check=one_class_is_always_output,
         stored=[LEMMA_18],
-        listed=_tiny_aimed,
-        generated=_aimed(structured_classes(max_size=6)),
+        listed=_tiny_inputs,
+        generated=_filter_inputs(structured_classes(max_size=6)),
         code=[_FILTER],
     ),
-    Claim(
+    _on_visits(
         id="lemma-40",
         statement="After SOAFilter's first step, each F|A of dimension d - t has level at least "
         "l(r, t).",
         source=f"{PAPER}, Lemma 40",
         check=_visits_are_irreducible,
-        listed=_tiny_and_orbiting,
-        generated=_aimed(_DEEP),
-        code=[f"{_FILTER}.visits"],
         **efforts(_POSITIVE),
     ),
-    Claim(
+    _on_visits(
         id="lemma-41",
         statement="Each A that SOAFilter reaches with dim F|A = d - t has at most l(r, 0) + ... + "
         "l(r, t - 1) pairs, and its reducing trees lose each further dimension within that bound.",
         source=f"{PAPER}, Lemma 41",
         check=_visits_are_short,
-        listed=_tiny_and_orbiting,
-        generated=_aimed(_DEEP),
-        code=[f"{_FILTER}.visits"],
         **efforts(),
     ),
     Claim(
@@ -244,8 +245,8 @@ CLAIMS = [
         source=f"{PAPER}, Lemma 42",
         caveat="No small case comes near this bound, or has as many kept classes.",
         check=_outputs_are_few,
-        listed=_tiny_aimed,
-        generated=_aimed(structured_classes(max_size=8)),
+        listed=_tiny_inputs,
+        generated=_filter_inputs(structured_classes(max_size=8)),
         code=[_FILTER],
         **efforts(quick=20, thorough=200),
     ),

@@ -6,8 +6,10 @@ from collections.abc import Callable, Iterator
 from fractions import Fraction
 from typing import Any, NamedTuple
 
+import attrs
+
 from dpspec.audit import audit, pairs
-from dpspec.definitions import LabelledClass
+from dpspec.definitions import LabelledClass, Privacy
 from dpspec.definitions._irreducibility import Labelling
 from dpspec.definitions._trees import Pair
 from dpspec.exact import prove
@@ -25,7 +27,7 @@ _CONFIDENCE = 1 - 1e-7
 _FILTERED = "the filter changes a set"
 
 
-class _Remembering(RegLearn):
+class _CachingRegLearn(RegLearn):
     """RegLearn, working out each group's set once. A set takes no coins, so no output changes."""
 
     @functools.cached_property
@@ -59,14 +61,14 @@ class Instance(NamedTuple):
         """Return the learner, calibrated to ε."""
         if self.reglearn is None:
             return ExponentialLearner(self.F, labels=self.F.labels, epsilon=self.epsilon)
-        return _Remembering(self.F, labels=self.F.labels, epsilon=self.epsilon, **self.reglearn)
+        return _CachingRegLearn(self.F, labels=self.F.labels, epsilon=self.epsilon, **self.reglearn)
 
     def tags(self) -> list[str]:
         """Say whether a group that holds one of the records gets another set without the filter."""
         if self.reglearn is None:
             return []
         learners = (
-            _Remembering(self.F, labels=self.F.labels, epsilon=self.epsilon, **parameters)
+            _CachingRegLearn(self.F, labels=self.F.labels, epsilon=self.epsilon, **parameters)
             for parameters in (self.reglearn, self.reglearn | {"rounds": 0})
         )
         groups = [as_sample([record], self.F.points) for record in self.records]
@@ -140,7 +142,7 @@ def _tiny_exponentials(profile: Profile) -> Iterator[Instance]:
         yield Instance(f, epsilon, records, 3 if profile == "quick" else 4)
 
 
-class Audited(NamedTuple):
+class AuditedInstance(NamedTuple):
     """An instance, a list of its records, and a number of draws. One position is replaced."""
 
     instance: Instance
@@ -154,16 +156,23 @@ class Audited(NamedTuple):
         return self.data, [other if i == self.position else z for i, z in enumerate(self.data)]
 
 
-def _survives_an_audit(case: Audited) -> Outcome:
+def _survives_an_audit(case: AuditedInstance) -> Outcome:
+    instance = case.instance
+    claim = Privacy(instance.epsilon, instance.delta)
+    outcome = audit_pair(instance.learner().sample, case.neighbours(), claim, case.draws)
+    return attrs.evolve(outcome, tags=instance.tags(), measured=True)
+
+
+def audit_pair(run: Callable[[Any, Coins], Any], pair: Any, claim: Privacy, draws: int) -> Outcome:
     """A case is non-trivial if the audit has the power to see some of the loss that is allowed."""
-    learner, coins = case.instance.learner(), Coins(seed=0)
+    coins = Coins(seed=0)
     report = audit(
-        lambda data: learner.sample(data, coins),
-        pairs([case.neighbours()]),
-        epsilon=case.instance.epsilon,
-        delta=case.instance.delta,
+        lambda data: run(data, coins),
+        pairs([pair]),
+        epsilon=claim.epsilon,
+        delta=claim.delta,
         confidence=_CONFIDENCE,
-        max_draws=case.draws,
+        max_draws=draws,
         max_seconds=None,
         stop_early=False,
         seed=0,
@@ -174,10 +183,9 @@ def _survives_an_audit(case: Audited) -> Outcome:
         raise RuntimeError(report.cause)
     note = (
         f"{report.verdict} in {report.draws} draws, which show ε >= {report.epsilon_lower:.2f} "
-        f"against the claimed {case.instance.epsilon}."
+        f"against the claimed {claim.epsilon}."
     )
-    holds, powerful = report.verdict == "none-found", report.epsilon_lower > 0
-    return Outcome(holds, nontrivial=powerful, tags=case.instance.tags(), note=note, measured=True)
+    return Outcome(report.verdict == "none-found", nontrivial=report.epsilon_lower > 0, note=note)
 
 
 def _lines(starts: range) -> LabelledClass:
@@ -186,49 +194,52 @@ def _lines(starts: range) -> LabelledClass:
     return LabelledClass.of((row for row in lines if 1 <= min(row) <= max(row) <= 16), labels=16)
 
 
-def _large_reglearn(profile: Profile) -> list[Audited]:
+def _large_reglearn(profile: Profile) -> list[AuditedInstance]:
     """No line fits the high record. So it moves the estimate, or empties one group's set."""
     low, high, draws = (0, 1), (0, 16), 4000 if profile == "quick" else 40_000
     parameters = _parameters(14, "1e-3", set_size=2, slack="1/2")
     instance = Instance(_lines(range(1, 5)), Fraction(2), [low, high], 15, parameters)
-    moves_the_estimate = Audited(instance, [high] * 15, 0, draws)
-    empties_a_set = Audited(instance, [low] * 12 + [high] * 3, 1, draws)
+    moves_the_estimate = AuditedInstance(instance, [high] * 15, 0, draws)
+    empties_a_set = AuditedInstance(instance, [low] * 12 + [high] * 3, 1, draws)
     return [moves_the_estimate] if profile == "quick" else [moves_the_estimate, empties_a_set]
 
 
-def _large_filtered(profile: Profile) -> Audited:
+def _large_filtered(profile: Profile) -> AuditedInstance:
     """Half of the groups name rising lines and half falling ones, until one group changes sides."""
     rising, falling, draws = (3, 16), (3, 1), 4000 if profile == "quick" else 40_000
     parameters = _parameters(16, "1/20", set_size=3, rounds=None)
     instance = Instance(_lines(range(1, 5)), Fraction(2), [rising, falling], 17, parameters)
-    return Audited(instance, [rising] * 9 + [falling] * 8, 1, draws)
+    return AuditedInstance(instance, [rising] * 9 + [falling] * 8, 1, draws)
 
 
-def _large_exponential(profile: Profile) -> list[Audited]:
+def _large_exponential(profile: Profile) -> list[AuditedInstance]:
     low, high = (0, 1), (0, 16)
     instance = Instance(_lines(range(1, 17)), Fraction(3), [low, high], 12)
-    return [Audited(instance, [low] * 6 + [high] * 6, 0, 8000 if profile == "quick" else 40_000)]
+    return [
+        AuditedInstance(instance, [low] * 6 + [high] * 6, 0, 8000 if profile == "quick" else 40_000)
+    ]
 
+
+_on_reglearn = functools.partial(
+    Claim, source=f"{PAPER}, Theorem 44", code=["dpspec.learning.RegLearn"]
+)
 
 CLAIMS = [
-    Claim(
+    _on_reglearn(
         id="reglearn-private",
         statement="RegLearn is (ε, δ)-DP when one example is replaced (decided on each tiny "
         "instance by following every coin).",
-        source=f"{PAPER}, Theorem 44",
         check=_is_private,
         listed=_tiny_reglearns,
-        code=["dpspec.learning.RegLearn"],
         quick=Effort(generated=0, nontrivial=3, tagged={_FILTERED: 1}),
         thorough=Effort(generated=0, nontrivial=5, tagged={_FILTERED: 1}),
     ),
-    Claim(
+    _on_reglearn(
         id="claim-45-privacy",
         statement="RegLearn's first threshold a_1 is (ε, 0)-DP (decided on each tiny instance).",
         source=f"{PAPER}, Claim 45",
         check=_threshold_is_private,
         listed=_tiny_estimates,
-        code=["dpspec.learning.RegLearn"],
         **only_listed(6, 6),
     ),
     Claim(
@@ -241,13 +252,11 @@ CLAIMS = [
         code=["dpspec.learning.ExponentialLearner"],
         **only_listed(4, 4),
     ),
-    Claim(
+    _on_reglearn(
         id="reglearn-audited",
         statement="An audit of RegLearn on a class of lines finds no violation of its (ε, δ).",
-        source=f"{PAPER}, Theorem 44",
         check=_survives_an_audit,
         listed=lambda profile: [*_large_reglearn(profile), _large_filtered(profile)],
-        code=["dpspec.learning.RegLearn"],
         quick=Effort(generated=0, nontrivial=2, tagged={_FILTERED: 1}),
         thorough=Effort(generated=0, nontrivial=2, tagged={_FILTERED: 1}),
     ),

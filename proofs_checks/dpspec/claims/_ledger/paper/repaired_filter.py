@@ -35,7 +35,7 @@ from .filter_cases import (
     tiny_and_swept,
 )
 from .filter_errata import in_every_order, through_ties
-from .printed_filter import LEMMA_14, LEMMA_18, Aimed
+from .printed_filter import LEMMA_14, LEMMA_18, FilterInput
 
 _FILTER = "dpspec.learning.StabilityFilter"
 _POSITIVE = "G has positive dimension"
@@ -84,7 +84,7 @@ def _is_strongly_stable(case: Filtering, *, premise: Premise) -> Outcome:
     return Outcome(True, nontrivial=varies, tags=tagged(tags))
 
 
-def _aimed_at(case: Aimed) -> Filtering:
+def _as_filtering(case: FilterInput) -> Filtering:
     return Filtering(case.setting.F, case.setting.F.subclass([case.g]), lbar=case.setting.lbar)
 
 
@@ -145,11 +145,12 @@ _STABLE = (
     "l-bar-irreducible, with its least SOA within 5 + χ + d (4 + 2χ) of g."
 )
 
+_repair = functools.partial(Claim, source=REPAIR, code=[_FILTER])
+
 CLAIMS = [
-    Claim(
+    _repair(
         id="theorem-r",
         statement=f"If G ⊂ F is nonempty with level at least l-bar (d + 4)^(d - dim G), {_STABLE}",
-        source=REPAIR,
         check=functools.partial(_is_strongly_stable, premise=theorem_r_level),
         listed=swept,
         generated=filterings(theorem_r_level),
@@ -159,25 +160,21 @@ CLAIMS = [
             nontrivial=200,
             tagged={_POSITIVE: 25, _REPRESENTED: 100, _STANDS_IN: 50},
         ),
-        code=[_FILTER],
     ),
-    Claim(
+    _repair(
         id="lemma-18-repaired",
         statement=f"If G ⊂ F is nonempty with level at least l-bar (d + 3)^d, {_STABLE}",
-        source=REPAIR,
         check=functools.partial(_is_strongly_stable, premise=lemma_18_level),
-        stored=[_aimed_at(case) for case in (LEMMA_18, through_ties(9), in_every_order())],
+        stored=[_as_filtering(case) for case in (LEMMA_18, through_ties(9), in_every_order())],
         listed=swept,
         generated=filterings(lemma_18_level),
         quick=Effort(generated=40, nontrivial=20),
         thorough=Effort(generated=600, nontrivial=200, tagged={_REPRESENTED: 50}),
-        code=[_FILTER],
     ),
-    Claim(
+    _repair(
         id="lemma-14-repaired",
         statement="In the repaired filter no cell has two owners, and a cell's SOA is within 3 of "
         "its representative's.",
-        source=REPAIR,
         caveat="No case reaches the distance 3: the largest seen is 2.",
         check=_representatives_are_close,
         stored=[LEMMA_14.F, through_ties(9).setting.F, chained()],
@@ -197,20 +194,18 @@ CLAIMS = [
         code=[_FILTER, "dpspec.definitions._repaired_filter.RepairedFilter"],
         **efforts(_REPRESENTED, "outputs vary", quick=30, thorough=300),
     ),
-    Claim(
+    _repair(
         id="point-function-cells",
         statement="N >= l-bar + 2 point functions have N + 1 cells, though they have 2^N - 1 "
         "restrictions.",
-        source=REPAIR,
         check=_point_functions_have_few_cells,
         listed=_sizes,
         code=["dpspec.learning._cells.CellTable"],
         **only_listed(10, 100),
     ),
-    Claim(
+    _repair(
         id="filter-levels-add-up",
         statement="l(r, 0) + ... + l(r, t) <= l(r + 1, t), as the argument for Theorem R needs.",
-        source=REPAIR,
         check=_sums_of_levels_fit,
         listed=lambda _: itertools.product(range(20), repeat=2),
         code=["dpspec.definitions._printed_filter.filter_levels"],

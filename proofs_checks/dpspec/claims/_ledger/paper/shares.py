@@ -22,11 +22,11 @@ from .cases import PAPER, only_listed, tagged
 from .weak_cases import Training
 
 _UNFILTERED = "too few agree without the filter"
-_FLOODED = "too few agree with every near cell"
-_BOTH_CONTROLS = Effort(generated=0, nontrivial=2, tagged={_UNFILTERED: 1, _FLOODED: 1})
+_ALL_NEAR_CELLS = "too few agree with every near cell"
+_BOTH_CONTROLS = Effort(generated=0, nontrivial=2, tagged={_UNFILTERED: 1, _ALL_NEAR_CELLS: 1})
 
 
-class Trial(NamedTuple):
+class StabilityTrial(NamedTuple):
     """Draw `datasets` datasets of `size` examples: uniform points, labelled by `teacher`."""
 
     F: LabelledClass
@@ -49,13 +49,13 @@ def _count(profile: Profile) -> int:
     return 100 if profile == "quick" else 1000
 
 
-def _borderline_spikes(profile: Profile) -> list[Trial]:
+def _borderline_spikes(profile: Profile) -> list[StabilityTrial]:
     """All members but the teacher have error 36 = a_1 - D, so chance picks the stopping round."""
     rows = spikes(8, spike=145)
-    return [Trial(LabelledClass.of(rows), rows[0], Fraction(18), 4000, _count(profile))]
+    return [StabilityTrial(LabelledClass.of(rows), rows[0], Fraction(18), 4000, _count(profile))]
 
 
-def _one_target_is_often_hit(trial: Trial) -> Outcome:
+def _one_target_is_often_hit(trial: StabilityTrial) -> Outcome:
     f, d = trial.F, trial.F.dimension
     truth = Distribution.weighted((pair, 1) for pair in enumerate(trial.teacher))
     schedule = Schedule((d + 2) * trial.step, trial.step, 1)
@@ -72,17 +72,21 @@ def _one_target_is_often_hit(trial: Trial) -> Outcome:
     return Outcome(max(hits) * (d + 1) >= good, nontrivial=0 < max(hits) < good, note=note)
 
 
-def _borderline_jitter(profile: Profile) -> list[Trial]:
+def _borderline_jitter(profile: Profile) -> list[StabilityTrial]:
     """The teacher's neighbours have error 1/6 = a_1 - 2D/3, so chance picks which of them stay."""
     jitters = list(itertools.product((0, 1), repeat=6))
     rows = [tuple(centre + bit for bit in jitter) for centre in (60, 200) for jitter in jitters]
-    return [Trial(LabelledClass.of(rows), (61,) * 6, Fraction(1, 11), 10_000, _count(profile))]
+    return [
+        StabilityTrial(LabelledClass.of(rows), (61,) * 6, Fraction(1, 11), 10_000, _count(profile))
+    ]
 
 
-def _equal_spikes(profile: Profile) -> list[Trial]:
+def _equal_spikes(profile: Profile) -> list[StabilityTrial]:
     """Each member is a cell, is near the SOA, and has a lower error; chance picks the best."""
     teacher = (3,) * 24
-    return [Trial(LabelledClass.of(spikes(24)), teacher, Fraction(18), 500, _count(profile))]
+    return [
+        StabilityTrial(LabelledClass.of(spikes(24)), teacher, Fraction(18), 500, _count(profile))
+    ]
 
 
 class _EverythingNear(StabilityFilter):
@@ -93,7 +97,7 @@ class _EverythingNear(StabilityFilter):
         return {cell for cell, soa in soas if distance(soa, g) < self._radii[-1]}
 
 
-def _most_named(trial: Trial, kind: type[StabilityFilter] | None) -> int:
+def _most_named(trial: StabilityTrial, kind: type[StabilityFilter] | None) -> int:
     learner = RegLearn(
         trial.F,
         labels=256,
@@ -110,7 +114,7 @@ def _most_named(trial: Trial, kind: type[StabilityFilter] | None) -> int:
     return max(Counter(itertools.chain.from_iterable(sets)).values(), default=0)
 
 
-def _one_hypothesis_is_often_named(trial: Trial) -> Outcome:
+def _one_hypothesis_is_often_named(trial: StabilityTrial) -> Outcome:
     kinds = StabilityFilter, None, _EverythingNear
     filtered, unfiltered, flooded = (_most_named(trial, kind) for kind in kinds)
     needed = Fraction(trial.datasets, trial.F.dimension + 1)
@@ -119,7 +123,7 @@ def _one_hypothesis_is_often_named(trial: Trial) -> Outcome:
         f"filter, {unfiltered / trial.datasets:.0%} without, and {flooded / trial.datasets:.0%} "
         f"with every near cell in its place; 1/{trial.F.dimension + 1} must."
     )
-    tags = tagged({_UNFILTERED: unfiltered < needed, _FLOODED: flooded < needed})
+    tags = tagged({_UNFILTERED: unfiltered < needed, _ALL_NEAR_CELLS: flooded < needed})
     return Outcome(filtered >= needed, nontrivial=bool(tags), tags=tags, note=note, measured=True)
 
 

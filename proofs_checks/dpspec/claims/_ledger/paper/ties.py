@@ -5,7 +5,7 @@ SOA breaks the tie at each point on its own, and the choices need not fit togeth
 
 import itertools
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 
 from dpspec.definitions import FiniteClass, LabelledClass, sfat
 from dpspec.definitions._irreducibility import Labelling, distance
@@ -127,8 +127,10 @@ def _classes_that_meet_one_class_are_close(f: LabelledClass) -> Outcome:
     return Outcome(widest <= 3, nontrivial=widest > 0, tags=tags, note=f"The distance is {widest}.")
 
 
+_on_soa = partial(Claim, listed=tiny_classes, generated=_SMALL, code=[_SOA])
+
 CLAIMS = [
-    Claim(
+    _on_soa(
         id="lemma-28",
         statement="Restricting an l-irreducible G to m <= l pairs of SOA_G keeps its dimension, "
         "and leaves it (l - m)-irreducible.",
@@ -136,11 +138,9 @@ CLAIMS = [
         expected="refuted",
         check=_following_soa_keeps_the_dimension,
         stored=[LEMMA_28],
-        listed=tiny_classes,
         generated=CLASSES,
-        code=[_SOA],
     ),
-    Claim(
+    _on_soa(
         id="lemma-28-repaired",
         statement="If G is nonempty and l-irreducible, every tree of depth m <= l has a leaf that "
         "keeps the dimension and is (l - m)-irreducible, and whose pairs are top labels of G, so "
@@ -148,12 +148,10 @@ CLAIMS = [
         source=REPAIR,
         check=_every_tree_has_a_good_leaf,
         stored=[LEMMA_28],
-        listed=tiny_classes,
         generated=CLASSES,
-        code=[_SOA],
         **efforts(POSITIVE, "two top labels"),
     ),
-    Claim(
+    _on_soa(
         id="lemma-29",
         statement="The SOAs of the (d + 1)-irreducible subclasses of F have dimension d.",
         source=f"{PAPER}, Lemma 29",
@@ -161,10 +159,8 @@ CLAIMS = [
         check=_soas_keep_the_dimension,
         stored=[LEMMA_29],
         listed=_four_labels,
-        generated=_SMALL,
-        code=[_SOA],
     ),
-    Claim(
+    _on_soa(
         id="lemma-29-repaired",
         statement="The SOAs of the (d + 1)-irreducible subclasses of F have sfat_4 at most d.",
         source=REPAIR,
@@ -172,10 +168,9 @@ CLAIMS = [
         stored=[LEMMA_29],
         listed=lambda profile: itertools.chain(tiniest_classes("quick"), _four_labels(profile)),
         generated=_SMALL | clustered_classes(max_size=8),
-        code=[_SOA],
         **efforts("sfat_4 is d > 0"),
     ),
-    Claim(
+    _on_soa(
         id="lemma-39",
         statement="If G, G' ⊂ F are l-irreducible, both SOAs agree with a set A of fewer than l "
         "pairs, and dim G = dim G' = dim F|A, then the SOAs are within 1.",
@@ -183,11 +178,8 @@ CLAIMS = [
         expected="refuted",
         check=_agreeing_soas_are_close,
         stored=[LEMMA_39],
-        listed=tiny_classes,
-        generated=_SMALL,
-        code=[_SOA],
     ),
-    Claim(
+    _on_soa(
         id="lemma-39-repaired",
         statement="If H and H' both meet B (the two and their intersection have one dimension, "
         "and the intersection is irreducible), their SOAs are within 3.",
@@ -196,7 +188,6 @@ CLAIMS = [
         check=_classes_that_meet_one_class_are_close,
         stored=[LEMMA_39],
         listed=tiniest_classes,
-        generated=_SMALL,
         code=["dpspec.definitions._repaired_filter.meets"],
         **efforts("distance 2", quick=30, thorough=300),
     ),

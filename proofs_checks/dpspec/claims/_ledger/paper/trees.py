@@ -3,6 +3,7 @@
 import itertools
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 from hypothesis import strategies as st
@@ -37,39 +38,39 @@ _SPEC = "dpspec.definitions._reducing_trees"
 _GROWS = "a tree is attached"
 
 
-class Planted(NamedTuple):
+class ClassAndTree(NamedTuple):
     """A class and a tree over its points and labels."""
 
     G: LabelledClass
     tree: KaryTree
 
 
-def _tiny_planted(profile: Profile) -> Iterator[Planted]:
+def _tiny_classes_and_trees(profile: Profile) -> Iterator[ClassAndTree]:
     classes = all_classes(2, 3, 1 if profile == "quick" else 2)
-    return itertools.starmap(Planted, itertools.product(classes, all_trees(2, 3, 2)))
+    return itertools.starmap(ClassAndTree, itertools.product(classes, all_trees(2, 3, 2)))
 
 
-_PLANTED = CLASSES.flatmap(lambda g: st.builds(Planted, st.just(g), trees(g, 2)))
+_CLASSES_AND_TREES = CLASSES.flatmap(lambda g: st.builds(ClassAndTree, st.just(g), trees(g, 2)))
 
 
 def _inner_nodes(tree: KaryTree) -> int:
     return bool(tree.children) + sum(map(_inner_nodes, tree.children))
 
 
-def _is_k_ary(case: Planted) -> Outcome:
+def _is_k_ary(case: ClassAndTree) -> Outcome:
     ends, labels = list(paths(case.tree)), case.G.labels
     counted = len(set(ends)) == 1 + (labels - 1) * _inner_nodes(case.tree)
     return Outcome(counted and max(map(len, ends)) == case.tree.depth, nontrivial=len(ends) > 1)
 
 
-def _partitions(case: Planted) -> Outcome:
+def _partitions(case: ClassAndTree) -> Outcome:
     parts = [case.G.restrict(pairs) for pairs in case.tree.ancestor_sets()]
     once = sorted(f for part in parts for f in part) == list(case.G)
     walked = [leaf for _, leaf in leaves(case.tree, case.G)] == [part for part in parts if part]
     return Outcome(once and walked, nontrivial=case.tree.depth > 0)
 
 
-def _attaches(case: Planted) -> Outcome:
+def _attaches(case: ClassAndTree) -> Outcome:
     path, _ = next(leaves(case.tree, case.G))
     before = set(paths(case.tree))
     after = set(paths(attach(case.tree, path, case.tree)))
@@ -77,7 +78,7 @@ def _attaches(case: Planted) -> Outcome:
     return Outcome(after == expected, nontrivial=case.tree.depth > 0)
 
 
-def _augments(case: Planted) -> Outcome:
+def _augments(case: ClassAndTree) -> Outcome:
     root = (0, next(iter(case.G))[0])
     found = list(AugmentedTree(root, case.tree).leaves(case.G))
     rooted = all(path[0] == root and leaf == case.G.restrict(path) for path, leaf in found)
@@ -85,7 +86,7 @@ def _augments(case: Planted) -> Outcome:
     return Outcome(rooted and covered, nontrivial=case.tree.depth > 0)
 
 
-class Levelled(NamedTuple):
+class ClassAndLevels(NamedTuple):
     """A class H, and l_0, ..., l_d."""
 
     H: LabelledClass
@@ -107,7 +108,7 @@ class Levelled(NamedTuple):
         return self.H.dimension - part.dimension
 
 
-def tiny_levelled(profile: Profile) -> Iterator[Levelled]:
+def tiny_levelled(profile: Profile) -> Iterator[ClassAndLevels]:
     """The tiniest classes, and products of point functions, whose reducing trees are deeper.
 
     In the cube, one stage has several leaves to reduce.
@@ -116,22 +117,22 @@ def tiny_levelled(profile: Profile) -> Iterator[Levelled]:
     products = (LabelledClass.of(f + g for f in spikes(m) for g in spikes(n)) for m, n in sizes)
     cube = LabelledClass.of(itertools.product((1, 3), repeat=3))
     for h in itertools.chain(tiniest_classes(profile), products, [cube]):
-        yield from (Levelled(h, tuple(range(low, low + h.dimension + 1))) for low in (1, 2))
+        yield from (ClassAndLevels(h, tuple(range(low, low + h.dimension + 1))) for low in (1, 2))
 
 
 @st.composite
-def levelled(draw: st.DrawFn) -> Levelled:
+def levelled(draw: st.DrawFn) -> ClassAndLevels:
     h = draw(CLASSES)
     steps = draw(st.tuples(*[st.integers(1, 3)] * (h.dimension + 1)))
-    return Levelled(h, tuple(itertools.accumulate(steps)))
+    return ClassAndLevels(h, tuple(itertools.accumulate(steps)))
 
 
-def _over_stages(case: Levelled, verdicts: list[tuple[int, bool]]) -> Outcome:
+def _over_stages(case: ClassAndLevels, verdicts: list[tuple[int, bool]]) -> Outcome:
     grows = any(stage > 0 for stage, _ in verdicts)
     return Outcome(all(ok for _, ok in verdicts), nontrivial=grows and case.H.dimension > 1)
 
 
-def _only_the_last_stage_reduces(case: Levelled) -> Outcome:
+def _only_the_last_stage_reduces(case: ClassAndLevels) -> Outcome:
     verdicts = []
     for stage, tree in case.stages():
         finished = all(b.level >= case.levels[case.lost(b)] for _, b in tree.leaves(case.H))
@@ -139,7 +140,7 @@ def _only_the_last_stage_reduces(case: Levelled) -> Outcome:
     return _over_stages(case, verdicts)
 
 
-def _reducing_trees_exist(case: Levelled) -> Outcome:
+def _reducing_trees_exist(case: ClassAndLevels) -> Outcome:
     if not case.roots():
         return VACUOUS
     deepest = 0
@@ -153,7 +154,7 @@ def _reducing_trees_exist(case: Levelled) -> Outcome:
     return Outcome(True, tags=tagged({_GROWS: deepest}))
 
 
-def _stages_lose_dimension(case: Levelled) -> Outcome:
+def _stages_lose_dimension(case: ClassAndLevels) -> Outcome:
     verdicts = [
         (stage, leaf.level >= case.levels[case.lost(leaf)] or case.lost(leaf) >= stage + 1)
         for stage, tree in case.stages()
@@ -162,7 +163,7 @@ def _stages_lose_dimension(case: Levelled) -> Outcome:
     return _over_stages(case, verdicts)
 
 
-def _stages_are_shallow(case: Levelled) -> Outcome:
+def _stages_are_shallow(case: ClassAndLevels) -> Outcome:
     verdicts = [
         (stage, len(path) <= sum(case.levels[: case.lost(leaf)]))
         for stage, tree in case.stages()
@@ -171,6 +172,14 @@ def _stages_are_shallow(case: Levelled) -> Outcome:
     return _over_stages(case, verdicts)
 
 
+_on_stages = partial(
+    Claim,
+    listed=tiny_levelled,
+    generated=levelled(),
+    code=[f"{_SPEC}.decomposition_stages"],
+    **efforts(quick=30, thorough=300, least=3),
+)
+
 CLAIMS = [
     *(
         Claim(
@@ -178,8 +187,8 @@ CLAIMS = [
             statement=statement,
             source=f"{PAPER}, Definition {number}",
             check=check,
-            listed=_tiny_planted,
-            generated=_PLANTED,
+            listed=_tiny_classes_and_trees,
+            generated=_CLASSES_AND_TREES,
             code=[code],
             **efforts(quick=15, thorough=150),
         )
@@ -212,49 +221,37 @@ CLAIMS = [
             ),
         ]
     ),
-    Claim(
+    _on_stages(
         id="definition-17",
         statement="A stage of Lemma 36's construction is a reducing tree exactly when each "
         "nonempty leaf that has lost t dimensions is l_t-irreducible.",
         source=f"{PAPER}, Definition 17",
         check=_only_the_last_stage_reduces,
-        listed=tiny_levelled,
-        generated=levelled(),
         code=[f"{_SPEC}.AugmentedTree.is_reducing_tree"],
         **efforts(quick=15, thorough=150, least=3),
     ),
-    Claim(
+    _on_stages(
         id="lemma-36",
         statement="Each pair that loses dimension has a reducing tree, in which at most "
         "K^(l_0 + ... + l_(t-1)) leaves lose exactly t dimensions.",
         source=f"{PAPER}, Lemma 36",
         caveat="The trees are tested, but no case comes near the bound on their leaves.",
         check=_reducing_trees_exist,
-        listed=tiny_levelled,
-        generated=levelled(),
         code=[f"{_SPEC}.reducing_tree"],
         **efforts(_GROWS, quick=20, thorough=200),
     ),
-    Claim(
+    _on_stages(
         id="claim-37",
         statement="At stage s of Lemma 36's construction, each unfinished leaf has lost at least "
         "s + 1 dimensions.",
         source=f"{PAPER}, Claim 37",
         check=_stages_lose_dimension,
-        listed=tiny_levelled,
-        generated=levelled(),
-        code=[f"{_SPEC}.decomposition_stages"],
-        **efforts(quick=30, thorough=300, least=3),
     ),
-    Claim(
+    _on_stages(
         id="claim-38",
         statement="At each stage of Lemma 36's construction, a leaf that has lost t dimensions has "
         "depth at most l_0 + ... + l_(t-1).",
         source=f"{PAPER}, Claim 38",
         check=_stages_are_shallow,
-        listed=tiny_levelled,
-        generated=levelled(),
-        code=[f"{_SPEC}.decomposition_stages"],
-        **efforts(quick=30, thorough=300, least=3),
     ),
 ]

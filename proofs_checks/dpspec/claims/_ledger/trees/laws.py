@@ -6,6 +6,7 @@ import random
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -33,7 +34,7 @@ _QUESTIONS = [Question.below(0, 1), Question.below(0, 2), Question.is_category(1
 _QUESTION_PRIOR = dict(zip(_QUESTIONS, map(Fraction, ("1/8", "1/8", "1/4")), strict=True))
 
 
-class Case(NamedTuple):
+class SamplerCase(NamedTuple):
     """Records (bin, category, label), how many times each occurs, and which outcome to follow."""
 
     records: dict[tuple[int, int, int], int]
@@ -59,16 +60,16 @@ class _Steered(Coins):
         return self.probability > 0
 
 
-def _cases(profile: Profile) -> Iterator[Case]:
+def _cases(profile: Profile) -> Iterator[SamplerCase]:
     kinds = list(itertools.product(range(3), range(2), range(_LEVELS)))
     for seed in range(12 if profile == "quick" else 200):
         chance = random.Random(seed)
         epsilon = Fraction((1, 5, 1600)[seed % 3])
-        yield Case(Counter(chance.choices(kinds, k=12)), epsilon, seed)
+        yield SamplerCase(Counter(chance.choices(kinds, k=12)), epsilon, seed)
 
 
 def _compared(
-    case: Case, found: Fraction, meant: Fraction, base: Fraction, roundings: int
+    case: SamplerCase, found: Fraction, meant: Fraction, base: Fraction, roundings: int
 ) -> Outcome:
     error = roundings * ROUNDING
     paid = base ** (2 * (_LEVELS - 1)) <= exp_bounds(case.epsilon - 2 * error)[0]
@@ -77,7 +78,7 @@ def _compared(
     return Outcome(paid and close, tags=tags, note=f"Paid for: {paid}. Within the error: {close}.")
 
 
-def _tree_has_its_law(case: Case) -> Outcome:
+def _tree_has_its_law(case: SamplerCase) -> Outcome:
     depth, rows = 3 - case.seed % 4 // 2, list(Counter(case.records).elements())
     roundings = tree_roundings(_LEVELS, len(_QUESTIONS), depth)
     base = base_for(case.epsilon, _LEVELS - 1, roundings)
@@ -109,7 +110,7 @@ def _tree_has_its_law(case: Case) -> Outcome:
     return _compared(case, coins.probability, meant, base, roundings)
 
 
-def _curves_have_their_law(case: Case) -> Outcome:
+def _curves_have_their_law(case: SamplerCase) -> Outcome:
     jumps = [(range(3), range(3)), (range(-1, 2), range(-1, 1))][case.seed % 2]
     counts = np.zeros((2, 3, _LEVELS), np.int64)
     for (step, group, label), count in case.records.items():
@@ -137,27 +138,21 @@ def _curves_have_their_law(case: Case) -> Outcome:
 _QUICK = Effort(generated=0, nontrivial=12, tagged={_BELOW_FLOATS: 1})
 _THOROUGH = Effort(generated=0, nontrivial=200, tagged={_BELOW_FLOATS: 10})
 
+_sampler_row = partial(Claim, source=SOURCE, listed=_cases, quick=_QUICK, thorough=_THOROUGH)
+
 CLAIMS = [
-    Claim(
+    _sampler_row(
         id="tree-sampler-matches-spec",
         statement="A tree is drawn with weight prior times b^-cost, to within the rounding error "
         "that is charged to ε, however unlikely it is.",
-        source=SOURCE,
         check=_tree_has_its_law,
-        listed=_cases,
-        quick=_QUICK,
-        thorough=_THOROUGH,
         code=["dpspec.learning._trees.tree_sampler.sample_tree"],
     ),
-    Claim(
+    _sampler_row(
         id="curve-sampler-matches-spec",
         statement="Monotone or Lipschitz curves are drawn as from their listed class with weight "
         "b^-E, to within the rounding error that is charged to ε, however unlikely they are.",
-        source=SOURCE,
         check=_curves_have_their_law,
-        listed=_cases,
-        quick=_QUICK,
-        thorough=_THOROUGH,
         code=["dpspec.learning._trees.curves.sample_curves"],
     ),
 ]

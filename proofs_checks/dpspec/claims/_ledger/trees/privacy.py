@@ -12,7 +12,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from dpspec.audit import audit, pairs
+from dpspec.definitions import Privacy
 from dpspec.exact import prove
 from dpspec.learning import Categorical, Numeric, fit
 from dpspec.learning._trees.boosting import Booster, fit_sum, sample_median
@@ -22,7 +22,9 @@ from dpspec.learning._trees.rule import Scoring, SumOrTree, SumPlan, TreePlan, T
 from dpspec.learning._trees.terms import Question
 from dpspec.mechanisms import Coins
 
-from ..._claim import Claim, Effort, Outcome, Profile
+from ..._claim import Claim, Outcome, Profile
+from ..paper.cases import only_listed
+from ..paper.privacy import audit_pair
 from .laws import SOURCE
 
 Record = tuple[int, float | None]
@@ -40,13 +42,11 @@ Step = Literal[
     "fit",
 ]
 
-# With the seeds fixed an audit always goes the same way; this covers a change of seed or library.
-_CONFIDENCE = 1 - 1e-7
 _NUMBER, _CATEGORY = Numeric("x", 0, 1, bins=2), Categorical("kind", [0, 1])
 _QUESTIONS = [Question.below(0, 0.5)]
 
 
-class Learner(NamedTuple):
+class FitStep(NamedTuple):
     """A step of a fit, or a whole one, with its claim and its sizes."""
 
     step: Step
@@ -112,16 +112,16 @@ class Learner(NamedTuple):
         return list(model.predict([0, 1]))
 
 
-class Tiny(NamedTuple):
+class TinyTables(NamedTuple):
     """A learner, on every table that has the `shared` records and `size` of the `others`."""
 
-    learner: Learner
+    learner: FitStep
     shared: Sequence[Record]
     others: Sequence[Record]
     size: int = 1
 
 
-def _is_private(case: Tiny) -> Outcome:
+def _is_private(case: TinyTables) -> Outcome:
     """A case is non-trivial if the tight ε is over half the claim, so that twice the loss fails."""
     epsilon = case.learner.epsilon
     proof = prove(
@@ -144,87 +144,64 @@ _LOW, _HIGH = (0, 0.0), (0, 1.0)
 _ALL: list[Record] = [_LOW, _HIGH, (1, 0.0), (1, 1.0), (1, None)]
 
 
-def _tiny_trees(profile: Profile) -> Iterator[Tiny]:
+def _tiny_trees(profile: Profile) -> Iterator[TinyTables]:
     two, lean = Fraction(2), [_LOW] * 6
-    yield Tiny(Learner("one tree", two, levels=3), lean, [_LOW, _HIGH, (1, None)])
-    yield Tiny(Learner("steps", two), lean, [_LOW, _HIGH])
+    yield TinyTables(FitStep("one tree", two, levels=3), lean, [_LOW, _HIGH, (1, None)])
+    yield TinyTables(FitStep("steps", two), lean, [_LOW, _HIGH])
     # Only the number explains the high records, so the category is a poor choice.
     by_number = [*lean, *[(1, 1.0)] * 4]
-    yield Tiny(Learner("feature", two), by_number, [(1, 1.0), (2, 1.0)])
+    yield TinyTables(FitStep("feature", two), by_number, [(1, 1.0), (2, 1.0)])
     # The predictions are right for the second category alone, and a tree for the number alone.
-    yield Tiny(Learner("choice", two, levels=5), [*lean, *[(2, 1.0)] * 4], [(2, 1.0), (1, 1.0)])
-    yield Tiny(Learner("sum or tree", two), lean, [_LOW, _HIGH])
+    yield TinyTables(
+        FitStep("choice", two, levels=5), [*lean, *[(2, 1.0)] * 4], [(2, 1.0), (1, 1.0)]
+    )
+    yield TinyTables(FitStep("sum or tree", two), lean, [_LOW, _HIGH])
     if profile == "thorough":
-        yield Tiny(Learner("choice", two, levels=5, depth=3), by_number, _ALL, size=2)
-        yield Tiny(Learner("median", two, levels=3), lean, [_LOW, _HIGH, (0, 0.5)])
-        yield Tiny(Learner("one tree", two, depth=2), lean, _ALL, size=2)
-        yield Tiny(Learner("one tree", Fraction(300), levels=4), [], _ALL, size=2)
-        yield Tiny(Learner("steps", two, levels=3), lean, _ALL, size=2)
-        yield Tiny(Learner("categories", two, levels=3), lean, _ALL, size=2)
-        yield Tiny(Learner("tree round", two), lean, _ALL, size=2)
-        yield Tiny(Learner("sum", Fraction(4)), lean, [_LOW, _HIGH, (1, 1.0), (1, None)])
+        yield TinyTables(FitStep("choice", two, levels=5, depth=3), by_number, _ALL, size=2)
+        yield TinyTables(FitStep("median", two, levels=3), lean, [_LOW, _HIGH, (0, 0.5)])
+        yield TinyTables(FitStep("one tree", two, depth=2), lean, _ALL, size=2)
+        yield TinyTables(FitStep("one tree", Fraction(300), levels=4), [], _ALL, size=2)
+        yield TinyTables(FitStep("steps", two, levels=3), lean, _ALL, size=2)
+        yield TinyTables(FitStep("categories", two, levels=3), lean, _ALL, size=2)
+        yield TinyTables(FitStep("tree round", two), lean, _ALL, size=2)
+        yield TinyTables(FitStep("sum", Fraction(4)), lean, [_LOW, _HIGH, (1, 1.0), (1, None)])
 
 
-def _tiny_curves(profile: Profile) -> Iterator[Tiny]:
-    yield Tiny(Learner("curves", Fraction(2), levels=3), [_LOW] * 6, _ALL)
+def _tiny_curves(profile: Profile) -> Iterator[TinyTables]:
+    yield TinyTables(FitStep("curves", Fraction(2), levels=3), [_LOW] * 6, _ALL)
     if profile == "thorough":
-        yield Tiny(Learner("curves", Fraction(1), levels=4), [_LOW] * 9, _ALL, size=2)
-        yield Tiny(Learner("curves", Fraction(300), levels=3), [], _ALL, size=3)
+        yield TinyTables(FitStep("curves", Fraction(1), levels=4), [_LOW] * 9, _ALL, size=2)
+        yield TinyTables(FitStep("curves", Fraction(300), levels=3), [], _ALL, size=3)
 
 
-class Audited(NamedTuple):
+class AuditedFit(NamedTuple):
     """A learner, a table, and a number of draws. One of the high records is made low."""
 
-    learner: Learner
+    learner: FitStep
     each: int
     draws: int
 
 
-def _survives_an_audit(case: Audited) -> Outcome:
-    """A case is non-trivial if the audit has the power to see some of the loss that is allowed."""
+def _survives_an_audit(case: AuditedFit) -> Outcome:
+    def release(data: Sequence[Record], coins: Coins) -> Any:
+        # A tree or a sum becomes its text, so that each is one value to the audit.
+        released = case.learner(data, coins)
+        return released if isinstance(released, list) else repr(released)
+
     # Low and high tie at x = 0, so one record tips the balance.
     table = [_HIGH, _LOW, (1, 1.0)] * case.each
-    coins = Coins(seed=0)
-    report = audit(
-        lambda data: _for_the_audit(case.learner(data, coins)),
-        pairs([(table, [_LOW, *table[1:]])]),
-        epsilon=case.learner.epsilon,
-        confidence=_CONFIDENCE,
-        max_draws=case.draws,
-        max_seconds=None,
-        stop_early=False,
-        seed=0,
+    return audit_pair(
+        release, (table, [_LOW, *table[1:]]), Privacy(case.learner.epsilon), case.draws
     )
-    if report.interrupted:
-        raise KeyboardInterrupt
-    if report.verdict == "could-not-test":
-        raise RuntimeError(report.cause)
-    note = (
-        f"{report.verdict} in {report.draws} draws, which show ε >= {report.epsilon_lower:.2f} "
-        f"against the claimed {case.learner.epsilon}."
-    )
-    return Outcome(report.verdict == "none-found", nontrivial=report.epsilon_lower > 0, note=note)
 
 
-def _for_the_audit(released: Any) -> Any:
-    """A tree or a sum becomes its text, so that each is one value to the audit."""
-    return released if isinstance(released, list) else repr(released)
-
-
-def _larger_tables(profile: Profile) -> Iterator[Audited]:
-    yield Audited(Learner("one tree", Fraction(3), levels=5), 20, 1000)
+def _larger_tables(profile: Profile) -> Iterator[AuditedFit]:
+    yield AuditedFit(FitStep("one tree", Fraction(3), levels=5), 20, 1000)
     if profile == "thorough":
-        yield Audited(Learner("one tree", Fraction(2), levels=9, depth=2), 100, 20_000)
-        yield Audited(Learner("curves", Fraction(2), levels=4), 100, 20_000)
-        yield Audited(Learner("sum", Fraction(4), levels=3), 20, 8000)
-        yield Audited(Learner("fit", Fraction(2)), 100, 5000)
-
-
-def _efforts(quick: int, thorough: int) -> dict[str, Any]:
-    return {
-        "quick": Effort(generated=0, nontrivial=quick),
-        "thorough": Effort(generated=0, nontrivial=thorough),
-    }
+        yield AuditedFit(FitStep("one tree", Fraction(2), levels=9, depth=2), 100, 20_000)
+        yield AuditedFit(FitStep("curves", Fraction(2), levels=4), 100, 20_000)
+        yield AuditedFit(FitStep("sum", Fraction(4), levels=3), 20, 8000)
+        yield AuditedFit(FitStep("fit", Fraction(2)), 100, 5000)
 
 
 CLAIMS = [
@@ -240,7 +217,7 @@ CLAIMS = [
             "dpspec.learning._trees.one_tree.prefers_one_tree",
             "dpspec.learning._trees.boosting.fit_sum",
         ],
-        **_efforts(5, 10),
+        **only_listed(5, 10),
     ),
     Claim(
         id="curves-private",
@@ -250,7 +227,7 @@ CLAIMS = [
         check=_is_private,
         listed=_tiny_curves,
         code=["dpspec.learning._trees.curves.sample_curves"],
-        **_efforts(1, 3),
+        **only_listed(1, 3),
     ),
     Claim(
         id="trees-audited",
@@ -259,6 +236,6 @@ CLAIMS = [
         check=_survives_an_audit,
         listed=_larger_tables,
         code=["dpspec.learning._trees.one_tree.fit_one_tree", "dpspec.learning.fit"],
-        **_efforts(1, 4),
+        **only_listed(1, 4),
     ),
 ]
