@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 from dpspec.definitions import InputError, rational
 from dpspec.dimension._class_table import values as table_values
-from dpspec.dimension._class_table.plain_numbers import plain_numbers
 from dpspec.dimension._class_table.reader import read_class_table
+from dpspec.dimension._class_table.values import plain_numbers
 
 ROWS = [(1, Fraction(1, 2)), (-3, 0), (Fraction(1, 4), 7)]
 

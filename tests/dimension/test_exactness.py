@@ -14,7 +14,7 @@ from dpspec import definitions
 from dpspec.definitions import FiniteClass
 from dpspec.dimension import fat, littlestone, sfat
 from dpspec.dimension._families import grids
-from dpspec.dimension._solver import budget, cover, lookahead, margin, narrowing, search
+from dpspec.dimension._solver import budget, cover, margin, narrowing, search
 from dpspec.dimension._solver.subclass import Subclass
 from tests.dimension.classes import rational, structured
 
@@ -131,8 +131,10 @@ def _wide_cells(monkeypatch):
 
 
 def _lookahead_asks_too_much(monkeypatch):
+    promising_points = search.promising_points
+
     def greedy(census, depth, *rest):
-        return lookahead.promising_points(census, depth + 1, *rest)
+        return promising_points(census, depth + 1, *rest)
 
     monkeypatch.setattr(search, "promising_points", greedy)
 

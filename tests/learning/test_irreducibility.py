@@ -6,15 +6,9 @@ import pytest
 
 from dpspec.definitions import InputError, LabelledClass
 from dpspec.definitions import _reducing_trees as literal
-from dpspec.dimension._irreducibility import (
-    LabelClass,
-    decompose,
-    is_irreducible,
-    level,
-    reducing_tree,
-    soa,
-)
+from dpspec.dimension import decompose, is_irreducible, level, reducing_tree, soa
 from dpspec.dimension._irreducibility.counting import FixedAnswers
+from dpspec.dimension._irreducibility.levels import LabelClass
 from tests.learning.classes import point_functions, product, sets_of_size, some_class
 
 
@@ -88,7 +82,9 @@ def test_a_fatal_set_of_points_is_found_exactly_when_there_is_one():
             frozenset(asked)
             for count in range(questions + 1)
             for asked in itertools.combinations(space.points, count)
-            if not space.reaches(space.restrict(space.everything, [(x, 1) for x in asked]), depth)
+            if not space.reaches(
+                space.mask(f for f in space.members if all(f[x] == 1 for x in asked)), depth
+            )
         }
         answers = FixedAnswers(space, {x: space.having[x][1] for x in space.points}, questions)
         assert answers.fatal(space.everything, depth) in (fatal_sets or {None})

@@ -2,6 +2,7 @@
 
 from ._documents import check_format, read_json, read_toml, write_json
 from ._numbers import (
+    Numbers,
     fraction_text,
     is_number_like,
     number_json,
@@ -37,6 +38,7 @@ __all__ = [
     "MAX_TABLE_BYTES",
     "SEPARATORS",
     "SUMMARY_LABEL",
+    "Numbers",
     "Row",
     "StrPath",
     "TableFile",

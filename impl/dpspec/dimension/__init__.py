@@ -2,7 +2,7 @@
 
 from ._curve import sfat_curve
 from ._dimensions import Dimension, fat, littlestone, sfat
-from ._irreducibility import decompose, is_irreducible, level, reducing_tree, soa
+from ._irreducibility.api import decompose, is_irreducible, level, reducing_tree, soa
 
 __all__ = [
     "Dimension",

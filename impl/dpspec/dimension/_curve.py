@@ -49,20 +49,22 @@ def trace_curve(
     """Return the curve, telling `watch` how many of the possible depths are settled."""
     if not len(matrix):
         raise InputError("The class is empty, so its sfat is -1 at every scale. Give it a row.")
-    tracer = _Tracer(Ranks.of(matrix, budget), budget)
+    breakpoints = _Breakpoints(Ranks.of(matrix, budget), budget)
     with contextlib.suppress(BudgetSpent, *stop_on):
         # Easy scales go first, so that one hard breakpoint cannot starve the others.
-        tracer.survey()
+        breakpoints.survey()
         for power in itertools.count():
-            for depth in tracer.unsettled():
-                tracer.bisect(depth, _FIRST_ALLOWANCE * 4**power)
-                watch(len(tracer.depths) - len(tracer.unsettled()), len(tracer.depths))
-            if not tracer.unsettled():
+            for depth in breakpoints.unsettled():
+                breakpoints.bisect(depth, _FIRST_ALLOWANCE * 4**power)
+                watch(
+                    len(breakpoints.depths) - len(breakpoints.unsettled()), len(breakpoints.depths)
+                )
+            if not breakpoints.unsettled():
                 break
-    return tracer.steps()
+    return breakpoints.steps()
 
 
-class _Tracer:
+class _Breakpoints:
     """For each depth, the greatest scale that reaches it lies from `reached` to `ceiling`.
 
     That scale is a difference of two values at one point, or 0 if there is none. Both ends are

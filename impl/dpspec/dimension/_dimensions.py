@@ -10,7 +10,7 @@ import attrs
 import numpy as np
 
 from dpspec.definitions import InputError, ShatteringCertificate
-from dpspec.definitions._errors import brief
+from dpspec.definitions._errors import numeral
 from dpspec.definitions._numbers import RationalLike
 from dpspec.definitions._shattering import scale
 
@@ -94,7 +94,7 @@ def label_distance(matrix: Matrix) -> Fraction:
         for label in np.array([low, *others[:1], high], values.dtype).tolist()
     ]
     if len(labels) > 2:
-        shown = ", ".join(brief(str(label)).strip("'") for label in labels)
+        shown = ", ".join(map(numeral, labels))
         raise InputError(
             f"The class takes the values {shown}, and Littlestone dimension is for two labels. "
             "Use two, or ask for sfat."

@@ -207,6 +207,23 @@ def read_points(
     return points
 
 
+def read_table(features: Sequence[Column], columns: Sequence[Values], notation: Notation) -> Floats:
+    """Return a record to a row, with each number's value and each category's position.
+
+    A cell is read on its own, and an unusable one counts as `missing`.
+    """
+    table = np.empty((len(columns[0]), len(features)))
+    for at, (feature, values) in enumerate(zip(features, columns, strict=True)):
+        if isinstance(feature, Numeric):
+            numbers = read_numbers(feature, values, notation)
+            middle = (feature.min + feature.max) / 2
+            missing = float(middle if feature.missing is None else feature.missing)
+            table[:, at] = np.where(np.isnan(numbers), missing, numbers)
+        else:
+            table[:, at] = read_points([feature], [values], notation)
+    return table
+
+
 def check_columns(features: Sequence[Column], target: Numeric) -> None:
     """Refuse columns that do not fit together."""
     if not features or not all(isinstance(feature, Column) for feature in features):

@@ -10,8 +10,9 @@ from dpspec._files import check_format, errors_at, read_toml, structure
 from dpspec.definitions import InputError
 from dpspec.dimension._class_table.reader import read_class_table
 
-from ._methods import AnyTask, task_for
+from ._methods import task_for
 from ._model import Method, columns_from
+from ._task import LearningTask
 from ._trees.curves import CurveSettings
 from ._trees.rule import TreeSettings
 from ._tuning import Thresholds, Tuning
@@ -43,7 +44,7 @@ class _ConfigFile:
 class Config:
     """A task, how its CSV is written, the δ that it allows, and the files that it came from."""
 
-    task: AnyTask
+    task: LearningTask
     decimal_mark: str | None
     multiline: bool | None
     delta: Fraction | None

@@ -1,7 +1,7 @@
 """Choosing the task for a method."""
 
 from collections.abc import Iterable
-from typing import TypeAlias, get_args
+from typing import get_args
 
 from dpspec._files import suggestion
 from dpspec.definitions import InputError
@@ -10,14 +10,13 @@ from dpspec.definitions._errors import brief
 from ._columns import Column, Number, Numeric
 from ._linear.task import LinearTask
 from ._model import Method
-from ._task import ListedClassTask, privacy_spent
+from ._task import LearningTask, ListedClassTask, privacy_spent
 from ._trees.curves import CurveSettings
 from ._trees.rule import TreeSettings
 from ._trees.tasks import CurveTask, TreeTask
 from ._tuning import Tuning
 
 METHODS: tuple[Method, ...] = get_args(Method)
-AnyTask: TypeAlias = ListedClassTask | TreeTask | CurveTask | LinearTask
 
 
 def task_for(
@@ -32,7 +31,7 @@ def task_for(
     reglearn: Tuning,
     trees: TreeSettings,
     curve: CurveSettings,
-) -> AnyTask:
+) -> LearningTask:
     """Return the task. It takes no notice of the other methods' settings.
 
     With no `method` it is the exponential one, unless its grid is too coarse to be of use.

@@ -146,7 +146,7 @@ class Model:
 
 
 # By the `kind` in a file. The subclasses add themselves, and the package imports them all.
-MODEL_KINDS = {Model._KIND: Model}
+MODEL_KINDS: dict[str, type[Model]] = {Model._KIND: Model}
 
 
 def columns_from(

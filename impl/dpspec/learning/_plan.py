@@ -10,7 +10,6 @@ from dpspec.definitions import InputError
 from dpspec.definitions._numbers import whole
 from dpspec.dimension._matrix import Matrix
 
-from ._columns import size
 from ._task import ListedClassTask
 
 # The hypothesis 0 is within 1 of every label, so no one needs data for this excess error.
@@ -93,11 +92,6 @@ class SampleSizes:
 
 def _ln(*factors: Fraction) -> float:
     return sum(map(math.log, factors))
-
-
-def target_bins(task: ListedClassTask) -> int:
-    """Return the number K of equal bins to which a task rounds its target."""
-    return size(task.target)
 
 
 def scaled_class(task: ListedClassTask) -> Matrix:

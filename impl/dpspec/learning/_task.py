@@ -1,5 +1,6 @@
 """A learning task: everything that is public, fixed and checked before any record is read."""
 
+import abc
 import math
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
@@ -21,10 +22,13 @@ from ._columns import (
     Values,
     as_written,
     bin_numbers,
+    check_columns,
     count_points,
     edges,
     read_bins,
+    read_numbers,
     read_points,
+    read_table,
     size,
 )
 from ._exponential import choose, mechanism_for
@@ -49,8 +53,41 @@ _LABELS_FOR_THE_PAPER = 4096
 _NEED_DELTA = {"reglearn": "RegLearn", "linear": "The linear method"}
 
 
-class ListedClassTask:
-    """The columns, the class and the budget. `hypotheses` holds the class in the target's units.
+class LearningTask(abc.ABC):
+    """The columns and the budget. `doubt` is a warning about the settings, if there is one."""
+
+    doubt: str | None = None
+    # A model's values are rounded to about this many digits of the target's range, to be readable.
+    _DIGITS = 5
+
+    def __init__(self, features: tuple[Column, ...], target: Numeric, privacy: Privacy) -> None:
+        check_columns(features, target)
+        self.features, self.target, self.privacy = features, target, privacy
+
+    def examples(self, columns: Sequence[Values], notation: Notation) -> NDArray[Any]:
+        """Return the table of features with the targets last, NaN where they are unusable."""
+        X = read_table(self.features, columns[:-1], notation)
+        return np.column_stack([X, read_numbers(self.target, columns[-1], notation)])
+
+    def learn(self, sample: NDArray[Any], seed: int | None) -> Model:
+        """Spend the budget on the examples."""
+        if not len(sample):
+            raise InputError("There are no records, so there is nothing to learn from. Give some.")
+        public = {"epsilon": self.privacy.epsilon, "features": self.features, "target": self.target}
+        return self._learn(sample, Coins(seed=seed), seeded=seed is not None, **public)
+
+    @abc.abstractmethod
+    def _learn(self, sample: NDArray[Any], coins: Coins, **public: Any) -> Model:
+        """Return the model. `public` holds the arguments that every kind of model takes."""
+
+    def _rounded(self, value: float) -> float:
+        magnitude = math.floor(math.log10(self.target.max - self.target.min))
+        # Adding 0.0 turns -0.0 into 0.0.
+        return round(float(value), self._DIGITS - 1 - magnitude) + 0.0
+
+
+class ListedClassTask(LearningTask):
+    """A task whose class is listed. `hypotheses` holds it, in the target's units.
 
     `doubt` warns of a grid that was made too coarse to be of use, so that it could be listed.
     """
@@ -67,14 +104,12 @@ class ListedClassTask:
         steps: int | None,
         tuning: Tuning,
     ) -> None:
+        super().__init__(tuple(features), target, privacy_spent(epsilon, delta, method))
         self.method, self.tuning = method, tuning
-        self.privacy = privacy_spent(epsilon, delta, method)
-        self.features = tuple(features)
         points = count_points(self.features, target)
         is_paper = (method, tuning.thresholds) == ("reglearn", "paper")
         labels = _LABELS_FOR_THE_PAPER if is_paper else _DEFAULTS[method].labels
         self.target = attrs.evolve(target, bins=target.bins or labels)
-        self.doubt: str | None = None
         if hypotheses is None:
             self.hypotheses = self._linear(steps)
         elif steps is None:
@@ -107,23 +142,16 @@ class ListedClassTask:
         """Return the discretised class, row for row."""
         return 1 + bin_numbers(self.target, self.hypotheses)
 
-    def learn(self, sample: NDArray[Any], seed: int | None) -> Model:
-        """Spend the budget on the examples."""
-        if not len(sample):
-            raise InputError("There are no records, so there is nothing to learn from. Give some.")
-        coins = Coins(seed=seed)
+    def _learn(self, sample: NDArray[Any], coins: Coins, **public: Any) -> Model:
         learner = self._exponential if self.method == "exponential" else self._reglearn
         chosen = learner(sample, coins)
         middle = np.full(self.hypotheses.shape[1], float(self.target.min + self.target.max) / 2)
         return Model(
             method=self.method,
-            epsilon=self.privacy.epsilon,
             delta=self.privacy.delta,
-            seeded=seed is not None,
             fallback=chosen is None,
-            features=self.features,
-            target=self.target,
             predictions=tuple((middle if chosen is None else chosen).tolist()),
+            **public,
         )
 
     def _exponential(self, sample: Integers, coins: Coins) -> Floats | None:

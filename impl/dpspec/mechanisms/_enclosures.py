@@ -4,12 +4,11 @@ import functools
 import itertools
 import math
 from fractions import Fraction
-from typing import TypeAlias
 
 from dpspec.definitions import exp_bounds
 from dpspec.definitions._numbers import Exact
-
-Bounds: TypeAlias = tuple[Fraction, Fraction]
+from dpspec.definitions._series import Bounds as Bounds
+from dpspec.definitions._series import pi_bounds
 
 # Past this, e^-x is only said to lie below 2^-MAX_EXPONENT: its digits could fill the memory.
 MAX_EXPONENT = 2**14
@@ -41,7 +40,7 @@ def gaussian_total_bounds(variance: Fraction, bits: int) -> Bounds:
     bits += GUARD_BITS
     if variance < 1:
         return _theta_bounds(1 / (2 * variance), bits)
-    pi_low, pi_high = _pi_bounds(bits + GUARD_BITS)
+    pi_low, pi_high = pi_bounds(bits + GUARD_BITS)
     one = 1 << bits
     root_low = Fraction(math.isqrt(math.floor(2 * pi_low * variance * one * one)), one)
     root_high = Fraction(math.isqrt(math.ceil(2 * pi_high * variance * one * one)) + 1, one)
@@ -64,14 +63,3 @@ def _theta_bounds(a: Fraction, bits: int) -> Bounds:
         term_low, term_high = decay_bounds(a * k * k, bits)
         low, high = low + 2 * math.floor(term_low * one), high + 2 * math.ceil(term_high * one)
     return Fraction(low, one), Fraction(high + 4, one)
-
-
-def _pi_bounds(bits: int) -> Bounds:
-    """Enclose π = 2 Σ k! / (2k + 1)!!, whose terms at least halve."""
-    one = 1 << (bits + bits.bit_length() + GUARD_BITS)
-    low = high = k = 0
-    term_low = term_high = 2 * one
-    while term_high > 1:
-        low, high, k = low + term_low, high + term_high, k + 1
-        term_low, term_high = term_low * k // (2 * k + 1), -(-term_high * k // (2 * k + 1))
-    return Fraction(low, one), Fraction(high + 2 * term_high, one)

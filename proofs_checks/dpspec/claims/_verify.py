@@ -1,15 +1,16 @@
-"""Checking one claim, and the stored form of the results."""
+"""Checking one claim, and writing the result down."""
 
 import itertools
 import time
 import traceback
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from fractions import Fraction
 from typing import Any
 
 import attrs
 
-from dpspec.definitions import InputError
+from dpspec.definitions import Distribution, FiniteClass, InputError
 from dpspec.definitions._errors import brief
 from dpspec.definitions._irreducibility import forget_classes
 
@@ -17,9 +18,8 @@ from ._claim import Claim, Effort, Outcome, Profile, Status
 from ._ledger import is_proved
 from ._own import repeat
 from ._seeded import run_seeded
-from ._show import show
 
-FORMAT = 1
+_FORMAT = 1
 
 
 @attrs.frozen(kw_only=True)
@@ -126,7 +126,7 @@ class _Tally:
             if not isinstance(outcome, Outcome):
                 raise TypeError(f"it returned {brief(outcome)}. Return Outcome(holds).")
         except (Exception, SystemExit):
-            self.case, self.failing_case = case, show(case)
+            self.case, self.failing_case = case, _show(case)
             raise
         if counted:
             self.cases += 1
@@ -135,7 +135,7 @@ class _Tally:
             self._measured += [outcome.note] if outcome.measured else []
             self.note = outcome.note if self.cases == 1 else " ".join(self._measured)
         if not outcome.holds:
-            self.case, self.failing_case, self.note = case, show(case), outcome.note
+            self.case, self.failing_case, self.note = case, _show(case), outcome.note
             raise _RefutedError
 
     def _is_new(self, case: object) -> bool:
@@ -159,7 +159,7 @@ class _Tally:
 def summary(results: Sequence[Result], profile: Profile, seed: int) -> dict[str, Any]:
     """Return the JSON document that `dpspec verify --json` prints."""
     return {
-        "format": FORMAT,
+        "format": _FORMAT,
         "kind": "verify",
         "profile": profile,
         "seed": seed,
@@ -184,3 +184,32 @@ def summary(results: Sequence[Result], profile: Profile, seed: int) -> dict[str,
             for result in results
         ],
     }
+
+
+def _show(case: object) -> str:
+    """Return `case` in mathematical notation: 1/2, and {(1, 2), (2, 1)} for a class."""
+    match case:
+        case Fraction():
+            return str(case)
+        case FiniteClass():
+            return f"{{{_each(case)}}}"
+        case Mapping() | Distribution():
+            return "{" + ", ".join(f"{_show(k)}: {_show(v)}" for k, v in case.items()) + "}"
+        case set() | frozenset():
+            return "{" + ", ".join(sorted(map(_show, case))) + "}"
+        case list():
+            return f"[{_each(case)}]"
+    if fields := _fields(case):
+        return "(" + ", ".join(f"{name} = {_show(getattr(case, name))}" for name in fields) + ")"
+    return f"({_each(case)})" if isinstance(case, tuple) else repr(case)
+
+
+def _each(items: Iterable[object]) -> str:
+    return ", ".join(map(_show, items))
+
+
+def _fields(case: object) -> list[str]:
+    kind = type(case)
+    if attrs.has(kind):
+        return [field.name for field in attrs.fields(kind) if field.repr]
+    return list(getattr(case, "_fields", ()))

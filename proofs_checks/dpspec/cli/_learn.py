@@ -12,10 +12,10 @@ from dpspec.definitions import InputError
 from dpspec.learning import Model
 from dpspec.learning._columns import to_json_number
 from dpspec.learning._config import read_config
-from dpspec.learning._methods import METHODS, AnyTask
+from dpspec.learning._methods import METHODS
 from dpspec.learning._model import NAMED_NOTHING, Method
 from dpspec.learning._records import FINDINGS, TaskRecords, in_batches, inspect
-from dpspec.learning._task import ListedClassTask
+from dpspec.learning._task import LearningTask, ListedClassTask
 from dpspec.learning._tuning import Thresholds
 
 from ._options import FILE, exact_option
@@ -98,14 +98,13 @@ def command(
     return 0
 
 
-def _print_model(model: Model, task: AnyTask, output: Path | None, as_json: bool) -> None:
+def _print_model(model: Model, task: LearningTask, output: Path | None, as_json: bool) -> None:
     if as_json:
         print_json(model.to_json())
     else:
         budget = f"epsilon = {to_json_number(model.epsilon)}, delta = {to_json_number(model.delta)}"
-        listed = (
-            f" on {len(task.hypotheses):,} hypotheses" if isinstance(task, ListedClassTask) else ""
-        )
+        count = len(task.hypotheses) if isinstance(task, ListedClassTask) else 0
+        listed = f" on {count:,} hypotheses" if count else ""
         say(f"Wrote {output}: the {model.method} method{listed}.")
         claim = "Without the seed it would be" if model.seeded else "It is"
         say(f"{claim} private at {budget}, when one row is replaced.")

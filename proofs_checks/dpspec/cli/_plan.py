@@ -10,8 +10,9 @@ import click
 from dpspec.definitions import InputError
 from dpspec.dimension import sfat
 from dpspec.dimension._class_table.reader import read_class_table
+from dpspec.learning._columns import size
 from dpspec.learning._config import read_config
-from dpspec.learning._plan import SampleSizes, scaled_class, target_bins
+from dpspec.learning._plan import SampleSizes, scaled_class
 from dpspec.learning._task import ListedClassTask
 
 from ._options import FILE, exact_option
@@ -60,7 +61,7 @@ def command(
             config = read_config(path, epsilon=epsilon, delta=delta, method="exponential")
             epsilon, delta = config.task.privacy.epsilon, config.delta
             assert isinstance(config.task, ListedClassTask)
-            matrix, bins = scaled_class(config.task), target_bins(config.task)
+            matrix, bins = scaled_class(config.task), size(config.task.target)
         else:
             table = read_class_table(path)
             matrix = table.matrix

@@ -99,12 +99,8 @@ class Port:
             return None if case.reject and result.kind == "refused" else result
         if case.reject:
             return PortFailure(op, case, "accepted", _why_invalid(operation, case), quoted(result))
-        what_is_wrong = operation.what_is_wrong(case.args, result, case.result)
-        return (
-            PortFailure(op, case, "wrong-answer", what_is_wrong, quoted(result))
-            if what_is_wrong
-            else None
-        )
+        error = operation.what_is_wrong(case.args, result, case.result)
+        return PortFailure(op, case, "wrong-answer", error, quoted(result)) if error else None
 
 
 def quoted(result: object) -> str:

@@ -110,7 +110,7 @@ def _printed_threshold(self: Learner, e: Fraction) -> Fraction:
     return Learner.first_threshold(self, e) - step
 
 
-_TRACE = Fraction(1, 10**40)
+_TINY_GAP = Fraction(1, 10**40)
 LAST_POINT = "last-point", "Asks about the last point that would do, not the first."
 LARGER_LABEL = "larger-top-label", "Takes the larger of two top labels."
 
@@ -201,7 +201,7 @@ MISTAKES = {
         Mistake(
             "strict-threshold",
             "Leaves out members whose error is exactly on a threshold.",
-            _reduced(lambda rows, data, first, *rest: (rows, data, first - _TRACE, *rest)),
+            _reduced(lambda rows, data, first, *rest: (rows, data, first - _TINY_GAP, *rest)),
         ),
         Mistake(
             "summed-error",

@@ -1,4 +1,4 @@
-"""The same questions, asked of a whole class."""
+"""Irreducibility, level, SOA and decompositions of a whole class: the public functions."""
 
 from collections.abc import Iterable, Sequence
 

@@ -12,7 +12,6 @@ from typing import TypeAlias
 from dpspec.definitions import FiniteClass, InputError
 from dpspec.definitions._errors import brief
 from dpspec.definitions._numbers import RationalLike
-from dpspec.definitions._trees import Pair
 
 Labels: TypeAlias = tuple[int, ...]
 """A function X -> {1, 2, ...}, written as its tuple of values."""
@@ -74,12 +73,6 @@ class Subclasses:
     def rows(self, mask: Mask) -> tuple[Labels, ...]:
         """Return the members of a subclass, in lexicographic order."""
         return tuple(self.members[index] for index in indices(mask))
-
-    def restrict(self, mask: Mask, pairs: Iterable[Pair]) -> Mask:
-        """Return G|A, the members of G that agree with every pair of A."""
-        for x, label in pairs:
-            mask &= self.having[x].get(label, 0)
-        return mask
 
     def branches(self, mask: Mask, x: int) -> list[tuple[int, Mask]]:
         """Return each label k for which G|(x,k) is nonempty, with G|(x,k), by increasing k."""

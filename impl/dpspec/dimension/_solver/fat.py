@@ -6,9 +6,8 @@ import numpy as np
 
 from .._matrix import Array
 from .budget import Budget
-from .greedy import from_levels
 from .memo import Bounds
-from .subclass import Subclass, floor_log2, undominated_cuts
+from .subclass import Subclass, floor_log2, from_levels, undominated_cuts
 
 
 def narrow_fat(whole: Subclass, partners: Array, budget: Budget) -> Iterator[Bounds]:

@@ -9,13 +9,13 @@ import numpy as np
 from .._matrix import Array
 from .budget import Budget, TurnOver
 from .cover import cover_cost, improve_cover
-from .greedy import greedy_trees
 from .memo import Bounds, Memo
 from .products import factors, graft
 from .search import SfatSearch
-from .subclass import Subclass, Tree, floor_log2
+from .subclass import Census, Subclass, Tree, floor_log2, from_levels
 
 _FIRST_TURN = 4000
+_GREEDY_SAMPLE = 2000
 
 
 def narrow(
@@ -107,3 +107,30 @@ def _steps_on_product(
 def _has_close_values(whole: Subclass, partners: Array) -> bool:
     """Return whether some point takes two values closer than α. If not, no cover can help."""
     return bool(np.any(partners[whole.ranks] > whole.ranks + 1))
+
+
+def greedy_trees(whole: Subclass, partners: Array, budget: Budget) -> Iterator[Tree]:
+    """Yield shattered trees of depth 1, 2, ..., from the most balanced cuts, while leaves split."""
+    leaves = [whole.ranks]
+    levels: list[list[int]] = []
+    while all(ranks.shape[1] > 1 for ranks in leaves):
+        cuts, children = [], []
+        while leaves:
+            ranks = leaves.pop()
+            budget.spend(40 + ranks.size / 100)
+            # A sample shows a large leaf's balance well enough.
+            sample = ranks[:, :: 1 + ranks.shape[1] // _GREEDY_SAMPLE]
+            census = Census(Subclass(whole.members[:0], sample), partners)
+            point = int(census.balance.argmax())
+            if not census.balance[point]:
+                return
+            cut, row = census.balanced_cut(point), ranks[point]
+            if 2 * np.count_nonzero(census.balance) < len(ranks) and sample.shape == ranks.shape:
+                ranks = ranks[census.balance > 0]
+            cuts.append(cut)
+            children += [
+                ranks.compress(side, axis=1) for side in (row <= cut, row >= partners[cut])
+            ]
+        leaves = children[::-1]
+        levels.append(cuts)
+        yield from_levels(levels)

@@ -113,3 +113,11 @@ def without_idle_points(ranks: Array, partners: Array) -> Array:
 def floor_log2(count: int) -> int:
     """Return the greatest depth of a complete binary tree with at most `count` leaves."""
     return count.bit_length() - 1
+
+
+def from_levels(levels: list[list[int]]) -> Tree:
+    """Return the complete tree with these cuts on its levels, from the root down."""
+    trees: list[Tree] = [None] * (1 << len(levels))
+    for cuts in reversed(levels):
+        trees = list(zip(cuts, trees[::2], trees[1::2], strict=True))
+    return trees[0]

@@ -29,10 +29,6 @@ from dpspec.mechanisms import Coins, DiscreteGaussian
 from .._columns import Floats
 from .._sample import Integers
 
-# ρ is sought between these powers of 2. The upper one is too large for every ε and δ of use.
-_LEAST_POWER, _MOST_POWER = -100, 14
-_POWER_PRECISION = 1e-3
-_DELTA_BITS = 16
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
@@ -57,6 +53,11 @@ _MOMENTUM = 0.8
 _STEPS_FOR_FEW_WEIGHTS = 0.7
 _MOST_STEPS_PER_ROOT_BUDGET = 2.5
 _MOST_STEPS = 300
+
+# ρ is sought between these powers of 2. The upper one is too large for every ε and δ of use.
+_LEAST_POWER, _MOST_POWER = -100, 14
+_POWER_PRECISION = 1e-3
+_DELTA_BITS = 16
 
 
 @lru_cache

@@ -9,9 +9,8 @@ import numpy as np
 from dpspec._files import StrPath
 from dpspec.definitions import InputError, Privacy
 
-from .._columns import Column, Floats, Numeric, Values, check_columns, size
+from .._columns import Column, Floats, Numeric, Values, check_columns, read_table, size
 from .._model import MODEL_KINDS, Model, ModelFile
-from .._trees.terms import read_table
 from .._trees.words import category, name_of, number, place
 from .._values import Notation
 

@@ -9,12 +9,12 @@ import numpy as np
 
 from dpspec.definitions import Privacy
 
-from .._columns import Floats, Values, check_columns
+from .._columns import Floats, Values, check_columns, read_table
 from .._model import MODEL_KINDS, Model
 from .._values import Notation
 from .picture import model_svg
 from .storing import TreeModelFile, terms_to_json
-from .terms import Terms, read_table, tree_values
+from .terms import Terms, tree_values
 from .words import model_lines
 
 

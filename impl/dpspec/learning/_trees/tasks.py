@@ -5,74 +5,31 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
 from dpspec.definitions import InputError, Privacy
 from dpspec.definitions._errors import brief
 from dpspec.mechanisms import Coins
 
-from .._columns import (
-    Column,
-    Floats,
-    Numeric,
-    Values,
-    bin_numbers,
-    check_columns,
-    edges,
-    read_numbers,
-    size,
-)
-from .._values import Notation
+from .._columns import Column, Floats, Numeric, bin_numbers, edges, size
+from .._task import LearningTask
 from .boosting import fit_sum
 from .curves import CurveClass, CurveSettings, sample_curves
 from .cuts import cuts_of
 from .model import TreeModel
 from .one_tree import fit_one_tree
 from .rule import MOST_TREE_BINS, TreePlan, TreeSettings, plan
-from .terms import (
-    Curve,
-    Split,
-    Terms,
-    Tree,
-    group_numbers,
-    map_leaves,
-    pruned,
-    read_table,
-    step_numbers,
-)
+from .terms import Curve, Split, Terms, Tree, group_numbers, map_leaves, pruned, step_numbers
 
 MAX_QUESTIONS = 20_000
-# Values are rounded to about this many digits of the target's range, so that they can be read.
-_DIGITS = 5
 
 
-class _Task:
-    """The columns and the budget."""
+class _TermsTask(LearningTask):
+    """A task whose model is a sum of curves and trees."""
 
     method: Literal["trees", "curve"]
-    doubt: str | None = None
 
-    def __init__(self, features: tuple[Column, ...], target: Numeric, privacy: Privacy) -> None:
-        check_columns(features, target)
-        self.features, self.target, self.privacy = features, target, privacy
-
-    def examples(self, columns: Sequence[Values], notation: Notation) -> Floats:
-        """Return the table of features with the targets last, NaN where they are unusable."""
-        X = read_table(self.features, columns[:-1], notation)
-        return np.column_stack([X, read_numbers(self.target, columns[-1], notation)])
-
-    def learn(self, sample: NDArray[Any], seed: int | None) -> TreeModel:
-        """Spend the budget on the examples."""
-        if not len(sample):
-            raise InputError("There are no records, so there is nothing to learn from. Give some.")
-        return TreeModel(
-            method=self.method,
-            epsilon=self.privacy.epsilon,
-            seeded=seed is not None,
-            features=self.features,
-            target=self.target,
-            terms=self.terms(sample, Coins(seed=seed)),
-        )
+    def _learn(self, sample: Floats, coins: Coins, **public: Any) -> TreeModel:
+        return TreeModel(method=self.method, terms=self.terms(sample, coins), **public)
 
     def terms(self, sample: Floats, coins: Coins) -> Terms:
         """Return all that depends on the examples. One without a target costs nothing."""
@@ -85,13 +42,8 @@ class _Task:
     def _fit(self, X: Floats, y: Floats, rows: int, coins: Coins) -> Terms:
         raise NotImplementedError
 
-    def _rounded(self, value: float) -> float:
-        magnitude = math.floor(math.log10(self.target.max - self.target.min))
-        # Adding 0.0 turns -0.0 into 0.0.
-        return round(float(value), _DIGITS - 1 - magnitude) + 0.0
 
-
-class TreeTask(_Task):
+class TreeTask(_TermsTask):
     """One tree, or a sum of curves and trees."""
 
     method = "trees"
@@ -145,7 +97,7 @@ class TreeTask(_Task):
         return Curve(curves[0].feature, tuple(cuts), (values,))
 
 
-class CurveTask(_Task):
+class CurveTask(_TermsTask):
     """A curve of the one numeric feature, for each combination of the others."""
 
     method = "curve"

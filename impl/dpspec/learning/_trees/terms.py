@@ -1,6 +1,6 @@
 """The parts of a model, and the table of numbers that they are applied to.
 
-That table has a record to a row. It holds a numeric feature's value, and a category's position.
+That table is the one from `read_table`, with a record to a row.
 """
 
 import math
@@ -11,23 +11,8 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from .._columns import Column, Floats, Numeric, Values, read_numbers, read_points, size
+from .._columns import Column, Floats, Numeric, size
 from .._sample import Integers
-from .._values import Notation
-
-
-def read_table(features: Sequence[Column], columns: Sequence[Values], notation: Notation) -> Floats:
-    """Return the table. A cell is read on its own, and an unusable one counts as `missing`."""
-    table = np.empty((len(columns[0]), len(features)))
-    for at, (feature, values) in enumerate(zip(features, columns, strict=True)):
-        if isinstance(feature, Numeric):
-            numbers = read_numbers(feature, values, notation)
-            middle = (feature.min + feature.max) / 2
-            missing = float(middle if feature.missing is None else feature.missing)
-            table[:, at] = np.where(np.isnan(numbers), missing, numbers)
-        else:
-            table[:, at] = read_points([feature], [values], notation)
-    return table
 
 
 class Question(NamedTuple):

@@ -1,7 +1,16 @@
 """Hypothesis strategies for the objects of the specification."""
 
-from ._classes import binary_classes, classes, hypotheses, scales, subclasses, values
-from ._combined import class_pairs, sum_classes, union_classes
+from ._classes import (
+    binary_classes,
+    class_pairs,
+    classes,
+    hypotheses,
+    scales,
+    subclasses,
+    sum_classes,
+    union_classes,
+    values,
+)
 from ._data import distributions, examples, neighbours
 from ._labelled import (
     clustered_classes,

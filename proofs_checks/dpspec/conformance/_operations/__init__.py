@@ -11,7 +11,7 @@ DECLARING_OP = "operations"
 _TOPICS = (dimension, privacy, sampling, learning, accounting)
 _IN_ORDER = sorted((op for topic in _TOPICS for op in topic.OPERATIONS), key=lambda op: op.since)
 
-OPERATIONS = {operation.name: operation for operation in _IN_ORDER}
+OPERATIONS: dict[str, Operation] = {operation.name: operation for operation in _IN_ORDER}
 """Those that have vectors, and that a complete port must have."""
 
 _WITH_NUMBERS = (s for s in sampling.SAMPLERS.values() if s.name != "sparse_selection")

@@ -3,7 +3,6 @@
 import itertools
 from collections.abc import Callable, Iterator
 from fractions import Fraction
-from functools import partial
 from typing import NamedTuple
 
 from hypothesis import strategies as st
@@ -42,7 +41,7 @@ class _Error(NamedTuple):
     eta: Fraction
 
 
-class _ClassAndEta(NamedTuple):
+class _RoundedClass(NamedTuple):
     H: FiniteClass
     eta: Fraction
 
@@ -77,7 +76,7 @@ def _error_is_stable(case: tuple[Hypothesis, Neighbours]) -> Outcome:
     return Outcome(moved <= bound, nontrivial=moved > 0, tags=[_REACHED] * (moved == bound))
 
 
-def _sfat_against(case: _ClassAndEta, scale: Fraction) -> Outcome:
+def _sfat_against(case: _RoundedClass, scale: Fraction) -> Outcome:
     labelled = Discretisation.at_scale(case.eta).of_class(case.H)
     left, right = sfat(labelled, 2), sfat(case.H, scale)
     labels = ", ".join(str(list(f)) for f in labelled)
@@ -85,22 +84,22 @@ def _sfat_against(case: _ClassAndEta, scale: Fraction) -> Outcome:
     return Outcome(left <= right, nontrivial=left > 0, note=note)
 
 
-def _lemma_23(case: _ClassAndEta) -> Outcome:
+def _lemma_23(case: _RoundedClass) -> Outcome:
     return _sfat_against(case, case.eta)
 
 
-def _lemma_23_repaired(case: _ClassAndEta) -> Outcome:
+def _lemma_23_repaired(case: _RoundedClass) -> Outcome:
     return _sfat_against(case, _interval_width(case.eta))
 
 
-def _lemma_23_for_fat(case: _ClassAndEta) -> Outcome:
+def _lemma_23_for_fat(case: _RoundedClass) -> Outcome:
     # The appendix's fat has the margin α, which is twice the scale of `fat`.
     left = fat(Discretisation.at_scale(case.eta).of_class(case.H), 4)
     return Outcome(left <= fat(case.H, 2 * case.eta), nontrivial=left > 0)
 
 
 @st.composite
-def _hugging_the_boundaries(draw: st.DrawFn) -> _ClassAndEta:
+def _hugging_the_boundaries(draw: st.DrawFn) -> _RoundedClass:
     """Classes with values at the ends of the labels' intervals, where rounding does the most."""
     eta = draw(_etas)
     labels = Discretisation.at_scale(eta).labels
@@ -108,14 +107,14 @@ def _hugging_the_boundaries(draw: st.DrawFn) -> _ClassAndEta:
     values = st.sampled_from(ends + [end - Fraction(1, 100) for end in ends[1:]])
     row = st.tuples(*[values] * draw(st.integers(1, 2)))
     size = draw(st.integers(2, 7))
-    return _ClassAndEta(FiniteClass.of(draw(st.lists(row, min_size=size, max_size=size))), eta)
+    return _RoundedClass(FiniteClass.of(draw(st.lists(row, min_size=size, max_size=size))), eta)
 
 
-def _just_too_close(gap: Callable[[Fraction], Fraction]) -> Iterator[_ClassAndEta]:
+def _just_too_close(gap: Callable[[Fraction], Fraction]) -> Iterator[_RoundedClass]:
     """Yield two values a little less than gap(η) apart, at many offsets from the intervals."""
     for eta, twelfths in itertools.product((Fraction(1, 3), Fraction(3, 10)), range(12)):
         low = eta * twelfths / 12 - 1
-        yield _ClassAndEta(FiniteClass.of([[low], [low + gap(eta) - Fraction(1, 1000)]]), eta)
+        yield _RoundedClass(FiniteClass.of([[low], [low + gap(eta) - Fraction(1, 1000)]]), eta)
 
 
 def _interval_width(eta: Fraction) -> Fraction:
@@ -123,16 +122,14 @@ def _interval_width(eta: Fraction) -> Fraction:
 
 
 _classes = _hugging_the_boundaries() | st.builds(
-    _ClassAndEta, strategies.classes(max_size=7), _etas
+    _RoundedClass, strategies.classes(max_size=7), _etas
 )
-_PRINTED_COUNTEREXAMPLE = _ClassAndEta(FiniteClass.of([["-2/5"], ["2/5"]]), Fraction(9, 10))
+_PRINTED_COUNTEREXAMPLE = _RoundedClass(FiniteClass.of([["-2/5"], ["2/5"]]), Fraction(9, 10))
 _LOWEST, _BOTTOM, _TOP = Hypothesis([-1]), Example(0, -1), Example(0, 1)
 _SEARCH = Effort(generated=10_000, nontrivial=1)
 
-_on_labels = partial(Claim, code=_DISCRETISATION)
-
 CLAIMS = [
-    _on_labels(
+    Claim(
         id="discretisation",
         statement="K = ceil(2/η), and y has the label of the interval of width 2/K that holds it.",
         source="Section 2.1",
@@ -140,8 +137,9 @@ CLAIMS = [
         generated=st.builds(_Value, strategies.values(), _etas),
         quick=Effort(generated=150, nontrivial=10),
         thorough=Effort(generated=1000, nontrivial=30),
+        code=_DISCRETISATION,
     ),
-    _on_labels(
+    Claim(
         id="inequality-3",
         statement="The discretised error of h is within 1 of (K/2) err_Q(h).",
         source="Inequality (3)",
@@ -154,6 +152,7 @@ CLAIMS = [
         ),
         listed=lambda _: [_Error(_LOWEST, Distribution({_TOP: 1}), Fraction(1, 2))],
         quick=Effort(generated=100, nontrivial=10, tagged={_REACHED: 1}),
+        code=_DISCRETISATION,
     ),
     Claim(
         id="error-sensitivity",
@@ -167,7 +166,7 @@ CLAIMS = [
         ),
         code=["dpspec.definitions.absolute_error"],
     ),
-    _on_labels(
+    Claim(
         id="lemma-23",
         statement="The class H discretised at scale η has sfat_2 at most sfat_η(H).",
         source="Lemma 23",
@@ -177,8 +176,9 @@ CLAIMS = [
         stored=[_PRINTED_COUNTEREXAMPLE],
         quick=_SEARCH,
         thorough=_SEARCH,
+        code=_DISCRETISATION,
     ),
-    _on_labels(
+    Claim(
         id="lemma-23-repaired",
         statement="The class H discretised to K labels has sfat_2 at most sfat_(2/K)(H).",
         source="This project's repair of Lemma 23",
@@ -187,6 +187,7 @@ CLAIMS = [
         listed=lambda _: [_PRINTED_COUNTEREXAMPLE, *_just_too_close(_interval_width)],
         quick=Effort(generated=200, nontrivial=30),
         thorough=Effort(generated=3000, nontrivial=500),
+        code=_DISCRETISATION,
     ),
     Claim(
         id="lemma-23-fat",

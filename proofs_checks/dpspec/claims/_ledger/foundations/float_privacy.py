@@ -4,7 +4,7 @@ import itertools
 import math
 from collections.abc import Sequence
 from fractions import Fraction
-from functools import partial, reduce
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -141,15 +141,14 @@ _DECLARED = ("approximate", "group", "zcdp", "gdp", "gaussian")
 _LOPSIDED: Pair = coin("1/50"), coin("1/5")
 _AUDITOR, _TRACER = "dpspec._claim.claim.PrivacyClaim", "dpspec.trace._core.accounting.spend"
 
-_our_row = partial(Claim, source="This project")
-
 CLAIMS = [
-    _our_row(
+    Claim(
         id="auditor-conversions",
         statement=(
             "The auditor's δ(ε) of zCDP and Gaussian DP is never below the exact one. That, and "
             "its δ(ε) of Rényi DP, is at most 1% above."
         ),
+        source="This project",
         check=_auditor_deltas,
         listed=lambda profile: itertools.product(
             _CURVES, [Fraction(1, 2)], range(10, 100, 50 if profile == "quick" else 5)
@@ -158,24 +157,26 @@ CLAIMS = [
         code=[f"{_AUDITOR}.implied_pairs"],
         **_effort(_CURVES, 4),
     ),
-    _our_row(
+    Claim(
         id="auditor-allows",
         statement=(
             "If Rényi DP, zCDP or Gaussian DP holds exactly, no event is likelier than the auditor "
             "allows."
         ),
+        source="This project",
         check=_auditor_allows,
         listed=lambda profile: itertools.product(_CURVES, listed_pairs(profile)),
         generated=st.tuples(st.sampled_from(_CURVES), pairs()),
         code=[f"{_AUDITOR}.ceiling"],
         **_effort(_CURVES, 2),
     ),
-    _our_row(
+    Claim(
         id="tracer-measures",
         statement=(
             "The tracer's bounds on the ε, Rényi divergence, ρ and μ of finite steps hold the "
             "exact value, to one part in a million."
         ),
+        source="This project",
         check=_tracer_measures,
         listed=lambda profile: (
             (kind, [pair, _LOPSIDED]) for kind in _MEASURES for pair in listed_pairs(profile)
@@ -184,12 +185,13 @@ CLAIMS = [
         code=[_TRACER],
         **_effort(_MEASURES, 2),
     ),
-    _our_row(
+    Claim(
         id="tracer-composes",
         statement=(
             "The tracer's bounds for Gaussian steps, and for declared steps at a distance, hold "
             "the exact value from group privacy and optimal, zCDP or Gaussian composition."
         ),
+        source="This project",
         check=_tracer_composes,
         listed=lambda profile: (
             (kind, [(Fraction(1, n), 2), (Fraction(1, 8), 3)])

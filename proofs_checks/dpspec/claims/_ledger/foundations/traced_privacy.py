@@ -151,12 +151,11 @@ _SEEDS = st.integers(0, 2**32)
 _DELTAS = st.sampled_from([Fraction(100, 1009), Fraction(10, 1013), Fraction(200, 1019)])
 _TRACED_PAIR = "dpspec.definitions._tracing.TracedPair"
 
-_our_row = partial(Claim, source="This project")
-
 CLAIMS = [
-    _our_row(
+    Claim(
         id="tracing-pure",
         statement="At δ = 0, the largest traced loss over pairs and paths is at least the exact ε.",
+        source="This project",
         check=_ratio_bounds,
         listed=lambda _: map(_ProgramCase, EXAMPLES),
         generated=st.builds(_ProgramCase, programs(pure=True)),
@@ -180,20 +179,22 @@ CLAIMS = [
         thorough=Effort(generated=300, nontrivial=80, tagged={"adaptive": 30}),
         code=[f"{_TRACED_PAIR}.composed", f"{_TRACED_PAIR}.dominating_paths"],
     ),
-    _our_row(
+    Claim(
         id="false-tracing-any-path",
         statement="If every path is covered, one's steps compose at δ to at least the exact ε.",
+        source="This project",
         expected="refuted",
         check=partial(_composition_bounds, dominated=False),
         listed=_two_tosses,
         code=[f"{_TRACED_PAIR}.composed"],
     ),
-    _our_row(
+    Claim(
         id="tracer-pure",
         statement=(
             "At δ = 0, `trace` refuses a claim just below the exact ε, and reports the largest "
             "traced loss, if its paths are not rare."
         ),
+        source="This project",
         check=_trace_finds_the_ratio,
         listed=lambda _: map(_ProgramCase, EXAMPLES),
         generated=st.builds(_ProgramCase, programs(pure=True), seed=_SEEDS),
@@ -201,12 +202,13 @@ CLAIMS = [
         thorough=Effort(generated=100, nontrivial=50, tagged={"adaptive": 15, "uncovered": 5}),
         code=["dpspec.trace.trace"],
     ),
-    _our_row(
+    Claim(
         id="tracer-approximate",
         statement=(
             "At δ > 0, `trace` refuses a claim just below the exact ε, and reports no more than "
             "a path composes to, if paths that dominate are not rare."
         ),
+        source="This project",
         check=_trace_finds_the_composition,
         listed=_with_delta,
         generated=st.builds(_ProgramCase, programs(pure=False), _DELTAS, _SEEDS),

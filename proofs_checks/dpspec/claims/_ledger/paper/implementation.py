@@ -24,7 +24,7 @@ from .irreducibility import tilted_ties
 from .trees import ClassAndLevels, levelled, tiny_levelled
 from .weak_cases import Training, tiny_trainings, trainings
 
-_FAST = "dpspec.dimension._irreducibility"
+_FAST = "dpspec.dimension"
 _HIGH = "level 3 or more"
 _LATER = "stops after round 1"
 

@@ -4,7 +4,6 @@ import itertools
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import cache, partial
-from typing import NamedTuple
 
 from hypothesis import strategies as st
 
@@ -15,29 +14,23 @@ from dpspec.learning._online import Answers
 
 from ... import strategies
 from ..._claim import Claim, Outcome, Profile
+from ..foundations.scaled import Scaled
 from .cases import all_classes, efforts, tagged
 
 _SOURCE = "The game behind Rakhlin, Sridharan and Tewari's theorem, cited in the talk"
 _TIGHT = "the bound is reached"
 
 
-class Game(NamedTuple):
-    """A class and a scale."""
-
-    H: FiniteClass
-    alpha: Fraction
-
-
-def _tiny(profile: Profile) -> Iterator[Game]:
+def _tiny(profile: Profile) -> Iterator[Scaled]:
     classes = all_classes(2, 3, 2 if profile == "quick" else 5)
     for labelled, alpha in itertools.product([*all_classes(1, 4), *classes], (1, 2)):
-        yield Game(FiniteClass.of(labelled), Fraction(alpha))
+        yield Scaled(FiniteClass.of(labelled), Fraction(alpha))
 
 
-_GAMES = st.builds(Game, strategies.classes(max_points=4, max_size=8), strategies.scales())
+_GAMES = st.builds(Scaled, strategies.classes(max_points=4, max_size=8), strategies.scales())
 
 
-def _most_errors(game: Game, size: Fraction) -> int:
+def _most_errors(game: Scaled, size: Fraction) -> int:
     """Return the most errors of `size` or more that any realisable sequence draws from SOA."""
 
     @cache
@@ -55,14 +48,14 @@ def _most_errors(game: Game, size: Fraction) -> int:
     return worst(OnlineSOA(game.H, game.alpha))
 
 
-def _errors_are_few(game: Game) -> Outcome:
+def _errors_are_few(game: Scaled) -> Outcome:
     errors, bound = _most_errors(game, game.alpha), sfat(*game)
     note = f"SOA can be made to err {errors} times, and sfat is {bound}."
     tags = tagged({_TIGHT: errors == bound})
     return Outcome(errors <= bound, nontrivial=errors > 0, tags=tags, note=note)
 
 
-def _exact_labels_force_errors(game: Game) -> Outcome:
+def _exact_labels_force_errors(game: Scaled) -> Outcome:
     errors, bound = _most_errors(game, game.alpha / 2), sfat(*game)
     note = f"sfat is {bound}, but no sequence draws more errors from SOA than {errors}."
     return Outcome(errors >= bound, nontrivial=bound > 0, note=note)
@@ -78,7 +71,7 @@ def _guess(
     return certificate.tree.nodes[index].witness + offsets[len(answers)] * certificate.alpha / 4
 
 
-def _the_adversary_forces_errors(game: Game) -> Outcome:
+def _the_adversary_forces_errors(game: Scaled) -> Outcome:
     certificate, depth = dimension.sfat(*game).certificate, sfat(*game)
     if certificate is None:
         return Outcome(False, note="A nonempty class has no certificate.")
