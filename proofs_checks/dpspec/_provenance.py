@@ -1,10 +1,14 @@
-"""What a report says of where it comes from: its date and commit, and no folder of the machine."""
+"""Where a report comes from: its date, commit and versions, and no absolute path."""
 
 import datetime
+import importlib.metadata
+import inspect
 import os
+import platform
 import re
 import subprocess
 import sys
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -15,11 +19,23 @@ _GIT_STATUS = (
     *("--no-ahead-behind", "--untracked-files=no", "--ignore-submodules=dirty"),
 )
 
+_ALWAYS_LISTED = ("dpspec", "hypothesis", "numpy", "scipy")
+# Our own dependencies load these modules. Naming them here saves the slow `_distributions`.
+_DISTRIBUTION_OF = {"attr": "attrs", "cattr": "cattrs"}
+
+# It reads the list of files of everything installed, which takes tenths of a second.
+_distributions = cache(importlib.metadata.packages_distributions)
+
 # A path starts where no word, relative path or URL goes on, and ends at a space unless quoted.
 _START = r"(?<![\w./\\~…*)\]}>])(?:file://)?"
 _ROOT = r"(?:/(?!/)|[A-Za-z]:\\)"
 _END = r"\s\"'`:,;()<>\[\]"
 _ABSOLUTE = re.compile(rf"(?<=[\"']){_ROOT}[^\"'\n]+(?=[\"'])|{_START}{_ROOT}[^{_END}]+")
+
+
+def provenance(mechanism: object) -> dict[str, Any]:
+    """Return a report's `date`, `commit` and `versions`."""
+    return {**stamp(_folder_of(mechanism)), "versions": _versions()}
 
 
 def stamp(folder: Path | None) -> dict[str, str | None]:
@@ -60,6 +76,51 @@ def _commit(folder: Path) -> str | None:
     return head[1].decode() + ("-dirty" if re.search(rb"^[^#]", status, re.MULTILINE) else "")
 
 
+def _folder_of(mechanism: object) -> Path:
+    """Return the folder of the mechanism's file if that is the user's, else the working one."""
+    while isinstance(mechanism, partial):
+        mechanism = mechanism.func
+    written = mechanism if inspect.isroutine(mechanism) else type(mechanism)
+    module = str(getattr(written, "__module__", ""))
+    file = None if module.startswith("dpspec.") else _file_of(sys.modules.get(module))
+    is_standard = module.partition(".")[0] in sys.stdlib_module_names
+    return Path() if file is None or is_standard or is_installed(file) else Path(file).parent
+
+
+def _file_of(module: object) -> str | None:
+    # Asking a lazy module for an attribute would load it.
+    file = getattr(module, "__dict__", {}).get("__file__")
+    return file if isinstance(file, str) else None
+
+
+def _versions() -> dict[str, str]:
+    """Return the versions of Python, of the auditor and of the other libraries that are loaded."""
+    loaded: dict[str, str] = {}
+    for name, module in list(sys.modules.items()):
+        is_public = "." not in name and not name.startswith("_")
+        if is_public and (file := _file_of(module)) and is_installed(file):
+            loaded |= _versions_providing(name)
+    own = {name: version for name in _ALWAYS_LISTED if (version := _version(name))}
+    return {"python": platform.python_version(), **own, **dict(sorted(loaded.items()))}
+
+
+@cache
+def _versions_providing(module: str) -> dict[str, str]:
+    namesake = _DISTRIBUTION_OF.get(module, module)
+    names = [namesake] if _version(namesake) else _distributions().get(module, [])
+    return {
+        name.replace("_", "-").lower(): version for name in names if (version := _version(name))
+    }
+
+
+@cache
+def _version(distribution: str | None) -> str | None:
+    try:
+        return importlib.metadata.version(distribution) if distribution else None
+    except importlib.metadata.PackageNotFoundError:
+        return None
+
+
 def without_folders(text: str) -> str:
     """Return `text` with each absolute path of this machine shortened.
 
@@ -79,6 +140,13 @@ def texts_without_folders(document: Any) -> Any:
     if isinstance(document, list | tuple):
         return [texts_without_folders(part) for part in document]
     return without_folders(document) if isinstance(document, str) else document
+
+
+def without_paths(fields: dict[str, Any]) -> dict[str, Any]:
+    """Return a report's fields with no absolute path in those that may quote the mechanism."""
+    lists = fields.keys() & {"assumed", "not_covered", "notes", "warnings"}
+    shortened = {key: tuple(map(without_folders, fields[key])) for key in lists}
+    return fields | shortened | {"cause": texts_without_folders(fields.get("cause"))}
 
 
 def _known_folders() -> list[str]:

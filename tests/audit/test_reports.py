@@ -184,7 +184,7 @@ def test_none_found_says_what_was_tried_and_what_would_have_shown():
     assert (report.witness, report.largest) == (None, 20)
     assert report.pairs > 20
     assert "does not prove" in str(report)
-    assert "an epsilon of 1." in report.detectable
+    assert "a true epsilon of 1." in report.detectable
     assert report.versions["numpy"] == np.__version__
     assert 0 < progress[0].draws <= progress[-1].draws <= report.draws
 

@@ -84,7 +84,7 @@ def test_describe_keeps_the_model_and_refuses_a_table_of_predictions(cli):
 def test_drawing_takes_work_linear_in_the_categories():
     count = 300
     curve = Curve(0, tuple(range(1, count)), (tuple(range(count)),))
-    with mock.patch.object(picture, "_width", wraps=picture._width) as measured:
+    with mock.patch.object(picture, "text_width", wraps=picture.text_width) as measured:
         picture.model_svg(
             Terms(1, [curve], []), [Categorical("c", range(count))], Numeric("y", 0, 9)
         )

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from dpspec._pytest_plugin import _pairs
+from dpspec._pytest_plugin._witnesses import PAIRS
 from dpspec.audit import pairs
 from dpspec.trace import _asserting, assert_traced
 from tests.reports.schemas import validate
@@ -202,9 +202,9 @@ def test_a_damaged_file_of_pairs_fails_the_test_and_is_kept(project, pytester, s
 def test_the_newest_five_pairs_are_kept_once_each(tmp_path):
     path = tmp_path / "pairs.json"
     for pair in [*(([], [(k,)]) for k in range(7)), ([(3,)], []), WITHIN.pair, OVERSPENT.pair]:
-        _pairs.save(path, "test", pair)
-    assert _pairs.load(path)[1:] == [([], [(k,)]) for k in (6, 5, 4, 3)]
+        PAIRS.save(path, "test", pair)
+    assert PAIRS.load(path)[1:] == [([], [(k,)]) for k in (6, 5, 4, 3)]
 
 
 def test_the_stored_sample_opens():
-    assert _pairs.load(SAMPLE) == [([], [{"ward": "a", "cost": float("inf")}])]
+    assert PAIRS.load(SAMPLE) == [([], [{"ward": "a", "cost": float("inf")}])]

@@ -90,7 +90,7 @@ IN_SUBTESTS = {
 )
 def test_a_known_fault_need_show_in_one_subtest(project, style, mechanisms, status, did_not_show):
     result = project(IN_SUBTESTS[style].format(mechanisms))
-    assert (result.ret, "did not show" in result.stdout.str()) == (status, did_not_show)
+    assert (result.ret, "was not found" in result.stdout.str()) == (status, did_not_show)
     assert len(result.audits) == len(mechanisms.split())
     assert ("xfailed" in result.parseoutcomes()) == ("leaky" in mechanisms)
 
@@ -113,7 +113,7 @@ def test_the_summary_names_the_weakest_pass(project, pytester, options):
     result = project(tests, *options)
     (short,) = [audit for audit in result.audits if "short" in audit["name"]]
     result.stdout.fnmatch_lines(
-        [f"The weakest reach was {short['reach']:.2g}, in test_it.py::test_short (fair):*"]
+        [f"The least sensitive * test_it.py::test_short (fair):* below {short['reach']:.2g} *"]
     )
 
 

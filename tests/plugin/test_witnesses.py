@@ -4,7 +4,7 @@ from pathlib import Path
 import attrs
 import pytest
 
-from dpspec._pytest_plugin import _witnesses
+from dpspec._pytest_plugin._witnesses import WITNESSES
 from tests.reports.schemas import validate
 
 SAMPLE = Path(__file__).parents[1] / "formats" / "witnesses-1.json"
@@ -62,16 +62,16 @@ def test_a_folder_that_cannot_be_written_does_not_hide_the_verdict(project):
 
 
 def test_the_stored_sample_opens():
-    [witness] = _witnesses.load(SAMPLE)
+    [witness] = WITNESSES.load(SAMPLE)
     assert witness.refutes
     assert sorted([witness.first, witness.second]) == [[], [1]]
 
 
 def test_only_the_newest_witnesses_are_kept(tmp_path):
-    [witness], path = _witnesses.load(SAMPLE), tmp_path / "w.json"
+    [witness], path = WITNESSES.load(SAMPLE), tmp_path / "w.json"
     for k in range(8):
-        _witnesses.save(path, "test", attrs.evolve(witness, first=[k]))
-    assert [each.first for each in _witnesses.load(path)] == [[7], [6], [5], [4], [3]]
+        WITNESSES.save(path, "test", attrs.evolve(witness, first=[k]))
+    assert [each.first for each in WITNESSES.load(path)] == [[7], [6], [5], [4], [3]]
 
 
 def test_tests_whose_names_look_alike_get_their_own_files(tmp_path):
@@ -82,6 +82,6 @@ def test_tests_whose_names_look_alike_get_their_own_files(tmp_path):
         "b.py::t[../x]",
         "a.py::" + "t" * 999,
     ]
-    files = [_witnesses.file_of(tmp_path, name) for name in names]
+    files = [WITNESSES.file_of(tmp_path, name) for name in names]
     assert len({file.name.lower() for file in files}) == len(names)
     assert all(file.parent == tmp_path and len(file.name) < 100 for file in files)

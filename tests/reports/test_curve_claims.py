@@ -1,8 +1,8 @@
 import jsonschema
 import pytest
 
+from dpspec._pages._html import page
 from dpspec._pages._junit import junit
-from dpspec._pages._pages import page
 from tests.reports.schemas import validate
 
 

@@ -7,8 +7,8 @@ import pytest
 
 from dpspec._files import printable
 from dpspec._pages import _charts
+from dpspec._pages._html import page
 from dpspec._pages._junit import junit
-from dpspec._pages._pages import page
 from tests.reports.conftest import MARKUP
 
 

@@ -5,7 +5,8 @@ import math
 import attrs
 
 from dpspec._claim.claim import PrivacyClaim
-from dpspec.trace._report.report import Finding, Place, Report, Step
+from dpspec.trace import Finding, Report, Step
+from dpspec.trace._report.parts import Place
 
 HELPER = Place("helpers.py", 12, "noisy", "return value + rng.laplace(scale=sensitivity / eps)")
 ROWS = [{"ward": "a", "cost": 10.0}, {"ward": "b", "cost": math.nan}]

@@ -11,10 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dpspec._pages._cases import cases
+from dpspec._pages._html import page
 from dpspec._pages._junit import junit
-from dpspec._pages._pages import page
 from dpspec._pages._pair_tables import differing, pair_tables
-from dpspec.trace._report.report import Place
+from dpspec.trace._report.parts import Place
 from tests.reports.schemas import validate
 from tests.trace_reports.built import EVERY_VERDICT, OVERSPENT, UNCOVERED, WITHIN, spending, step
 

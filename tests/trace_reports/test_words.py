@@ -13,7 +13,8 @@ from hypothesis import strategies as st
 from dpspec import audit
 from dpspec._claim.claim import PrivacyClaim
 from dpspec.definitions import InputError
-from dpspec.trace._report.report import Place, Report
+from dpspec.trace import Report
+from dpspec.trace._report.parts import Place
 from tests.trace_reports.built import (
     EVERY_VERDICT,
     OVERSPENT,
@@ -52,7 +53,7 @@ def test_the_step_that_accounts_for_the_excess_is_marked_and_not_the_largest():
 
 def test_no_step_is_blamed_for_a_split_that_is_even():
     report = spending(*[0.25] * 5)
-    assert not marked(report) and "the 5 steps that move take equal parts of 0.25" in str(report)
+    assert not marked(report) and "5 steps each cost 0.25" in str(report)
 
 
 @example(10.46246, 2e-6)
@@ -93,11 +94,11 @@ def test_findings_come_before_the_steps_and_no_figure_bounds_them():
 
 def test_only_what_the_auditor_confirmed_is_called_a_violation():
     assert "violation" not in str(OVERSPENT)
-    assert "confirm a violation" in str(attrs.evolve(OVERSPENT, confirmation=AUDIT))
+    assert "confirms a violation" in str(attrs.evolve(OVERSPENT, confirmation=AUDIT))
     for verdict in ("none-found", "could-not-test"):
         nothing = attrs.evolve(AUDIT, verdict=verdict, witness=None)
         text = str(attrs.evolve(OVERSPENT, confirmation=nothing))
-        assert "violation" not in text and "does not clear it" in text
+        assert "violation" not in text and "The verdict stands" in text
 
 
 @pytest.mark.parametrize("allowed", [0.0, 1.0])

@@ -5,72 +5,78 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from dpspec._reports.pair_words import pair_cells
-from dpspec._reports.wording import FLOAT_BITS_ADVICE, bound_words, percent
-from dpspec._values.record_source import dataset_source
-from dpspec.audit import Report, Witness
-from dpspec.audit._report.report import Plot
+from dpspec._files._markup import Child, tag
+from dpspec._reports.pair_words import dataset_words
+from dpspec._reports.wording import bound_words, first_line, lower_bound_words, tried_words
+from dpspec.audit._report.report import (
+    FLOAT_BITS_ADVICE,
+    NO_VIOLATION,
+    Plot,
+    Report,
+    Witness,
+    conclusion_words,
+    hits_words,
+)
 
 from . import _charts
-from ._markup import Child, facts, tag, versions_words
+from ._case import Case, case_of, facts, run_facts
+from ._pair_tables import pair_tables
 
 # An event below this share cannot be seen on a linear scale.
 _RARE = 0.02
 _LONGEST_DATASET = 20_000
 
 
-def audit_section(report: Report) -> list[Child]:
-    """Return what the page shows under an audit's heading."""
-    witness = report.witness or report.closest
+def audit_case(document: object) -> Case:
+    report = Report.from_json(document)
+    figures = {
+        "ε at least": bound_words(report.epsilon_lower) * (report.verdict != "could-not-test"),
+        "Reach": "" if report.reach is None else f"{report.reach:.2g}",
+        "Draws": f"{report.draws:,}",
+    }
+    return case_of(
+        report, _message(report), section=lambda: _section(report), table="Audit", figures=figures
+    )
+
+
+def _message(report: Report) -> str:
+    if witness := report.witness:
+        bound = lower_bound_words(witness.epsilon_lower, witness.epsilon, witness.delta)
+        return f"Claimed {report.claim}, but epsilon is at least {bound}."
+    if report.verdict == "none-found":
+        return f"No violation of {report.claim} was found in {report.draws:,} draws."
+    return first_line(report.cause)
+
+
+def _section(report: Report) -> list[Child]:
     parts: list[Child] = [tag("pre", report.cause)] if report.cause else []
-    if witness:
+    if witness := report.witness or report.closest:
         if not report.witness:
-            parts.append(tag("p", "No test refuted the claim. This one came closest."))
+            parts.append(tag("p", NO_VIOLATION))
+        if witness.frame:
+            parts.append(pair_tables(witness.first, witness.second))
         parts.append(facts(_witness_facts(witness, report.confidence)))
         if report.plot and report.plot.bins and witness.draws:
             parts.append(tag("div", *_figures(report, report.plot, witness), class_="figures"))
-    return [*parts, facts(_run_facts(report))]
-
-
-def _inputs(witness: Witness) -> Iterator[tuple[str, Child]]:
-    if witness.frame and (cells := pair_cells(witness.first, witness.second)):
-        header = tag("tr", *(tag("th", name) for name in cells[0]))
-        rows = (tag("tr", *(tag("td", cell) for cell in line)) for line in cells[1:])
-        yield "Rows", f"{len(witness.first):,} in the first, {len(witness.second):,} in the second"
-        yield "Both inputs", tag("table", header, *rows)
-        return
-    for name, records in (("First input", witness.first), ("Second input", witness.second)):
-        text = dataset_source(records)
-        if len(text) > _LONGEST_DATASET:
-            text = f"{text[:_LONGEST_DATASET]} … ({len(records):,} in all)"
-        yield name, tag("code", text)
+    run = run_facts(
+        report,
+        ("Tried", tried_words(report, report.draws, "draw")),
+        ("Reach", report.detectable),
+        *(("Note", note) for note in report.notes),
+        *(("Warning", warning) for warning in report.warnings),
+    )
+    return [*parts, run]
 
 
 def _witness_facts(witness: Witness, confidence: float) -> Iterator[tuple[str, Child]]:
-    yield from _inputs(witness)
+    if not witness.frame:
+        yield "First input", tag("code", dataset_words(witness.first, _LONGEST_DATASET))
+        yield "Second input", tag("code", dataset_words(witness.second, _LONGEST_DATASET))
     yield "Event", tag("code", witness.event.words)
-    hits = f"{witness.first_hits:,} times on the first and {witness.second_hits:,} on the second"
-    yield "It happened", f"{hits}, in {witness.draws:,} fresh draws on each"
-    at_delta = f" at delta = {witness.delta:.3g}" if witness.delta else ""
-    bound = f"epsilon ≥ {bound_words(witness.epsilon_lower)}{at_delta}"
-    allowed = f"where the claim allows {witness.epsilon:.4g}"
-    yield "Bound", f"{bound} with {percent(confidence)} confidence, {allowed}"
+    yield "It happened", hits_words(witness)
+    yield "Bound", conclusion_words(witness, confidence)
     if witness.refutes and witness.event.float_bits:
         yield "Float bits", FLOAT_BITS_ADVICE
-
-
-def _run_facts(report: Report) -> Iterator[tuple[str, Child]]:
-    yield "Claim", f"{report.claim} ({report.relation})"
-    yield "Domain", report.domain
-    spent = f"{report.draws:,} draws in {report.seconds:.1f} s"
-    pairs = f"{report.pairs:,} pair{'s' * (report.pairs != 1)} of length up to {report.largest:,}"
-    yield "Tried", f"{pairs}, with {spent}"
-    if report.detectable:
-        yield "Reach", report.detectable
-    yield from (("Note", note) for note in report.notes)
-    yield from (("Warning", warning) for warning in report.warnings)
-    if report.versions:
-        yield "Versions", versions_words(report.versions)
 
 
 def _figures(report: Report, plot: Plot, witness: Witness) -> Iterator[Element]:
@@ -100,8 +106,8 @@ def _figures(report: Report, plot: Plot, witness: Witness) -> Iterator[Element]:
             scale=_charts.linear(1),
             axes=("false positive rate", "false negative rate"),
         ),
-        "The errors of guessing “first input” from one output. The claim rules out the shaded "
-        "region. Measured points are estimates, and noise alone can put them inside it.",
+        "How often an attacker who sees one output guesses the input wrongly. The claim rules out "
+        "the shaded region. Measured points are estimates, and chance alone can put them in it.",
     )
     if first < _RARE:
         rates = np.geomspace(0.01 / witness.draws, 1, 100)

@@ -2,32 +2,11 @@
 
 import shlex
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
-import attrs
-
-from ._verdicts import OUTCOMES, Outcome
-
-if TYPE_CHECKING:
-    from dpspec.audit import Report
-    from dpspec.trace._report.report import Report as TraceReport
+from ._case import Case, CaseOutcome
 
 Document: TypeAlias = Mapping[str, Any]
-
-
-@attrs.frozen(kw_only=True)
-class Case:
-    """One claim, audit, trace or operation. `status` is the document's word for its outcome.
-
-    A "failure" was shown to be wrong. An "error" could not be tested.
-    """
-
-    name: str
-    outcome: Outcome
-    status: str
-    message: str
-    details: str = ""
-    seconds: float = 0.0
 
 
 def cases(document: Document) -> list[Case]:
@@ -36,25 +15,17 @@ def cases(document: Document) -> list[Case]:
         return [_claim(claim) for claim in document["claims"]]
     if document["kind"] == "conform":
         return list(_conformance(document))
-    return [*map(_audit, audit_reports(document)), *map(_trace, trace_reports(document))]
+    found: list[Case] = []
+    # Each checker is slow to import, so it is loaded only for its own reports.
+    if document.get("audits"):
+        from ._audit_section import audit_case
 
+        found += map(audit_case, document["audits"])
+    if document.get("traces"):
+        from ._trace_section import trace_case
 
-def audit_reports(document: Document) -> "list[Report]":
-    """Return the audits in a document."""
-    if not document.get("audits"):
-        return []
-    from dpspec.audit import Report
-
-    return [Report.from_json(body) for body in document["audits"]]
-
-
-def trace_reports(document: Document) -> "list[TraceReport]":
-    """Return the traces in a document. That of a pytest run may have audits too."""
-    if not document.get("traces"):
-        return []
-    from dpspec.trace._report.report import Report
-
-    return [Report.from_json(body) for body in document["traces"]]
+        found += map(trace_case, document["traces"])
+    return found
 
 
 def origin(document: Document) -> tuple[str | None, list[str]]:
@@ -70,7 +41,7 @@ def _lines(*labelled: tuple[str, str | None]) -> str:
 
 def _claim(claim: Document) -> Case:
     status, expected = claim["status"], claim["expected"]
-    outcome: Outcome
+    outcome: CaseOutcome
     if status != expected:
         outcome = "error" if status == "open" else "failure"
         message = f"The ledger expects '{expected}', and the check gave '{status}'."
@@ -104,46 +75,6 @@ def _claim(claim: Document) -> Case:
     )
 
 
-def _audit(report: "Report") -> Case:
-    from dpspec._reports.wording import bound_words
-
-    if witness := report.witness:
-        at_delta = f" at delta = {witness.delta:.3g}" if witness.delta else ""
-        message = (
-            f"Claimed {report.claim}, but epsilon is at least "
-            f"{bound_words(witness.epsilon_lower)}{at_delta}."
-        )
-    elif report.verdict == "none-found":
-        message = f"No violation of {report.claim} showed in {report.draws:,} draws."
-    else:
-        message = (report.cause or "").partition("\n")[0]
-    return _case(report, message)
-
-
-def _trace(report: "TraceReport") -> Case:
-    from dpspec.trace._report.figures import counted
-    from dpspec.trace._report.words import gist
-
-    if report.verdict == "within-claim":
-        measured = f"Measured {gist(report)}. Tried {counted(report.pairs, 'pair')}."
-        warnings = _lines(*(("Warning", warning) for warning in report.warnings))
-        return _case(report, f"Claimed {report.claim}. {measured}\n{warnings}".strip())
-    if report.verdict == "overspent":
-        return _case(report, f"Claimed {report.claim}. Measured {gist(report)}.")
-    return _case(report, gist(report))
-
-
-def _case(report: "Report | TraceReport", message: str) -> Case:
-    return Case(
-        name=report.name,
-        outcome=OUTCOMES[report.verdict],
-        status=report.verdict,
-        message=message,
-        details=str(report),
-        seconds=report.seconds,
-    )
-
-
 def _conformance(document: Document) -> Iterator[Case]:
     if document["verdict"] == "could-not-test":
         cause = document["cause"] or ""
@@ -162,7 +93,11 @@ def _operation(operation: Document) -> Case:
     counts = ", ".join(
         f"{operation[key]:,} {key}" for key in ("passed", "failed", "skipped") if operation[key]
     )
-    outcomes: dict[str, Outcome] = {"passed": "passed", "failed": "failure", "skipped": "skipped"}
+    outcomes: dict[str, CaseOutcome] = {
+        "passed": "passed",
+        "failed": "failure",
+        "skipped": "skipped",
+    }
     details = _lines(
         ("Cases", counts if failure else None),
         ("Law test", (operation.get("law") or {}).get("summary")),

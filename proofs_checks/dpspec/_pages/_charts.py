@@ -1,17 +1,13 @@
 """The pictures of an audit, as inline SVG. Their colours come from the page's style sheet."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TypeAlias
+from collections.abc import Callable, Sequence
 from xml.etree.ElementTree import Element
 
 import attrs
 
+from dpspec._files._markup import Canvas, Point, tag
 from dpspec.audit._report.report import Bin
-
-from ._markup import tag
-
-Point: TypeAlias = tuple[float, float]
 
 _WIDTH, _HEIGHT = 420, 340
 _TOP, _RIGHT, _BOTTOM = 10, _WIDTH - 18, _HEIGHT - 42
@@ -52,7 +48,7 @@ def distributions(bins: Sequence[Bin], total: int, scale: Scale, axis: str) -> E
     left = 14 + _LETTER * max(map(len, labels))
     row = min((_BOTTOM - _TOP) / len(bins), 56)
     bottom = _TOP + row * len(bins)
-    parts = list(_ticks_across(scale, left, bottom))
+    canvas = _with_x_axis(scale, axis, left, bottom)
     for index, (each, label) in enumerate(zip(bins, labels, strict=True)):
         top = _TOP + row * index
         counts = f"{each.label}: {each.first:,} on the first, {each.second:,} on the second"
@@ -63,11 +59,10 @@ def distributions(bins: Sequence[Bin], total: int, scale: Scale, axis: str) -> E
             width = max(scale.place(count / total) * (_RIGHT - left), 1) if count else 0
             y = top + offset * row
             group.append(tag("rect", class_=side, x=left, y=y, width=width, height=0.4 * row))
+        canvas.shapes.append(group)
         if index % math.ceil(_LINE / row) == 0:
-            group.append(_text(label, left - 6, top + row / 2 + 4, "end"))
-        parts.append(group)
-    parts.append(_text(axis, (left + _RIGHT) / 2, bottom + 36, "middle"))
-    return _picture("Both output distributions", parts, bottom + 42)
+            canvas.text(label, left - 6, top + row / 2, align=1)
+    return canvas.inline("Both output distributions", _WIDTH, bottom + 42)
 
 
 def curves(
@@ -86,42 +81,29 @@ def curves(
         x, y = map(scale.place, point)
         return left + x * (_RIGHT - left), _BOTTOM - y * (_BOTTOM - _TOP)
 
-    def path(points: Iterable[Point]) -> str:
-        return " ".join(f"{x:.1f},{y:.1f}" for x, y in map(at, points))
-
-    parts = list(_ticks_across(scale, left, _BOTTOM))
+    canvas = _with_x_axis(scale, axes[0], left, _BOTTOM)
     for share, label in scale.ticks:
         y = at((0, share))[1]
-        parts += [tag("line", x1=left, x2=_RIGHT, y1=y, y2=y), _text(label, left - 8, y + 4, "end")]
-    upright = _text(axes[1], -(_TOP + _BOTTOM) / 2, 12, "middle")
-    upright.set("transform", "rotate(-90)")
+        canvas.line([(left, y), (_RIGHT, y)], class_="grid")
+        canvas.text(label, left - 8, y, align=1)
+    canvas.text(axes[1], -(_TOP + _BOTTOM) / 2, 8, align=0.5, transform="rotate(-90)")
+    canvas.line([*map(at, [*claimed, forbidden_corner])], class_="forbidden")
+    canvas.line([*map(at, claimed)], class_="claimed")
+    canvas.line([*map(at, measured)], class_="measured")
     x, y = at(witness)
-    parts += [
-        _text(axes[0], (left + _RIGHT) / 2, _BOTTOM + 36, "middle"),
-        upright,
-        tag("polygon", points=path([*claimed, forbidden_corner])),
-        tag("polyline", class_="claimed", points=path(claimed)),
-        tag("polyline", class_="measured", points=path(measured)),
-        tag("circle", class_="witness", cx=x, cy=y, r=6),
-    ]
-    return _picture(f"{axes[1]} against {axes[0]}, measured and claimed", parts, _HEIGHT)
+    canvas.shapes.append(tag("circle", class_="witness", cx=x, cy=y, r=6))
+    return canvas.inline(f"{axes[1]} against {axes[0]}, measured and claimed", _WIDTH, _HEIGHT)
 
 
-def _ticks_across(scale: Scale, left: float, bottom: float) -> Iterator[Element]:
+def _with_x_axis(scale: Scale, name: str, left: float, bottom: float) -> Canvas:
+    canvas = Canvas()
     for share, label in scale.ticks:
         x = left + scale.place(share) * (_RIGHT - left)
-        yield tag("line", x1=x, x2=x, y1=_TOP, y2=bottom)
-        yield _text(label, x, bottom + 18, "middle")
-
-
-def _text(words: str, x: float, y: float, anchor: str) -> Element:
-    return tag("text", words, x=x, y=y, text_anchor=anchor)
+        canvas.line([(x, _TOP), (x, bottom)], class_="grid")
+        canvas.text(label, x, bottom + 14, align=0.5)
+    canvas.text(name, (left + _RIGHT) / 2, bottom + 32, align=0.5)
+    return canvas
 
 
 def _shortened(label: str) -> str:
     return label if len(label) <= _LONGEST_LABEL else f"{label[: _LONGEST_LABEL - 1]}…"
-
-
-def _picture(description: str, parts: Iterable[Element], height: float) -> Element:
-    box = f"0 0 {_WIDTH} {height:.0f}"
-    return tag("svg", *parts, viewBox=box, role="img", aria_label=description)

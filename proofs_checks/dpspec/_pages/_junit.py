@@ -3,8 +3,10 @@
 from collections import Counter
 from xml.etree import ElementTree
 
-from ._cases import Case, Document, cases, origin
-from ._markup import tag
+from dpspec._files._markup import tag
+
+from ._case import Case
+from ._cases import Document, cases, origin
 
 
 def junit(document: Document) -> str:

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from typing import Any
 from xml.etree.ElementTree import Element
 
+from dpspec._files._markup import tag
+from dpspec._reports.wording import counted
 from dpspec._values.record_source import dataset_source
 from dpspec._values.records import identity
-
-from ._markup import tag
 
 # A longer table shows only the differing rows, with a few on each side.
 _WHOLE_UP_TO = 12
@@ -19,7 +19,7 @@ _LONGEST_CELL = 300
 
 
 def pair_tables(first: list[Any], second: list[Any]) -> Element:
-    """Return a table for each dataset. Records that are dicts with like keys get columns."""
+    """Return a table for each dataset. Records that are dicts with the same keys get columns."""
     columns = _columns([*first, *second])
     marks = differing(first, second)
     return tag(
@@ -47,10 +47,10 @@ def differing(first: list[Any], second: list[Any]) -> tuple[set[int], set[int]]:
             added.add(at)
     if len(added) == len(right) - len(left):
         return set(), added
-    return _beyond(left, right), _beyond(right, left)
+    return _unmatched(left, right), _unmatched(right, left)
 
 
-def _beyond(rows: list[str], others: list[str]) -> set[int]:
+def _unmatched(rows: list[str], others: list[str]) -> set[int]:
     unmatched, positions = Counter(others), set()
     for at, row in enumerate(rows):
         unmatched[row] -= 1
@@ -71,7 +71,7 @@ def _table(title: str, records: list[Any], marks: set[int], columns: list[str] |
     names = columns or ["record"]
     head = tag("tr", *(tag("th", name, scope="col") for name in ["row", *names]))
     body = tag("tbody", *_rows(records, marks, columns))
-    size = f"{len(records):,} row{'s' * (len(records) != 1)}"
+    size = counted(len(records), "row")
     table = tag("table", tag("thead", head), body)
     return tag("div", tag("p", f"{title}, {size}", class_="legend"), table, class_="overview")
 
@@ -82,7 +82,7 @@ def _rows(records: list[Any], marks: set[int], columns: list[str] | None) -> Ite
     shown = sorted(sorted(shown, key=lambda at: at not in marks)[:_MOST_ROWS])
     for before, at in zip([-1, *shown], [*shown, len(records)], strict=True):
         if left_out := at - before - 1:
-            gap = f"… {left_out:,} more row{'s' * (left_out != 1)}"
+            gap = f"… {counted(left_out, 'more row')}"
             yield tag("tr", tag("td", gap, colspan=1 + len(columns or [0]), class_="quiet"))
         if at < len(records):
             values = records[at].values() if columns else [records[at]]

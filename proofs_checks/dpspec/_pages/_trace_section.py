@@ -1,26 +1,59 @@
 """One trace on the HTML page: what it found, its steps and pair, and what it leaves open."""
 
+import math
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
-from dpspec.trace._report.report import Finding, Report
-from dpspec.trace._report.rows import suspect_of
-from dpspec.trace._report.words import confirmation_words, place_words, suspect_words, tried_words
+from dpspec._files._markup import Child, tag
+from dpspec._reports.wording import counted, tried_words
+from dpspec.trace import Finding, Report
+from dpspec.trace._report.parts import Place
+from dpspec.trace._report.report import (
+    SHIFT_MEANING,
+    confirmation_words,
+    loss_words,
+    place_words,
+    share_words,
+    summary_line,
+    suspect_of,
+)
+from dpspec.trace._report.rows import Row, largest, rows_of
 
-from ._budget_picture import budget_picture
-from ._markup import Child, facts, tag, versions_words
+from ._case import Case, case_of, run_facts
 from ._pair_tables import pair_tables
 
+_MOST_ROWS = 100
+# Room to the right of the claim's line or the last bar, as a factor.
+_MARGIN = 1.04
 
-def trace_section(report: Report) -> list[Child]:
-    """Return what the page shows under a trace's heading."""
+
+def trace_case(document: object) -> Case:
+    report = Report.from_json(document)
+    spent, share = loss_words(report, report.spent), share_words(report, report.spent)
+    if report.verdict in ("uncovered", "could-not-trace"):
+        spent, share = "no bound" * (report.verdict == "uncovered"), ""
+    figures = {"Spent": spent, "Of the claim": share, "Pairs": f"{report.pairs:,}"}
+    return case_of(
+        report, _message(report), section=lambda: _section(report), table="Trace", figures=figures
+    )
+
+
+def _message(report: Report) -> str:
+    measured = f"Claimed {report.claim}. Measured {summary_line(report)}."
+    if report.verdict == "within-claim":
+        warnings = "".join(f"\nWarning: {warning}" for warning in report.warnings)
+        return f"{measured} Tried {counted(report.pairs, 'pair')}.{warnings}"
+    return measured if report.verdict == "overspent" else summary_line(report)
+
+
+def _section(report: Report) -> list[Child]:
     suspect = suspect_of(report)
     parts: list[Child] = [tag("pre", report.cause)] if report.cause else []
     if suspect:
-        parts.append(tag("p", suspect_words(suspect), class_="finding"))
+        parts.append(tag("p", str(suspect), class_="finding"))
     parts += map(_finding, report.findings)
     if report.steps:
-        picture = budget_picture(report, suspect.row if suspect else None)
+        picture = _budget_picture(report, suspect.row if suspect else None)
         parts += [tag("h2", "Where the budget goes"), picture]
     if report.pair is not None:
         parts += [tag("h2", "The worst pair tried"), pair_tables(*report.pair)]
@@ -34,7 +67,9 @@ def trace_section(report: Report) -> list[Child]:
     ):
         if sentences:
             parts += [tag("h2", title), tag("ul", *(tag("li", each) for each in sentences))]
-    return [tag("div", *parts, tag("h2", "The run"), facts(_run_facts(report)), class_="trace")]
+    tried = tried_words(report, report.calls, "call") if report.calls else None
+    run = run_facts(report, ("Tried", tried))
+    return [tag("div", *parts, tag("h2", "The run"), run, class_="trace")]
 
 
 def _finding(finding: Finding) -> Element:
@@ -50,14 +85,67 @@ def _finding(finding: Finding) -> Element:
     )
 
 
-def _run_facts(report: Report) -> Iterator[tuple[str, Child]]:
-    yield "Claim", f"{report.claim} ({report.relation})"
-    yield "Domain", report.domain
-    optional = {
-        "Tried": report.calls and tried_words(report),
-        "Seed": report.seed is not None and str(report.seed),
-        "Date": report.date,
-        "Commit": report.commit,
-        "Versions": versions_words(report.versions),
-    }
-    yield from ((name, fact) for name, fact in optional.items() if isinstance(fact, str) and fact)
+def _budget_picture(report: Report, suspect: Row | None) -> Element:
+    """Draw the steps as bars, each starting where the last ended, against the claim's line."""
+    keys = {"bar": "a step's cost", "suspect": "look here first", "claimed": "the claim"}
+    legend = (
+        tag("span", words, class_=f"key {name}")
+        for name, words in keys.items()
+        if suspect or name != "suspect"
+    )
+    key = tag("p", *legend, tag("span", SHIFT_MEANING), class_="legend")
+    return tag("div", key, *_bars(report, suspect), class_="budget")
+
+
+def _bars(report: Report, suspect: Row | None) -> Iterator[Element]:
+    shown, rest = largest(rows_of(report.steps), _MOST_ROWS, suspect)
+    finite = sum(_drawn(step.loss) for step in report.steps)
+    ends = [finite, _drawn(report.spent), _drawn(report.allowed)]
+    full, start = _MARGIN * max(ends) or 1.0, 0.0
+
+    def line(label: list[Child], begin: float, loss: float, kind: str) -> Element:
+        width = full - begin if loss == math.inf else _drawn(loss)
+        track = tag(
+            "div",
+            _placed("beyond", report.allowed / full, 1 - report.allowed / full),
+            _placed("fill", begin / full, width / full) if loss > 0 else None,
+            class_="track",
+        )
+        share = share_words(report, loss)
+        figures = tag(
+            "div", tag("b", loss_words(report, loss)), share and f" ({share})", class_="figure"
+        )
+        return tag("div", tag("div", *label, class_="what"), track, figures, class_=f"step {kind}")
+
+    quoted: set[Place] = set()
+    for row in shown:
+        yield line(_label(row, quoted), start, row.loss, "suspect" if row == suspect else "bar")
+        start += _drawn(row.loss)
+        quoted.update(row.others)
+    if rest:
+        count = sum(step.count for row in rest for step in row.steps)
+        yield line([counted(count, "smaller step")], start, sum(row.loss for row in rest), "bar")
+    title = "The noisy steps alone" if report.verdict == "uncovered" else "All steps"
+    yield line([tag("b", f"{title}, in {report.unit}")], 0, report.spent, "total")
+
+
+def _drawn(loss: float) -> float:
+    return loss if 0 < loss < math.inf else 0.0
+
+
+def _placed(kind: str, left: float, width: float) -> Element:
+    return tag("span", class_=kind, style=f"left:{100 * left:.2f}%;width:{100 * width:.2f}%")
+
+
+def _label(row: Row, quoted: set[Place]) -> list[Child]:
+    """Name a row. The source of a shared helper is quoted only where it first appears."""
+    others = (
+        tag("li", f"via {place_words(at)} ", None if at in quoted else tag("code", at.source))
+        for at in row.others
+    )
+    return [
+        tag("b", row.where),
+        " ",
+        tag("code", row.source),
+        tag("ul", tag("li", row.noise), *others, class_="quiet"),
+    ]

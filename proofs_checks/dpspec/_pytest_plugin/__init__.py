@@ -6,7 +6,7 @@ imports nothing beyond pytest and the standard library.
 
 import pytest
 
-from ._run import MARKER, Run
+from ._run import MARKER, Runner
 from ._settings import Settings, add_options
 from ._summary import Summary
 
@@ -21,7 +21,7 @@ def pytest_configure(config: pytest.Config) -> None:
         f"{MARKER}(reason): expect assert_private or assert_traced to find a fault. The test fails "
         "if it finds none, or could not test or trace.",
     )
-    run = Run(config, Settings.of(config))
+    run = Runner(config, Settings.of(config))
     config.pluginmanager.register(run, "dpspec-run")
     # Under xdist the controller alone reports, on what the workers send it.
     if not hasattr(config, "workerinput"):

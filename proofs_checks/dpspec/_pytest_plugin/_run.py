@@ -1,11 +1,10 @@
-"""Governing `assert_private` and `assert_traced` in the process that runs the tests."""
+"""The defaults of `assert_private` and `assert_traced` in the process that runs the tests."""
 
 import itertools
 import json
 import math
 from collections import defaultdict
-from collections.abc import Callable, Generator, Iterator
-from types import ModuleType
+from collections.abc import Generator, Iterator
 from typing import TYPE_CHECKING, Any
 
 import pytest
@@ -16,21 +15,24 @@ from . import _shares
 from ._settings import Settings
 
 if TYPE_CHECKING:
+    from dpspec._reports.record import BaseReport
     from dpspec.audit import Report
-    from dpspec.trace._report.report import Report as TraceReport
+    from dpspec.trace import Report as TraceReport
+
+    from ._witnesses import Store
 
 MARKER = "dpspec_known_fault"
 
 
-class Run:
+class Runner:
     """Gives each audit and trace its budget and saved witnesses, and judges known faults."""
 
     def __init__(self, config: pytest.Config, settings: Settings) -> None:
         self.settings = settings
         self._xdist: dict[str, Any] = getattr(config, "workerinput", {})
         self._item: pytest.Item | None = None
-        self._ordinals: dict[str, Iterator[int]] = defaultdict(lambda: itertools.count(1))
-        self._reports: list[Report | TraceReport] = []
+        self._audit_numbers: dict[str, Iterator[int]] = defaultdict(lambda: itertools.count(1))
+        self._reports: list[BaseReport] = []
         self._in_test_body = False
         self._subtest_outcomes: set[str] = set()
         self._unsent: list[dict[str, Any]] = []
@@ -39,19 +41,21 @@ class Run:
     def pytest_unconfigure(self) -> None:
         _harness.harness = self._outer
 
-    def options(
-        self, mechanism: Callable[..., Any], domain: Any, given: dict[str, Any]
-    ) -> dict[str, Any]:
-        """Return the keywords for `audit`. The test's own win, unless they would break the rate."""
+    def audit_options(self, given: dict[str, Any]) -> dict[str, Any]:
+        """Return the keywords for `audit`. The test's own win, except for too low a confidence."""
         __tracebackhide__ = True
+        from ._witnesses import WITNESSES
+
         options = {**self.settings.defaults, **given}
         if (rate := self.settings.false_alarm_rate) is not None:
             options["confidence"] = self._confidence(rate, given.get("confidence"))
-        if self._item and self.settings.witnesses and "witnesses" not in given:
-            from . import _witnesses
+        return self._with_saved(options, WITNESSES)
 
-            path = _witnesses.file_of(self.settings.witnesses, self._item.nodeid)
-            options["witnesses"] = _witnesses.load(path)
+    def _with_saved(self, options: dict[str, Any], store: "Store") -> dict[str, Any]:
+        __tracebackhide__ = True
+        if self._item and self.settings.witnesses and "witnesses" not in options:
+            path = store.file_of(self.settings.witnesses, self._item.nodeid)
+            return options | {"witnesses": store.load(path)}
         return options
 
     def _confidence(self, rate: float, given: object) -> float:
@@ -65,48 +69,42 @@ class Run:
             repeats = workers if self._xdist.get("dpspec_each") else 1
             share = _shares.share_of_a_test(rate, len(self._item.session.items) * repeats)
         test = self._item.nodeid if self._item else ""
-        needed = _shares.confidence(share, next(self._ordinals[test]))
+        needed = _shares.confidence(share, next(self._audit_numbers[test]))
         if needed == 1:
             raise InputError(f"A false-alarm rate of {rate} is too small to split. Raise it.")
         asked = -math.inf if given is None else real(given, "confidence")
         return max(needed, asked)
 
     def trace_options(self, given: dict[str, Any]) -> dict[str, Any]:
-        """Return the keywords for `trace`. It raises no false alarm, so it takes no share."""
+        """Return the keywords for `trace`. A trace uses none of the false-alarm rate."""
         __tracebackhide__ = True
-        defaults = {
-            key: part for key, part in self.settings.defaults.items() if key == "max_seconds"
-        }
-        if self._item and self.settings.witnesses and "witnesses" not in given:
-            from . import _pairs
+        from ._witnesses import PAIRS
 
-            path = _pairs.file_of(self.settings.witnesses, self._item.nodeid)
-            defaults["witnesses"] = _pairs.load(path)
-        return defaults | given
+        limit = {key: part for key, part in self.settings.defaults.items() if key == "max_seconds"}
+        return self._with_saved(limit | given, PAIRS)
 
-    def finished(self, report: "Report") -> None:
-        """Keep the report for the summary, and save its witness."""
-        from . import _witnesses
+    def finished(self, report: "Report | TraceReport") -> None:
+        """Keep the report for the summary, and save the witness or pair that shows its fault."""
+        from dpspec.audit import Report
 
-        self._keep(report, _witnesses, report.witness)
+        from ._witnesses import PAIRS, WITNESSES
 
-    def traced(self, report: "TraceReport") -> None:
-        """Keep the report for the summary, and save the pair that shows its fault."""
-        from . import _pairs
-
-        self._keep(report, _pairs, report.pair if _shows_a_fault(report) else None)
+        if isinstance(report, Report):
+            self._keep(report, WITNESSES, report.witness)
+            return
+        self._keep(report, PAIRS, report.pair if _shows_a_fault(report) else None)
         if self._item and report.verdict == "within-claim":
             self._item.user_properties += _properties(report)
 
-    def _keep(self, report: "Report | TraceReport", files: ModuleType, witness: object) -> None:
-        test, trouble = self._item.nodeid if self._item else "", None
+    def _keep(self, report: "BaseReport", store: "Store", witness: object) -> None:
+        test, save_error = self._item.nodeid if self._item else "", None
         if test and self.settings.witnesses and witness:
             try:
-                files.save(files.file_of(self.settings.witnesses, test), test, witness)
+                store.save(store.file_of(self.settings.witnesses, test), test, witness)
             except ValueError as error:
-                trouble = f"The witness was not saved: {error}"
+                save_error = f"The witness was not saved: {error}"
         self._reports.append(report)
-        self._unsent.append({"test": test, "report": report.to_json(), "trouble": trouble})
+        self._unsent.append({"test": test, "report": report.to_json(), "save_error": save_error})
 
     def unsent(self) -> list[dict[str, Any]]:
         """Hand over the audits and traces that no test report has carried yet."""
@@ -162,7 +160,7 @@ class Run:
             result.outcome, result.wasxfail = "skipped", reason
         elif "failed" not in self._subtest_outcomes:
             result.outcome = "failed"
-            result.longrepr = f"The known fault ({reason}) did not show. " + (
+            result.longrepr = f"The known fault ({reason}) was not found. " + (
                 f"If it is fixed, remove the marker {MARKER}; if not, raise the budget."
                 if self._reports
                 else "The test never called assert_private or assert_traced, which "
@@ -187,7 +185,7 @@ def _properties(report: "TraceReport") -> list[tuple[str, object]]:
     ]
 
 
-def _shows_a_fault(report: "Report | TraceReport") -> bool:
+def _shows_a_fault(report: "BaseReport") -> bool:
     from dpspec._pages import OUTCOMES
 
     return OUTCOMES[report.verdict] == "failure"

@@ -1,7 +1,7 @@
 """Splitting one false-alarm rate among the audits of a run.
 
 By the union bound it is enough that the shares sum to at most the rate. They are fixed without
-knowing which tests audit, or how often, and with no word between xdist's workers.
+knowing which tests audit, or how often, and with no messages between xdist's workers.
 """
 
 import math
@@ -22,7 +22,7 @@ def share_outside_tests(rate: float, processes: int) -> Fraction:
 
 
 def confidence(share: Fraction, k: int) -> float:
-    """Return the confidence of the k-th audit to draw on a share, rounded up.
+    """Return the confidence of the k-th audit that uses a share, rounded up.
 
     It may spend 1/(k(k+1)) of the share, and those fractions sum to 1.
     """

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from ._run import Run
+from ._run import Runner
 
 if TYPE_CHECKING:
     from dpspec._pages import ReportFiles
@@ -16,11 +16,11 @@ if TYPE_CHECKING:
 class Summary:
     """Gathers the audits and traces of all tests, also from xdist's workers."""
 
-    def __init__(self, config: pytest.Config, run: Run) -> None:
+    def __init__(self, config: pytest.Config, run: Runner) -> None:
         self._config, self._run = config, run
         self._audits: list[dict[str, Any]] = []
         self._traces: list[dict[str, Any]] = []
-        self._troubles: list[str] = []
+        self._errors: list[str] = []
         self._files = self._checked_files()
 
     def _checked_files(self) -> "ReportFiles | None":
@@ -54,7 +54,7 @@ class Summary:
             name = f"{audit['test']} ({name})" if audit["test"] else name
             kept = self._traces if _is_a_trace(audit["report"]) else self._audits
             kept.append({**audit["report"], "name": name})
-            self._troubles += filter(None, [audit["trouble"]])
+            self._errors += filter(None, [audit["save_error"]])
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         # After Ctrl-C the last test has no report to carry its audit.
@@ -67,18 +67,18 @@ class Summary:
         try:
             self._files.write({"format": 1, "kind": "audit", "audits": self._audits, **traces})
         except InputError as error:
-            self._troubles.append(str(error))
+            self._errors.append(str(error))
             session.exitstatus = session.exitstatus or pytest.ExitCode.USAGE_ERROR
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
-        if not (self._audits or self._traces or self._troubles):
+        if not (self._audits or self._traces or self._errors):
             return
         from dpspec._files import printable
 
         terminalreporter.section("dpspec")
         for line in [
             *(line for report in self._listed() for line in _lines(report)),
-            *self._troubles,
+            *self._errors,
             *self._weakest(),
             self._totals(),
         ]:
@@ -92,7 +92,7 @@ class Summary:
         return [*audits, *self._traces]
 
     def _weakest(self) -> list[str]:
-        """Say which pass means least. The name breaks ties, as xdist's order is not fixed."""
+        """Name the least sensitive pass. The name breaks ties, as xdist's order is not fixed."""
         passes = [
             (audit["reach"], audit["name"])
             for audit in self._audits
@@ -102,8 +102,8 @@ class Summary:
             return []
         reach, name = max(passes)
         return [
-            f"The weakest reach was {reach:.2g}, in {name}: an outcome rarer than that, which the "
-            "neighbour never gives, may have gone unseen."
+            f"The least sensitive audit was {name}: it could have missed an output with "
+            f"probability below {reach:.2g} on one input and 0 on its neighbour."
         ]
 
     def _totals(self) -> str:
@@ -127,13 +127,12 @@ def _lines(report: dict[str, Any]) -> list[str]:
     lead = f"{report['verdict']:14} {report['name']}"
     if not _is_a_trace(report):
         return [f"{lead}: {report['draws']:,} draws in {report['seconds']:.1f} s"]
-    from dpspec.trace._report.figures import counted
-    from dpspec.trace._report.report import Report
-    from dpspec.trace._report.words import gist
+    from dpspec._reports.wording import counted, labelled
+    from dpspec.trace._report.report import Report, summary_line
 
     trace = Report.from_json(report)
     if trace.verdict != "within-claim":
-        return [f"{lead}: {gist(trace)}"]
+        return [f"{lead}: {summary_line(trace)}"]
     # A failure prints its whole report. Of a pass, only this is seen.
-    warnings = [f"  warning: {warning}" for warning in trace.warnings]
-    return [f"{lead}: {gist(trace)} ({counted(trace.pairs, 'pair')})", *warnings]
+    warnings = labelled("warning", trace.warnings)
+    return [f"{lead}: {summary_line(trace)} ({counted(trace.pairs, 'pair')})", *warnings]

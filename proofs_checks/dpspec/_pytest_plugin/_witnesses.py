@@ -1,71 +1,97 @@
-"""The witnesses that a test has found, in one file a test, so that xdist's workers never clash."""
+"""What made a test fail, saved so that it is tried first on the next run.
+
+An audit saves its witness and a trace its pair. Each test has its own files, so that xdist's
+workers never clash.
+"""
 
 import hashlib
 import re
 from collections.abc import Callable
+from operator import itemgetter
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import attrs
 
 from dpspec._files import check_format, read_json, structure, write_json
+from dpspec._values.records import decode, encode, identity
 from dpspec.audit import Witness
 from dpspec.definitions import InputError
 
 FORMAT = 1
 MOST_KEPT = 5
 
-File = TypeVar("File")
-Saved = TypeVar("Saved")
-
 
 @attrs.frozen(kw_only=True)
-class _Stored:
-    format: int = FORMAT
+class _WitnessFile:
+    format: int
     kind: Literal["witnesses"] = "witnesses"
     test: str
     witnesses: list[Any]
 
 
-def file_of(folder: Path, test: str) -> Path:
-    """Return the file of the test with this node id."""
-    digest = hashlib.sha256(test.encode(errors="backslashreplace")).hexdigest()[:12]
-    name = re.sub(r"[^A-Za-z0-9_]+", "-", test.partition("[")[0].rpartition("::")[2])
-    return folder / f"{name[:60]}-{digest}.json"
+@attrs.frozen(kw_only=True)
+class _PairFile:
+    format: int
+    kind: Literal["pairs"] = "pairs"
+    test: str
+    pairs: list[tuple[list[Any], list[Any]]]
 
 
-def load(path: Path) -> list[Witness]:
-    """Return the saved witnesses, the newest first."""
+@attrs.frozen(kw_only=True)
+class Store:
+    """One kind of file, which lists its entries under the key `kind`, the newest first.
 
-    def witnesses(stored: _Stored) -> list[Witness]:
-        return [Witness.from_json(each, where=str(path)) for each in stored.witnesses]
+    Two entries with the same `key` are duplicates.
+    """
 
-    return read_saved(path, _Stored, witnesses, newest=FORMAT)
+    kind: str
+    suffix: str
+    file_type: type
+    to_json: Callable[[Any], Any]
+    from_json: Callable[[Any, Path], Any]
+    key: Callable[[Any], object]
+
+    def file_of(self, folder: Path, test: str) -> Path:
+        """Return the file of the test with this node id."""
+        digest = hashlib.sha256(test.encode(errors="backslashreplace")).hexdigest()[:12]
+        name = re.sub(r"[^A-Za-z0-9_]+", "-", test.partition("[")[0].rpartition("::")[2])
+        return folder / f"{name[:60]}-{digest}{self.suffix}"
+
+    def load(self, path: Path) -> list[Any]:
+        """Return the saved entries, or none if there is no file."""
+        if not path.exists():
+            return []
+        try:
+            document = read_json(path)
+            check_format(document, path, "witness file", newest=FORMAT)
+            entries = getattr(structure(document, self.file_type, path), self.kind)
+            return [self.from_json(entry, path) for entry in entries]
+        except InputError as error:
+            cause = error if str(path) in str(error) else f"{path}: {error}"
+            raise InputError(f"{cause} Deleting the file forgets its witnesses.") from None
+
+    def save(self, path: Path, test: str, entry: Any) -> None:
+        """Put the entry first. One that is there already leaves the file as it is."""
+        known = self.load(path)
+        if self.key(entry) not in map(self.key, known):
+            kept = [self.to_json(each) for each in [entry, *known][:MOST_KEPT]]
+            write_json(path, {"format": FORMAT, "kind": self.kind, "test": test, self.kind: kept})
 
 
-def read_saved(
-    path: Path, kind: type[File], contents: Callable[[File], list[Saved]], *, newest: int
-) -> list[Saved]:
-    """Return the `contents` of a test's file, or nothing if it has none."""
-    if not path.exists():
-        return []
-    try:
-        document = read_json(path)
-        check_format(document, path, "witness file", newest=newest)
-        return contents(structure(document, kind, path))
-    except InputError as error:
-        cause = error if str(path) in str(error) else f"{path}: {error}"
-        raise InputError(f"{cause} Deleting the file forgets its witnesses.") from None
-
-
-def save(path: Path, test: str, witness: Witness) -> None:
-    """Put the witness first. One that is there already leaves the file as it is."""
-    known = load(path)
-    if all(_test_of(witness) != _test_of(other) for other in known):
-        kept = [each.to_json() for each in [witness, *known][:MOST_KEPT]]
-        write_json(path, attrs.asdict(_Stored(test=test, witnesses=kept), recurse=False))
-
-
-def _test_of(witness: Witness) -> list[object]:
-    stored = witness.to_json()
-    return [stored[key] for key in ("first", "second", "event")]
+WITNESSES = Store(
+    kind="witnesses",
+    suffix=".json",
+    file_type=_WitnessFile,
+    to_json=Witness.to_json,
+    from_json=lambda stored, path: Witness.from_json(stored, where=str(path)),
+    key=lambda witness: itemgetter("first", "second", "event")(witness.to_json()),
+)
+PAIRS = Store(
+    kind="pairs",
+    suffix=".pairs.json",
+    file_type=_PairFile,
+    to_json=lambda pair: encode(list(pair)),
+    from_json=lambda stored, _: tuple(map(decode, stored)),
+    key=lambda pair: set(map(identity, pair)),  # The order of the two does not matter.
+)

@@ -5,26 +5,30 @@ import itertools
 from typing import Any
 
 from dpspec._values.identity import identity, shown
+from dpspec._values.record_source import dataset_source
 
-from .wording import dataset_words
+from .wording import counted
 
-# Of rows that both sides have, a few show the pattern. Those at stake matter more.
+# Few of the rows that both datasets have are shown, and more of those in which they differ.
 _MAX_SHARED_LINES, _MAX_LINES = 6, 30
-_LONGEST_CELL = 40
+_LONGEST_CELL, _LONGEST_DATASET = 40, 600
 
 
-def pair_lines(first: list[Any], second: list[Any]) -> list[str]:
+def pair_lines(first: list[Any], second: list[Any], *, as_table: bool = True) -> list[str]:
     """Return neighbours for a reader: rows as one table that says which side has each."""
-    if not (cells := pair_cells(first, second)):
-        return [f"first:  {dataset_words(first)}", f"second: {dataset_words(second)}"]
-    sizes = [f"first:  {_count(len(first))}", f"second: {_count(len(second))}"]
-    return [*sizes, *(f"  {line}" for line in _aligned(cells))]
+    sides = {"first: ": first, "second:": second}
+    if not (as_table and (names := _column_names(first + second))):
+        return [f"{side} {dataset_words(records)}" for side, records in sides.items()]
+    sizes = [f"{side} a table of {counted(len(rows), 'row')}" for side, rows in sides.items()]
+    return [*sizes, *(f"  {line}" for line in _aligned(_cells(first, second, names)))]
 
 
-def pair_cells(first: list[Any], second: list[Any]) -> list[list[str]]:
-    """Return the header and lines of that table, or nothing if the records are no rows."""
-    if not (names := _column_names(first + second)):
-        return []
+def dataset_words(records: list[Any], longest: int = _LONGEST_DATASET) -> str:
+    text = dataset_source(records)
+    return text if len(text) <= longest else f"{text[:longest]} ... ({len(records):,} in all)"
+
+
+def _cells(first: list[Any], second: list[Any], names: list[Any]) -> list[list[str]]:
     head = _common_start(first, second)
     tail = _common_start(first[head:][::-1], second[head:][::-1])
     parts = [
@@ -64,10 +68,6 @@ def _cell(value: Any) -> str:
     is_time = isinstance(value, datetime.date | datetime.time | datetime.timedelta)
     text = str(value) if is_time else shown(value)
     return text if len(text) <= _LONGEST_CELL else f"{text[: _LONGEST_CELL - 3]}..."
-
-
-def _count(rows: int) -> str:
-    return f"a table of {rows:,} row{'s' * (rows != 1)}"
 
 
 def _aligned(cells: list[list[str]]) -> list[str]:

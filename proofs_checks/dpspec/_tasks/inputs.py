@@ -97,7 +97,7 @@ class Inputs:
         for name, description in (given.columns or {}).items():
             cells = read_records(description, f"tables.columns.{name}")
             strategies[name] = cells.strategy
-            include += [{name: oddity} for oddity in cells.oddities]
+            include += [{name: special} for special in cells.special_values]
         return tables(
             strategies,
             sample=given.sample,
@@ -113,7 +113,7 @@ class Inputs:
 
         records = read_records(self.records, "records")
         options = self.given("relation", "min_size", "max_size")
-        options["include"] = [*map(literal, self.include or []), *records.oddities]
+        options["include"] = [*map(literal, self.include or []), *records.special_values]
         if self.max_records_per_person is None:
             return datasets(records.strategy, **options)
         if self.max_records_per_person < 1:

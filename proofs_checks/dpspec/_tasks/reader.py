@@ -99,12 +99,19 @@ def _task(table: object, folder: Path, where: str, defaults: dict[str, Any]) -> 
             entry.mu,
             *stated_points(entry.curve, entry.renyi),
         )
-        entry.domain()
+        domain = entry.domain()
         given = entry.given(*attrs.fields_dict(Options))
         if entry.command and not given.setdefault("batched", True):
             raise InputError("a `command` is always batched. Remove `batched = false`.")
         options = Options(**defaults | given)
     except InputError as error:
         raise InputError(f"{where}: {error}") from None
-    name = (entry.name or "").strip() or str(source)
-    return Audit(name=name, source=source, claim=claim, options=options, inputs=entry)
+    return Audit(
+        name=(entry.name or "").strip() or str(source),
+        source=source,
+        claim=claim,
+        relation=domain.relation,
+        domain=str(domain),
+        options=options,
+        inputs=entry,
+    )

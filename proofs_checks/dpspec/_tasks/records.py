@@ -22,19 +22,19 @@ MAX_STRING_LENGTH = 1000
 class Records:
     """Every record that a description allows.
 
-    `usual` is any ordinary one. `oddities` are those asked for by name, such as NaN, and are sure
-    to be tried.
+    `usual` is any ordinary one. `special_values` are those asked for by name, such as NaN, and
+    are sure to be tried.
     """
 
     strategy: st.SearchStrategy[Any]
     usual: Any
-    oddities: Sequence[Any] = ()
+    special_values: Sequence[Any] = ()
 
-    def allowing(self, oddities: Sequence[Any]) -> "Records":
-        if not oddities:
+    def allowing(self, special_values: Sequence[Any]) -> "Records":
+        if not special_values:
             return self
-        strategy = self.strategy | st.sampled_from(oddities)
-        return Records(strategy, self.usual, [*self.oddities, *oddities])
+        strategy = self.strategy | st.sampled_from(special_values)
+        return Records(strategy, self.usual, [*self.special_values, *special_values])
 
 
 @attrs.frozen(kw_only=True)
@@ -67,7 +67,9 @@ class _Number(_Description):
         if self.out_of_range and self.min is None and self.max is None:
             raise InputError("`out_of_range` is set, but there is no range. Give `min` or `max`.")
 
-    def _with_oddities(self, ordinary: st.SearchStrategy[Any], one: Any, huge: Any) -> Records:
+    def _with_special_values(
+        self, ordinary: st.SearchStrategy[Any], one: Any, huge: Any
+    ) -> Records:
         """Add what was asked for. Values out of range lie from just past a bound to `huge` past."""
         low, high = self.min, self.max
         width = high - low if low is not None and high is not None and high > low else one
@@ -92,7 +94,7 @@ class _Float(_Number):
         # Adding zero turns -0.0 into 0.0; Hypothesis would refuse the range from 0.0 to -0.0.
         low, high = (None if bound is None else bound + 0.0 for bound in (self.min, self.max))
         finite = st.floats(low, high, allow_nan=False, allow_infinity=False)
-        return self._with_oddities(finite, 1.0, 1e300)
+        return self._with_special_values(finite, 1.0, 1e300)
 
 
 @attrs.frozen(kw_only=True)
@@ -101,7 +103,7 @@ class _Integer(_Number):
     max: int | None = None
 
     def records(self, where: str) -> Records:
-        return self._with_oddities(st.integers(self.min, self.max), 1, 2**62)
+        return self._with_special_values(st.integers(self.min, self.max), 1, 2**62)
 
 
 @attrs.frozen(kw_only=True)
@@ -162,14 +164,14 @@ class _Named:
 
 
 def _tuples(fields: Sequence[Records]) -> Records:
-    """Records of several fields, with each oddity alone in an otherwise ordinary record."""
+    """Records of several fields, with each special alone in an otherwise ordinary record."""
     usual = tuple(field.usual for field in fields)
-    oddities = [
-        (*usual[:place], oddity, *usual[place + 1 :])
+    special_values = [
+        (*usual[:place], special, *usual[place + 1 :])
         for place, field in enumerate(fields)
-        for oddity in field.oddities
+        for special in field.special_values
     ]
-    return Records(st.tuples(*(field.strategy for field in fields)), usual, oddities)
+    return Records(st.tuples(*(field.strategy for field in fields)), usual, special_values)
 
 
 def _check_fields(count: int, key: str) -> None:
@@ -199,7 +201,9 @@ class _Columns(_Description):
     def records(self, where: str) -> Records:
         fields = [read_records(v, f"{where}.columns.{name}") for name, v in self.columns.items()]
         rows, named = _tuples(fields), _Named(tuple(self.columns))
-        return Records(rows.strategy.map(named), named(rows.usual), [*map(named, rows.oddities)])
+        return Records(
+            rows.strategy.map(named), named(rows.usual), [*map(named, rows.special_values)]
+        )
 
 
 _TYPES: dict[str, type[_Description]] = {

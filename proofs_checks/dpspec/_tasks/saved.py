@@ -42,7 +42,8 @@ def _replay(saved: Report, source: Source) -> Replay:
     options = Options(
         confidence=saved.confidence, float_bits=saved.float_bits, batched=saved.batched
     )
-    return Replay(name=saved.name, source=source, claim=saved.claim, options=options, saved=saved)
+    same = {key: getattr(saved, key) for key in ("name", "claim", "relation", "domain")}
+    return Replay(source=source, options=options, saved=saved, **same)
 
 
 def _bodies(document: Any, path: Path) -> list[tuple[Any, str]]:

@@ -48,7 +48,9 @@ class Source:
             if reference is not None:
                 locate(reference, folder)
         absolute = folder.resolve()
-        return attrs.evolve(self, folder=str(absolute), relative_folder=_way(Path(), absolute))
+        return attrs.evolve(
+            self, folder=str(absolute), relative_folder=_relative_path(Path(), absolute)
+        )
 
     def found_again(self, report: Path) -> "Source":
         """Return the source in the first place that has its code, the nearest checkout first."""
@@ -99,7 +101,7 @@ class Source:
             mechanism=self.mechanism and self._from_folder(self.mechanism),
             extract=self.extract and self._from_folder(self.extract),
             command=self.command and [self._from_folder(word) for word in self.command],
-            folder=_way(destination.parent if is_a_file else Path(), Path(self.folder)),
+            folder=_relative_path(destination.parent if is_a_file else Path(), Path(self.folder)),
         )
         return attrs.asdict(stored, filter=lambda _, value: value is not None)
 
@@ -109,8 +111,8 @@ class Source:
         project = checkout_of(folder) or folder
         if not (project.name and Path(word).is_relative_to(project)) or ".." in Path(word).parts:
             return word
-        way = _way(folder, Path(word))
-        return way if way.startswith("../") else f"./{way}"
+        path = _relative_path(folder, Path(word))
+        return path if path.startswith("../") else f"./{path}"
 
     @contextlib.contextmanager
     def loaded(self, reply_seconds: float) -> Iterator[dict[str, Any]]:
@@ -124,7 +126,7 @@ class Source:
             yield {"mechanism": program, "extract": extract}
 
 
-def _way(start: Path, end: Path) -> str:
+def _relative_path(start: Path, end: Path) -> str:
     try:
         return Path(os.path.relpath(end, start)).as_posix()
     except ValueError:  # It is on another drive.

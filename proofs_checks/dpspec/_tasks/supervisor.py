@@ -47,7 +47,7 @@ def counting_interruptions() -> Iterator[Interruptions]:
 
 
 @attrs.define
-class Outcome:
+class ChildResult:
     """The child's report, or else why there is none, with the last progress that it sent."""
 
     report: dict[str, Any] | None = None
@@ -60,36 +60,39 @@ def supervise(
     limit: float,
     on_progress: Callable[[dict[str, Any]], None],
     interruptions: Interruptions,
-) -> Outcome:
+) -> ChildResult:
     """Run `task` until it answers or is silent for `limit` seconds. Leave no process behind."""
-    child, outcome = Process([sys.executable, "-P", "-m", f"{__package__}.child"], None), Outcome()
+    child, result = (
+        Process([sys.executable, "-P", "-m", f"{__package__}.child"], None),
+        ChildResult(),
+    )
     trouble = None
     try:
         child.send(pickle.dumps(task))
-        trouble = _watch(child, outcome, limit, on_progress, interruptions)
+        trouble = _watch(child, result, limit, on_progress, interruptions)
     finally:
         patience = 0 if trouble and interruptions.count else _EXIT_SECONDS
         # The warning lets joblib's resource tracker, which ignores SIGTERM, clean up.
         status = child.stop(patience=patience, warning=True)
-    if outcome.report is None and outcome.failure is None:
-        outcome.failure = trouble or _death(status)
+    if result.report is None and result.failure is None:
+        result.failure = trouble or _death(status)
         if child.stderr and not interruptions.count:
-            outcome.failure += f"\nIts last output:\n{child.stderr}"
-    return outcome
+            result.failure += f"\nIts last output:\n{child.stderr}"
+    return result
 
 
 def _watch(
     child: Process,
-    outcome: Outcome,
+    result: ChildResult,
     limit: float,
     on_progress: Callable[[dict[str, Any]], None],
     interruptions: Interruptions,
 ) -> str | None:
-    """Fill in `outcome` until the child answers or ends. If we give up on it first, say why."""
+    """Fill in `result` until the child answers or ends. If we give up on it first, say why."""
     deadline = time.monotonic() + LOADING_SECONDS
-    lateness = f"The mechanism was still loading after {LOADING_SECONDS:g} s."
+    timeout_message = f"The mechanism was still loading after {LOADING_SECONDS:g} s."
     asked_to_stop = False
-    while outcome.report is None and outcome.failure is None:
+    while result.report is None and result.failure is None:
         if interruptions.count and not asked_to_stop:
             asked_to_stop = True
             child.interrupt()
@@ -98,16 +101,16 @@ def _watch(
         message = _message(line)
         if message and not asked_to_stop:
             deadline = time.monotonic() + limit
-            lateness = f"A call hung for {limit:g} s. If it is only slow, raise max_seconds."
+            timeout_message = f"A call hung for {limit:g} s. If it is only slow, raise max_seconds."
         if "progress" in message:
-            outcome.progress = message["progress"]
-            on_progress(outcome.progress)
-        outcome.report, outcome.failure = message.get("report"), message.get("failure")
+            result.progress = message["progress"]
+            on_progress(result.progress)
+        result.report, result.failure = message.get("report"), message.get("failure")
         late = time.monotonic() > deadline or interruptions.count > 1
         if not message and (late or line == b""):
             if asked_to_stop:
                 return "Interrupted."
-            return lateness if late else None
+            return timeout_message if late else None
     return None
 
 

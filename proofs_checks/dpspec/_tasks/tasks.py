@@ -3,116 +3,100 @@
 import abc
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar
 
 import attrs
 
 from dpspec._claim.claim import PrivacyClaim
 from dpspec._provenance import stamp, without_folders
-from dpspec.audit._api import audit, replay
+from dpspec._reports.record import BaseReport
+from dpspec.audit import Report, audit, replay
 from dpspec.audit._options import Options
-from dpspec.audit._report.report import Progress, Report
+from dpspec.audit._report.report import Progress
 
 from .inputs import Inputs
 from .source import Source
 
 _GRACE_SECONDS = 20.0
-# About a year: the timers take no infinity.
+# About a year: the timers do not accept infinity.
 _LONGEST_SECONDS = 3e7
-
-R = TypeVar("R")
 
 
 @attrs.frozen(kw_only=True)
-class Task(abc.ABC, Generic[R]):
-    """Work that gives a report of type R. `kind` is its name in documents and messages."""
+class Task(abc.ABC):
+    """A check of one mechanism. `kind` is its name in documents and messages.
 
-    kind: ClassVar[str]
+    `relation` and `domain` are in words. The defaults here are those of an audit.
+    """
+
+    kind: ClassVar[str] = "audit"
+    report_type: ClassVar[type[BaseReport]] = Report
 
     name: str
     source: Source
     claim: PrivacyClaim
+    relation: str
+    domain: str
     options: Options
 
     @property
     def time_limit(self) -> float:
-        """The seconds without progress after which it hangs, in code that cannot be interrupted."""
+        """The seconds without progress after which its process counts as hung."""
         return min(self.options.max_seconds + _GRACE_SECONDS, _LONGEST_SECONDS)
 
     def obstacle(self) -> str | None:
-        """Say why there is no use in starting its process, if so."""
+        """Return the reason why it cannot be run at all, if there is one."""
         return None
 
     @abc.abstractmethod
-    def run(self, loaded: dict[str, Any], progress: Callable[[Progress], None]) -> R:
+    def run(self, loaded: dict[str, Any], progress: Callable[[Progress], None]) -> BaseReport:
         """Return the report on the `mechanism` and `extract` that the source has loaded."""
 
-    @abc.abstractmethod
-    def report(self, document: object) -> R:
+    def report(self, document: object) -> BaseReport:
         """Return the report that its process sent as JSON."""
+        return self._stamped(self.report_type.from_json(document))
 
-    @abc.abstractmethod
-    def untested(self, cause: str, progress: dict[str, Any], *, interrupted: bool) -> R:
+    def untested(self, cause: str, progress: dict[str, Any], *, interrupted: bool) -> BaseReport:
         """Return the report of this task when its process gave none."""
-
-    def stamp(self) -> dict[str, Any]:
-        """Return the date, and the commit of the audit file's checkout."""
-        return stamp(Path(self.source.folder))
-
-
-@attrs.frozen(kw_only=True)
-class _Sampling(Task[Report]):
-    kind: ClassVar[str] = "audit"
-
-    @abc.abstractmethod
-    def scope(self) -> tuple[str, str]:
-        """Return the relation and the domain, in words."""
-
-    def report(self, document: object) -> Report:
-        return attrs.evolve(Report.from_json(document), **self.stamp())
-
-    def untested(self, cause: str, progress: dict[str, Any], *, interrupted: bool) -> Report:
-        relation, domain = self.scope()
-        return Report(
+        report = self.report_type(
             name=self.name,
-            verdict="could-not-test",
-            epsilon_lower=0.0,
             claim=self.claim,
-            relation=relation,
-            domain=domain,
-            confidence=self.options.confidence,
-            draws=progress.get("draws", 0),
-            seconds=progress.get("seconds", 0.0),
+            relation=self.relation,
+            domain=self.domain,
             cause=without_folders(cause),
             interrupted=interrupted,
-            float_bits=self.options.float_bits,
-            batched=self.options.batched,
+            seconds=progress.get("seconds", 0.0),
             seed=self.options.seed,
-            **self.stamp(),
+            **self.untested_fields(progress),
         )
+        return self._stamped(report)
+
+    def untested_fields(self, progress: dict[str, Any]) -> dict[str, Any]:
+        """Return the verdict of that report, and the fields that only its type has."""
+        settings = ("confidence", "float_bits", "batched")
+        own = {"verdict": "could-not-test", "epsilon_lower": 0.0, "draws": progress.get("draws", 0)}
+        return own | {key: getattr(self.options, key) for key in settings}
+
+    def _stamped(self, report: BaseReport) -> BaseReport:
+        """Set the date, and the commit of the audit file's checkout."""
+        origin = stamp(Path(self.source.folder))
+        return attrs.evolve(report, date=origin["date"], commit=origin["commit"])
 
 
 @attrs.frozen(kw_only=True)
-class Audit(_Sampling):
+class Audit(Task):
     inputs: Inputs
 
     def run(self, loaded: dict[str, Any], progress: Callable[[Progress], None]) -> Report:
         keywords = loaded | self.claim.stated() | attrs.asdict(self.options)
         return audit(domain=self.inputs.domain(), name=self.name, progress=progress, **keywords)
 
-    def scope(self) -> tuple[str, str]:
-        domain = self.inputs.domain()
-        return domain.relation, str(domain)
-
 
 @attrs.frozen(kw_only=True)
-class Replay(_Sampling):
+class Replay(Task):
     saved: Report
 
     def run(self, loaded: dict[str, Any], progress: Callable[[Progress], None]) -> Report:
         keywords = loaded | attrs.asdict(self.options)
         del keywords["float_bits"]  # The saved event settles it.
         return replay(report=self.saved, progress=progress, **keywords)
-
-    def scope(self) -> tuple[str, str]:
-        return self.saved.relation, self.saved.domain

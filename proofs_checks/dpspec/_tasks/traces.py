@@ -1,4 +1,4 @@
-"""One trace of an audit file, as plain values that can be sent to a child process."""
+"""The task that traces an audit file's entry. It stands apart so that audits load no tracer."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -7,7 +7,6 @@ from typing import Any, ClassVar
 import attrs
 
 from dpspec._calling.batches import members_of
-from dpspec._provenance import without_folders
 from dpspec.trace._api import DEFAULT_SECONDS, trace
 from dpspec.trace._report.report import Report
 
@@ -22,10 +21,11 @@ _ANOTHER_PROGRAM = (
 
 
 @attrs.frozen(kw_only=True)
-class Trace(Task[Report]):
-    """Of the `options`, only `max_seconds`, `seed` and `batched` bear on a trace."""
+class Trace(Task):
+    """Of the `options`, only `max_seconds`, `seed` and `batched` apply to a trace."""
 
     kind: ClassVar[str] = "trace"
+    report_type: ClassVar[type[Report]] = Report
 
     inputs: Inputs
 
@@ -44,23 +44,8 @@ class Trace(Task[Report]):
             name=self.name,
         )
 
-    def report(self, document: object) -> Report:
-        return attrs.evolve(Report.from_json(document), **self.stamp())
-
-    def untested(self, cause: str, progress: dict[str, Any], *, interrupted: bool) -> Report:
-        domain = self.inputs.domain()
-        return Report(
-            name=self.name,
-            verdict="could-not-trace",
-            claim=self.claim,
-            relation=domain.relation,
-            domain=str(domain),
-            delta=self.claim.delta,
-            cause=without_folders(cause),
-            interrupted=interrupted,
-            seed=self.options.seed,
-            **self.stamp(),
-        )
+    def untested_fields(self, progress: dict[str, Any]) -> dict[str, Any]:
+        return {"verdict": "could-not-trace", "delta": self.claim.delta}
 
 
 def read_traces(path: Path) -> list[Trace]:

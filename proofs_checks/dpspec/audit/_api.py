@@ -180,7 +180,7 @@ def assert_private(mechanism: Callable[..., Any], domain: Domain, **options: Any
     __tracebackhide__ = True
     harness = _harness.harness
     if harness is not None:
-        options = harness.options(mechanism, domain, options)
+        options = harness.audit_options(options)
     report = audit(mechanism, domain, **options)
     if harness is not None:
         harness.finished(report)

@@ -14,7 +14,7 @@ import numpy as np
 
 from dpspec._claim.claim import PrivacyClaim
 from dpspec._errors import CouldNotTest
-from dpspec._reports.provenance import provenance, without_paths
+from dpspec._provenance import provenance, without_paths
 from dpspec._values.objects import signature
 from dpspec.definitions import InputError
 from dpspec.definitions._errors import brief

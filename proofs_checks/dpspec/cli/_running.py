@@ -9,6 +9,7 @@ import attrs
 import click
 
 from dpspec._pages import OUTCOMES, ReportFiles
+from dpspec._reports.record import BaseReport
 from dpspec._tasks.reader import chosen
 from dpspec._tasks.supervisor import Interruptions, counting_interruptions, supervise
 from dpspec._tasks.tasks import Task
@@ -16,7 +17,6 @@ from dpspec._tasks.tasks import Task
 from ._terminal import print_json, progress, say
 
 Command = TypeVar("Command", bound=Callable[..., int])
-R = TypeVar("R")
 
 _COLOURS = {"failure": "red", "error": "yellow", "passed": "green"}
 
@@ -36,15 +36,15 @@ def budget_options(command: Command) -> Command:
 
 
 def selected(
-    tasks: Sequence[Task[Any]], names: Sequence[str], file: Path, files: ReportFiles
-) -> list[Task[Any]]:
+    tasks: Sequence[Task], names: Sequence[str], file: Path, files: ReportFiles
+) -> list[Task]:
     """Return the named tasks of an audit file, or all. No report may replace the code of any."""
     files.check(inputs=[path for task in tasks for path in task.source.files()])
     return [tasks[at] for at in chosen([task.name for task in tasks], names, file)]
 
 
 def run_all(
-    tasks: Sequence[Task[Any]], overrides: dict[str, Any], files: ReportFiles, *, as_json: bool
+    tasks: Sequence[Task], overrides: dict[str, Any], files: ReportFiles, *, as_json: bool
 ) -> int:
     """Run the tasks in turn, print and write their reports, and return the exit status."""
     given = {key: value for key, value in overrides.items() if value is not None}
@@ -73,7 +73,7 @@ def run_all(
     return 1 if "failure" in outcomes else 2 if "error" in outcomes else 0
 
 
-def _run(task: Task[R], interruptions: Interruptions) -> R:
+def _run(task: Task, interruptions: Interruptions) -> BaseReport:
     if interruptions.count:
         return task.untested("Interrupted before it began.", {}, interrupted=True)
     if obstacle := task.obstacle():
@@ -93,7 +93,7 @@ def _run(task: Task[R], interruptions: Interruptions) -> R:
     return task.untested(cause, outcome.progress, interrupted=interruptions.count > 0)
 
 
-def _print(report: Any) -> None:
+def _print(report: BaseReport) -> None:
     headline, _, details = str(report).partition("\n")
     say(headline, colour=_COLOURS[OUTCOMES[report.verdict]])
     say(f"{details}\n" if details else "")

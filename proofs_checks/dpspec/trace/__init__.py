@@ -4,6 +4,7 @@ from ._api import trace
 from ._asserting import assert_traced
 from ._core.following.declared import step
 from ._core.following.poisson import poisson_sample
+from ._report.parts import Finding, Step
 from ._report.report import Report
 
-__all__ = ["Report", "assert_traced", "poisson_sample", "step", "trace"]
+__all__ = ["Finding", "Report", "Step", "assert_traced", "poisson_sample", "step", "trace"]

@@ -11,8 +11,7 @@ import attrs
 
 from dpspec._claim.accountants import check_relation
 from dpspec._claim.claim import PrivacyClaim
-from dpspec._provenance import without_folders
-from dpspec._reports.provenance import provenance
+from dpspec._provenance import provenance, without_paths
 from dpspec.audit import Report as AuditReport
 from dpspec.audit import audit
 from dpspec.audit._options import Options
@@ -125,9 +124,7 @@ def _alone() -> Iterator[None]:
 def _storable(fields: dict[str, Any], domain: Domain) -> dict[str, Any]:
     """Return the fields with the domain's own caveats, and with no folder of this machine."""
     fields["not_covered"] = [*fields.get("not_covered", ()), *domain.caveats()]
-    texts = ("assumed", "not_covered", "notes", "warnings")
-    said = {key: tuple(map(without_folders, fields.get(key, ()))) for key in texts}
-    return fields | said | {"cause": fields.get("cause") and without_folders(fields["cause"])}
+    return without_paths(fields)
 
 
 def _audited(

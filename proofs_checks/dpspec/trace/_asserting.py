@@ -27,7 +27,7 @@ def assert_traced(mechanism: Callable[..., Any], domain: Domain, **options: Any)
         options = harness.trace_options(options)
     report = trace(mechanism, domain, **options)
     if harness is not None:
-        harness.traced(report)
+        harness.finished(report)
     if report.interrupted:
         raise KeyboardInterrupt
     if report.verdict == "within-claim":

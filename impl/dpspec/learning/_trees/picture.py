@@ -1,58 +1,25 @@
 """A tree model as SVG: a small chart for each curve, all on one scale, and then the trees."""
 
 import itertools
-import unicodedata
 from collections.abc import Iterable, Sequence
-from html import escape
+
+from dpspec._files._markup import BLUE, INK, LETTER, MARGIN, ORANGE, Canvas, text_width
 
 from .._columns import Categorical, Column, Numeric
 from .cuts import round_cuts
 from .terms import Curve, Split, Terms, Tree, leaves
 from .words import category, conditions, group_names, heading, is_sum, name_of, number, place
 
-_LETTER, _ROW, _MARGIN = 7.9, 26, 16
+_ROW = 26
 _CHART_WIDTH, _CHART_HEIGHT, _CHARTS_ACROSS = 300, 170, 3
 _TICKS = 5
-_INK, _FAINT, _BLUE, _ORANGE = "#1a1a1a", "#d8d8d8", "#0072b2", "#c44e00"
-
-
-class _Canvas:
-    """Shapes, and how far right and down they reach."""
-
-    def __init__(self) -> None:
-        self.shapes: list[str] = []
-        self.right = self.bottom = 0.0
-
-    def text(self, words: str, x: float, y: float, *, align: float = 0, bold: bool = False) -> None:
-        """Write on the line through y. The share `align` of the words lies left of x."""
-        anchor = {0: "start", 0.5: "middle", 1: "end"}[align]
-        weight = ' font-weight="bold"' * bold
-        self.shapes.append(
-            f'<text x="{x:.1f}" y="{y + 4.5:.1f}" text-anchor="{anchor}"{weight}>'
-            f"{escape(words)}</text>"
-        )
-        self._reach(x + (1 - align) * _width(words), y + _ROW / 2)
-
-    def line(self, points: Sequence[tuple[float, float]], colour: str, width: float = 1) -> None:
-        """Join the points."""
-        places = " ".join(f"{x:.1f},{y:.1f}" for x, y in points)
-        self.shapes.append(
-            f'<polyline points="{places}" fill="none" stroke="{colour}" stroke-width="{width}"/>'
-        )
-        self._reach(*map(max, zip(*points, strict=True)))
-
-    def _reach(self, x: float, y: float) -> None:
-        self.right, self.bottom = max(self.right, x), max(self.bottom, y)
-
-
-def _width(words: str) -> float:
-    return _LETTER * sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in words)
+_FAINT = "#d8d8d8"
 
 
 def model_svg(terms: Terms, features: Sequence[Column], target: Numeric) -> str:
     """Return the picture as a document."""
-    canvas, title, signed = _Canvas(), heading(terms, target), is_sum(terms)
-    canvas.text(title, _MARGIN, _ROW, bold=True)
+    canvas, title, signed = Canvas(), heading(terms, target), is_sum(terms)
+    canvas.heading(title, MARGIN, _ROW)
     values = [value for curve in terms.curves for row in curve.values for value in row]
     values += [value for tree in terms.trees for value in leaves(tree)]
     low, high = min([0, *values]), max([0, *values])
@@ -65,27 +32,16 @@ def model_svg(terms: Terms, features: Sequence[Column], target: Numeric) -> str:
             drawing.categories(curve, feature)
     for count, tree in enumerate(terms.trees, start=1):
         if signed:
-            canvas.text(f"Tree {count}", _MARGIN, canvas.bottom + _ROW, bold=True)
+            canvas.heading(f"Tree {count}", MARGIN, canvas.bottom + _ROW)
         drawing.tree(tree)
-    width, height = canvas.right + _MARGIN, canvas.bottom + _MARGIN
-    return "\n".join(
-        [
-            f'<svg xmlns="http://www.w3.org/2000/svg" width="{width:.0f}" height="{height:.0f}" '
-            f'viewBox="0 0 {width:.0f} {height:.0f}" role="img" fill="{_INK}" font-size="13" '
-            'font-family="DejaVu Sans Mono, Menlo, Consolas, monospace">',
-            f"<title>{escape(title)}</title>",
-            '<rect width="100%" height="100%" fill="white"/>',
-            *canvas.shapes,
-            "</svg>\n",
-        ]
-    )
+    return canvas.document(title)
 
 
 class _Drawing:
     """Draws terms, each below the last, with values from `low` to `high`."""
 
     def __init__(
-        self, canvas: _Canvas, features: Sequence[Column], low: float, high: float, signed: bool
+        self, canvas: Canvas, features: Sequence[Column], low: float, high: float, signed: bool
     ) -> None:
         self._canvas, self._features, self._signed = canvas, features, signed
         self._low, self._high = low, high
@@ -105,13 +61,13 @@ class _Drawing:
             for title, row in zip(self._titles(curve), curve.values, strict=True)
         ]
         ticks = {tick: number(tick) for tick in round_cuts(self._low, self._high, _TICKS + 1)}
-        gutter = max(map(_width, ticks.values())) + _MARGIN
-        widest = max([_CHART_WIDTH, *(_width(title) for title, _, _ in panels)])
+        gutter = max(map(text_width, ticks.values())) + MARGIN
+        widest = max([_CHART_WIDTH, *(text_width(title) for title, _, _ in panels)])
         for at, (title, curve, row) in enumerate(panels):
             if at % _CHARTS_ACROSS == 0:
                 top = self._canvas.bottom + 2 * _ROW
-            left = _MARGIN + gutter + at % _CHARTS_ACROSS * (widest + gutter + _MARGIN)
-            self._canvas.text(title, left, top - _ROW * 0.7, bold=True)
+            left = MARGIN + gutter + at % _CHARTS_ACROSS * (widest + gutter + MARGIN)
+            self._canvas.heading(title, left, top - _ROW * 0.7)
             self._chart(curve, row, ticks, left, top + _CHART_HEIGHT)
 
     def _chart(
@@ -129,44 +85,44 @@ class _Drawing:
 
         for tick, words in ticks.items():
             canvas.line([(left, y(tick)), (right, y(tick))], _FAINT)
-            canvas.text(words, left - _LETTER, y(tick), align=1)
+            canvas.text(words, left - LETTER, y(tick), align=1)
         for tick in round_cuts(first, last, _TICKS):
-            canvas.line([(x(tick), foot), (x(tick), foot + 4)], _INK)
+            canvas.line([(x(tick), foot), (x(tick), foot + 4)], INK)
             canvas.text(place(tick), x(tick), foot + _ROW * 0.6, align=0.5)
-        canvas.line([(left, foot - _CHART_HEIGHT), (left, foot), (right, foot)], _INK)
+        canvas.line([(left, foot - _CHART_HEIGHT), (left, foot), (right, foot)], INK)
         steps = zip(itertools.pairwise([first, *curve.cuts, last]), row, strict=True)
-        canvas.line([(x(end), y(value)) for ends, value in steps for end in ends], _BLUE, 2)
+        canvas.line([(x(end), y(value)) for ends, value in steps for end in ends], BLUE, 2)
 
     def categories(self, curve: Curve, feature: Categorical) -> None:
         """Draw a bar for each category."""
         names = [category(feature, at) for at in range(len(feature.categories))]
-        left = 2 * _MARGIN + max(map(_width, names))
+        left = 2 * MARGIN + max(map(text_width, names))
         for title, row in zip(self._titles(curve), curve.values, strict=True):
-            self._canvas.text(title, _MARGIN, self._canvas.bottom + _ROW, bold=True)
+            self._canvas.heading(title, MARGIN, self._canvas.bottom + _ROW)
             right = left + self._column_width(row)
             for name, value in zip(names, row, strict=True):
                 y = self._canvas.bottom + _ROW / 2
-                self._canvas.text(name, _MARGIN, y)
+                self._canvas.text(name, MARGIN, y)
                 self._bar(value, right, y)
 
     def _column_width(self, values: Iterable[float]) -> float:
-        return max(_width(number(value, signed=self._signed)) for value in values)
+        return max(text_width(number(value, signed=self._signed)) for value in values)
 
     def _bar(self, value: float, right: float, y: float) -> None:
         """Write a value that ends at `right`, and draw it from 0."""
         self._canvas.text(number(value, signed=self._signed), right, y, align=1)
         zero = min(self._high, max(self._low, 0))
-        start, end = (right + _MARGIN + _CHART_WIDTH * self._share(v) for v in (zero, value))
+        start, end = (right + MARGIN + _CHART_WIDTH * self._share(v) for v in (zero, value))
         self._canvas.line([(start, y - _ROW / 2), (start, y + _ROW / 2)], _FAINT)
-        self._canvas.line([(start, y), (end, y)], _BLUE if value >= 0 else _ORANGE, _ROW / 2)
+        self._canvas.line([(start, y), (end, y)], BLUE if value >= 0 else ORANGE, _ROW / 2)
 
     def tree(self, tree: Tree) -> None:
         """Draw a tree that grows to the right, with a leaf to a line."""
-        columns = [_MARGIN + 0.0]
+        columns = [MARGIN + 0.0]
         level = [tree]
         while splits := [node for node in level if isinstance(node, Split)]:
             said = (words for s in splits for words in conditions(s.question, self._features))
-            columns.append(columns[-1] + max(map(_width, said)) + 3 * _MARGIN)
+            columns.append(columns[-1] + max(map(text_width, said)) + 3 * MARGIN)
             level = [child for split in splits for child in (split.yes, split.no)]
         rows = itertools.count(self._canvas.bottom + _ROW * 0.7, _ROW)
         right = columns[-1] + self._column_width(leaves(tree))
@@ -175,17 +131,17 @@ class _Drawing:
             """Return the node's height. The words that lead to it end at `reached`."""
             if not isinstance(node, Split):
                 y = next(rows)
-                self._canvas.line([(reached, y), (columns[-1] - _LETTER / 2, y)], _FAINT)
+                self._canvas.line([(reached, y), (columns[-1] - LETTER / 2, y)], _FAINT)
                 self._bar(node, right, y)
                 return y
             x, heights = columns[depth], []
             said = conditions(node.question, self._features)
             for words, child in zip(said, (node.yes, node.no), strict=True):
-                heights.append(draw(child, depth + 1, x + _MARGIN + _width(words) + _LETTER / 2))
-                self._canvas.text(words, x + _MARGIN, heights[-1])
-            (top, foot), tip = heights, x + _MARGIN - _LETTER / 2
-            self._canvas.line([(tip, top), (x, top), (x, foot), (tip, foot)], _INK)
-            self._canvas.line([(reached, (top + foot) / 2), (x, (top + foot) / 2)], _INK)
+                heights.append(draw(child, depth + 1, x + MARGIN + text_width(words) + LETTER / 2))
+                self._canvas.text(words, x + MARGIN, heights[-1])
+            (top, foot), tip = heights, x + MARGIN - LETTER / 2
+            self._canvas.line([(tip, top), (x, top), (x, foot), (tip, foot)], INK)
+            self._canvas.line([(reached, (top + foot) / 2), (x, (top + foot) / 2)], INK)
             return (top + foot) / 2
 
-        draw(tree, 0, _MARGIN / 2)
+        draw(tree, 0, MARGIN / 2)

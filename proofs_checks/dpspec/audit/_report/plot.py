@@ -13,6 +13,8 @@ from .event_words import feature_words, number_words, value_words
 from .report import Bin, Plot
 
 _BINS = 30
+# When there are too many values to show, those in the event are favoured by this factor.
+_EVENT_WEIGHT = 20
 Points = tuple[tuple[float, float], ...]
 
 
@@ -42,7 +44,7 @@ def _by_value(
 ) -> list[tuple[str, Mask]]:
     present = ~np.isnan(values)
     kinds, counts = np.unique(values[present], return_counts=True)
-    weights = counts * np.where(event.contains(kinds), 20, 1)
+    weights = counts * np.where(event.contains(kinds), _EVENT_WEIGHT, 1)
     shown = np.sort(kinds[np.argsort(-weights, kind="stable")[:_BINS]])
     rest = present & ~np.isin(values, shown)
     return [
@@ -79,7 +81,7 @@ def _digits(low: float, high: float) -> int:
 
 
 def _trade_off(groups: list[Mask], inside: Mask, n: int) -> Points:
-    """Order the bins on half of the outputs, and measure on the rest, so as not to flatter."""
+    """Order the bins on half of the outputs, and measure on the rest, to avoid overfitting."""
     half = n // 2
     ordering = [(g[:half].sum() + 0.5) / (g[n : n + half].sum() + 0.5) for g in groups]
     chosen = np.zeros(2 * n, dtype=bool)

@@ -1,27 +1,31 @@
 """What an audit found, as plain values that can be stored, read back and said in words."""
 
-from typing import Any, TypeVar
+from typing import Any, ClassVar, Self
 
 import attrs
 
-from dpspec._claim.claim import PrivacyClaim
-from dpspec._files import check_format, printable, structure
+from dpspec._files import printable
 from dpspec._reports.pair_words import pair_lines
-from dpspec._reports.wording import FLOAT_BITS_ADVICE, bound_words, dataset_words, percent
+from dpspec._reports.record import ABSENT_BY_DEFAULT, BaseReport, Storable
+from dpspec._reports.wording import labelled, lower_bound_words, opening_lines, percent, tried_words
 from dpspec._values.frames import FrameType
-from dpspec._values.records import decode, encode, identity
+from dpspec._values.records import identity
 from dpspec._values.stored_frames import decoded_frame
 from dpspec.audit._core.event import Event
 from dpspec.audit._core.verdict import Verdict
 from dpspec.definitions import InputError
 
-FORMAT = 1
-
-T = TypeVar("T", bound=attrs.AttrsInstance)
+NO_VIOLATION = "No test refuted the claim, but that does not prove it. This test came closest:"
+FLOAT_BITS_ADVICE = (
+    "This leak is in the low bits of a float: which floats can come out depends on the input. "
+    "It is a real leak, and nearly all textbook noise has it, including numpy's. To fix it, use a "
+    "sampler made for privacy, or integer noise. To audit the mechanism as if floats were real "
+    "numbers, pass float_bits=False."
+)
 
 
 @attrs.frozen
-class Witness:
+class Witness(Storable):
     """Neighbours and an event, with how often it happened in `draws` fresh draws on each.
 
     The counts show that ln((Pr[event | first] - delta) / Pr[event | second]) ≥ `epsilon_lower`,
@@ -29,6 +33,8 @@ class Witness:
     `epsilon_lower` > `epsilon`. If the mechanism got data frames, `first` and `second` are their
     rows, and `frame.build(first)` is the frame.
     """
+
+    _called: ClassVar[str] = "witness"
 
     first: list[Any] = attrs.field(eq=identity)
     second: list[Any] = attrs.field(eq=identity)
@@ -39,30 +45,28 @@ class Witness:
     epsilon_lower: float
     epsilon: float
     delta: float
-    frame: FrameType | None = None
+    frame: FrameType | None = attrs.field(default=None, metadata=ABSENT_BY_DEFAULT)
 
     def __attrs_post_init__(self) -> None:
         counts = self.first_hits, self.second_hits
         if self.draws < 1 or not all(0 <= hits <= self.draws for hits in counts):
-            raise InputError(f"{counts} hits cannot come from {self.draws} draws. Audit it anew.")
+            raise InputError(f"{counts} hits cannot come from {self.draws} draws. Audit it again.")
 
     @property
     def refutes(self) -> bool:
         return self.epsilon_lower > self.epsilon
 
-    def to_json(self) -> dict[str, Any]:
-        """Return the witness as strict JSON, which `from_json` reads in every later release."""
-        return {"format": FORMAT, **_plain(self)}
-
     @classmethod
-    def from_json(cls, document: object, *, where: str = "The document") -> "Witness":
+    def from_json(cls, document: object, *, where: str = "The document") -> Self:
         """Return a stored witness; `where` is what an error calls the document."""
-        return _decoded(_read(document, cls, where, "witness"), where)
+        witness = super().from_json(document, where=where)
+        _check_frame(witness, where)
+        return witness
 
 
 @attrs.frozen
 class Bin:
-    """How many of the plotted outputs on each input fell in one stretch of values."""
+    """How many of the plotted outputs on each input fell in one range of values."""
 
     label: str
     first: int
@@ -97,135 +101,85 @@ class Progress:
 
 
 @attrs.frozen(kw_only=True)
-class Report:
+class Report(BaseReport):
     """The result of an audit. `str(report)` says it in words.
 
     If the claim is true, the verdict is "violation" with probability at most 1 - `confidence`.
     "none-found" proves nothing: `detectable` says how large a leak would have shown, and `reach`
-    is the least probability at which an outcome that the neighbour never gives would have.
+    is the least probability at which an output that is impossible on the neighbour would have.
 
     `witness` is set for a violation, `cause` for "could-not-test", and `closest` is the test
-    that came nearest when there is no violation. `draws` counts every output asked for. `inputs`
-    and `pairs` count those tried, and `largest` is the length of the longest input.
-    `date` is when it ended, in UTC, and `commit` is that of the mechanism's git checkout.
-    `extracted` says that the outputs went through an `extract`.
+    that came nearest when there is no violation. `draws` counts every output asked for, and
+    `inputs` the datasets tried. `extracted` says that the outputs went through an `extract`.
     """
 
-    name: str
+    _called: ClassVar[str] = "audit report"
+
     verdict: Verdict
     epsilon_lower: float
-    claim: PrivacyClaim
-    relation: str
-    domain: str
     confidence: float
     draws: int
     seconds: float
     witness: Witness | None = None
     closest: Witness | None = None
-    cause: str | None = None
-    interrupted: bool = False
     inputs: int = 0
-    pairs: int = 0
-    largest: int = 0
     detectable: str | None = None
     reach: float | None = None
-    notes: tuple[str, ...] = ()
-    warnings: tuple[str, ...] = ()
-    versions: dict[str, str] = attrs.field(factory=dict, hash=False)
     plot: Plot | None = attrs.field(default=None, repr=False)
     float_bits: bool = True
     batched: bool = False
-    seed: int | None = None
-    date: str | None = None
-    commit: str | None = None
-    extracted: bool = False
+    extracted: bool = attrs.field(default=False, metadata=ABSENT_BY_DEFAULT)
 
     def __str__(self) -> str:
-        return report_words(self)
-
-    def to_json(self) -> dict[str, Any]:
-        """Return the report as strict JSON, which `from_json` reads in every later release."""
-        return {"format": FORMAT, **_plain(self)}
+        lines = opening_lines(self)
+        if self.witness is not None:
+            lines += _witness_lines(self.witness, self.confidence)
+            if self.witness.event.float_bits:
+                lines.append(f"  {FLOAT_BITS_ADVICE}")
+        if self.closest is not None:
+            lines += [f"  {NO_VIOLATION}", *_witness_lines(self.closest, self.confidence)]
+        if self.detectable is not None:
+            lines.append(f"  {self.detectable}")
+        lines.append(f"  Tried {tried_words(self, self.draws, 'draw')}.")
+        lines += labelled("note", self.notes) + labelled("warning", self.warnings)
+        return "\n".join(map(printable, lines))
 
     @classmethod
-    def from_json(cls, document: object, *, where: str = "The document") -> "Report":
+    def from_json(cls, document: object, *, where: str = "The document") -> Self:
         """Return a stored report; `where` is what an error calls the document."""
-        report = _read(document, cls, where, "audit report")
-        return attrs.evolve(
-            report,
-            witness=report.witness and _decoded(report.witness, where),
-            closest=report.closest and _decoded(report.closest, where),
-        )
+        report = super().from_json(document, where=where)
+        _check_frame(report.witness, where)
+        _check_frame(report.closest, where)
+        return report
 
 
-def _input_lines(witness: Witness) -> list[str]:
-    if witness.frame is not None:
-        return pair_lines(witness.first, witness.second)
-    return [f"first:  {dataset_words(witness.first)}", f"second: {dataset_words(witness.second)}"]
+def hits_words(witness: Witness) -> str:
+    return (
+        f"{witness.first_hits:,} times on the first and {witness.second_hits:,} on the second, "
+        f"in {witness.draws:,} fresh draws on each"
+    )
 
 
-def witness_lines(witness: Witness, confidence: float) -> list[str]:
-    at_delta = f" at delta = {witness.delta:.3g}" if witness.delta > 0 else ""
+def conclusion_words(witness: Witness, confidence: float) -> str:
+    bound = lower_bound_words(witness.epsilon_lower, witness.epsilon, witness.delta)
+    allowed = f"where the claim allows {witness.epsilon:.4g}"
+    return f"epsilon >= {bound} with {percent(confidence)} confidence, {allowed}"
+
+
+def _witness_lines(witness: Witness, confidence: float) -> list[str]:
+    inputs = pair_lines(witness.first, witness.second, as_table=witness.frame is not None)
     return [
-        *(f"  {line}" for line in _input_lines(witness)),
+        *(f"  {line}" for line in inputs),
         f"  event:  {witness.event}",
-        f"  It happened {witness.first_hits:,} times on the first and {witness.second_hits:,} on "
-        f"the second, in {witness.draws:,} fresh draws on each.",
-        f"  So epsilon >= {bound_words(witness.epsilon_lower)}{at_delta} with "
-        f"{percent(confidence)} confidence, where the claim allows {witness.epsilon:.4g}.",
+        f"  It happened {hits_words(witness)}.",
+        f"  So {conclusion_words(witness, confidence)}.",
     ]
 
 
-def report_words(report: Report) -> str:
-    lines = [f"{report.name}: {report.verdict}", f"  claim:  {report.claim} ({report.relation})"]
-    if report.witness is not None:
-        lines += witness_lines(report.witness, report.confidence)
-        if report.witness.event.float_bits:
-            lines.append(f"  {FLOAT_BITS_ADVICE}")
-    elif report.cause is not None:
-        lines += [f"  {line}" for line in report.cause.splitlines()]
-    if report.closest is not None:
-        lines += ["  No test refuted the claim, which does not prove it. The closest:"]
-        lines += witness_lines(report.closest, report.confidence)
-    if report.detectable is not None:
-        lines.append(f"  {report.detectable}")
-    lines.append(
-        f"  Tried {report.pairs:,} pair{'' if report.pairs == 1 else 's'} of length up to "
-        f"{report.largest:,}, with {report.draws:,} draws in {report.seconds:.1f} s."
-    )
-    lines += [f"  note: {note}" for note in report.notes]
-    lines += [f"  warning: {warning}" for warning in report.warnings]
-    return "\n".join(map(printable, lines))
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, tuple):
-        return [_plain(part) for part in value]
-    if isinstance(value, list):  # only a witness's datasets and categories are lists
-        return encode(value)
-    if isinstance(value, PrivacyClaim):  # earlier releases open a report that has no curve
-        return {name: _plain(part) for name, part in value.stated().items()}
-    if attrs.has(type(value)):
-        parts = attrs.asdict(value, recurse=False, filter=lambda field, _: field.init)
-        if isinstance(value, Witness) and value.frame is None:
-            del parts["frame"]  # Earlier releases can then read it.
-        if isinstance(value, Report) and not value.extracted:
-            del parts["extracted"]
-        return {name: _plain(part) for name, part in parts.items()}
-    return dict(value) if isinstance(value, dict) else value
-
-
-def _read(document: Any, kind: type[T], where: str, called: str) -> T:
-    """Return a stored value. Keys beside its own, which a container may have added, are left."""
-    check_format(document, where, called, newest=FORMAT)
-    own = {field.name for field in attrs.fields(kind)}
-    return structure({key: value for key, value in document.items() if key in own}, kind, where)
-
-
-def _decoded(witness: Witness, where: str) -> Witness:
+def _check_frame(witness: Witness | None, where: str) -> None:
+    """Refuse a stored witness whose rows do not fit its columns."""
     try:
-        first, second = decode(witness.first), decode(witness.second)
-        frame = witness.frame and decoded_frame(witness.frame, first + second)
-        return attrs.evolve(witness, first=first, second=second, frame=frame)
+        if witness and witness.frame:
+            decoded_frame(witness.frame, witness.first + witness.second)
     except InputError as error:
         raise InputError(f"{where}: {error}") from None

@@ -18,17 +18,17 @@ from .plot import plot
 from .reach import Reach
 from .report import Witness
 
-# So many digits after the point are a float's last ones, and no choice of its author's.
-_SPELT_OUT_FLOAT = re.compile(r"\.\d{12}")
+# Twelve digits after the point mean that a float was formatted without rounding.
+_UNROUNDED_FLOAT = re.compile(r"\.\d{12}")
 _LONGEST_EXCEPTION = 200
 
 
 def findings(schedule: Schedule, decision: Decision, *, float_bits: bool) -> dict[str, Any]:
     shown, refuted = decision.shown, decision.verdict == "violation"
     witness = shown and _witness(schedule, shown)
-    notes = _remarks(schedule)
+    notes = _notes(schedule)
     if shown and refuted:
-        notes += _remarks_on_bits(schedule, shown)
+        notes += _notes_on_float_bits(schedule, shown)
     if decision.verdict == "none-found" and not float_bits:
         notes.append("Leaks through the low bits of floats were not looked for: float_bits is off.")
     return {
@@ -49,7 +49,7 @@ def findings(schedule: Schedule, decision: Decision, *, float_bits: bool) -> dic
 
 
 def _sample(schedule: Schedule, result: Result) -> OutputTable:
-    """Return the first outputs of a look, as many on the first input as then on the second."""
+    """Return the first n outputs of a test on the first input, then n on the second."""
     sides = [joined(schedule.planner.outputs[result][key]) for key in result.plan.pair]
     n = min(result.draws, *map(len, sides))
     return joined([side.rows(0, n) for side in sides])
@@ -58,7 +58,7 @@ def _sample(schedule: Schedule, result: Result) -> OutputTable:
 def _witness(schedule: Schedule, result: Result) -> Witness:
     event, bound = result.plan.event, result.bound
     words = event_words(event, _sample(schedule, result))
-    # A saved event still has the words for a label that a mended mechanism no longer gives.
+    # A saved event keeps its words if it names a value that the fixed mechanism no longer gives.
     if UNSEEN not in words or not event.words:
         event = attrs.evolve(event, words=words)
     first, second = map(schedule.trials.domain.data, result.plan.pair)
@@ -67,59 +67,62 @@ def _witness(schedule: Schedule, result: Result) -> Witness:
     return Witness(first, second, event, *counts, *bounds, schedule.trials.domain.frame)
 
 
-def _remarks(schedule: Schedule) -> list[str]:
+def _notes(schedule: Schedule) -> list[str]:
     observed = schedule.sampler.observed
-    remarks = list(schedule.trials.domain.caveats())
+    notes = list(schedule.trials.domain.caveats())
     if schedule.skipped_a_witness:
-        remarks.append("A saved witness was skipped: it may lie outside the domain.")
+        notes.append("A saved witness was skipped: it may lie outside the domain.")
     if observed.raised and observed.returned and observed.traceback:
         share = observed.raised / (observed.raised + observed.returned)
         last_line = observed.traceback.splitlines()[-1][:_LONGEST_EXCEPTION]
-        remarks.append(f"{100 * share:.3g}% of the calls raised, such as with {last_line}")
+        notes.append(f"{100 * share:.3g}% of the calls raised, for example {last_line}")
     if observed.printed:
-        remarks.append("What the mechanism printed was dropped, and not audited.")
+        notes.append("What the mechanism printed was discarded, and not audited.")
     scanned = [trial.plain for trial in schedule.trials if trial.plain]
     if observed.returned and scanned and not any(finds.varies for finds in scanned):
-        remarks.append("The output never varied. Check that the mechanism returns its result.")
-    return remarks
+        notes.append("The output never varied. Check that the mechanism returns its result.")
+    return notes
 
 
-def _remarks_on_bits(schedule: Schedule, refutation: Result) -> list[str]:
+def _notes_on_float_bits(schedule: Schedule, refutation: Result) -> list[str]:
     event = refutation.plan.event
     if event.float_bits:
         return []
-    remarks = []
+    notes = []
     if bits := schedule.tester.refutation(bits=True):
-        remarks.append(f"The low bits of its floats leak too: {_witness(schedule, bits).event}.")
+        notes.append(f"The low bits of its floats leak too: {_witness(schedule, bits).event}.")
     sample = _sample(schedule, refutation)
     of_text = any(name.startswith(("<", "len(")) for name in event.feature.columns())
     texts = [*event.feature.columns(), *(sample.labels.values() if of_text else ())]
-    if spelt := next(filter(_SPELT_OUT_FLOAT.search, texts), None):
-        remarks.append(
-            f"The cause may be the low bits of a float: a text or key such as {spelt} spells out "
+    if example := next(filter(_UNROUNDED_FLOAT.search, texts), None):
+        notes.append(
+            f"The cause may be the low bits of a float: a text or key such as {example} shows "
             "its rounding error, which depends on the input. float_bits=False cannot hide digits "
             "in a text. Round each number before it is formatted."
         )
-    return remarks
+    return notes
 
 
 def _reach(schedule: Schedule) -> dict[str, Any]:
     claim, tried = schedule.tester.claim, schedule.trials.tried
-    telling = [r for r in schedule.tester.results if could_refute(claim, r.draws, r.error)]
-    longest = max(telling, key=lambda result: result.draws)
+    large_enough = [r for r in schedule.tester.results if could_refute(claim, r.draws, r.error)]
+    longest = max(large_enough, key=lambda result: result.draws)
     reach = Reach(claim, int(min(longest.draws, schedule.searched)), longest.error)
-    where = "On the pair that was searched most" if len(tried) > 1 else "On this pair"
-    if replayed := schedule.searched == math.inf:
-        where = "On this pair and event"
-    words = f"{where}, {reach.draws:,} draws a side would most likely have shown {reach.words()}."
+    pair = "the pair that was searched most" if len(tried) > 1 else "this pair"
+    words = (
+        f"What could have been detected: {pair} got {reach.draws:,} draws on each input, "
+        f"which would most likely have revealed {reach.words()}."
+    )
     if len(tried) > 1:
         usual = int(statistics.median(max(trial.n, trial.gap_n) for trial in tried))
-        words += f" The typical pair got only {usual:,}."
-    if not replayed and (width := schedule.sampler.width) > MAX_COLUMNS:
+        words += f" A typical pair got only {usual:,} draws on each."
+    if schedule.searched == math.inf:
+        words += " Only the saved event was tested."
+    elif (width := schedule.sampler.width) > MAX_COLUMNS:
         words += (
-            f" Of the output's {width:,} or so parts, only those whose mean or spread stood out "
-            "were looked into, so a rare leak in one may not have shown."
+            f" The output has about {width:,} parts. Only those whose mean or spread stood out "
+            "were searched, so a rare leak in one part may have been missed."
         )
-    elif not replayed and width > 1:
-        words += " A leak that lies only in how the output's parts go together may not have."
+    elif width > 1:
+        words += " A leak that shows only in how the output's parts relate may have been missed."
     return {"reach": reach.rare_outcome(), "detectable": words}

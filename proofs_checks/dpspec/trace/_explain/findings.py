@@ -13,7 +13,7 @@ from dpspec.trace._core.following.sites import Site, is_watched
 from dpspec.trace._core.kinds import FindingKind
 from dpspec.trace._core.measurement import Leak, Measurement
 from dpspec.trace._core.pairs import Measurer
-from dpspec.trace._report.report import Finding, Place
+from dpspec.trace._report.parts import Finding, Place
 
 from . import training
 from .locating import History, way_to_output, way_to_step

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dpspec._provenance import without_folders
 from dpspec._values.objects import is_installed
 from dpspec.trace._core.following.sites import Position, Site
-from dpspec.trace._report.report import Place
+from dpspec.trace._report.parts import Place
 
 _LONGEST_SOURCE = 200
 NOWHERE = Place("<unknown>", 0)

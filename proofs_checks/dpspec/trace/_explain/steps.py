@@ -9,7 +9,7 @@ import attrs
 from dpspec._claim.claim import PrivacyClaim
 from dpspec.trace._core.accounting import shares
 from dpspec.trace._core.measurement import Measurement, Spending
-from dpspec.trace._report.report import Step
+from dpspec.trace._report.parts import Step
 
 from .places import OwnLines, stack
 

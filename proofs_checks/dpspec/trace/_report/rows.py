@@ -1,24 +1,23 @@
-"""The steps as a reader takes them in: a row for each way through the code, and where to look."""
+"""A trace's steps grouped into rows for display, and a guess at the one that overspends."""
 
 import math
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import attrs
 
-from .figures import figure, span
+from dpspec._reports.wording import figure, span
 
-if TYPE_CHECKING:
-    from .report import Place, Report, Step
+from .parts import Place, Step
 
-# Losses this near to each other count as equal: a search does not reach every step's very worst.
-_ALIKE = 0.01
-# A step accounts for the excess if what it takes beyond its like is this near to it.
-_ACCOUNTS = 0.1
+# Losses within this ratio count as equal, since the search does not find every step's worst case.
+_EQUAL_TOLERANCE = 0.01
+# A step explains the excess if its cost above the usual step's is within this ratio of the excess.
+_EXCESS_TOLERANCE = 0.1
 # People split a budget in multiples of this.
 _ROUND_SHARE = 0.05
+_ADVICE = "Check its sensitivity and its share of the budget."
 _NOISES = {
     "laplace": ("Laplace noise", "scale"),
     "discrete-laplace": ("discrete Laplace noise", "scale"),
@@ -33,7 +32,7 @@ _NOISES = {
 class Row:
     """The steps that add one kind of noise by the same lines, as those of a loop do."""
 
-    steps: "tuple[Step, ...]"
+    steps: tuple[Step, ...]
 
     @property
     def where(self) -> str:
@@ -49,7 +48,7 @@ class Row:
         return next(own, "").strip()
 
     @property
-    def others(self) -> "list[Place]":
+    def others(self) -> list[Place]:
         """The other lines on the way to the noise, innermost first."""
         return [place for place in self.steps[0].stack if str(place) != self.where]
 
@@ -82,8 +81,12 @@ class Suspect:
     row: Row | None
     why: str
 
+    def __str__(self) -> str:
+        lead = f"Look first at {self.row.where}" if self.row else "No step stands out"
+        return f"{lead}: {self.why}"
 
-def rows_of(steps: "Sequence[Step]") -> list[Row]:
+
+def rows_of(steps: Sequence[Step]) -> list[Row]:
     """Return the rows in the order of their first steps."""
     alike: dict[object, list[Step]] = defaultdict(list)
     for step in steps:
@@ -92,75 +95,79 @@ def rows_of(steps: "Sequence[Step]") -> list[Row]:
 
 
 def largest(rows: Sequence[Row], most: int, kept: Row | None) -> tuple[list[Row], list[Row]]:
-    """Return the `most` rows that take most, with `kept` among them, and the rest, in order."""
+    """Return the `most` rows that cost most, with `kept` among them, and the rest, in order."""
     if len(rows) <= most + 1:  # A line about one other row would be as long as that row.
         return list(rows), []
     ranked = sorted(range(len(rows)), key=lambda at: (rows[at] != kept, -rows[at].loss))
     return [rows[at] for at in sorted(ranked[:most])], [rows[at] for at in sorted(ranked[most:])]
 
 
-def suspect_of(report: "Report") -> Suspect | None:
+def likeliest_cause(steps: Sequence[Step], spent: float, allowed: float) -> Suspect | None:
     """Guess where an overspent pipeline goes wrong. Only its author knows the intended split."""
-    moving = [step for step in report.steps if step.loss > 0]
-    if report.verdict != "overspent" or not moving:
+    costly = [step for step in steps if step.loss > 0]
+    if not costly:
         return None
-    rows = [row for row in rows_of(report.steps) if row.loss > 0]
-    top = max(moving, key=_each)
+    rows = [row for row in rows_of(steps) if row.loss > 0]
+    top = max(costly, key=_unit_cost)
     top_row = next(row for row in rows if top in row.steps)
-    count = sum(step.count for step in moving)
+    count = sum(step.count for step in costly)
     if count == 1:
-        return Suspect(top_row, "this step alone takes more than the claim allows.")
-    if all(_is_near(_each(step), _each(top), _ALIKE) for step in moving):
-        each = f"the {count:,} steps that move take equal parts of {figure(_each(top))}"
+        return Suspect(top_row, "this step alone costs more than the claim allows.")
+    if all(_is_near(_unit_cost(step), _unit_cost(top), _EQUAL_TOLERANCE) for step in costly):
+        each = f"{count:,} steps each cost {figure(_unit_cost(top))}"
         why = f"{each}. Check how the budget is split, and the sensitivity that they share."
         return Suspect(top_row if len(rows) == 1 else None, why)
     if math.isinf(top.loss):
-        return Suspect(top_row, "no budget can pay for this step.")
-    if found := _beyond_its_like(rows, moving, report.spent - report.allowed):
+        return Suspect(top_row, "this step's privacy loss is infinite.")
+    if found := _above_the_usual_step(rows, costly, spent - allowed):
         return found
-    if found := _beyond_a_round_share(rows, report):
+    if found := _above_a_round_share(rows, spent, allowed):
         return found
-    why = f"no step takes a larger part than this one's {figure(_each(top))}."
-    return Suspect(top_row, f"{why} If that is meant, check how the budget is split.")
+    why = f"this step costs the most, {figure(_unit_cost(top))}."
+    return Suspect(top_row, f"{why} If that is intended, check how the budget is split.")
 
 
-def _beyond_a_round_share(rows: list[Row], report: "Report") -> Suspect | None:
-    """Find the one row that takes no round share of the claim, but would without the excess."""
+def _above_a_round_share(rows: list[Row], spent: float, allowed: float) -> Suspect | None:
+    """Find the row whose cost is no round share of the claim, but would be less the excess."""
 
     def is_round(loss: float) -> bool:
-        shares = loss / report.allowed / _ROUND_SHARE
-        return round(shares) > 0 and abs(shares - round(shares)) < _ALIKE
+        shares = loss / allowed / _ROUND_SHARE
+        return round(shares) > 0 and abs(shares - round(shares)) < _EQUAL_TOLERANCE
 
-    odd = [row for row in rows if not is_round(row.loss)] if report.allowed > 0 else []
+    odd = [row for row in rows if not is_round(row.loss)] if allowed > 0 else []
     if len(rows) < 2 or len(odd) != 1:
         return None
-    if not is_round(left := odd[0].loss - (report.spent - report.allowed)):
+    if not is_round(left := odd[0].loss - (spent - allowed)):
         return None
-    why = f"it takes {figure(odd[0].loss)} where the other steps leave {figure(left)}."
-    return Suspect(odd[0], f"{why} Check its sensitivity and its part of the budget.")
+    why = f"it costs {figure(odd[0].loss)}, but the other steps leave only {figure(left)}."
+    return Suspect(odd[0], f"{why} {_ADVICE}")
 
 
-def _beyond_its_like(rows: list[Row], moving: "list[Step]", excess: float) -> Suspect | None:
-    """Find a row without whose lead over a usual step the claim would be just met."""
-    takes = Counter(
-        float(f"{_each(step):.3g}") for step in moving for _ in range(min(step.count, 2))
+def _above_the_usual_step(rows: list[Row], costly: list[Step], excess: float) -> Suspect | None:
+    """Find a row such that the claim would be just met if its steps cost what the others do."""
+    costs = Counter(
+        float(f"{_unit_cost(step):.3g}") for step in costly for _ in range(min(step.count, 2))
     )
-    usual = [statistics.median_low(map(_each, moving))]
-    usual += [loss for loss, steps in takes.most_common(3) if steps > 1]
-    for like in usual:
+    usual = [statistics.median_low(map(_unit_cost, costly))]
+    usual += [loss for loss, steps in costs.most_common(3) if steps > 1]
+    for typical in usual:
         for row in rows:
-            above = [step for step in row.steps if _each(step) > like * (1 + _ALIKE)]
-            if above and _is_near(sum(s.loss - like * s.count for s in above), excess, _ACCOUNTS):
-                taken = span([_each(step) for step in above])
+            above = [
+                step for step in row.steps if _unit_cost(step) > typical * (1 + _EQUAL_TOLERANCE)
+            ]
+            if above and _is_near(
+                sum(s.loss - typical * s.count for s in above), excess, _EXCESS_TOLERANCE
+            ):
+                taken = span([_unit_cost(step) for step in above])
                 return Suspect(
                     row,
-                    f"a step here takes {taken} where others take {figure(like)}, which accounts "
-                    "for the excess. Check its sensitivity and its part of the budget.",
+                    f"a step here costs {taken} where others cost {figure(typical)}, which "
+                    f"explains the excess. {_ADVICE}",
                 )
     return None
 
 
-def _each(step: "Step") -> float:
+def _unit_cost(step: Step) -> float:
     return step.loss / max(step.count, 1)
 
 

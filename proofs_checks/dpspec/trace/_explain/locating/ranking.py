@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Literal
 
-from dpspec.trace._report.report import Place
+from dpspec.trace._report.parts import Place
 
 from .history import Event, History
 from .slicing import SIZES, Hop, Slicer, Way

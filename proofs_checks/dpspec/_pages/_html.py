@@ -4,15 +4,12 @@ import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from importlib import metadata, resources
-from typing import TYPE_CHECKING
 from xml.etree.ElementTree import Element, SubElement, tostring
 
-from ._cases import Case, Document, audit_reports, cases, origin, trace_reports
-from ._markup import Child, tag
+from dpspec._files._markup import tag
 
-if TYPE_CHECKING:
-    from dpspec.audit import Report
-    from dpspec.trace._report.report import Report as TraceReport
+from ._case import Case
+from ._cases import Document, cases, origin
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 _TITLES = {
@@ -23,23 +20,28 @@ _TITLES = {
 }
 _WORST_FIRST = ("failure", "error", "passed", "skipped")
 _OF_AUDITS = (
-    "An audit can refute a claim, and cannot prove one. “none-found” means that no leak showed on "
-    "the inputs and draws that were tried."
+    "An audit can refute a claim, and cannot prove one. “none-found” means that no leak was found "
+    "on the inputs and draws that were tried."
 )
-_OF_PROOFS = " {} proved in Lean, about definitions to which the Python is tied by testing."
+_OF_PROOFS = " {} proved in Lean, for Lean definitions that the Python is tested against."
 _OF_TRACES = (
-    "A trace measures the privacy loss on the pairs and paths that it tries, and proves nothing of "
-    "the others. “within-claim” means that on those the data reached the output only through "
-    "noise, and that the steps compose to the claim or less."
+    "A trace measures the privacy loss on the pairs and paths that it tries, and proves nothing "
+    "about others. “within-claim” means that in every run tried, the data reached the output only "
+    "through noise, and the total loss of the noisy steps was no more than the claim."
 )
+_TABLE_NOTES = {
+    "Audit": "Reach is the smallest leak that would have been detected: the probability of an "
+    "output that is possible on one input and impossible on its neighbour. The larger it is, the "
+    "less the pass means.",
+    "Trace": "Spent is the largest loss on any pair tried. Another pair may lose more.",
+}
 
 
 def page(document: Document) -> str:
     """Return the page, with whatever went wrong first."""
     found = cases(document)
-    audits, traces = audit_reports(document), trace_reports(document)
-    bodies = _bodies(audits, traces, found)
-    order = sorted(range(len(found)), key=lambda i: _WORST_FIRST.index(found[i].outcome))
+    anchored = [(case, f"case-{number}") for number, case in enumerate(found, start=1)]
+    anchored.sort(key=lambda each: _WORST_FIRST.index(each[0].outcome))
     title, headline = _title(document), _headline(document, found)
     head = tag(
         "head",
@@ -55,8 +57,8 @@ def page(document: Document) -> str:
         tag("h1", headline),
         _origin(document),
         tag("p", _introduction(document), class_="quiet"),
-        *_overviews(audits, traces, order),
-        *(_section(found[i], bodies[i], _anchor(i), alone=len(found) == 1) for i in order),
+        *(_overviews(anchored) if len(found) > 1 else ()),
+        *(_section(case, anchor, alone=len(found) == 1) for case, anchor in anchored),
         tag("footer", f"Written by dpspec {metadata.version('dpspec')}.", class_="quiet"),
     )
     html = tag("html", head, tag("body", main), lang="en")
@@ -71,48 +73,41 @@ def _origin(document: Document) -> Element | None:
     return tag("p", ", ".join(facts), class_="origin quiet") if facts else None
 
 
-def _anchor(position: int) -> str:
-    return f"case-{position + 1}"
-
-
 def _title(document: Document) -> str:
     if document.get("traces"):
         return "Privacy audits and traces" if document.get("audits") else _TITLES["trace"]
     return _TITLES[document["kind"]]
 
 
-def _overviews(
-    audits: "Sequence[Report]", traces: "Sequence[TraceReport]", order: Sequence[int]
-) -> Iterator[Element]:
-    """Yield a table of the audits and one of the traces, which follow them among the cases."""
-    if len(audits) + len(traces) < 2:
-        return
-    from ._overviews import audit_table, trace_table
-
-    if audits:
-        yield audit_table([(audits[i], _anchor(i)) for i in order if i < len(audits)])
-    if traces:
-        yield trace_table(
-            [(traces[i - len(audits)], _anchor(i)) for i in order if i >= len(audits)]
+def _overviews(anchored: Sequence[tuple[Case, str]]) -> Iterator[Element]:
+    """Yield a table of the audits and one of the traces, with links to their sections."""
+    for kind, note in _TABLE_NOTES.items():
+        if not (rows := [(case, anchor) for case, anchor in anchored if case.table == kind]):
+            continue
+        figures = *rows[0][0].figures, "Seconds"
+        head = tag(
+            "tr",
+            *(tag("th", name, scope="col") for name in ("Verdict", kind, "Claim")),
+            *(tag("th", name, scope="col", class_="figure") for name in figures),
         )
+        table = tag("table", tag("thead", head), tag("tbody", *(_row(*row) for row in rows)))
+        yield tag("div", tag("div", table, class_="overview"), tag("p", note, class_="note quiet"))
 
 
-def _bodies(
-    audits: "Sequence[Report]", traces: "Sequence[TraceReport]", found: Sequence[Case]
-) -> list[list[Child]]:
-    bodies: list[list[Child]] = []
-    if audits:
-        from ._audit_section import audit_section
-
-        bodies += map(audit_section, audits)
-    if traces:
-        from ._trace_section import trace_section
-
-        bodies += map(trace_section, traces)
-    return bodies or [[tag("pre", case.details)] if case.details else [] for case in found]
+def _row(case: Case, anchor: str) -> Element:
+    figures = *case.figures.values(), f"{case.seconds:.1f}"
+    return tag(
+        "tr",
+        tag("td", case.status, class_="status"),
+        tag("td", tag("a", case.name, href=f"#{anchor}"), class_="name"),
+        tag("td", case.claim),
+        *(tag("td", figure, class_="figure") for figure in figures),
+        class_=case.outcome,
+    )
 
 
-def _section(case: Case, body: Sequence[Child], anchor: str, *, alone: bool) -> Element:
+def _section(case: Case, anchor: str, *, alone: bool) -> Element:
+    body = case.section() if case.section else [tag("pre", case.details)] * bool(case.details)
     line = (
         tag("span", case.status, class_="status"),
         tag("span", case.name, class_="name"),
