@@ -124,7 +124,7 @@ def test_a_rare_outcome_at_the_stated_reach_shows(claim):
         return make
 
     passed = seeded_audit(leaking(0)(np.random.default_rng(0)), ONE_PAIR, batched=True, **claim)
-    assert f"probability {passed.reach:.2g} that" in passed.detectable
+    assert f"probability {passed.reach:.2g} on one input" in passed.detectable
     assert shown(leaking(passed.reach), **claim) >= 8
     assert shown(leaking(passed.reach / 30), **claim) <= 2
 

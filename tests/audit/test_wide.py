@@ -51,7 +51,7 @@ def test_one_leaking_weight_is_found_and_named(shape):
 def test_enough_noise_passes_and_the_report_says_what_was_looked_at():
     report = seeded_audit(weights(shift_by(1)), UNIT, max_draws=3000)
     assert report.verdict == "none-found"
-    assert "only those whose mean or spread" in report.detectable
+    assert "Only those whose mean or spread" in report.detectable
 
 
 def scaled(noise, total):

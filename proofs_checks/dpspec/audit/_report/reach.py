@@ -55,7 +55,7 @@ class Reach:
         if shift is None:
             return None
         name, value = ("mu", shift) if self.claim.mu is not None else ("rho", shift**2 / 2)
-        return f"Gaussian noise whose true {name} is {_rounded_up(value):.4g}"
+        return f"Gaussian noise with a true {name} of {_rounded_up(value):.4g}"
 
     def _common_leak_of_curve(self) -> str | None:
         """Use the point of the curve that is tightest for an event of probability 1/2."""
