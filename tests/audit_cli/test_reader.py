@@ -22,11 +22,14 @@ SAMPLE = Path(__file__).parents[1] / "formats" / "audit-file-1.toml"
 def tried(description):
     """The records that an audit would use."""
     records = read_records(description, "records")
-    return collect(draw_records(records.strategy, 1, math.inf), records.oddities).records
+    return collect(draw_records(records.strategy, 1, math.inf), records.special_values).records
 
 
 def meaning(path):
-    return [(task.name, task.claim, task.scope(), task.options) for task in read_audits(path)]
+    return [
+        (task.name, task.claim, task.relation, task.domain, task.options)
+        for task in read_audits(path)
+    ]
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +41,7 @@ def scratch(tmp_path_factory):
 
 def test_the_stored_sample_opens():
     tasks = {task.name: task for task in read_audits(SAMPLE)}
-    assert {name: (str(t.claim), t.scope()[0]) for name, t in tasks.items()} == {
+    assert {name: (str(t.claim), t.relation) for name, t in tasks.items()} == {
         "every-option": ("epsilon = 0.5, delta = 1e-06", "replace"),
         "people": ("zCDP with rho = 0.125", "add-remove"),
         "queries": ("Gaussian DP with mu = 2", "l1"),
@@ -54,8 +57,8 @@ def test_the_stored_sample_opens():
         workers=2,
         seed=7,
     )
-    assert "up to 3 records" in tasks["people"].scope()[1]
-    assert tasks["queries"].scope()[1] == "vectors of 5 integers in [0, 10]"
+    assert "up to 3 records" in tasks["people"].domain
+    assert tasks["queries"].domain == "vectors of 5 integers in [0, 10]"
     assert tasks["program"].source.command == ["node", "mean.js"]
     named = tasks["program"].inputs.domain()
     assert [named.data(key) for key in (0, 1)] == [[(0.5, "a")], [(0.5, "a"), None]]
@@ -82,7 +85,7 @@ def test_unbounded_floats_are_finite():
         ("out_of_range", {"below", "above"}),
     ],
 )
-def test_a_switch_adds_its_own_oddities_and_no_others(name, switch, expected):
+def test_a_switch_adds_its_own_special_values_and_no_others(name, switch, expected):
     def kind(value):
         if value is None or not math.isfinite(value):
             return str(value)
@@ -101,7 +104,7 @@ def test_booleans_strings_and_categories():
         assert len(tried({"type": "category", "values": values, "out_of_range": True})) == count
 
 
-def test_columns_keep_their_names_and_order_and_each_gets_its_oddities():
+def test_columns_keep_their_names_and_order_and_each_gets_its_special_values():
     pair = {"type": "tuple", "items": ["boolean", {"type": "float", "nan": True}]}
     columns = {"Zip Code": {"type": "integer", "none": True}, "type": pair}
     records = tried({"type": "columns", "columns": columns})

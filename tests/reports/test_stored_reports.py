@@ -7,8 +7,10 @@ import attrs
 import pytest
 
 from dpspec import audit, trace
+from dpspec._pages._html import page
 from dpspec._pytest_plugin._witnesses import PAIRS, WITNESSES
 from dpspec._reports.record import ABSENT_BY_DEFAULT
+from dpspec.definitions import InputError
 from tests.trace_reports.built import WITHIN
 
 FORMATS = Path(__file__).parents[1] / "formats"
@@ -58,3 +60,22 @@ def test_a_slight_violation_does_not_read_as_the_claim():
     report = audit.Report.from_json(sample("report-1"))
     witness = attrs.evolve(report.witness, epsilon=1.0, epsilon_lower=1.00004)
     assert "epsilon >= 1.00004 " in str(attrs.evolve(report, witness=witness))
+
+
+def test_a_witness_of_frames_is_stored_checked_and_shown_as_tables():
+    stored = sample("report-1")
+    column = {
+        "name": "ward",
+        "dtype": "category",
+        "categories": [{"$tuple": [1]}],
+        "ordered": False,
+    }
+    frame = {"library": "pandas", "columns": [column]}
+    stored["witness"] |= {"first": [{"ward": {"$tuple": [1]}}], "second": [], "frame": frame}
+    report = audit.Report.from_json(stored)
+    assert report.witness.frame.columns[0].categories == [(1,)]
+    assert report.to_json()["witness"] == stored["witness"]
+    assert "<code>(1,)</code>" in page({"kind": "audit", "audits": [stored]})
+    stored["witness"]["second"] = [{"other": 1}]
+    with pytest.raises(InputError, match="is no row of"):
+        audit.Report.from_json(stored)
