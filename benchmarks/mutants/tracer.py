@@ -29,7 +29,7 @@ _FAULTS = {
     ],
     ("accounting/accountant.py", "judge"): [
         ("each route gets all of δ", "limit.delta / routes", "limit.delta"),
-        ("the filter keeps the least figures", "Summary(*map(max,", "Summary(*map(min,"),
+        ("the filter keeps the least figures", "Bounds(*map(max,", "Bounds(*map(min,"),
     ],
     ("state.py", "state"): [
         ("a cache from before the trace is kept", "cached_names(code))", "{})"),
@@ -51,7 +51,7 @@ _FAULTS = {
     ],
     ("pairs.py", "rare_paths"): [
         ("noise is never made small", ", NEARLY_NOTHING**2)", ")"),
-        ("a pick may reach the output", " or self._bare_picks(measurement)", ""),
+        ("a pick may reach the output", " or self._unprotected_picks(measurement)", ""),
     ],
     ("pairs.py", "judge"): [
         ("rows are matched at the end alone", "if not script.located and", "if False and"),

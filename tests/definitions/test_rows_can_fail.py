@@ -32,7 +32,7 @@ FAULTS = [
     ("auditor-conversions", f"{AUDIT}.gaussian_delta", "1 + 1e-12", "1 - 1e-9"),
     ("auditor-conversions", f"{AUDIT}.renyi_delta", "+ 1e-9", "- 1e-3"),
     ("auditor-allows", f"{AUDIT}.two_sided_renyi_delta", "* divergences", "* divergences * 0.9"),
-    ("tracer-measures", f"{TRACE}.pairs.Pair.cumulants", "* losses", "* losses * 0.999"),
+    ("tracer-measures", f"{TRACE}.pairs.FinitePair.cumulants", "* losses", "* losses * 0.999"),
     ("tracer-composes", f"{TRACE}.families.Divergences._rho", "distance**2", "distance"),
     ("tracer-composes", f"{TRACE}.product._for_group", "(size - 1) * epsilon", "0"),
 ]

@@ -13,7 +13,7 @@ from dpspec.exact._comparison import compare
 from dpspec.exact._domain import FiniteDomain
 from dpspec.exact._exploration import Exploration
 from dpspec.exact._paths import Runner
-from dpspec.exact._tails import argue
+from dpspec.exact._tails.argument import bound_tails
 
 DOMAIN = FiniteDomain([0, 1], 1, 1, Relation.REPLACE, False)
 JOINS = operator.add, operator.sub, operator.mul, max, min, operator.floordiv
@@ -50,7 +50,7 @@ def bounds(seed, *claim):
     for each in explored.values():
         each.advance(1000, lambda: False)
     found = compare(exact, DOMAIN, explored, None, lambda: False)
-    return argue(runner, DOMAIN, exact, lambda: False), found
+    return bound_tails(runner, DOMAIN, exact, lambda: False), found
 
 
 @pytest.mark.parametrize("unit", ["ratio", "rho"])

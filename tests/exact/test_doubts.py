@@ -8,7 +8,7 @@ import pytest
 
 from dpspec._calling.watchdog import Hung
 from dpspec.definitions import InputError, Relation
-from dpspec.exact import _honesty, _search, prove
+from dpspec.exact import _determinism, _search, prove
 from dpspec.exact._domain import MAX_SIZE, FiniteDomain
 
 
@@ -67,8 +67,10 @@ def test_time_spent_outside_the_mechanism_is_not_blamed_on_it(monkeypatch):
 
 
 def test_a_proof_whose_paths_were_not_run_again_is_undecided(monkeypatch):
-    check = _honesty.check_replays
-    monkeypatch.setattr(_honesty, "check_replays", lambda *given: check(*given[:2], lambda: True))
+    check = _determinism.check_replays
+    monkeypatch.setattr(
+        _determinism, "check_replays", lambda *given: check(*given[:2], lambda: True)
+    )
     proof = prove(first, [0, 1], 1, epsilon=2)
     assert proof.verdict == "undecided" and "Raise max_seconds" in proof.notes[-1]
     assert prove(first, [0, 1], 1, epsilon=1).verdict == "violation"
@@ -133,7 +135,7 @@ OWN = random.Random(0)
 
 @pytest.mark.parametrize("draw", [lambda: OWN.random(), lambda: secrets.randbits(53)])
 def test_other_randomness_on_one_path_of_many_is_refused(draw, monkeypatch):
-    monkeypatch.setattr(_honesty, "WATCHED_RUNS", 1)
+    monkeypatch.setattr(_determinism, "WATCHED_RUNS", 1)
 
     def seldom(data, coins):
         return data if coins.below(64) == 63 and all(data) and draw() == 0 else None

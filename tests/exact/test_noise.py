@@ -14,8 +14,8 @@ import pytest
 from benchmarks.prove.noise import RELEASES, tight_delta
 from dpspec.definitions import InputError
 from dpspec.exact import prove
-from dpspec.exact._samplers import Parser, noise_of_rank
-from dpspec.exact._tails import scrutiny
+from dpspec.exact._samplers import TossParser, noise_of_rank
+from dpspec.exact._tails import introspection
 from dpspec.mechanisms import DiscreteGaussian, DiscreteLaplace, PermuteAndFlip
 
 FAR = 10**9
@@ -41,7 +41,7 @@ def test_delta_is_decided_within_a_thousandth_of_the_tight_one(release):
 )
 @pytest.mark.parametrize("parameter", ["1/3", 1, "250/3"])
 def test_the_weights_lie_just_below_the_law(method, mechanism, parameter):
-    toss = Parser(80).toss((method, parameter))
+    toss = TossParser(80).toss((method, parameter))
     for rank in range(0, 120, 7):
         low, high = mechanism(parameter).probability_bounds(0, noise_of_rank(rank), bits=200)
         assert high - Fraction(1, 2**79) <= Fraction(toss.weight(rank), toss.total) <= low
@@ -205,12 +205,12 @@ def test_a_leak_far_out_in_the_tail_is_never_proved(release):
 
     for proof in prove(laplace, [0, 1], 1, epsilon=9), prove(gaussian, [0, 1], 1, rho=9):
         assert proof.verdict == "undecided"
-        assert "No argument covers the tails" in str(proof)
+        assert "The tails of the noise could not be covered" in str(proof)
     assert prove(laplace, [0, 1], 1, epsilon=1, delta="1e-20").verdict == "proved"
 
 
 def test_integers_are_tried_in_case_the_code_tells_them_from_symbols(monkeypatch):
-    monkeypatch.setattr(scrutiny, "_telling_feature", lambda code: None)
+    monkeypatch.setattr(introspection, "_introspection_in", lambda code: None)
 
     def hidden(data, coins):
         y = noisy(data, coins)
@@ -218,7 +218,7 @@ def test_integers_are_tried_in_case_the_code_tells_them_from_symbols(monkeypatch
 
     proof = prove(hidden, [0, 1], 1, epsilon=9)
     assert proof.verdict == "undecided"
-    assert "otherwise than on symbols" in str(proof)
+    assert "than on symbols" in str(proof)
 
 
 @pytest.mark.parametrize(
@@ -255,7 +255,7 @@ def test_listed_outputs_prove_what_the_shifts_alone_do_not():
         return int(data[0] + coins.discrete_laplace(1) > data[1] + coins.discrete_laplace(1))
 
     options = {"relation": "linf", "epsilon": "1.7", "symmetric": False}
-    assert "exceeds the claim" in str(prove(noisy_max, [0, 1], 2, max_runs=3000, **options))
+    assert "sensitivity is too high" in str(prove(noisy_max, [0, 1], 2, max_runs=3000, **options))
     proof = prove(noisy_max, [0, 1], 2, outputs=[0, 1], **options)
     assert proof.verdict == "proved" and proof.epsilon_upper < math.inf
 

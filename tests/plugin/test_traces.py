@@ -126,7 +126,7 @@ def test_a_pass_shows_its_pairs_and_warnings_in_the_summary_and_junit(project, p
     result.stdout.fnmatch_lines(
         [
             f"within-claim *test_warned (still): epsilon = 1* ({warned} pair*)",
-            "  warning: * never moved*",
+            "  warning: * never depended on the data*",
             f"  warning: {users}",
             f"within-claim *test_plain *({plain} pair*)",
         ]
@@ -136,7 +136,9 @@ def test_a_pass_shows_its_pairs_and_warnings_in_the_summary_and_junit(project, p
         for case in ElementTree.parse(pytester.path / "j.xml").iter("testcase")
     )
     assert first[:2] == [("dpspec_trace", "still"), ("dpspec_pairs", str(warned))]
-    assert any(name == "dpspec_warning" and "never moved" in text for name, text in first)
+    assert any(
+        name == "dpspec_warning" and "never depended on the data" in text for name, text in first
+    )
     assert ("dpspec_warning", users) in first
     assert ("dpspec_pairs", str(plain)) in second
 

@@ -10,7 +10,7 @@ from dpspec.claims import ledger, verify
 from dpspec.definitions import Distribution, _tracing, least_delta
 from dpspec.definitions._tracing import Pipeline, TracedPair
 from dpspec.trace._core.accounting import grid
-from dpspec.trace._core.accounting.summary import Summary
+from dpspec.trace._core.accounting.summary import AdditiveBounds
 from dpspec.trace._core.calls import Outcome
 from dpspec.trace._core.following import adapters
 from dpspec.trace._core.following.run import Run
@@ -104,7 +104,11 @@ FAULTS = {
     ),
     "losses do not add": (
         ["tracer-pure"],
-        (Summary, "plus", instead(lambda _, one, other: Summary(*map(max, one, other)))),
+        (
+            AdditiveBounds,
+            "plus",
+            instead(lambda _, one, other: AdditiveBounds(*map(max, one, other))),
+        ),
     ),
     "only one step is convolved": (
         ["tracer-approximate"],

@@ -9,22 +9,20 @@ import pytest
 from scipy import integrate, optimize, signal, special, stats
 
 from dpspec._claim.claim import PrivacyClaim
-from dpspec.trace._core.accounting import (
+from dpspec.trace._core.accounting import grid, measures, pairs
+from dpspec.trace._core.accounting.accountant import (
     Accountant,
+    epsilon_at,
+    shares,
+    spend,
+)
+from dpspec.trace._core.accounting.costs import (
     Choice,
     Declared,
     DiscreteLaplace,
     Gaussian,
     Laplace,
     Sampled,
-    epsilon_at,
-    fits_quickly,
-    grid,
-    height,
-    measures,
-    pairs,
-    shares,
-    spend,
 )
 from dpspec.trace._core.accounting.product import Product
 
@@ -38,6 +36,15 @@ CLAIMS = [
     PrivacyClaim(curve=((0.5, 1e-2), (1, 1e-6))),
     PrivacyClaim(renyi=((2, 1), (8, 4))),
 ]
+
+
+def fits_quickly(costs, claim):
+    with np.errstate(all="ignore"):
+        return Accountant(claim)._fits_quickly(Product.of(costs))
+
+
+def loss(costs, claim):
+    return Accountant(claim).loss(costs)
 
 
 def laplace(*shifts):
@@ -179,7 +186,7 @@ def test_the_bounds_enclose_brute_force_in_every_measure(seed):
     ("owner", "name", "fault"),
     [
         (Product, "directions", (1,)),
-        (pairs.Pair, "sampled", lambda pair, rate: pair),
+        (pairs.FinitePair, "sampled", lambda pair, rate: pair),
         (grid, "upper_share", lambda losses, low, width: np.zeros(len(losses))),
         (grid.Convolver, "_power", lambda self, one, count: one),
     ],
@@ -424,7 +431,7 @@ def test_an_infinite_loss_is_paid_from_delta():
 def test_what_gives_the_data_away_or_is_not_a_number_exceeds_every_claim(cost, claim):
     assert spend([cost], claim).exceeds
     assert not Accountant(claim).fits([cost])
-    assert 0 < height([cost], claim) < math.inf
+    assert 0 < loss([cost], claim) < math.inf
     assert shares([laplace(0.1), cost], claim) == [0, 1]
 
 
@@ -443,7 +450,7 @@ def test_steps_that_did_not_move_cost_nothing(claim):
     ]
     spent = spend(costs, claim)
     assert spent.fits and spent.estimate == 0
-    assert fits_quickly(costs, claim) and height(costs, claim) == 0
+    assert fits_quickly(costs, claim) and loss(costs, claim) == 0
     assert shares(costs, claim) == [0] * len(costs)
 
 
@@ -492,9 +499,9 @@ def test_the_usual_tight_claims_pass_quickly():
         lambda x: [choice([0.5, 0.5], special.softmax([x, 0]))],
     ],
 )
-def test_the_height_rises_with_a_shift(make, claim):
-    heights = [height(make(x), claim) for x in (0, 0.01, 0.5, 1, 5, 20)]
-    assert (np.diff(heights) > 0).all() and heights[-1] < math.inf
+def test_the_loss_rises_with_a_shift(make, claim):
+    losses = [loss(make(x), claim) for x in (0, 0.01, 0.5, 1, 5, 20)]
+    assert (np.diff(losses) > 0).all() and losses[-1] < math.inf
 
 
 def searched_runs(most):

@@ -76,8 +76,8 @@ def test_an_error_that_is_raised_on_a_noisy_test_is_an_answer():
 @pytest.mark.parametrize(
     ("mechanism", "cause"),
     [
-        (lambda data: "report.csv", "No noisy value moved"),
-        (lambda data: count([]), "No noisy value moved"),
+        (lambda data: "report.csv", "No noisy value depended"),
+        (lambda data: count([]), "No noisy value depended"),
         (lambda data: [count(data), None][1], "never depended"),
         (lambda data: (count(data), rng.random())[1], "never depended"),
         (mostly_raising, "both calls raised"),
@@ -98,7 +98,7 @@ def switching(data):
 def test_paths_that_each_meet_a_claim_may_fail_it_together():
     """Each path is (1, 1e-5)-DP, but the whole has δ = 1.9e-5 at ε = 1."""
     report = traced(switching, ([], [1.0]), epsilon=1, delta=1e-5)
-    assert report.verdict == "could-not-trace" and "each path" in report.cause
+    assert report.verdict == "could-not-trace" and "Each branch" in report.cause
     assert traced(switching, ([], [1.0]), epsilon=1.2, delta=1e-5).verdict == "within-claim"
 
 

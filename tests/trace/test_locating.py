@@ -11,7 +11,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from dpspec.trace._explain.locating import History, history, way_to_output, way_to_step
+from dpspec.trace._explain import history
+from dpspec.trace._explain.history import History
+from dpspec.trace._explain.ranking import way_to_output, way_to_step
 
 HELPERS = """
 from collections import Counter

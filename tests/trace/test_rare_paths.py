@@ -37,7 +37,7 @@ def test_a_second_query_after_a_far_answer_is_charged():
 
     report = traced(release)
     assert (report.verdict, report.epsilon) == ("overspent", pytest.approx(2))
-    assert "far in a tail" in str(report)
+    assert "forced a random draw" in str(report)
 
 
 @pytest.mark.parametrize(

@@ -29,7 +29,7 @@ NOISE, CLIP, RATE, DELTA = 4.0, 0.5, 0.5, 1e-5
 
 @pytest.fixture(autouse=True)
 def few_paths(monkeypatch):
-    monkeypatch.setattr("dpspec.trace._search.plan._PATHS_OF_A_NAMED_PAIR", 4)
+    monkeypatch.setattr("dpspec.trace._search.plan._PATHS_PER_NAMED_PAIR", 4)
     torch.set_num_threads(1)
 
 

@@ -15,7 +15,7 @@ MAX_RHO = 10_000
 _LOGARITHM = re.compile(r"\s*(?:ln|log)\s*\(?([^()]+)\)?\s*", re.IGNORECASE)
 
 
-def written(value: RationalLike | float) -> RationalLike:
+def as_typed(value: RationalLike | float) -> RationalLike:
     """Return a float as the decimal that was typed for it: a claim of 1.1 means 11/10."""
     return repr(float(value)) if isinstance(value, float) else value
 
@@ -45,14 +45,14 @@ class ExactClaim:
     ) -> "ExactClaim":
         """Read a claim. `epsilon` may be text such as "ln(3)"."""
         if rho is not None:
-            if epsilon is not None or Privacy(0, written(delta)).delta:
+            if epsilon is not None or Privacy(0, as_typed(delta)).delta:
                 raise InputError("rho is a claim by itself. Leave out epsilon and delta, or rho.")
-            return cls(Privacy(0), Fraction(1), between(written(rho), 0, MAX_RHO, "rho"))
+            return cls(Privacy(0), Fraction(1), between(as_typed(rho), 0, MAX_RHO, "rho"))
         if epsilon is None:
             raise InputError("There is no claim to prove. Pass epsilon, or rho for zCDP.")
         if isinstance(epsilon, str) and (found := _LOGARITHM.fullmatch(epsilon)):
-            return cls(Privacy(0, written(delta)), between(found[1], 1, 10**100, "e^epsilon"))
-        return cls(Privacy(written(epsilon), written(delta)), Fraction(1))
+            return cls(Privacy(0, as_typed(delta)), between(found[1], 1, 10**100, "e^epsilon"))
+        return cls(Privacy(as_typed(epsilon), as_typed(delta)), Fraction(1))
 
     def __str__(self) -> str:
         if self.rho is not None:

@@ -12,11 +12,11 @@ from ._exploration import Exploration
 from ._loss import Loss, Ratio
 from ._proof import Verdict, WorstCase
 from ._renyi import enumerated_rho_above, enumerated_rho_below
-from ._tails import Argument
+from ._tails.argument import TailBounds
 
 
 @attrs.define
-class Comparison:
+class LossBounds:
     """Bounds over the pairs compared so far. The upper ones hold only once it is `complete`."""
 
     claim: ExactClaim
@@ -30,7 +30,7 @@ class Comparison:
     worst: WorstCase | None = None
     pairs: int = 0
     complete: bool = False
-    argument: Argument = attrs.field(factory=Argument)
+    tails: TailBounds = attrs.field(factory=TailBounds)
 
     @property
     def verdict(self) -> Verdict:
@@ -38,7 +38,7 @@ class Comparison:
         if not self._allows(self.ratio_lower, self.rho_lower):
             return "violation"
         enumerated = self.complete and self._allows(self.ratio_upper, self.rho_upper)
-        return "proved" if enumerated or self.argument.holds else "undecided"
+        return "proved" if enumerated or self.tails.holds else "undecided"
 
     def _allows(self, ratio: Ratio, rho: Ratio) -> bool:
         return self.claim.allows(ratio) if self.claim.rho is None else rho <= self.claim.rho
@@ -51,22 +51,22 @@ class Comparison:
         delta = Fraction(1)
         if self.complete:
             ratio, delta, rho = self.ratio_upper, self.delta_upper, self.rho_upper
-        argued = self.argument
-        if argued.holds and self.claim.rho is None:
+        tails = self.tails
+        if tails.holds and self.claim.rho is None:
             ratio = min(ratio, self.claim.ratio_bounds()[1])
-        return min(ratio, argued.ratio), min(delta, argued.delta), min(rho, argued.rho)
+        return min(ratio, tails.ratio), min(delta, tails.delta), min(rho, tails.rho)
 
-    def take(self, argument: Argument) -> None:
-        """Take in an argument's bounds."""
-        self.argument, worst = argument, argument.worst
+    def take(self, tails: TailBounds) -> None:
+        """Add the bounds from symbolic execution."""
+        self.tails, worst = tails, tails.worst
         if worst is None:
             return
         p, q = worst.first_probability, worst.second_probability
         if self.claim.rho is None and p / q > self.ratio_lower:
             self.ratio_lower, self.worst = p / q, worst
             self.delta_lower = max(self.delta_lower, p - self.claim.ratio_bounds()[1] * q)
-        if self.claim.rho is not None and argument.rho_lower > self.rho_lower:
-            self.rho_lower, self.order, self.worst = argument.rho_lower, 2.0, worst
+        if self.claim.rho is not None and tails.rho_lower > self.rho_lower:
+            self.rho_lower, self.order, self.worst = tails.rho_lower, 2.0, worst
 
     def add(self, loss: Loss) -> int:
         """Take in one ordered pair. Return the size of its event if it is the worst yet, else 0."""
@@ -99,9 +99,9 @@ def compare(
     explored: Mapping[Positions, Exploration],
     possible: Collection[Hashable] | None,
     out_of_time: Callable[[], bool],
-) -> Comparison:
+) -> LossBounds:
     """Compare the explored neighbours in both orders. It is complete if none was left out."""
-    comparison = Comparison(claim)
+    comparison = LossBounds(claim)
     # Many datasets share one distribution, and each pair of distributions is compared once.
     numbers: dict[Hashable, int] = {}
     number = {
@@ -113,11 +113,11 @@ def compare(
         for neighbour in domain.neighbours(dataset):
             if out_of_time():
                 return comparison
-            if domain.stand_in(neighbour) not in explored:
+            if domain.representative(neighbour) not in explored:
                 continue
             comparison.pairs += 1
             for pair in ((dataset, neighbour), (neighbour, dataset)):
-                first, second = (explored[domain.stand_in(each)] for each in pair)
+                first, second = (explored[domain.representative(each)] for each in pair)
                 if (number[first], number[second]) in seen:
                     continue
                 seen.add((number[first], number[second]))

@@ -21,22 +21,27 @@ Positions: TypeAlias = tuple[int, ...]
 
 MAX_SIZE = 500
 MAX_RECORDS = 10_000
-# So few runs cost little, and may find a violation in a domain that they cannot cover.
+# A search this short is always allowed: it may find a violation in a domain that it cannot cover.
 SHORT_SEARCH_RUNS = 100_000
 # Faster than pairs are compared on any machine.
-_PAIRS_A_SECOND = 2_000_000
+_PAIRS_PER_SECOND = 2_000_000
 
 
-def _records(records: Iterable[Any]) -> tuple[Any, ...]:
-    if isinstance(records, str) or not isinstance(records, Iterable):
-        raise InputError(f"records={brief(records)} is not a list. Pass one such as [0, 1].")
-    listed = tuple(itertools.islice(records, MAX_RECORDS + 1))
-    if not 1 <= len(listed) <= MAX_RECORDS:
-        raise InputError(f"records={brief(records)} is empty or too long. List 1 to {MAX_RECORDS}.")
+def short_list(values: Iterable[Any], name: str, most: int, remedy: str = "") -> tuple[Any, ...]:
+    """Return the argument called `name`, which must have from 1 to `most` values."""
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        raise InputError(f"{name}={brief(values)} is not a list. Pass one such as [0, 1].")
+    listed = tuple(itertools.islice(values, most + 1))
+    if not 1 <= len(listed) <= most:
+        raise InputError(f"{name}={brief(values)} is empty or too long. List 1 to {most}{remedy}.")
     return listed
 
 
-def _likeness(record: Any, lasting: Collection[int]) -> Hashable:
+def _records(records: Iterable[Any]) -> tuple[Any, ...]:
+    return short_list(records, "records", MAX_RECORDS)
+
+
+def _record_key(record: Any, lasting: Collection[int]) -> Hashable:
     """Return a key that two records share only if they are sure to be the same."""
     try:
         return repr(record), identity(record, lasting)
@@ -65,11 +70,11 @@ class FiniteDomain:
                 f"min_size={brief(self.min_size)} is out of range. Use 0..{self.size}."
             )
         lasting = Reach(self.records).objects
-        if len({_likeness(record, lasting) for record in self.records}) < len(self.records):
+        if len({_record_key(record, lasting) for record in self.records}) < len(self.records):
             raise InputError(f"records={brief(self.records)} repeats a record. List each once.")
         if not self._has_neighbours():
             raise InputError(
-                f"No two of {self} are neighbours, so any claim would hold for free. "
+                f"No two of {self} are neighbours, so any claim would hold trivially. "
                 "Add a record or a size."
             )
 
@@ -86,7 +91,7 @@ class FiniteDomain:
         def excess(size: int) -> str | None:
             if self._count(size) > max_runs:
                 return f"more datasets than max_runs={max_runs:,}, and a proof runs each"
-            if self._fewest_pairs(size) > max_seconds * _PAIRS_A_SECOND:
+            if self._fewest_pairs(size) > max_seconds * _PAIRS_PER_SECOND:
                 return f"more neighbours than max_seconds={max_seconds:g} gives time to compare"
             return None
 
@@ -137,7 +142,7 @@ class FiniteDomain:
             else:
                 yield from itertools.product(positions, repeat=size)
 
-    def stand_in(self, dataset: Positions) -> Positions:
+    def representative(self, dataset: Positions) -> Positions:
         """Return the one of `datasets()` that has the same distribution."""
         return tuple(sorted(dataset)) if self.symmetric else dataset
 

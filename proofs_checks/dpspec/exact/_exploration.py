@@ -9,31 +9,31 @@ from fractions import Fraction
 from typing import Any, Protocol
 
 from ._loss import Law
-from ._tosses import Run, Step
+from ._tosses import PathRun, PathStep
 
 # Below this depth a mechanism is taken to be finite, and is followed to its end however unlikely.
 _LOOPING_DEPTH = 16
 _KEPT_PATHS = 256
 
 
-class Runs(Protocol):
+class PathRunner(Protocol):
     """A mechanism or a sub-sampler."""
 
-    def run(self, data: list[Any], path: Step | None, /) -> Run:
+    def run(self, data: list[Any], path: PathStep | None, /) -> PathRun:
         """Run along `path` and on from its end."""
 
 
 class Exploration:
     """The part of one dataset's output distribution that has been found so far."""
 
-    def __init__(self, runner: Runs, data: Callable[[], list[Any]]) -> None:
+    def __init__(self, runner: PathRunner, data: Callable[[], list[Any]]) -> None:
         self.data = data
         self.outputs: dict[Hashable, Any] = {}
-        self.kept_paths: list[tuple[Step | None, Hashable]] = []
+        self.kept_paths: list[tuple[PathStep | None, Hashable]] = []
         self._runner = runner
         self._order = itertools.count()
         # Each entry is a path still to run, and whether its later siblings wait behind it.
-        self._frontier: list[tuple[float, int, Step | None, bool]] = [(0.0, 0, None, False)]
+        self._frontier: list[tuple[float, int, PathStep | None, bool]] = [(0.0, 0, None, False)]
         # Summing numerators by denominator avoids a gcd for every path.
         self._found: defaultdict[Hashable, dict[int, int]] = defaultdict(dict)
         self._tosses = self._finished = 0
@@ -49,7 +49,7 @@ class Exploration:
                 self._push(path.sibling(), with_siblings=True)
             self._follow(path)
 
-    def _follow(self, path: Step | None) -> None:
+    def _follow(self, path: PathStep | None) -> None:
         end, paused, output, key = self._runner.run(self.data(), path)
         step = end
         while step and step is not path:
@@ -70,7 +70,7 @@ class Exploration:
             self.kept_paths.append((end, key))
         self.outputs.setdefault(key, output)
 
-    def _push(self, path: Step | None, *, with_siblings: bool) -> None:
+    def _push(self, path: PathStep | None, *, with_siblings: bool) -> None:
         if path and not path.numerator:  # Its probability was rounded down to 0.
             self._dropped = True
         elif path:

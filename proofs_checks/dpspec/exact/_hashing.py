@@ -1,11 +1,13 @@
-"""Naming the one input of a mechanism that no replay can vary: the process's hashes.
+"""Detecting a dependence on Python's hashes, which no replay in this process can vary.
 
 Text is hashed with a salt, and a plain object by its address. So a set of them has another order
 in another process, and that order can depend on the data.
 """
 
+import ast
 import dis
 import itertools
+import linecache
 import numbers
 import os
 import sys
@@ -25,17 +27,18 @@ from dpspec._values.objects import (
 )
 
 from ._outputs import Raised
-from ._set_uses import used_without_order
 
 _Place: TypeAlias = tuple[str, int | None, int | None]
 """A file, a line and a column."""
 
 _HASHING_NAMES = {"set", "frozenset", "hash", "__hash__"}
-_LOOKUPS = {"getattr", "globals", "vars", "eval", "exec", "__import__", "__dict__"}
+_DYNAMIC_LOOKUPS = {"getattr", "globals", "vars", "eval", "exec", "__import__", "__dict__"}
 _DICT_VIEWS = {"keys", "items"}
+_ORDER_FREE_FUNCTIONS = {"len", "sorted", "bool"}
+_ORDER_FREE_METHODS = {"add", "update", "discard"}
 _SET_OPERATORS = {"|", "&", "^", "-"}
 # What these return does not depend on hashes, unless the caller passes or asks for a set.
-_ORDERLY_LIBRARIES = {
+_HASH_FREE_LIBRARIES = {
     *("abc", "attr", "attrs", "bisect", "builtins", "collections", "copy", "dataclasses"),
     *("datetime", "decimal", "dpspec", "enum", "fractions", "functools", "heapq", "itertools"),
     *("math", "numbers", "operator", "reprlib", "types", "typing"),
@@ -46,13 +49,13 @@ def hash_order_note(mechanism: object, values: list[Any]) -> list[str]:
     """Return the condition on a verdict, unless nothing suggests that hashes could matter."""
     reach = Reach(mechanism, values)
     reached = reach.objects.values()
-    is_partly_unread = any(map(_is_unread_code, reached)) or any(
-        _LOOKUPS.intersection(code.co_names) for code in reach.code
+    has_unknown_code = any(map(_is_unknown_library, reached)) or any(
+        _DYNAMIC_LOOKUPS.intersection(code.co_names) for code in reach.code
     )
     if not (
         any(type(value) in (set, frozenset) and value for value in reached)
         or any(step for code in reach.code for step in _hashing_steps(code))
-        or (is_partly_unread and _holds_unstable_hash(values))
+        or (has_unknown_code and _may_hash_differently(values))
     ):
         return []
     return [
@@ -61,27 +64,27 @@ def hash_order_note(mechanism: object, values: list[Any]) -> list[str]:
     ]
 
 
-def doubt_from_hashes(mechanism: object, values: list[Any]) -> str | None:
+def hash_order_doubt(mechanism: object, values: list[Any]) -> str | None:
     """Say so if the mechanism may act on the order of a set that it makes of text or objects."""
-    if _seed() != "random" or not _holds_unstable_hash(values):
+    if _seed() != "random" or not _may_hash_differently(values):
         return None
     codes = Reach(mechanism).code
-    unordered = {place for code in codes for place in _read_without_order(code)}
+    safe = {place for code in codes for place in _safe_in_bytecode(code)}
     for file in {code.co_filename for code in codes if any(_hashing_steps(code))}:
-        unordered.update((file, *start) for start in used_without_order(file))
+        safe.update(_safe_in_source(file))
     for code in codes:
         for step in _hashing_steps(code):
-            if _is_certain(code, step) and (place := _place(code, step)) not in unordered:
+            if _surely_hashes(code, step) and (place := _place(code, step)) not in safe:
                 return (
                     f"Line {place[1]}, in {code.co_qualname}, uses a set or hash(). The order of a "
-                    "set of text or objects differs in each process, and can give the data away. "
+                    "set of text or objects differs in each process, and can leak the data. "
                     "Write sorted(set(...)) or len(set(...)), use a dict, or give PYTHONHASHSEED "
                     "one value both here and in production."
                 )
     return None
 
 
-def _is_certain(code: types.CodeType, step: dis.Instruction) -> bool:
+def _surely_hashes(code: types.CodeType, step: dis.Instruction) -> bool:
     """Leave out an attribute called `set` or `hash`, and an operator on no dict's view."""
     if step.opname != "BINARY_OP":
         return not step.opname.endswith(("ATTR", "METHOD"))
@@ -106,16 +109,6 @@ def _place(code: types.CodeType, step: dis.Instruction) -> _Place:
     return code.co_filename, at.lineno, at.col_offset
 
 
-def _read_without_order(code: types.CodeType) -> Iterator[_Place]:
-    """Yield where the argument of each `len` or `sorted` starts, which needs no source."""
-    has_key = any(type(each) is tuple and "key" in each for each in code.co_consts)
-    for step in dis.get_instructions(code):
-        file, line, column = _place(code, step)
-        is_blind = step.argval == "len" or (step.argval == "sorted" and not has_key)
-        if step.opname == "LOAD_GLOBAL" and is_blind and column is not None:
-            yield file, line, column + len(f"{step.argval}(")
-
-
 def _hashing_steps(code: types.CodeType) -> Iterator[dis.Instruction]:
     """Yield the steps that take a hash, or make a set for more than a test with `in`."""
     # A __hash__ matters only where other code uses a set, and attrs's own sets are not read out.
@@ -134,15 +127,15 @@ def _hashing_steps(code: types.CodeType) -> Iterator[dis.Instruction]:
             yield step
 
 
-def _is_unread_code(value: Any) -> bool:
+def _is_unknown_library(value: Any) -> bool:
     if not is_a(value, DEFINITIONS):
         return False
     is_module = is_a(value, types.ModuleType)
     module = str(attributes(value).get("__name__") if is_module else value.__module__)
-    return is_library(module) and module.partition(".")[0].lstrip("_") not in _ORDERLY_LIBRARIES
+    return is_library(module) and module.partition(".")[0].lstrip("_") not in _HASH_FREE_LIBRARIES
 
 
-def _holds_unstable_hash(values: Iterable[Any]) -> bool:
+def _may_hash_differently(values: Iterable[Any]) -> bool:
     """Whether there is more than numbers in the values. A library might put those in a set."""
     waiting, seen = list(values), set()
     while waiting:
@@ -156,3 +149,69 @@ def _holds_unstable_hash(values: Iterable[Any]) -> bool:
         elif getattr(getattr(value, "dtype", None), "kind", "O") not in "biufc":
             return True
     return False
+
+
+def _safe_in_bytecode(code: types.CodeType) -> Iterator[_Place]:
+    """Yield where the argument of each `len` or `sorted` starts. It works without source code."""
+    has_key = any(type(each) is tuple and "key" in each for each in code.co_consts)
+    for step in dis.get_instructions(code):
+        file, line, column = _place(code, step)
+        is_order_free = step.argval == "len" or (step.argval == "sorted" and not has_key)
+        if step.opname == "LOAD_GLOBAL" and is_order_free and column is not None:
+            yield file, line, column + len(f"{step.argval}(")
+
+
+def _safe_in_source(file: str) -> Iterator[_Place]:
+    """Yield where each set starts that is only counted, sorted, searched or added to.
+
+    It may be given a local name first. Nothing is yielded if the source cannot be read.
+    """
+    try:
+        tree = ast.parse("".join(linecache.getlines(file)))
+    except (SyntaxError, ValueError):
+        return
+    safe = {used for node in ast.walk(tree) for used in _order_free_uses(node)}
+    for function in ast.walk(tree):
+        if isinstance(function, ast.FunctionDef):
+            safe.update(_assigned_for_safe_use(function, safe))
+    for node in safe:
+        is_call = isinstance(node, ast.Call) and _name(node.func) in ("set", "frozenset")
+        if is_call or isinstance(node, ast.Set | ast.SetComp):
+            yield file, node.lineno, node.col_offset
+
+
+def _name(node: ast.AST) -> str | None:
+    return node.id if isinstance(node, ast.Name) else None
+
+
+def _order_free_uses(node: ast.AST) -> list[ast.expr]:
+    match node:
+        case ast.Compare(ops=[ast.In() | ast.NotIn()], comparators=searched):
+            return searched
+        # A `key` would leave ties in the set's order.
+        case ast.Call(func=ast.Name(id=name), args=[only], keywords=[]) if (
+            name in _ORDER_FREE_FUNCTIONS
+        ):
+            return [only]
+        case ast.Call(func=ast.Attribute(value=changed, attr=name)) if name in _ORDER_FREE_METHODS:
+            return [changed]
+    return []
+
+
+def _assigned_for_safe_use(function: ast.FunctionDef, safe: set[ast.expr]) -> list[ast.expr]:
+    nodes = list(ast.walk(function))
+    if any(isinstance(node, ast.Global | ast.Nonlocal | ast.ClassDef) for node in nodes):
+        return []
+    read = {
+        node.id
+        for node in nodes
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load) and node not in safe
+    }
+    if read & {"locals", "vars", "eval", "exec"}:
+        return []
+    return [
+        node.value
+        for node in nodes
+        if isinstance(node, ast.Assign)
+        and all(_name(target) not in (None, *read) for target in node.targets)
+    ]

@@ -81,7 +81,7 @@ class Interface:
         return are_items and not self.is_declared and name in _GENERATOR_NAMES
 
     def is_a_guess(self, mechanism: Any, methods: Collection[str]) -> bool:
-        """Whether it could be written for either, and not even its parameter's name says which."""
+        """Whether it could be written for either interface, and its parameter's name is no hint."""
         name = getattr(_second_parameter(mechanism), "name", "")
         return "coin" not in name.lower() and self._fits_either(mechanism, methods)
 
@@ -100,7 +100,7 @@ class Interface:
         if not self._fits_either(mechanism, methods):
             return []
         return [
-            f"Its choice was read as that of Coins. {_DIFFERENCE}. "
+            f"Its calls to choice were read as Coins.choice. {_DIFFERENCE}. "
             "Say which is meant, with interface='coins' or interface='random'."
         ]
 

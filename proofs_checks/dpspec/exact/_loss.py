@@ -11,7 +11,7 @@ _Row: TypeAlias = tuple[Hashable, int, int]
 
 
 class Law(NamedTuple):
-    """Output o has probability at least masses[o] / scale; leftover / scale is not yet placed."""
+    """Output o has probability at least masses[o] / scale; leftover / scale is unexplored."""
 
     masses: dict[Hashable, int]
     leftover: int
@@ -19,7 +19,7 @@ class Law(NamedTuple):
 
     @property
     def leftover_mass(self) -> Fraction:
-        """The probability not yet placed."""
+        """The probability of the paths not yet finished."""
         return Fraction(self.leftover, self.scale)
 
 

@@ -10,7 +10,7 @@ from dpspec.mechanisms import Coins
 
 from ._outputs import Raised
 from ._samplers import noise_of_rank
-from ._tosses import Run, Step, Toss, steps_back
+from ._tosses import PathRun, PathStep, Toss, steps_back
 
 T = TypeVar("T")
 
@@ -42,7 +42,7 @@ class Tosses(Protocol):
 class PathCoins(Coins):
     """Coins that repeat a path, and beyond its end give each toss its likeliest outcome."""
 
-    def __init__(self, path: Step | None, tosses: Tosses) -> None:
+    def __init__(self, path: PathStep | None, tosses: Tosses) -> None:
         self._end = path
         self._to_repeat = steps_back(path)
         self._paused = self._finished = False
@@ -50,7 +50,9 @@ class PathCoins(Coins):
         self._allowance = max(_NEW_TOSSES, len(self._to_repeat))
         self._tosses = tosses
 
-    def follow(self, function: Callable[["PathCoins"], Any], key: Callable[[Any], Hashable]) -> Run:
+    def follow(
+        self, function: Callable[["PathCoins"], Any], key: Callable[[Any], Hashable]
+    ) -> PathRun:
         """Run `function` on these coins, once. An exception is an output."""
         output = found = None
         try:
@@ -67,7 +69,7 @@ class PathCoins(Coins):
             raise self._refusal
         if self._to_repeat:
             raise not_repeatable("made fewer tosses")
-        return Run(self._end, self._paused, output, found)
+        return PathRun(self._end, self._paused, output, found)
 
     def refuse(self, error: InputError) -> NoReturn:
         """End the run with this error, whatever the mechanism does to catch it."""
@@ -128,7 +130,7 @@ class PathCoins(Coins):
             self.refuse(error)
         return step.toss.outcomes[step.rank]
 
-    def _step(self, call: tuple[str, object], toss: Toss | None) -> Step:
+    def _step(self, call: tuple[str, object], toss: Toss | None) -> PathStep:
         if self._to_repeat:
             step = self._to_repeat.pop()
             if step.toss.call != call:
@@ -136,7 +138,7 @@ class PathCoins(Coins):
             return step
         if self._allowance:
             self._allowance -= 1
-            self._end = Step.after(self._end, toss or self._tosses.toss(call), 0)
+            self._end = PathStep.after(self._end, toss or self._tosses.toss(call), 0)
             if self._end.toss.weight(0):
                 return self._end
         self._paused = True
@@ -147,5 +149,5 @@ def not_repeatable(symptom: str) -> InputError:
     """Return the refusal of a mechanism that is not a function of its data and its coins."""
     return InputError(
         f"Run again on the same data and coins, the mechanism {symptom}. It uses other randomness "
-        "or keeps state. Take all randomness from `coins` and keep nothing, or audit it instead."
+        "or keeps state. Take all randomness from `coins` and keep no state, or audit it instead."
     )

@@ -14,11 +14,11 @@ from dpspec.definitions import InputError
 from ._interfaces import Interface
 from ._outputs import identity
 from ._path_coins import PathCoins, Tosses
-from ._subsamplers import MergingParser
-from ._tosses import Run, Step
+from ._subsamplers import SubsamplerParser
+from ._tosses import PathRun, PathStep
 
 Mechanism: TypeAlias = Callable[[list[Any], Any], Any]
-MakeCoins: TypeAlias = Callable[[Step | None, Tosses], PathCoins]
+MakeCoins: TypeAlias = Callable[[PathStep | None, Tosses], PathCoins]
 
 DEFAULT_LEFTOVER = Fraction(1, 10**12)
 _IRRATIONAL = {"bernoulli_exp", "discrete_laplace", "discrete_gaussian"}
@@ -46,7 +46,7 @@ class Runner:
         self.mechanism = mechanism
         self._known = Reach(mechanism).objects
         self._lasting = self._known | Reach(listed).objects
-        self._parser = MergingParser(self._lasting, leftover, lambda: self.out_of_budget())
+        self._parser = SubsamplerParser(self._lasting, leftover, lambda: self.out_of_budget())
         self._last_lent: list[int] | None = None
         with _refusing_records():
             self._loan = Loan(listed, self._known)
@@ -63,7 +63,7 @@ class Runner:
         return self._parser.methods
 
     @property
-    def rounds(self) -> bool:
+    def is_inexact(self) -> bool:
         """Whether some probability was irrational, so that mass is lost to rounding."""
         return not _IRRATIONAL.isdisjoint(self._parser.methods)
 
@@ -71,7 +71,7 @@ class Runner:
         """Return the `identity` of an output."""
         return identity(output, self._lasting)
 
-    def run(self, data: list[Any], path: Step | None, coins: MakeCoins = PathCoins) -> Run:
+    def run(self, data: list[Any], path: PathStep | None, coins: MakeCoins = PathCoins) -> PathRun:
         """Run along `path` and on from its end. An exception is an output."""
         if not self._needs_loans:
             return self._run(data, path, coins)
@@ -86,7 +86,7 @@ class Runner:
                     raise
             return run
 
-    def _is_alike_on_copies(self, data: list[Any], run: Run, coins: MakeCoins) -> bool:
+    def _is_alike_on_copies(self, data: list[Any], run: PathRun, coins: MakeCoins) -> bool:
         """Whether the run is the same if each record is an object of its own."""
         with contextlib.suppress(Exception), Loan(data, self._known):
             copies = [copy.deepcopy(record, dict(self._known)) for record in data]
@@ -94,7 +94,7 @@ class Runner:
             return again.end is run.end and again.key == run.key
         return False
 
-    def _run(self, data: list[Any], path: Step | None, coins: MakeCoins) -> Run:
+    def _run(self, data: list[Any], path: PathStep | None, coins: MakeCoins) -> PathRun:
         self._runs += 1
         call = functools.partial(self.interface.call, self.mechanism, data)
         self.is_in_a_run = True

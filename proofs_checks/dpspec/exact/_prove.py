@@ -1,8 +1,7 @@
-"""`prove`."""
+"""`prove`: checking its arguments, and choosing the interface to run the mechanism on."""
 
 import contextlib
 import gc
-import itertools
 import time
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
@@ -16,12 +15,12 @@ from dpspec.definitions import InputError, Relation
 from dpspec.definitions._errors import brief
 from dpspec.definitions._numbers import RationalLike, between, positive, whole
 
-from ._claim import ExactClaim, written
-from ._domain import FiniteDomain
+from ._claim import ExactClaim, as_typed
+from ._domain import FiniteDomain, short_list
 from ._interfaces import Interface, NeedsRandom
 from ._paths import Mechanism, Runner
 from ._proof import Proof
-from ._search import Search
+from ._search import ProofAttempt
 
 _GRACE_SECONDS = 2
 _MAX_OUTPUTS = 1_000_000
@@ -54,18 +53,6 @@ def _check_callable(mechanism: Mechanism) -> None:
         raise InputError(f"Every run raises TypeError: {error}. Pass f(data, coins).") from None
 
 
-def _listed(outputs: Iterable[Any]) -> list[Any]:
-    if isinstance(outputs, str) or not isinstance(outputs, Iterable):
-        raise InputError(f"outputs={brief(outputs)} is not a list. Pass one such as [0, 1].")
-    listed = list(itertools.islice(outputs, _MAX_OUTPUTS + 1))
-    if not 1 <= len(listed) <= _MAX_OUTPUTS:
-        raise InputError(
-            f"outputs={brief(outputs)} is empty or too long. List 1 to {_MAX_OUTPUTS}, or leave "
-            "it out and allow a δ."
-        )
-    return listed
-
-
 def prove(
     mechanism: Mechanism,
     records: Iterable[Any],
@@ -94,8 +81,8 @@ def prove(
     it is "coins" unless the mechanism cannot run on them. If it could be written for either, a
     verdict must hold for both.
 
-    A loop that need not end is cut once at most `leftover` of the mass is unplaced. That mass could
-    land on an output never seen, so δ = 0 then needs the possible `outputs`, and some slack in ε.
+    A loop that may never end is cut once the unexplored probability is at most `leftover`. Those
+    runs could give an unseen output, so δ = 0 then needs the possible `outputs`, and slack in ε.
     The tails of `discrete_laplace` and `discrete_gaussian` are covered without either, if the data
     only shifts that noise.
     `symmetric` declares that the order of the records does not matter; it is spot-checked.
@@ -109,21 +96,22 @@ def prove(
         min_size = 0 if relation == Relation.ADD_REMOVE else whole(size, "size")
     domain = FiniteDomain(records, min_size, size, Relation(relation), bool(symmetric))
     claim = ExactClaim.of(epsilon, delta, rho)
-    listed = None if outputs is None else _listed(outputs)
-    cut_at = between(written(leftover), 0, 1, "leftover")
+    if outputs is not None:
+        outputs = short_list(outputs, "outputs", _MAX_OUTPUTS, ", or leave it out and allow a δ")
+    cut_at = between(as_typed(leftover), 0, 1, "leftover")
     runs = whole(max_runs, "max_runs", least=1)
-    seconds = float(min(Fraction(_YEAR), positive(written(max_seconds), "max_seconds")))
+    seconds = float(min(Fraction(_YEAR), positive(as_typed(max_seconds), "max_seconds")))
     domain.check_within(runs, seconds)
     started = time.monotonic()
 
-    def attempt(chosen: Interface) -> Search:
+    def attempt(chosen: Interface) -> ProofAttempt:
         finest = min(cut_at, claim.privacy.delta or Fraction(1))
         runner = Runner(mechanism, domain.records, interface=chosen, leftover=finest)
-        search = Search(
+        search = ProofAttempt(
             runner=runner,
             domain=domain,
             claim=claim,
-            possible=None if listed is None else dict.fromkeys(map(runner.key, listed)),
+            possible=None if outputs is None else dict.fromkeys(map(runner.key, outputs)),
             leftover=cut_at,
             max_runs=runs,
             max_seconds=seconds,

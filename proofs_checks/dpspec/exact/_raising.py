@@ -1,4 +1,4 @@
-"""Whether a proof would rest on the mechanism's exceptions, and not on the code that it is for."""
+"""Detecting a mechanism that is private only because it crashes before it uses the data."""
 
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
@@ -11,7 +11,7 @@ from ._loss import Law
 from ._outputs import Raised
 
 # A mechanism that crashes, and returns less often than this, is broken.
-_LEAST_RETURNING = Fraction(1, 10)
+_MIN_RETURN_CHANCE = Fraction(1, 10)
 # These come from a mistake in the code, and not from an unlucky value as a division by 0 does.
 _BUGS = (NameError, AttributeError, TypeError, ImportError, NotImplementedError)
 
@@ -25,11 +25,11 @@ def chance_of_raising(law: Law, kind: type[BaseException] = BaseException) -> Fr
 def check_returns(explored: Mapping[Positions, Exploration]) -> None:
     """Refuse a mechanism that crashes, and hardly ever returns on any dataset."""
     crash = next((each for each in _exceptions(explored.values()) if not each.is_meant), None)
-    if crash and (returning := _most_returning(explored.values())) < _LEAST_RETURNING:
+    if crash and (returning := _most_returning(explored.values())) < _MIN_RETURN_CHANCE:
         raise InputError(
             f"The mechanism returns with probability at most {float(returning):.3g}, and "
-            f"otherwise {crash}, so a proof would say little of its code. Mend it, or if it "
-            "is meant to give up so often, let it return None."
+            f"otherwise {crash}, so a proof would only cover the crash. Fix it or, if it "
+            "is meant to give up so often, make it return None."
         )
 
 
@@ -38,7 +38,7 @@ def doubt_from_raising(
 ) -> str | None:
     """Say so if the code that uses the data was not seen to return.
 
-    The longest lists are what counts, since short ones often take an early way out.
+    The longest lists are what counts, since the code often returns early on short ones.
     """
     longest = [each for dataset, each in explored.items() if len(dataset) == domain.size]
     if not (raised := _exceptions(longest)):
@@ -48,16 +48,16 @@ def doubt_from_raising(
     compared = {each for dataset, each in explored.items() if len(dataset) >= shortest}
     if not any(_returned(each.law()) for each in longest):
         symptom = f"never returns, and {crash or raised[0]}"
-    elif crash and _most_returning(longest) < _LEAST_RETURNING:
+    elif crash and _most_returning(longest) < _MIN_RETURN_CHANCE:
         symptom = f"hardly ever returns, and otherwise {crash}"
     elif crash and len({_returned(each.law()) for each in compared} - {frozenset()}) == 1:
         symptom = f"returns nothing that depends on the data, and otherwise {crash}"
     else:
         return None
     return (
-        f"On the lists of {domain.size} the mechanism {symptom}, so a proof would say little of "
-        "its code. Mend it, or narrow the domain to what it accepts. If raising is a proper "
-        "outcome, catch the exception and return a value."
+        f"On the lists of {domain.size} the mechanism {symptom}, so a proof would only cover the "
+        "exception. Fix it, or narrow the domain to what it accepts. If the exception is an "
+        "intended result, catch it and return a value."
     )
 
 
@@ -66,8 +66,8 @@ def doubt_from_bugs(explored: Mapping[Positions, Exploration]) -> str | None:
     for raised in _exceptions(explored.values()):
         if not raised.is_meant and issubclass(raised.kind, _BUGS):
             return (
-                f"On some path the mechanism {raised}, so a proof would say little of its code. "
-                "Mend it."
+                f"On some path the mechanism {raised}, so the rest of that path was not checked. "
+                "Fix that bug first."
             )
     return None
 

@@ -1,5 +1,7 @@
-"""Exact arithmetic on the probabilities that `bernoulli_exp` and Laplace noise give rise to."""
+"""Irrational probabilities: exact arithmetic on them, and decimals rounded in one direction."""
 
+import decimal
+import functools
 import itertools
 from collections import defaultdict
 from collections.abc import Iterable
@@ -11,19 +13,49 @@ import attrs
 
 from dpspec.definitions._numbers import Exact
 
-from ._rounding import DIGITS, UP, roundings
-
 _Sum: TypeAlias = tuple[tuple[Exact, Exact], ...]
 """The sum of c e^x over the pairs (x, c), in increasing order of x and with no c = 0."""
 
 _ONE: _Sum = ((0, 1),)
 _MAX_PRODUCTS = 100_000
-_PRECISIONS = DIGITS, 4 * DIGITS, 32 * DIGITS
+_DIGITS = 40
+_PRECISIONS = _DIGITS, 4 * _DIGITS, 32 * _DIGITS
 # A sum is known well enough once its bounds agree to this share.
 _TOLERANCE = Decimal("1e-25")
 
 
-class TooIntricate(ArithmeticError):
+class Rounding(decimal.Context):
+    """A context whose every result lies above the true one, or else below it."""
+
+    def of(self, number: Exact) -> Decimal:
+        """Return a rational as a decimal."""
+        return self.divide(*number.as_integer_ratio())
+
+    def exp(self, x: Decimal | int, /) -> Decimal:
+        # `exp` and `ln` round to the nearest, whatever the context asks, but correctly.
+        return max(self._outward(super().exp(x)), Decimal(0)) if x else Decimal(1)
+
+    def ln(self, x: Decimal | int, /) -> Decimal:
+        return Decimal(0) if x == 1 else self._outward(super().ln(x))
+
+    def _outward(self, x: Decimal) -> Decimal:
+        return self.next_plus(x) if self.rounding == decimal.ROUND_CEILING else self.next_minus(x)
+
+
+@functools.cache
+def roundings(digits: int) -> tuple[Rounding, Rounding]:
+    """Return the contexts that round down and up."""
+    down, up = (
+        Rounding(digits, way, decimal.MIN_EMIN, decimal.MAX_EMAX, traps=[decimal.InvalidOperation])
+        for way in (decimal.ROUND_FLOOR, decimal.ROUND_CEILING)
+    )
+    return down, up
+
+
+DOWN, UP = roundings(_DIGITS)
+
+
+class TooManyTerms(ArithmeticError):
     """A number has too many terms, or they cancel to too many digits."""
 
 
@@ -88,7 +120,7 @@ def _product(first: _Sum, second: _Sum) -> _Sum:
     if _ONE in (first, second):
         return first if second == _ONE else second
     if len(first) * len(second) > _MAX_PRODUCTS:
-        raise TooIntricate
+        raise TooManyTerms
     return _collected((x + y, c * d) for (x, c), (y, d) in itertools.product(first, second))
 
 
@@ -105,4 +137,4 @@ def _scaled_bounds(terms: _Sum) -> tuple[Decimal, Decimal]:
             high = up.fma(up.of(factor), for_high, high)
         if up.subtract(high, low) < down.multiply(_TOLERANCE, low.copy_abs()):
             return low, high
-    raise TooIntricate
+    raise TooManyTerms

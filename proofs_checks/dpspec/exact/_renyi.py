@@ -13,14 +13,14 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from ._loss import Ratio
-from ._rounding import DOWN, UP
+from ._reals import DOWN, UP
 
 # An upper bound is refined with this many values of K, and with more if the claim lies within it.
-_USUAL_VALUES, _MOST_VALUES = 48, 2000
+_USUAL_VALUES, _MAX_VALUES = 48, 2000
 # The orders searched for a lower bound have 2^-30 <= λ <= 2^30.
 _OCTAVES = 30
 _REFINEMENTS = 12
-_MOST_BUCKETS = 2000
+_MAX_BUCKETS = 2000
 
 
 class Atom(NamedTuple):
@@ -64,7 +64,7 @@ def rho_above(
         return -(max(at(a), at_end) if a else at_end), a, b
 
     intervals, reached = [entry(Fraction(0), None)], Fraction(0)
-    for count in range(_MOST_VALUES):
+    for count in range(_MAX_VALUES):
         bound = -intervals[0][0]
         if bound <= known or (count >= _USUAL_VALUES and not reached <= claimed < bound):
             break
@@ -127,7 +127,7 @@ def _merged(rows: Sequence[tuple[int, int]]) -> list[tuple[int, int]]:
     """Add up the rows of nearly one ratio, so that there are few."""
     losses = list(itertools.starmap(_log_ratio, rows))
     finite = [loss for loss in losses if loss < math.inf]
-    width = (finite[0] - finite[-1]) / _MOST_BUCKETS if len(finite) > _MOST_BUCKETS else 0
+    width = (finite[0] - finite[-1]) / _MAX_BUCKETS if len(finite) > _MAX_BUCKETS else 0
     buckets: dict[float, tuple[int, int]] = {}
     for loss, (p, q) in zip(losses, rows, strict=True):
         key = loss // width if width > 0 and loss < math.inf else loss

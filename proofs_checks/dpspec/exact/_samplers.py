@@ -24,18 +24,18 @@ class NotWeights(InputError):
 
     def __init__(self, error: InputError, given: Any) -> None:
         super().__init__(f"{error} For a mechanism on random.Random, pass interface='random'.")
-        # Floats are weights with a small fault, as likely as not.
+        # Floats were probably meant as weights, although those must be exact.
         self.are_items = type(given) is not tuple or not any(isinstance(w, float) for w in given)
 
 
-class Noise(NamedTuple):
+class NoiseLaw(NamedTuple):
     """The law on the integers with the weights exp(-linear |z| - quadratic z^2). One term is 0."""
 
     linear: Fraction
     quadratic: Fraction
 
     @classmethod
-    def of(cls, method: str, parameter: Any) -> "Noise":
+    def of(cls, method: str, parameter: Any) -> "NoiseLaw":
         """Return the law that this method of the coins draws from."""
         if method == "discrete_laplace":
             return cls(1 / positive(parameter, "scale"), Fraction(0))
@@ -56,7 +56,7 @@ def noise_of_rank(rank: int) -> int:
 class _NoiseWeights:
     """Pr[z] 2^bits for the z of each rank, rounded down, and worked out as far as is asked."""
 
-    def __init__(self, noise: Noise, bits: int) -> None:
+    def __init__(self, noise: NoiseLaw, bits: int) -> None:
         self._bits = fine = bits + _GUARD_BITS
         self._fine: list[int] = [math.floor(noise.chance(0, fine)[0] * 2**fine)]
         # Pr[z + 1] / Pr[z] = exp(-linear - quadratic (2 z + 1)), for z >= 0.
@@ -73,8 +73,8 @@ class _NoiseWeights:
         return self._fine[size] >> _GUARD_BITS
 
 
-class Parser(Coins):
-    """Checks a call by the rules of real coins, and keeps the weights in place of tossing.
+class TossParser(Coins):
+    """Validates a call as real coins do, but returns its outcomes and weights without drawing.
 
     An irrational probability is rounded down to `bits` binary places.
     """
@@ -106,7 +106,7 @@ class Parser(Coins):
         if method == "bernoulli_exp":
             return self._decay(call, decay_rate(argument))
         if method in ("discrete_laplace", "discrete_gaussian"):
-            weights = _NoiseWeights(Noise.of(method, argument), self.bits)
+            weights = _NoiseWeights(NoiseLaw.of(method, argument), self.bits)
             return Toss(call, range(sys.maxsize), weights, 1 << self.bits, is_cut=True)
         try:
             getattr(self, method)(argument)

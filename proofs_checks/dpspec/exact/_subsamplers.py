@@ -14,15 +14,15 @@ from dpspec.definitions._errors import brief
 from ._exploration import Exploration
 from ._outputs import Raised
 from ._path_coins import PathCoins, Thrown, not_repeatable
-from ._reals import Real, TooIntricate, total
-from ._samplers import Parser
+from ._reals import Real, TooManyTerms, total
+from ._samplers import TossParser
 from ._snapshots import Snapshot, is_own_sampler, snapshot
-from ._tosses import Run, Step, Toss, exact_chance, steps_back
+from ._tosses import PathRun, PathStep, Toss, exact_chance, steps_back
 from ._watching import WATCHED_RUNS, watching_calls
 
 _FIRST_TOSSES = 64
 # A loop inside a sub-sampler is cut here at the latest, to leave time for the mechanism.
-_MOST_TOSSES = 2**19
+_MAX_TOSSES = 2**19
 _REPLAYS = 16
 # A run may call a sub-sampler many times, and lose what it cuts each time.
 _SHARE_OF_LEFTOVER = Fraction(1, 256)
@@ -31,8 +31,8 @@ _BITS_IF_NEVER_CUT = 1024
 _REJECTED = type(None), "None"
 
 
-class MergingParser(Parser):
-    """A parser that also knows sub-samplers. Each may leave a share of `leftover` unplaced."""
+class SubsamplerParser(TossParser):
+    """A parser that also knows sub-samplers. Each may leave part of `leftover` unexplored."""
 
     def __init__(
         self, lasting: Collection[int], leftover: Fraction, out_of_budget: Callable[[], bool]
@@ -55,8 +55,8 @@ class MergingParser(Parser):
             state = snapshot(sampler, args, self._lasting)
             if (key := (method, state)) in self._open:
                 raise InputError(
-                    f"{_name(sampler)} calls itself with the same arguments, so its law depends on "
-                    "itself. Return None instead, and call it with coins.sample_by_rejection."
+                    f"{_name(sampler)} calls itself with the same arguments, so its probabilities "
+                    "are circular. Return None instead, and call it with coins.sample_by_rejection."
                 )
             self.methods.add(method)
             self._open.add(key)
@@ -78,14 +78,14 @@ class MergingParser(Parser):
             law = found.law()
             accepted = law.scale - law.masses.get(rejected, 0)
             is_settled = found.is_settled(self._leftover * Fraction(accepted, law.scale))
-            if is_settled or tosses >= _MOST_TOSSES or self._out_of_budget():
+            if is_settled or tosses >= _MAX_TOSSES or self._out_of_budget():
                 break
             tosses *= 2
         subsampler.check_replays()
         if not accepted:
             raise InputError(
                 f"{subsampler.name} returns None whatever its coins, so the loop never ends. "
-                "Let it return the outcome when it accepts."
+                "Make it return the outcome when it accepts."
             )
         keys = sorted((k for k in law.masses if k != rejected), key=lambda k: -law.masses[k])
         outcomes = [subsampler.thrown.get(key, found.outputs[key]) for key in keys]
@@ -106,29 +106,29 @@ class _Subsampler:
     """One call of a sub-sampler, to be run along each of its paths."""
 
     def __init__(
-        self, parser: MergingParser, sampler: Any, args: tuple[Any, ...], state: Snapshot
+        self, parser: SubsamplerParser, sampler: Any, args: tuple[Any, ...], state: Snapshot
     ) -> None:
         self.name = _name(sampler)
         self.thrown: dict[Hashable, Thrown] = {}
         self._parser, self._sampler, self._args, self._state = parser, sampler, args, state
-        self._finished: list[Run] = []
+        self._finished: list[PathRun] = []
 
-    def run(self, _: object, path: Step | None) -> Run:
+    def run(self, _: object, path: PathStep | None) -> PathRun:
         """Run along `path` and on from its end."""
         run = self._run(path)
         if not run.paused:
             self._finished.append(run)
         return run
 
-    def _run(self, path: Step | None) -> Run:
+    def _run(self, path: PathStep | None) -> PathRun:
         self._parser.runs += 1
         is_watched = len(self._finished) < WATCHED_RUNS and not is_own_sampler(self._sampler)
         with watching_calls() if is_watched else contextlib.nullcontext():
             run = PathCoins(path, self._parser).follow(self._call, self._key)
         if snapshot(self._sampler, self._args, self._parser._lasting) != self._state:
             raise InputError(
-                f"{self.name} changes its arguments or something that it refers to, so its outcome "
-                "is not all that it does. Let it return the change, or call it directly."
+                f"{self.name} changes its arguments or something that it refers to, but it must "
+                "have no side effects. Make it return the change, or call it directly."
             )
         return run
 
@@ -177,5 +177,5 @@ class _Subsampler:
             masses = [total(map(exact_chance, paths[key])) for key in keys]
             accepted = total(masses)
             return [mass / accepted for mass in masses]
-        except TooIntricate:
+        except TooManyTerms:
             return None

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Protocol
 from ._reals import Real
 
 
-class Weights(Protocol):
+class RankWeights(Protocol):
     """A weight for each rank."""
 
     def __getitem__(self, rank: int, /) -> int: ...
@@ -18,17 +18,17 @@ class Toss(NamedTuple):
     """One call on the coins: what was asked, and its outcomes from the likeliest down.
 
     An outcome has probability weight / total. It has at least that if the toss `is_cut`, or if it
-    has `chances`, and then what the weights lack is never placed.
+    has `chances`, and then the weights add up to less than the total.
     """
 
     call: tuple[str, object]
     outcomes: Sequence[Any]
-    weights: Weights | None  # None when the outcomes are equally likely
+    weights: RankWeights | None  # None when the outcomes are equally likely
     total: int
     chances: Sequence[Real] | None = None
     """The exact probabilities, if they are not rational."""
     is_cut: bool = False
-    """Its outcomes have no end, or not all of them were found."""
+    """It has infinitely many outcomes, or not all of them were found."""
     is_for_one_path: bool = False
     """It is a sub-sampler's law that may hold only on this dataset and after these tosses."""
 
@@ -37,10 +37,10 @@ class Toss(NamedTuple):
         return 1 if self.weights is None else self.weights[rank]
 
 
-class Step(NamedTuple):
+class PathStep(NamedTuple):
     """The end of a path that gave `toss` its outcome of this `rank`. Paths share their starts."""
 
-    before: "Step | None"
+    before: "PathStep | None"
     toss: Toss
     rank: int
     numerator: int  # of the whole path's probability, from below and not in lowest terms
@@ -48,19 +48,19 @@ class Step(NamedTuple):
     depth: int
 
     @staticmethod
-    def after(before: "Step | None", toss: Toss, rank: int) -> "Step":
+    def after(before: "PathStep | None", toss: Toss, rank: int) -> "PathStep":
         """Return the path `before`, extended by one toss."""
         top, bottom, depth = before[3:] if before else (1, 1, 0)
-        return Step(before, toss, rank, top * toss.weight(rank), bottom * toss.total, depth + 1)
+        return PathStep(before, toss, rank, top * toss.weight(rank), bottom * toss.total, depth + 1)
 
-    def sibling(self) -> "Step | None":
+    def sibling(self) -> "PathStep | None":
         """Return the path that ends in the next likeliest outcome instead, if there is one."""
         if self.toss.outcomes[self.rank + 1 : self.rank + 2]:
-            return Step.after(self.before, self.toss, self.rank + 1)
+            return PathStep.after(self.before, self.toss, self.rank + 1)
         return None
 
 
-def steps_back(path: Step | None) -> list[Step]:
+def steps_back(path: PathStep | None) -> list[PathStep]:
     """Return the steps of a path, the last one first."""
     steps = []
     while path:
@@ -69,7 +69,7 @@ def steps_back(path: Step | None) -> list[Step]:
     return steps
 
 
-def exact_chance(path: Step | None) -> Real:
+def exact_chance(path: PathStep | None) -> Real:
     """Return the probability of a path on which no toss is cut."""
     steps = steps_back(path)
     plain = [step for step in steps if not step.toss.chances]
@@ -81,10 +81,10 @@ def exact_chance(path: Step | None) -> Real:
     return chance
 
 
-class Run(NamedTuple):
+class PathRun(NamedTuple):
     """Where a run got to and, unless it was paused there, its output and the `identity` of that."""
 
-    end: Step | None
+    end: PathStep | None
     paused: bool
     output: Any
     key: Hashable

@@ -1,4 +1,4 @@
-"""Watching the calls that a run makes."""
+"""Detecting randomness that does not come from the coins, by watching a run's calls."""
 
 import contextlib
 import os
@@ -33,7 +33,7 @@ def source_drawn_by(function: object) -> str | None:
 
 
 def mentions_a_source(mechanism: object) -> bool:
-    """Whether its code has a source of randomness to hand, which it may use on one path alone."""
+    """Whether its code mentions a source of randomness, which it might use on only one path."""
     reach, sources = Reach(mechanism), (random.Random, Coins)
     return any(_SOURCE_NAMES.intersection(code.co_names) for code in reach.code) or any(
         is_a(each, sources) or (is_a(each, FunctionType) and each.__module__ == "secrets")

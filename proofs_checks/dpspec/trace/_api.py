@@ -23,7 +23,7 @@ from dpspec.definitions._errors import brief
 from dpspec.domains._base import Domain, check_domain, flag
 
 from ._report.report import Report
-from ._tracing import Tracing
+from ._tracing import TraceRun
 
 Number = float | Fraction | str
 
@@ -80,7 +80,7 @@ def trace(
     saved, confirm = _checked_pairs(witnesses), flag(confirm, "confirm")
     with _alone(), unseeded():
         started = time.perf_counter()
-        tracing = Tracing(mechanism, extract, domain, claim, options)
+        tracing = TraceRun(mechanism, extract, domain, claim, options)
         fields, domain = tracing.run(saved), tracing.domain
     report = Report(
         **_storable(fields, domain),

@@ -1,4 +1,4 @@
-"""Running the search under the clock, which can stop a trace but never weaken a pass."""
+"""Running the search under the time limit, which can stop a trace but never weaken a pass."""
 
 import itertools
 import math
@@ -13,23 +13,22 @@ from dpspec.audit._options import Options
 from dpspec.domains._base import Domain, Pair
 from dpspec.domains._widened import widened
 
-from ._core.accounting import Accountant
+from ._core.accounting.accountant import Accountant
 from ._core.calls import Caller, CouldNotTrace, OutOfTime
 from ._core.judge import Judge
 from ._core.pairs import Measurer
-from ._explain.verdict import summary
-from ._search import Search, computed_values, constants_of, shrink
+from ._explain.verdict import Explainer
+from ._search.constants import computed_values, constants_of
+from ._search.plan import PairSearch
 
-# Once there is a fault, the search and then the shrinking end by these shares of the time.
+# Once a bug is found, the search and then the shrinking end by these shares of the time.
 _SEARCHING, _SHRINKING = 0.7, 0.84
-# A pass is read less often than a fault, so less goes on making its pair small.
-_SHRINKS_A_PAIR, _SHRINKS_A_PAIR_OF_A_PASS, _MOST_SHRINKS = 0.25, 0.06, 120
-_LEAST_PATIENCE = 5.0
-# The parts of a plan add up to more than its pairs, and the last checks come on top.
-_PAIRS_DONE_A_PLANNED_ONE = 1.5
+_MIN_CALL_TIMEOUT = 5.0
+# The phases' shares add up to more than 1, and the last checks come on top.
+_PAIRS_RUN_PER_PLANNED = 1.5
 
 
-class Tracing:
+class TraceRun:
     def __init__(
         self,
         mechanism: Callable[..., Any],
@@ -40,10 +39,10 @@ class Tracing:
     ) -> None:
         self._claim, self._seconds = claim, options.max_seconds
         self._started = self._searching_since = time.perf_counter()
-        patience = max(self._seconds, _LEAST_PATIENCE)
-        self._narrow, self._seed = domain, options.seed
+        call_timeout = max(self._seconds, _MIN_CALL_TIMEOUT)
+        self._given_domain, self._seed = domain, options.seed
         self.domain = widened(domain, ())
-        self._caller = Caller(mechanism, extract, self.domain, patience)
+        self._caller = Caller(mechanism, extract, self.domain, call_timeout)
         self._caller.is_late = self._is_late
         self._measurer = Measurer(self._caller, Accountant(claim))
         self._plan([])
@@ -52,7 +51,7 @@ class Tracing:
 
     def _plan(self, limits: list[float]) -> None:
         self._judge = Judge(self.domain, self._measurer)
-        self._search = Search(self.domain, self._judge, self._measurer, limits, self._seed)
+        self._search = PairSearch(self.domain, self._judge, self._measurer, limits, self._seed)
 
     def _is_late(self) -> bool:
         if self._judge.has_found_a_fault:
@@ -73,8 +72,8 @@ class Tracing:
                 cause, interrupted = "It was interrupted.", True
             # Naming the line takes two more calls, and is worth the wait.
             caller.is_late = lambda: interrupted
-            sizes = self._search.sizes_left_out
-            fields = summary(self._judge, self._measurer, self._claim, cause, sizes)
+            explainer = Explainer(self._judge, self._measurer, self._claim)
+            fields = explainer.fields(cause, self._search.sizes_left_out)
         finally:
             caller.close()
         fields["warnings"] = [*fields.get("warnings", ()), *caller.heard.warnings]
@@ -84,13 +83,13 @@ class Tracing:
 
     def _explore(self, saved: list[Any]) -> None:
         caller = self._caller
-        datasets = sorted(map(self.domain.data, _opening(self.domain, saved)), key=len)
+        datasets = sorted(map(self.domain.data, _first_pair(self.domain, saved)), key=len)
         caller.start(datasets[-1])
         self._searching_since = time.perf_counter()
         constants = constants_of(caller.code, computed_values(caller, datasets))
-        domain = self.domain = caller.domain = widened(self._narrow, constants.values)
+        domain = self.domain = caller.domain = widened(self._given_domain, constants.values)
         self._plan(constants.limits)
-        judge, opening, known = self._judge, _opening(domain, saved), _keys(domain, saved)
+        judge, opening, known = self._judge, _first_pair(domain, saved), _keys(domain, saved)
         self._skipped_a_pair = len(known) < len(saved)
         # Imports and drawing the records are not counted against the plan.
         self._searching_since = time.perf_counter()
@@ -101,26 +100,23 @@ class Tracing:
                 raise
         self._share = _SHRINKING
         if not judge.has_found_a_fault:
-            self._shrink(_SHRINKS_A_PAIR_OF_A_PASS)
+            self._search.shrink()
         if not judge.has_found_a_fault:
             judge.conclude(self._search.random)
         if judge.has_found_a_fault:
-            self._shrink(_SHRINKS_A_PAIR)
-
-    def _shrink(self, share: float) -> None:
-        shrink(self._judge, self.domain, min(int(share * self._search.pairs), _MOST_SHRINKS))
+            self._search.shrink()
 
     def _time_needed(self) -> str:
-        done, planned = self._judge.tally.pairs, _PAIRS_DONE_A_PLANNED_ONE * self._search.pairs
+        done, planned = self._judge.tally.pairs, _PAIRS_RUN_PER_PLANNED * self._search.pairs
         taken = time.perf_counter() - self._searching_since
-        needed = taken * max(planned / max(done, 1), _PAIRS_DONE_A_PLANNED_ONE)
+        needed = taken * max(planned / max(done, 1), _PAIRS_RUN_PER_PLANNED)
         return (
-            f"Time ran out after {done:,} pairs, and a pass needs the whole plan. That would take "
+            f"Time ran out after {done:,} pairs, before all planned checks were done. They need "
             f"about {math.ceil(needed):,} s here. Raise max_seconds."
         )
 
 
-def _opening(domain: Domain, saved: list[Any]) -> Pair:
+def _first_pair(domain: Domain, saved: list[Any]) -> Pair:
     for keys in itertools.chain(_keys(domain, saved), domain.pairs(Random(0))):
         return keys
     raise CouldNotTrace("The domain has no pair of neighbours.")

@@ -1,15 +1,15 @@
 """The privacy loss between two datasets, from their leaves.
 
-Let the mechanism release its record and every y, of which its output is a function. A leaf gives
-that release the probability chance ∏ f(y_i - c_i), at each y for which its answers are right, f
-being the law of the noise and c its offset. The bounds are those of this larger release.
+Let the mechanism release its transcript and every y, of which its output is a function. A leaf
+gives that release the probability chance ∏ f(y_i - c_i), at each y for which its answers are right,
+f being the law of the noise and c its offset. The bounds are those of this larger release.
 """
 
 import functools
 import itertools
 import math
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from typing import NamedTuple, TypeAlias
@@ -17,43 +17,42 @@ from typing import NamedTuple, TypeAlias
 import attrs
 
 from .._loss import Ratio
-from .._reals import Real, total
+from .._reals import UP, Real, total
 from .._renyi import Atom, moment_above, rho_above
-from .._rounding import UP
-from .._samplers import Noise
-from .leaves import Leaf
-from .symbols import Answer, Draw, Event, NoArgument, Tossed
+from .._samplers import NoiseLaw
+from .leaves import SymbolicLeaf
+from .symbols import Answer, CannotBoundTails, Event, NoiseDraw, Tossed
 
-_MAX_POINTS = 4096
+Shifts: TypeAlias = list[tuple[NoiseLaw, int]]
+
+_MAX_POINTS, _CHANCE_BITS = 4096, 96
 # A longer shift of Laplace noise is bounded by randomised response of the same ε.
 _MAX_ATOMS = 64
-_UNMATCHED = (
-    "can end in a way, or compute from its noise in a way, that has no counterpart on the other"
-)
+_UNMATCHED = "has an outcome, or an operation on its noise, that never occurs on the other dataset"
 
 
-class Record(NamedTuple):
+class Transcript(NamedTuple):
     """What a leaf releases apart from the y."""
 
     events: tuple[Event, ...]
     output: Hashable
 
     @property
-    def noises(self) -> list[Noise]:
+    def noises(self) -> list[NoiseLaw]:
         """The law of each draw."""
-        return [event.noise for event in self.events if isinstance(event, Draw)]
+        return [event.noise for event in self.events if isinstance(event, NoiseDraw)]
 
 
-Release: TypeAlias = dict[Record, dict[tuple[int, ...], Real]]
-"""For each record, the chance of each list of offsets."""
+Release: TypeAlias = dict[Transcript, dict[tuple[int, ...], Real]]
+"""For each transcript, the chance of each list of offsets."""
 
 
-def release(leaves: Iterable[Leaf], *, with_tosses: bool) -> Release:
+def release(leaves: Iterable[SymbolicLeaf], *, with_tosses: bool) -> Release:
     """Add up the leaves that release the same. The outcomes of other tosses may be left out."""
     found: Release = defaultdict(dict)
     for leaf in leaves:
         events = tuple(e for e in leaf.events if with_tosses or not isinstance(e, Tossed))
-        chances = found[Record(events, leaf.output)]
+        chances = found[Transcript(events, leaf.output)]
         chances[leaf.offsets] = chances.get(leaf.offsets, Real.of(0)) + leaf.chance
     return dict(found)
 
@@ -65,18 +64,18 @@ def ratios(first: Release, second: Release) -> Iterator[Real]:
     falls as fast as any mixture can outside them. Another mixture that lies above it at those
     offsets bends only downward in between, so it lies above it everywhere.
     """
-    for record, mixture in first.items():
-        if record not in second:
-            raise NoArgument(_UNMATCHED)
-        rates = [noise.linear for noise in record.noises]
+    for transcript, mixture in first.items():
+        if transcript not in second:
+            raise CannotBoundTails(_UNMATCHED)
+        rates = [noise.linear for noise in transcript.noises]
         for place, rate in enumerate(rates):
-            if not rate and len({c[place] for c in (*mixture, *second[record])}) > 1:
-                raise NoArgument("shifts Gaussian noise, whose loss has no bound")
+            if not rate and len({c[place] for c in (*mixture, *second[transcript])}) > 1:
+                raise CannotBoundTails("shifts Gaussian noise, which gives no finite ε at δ = 0")
         axes = [set(axis) for axis in zip(*mixture, strict=True)]
         if math.prod(map(len, axes)) > _MAX_POINTS:
-            raise NoArgument("has too many ways to shift its noise")
+            raise CannotBoundTails("has too many ways to shift its noise")
         for y in itertools.product(*axes):
-            yield _density(mixture, rates, y) / _density(second[record], rates, y)
+            yield _density(mixture, rates, y) / _density(second[transcript], rates, y)
 
 
 def _density(
@@ -88,13 +87,13 @@ def _density(
     )
 
 
-class MixedOffsets(NoArgument):
-    """The record so far does not determine the offset of the next draw."""
+class MixedOffsets(CannotBoundTails):
+    """The transcript so far does not determine the offset of the next draw."""
 
 
 @attrs.define
-class _Node:
-    """The records that start alike. The last event of that start has these `atoms`, if any."""
+class _TranscriptNode:
+    """The transcripts that start alike. The last event of that start has these `atoms`, if any."""
 
     parent: int
     is_answer: bool
@@ -105,7 +104,7 @@ class _Node:
 
 
 def rho_bound(first: Release, second: Release, *, known: Ratio, claimed: Fraction) -> Ratio:
-    """Bound the ρ of the first against the second, by adaptive composition along their records.
+    """Bound the ρ of the first against the second, by adaptive composition along transcripts.
 
     The sum of P (P/Q)^λ over the releases that start alike is added up over the next event. For a
     draw it is multiplied by that sum for the shift alone. For an answer the worse of the two is
@@ -120,19 +119,19 @@ def rho_bound(first: Release, second: Release, *, known: Ratio, claimed: Fractio
     )
 
 
-def _tree(first: Release, second: Release) -> tuple[list[_Node], list[_Node]]:
-    """Return the nodes, each after its parent, and those that end a record."""
-    nodes, ends = [_Node(0, False)], []
+def _tree(first: Release, second: Release) -> tuple[list[_TranscriptNode], list[_TranscriptNode]]:
+    """Return the nodes, each after its parent, and those that end a transcript."""
+    nodes, ends = [_TranscriptNode(0, False)], []
     places: dict[tuple[int, Event], int] = {}
-    for record, mixture in first.items():
-        if record not in second:
-            raise NoArgument(_UNMATCHED)
-        if len(mixture) > 1 or len(second[record]) > 1:
+    for transcript, mixture in first.items():
+        if transcript not in second:
+            raise CannotBoundTails(_UNMATCHED)
+        if len(mixture) > 1 or len(second[transcript]) > 1:
             raise MixedOffsets(_UNMATCHED)
-        [(own, chance)], [(other, other_chance)] = mixture.items(), second[record].items()
+        [(own, chance)], [(other, other_chance)] = mixture.items(), second[transcript].items()
         offsets, place = zip(own, other, strict=True), 0
-        for event in record.events:
-            pair = next(offsets) if isinstance(event, Draw) else None
+        for event in transcript.events:
+            pair = next(offsets) if isinstance(event, NoiseDraw) else None
             if (key := (place, event)) not in places:
                 places[key] = len(nodes)
                 nodes.append(_child(nodes[place], place, event, pair))
@@ -141,7 +140,7 @@ def _tree(first: Release, second: Release) -> tuple[list[_Node], list[_Node]]:
                 raise MixedOffsets(_UNMATCHED)
         atom = Atom(chance.log_above(), _log_ratio_above(chance, other_chance))
         loss = UP.add(nodes[place].most_loss, atom.loss)
-        ends.append(_Node(place, False, None, (atom,), loss, nodes[place].gaussian_rho))
+        ends.append(_TranscriptNode(place, False, None, (atom,), loss, nodes[place].gaussian_rho))
     return nodes + ends, ends
 
 
@@ -149,11 +148,13 @@ def _log_ratio_above(chance: Real, other: Real) -> Decimal:
     return Decimal(0) if chance == other else (chance / other).log_above()
 
 
-def _child(parent: _Node, place: int, event: Event, offsets: tuple[int, int] | None) -> _Node:
-    node = _Node(
+def _child(
+    parent: _TranscriptNode, place: int, event: Event, offsets: tuple[int, int] | None
+) -> _TranscriptNode:
+    node = _TranscriptNode(
         place, isinstance(event, Answer), offsets, (), parent.most_loss, parent.gaussian_rho
     )
-    if isinstance(event, Draw) and offsets and (shift := abs(offsets[0] - offsets[1])):
+    if isinstance(event, NoiseDraw) and offsets and (shift := abs(offsets[0] - offsets[1])):
         node.gaussian_rho += event.noise.quadratic * shift**2
         if rate := event.noise.linear:
             node.atoms = _laplace_atoms(rate, shift)
@@ -174,7 +175,7 @@ def _laplace_atoms(rate: Fraction, shift: int) -> tuple[Atom, ...]:
     return tuple(Atom(m.log_above(), UP.of((shift - 2 * k) * rate)) for k, m in enumerate(masses))
 
 
-def _moment(nodes: list[_Node], order: Decimal) -> Decimal:
+def _moment(nodes: list[_TranscriptNode], order: Decimal) -> Decimal:
     factor = functools.cache(functools.partial(moment_above, order=order))
     below: dict[int, Decimal] = {}
     for place in range(len(nodes) - 1, 0, -1):
@@ -184,3 +185,39 @@ def _moment(nodes: list[_Node], order: Decimal) -> Decimal:
         so_far = below.get(node.parent, Decimal(0))
         below[node.parent] = max(so_far, own) if node.is_answer else UP.add(so_far, own)
     return below[0]
+
+
+def released_shifts(first: Sequence[SymbolicLeaf], second: Sequence[SymbolicLeaf]) -> Shifts:
+    """Return each draw's law and shift, if the mechanism only releases its shifted draws.
+
+    Its output then shows every y, so its law is the product of theirs. That gives lower bounds,
+    which can refute a claim on a histogram or on wide noise, where enumeration is too slow.
+    """
+    if len(first) > 1 or len(second) > 1:
+        return []
+    [one], [other] = first, second
+    draws = [event for event in one.events if isinstance(event, NoiseDraw)]
+    if len(draws) < len(one.events) or (one.events, one.output) != (other.events, other.output):
+        return []
+    offsets = zip(draws, one.offsets, other.offsets, strict=True)
+    return [(draw.noise, own - neighbours) for draw, own, neighbours in offsets]
+
+
+def loss_without_noise(shifts: Shifts) -> Fraction:
+    """Return ln (P/Q) of the first's output when its draws are 0."""
+    return sum((noise.linear * abs(shift) for noise, shift in shifts), gaussian_rho(shifts))
+
+
+def gaussian_rho(shifts: Shifts) -> Fraction:
+    """Return Σ Δ^2 / 2σ^2. At the order 2, the Gaussian draws alone have twice that divergence."""
+    return sum((noise.quadratic * shift**2 for noise, shift in shifts), Fraction(0))
+
+
+def chances_without_noise(shifts: Shifts) -> tuple[Fraction, Fraction]:
+    """Bound P of that output from below, and Q from above."""
+    return (
+        math.prod((noise.chance(0, _CHANCE_BITS)[0] for noise, _ in shifts), start=Fraction(1)),
+        math.prod(
+            (noise.chance(shift, _CHANCE_BITS)[1] for noise, shift in shifts), start=Fraction(1)
+        ),
+    )

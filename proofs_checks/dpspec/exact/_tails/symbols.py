@@ -1,7 +1,7 @@
-"""Coins whose noise is a symbol, and a record of all that a mechanism computes from it.
+"""Coins whose noise is a symbol, and a transcript of all that a mechanism computes from it.
 
-A draw z first reaches a computation as z + c, for some integer c, its offset. The record is written
-in terms of y = z + c, so it is the same on two datasets if only the offsets depend on the data.
+A draw z first reaches a computation as z + c, for some integer c, its offset. The transcript uses
+y = z + c, so it is the same on two datasets if only the offsets depend on the data.
 """
 
 import math
@@ -16,9 +16,9 @@ from dpspec.definitions._numbers import RationalLike
 
 from .._outputs import identity
 from .._path_coins import PathCoins, Tosses
-from .._samplers import Noise
+from .._samplers import NoiseLaw
 from .._stand_ins import StandIn
-from .._tosses import Step, Toss
+from .._tosses import PathStep, Toss
 
 T = TypeVar("T")
 
@@ -29,11 +29,11 @@ _MAX_POWER = 64
 _MAX_EVENTS = 100_000
 
 
-class NoArgument(InputError):
-    """Why the tails cannot be covered, as a sentence about the mechanism."""
+class CannotBoundTails(InputError):
+    """The message says why, and completes the sentence "the mechanism ..."."""
 
 
-class Constant(NamedTuple):
+class FixedNumber(NamedTuple):
     """A number that does not depend on the noise. 1 == 1.0 and 0.0 == -0.0, so more is kept."""
 
     kind: type
@@ -41,44 +41,44 @@ class Constant(NamedTuple):
     text: str
 
 
-class Result(NamedTuple):
-    """The value of an earlier `Draw` or `Operation`, counting those alone, plus an integer."""
+class Reference(NamedTuple):
+    """The value of an earlier draw or operation, counting only those, plus an integer."""
 
     place: int
     added: int
 
 
-class Draw(NamedTuple):
+class NoiseDraw(NamedTuple):
     """The first use of a draw, whose value is y."""
 
-    noise: Noise
+    noise: NoiseLaw
 
 
-class Operation(NamedTuple):
+class SymbolicOperation(NamedTuple):
     """Arithmetic or a comparison. It may raise an exception, which nothing may then catch."""
 
     function: Callable[..., Any]
-    operands: tuple[Constant | Result, ...]
+    operands: tuple[FixedNumber | Reference, ...]
 
 
 class Answer(NamedTuple):
-    """The way that the comparison just before was taken to come out."""
+    """The outcome that this path assumes for the preceding comparison."""
 
     holds: bool
 
 
 class Tossed(NamedTuple):
-    """The outcome of a toss with finitely many."""
+    """The outcome of a toss that has finitely many outcomes."""
 
     method: str
     outcome: Hashable
 
 
-Event: TypeAlias = Draw | Operation | Answer | Tossed
+Event: TypeAlias = NoiseDraw | SymbolicOperation | Answer | Tossed
 
 
 class InliningCoins(PathCoins):
-    """Coins that go into a sub-sampler, which may draw noise."""
+    """Coins that run a sub-sampler inline, since it may draw noise."""
 
     def sample_from(self, sampler: Callable[..., T], /, *args: Any) -> T:
         return sampler(*args, self)
@@ -87,24 +87,24 @@ class InliningCoins(PathCoins):
 class SymbolicCoins(InliningCoins):
     """Coins that hand out a `Symbol` for each draw of noise."""
 
-    def __init__(self, path: Step | None, tosses: Tosses) -> None:
+    def __init__(self, path: PathStep | None, tosses: Tosses) -> None:
         super().__init__(path, tosses)
         self.events: list[Event] = []
         self.offsets: list[int] = []
-        """For each `Draw`, its c."""
+        """For each `NoiseDraw`, its c."""
         self.draws: list[int] = []
-        """For each `Draw`, how many draws were made before it, used or not."""
+        """For each `NoiseDraw`, how many draws were made before it, used or not."""
         self.drawn = 0
         self.is_tossing = False
         self.on_first_draw: Callable[[Any], None] = lambda frame: None
         self.values: list[Any] | None = None
-        """If set, the value of each `Result`, which a symbol then stands for as an output."""
+        """If set, the value of each `Reference`, which a symbol then stands for as an output."""
         self._places = 0
-        self._first_uses: dict[int, Result] = {}
+        self._first_uses: dict[int, Reference] = {}
 
     def _noise(self, method: str, parameter: RationalLike) -> Any:
         try:
-            noise = Noise.of(method, parameter)
+            noise = NoiseLaw.of(method, parameter)
         except InputError as error:
             self.refuse(error)
         if not self.drawn:
@@ -121,30 +121,30 @@ class SymbolicCoins(InliningCoins):
 
     def _outcome(self, method: str, argument: object, toss: Toss | None = None) -> Any:
         if toss and toss.is_cut:
-            self.refuse(NoArgument("has a rejection loop whose attempts have no end of outcomes"))
+            self.refuse(CannotBoundTails("has a rejection loop with infinitely many outcomes"))
         outcome = super()._outcome(method, argument, toss)
         self.events.append(Answer(outcome) if toss is BRANCH else Tossed(method, _label(outcome)))
         return outcome
 
-    def record(self, event: Draw | Operation) -> int:
+    def record(self, event: NoiseDraw | SymbolicOperation) -> int:
         """Note an event that has a value, and return its place."""
         if self._finished or len(self.events) > _MAX_EVENTS:
-            self.refuse(NoArgument("computes with its noise for too long"))
+            self.refuse(CannotBoundTails("does too many operations on its noise"))
         if self.is_tossing:
-            self.refuse(NoArgument("uses a noisy value inside a rejection loop"))
+            self.refuse(CannotBoundTails("uses a noisy value inside a rejection loop"))
         self.events.append(event)
         self._places += 1
         return self._places - 1
 
-    def first_use(self, draw: tuple[int, Noise], added: int) -> Result:
+    def first_use(self, draw: tuple[int, NoiseLaw], added: int) -> Reference:
         """Return z + `added` in terms of y, which this defines if z is yet unused."""
         number, noise = draw
         if number not in self._first_uses:
-            self._first_uses[number] = Result(self.record(Draw(noise)), added)
+            self._first_uses[number] = Reference(self.record(NoiseDraw(noise)), added)
             self.offsets.append(added)
             self.draws.append(number)
         place, offset = self._first_uses[number]
-        return Result(place, added - offset)
+        return Reference(place, added - offset)
 
     def branch(self) -> bool:
         """Return the answer that this path takes the last comparison to have."""
@@ -164,7 +164,7 @@ def _arithmetic(function: Callable[..., Any], *, reflected: bool = False) -> Any
 
 def _comparison(function: Callable[[Any, Any], bool]) -> Any:
     def method(self: "Symbol", other: Any) -> bool:
-        # `count + z > 3` and `z > 3 - count` are to be one record.
+        # `count + z > 3` and `z > 3 - count` must give the same transcript.
         self._apply(function, *((self - other, 0) if self._shifts_by(other) else (self, other)))
         return self._coins.branch()
 
@@ -172,16 +172,20 @@ def _comparison(function: Callable[[Any, Any], bool]) -> Any:
 
 
 class Symbol(StandIn):
-    """A draw plus an integer, or the value of an `Operation`."""
+    """A draw plus an integer, or the value of an `SymbolicOperation`."""
 
     def __init__(
-        self, coins: SymbolicCoins, kind: type, number: int, draw: tuple[int, Noise] | None = None
+        self,
+        coins: SymbolicCoins,
+        kind: type,
+        number: int,
+        draw: tuple[int, NoiseLaw] | None = None,
     ) -> None:
         # `number` is the integer added to the draw, or else the operation's place.
         self._coins, self._type, self._number, self._draw = coins, kind, number, draw
 
     def _unfollowed(self, use: str) -> NoReturn:
-        self._coins.refuse(NoArgument(f"takes a noisy value and {use}"))
+        self._coins.refuse(CannotBoundTails(f"takes a noisy value and {use}"))
 
     def _kind(self) -> type:
         return self._type
@@ -192,29 +196,29 @@ class Symbol(StandIn):
             return Symbol, result
         return identity(value_of(result, values))
 
-    def _result(self) -> Result:
+    def _result(self) -> Reference:
         if self._draw:
             return self._coins.first_use(self._draw, self._number)
-        return Result(self._number, 0)
+        return Reference(self._number, 0)
 
     def _shifts_by(self, other: Any) -> bool:
         return self._draw is not None and type(other) in (int, bool)
 
-    def _operand(self, value: Any) -> Constant | Result:
+    def _operand(self, value: Any) -> FixedNumber | Reference:
         kind = type(value)
         if kind is Symbol and value._coins is self._coins:
             return value._result()  # type: ignore[no-any-return]
         if kind not in _CONSTANTS:
             self._unfollowed(f"combines it with a {kind.__name__}")
-        return Constant(kind, value, repr(value) if kind is float else "")
+        return FixedNumber(kind, value, repr(value) if kind is float else "")
 
     def _apply(self, function: Callable[..., Any], *values: Any) -> "Symbol":
         operands = tuple(map(self._operand, values))
         try:  # The type of a result depends on the types of the symbols, and not on their values.
             kind = type(function(*(v._type(1) if type(v) is Symbol else v for v in values)))
         except (ArithmeticError, TypeError, ValueError) as error:
-            self._unfollowed(f"meets {error!r}")
-        return Symbol(self._coins, kind, self._coins.record(Operation(function, operands)))
+            self._unfollowed(f"raises {error!r}")
+        return Symbol(self._coins, kind, self._coins.record(SymbolicOperation(function, operands)))
 
     def __add__(self, other: Any) -> "Symbol":
         if self._shifts_by(other):
@@ -239,10 +243,10 @@ class Symbol(StandIn):
         return self._apply(operator.pow, self, exponent)
 
     def __int__(self) -> NoReturn:
-        self._unfollowed("applies int to it, which can be left out or replaced by round")
+        self._unfollowed("applies int to it (leave that out, or use round)")
 
     def __float__(self) -> NoReturn:
-        self._unfollowed("applies float to it, for which 1.0 * value would do")
+        self._unfollowed("applies float to it (write 1.0 * value instead)")
 
     def __bool__(self) -> bool:
         return bool(self != 0)
@@ -262,8 +266,8 @@ class Symbol(StandIn):
     __hash__ = StandIn.__hash__
 
 
-def value_of(operand: Constant | Result, values: list[Any]) -> Any:
+def value_of(operand: FixedNumber | Reference, values: list[Any]) -> Any:
     """Return an operand's value, given those of the draws and operations so far."""
-    if isinstance(operand, Constant):
+    if isinstance(operand, FixedNumber):
         return operand.value
     return values[operand.place] + operand.added if operand.added else values[operand.place]

@@ -1,4 +1,4 @@
-"""The names under which a mechanism caches, read off its source.
+"""Finding the variables that a mechanism uses as caches, from its source.
 
 A cache starts empty, and only the mechanism's own functions fill it.
 """

@@ -1,4 +1,4 @@
-"""The verdict. It is "could-not-trace" until a fault, or every condition of a pass, is shown."""
+"""Deciding the verdict: "could-not-trace", until a bug is found or a pass is fully shown."""
 
 from collections.abc import Hashable
 from random import Random
@@ -8,26 +8,27 @@ import attrs
 
 from dpspec.domains._base import Domain, Pair
 
-from .accounting import Envelope
+from .accounting.accountant import Envelope
 from .calls import CouldNotTrace, Failure
-from .excess import is_sure_excess
 from .following.paths import RARE_PATHS, Path
 from .following.sites import Site
 from .kinds import Verdict
 from .measurement import Measurement
 from .pairs import Measurer
 
-# Losses that differ by less than this share are equal: a long sum of floats may be off by as much.
+# Losses within this relative error are equal, since a long sum of floats may be off by as much.
 ROUNDING = 1e-7
-_MOST_LEAKS = 3
-_MOST_ROUNDING = 0.1
-# So many of the first pairs are kept, to be tried as a first call too; and so many are at the end.
+_MAX_LEAKS = 3
+_MAX_ROUNDING = 0.1
+# How many early pairs are kept to try as a process's first call, and how many the last check tries.
 _FIRST_CALL_PAIRS, _LAST_FIRST_CALLS = 24, 2
+# A shuffle that matters with chance p passes both tests with chance p^4 (1 - p)^16 < 5e-5.
+_RESHUFFLES, _FRESH_PATHS = 16, 3
 
 
 @attrs.frozen(eq=False)
-class Trial:
-    """One pair on one path. `loss` rises with the privacy loss, but is only a figure to climb."""
+class PairTrial:
+    """One pair on one path. `loss` is a rough estimate, used only to rank trials."""
 
     keys: Pair
     measurement: Measurement
@@ -35,17 +36,17 @@ class Trial:
 
 
 @attrs.define
-class Tally:
+class TraceTally:
     """What was seen over all pairs."""
 
     pairs: int = 0
     returned: int = 0
-    declined: int = 0
+    raised_on_purpose: int = 0
     """The pairs on which the code chose to raise, after a step."""
     largest: int = 0
     failure: Failure | None = None
     out_of_range: int | None = None
-    """The fewest rows at which floats gave out, on a dataset beyond the domain's usual sizes."""
+    """The fewest rows of an unusually large dataset that was skipped for overflow or rounding."""
     steps: dict[Site, Any] = attrs.field(factory=dict)
     moved: set[Site] = attrs.field(factory=set)
 
@@ -54,31 +55,38 @@ class Tally:
         self.largest = max(self.largest, len(measurement.second.data))
         failure = measurement.first.failure or measurement.second.failure
         self.returned += failure is None
-        self.declined += bool(failure and failure.is_deliberate and measurement.steps)
+        self.raised_on_purpose += bool(failure and failure.is_deliberate and measurement.steps)
         self.failure = self.failure or failure
         for spending in measurement.steps:
             self.steps[spending.step.site] = spending.step.given
             if spending.measured.cost is not None:
                 self.moved.add(spending.step.site)
 
+    @property
+    def failures_in_words(self) -> str:
+        return (
+            f"On {self.pairs - self.returned:,} of {self.pairs:,} pairs both calls raised an "
+            f"exception, such as {self.failure}."
+        )
+
 
 class Judge:
     def __init__(self, domain: Domain, measurer: Measurer) -> None:
         self._domain, self._measurer = domain, measurer
         self._accountant = measurer.accountant
-        self.tally = Tally()
-        self.leaks: dict[Hashable, Trial] = {}
-        self.worst: Trial | None = None
+        self.tally = TraceTally()
+        self.leaks: dict[Hashable, PairTrial] = {}
+        self.worst: PairTrial | None = None
         """The highest of the trials that are over the claim, or else of those within it."""
         self.is_overspent = False
-        self.doubtful: Trial | None = None
-        """A trial that is not within the claim, but may be too high."""
-        self.adaptive: Trial | None = None
+        self.doubtful: PairTrial | None = None
+        """A trial that is not within the claim, but whose loss may be overestimated."""
+        self.adaptive: PairTrial | None = None
         """A trial that is within the claim, but not together with its pair's other paths."""
         self._envelopes: dict[Pair, Envelope] = {}
-        self._opening: dict[Pair, None] = {}
+        self._first_pairs: dict[Pair, None] = {}
         self._has_seen_noise_matter = False
-        self._first_calls = Tally()
+        self._first_calls = TraceTally()
         self._has_concluded = False
 
     @property
@@ -87,49 +95,51 @@ class Judge:
             return "uncovered"
         if self.is_overspent:
             return "overspent"
-        is_clear = self.doubtful is None and self.adaptive is None and self.unmet() is None
+        is_clear = (
+            self.doubtful is None and self.adaptive is None and self.unmet_condition() is None
+        )
         return "within-claim" if is_clear and self._has_concluded else "could-not-trace"
 
     @property
     def has_found_a_fault(self) -> bool:
         return self.is_overspent or bool(self.leaks)
 
-    def examine(self, keys: Pair, path: Path) -> Trial | None:
-        """Measure a pair on a path, and take it into account. None if it lies beyond the floats."""
+    def examine(self, keys: Pair, path: Path) -> PairTrial | None:
+        """Measure a pair on a path, and count it. None if overflow or rounding spoils it."""
         if not self._domain.are_neighbours(*keys):
-            raise CouldNotTrace("dpspec proposed two datasets that are no neighbours.")
+            raise CouldNotTrace("dpspec proposed two datasets that are not neighbours.")
         first, second = map(self._domain.data, keys)
         measurement = self._measurer.measure(first, second, path)
-        if self._domain.is_unusually_large(keys[1]) and self._is_beyond_floats(measurement):
+        if self._domain.is_unusually_large(keys[1]) and self._is_float_artifact(measurement):
             rows = len(measurement.second.data)
             self.tally.out_of_range = min(self.tally.out_of_range or rows, rows)
             return None
-        trial = Trial(keys, measurement, self._accountant.height(measurement.costs))
+        trial = PairTrial(keys, measurement, self._accountant.loss(measurement.costs))
         for leak in measurement.reported_leaks:
-            if leak.identity not in self.leaks and len(self.leaks) < _MOST_LEAKS:
+            if leak.identity not in self.leaks and len(self.leaks) < _MAX_LEAKS:
                 self._check_repeats(measurement)
                 self.leaks[leak.identity] = trial
         if not measurement.leaks:
-            self._weigh(trial)
+            self._judge_loss(trial)
         self.tally.add(measurement)
         if path.is_first_call:
             self._first_calls.add(measurement)
-        if len(self._opening) < _FIRST_CALL_PAIRS:
-            self._opening[keys] = None
+        if len(self._first_pairs) < _FIRST_CALL_PAIRS:
+            self._first_pairs[keys] = None
         return trial
 
-    def _is_beyond_floats(self, measurement: Measurement) -> bool:
-        """Whether an overflow, or an excess that rounding explains, shows floats to be no reals."""
+    def _is_float_artifact(self, measurement: Measurement) -> bool:
+        """Whether a number overflowed, or the claim is exceeded only through rounding."""
         if measurement.has_left_the_floats:
             return True
         rounding = max((each.measured.rounding for each in measurement.steps), default=0.0)
         if measurement.leaks or not rounding or self._accountant.fits(measurement.costs):
             return False
         overshoot = self._accountant.spend(measurement.costs).overshoot
-        return overshoot <= (1 + min(rounding, _MOST_ROUNDING)) ** 2
+        return overshoot <= (1 + min(rounding, _MAX_ROUNDING)) ** 2
 
     @property
-    def shown(self) -> Trial | None:
+    def shown(self) -> PairTrial | None:
         """The trial that a report shows."""
         return next(iter(self.leaks.values()), self.worst)
 
@@ -141,7 +151,7 @@ class Judge:
                 self.leaks[name] = trial
         return trial is not None and trial is self.shown
 
-    def _weigh(self, trial: Trial) -> None:
+    def _judge_loss(self, trial: PairTrial) -> None:
         measurement = trial.measurement
         if self.is_overspent and not _is_as_high(trial, self.worst):
             return
@@ -154,24 +164,44 @@ class Judge:
         elif (
             self.doubtful is None or _is_as_high(trial, self.doubtful) or not measurement.misaligned
         ):
-            # First, since time may run out before it is sure.
+            # Set first, so that it cannot pass if time runs out during the check below.
             self.doubtful = trial
-            if is_sure_excess(self._measurer, measurement):
+            if self._is_surely_overspent(measurement):
                 self._check_repeats(measurement)
                 self.worst, self.is_overspent = trial, True
 
-    def _accept(self, trial: Trial) -> None:
+    def _is_surely_overspent(self, over: Measurement) -> bool:
+        """Whether the steps exceed the claim however the two runs' shuffles are matched.
+
+        If not, the verdict is "could-not-trace" and not "overspent". Neither is a pass.
+        """
+        measurer, random, recorded = self._measurer, Random(over.script.seed), over.first
+        if over.uncredited is not None or not self._accountant.spend(over.costs).exceeds:
+            return False
+        if not over.misaligned:
+            return True
+        # If no shuffle changes the recorded run's values, then no matching does.
+        for _ in range(_RESHUFFLES):
+            redrawn = dict.fromkeys(over.misaligned, random.getrandbits(64))
+            script = attrs.evolve(recorded.run.script, redrawn=redrawn)
+            if not measurer.caller.call(recorded.data, script, recorded).repeats(recorded):
+                return False
+        paths = (attrs.evolve(over.path, seed=random.getrandbits(64)) for _ in range(_FRESH_PATHS))
+        fresh = (measurer.measure(*over.pair, path) for path in paths)
+        return not any(not each.leaks and self._accountant.fits(each.costs) for each in fresh)
+
+    def _accept(self, trial: PairTrial) -> None:
         measurement = trial.measurement
         if self._accountant.needs_a_filter:
             envelope = self._envelopes.get(trial.keys)
             route = tuple(dict.fromkeys(each.step.site for each in measurement.steps))
-            self._envelopes[trial.keys] = self._accountant.enveloped(
+            self._envelopes[trial.keys] = self._accountant.add_path(
                 measurement.costs, route, envelope
             )
             if envelope and not self._accountant.holds(self._envelopes[trial.keys]):
                 self.adaptive = self.adaptive or trial
         if not self._has_seen_noise_matter and measurement.costs:
-            self._has_seen_noise_matter = self._measurer.shows_its_noise(measurement.first)
+            self._has_seen_noise_matter = self._measurer.output_depends_on_noise(measurement.first)
         if _is_as_high(trial, self.worst):
             self.worst = trial
 
@@ -183,7 +213,10 @@ class Judge:
         """Try some of the first pairs, and the worst, as if nothing had been called before."""
         caller = self._measurer.caller
         if caller.state.has_changed or caller.lines_of_the_first_call_alone:
-            for keys in [*list(self._opening)[:count], *([self.worst.keys] if self.worst else [])]:
+            for keys in [
+                *list(self._first_pairs)[:count],
+                *([self.worst.keys] if self.worst else []),
+            ]:
                 if not self.has_found_a_fault:
                     self.examine(keys, Path(seed=random.getrandbits(64), is_first_call=True))
 
@@ -197,42 +230,41 @@ class Judge:
         self.examine_first_calls(random, _LAST_FIRST_CALLS)
         self._has_concluded = True
 
-    def unmet(self) -> str | None:
+    def unmet_condition(self) -> str | None:
         """Say which condition of a pass has not been shown, if no trial is to blame."""
         tally = self.tally
         if not tally.returned:
-            return f"Every call raised, so nothing was released. The first: {tally.failure}."
+            return f"Every call raised an exception, so nothing was checked: {tally.failure}."
         if not tally.moved:
             return (
-                "No noisy value moved on any pair, so the code that uses the data was not seen to "
-                "run. Check that it adds noise, that it returns what it releases, and that the "
-                "domain has records which it keeps."
-            ) + (f" Some calls raised, as in {tally.failure}." if tally.failure else "")
-        if 2 * (tally.returned + tally.declined) <= tally.pairs:
-            return (
-                f"On {tally.pairs - tally.returned:,} of {tally.pairs:,} pairs both calls raised, "
-                f"as in {tally.failure}. Pass a domain on which it returns, such as by min_size."
-            )
+                "No noisy value depended on the data in any pair tried, so nothing was checked. "
+                "Make sure that the code adds noise, returns what it releases, and does not filter "
+                "out all the records of the domain."
+            ) + (f" Some calls raised {tally.failure}." if tally.failure else "")
+        if 2 * (tally.returned + tally.raised_on_purpose) <= tally.pairs:
+            return f"{tally.failures_in_words} Narrow the domain, for example with min_size."
         if not self._has_seen_noise_matter:
             return (
-                "The output never depended on the noisy values, so what is released was not seen. "
-                "Return it, or pick it out with extract=."
+                "The output never depended on the noisy values, so the real release was not "
+                "checked. Return it from the function, or pick it out with extract=."
             )
-        if (firsts := self._first_calls).pairs and not (firsts.returned or firsts.declined):
+        if (firsts := self._first_calls).pairs and not (
+            firsts.returned or firsts.raised_on_purpose
+        ):
             return (
-                f"Run again as a first call, the code raised {firsts.failure}. Move its setting up "
-                "out of the function, and pass in what that makes."
+                f"With its caches reset as for a first call, the code raised {firsts.failure}. "
+                "Move the setup out of the function, and pass in its result."
             )
         for file, line in self._measurer.caller.lines_of_the_first_call_alone:
             return (
-                f"{file}:{line} ran in the first call and never again, so the code keeps something "
-                "that dpspec cannot set aside, as in a file. Pass it in as an argument."
+                f"{file}:{line} ran in the first call and never again, so the code keeps state "
+                "that dpspec cannot reset, such as a file. Pass that state in as an argument."
             )
         return None
 
 
-def _is_as_high(trial: Trial, other: Trial | None) -> bool:
-    """Of two that are equal, the smaller is the quicker to try again."""
+def _is_as_high(trial: PairTrial, other: PairTrial | None) -> bool:
+    """Of two equal losses prefer the smaller dataset, which is quicker to run again."""
     if other is None or trial.loss > other.loss * (1 + ROUNDING):
         return True
     is_longer = len(trial.measurement.second.data) > len(other.measurement.second.data)

@@ -56,8 +56,9 @@ class Lines:
                 seen.add((frame.f_code.co_filename, frame.f_lineno))
             return on_line
 
-        def on_call(frame: FrameType, *_: Any) -> Any:
-            if unseen.get(key := id(frame.f_code)):
+        # This runs on every call inside a library too, and `*args` would make it slower.
+        def on_call(frame: FrameType, _event: str, _: Any) -> Any:
+            if (key := id(frame.f_code)) in unseen and unseen[key]:
                 entered.add(key)
                 return on_line
             return None

@@ -1,4 +1,4 @@
-"""Matching the draws of two runs, where one has a draw for each record and the other more.
+"""Matching the draws of two runs, when both draw once per record and one has more records.
 
 Any matching gives an upper bound on the loss, if it is fixed before the loss is seen. So it is read
 off the lengths of the draws alone.

@@ -10,7 +10,7 @@ from .accounting import costs
 from .calls import Outcome
 from .following.outputs import Difference
 from .following.paths import Path
-from .following.run import Fault
+from .following.run import Fault, Run
 from .following.script import Script
 from .following.sites import Site
 from .following.steps import Measured, Taken
@@ -67,6 +67,10 @@ class Measurement:
         return self.first.data, self.second.data
 
     @property
+    def runs(self) -> tuple[Run, Run]:
+        return self.first.run, self.second.run
+
+    @property
     def path(self) -> Path:
         return Path(**{each.name: getattr(self.script, each.name) for each in attrs.fields(Path)})
 
@@ -76,7 +80,7 @@ class Measurement:
 
     @property
     def reported_leaks(self) -> list[Leak]:
-        """The first leak, after any divisor that differs: that is pinned, so the steps count."""
+        """The first leak. A differing divisor comes before it, as the replay continues past one."""
         books = self.second.run.books
         divisors = [
             Leak("divisor-differs", books.made_at, f"{each.used_divisor} against {each.divisor}")

@@ -1,4 +1,4 @@
-"""Measuring a pair: record on one side, pin on the other, and check that noise only hides."""
+"""Measuring a pair: record a run on one dataset, replay it on the other, and compare them."""
 
 from collections.abc import Callable, Hashable, Iterator
 from random import Random
@@ -8,7 +8,7 @@ import attrs
 import numpy as np
 
 from . import matching, sampling
-from .accounting import Accountant
+from .accounting.accountant import Accountant
 from .calls import Caller, Outcome
 from .following.change import Change
 from .following.noise import SAME_SCALE, Array
@@ -23,60 +23,58 @@ from .repeatability import Repeatability
 
 T = TypeVar("T")
 
-# Noise that a sum hides is made ordinary, far above, far below and nearly 0, in turn.
-_STRETCHES = (1.0, 1e3, -1e3, NEARLY_NOTHING**2)
+# To find other uses of noise, it is drawn again and scaled by these, while its sum stays fixed.
+_NOISE_FACTORS = (1.0, 1e3, -1e3, NEARLY_NOTHING**2)
 
 
 class Measurer:
     def __init__(self, caller: Caller, accountant: Accountant) -> None:
         self.caller, self.accountant = caller, accountant
         self.repeatability = Repeatability(caller)
-        self.escapes: dict[Site, Site] = {}
-        """For noise that is not only added, by its origin: where it was added."""
+        self.reused_noise: dict[Site, Site] = {}
+        """For noise that is also used elsewhere: where it was drawn, and where it was added."""
         self._lessons = caller.lessons
-        self._stretched: set[Site] = set()
+        self._checked_for_reuse: set[Site] = set()
         self._tried_as_values: set[Site] = set()
 
     def measure(self, first: list[Any], second: list[Any], path: Path) -> Measurement:
         """Return the measurement on one path. The shorter dataset is the one that is recorded."""
         first, second = sorted((first, second), key=len)
         script = Script.on(path, Change(first, second))
-        measurement = self._settled(lambda: self._attempt(first, second, script))
-        for undo in self._remedies(measurement):
-            again = self._settled(lambda: self._attempt(first, second, script))
+        measurement = self._until_stable(lambda: self._attempt(first, second, script))
+        for undo in self._other_readings(measurement):
+            again = self._until_stable(lambda: self._attempt(first, second, script))
             if not again.leaks:
                 return again
             undo()
         return measurement
 
-    def far_apart(self, first: list[Any], second: list[Any], path: Path) -> Measurement:
+    def measure_far_apart(self, first: list[Any], second: list[Any], path: Path) -> Measurement:
         """Return the steps between any two inputs, with no credit for sampling.
 
-        It tells a search where to look, and no verdict rests on it.
+        It tells the search where to look. No verdict depends on it.
         """
 
         def attempt() -> Measurement:
             recorded = self.caller.call(first, Script.on(path, Change()))
             call = self.caller.watched if path.is_rare else self.caller.call
-            replayed = call(second, recorded.run.script, recorded)
-            steps, leaks = sampling.unsampled(replayed.run), _leaks(recorded, replayed)
-            return Measurement(recorded.run.script, recorded, replayed, steps, leaks)
+            return _compared(recorded, call(second, recorded.run.script, recorded))
 
-        return self._settled(attempt)
+        return self._until_stable(attempt)
 
-    def _settled(self, attempt: Callable[[], T]) -> T:
-        """Return the first attempt that teaches nothing new of the code."""
+    def _until_stable(self, attempt: Callable[[], T]) -> T:
+        """Repeat an attempt until it adds nothing to what is known about the code's sites."""
         while True:
             known = self._lessons.count
             result = attempt()
             if self._lessons.count == known:
                 return result
 
-    def _remedies(self, measurement: Measurement) -> Iterator[Callable[[], Any]]:
-        """Try other readings of code that leaks, yielding the way back. Each reading is sound."""
+    def _other_readings(self, measurement: Measurement) -> Iterator[Callable[[], Any]]:
+        """Switch to other sound interpretations of code that seems to leak, yielding an undo."""
         if not measurement.leaks:
             return
-        lessons, runs = self._lessons, (measurement.first.run, measurement.second.run)
+        lessons, runs = self._lessons, measurement.runs
         casts = {key: names for run in runs for key, names in run.casts.items()}
         if self.repeatability.may_shadow_casts and casts.keys() - lessons.casting.keys():
             lessons.casting |= casts
@@ -89,7 +87,7 @@ class Measurer:
             yield lambda: lessons.value_sites.discard(origin)
 
     def _attempt(self, first: list[Any], second: list[Any], script: Script) -> Measurement:
-        """The result counts only if the lessons are still the same."""
+        """The result is valid only if the attempt learned nothing new about the sites."""
         known = self._lessons.count
         recorded = self.caller.watched(first, script)
         if self._lessons.count == known:
@@ -106,9 +104,10 @@ class Measurer:
         if forced and not script.forced:
             return self._attempt(first, second, attrs.evolve(script, forced=forced))
         measurement = attrs.evolve(
-            measurement, leaks=self._escape(measurement.second) or self._bare_picks(measurement)
+            measurement,
+            leaks=self._reused_noise(measurement.second) or self._unprotected_picks(measurement),
         )
-        for forced in () if script.forced else _rare_sides(measurement):
+        for forced in () if script.forced else _forced_coins(measurement):
             if not measurement.leaks:
                 other = self._attempt(first, second, attrs.evolve(script, forced=forced))
                 measurement = self._higher(measurement, other)
@@ -127,33 +126,29 @@ class Measurer:
                 followed = {sample.site for group in groups for sample in group.samples}
                 # One record that several samples may feed to a step is charged for all at once.
                 loose = next((g.samples[0].site for g in groups if len(g.samples) > 1), None)
-                return _doubted(
+                return _with_doubts(
                     attrs.evolve(self._higher(one, other), steps=steps), followed, loose
                 )
         samples = sampling.samples_of(recorded.run)
         if samples and len(data) > len(recorded.data):
             sides_apart = self._both_sides(recorded, data, {s.key: True for s in samples})
-            return _doubted(self._higher(*sides_apart), set(), None)
+            return _with_doubts(self._higher(*sides_apart), set(), None)
+        replayed = self.caller.watched(data, script, recorded)
         whole = [s.site for s in samples if s.values is not None and len(s.values) == len(data)]
-        return _doubted(self._replay(recorded, data, script), set(), next(iter(whole), None))
+        return _with_doubts(_compared(recorded, replayed), set(), next(iter(whole), None))
 
     def _both_sides(
         self, recorded: Outcome, data: list[Any], low: dict[DrawKey, bool]
     ) -> list[Measurement]:
         opposite = {key: not side for key, side in low.items()}
         scripts = [attrs.evolve(recorded.run.script, low=each) for each in (low, opposite)]
-        return [self._replay(recorded, data, script) for script in scripts]
-
-    def _replay(self, recorded: Outcome, data: list[Any], script: Script) -> Measurement:
-        replayed = self.caller.watched(data, script, recorded)
-        steps, leaks = sampling.unsampled(replayed.run), _leaks(recorded, replayed)
-        return Measurement(recorded.run.script, recorded, replayed, steps, leaks)
+        return [_compared(recorded, self.caller.watched(data, each, recorded)) for each in scripts]
 
     def _higher(self, *measurements: Measurement) -> Measurement:
-        return max(measurements, key=lambda m: (bool(m.leaks), self.accountant.height(m.costs)))
+        return max(measurements, key=lambda m: (bool(m.leaks), self.accountant.loss(m.costs)))
 
-    def _bare_picks(self, measurement: Measurement) -> list[Leak]:
-        """Check that what is picked from a range that the data sets has no effect but on steps."""
+    def _unprotected_picks(self, measurement: Measurement) -> list[Leak]:
+        """Check that a draw from a data-dependent population affects only values given noise."""
         first, second = measurement.first, measurement.second
         for leak in _parameter_leaks(first.run, second.run, of_populations=True):
             assert leak.site is not None
@@ -164,7 +159,7 @@ class Measurer:
                 return [leak]
         return []
 
-    def shows_its_noise(self, recorded: Outcome) -> bool:
+    def output_depends_on_noise(self, recorded: Outcome) -> bool:
         """Whether the output changes when the steps alone are drawn again."""
         script, steps = recorded.run.script, recorded.run.steps
         redrawn = {site: script.seed + 1 for step in steps for site in step.sources}
@@ -173,10 +168,11 @@ class Measurer:
         )
         return again.differs_from(recorded) is not None
 
-    def _escape(self, replayed: Outcome) -> list[Leak]:
-        """Check that the noise which covered a shift has no effect but through its sum.
+    def _reused_noise(self, replayed: Outcome) -> list[Leak]:
+        """Check that the noise which covered a shift is used only in its sum.
 
-        If it has, it is no noise: it is played back from then on, and what it covered shows.
+        If not, it protects nothing. From then on it is replayed like any other draw, so the value
+        under it shows up as a leak.
         """
         run = replayed.run
         moved = [
@@ -185,30 +181,32 @@ class Measurer:
             if step.ids and measured is not None and measured.moved is not None
         ]
         sites = {step.site for step, _ in moved}
-        turn = run.script.seed % len(_STRETCHES)
-        for stretch in _STRETCHES[turn : turn + 1] if sites <= self._stretched else _STRETCHES:
-            if moved and not self._is_hidden(replayed, moved, stretch):
+        turn = run.script.seed % len(_NOISE_FACTORS)
+        for stretch in (
+            _NOISE_FACTORS[turn : turn + 1] if sites <= self._checked_for_reuse else _NOISE_FACTORS
+        ):
+            if moved and not self._only_sum_matters(replayed, moved, stretch):
                 self.repeatability.check_repeats(replayed)
-                return self._expose(replayed, moved, stretch)
-        self._stretched |= sites
+                return self._blame_reuse(replayed, moved, stretch)
+        self._checked_for_reuse |= sites
         return []
 
-    def _expose(
+    def _blame_reuse(
         self, replayed: Outcome, moved: list[tuple[Taken, Array]], stretch: float
     ) -> list[Leak]:
         culprit = moved[0][0]
         for origin in dict.fromkeys(step.origin for step, _ in moved):
             alike = [each for each in moved if each[0].origin is origin]
-            if not self._is_hidden(replayed, alike, stretch):
+            if not self._only_sum_matters(replayed, alike, stretch):
                 culprit = alike[0][0]
                 break
         if culprit.origin is None or culprit.origin in self._lessons.value_sites:
             return [Leak("noise-reused", culprit.site)]
-        self.escapes[culprit.origin] = culprit.site
+        self.reused_noise[culprit.origin] = culprit.site
         self._lessons.value_sites.add(culprit.origin)
         return []
 
-    def _is_hidden(
+    def _only_sum_matters(
         self, replayed: Outcome, moved: list[tuple[Taken, Array]], stretch: float
     ) -> bool:
         altered = np.zeros(replayed.run.numbering.next_id, bool)
@@ -224,6 +222,11 @@ class Measurer:
         )
 
 
+def _compared(recorded: Outcome, replayed: Outcome) -> Measurement:
+    steps, leaks = sampling.unsampled(replayed.run), _leaks(recorded, replayed)
+    return Measurement(recorded.run.script, recorded, replayed, steps, leaks)
+
+
 def _leaks(recorded: Outcome, replayed: Outcome) -> list[Leak]:
     output = replayed.differs_from(recorded)
     if output and (recorded.failure or replayed.failure):
@@ -235,7 +238,7 @@ def _leaks(recorded: Outcome, replayed: Outcome) -> list[Leak]:
 
 
 def _parameter_leaks(recorded: Run, replayed: Run, *, of_populations: bool) -> Iterator[Leak]:
-    """Draws from two laws often come out the same, so the output may not show them.
+    """Compare the parameters of draws, since two distributions often give the same value.
 
     A population that is picked from before a step may depend on the data, as in a bootstrap.
     """
@@ -284,22 +287,21 @@ def _between_thresholds(recorded: Run, replayed: Run) -> dict[DrawKey, tuple[Arr
     return forced
 
 
-def _rare_sides(measurement: Measurement) -> Iterator[dict[DrawKey, tuple[Array, Array]]]:
-    """Yield values for the coins that earned no credit: all low, all high, and between two turns.
+def _forced_coins(measurement: Measurement) -> Iterator[dict[DrawKey, tuple[Array, Array]]]:
+    """Yield values that force random branches, other than Poisson sampling, both ways.
 
-    A record that is seldom sampled, or a branch that is seldom taken, would otherwise cost nothing.
+    The uniforms are put below all thresholds, above all, and between two. A rarely sampled record
+    or a rarely taken branch would otherwise cost nothing.
     """
+    credited = set()
     if any(spending.group is not None for spending in measurement.steps):
-        run = measurement.second.run
-        credited = {sample.key for sample in sampling.samples_of(run)}
-    else:
-        credited = set()
-    draws = [d for side in (measurement.first, measurement.second) for d in side.run.draws.values()]
+        credited = {sample.key for sample in sampling.samples_of(measurement.second.run)}
+    draws = [d for run in measurement.runs for d in run.draws.values()]
     coins = [d for d in draws if d.thresholds and not d.is_within_step and d.key not in credited]
     if not coins:
         return
-    turns = [np.ravel(turns) for draw in coins for _, turns in draw.thresholds]
-    edges = np.unique(np.nan_to_num(np.concatenate([[0.0, 1.0], *turns])))
+    cutoffs = [np.ravel(cutoffs) for draw in coins for _, cutoffs in draw.thresholds]
+    edges = np.unique(np.nan_to_num(np.concatenate([[0.0, 1.0], *cutoffs])))
     middles = (edges[:-1] + edges[1:]) / 2
     places = {d.key: np.arange(d.values.size) for d in coins if d.values is not None}
     for value in dict.fromkeys(
@@ -308,9 +310,11 @@ def _rare_sides(measurement: Measurement) -> Iterator[dict[DrawKey, tuple[Array,
         yield {key: (each, np.full(each.shape, value)) for key, each in places.items()}
 
 
-def _doubted(measurement: Measurement, followed: set[Site], uncredited: Site | None) -> Measurement:
-    """Return the measurement with the draws that may have inflated it."""
-    runs = measurement.first.run, measurement.second.run
+def _with_doubts(
+    measurement: Measurement, followed: set[Site], uncredited: Site | None
+) -> Measurement:
+    """Add the sites of unmatched draws, which may have made the measured loss too high."""
+    runs = measurement.runs
     asked: dict[Site, tuple[list[Hashable], list[Hashable]]] = {}
     coins = []
     for side, run in enumerate(runs):

@@ -1,4 +1,4 @@
-"""Checking that we control all the randomness, change nothing else, and that noise is fresh."""
+"""Checking that the tracer sees all randomness, changes nothing else, and that noise is fresh."""
 
 from collections import Counter
 from collections.abc import Hashable
@@ -11,7 +11,7 @@ from .seeds import Seeds
 
 # Randomness that we do not see may change only one call in several.
 _REPEATS = 5
-_OTHER_SEEDS, _MOST_SOURCES = 3, 6
+_OTHER_SEEDS, _MAX_SOURCES = 3, 6
 
 
 class Repeatability:
@@ -22,7 +22,7 @@ class Repeatability:
         self.may_shadow_casts = True
 
     def check_if_new(self, outcome: Outcome) -> None:
-        """Check a call that did something for the first time. It may add to the lessons."""
+        """Check a call that did something for the first time. It may find weak seeds."""
         run = outcome.run
         # A site's second draw is the first that can repeat another.
         features: set[Hashable] = {(site, min(count, 1)) for site, count in run.draws}
@@ -34,7 +34,7 @@ class Repeatability:
             if self._caller.lessons.count == lessons:
                 self._checked |= features
         elif self._caller.lessons.casting and run.recorded is None:
-            self._check_unmarked(outcome)
+            self._check_tracing_is_harmless(outcome)
 
     def check(self, outcome: Outcome) -> None:
         lessons = self._caller.lessons.count
@@ -42,7 +42,7 @@ class Repeatability:
         if self._caller.lessons.count == lessons:
             is_record = outcome.run.recorded is None
             fresh = outcome if is_record else self._caller.call(outcome.data, outcome.run.script)
-            self._check_unmarked(fresh)
+            self._check_tracing_is_harmless(fresh)
 
     def _probed(self, outcome: Outcome, seed: int) -> Outcome:
         # A generator that is seeded by a guessable one is no better.
@@ -89,10 +89,10 @@ class Repeatability:
                 guessable.setdefault(draw.site, weak)
 
     def _find_published_seeds(self, probed: Outcome, alike: set[DrawKey]) -> None:
-        """Draw again what may have seeded a generator. With the steps pinned, nothing may show."""
+        """Redraw what may have seeded a generator. If the output changes, it reveals the seed."""
         script, probes = probed.run.script, _probes(probed)
         others = (draw.site for draw in probed.run.draws.values() if not draw.is_noise)
-        for site in list(dict.fromkeys(others))[: _MOST_SOURCES * bool(alike)]:
+        for site in list(dict.fromkeys(others))[: _MAX_SOURCES * bool(alike)]:
             redrawn = {**script.redrawn, site: script.seed + 1}
             again = self._caller.call(probed.data, attrs.evolve(script, redrawn=redrawn), probed)
             if again.differs_from(probed) is not None:
@@ -100,7 +100,7 @@ class Repeatability:
                     if key in alike and key[0] is not site and probe != probes[key]:
                         self._caller.lessons.guessable.setdefault(key[0], WeakSeed("published"))
 
-    def _check_unmarked(self, recorded: Outcome) -> None:
+    def _check_tracing_is_harmless(self, recorded: Outcome) -> None:
         if recorded.run.script.placements:
             # Without marks there is no sum to move.
             ordinary = attrs.evolve(recorded.run.script, placements=())
@@ -116,8 +116,8 @@ class Repeatability:
             return
         what = recorded.failure or unmarked.failure or _words(unmarked, recorded)
         raise CouldNotTrace(
-            f"The code does something else when its noise is followed ({what}). It may ask for "
-            "the exact type of a random number. Declare that part with @step."
+            f"The code behaves differently when it is traced ({what}). Perhaps it checks "
+            "the exact type of a random number. Declare that function with @step."
         )
 
     def check_repeats(self, recorded: Outcome) -> None:
@@ -127,10 +127,10 @@ class Repeatability:
             if not again.repeats(recorded):
                 raise CouldNotTrace(
                     f"Two calls on the same data, with the same draws, differ "
-                    f"({_words(again, recorded)}). So there is randomness that cannot be followed, "
-                    "as from a native library, another thread or process, or os.urandom; or the "
-                    "code reads the clock, or keeps state between calls. Remove such state, since "
-                    "it can leak. Declare a function that draws unseen with @step, or use audit."
+                    f"({_words(again, recorded)}). The code may keep state between calls or read "
+                    "the clock: remove that, since it can leak. Or it has randomness that cannot "
+                    "be followed, from a native library, another thread or process, or os.urandom: "
+                    "declare the function that draws it with @step, or use audit."
                 )
 
 

@@ -1,7 +1,8 @@
-"""Crediting Poisson sampling, where two runs show which steps each sample feeds.
+"""Privacy amplification by Poisson sampling: finding which steps use each sample.
 
-The added record's coin falls low in one run and high in the other. A group of steps is amplified
-if in one of the two nothing in it moves: then, on that side of the coin, the record is absent.
+The neighbour is run twice, with the added record's uniform draw forced low and then high. A group
+of steps is amplified if none of its values moves in one of the two runs, since the record was then
+left out of the sample.
 """
 
 import itertools
@@ -18,7 +19,7 @@ from .measurement import Spending
 
 
 @attrs.frozen(eq=False)
-class Group:
+class SampledSteps:
     """Samples, and the steps that are supposed to depend on them alone."""
 
     samples: Sequence[Draw]
@@ -31,10 +32,10 @@ def rate_of(draw: Draw) -> float | None:
         return None
     if not draw.thresholds or any(ids.shape != draw.values.shape for ids, _ in draw.thresholds):
         return None
-    turns = np.concatenate([np.ravel(turns) for _, turns in draw.thresholds])
-    if not turns.size:
+    cutoffs = np.concatenate([np.ravel(cutoffs) for _, cutoffs in draw.thresholds])
+    if not cutoffs.size:
         return math.nan  # An empty array of rates.
-    return float(turns[0]) if (turns == turns[0]).all() else None
+    return float(cutoffs[0]) if (cutoffs == cutoffs[0]).all() else None
 
 
 def samples_of(run: Run) -> list[Draw]:
@@ -45,11 +46,13 @@ def samples_of(run: Run) -> list[Draw]:
     ]
 
 
-def groupings(run: Run) -> Iterator[list[Group]]:
-    """Yield guesses at the groups. Samples drawn ahead may each feed a step, or all feed one."""
+def groupings(run: Run) -> Iterator[list[SampledSteps]]:
+    """Yield guesses at the groups. Samples drawn in advance may have a step each, or share one."""
     runs = [list(g) for _, g in itertools.groupby(samples_of(run), lambda d: d.steps_before)]
     ends = [*(samples[0].steps_before for samples in runs[1:]), len(run.steps)]
-    whole = [Group(s, range(s[0].steps_before, end)) for s, end in zip(runs, ends, strict=False)]
+    whole = [
+        SampledSteps(s, range(s[0].steps_before, end)) for s, end in zip(runs, ends, strict=False)
+    ]
     split = [part for group in whole for part in _split(group)]
     if len(split) > len(whole):
         yield split
@@ -57,33 +60,33 @@ def groupings(run: Run) -> Iterator[list[Group]]:
         yield whole
 
 
-def _split(group: Group) -> list[Group]:
+def _split(group: SampledSteps) -> list[SampledSteps]:
     each, left = divmod(len(group.steps), len(group.samples))
     if left or not each:
         return [group]
     return [
-        Group([sample], group.steps[at * each : (at + 1) * each])
+        SampledSteps([sample], group.steps[at * each : (at + 1) * each])
         for at, sample in enumerate(group.samples)
     ]
 
 
-def credited(groups: Sequence[Group], one: Run, other: Run) -> list[Spending] | None:
-    """Return the steps of two runs with opposite coins, or None if they belie the groups."""
+def credited(groups: Sequence[SampledSteps], one: Run, other: Run) -> list[Spending] | None:
+    """Return the steps of two runs with opposite coins, or None if the groups are wrong."""
     spendings = unsampled(one)
     sides: dict[Site, bool] = {}
-    is_own = [_is_same(one, other, index) for index in range(len(spendings))]
+    ignores_coin = [_is_same(one, other, index) for index in range(len(spendings))]
     grouped = {index for group in groups for index in group.steps}
-    if not all(is_own[index] for index in range(len(is_own)) if index not in grouped):
+    if not all(ignores_coin[index] for index in range(len(ignores_coin)) if index not in grouped):
         return None
     for number, group in enumerate(groups):
-        fed = [index for index in group.steps if not is_own[index]]
-        moving = [run for run in (one, other) if any(_measured(run, i).cost for i in fed)]
+        affected = [index for index in group.steps if not ignores_coin[index]]
+        moving = [run for run in (one, other) if any(_measured(run, i).cost for i in affected)]
         if len(moving) > 1:
             return None
         present = moving[0] if moving else one
         samples = [present.draws[sample.key] for sample in group.samples]
         if any(sample.extra != 1 for sample in samples):
-            if fed:
+            if affected:
                 return None
             continue
         is_low = present.script.low[samples[0].key]
@@ -94,7 +97,7 @@ def credited(groups: Sequence[Group], one: Run, other: Run) -> list[Spending] | 
             return None  # The added record has a rate of its own.
         rate = 1 - math.prod(1 - low if is_low or not moving else low for low in lows)
         for index in group.steps:
-            if index in fed or spendings[index].measured.cost is None:
+            if index in affected or spendings[index].measured.cost is None:
                 measured = _measured(present, index)
                 spendings[index] = Spending(present.steps[index], measured, number, rate)
     return spendings

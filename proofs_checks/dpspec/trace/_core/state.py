@@ -31,8 +31,8 @@ _LARGEST_ARRAY, _LARGEST_FRAME = 1_000_000, 2000
 _METHODS = (types.FunctionType, property, functools.cached_property, types.MemberDescriptorType)
 
 
-class _Attributes:
-    """Something that can change. `read` gives what it holds, by name or by position."""
+class _Holder:
+    """An object with mutable state, which `read` returns by name or position: here, attributes."""
 
     def __init__(self, owner: Any) -> None:
         self.owner = owner
@@ -44,7 +44,7 @@ class _Attributes:
         set_attributes(self.owner, held)
 
 
-class _Members(_Attributes):
+class _Members(_Holder):
     def read(self) -> Held:
         return dict(enumerate(members(self.owner)))
 
@@ -52,8 +52,8 @@ class _Members(_Attributes):
         set_members(self.owner, list(held.values()))
 
 
-class _Entries(_Attributes):
-    """Of an array, as one part."""
+class _ArrayEntries(_Holder):
+    """An array's entries, saved as one value."""
 
     def read(self) -> Held:
         return {0: self.owner.tobytes()}
@@ -62,8 +62,8 @@ class _Entries(_Attributes):
         self.owner.flat = np.frombuffer(held[0], self.owner.dtype)
 
 
-class _Cells(_Attributes):
-    """Of a pandas series or frame, as one part."""
+class _FrameCells(_Holder):
+    """A data frame's or series' cells, saved as one value."""
 
     def __init__(self, owner: Any) -> None:
         self.owner, self._copies = owner, dict[bytes, Any]()
@@ -78,7 +78,7 @@ class _Cells(_Attributes):
         self.owner._update_inplace(self._copies[held[0]].copy())
 
 
-class _Cell(_Attributes):
+class _ClosureCell(_Holder):
     def __init__(self, cell: types.CellType, name: str) -> None:
         self.owner, self._name = cell, name
 
@@ -90,15 +90,15 @@ class _Cell(_Attributes):
             self.owner.cell_contents = held[self._name]
 
 
-class _Named(_Attributes):
-    """Of a class or of a module's globals, what the code has a name for."""
+class _Namespace(_Holder):
+    """Those attributes of a class, or globals of a module, that the code mentions."""
 
     def __init__(self, owner: Any, words: set[str]) -> None:
-        self.owner, self._words = owner, words
+        self.owner, self._names = owner, words
 
     def read(self) -> Held:
         space = vars(self.owner) if is_a(self.owner, type) else self.owner
-        return {name: space[name] for name in sorted(self._words & space.keys())}
+        return {name: space[name] for name in sorted(self._names & space.keys())}
 
     def write(self, held: Held) -> None:
         now, is_class = self.read(), is_a(self.owner, type)
@@ -109,26 +109,26 @@ class _Named(_Attributes):
                 setattr(self.owner, name, part) if is_class else self.owner.update({name: part})
 
 
-def _holders(code: OwnCode) -> Iterator[_Attributes]:
+def _holders(code: OwnCode) -> Iterator[_Holder]:
     words = {word for word in code.words if not word.startswith("__")}
-    yield from (_Named(space, words) for space in code.namespaces)
+    yield from (_Namespace(space, words) for space in code.namespaces)
     for function in code.functions:
-        yield from map(_Cell, function.__closure__ or (), function.__code__.co_freevars)
+        yield from map(_ClosureCell, function.__closure__ or (), function.__code__.co_freevars)
     for value in code.objects.values():
         if type(value) is np.ndarray or is_tensor(value):
             array = value if type(value) is np.ndarray else numbers_of(value)
             if array is not None and array.size <= _LARGEST_ARRAY and not array.dtype.hasobject:
-                yield _Entries(array)
+                yield _ArrayEntries(array)
         elif hasattr(type(value), "_update_inplace"):
             if value.size <= _LARGEST_FRAME:
-                yield _Cells(value)
+                yield _FrameCells(value)
         elif is_a(value, type):
             if not is_library(value.__module__):
-                yield _Named(value, words)
+                yield _Namespace(value, words)
         elif is_a(value, EDITABLE):
             yield _Members(value)
         elif not is_infrastructure(value) and not is_a(value, types.ModuleType):
-            yield _Attributes(value)
+            yield _Holder(value)
 
 
 class State:
@@ -145,7 +145,7 @@ class State:
             return type(now := self._patched(old)) is type(new) and bool(new == now)
         return new is self._patched(old)
 
-    def _changed(self, before: dict[_Attributes, Held]) -> dict[_Attributes, Held]:
+    def _changed(self, before: dict[_Holder, Held]) -> dict[_Holder, Held]:
         changed = {}
         for holder, old in before.items():
             new = holder.read()
@@ -162,7 +162,7 @@ class State:
 
     @contextlib.contextmanager
     def as_at_first(self) -> Iterator[None]:
-        """Set aside what earlier calls have left, for the length of one more."""
+        """Reset the state for one call, as if it were the first, and restore it afterwards."""
         now = {holder: holder.read() for holder in self._initial}
         try:
             for cache in self._caches:
@@ -175,9 +175,7 @@ class State:
                 holder.write(now[holder])
 
 
-def _without_cached(
-    found: dict[_Attributes, Held], names: dict[str, Any]
-) -> dict[_Attributes, Held]:
+def _without_cached(found: dict[_Holder, Held], names: dict[str, Any]) -> dict[_Holder, Held]:
     """The mechanism may have been called before the trace began."""
     initial, emptied = {holder: dict(held) for holder, held in found.items()}, set()
     for held in initial.values():

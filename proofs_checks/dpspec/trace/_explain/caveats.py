@@ -1,79 +1,68 @@
-"""What a verdict takes on trust, what it does not cover, and what else a user should know."""
+"""A report's assumptions, limits, notes and warnings."""
 
-from collections.abc import Iterable
-
-from dpspec.trace._core.accounting import Spent
+from dpspec.trace._core.accounting.accountant import Spent
 from dpspec.trace._core.following.declared import Call
 from dpspec.trace._core.following.sites import Site
-from dpspec.trace._core.judge import Tally
+from dpspec.trace._core.judge import TraceTally
 from dpspec.trace._core.measurement import Measurement
 
-from .places import OwnLines, place
+from .places import UserLines, listed, place
 
-_MOST_NAMED = 5
 # Below this share of the claim, the noise could be cut by a fifth or more.
 _FAR_BELOW = 0.8
 
 ADAPTIVE = (
-    "On one pair each path is within the claim, but noisy values choose between unlike steps, and "
-    "with delta > 0 such paths may exceed it together. Take the same kind of step on every path, "
-    "leave more slack, or state the claim in rho or mu."
+    "Noisy values choose between branches that add different noise. Each branch is within the "
+    "claim, but with delta > 0 they may exceed it together. Add the same kind of noise in every "
+    "branch, leave more slack, or state the claim in rho or mu."
 )
 
 
-def _named(sites: Iterable[Site], lines: OwnLines) -> str:
-    return _listed(str(lines.of(site)) for site in sites)
-
-
-def _listed(texts: Iterable[str]) -> str:
-    names = list(dict.fromkeys(texts))
-    more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
-    return ", ".join(names[:_MOST_NAMED]) + more
-
-
-def assumed(tally: Tally, lines: OwnLines) -> list[str]:
-    said = ["The samplers draw from the distributions that they name, and floats are real numbers."]
+def assumed(tally: TraceTally, lines: UserLines) -> list[str]:
+    sentences = [
+        "The samplers draw from the distributions that they name, and floats are real numbers."
+    ]
     declared: dict[tuple[str, str], tuple[Call, list[Site]]] = {}
     for site, given in tally.steps.items():
         if isinstance(given, Call):
             declared.setdefault((given.name, str(given.claim)), (given, []))[1].append(site)
     for call, sites in declared.values():
         claim = ", ".join(f"{k}={v:.6g}" for k, v in call.claim.stated().items() if v)
-        said.append(
-            f"{call.name} at {_named(sites, lines)} is declared with @step, and was not checked: "
-            f"that it meets {call.claim} for inputs {call.sensitivity:g} apart in {call.norm}, and "
-            f"reads no other data. To test that, audit({call.name}, pairs([(input, neighbour)]), "
+        sentences.append(
+            f"{call.name} at {lines.named(sites)} is declared with @step, and was not checked. "
+            f"It must meet {call.claim} for inputs {call.sensitivity:g} apart in {call.norm}, and "
+            f"read no other data. To test that, audit({call.name}, pairs([(input, neighbour)]), "
             f"{claim})."
         )
-    return said
+    return sentences
 
 
-def not_covered(tally: Tally, sizes_left_out: list[int]) -> list[str]:
-    said = [
+def not_covered(tally: TraceTally, sizes_left_out: list[int]) -> list[str]:
+    sentences = [
         f"Pairs and paths other than the {tally.pairs:,} tried, of up to {tally.largest:,} rows.",
         "Leaks through the low bits of floats (audit tests those), time, logs, messages, or files "
         "that the output does not name.",
     ]
     if sizes := [f"{size:,}" for size in sizes_left_out]:
-        said.append(
-            f"The code mentions {_listed(sizes)}. Datasets of that size would be too much work, so "
-            "if it is a limit on their size, pass a pair on either side of it to `pairs`."
+        sentences.append(
+            f"The code mentions {listed(sizes)}. Datasets of that size were too slow to try. "
+            "If it limits the number of rows, give `pairs` two datasets, one on each side of it."
         )
-    return said
+    return sentences
 
 
 def rare_path(measurement: Measurement) -> list[str]:
-    said = []
+    sentences = []
     if measurement.script.is_rare:
-        said.append(
-            "On the path shown, a draw was put far in a tail or at a constant of the code on "
-            "purpose. Real runs may seldom go there."
+        sentences.append(
+            "To find this, the trace forced a random draw to an extreme value or to a constant in "
+            "the code. Real runs may rarely get there."
         )
     if measurement.script.is_first_call:
-        said.append(
-            "This shows in the first call of a process. Later calls reuse what that one has kept."
+        sentences.append(
+            "This happens in the first call of a process. Later calls reuse what that one cached."
         )
-    return said
+    return sentences
 
 
 def slack(spent: Spent) -> list[str]:
@@ -90,44 +79,41 @@ def lines_not_run(never_ran: list[tuple[str, int]]) -> list[str]:
         return []
     # A stretch of lines is named by its first.
     starts = [place(f, line) for f, line in never_ran if (f, line - 1) not in never_ran]
-    named = _listed(f"{start} `{start.source}`" if start.source else str(start) for start in starts)
+    named = listed(f"{start} `{start.source}`" if start.source else str(start) for start in starts)
     return [f"These lines never ran, so they were not checked: {named}."]
 
 
-def warnings(tally: Tally, never_ran: list[tuple[str, int]], lines: OwnLines) -> list[str]:
-    said = lines_not_run(never_ran)
+def warnings(tally: TraceTally, never_ran: list[tuple[str, int]], lines: UserLines) -> list[str]:
+    sentences = lines_not_run(never_ran)
     if still := [site for site in tally.steps if site not in tally.moved]:
-        said.append(
-            f"The value at {_named(still, lines)} never moved. Either it is public, or the domain "
-            "lacks the records that move it."
+        sentences.append(
+            f"The value at {lines.named(still)} never depended on the data. Either it is public, "
+            "or the domain lacks the records that affect it."
         )
     if tally.failure is not None:
-        said.append(
-            f"On {tally.pairs - tally.returned:,} of {tally.pairs:,} pairs both calls raised, "
-            f"as in {tally.failure}."
-        )
+        sentences.append(tally.failures_in_words)
     if tally.out_of_range is not None:
-        said.append(
+        sentences.append(
             f"On {tally.out_of_range:,} rows a number was too large or too small for its float, "
             "and that pair was left out. Subtract the best score before taking exponentials, and "
             "add up in float64."
         )
-    return said
+    return sentences
 
 
-def doubt(measurement: Measurement, spent: Spent, lines: OwnLines) -> str:
+def doubt(measurement: Measurement, spent: Spent, lines: UserLines) -> str:
     seen = f"On one pair the steps compose to {spent.unit} = {spent.estimate:.4g}"
     if measurement.uncredited is not None:
         return (
             f"{seen} with no credit for the sampling at {lines.of(measurement.uncredited)}, which "
-            "could not be followed. Sampling is credited when one record is added or removed, and "
-            "each batch is drawn by dpspec.trace.poisson_sample or `rng.random(len(data)) < rate`, "
-            "from a generator with no seed."
+            "was not recognised as Poisson sampling. That needs neighbours that add or remove one "
+            "record, and batches from dpspec.trace.poisson_sample or "
+            "`rng.random(len(data)) < rate`, using a generator with no seed."
         )
     if measurement.misaligned:
         return (
-            f"{seen}, but the draws at {_named(measurement.misaligned, lines)} could not be "
+            f"{seen}, but the draws at {lines.named(measurement.misaligned)} could not be "
             "matched record by record, so that may be too high. Shuffle the rows themselves (as "
             "df.sample and random.shuffle do), or choose them by a fixed rule."
         )
-    return f"{seen}, which the accountant cannot tell from the claim. Leave a little slack."
+    return f"{seen}, which is too close to the claim to decide. Leave a little slack."

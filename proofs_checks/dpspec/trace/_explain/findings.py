@@ -1,7 +1,6 @@
-"""A leak in words, with the lines that lead to it."""
+"""Describing a leak to the user: what was seen, the lines that lead to it, and the fix."""
 
 import contextlib
-from collections.abc import Iterable
 from typing import Any
 
 import attrs
@@ -16,19 +15,19 @@ from dpspec.trace._core.pairs import Measurer
 from dpspec.trace._report.report import Finding, Place
 
 from . import training
-from .locating import History, way_to_output, way_to_step
-from .places import NOWHERE, OwnLines, place, stack
+from .history import History
+from .places import NOWHERE, UserLines, place, stack
+from .ranking import way_to_output, way_to_step
 
-_MOST_NAMED = 3
-_DECLARE = "If this is private by an argument of its own, declare that function with @step."
+_DECLARE = "If you have a separate proof that this function is private, declare it with @step."
 
 # For each kind: what differs at the step, what was seen, and the remedy.
 _AT_A_STEP: dict[FindingKind, tuple[Any, str, str]] = {
     "step-added": (
         "place",
-        "The step at {at} is taken on one dataset and not on its neighbour: a branch or a loop "
+        "The noise step at {at} runs on one dataset and not on its neighbour: a branch or a loop "
         "depends on the data.",
-        "Take the same steps whatever the data: loop over a public list of keys, and branch only "
+        "Add the same noise steps for all data: loop over a public list of keys, and branch only "
         f"on noisy values. {_DECLARE}",
     ),
     "shape-differs": (
@@ -44,7 +43,7 @@ _AT_A_STEP: dict[FindingKind, tuple[Any, str, str]] = {
     ),
     "not-a-number": (
         "value",
-        "The value at {at} is not a finite number on one side ({detail}), which no noise hides.",
+        "The value at {at} is NaN or infinite on one dataset ({detail}). Noise cannot hide that.",
         "Fill or drop missing values before clipping, and give empty groups a default.",
     ),
     "no-noise": (
@@ -54,13 +53,13 @@ _AT_A_STEP: dict[FindingKind, tuple[Any, str, str]] = {
     ),
     "off-grid": (
         "value",
-        "The noise at {at} is coarser than the value: {detail}. The digits below it show.",
+        "The noise at {at} is coarser than the value: {detail}. The low digits are unprotected.",
         "Round the value to the noise's grid or type before adding it, or use finer noise.",
     ),
     "noise-reused": (
         None,
-        "The noise added at {at} has an effect beside that sum, so it hides nothing.",
-        "Add each draw to one value, as it is, and go on with the sum alone.",
+        "The noise added at {at} is also used elsewhere, so it does not protect the value.",
+        "Add each draw, unchanged, to one value, and then use only the sum.",
     ),
     "rate-differs": (
         None,
@@ -70,11 +69,11 @@ _AT_A_STEP: dict[FindingKind, tuple[Any, str, str]] = {
     "divisor-differs": (
         None,
         "The optimizer made at {at} divides each noisy sum by an expected_batch_size that depends "
-        "on the data: {detail}. The spread of the weights shows which it was.",
+        "on the data: {detail}. The amount of noise in the weights reveals it.",
         "",
     ),
 }
-_STALE = {
+_SEED_FLAWS = {
     "fixed": "is the same on every run: its generator has a fixed seed",
     "repeated": "repeats within a run: two generators start from the same seed",
     "short": "can be guessed: its generator's seed is fixed, or short enough to search for",
@@ -85,14 +84,14 @@ _STALE = {
 
 
 class Findings:
-    def __init__(self, measurer: Measurer, lines: OwnLines) -> None:
+    def __init__(self, measurer: Measurer, lines: UserLines) -> None:
         self._measurer, self._lines = measurer, lines
 
     def of(self, measurement: Measurement, leak: Leak) -> Finding:
         if leak.site is None:
             return self._in_output(measurement, leak)
         if leak.kind == "noise-repeats":
-            return self._stale(measurement.second.run, leak, leak.site)
+            return self._weak_seed(measurement.second.run, leak, leak.site)
         what, message, advice = _AT_A_STEP[leak.kind]
         advice = training.advice(measurement, leak) or advice
         way = self._way(measurement, leak, what) if what else []
@@ -100,7 +99,7 @@ class Findings:
         message = message.format(at=own, detail=leak.detail)
         return _finding(leak.kind, message, advice, [*way, own, *stack(leak.site)])
 
-    def _stale(self, run: Run, leak: Leak, site: Site) -> Finding:
+    def _weak_seed(self, run: Run, leak: Leak, site: Site) -> Finding:
         assert leak.fault is not None
         lessons, sources = run.lessons, sorted(leak.fault.step.sources, key=lambda s: s.number)
         source = next(each for each in sources if not lessons.is_secret(each))
@@ -108,16 +107,13 @@ class Findings:
         weak = lessons.guessable.get(source)
         flaw = lessons.stale.get(source) or lessons.guessable[source].flaw
         seeded = [place(*weak.line)] if weak and weak.line else []
+        if seeding:
+            seeded = [self._lines.of(seeding.site)]
         return _finding(
             leak.kind,
-            f"The noise at {own} {_STALE[flaw]}. Whoever knows that can subtract it.",
+            f"The noise at {own} {_SEED_FLAWS[flaw]}. An attacker could subtract it.",
             "Make one generator, with no seed, and draw all the noise from it.",
-            [
-                *([self._lines.of(seeding.site)] if seeding else seeded),
-                own,
-                *stack(source),
-                *stack(site),
-            ],
+            [*seeded, own, *stack(source), *stack(site)],
         )
 
     def _in_output(self, measurement: Measurement, leak: Leak) -> Finding:
@@ -142,7 +138,7 @@ class Findings:
         way = self._way(measurement, leak, None)
         if reuse := self._reuse(second.run):
             message, places = reuse
-            advice = "Draw fresh noise for every number, add it as it is, and use only the sum."
+            advice = "Draw fresh noise for every number, add it unchanged, and use only the sum."
             return _finding("noise-reused", f"{message} {seen}", advice, [*places, *way])
         advice = "Release only what is computed from noisy values." + self._unfollowed(second.run)
         return _finding(
@@ -154,21 +150,21 @@ class Findings:
             at = self._lines.of(added)
             message = f"At {at} one draw of noise is added to more than one value."
             return message, [at, *stack(added), *stack(drawn)]
-        for origin, added in self._measurer.escapes.items():
+        for origin, added in self._measurer.reused_noise.items():
             if any(step.site is origin for step in run.steps):
                 at = self._lines.of(added)
                 message = (
-                    f"The noise added at {at} has an effect beside that sum: it is used again, "
-                    "released, clipped or tested."
+                    f"The noise added at {at} is also used elsewhere (added again, released, "
+                    "clipped or compared), so it does not protect the value."
                 )
                 return message, [at, *stack(origin), *stack(added)]
         return None
 
     def _unfollowed(self, run: Run) -> str:
-        """Return a hint at randomness that may have been meant as noise."""
+        """Return a hint about randomness that may have been meant as noise."""
         steps = {site for step in run.steps for site in step.sources}
-        unspent = self._named(draw.site for draw in run.unspent())
-        other = self._named(
+        unspent = self._lines.named(draw.site for draw in run.unspent())
+        other = self._lines.named(
             d.site for d in run.draws.values() if not d.is_noise and d.site not in steps
         )
         hint = ""
@@ -179,13 +175,10 @@ class Findings:
             )
         if other:
             hint += (
-                f" If the draws at {other} are hand-made noise, that is no fault: declare its "
-                "function with @step, and audit that."
+                f" If the draws at {other} are hand-made noise, this may not be a bug: declare "
+                "their function with @step, and audit that."
             )
         return hint
-
-    def _named(self, sites: Iterable[Site]) -> str:
-        return ", ".join(list(dict.fromkeys(str(self._lines.of(s)) for s in sites))[:_MOST_NAMED])
 
     def _way(self, measurement: Measurement, leak: Leak, what: Any) -> list[Place]:
         caller, histories = self._measurer.caller, (History(is_watched), History(is_watched))
@@ -197,12 +190,10 @@ class Findings:
                 script = attrs.evolve(side.run.script, on_step=history.step)
                 recorded = caller.call(side.data, script, recorded, history)
             if leak.fault is not None:
-                way = way_to_step(*histories, leak.fault.index, what)
-            else:
-                has_failed = measurement.first.failure or measurement.second.failure
-                part = "" if has_failed or leak.output is None else leak.output.part
-                way = way_to_output(*histories, part)
-            return [place(each.file, each.line, each.function) for each in way]
+                return way_to_step(*histories, leak.fault.index, what)
+            has_failed = measurement.first.failure or measurement.second.failure
+            part = "" if has_failed or leak.output is None else leak.output.part
+            return way_to_output(*histories, part)
         return []
 
 

@@ -9,7 +9,7 @@ from dpspec._values.objects import is_installed
 from dpspec.trace._core.following.sites import Position, Site
 from dpspec.trace._report.report import Place
 
-_LONGEST_SOURCE = 200
+_LONGEST_SOURCE, _MOST_LISTED = 200, 5
 NOWHERE = Place("<unknown>", 0)
 
 
@@ -22,8 +22,14 @@ def stack(site: Site) -> tuple[Place, ...]:
     return tuple(dict.fromkeys(place(at.file, at.line, at.function) for at in site.positions))
 
 
-class OwnLines:
-    """Picks the line to name for a site: the user's innermost that is not a shared helper's."""
+def listed(texts: Iterable[str]) -> str:
+    names = list(dict.fromkeys(texts))
+    more = f" and {len(names) - _MOST_LISTED} more" if len(names) > _MOST_LISTED else ""
+    return ", ".join(names[:_MOST_LISTED]) + more
+
+
+class UserLines:
+    """Picks the line to name for a site: the innermost user line outside a shared helper."""
 
     def __init__(self, sites: Iterable[Site]) -> None:
         self._callers: dict[tuple[str, int], set[tuple[str, int]]] = {}
@@ -41,6 +47,9 @@ class OwnLines:
             return NOWHERE
         chosen = own[shared[-1] + 1 if shared else 0]
         return place(chosen.file, chosen.line, chosen.function)
+
+    def named(self, sites: Iterable[Site]) -> str:
+        return listed(str(self.of(site)) for site in sites)
 
 
 def _own(site: Site) -> Sequence[Position]:

@@ -7,17 +7,17 @@ from collections.abc import Hashable, Sequence
 import attrs
 
 from dpspec._claim.claim import PrivacyClaim
-from dpspec.trace._core.accounting import shares
+from dpspec.trace._core.accounting.accountant import shares
 from dpspec.trace._core.measurement import Measurement, Spending
 from dpspec.trace._report.report import Step
 
-from .places import OwnLines, stack
+from .places import UserLines, stack
 
 _MOST_LISTED = 30
 
 
 def steps_of(
-    measurement: Measurement, claim: PrivacyClaim, spent: float, lines: OwnLines
+    measurement: Measurement, claim: PrivacyClaim, spent: float, lines: UserLines
 ) -> tuple[Step, ...]:
     losses: dict[Spending, float] = {}
     for share, (_, steps) in zip(shares(measurement.costs, claim), measurement.parts, strict=True):
@@ -43,7 +43,7 @@ def steps_of(
     return tuple(map(_summarised, alike.values()))
 
 
-def _step(steps: Sequence[Spending], loss: float, lines: OwnLines) -> Step:
+def _step(steps: Sequence[Spending], loss: float, lines: UserLines) -> Step:
     first, measured = steps[0], [step.measured for step in steps]
     family, shifts = first.measured.family, [each.shift for each in measured]
     own = lines.of(first.step.site)

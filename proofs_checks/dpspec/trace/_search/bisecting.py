@@ -1,6 +1,6 @@
 """Finding the neighbours, on a chain of inputs, between which something changes abruptly.
 
-With the noisy values pinned, any two inputs must give the same output, however far apart they are.
+With the noisy values replayed, any two inputs must give the same output, however far apart.
 So two calls test a whole chain.
 """
 
@@ -8,28 +8,28 @@ import math
 from collections.abc import Callable
 
 # A smaller rise in the slope is rounding.
-RISE = 1e-4
-_FEW = 100
-# A straight chain keeps within this share of one step from its line.
-_BEND = 0.25
+MIN_INCREASE = 1e-4
+_FEW_STEPS = 100
+# Distance counts as linear along a chain if it is off by at most this share of one step.
+_MAX_BEND = 0.25
 
 Distance = Callable[[int, int], float | None]
 """How far the noisy values move between two places on a chain.
 
-It is infinite if more than they differ, and None if the floats give out.
+It is infinite if the runs differ in anything else, and None on a float overflow.
 """
 
 
 def _usable(steps: int, distance: Distance) -> tuple[int, float]:
     while steps and (whole := distance(0, steps)) is None:
-        steps = math.isqrt(steps * _FEW) if steps > 4 * _FEW else steps // 2
+        steps = math.isqrt(steps * _FEW_STEPS) if steps > 4 * _FEW_STEPS else steps // 2
     return steps, (whole or 0.0) if steps else 0.0
 
 
 def steepest(steps: int, distance: Distance, known_slope: float) -> list[int]:
     """Return a step over which the values may move by more than the `known_slope`, or none."""
     low, (high, whole) = 0, _usable(steps, distance)
-    if not high or whole / high <= known_slope * (1 + RISE):
+    if not high or whole / high <= known_slope * (1 + MIN_INCREASE):
         return []
     while high - low > 1:
         middle = (low + high) // 2
@@ -44,7 +44,7 @@ def steepest(steps: int, distance: Distance, known_slope: float) -> list[int]:
 
 
 def first_bend(steps: int, distance: Distance) -> list[int]:
-    """Return the steps at which like records stop adding up, or begin to.
+    """Return the steps at which adding one more identical record has a different effect.
 
     There an integer may wrap round, or outliers become many enough to be kept.
     """
@@ -52,7 +52,7 @@ def first_bend(steps: int, distance: Distance) -> list[int]:
     slope = (distance(0, 1) if high > 1 else None) or 0.0
 
     def is_straight(step: int) -> bool:
-        return abs((distance(0, step) or 0.0) - slope * step) <= _BEND * slope
+        return abs((distance(0, step) or 0.0) - slope * step) <= _MAX_BEND * slope
 
     if high <= 1 or slope == math.inf or is_straight(high):
         return []

@@ -1,4 +1,4 @@
-"""The numbers, texts and dates that a mechanism's code mentions, as fuzzers gather them."""
+"""The numbers, texts and dates that a mechanism's code mentions, to be tried as inputs."""
 
 import contextlib
 import datetime
@@ -9,9 +9,11 @@ import inspect
 import itertools
 import numbers
 import re
+import sys
 from collections import deque
 from collections.abc import Iterator
 from decimal import Decimal
+from types import FrameType
 from typing import Any
 
 import attrs
@@ -20,12 +22,15 @@ import numpy as np
 from dpspec._values.objects import attributes, is_a, is_installed, signature
 from dpspec.domains._constants import Constant
 from dpspec.domains._widened import matching_text
+from dpspec.trace._core.calls import Caller
+from dpspec.trace._core.following.marks import is_marked
+from dpspec.trace._core.following.script import Script
 from dpspec.trace._core.source import OwnCode, is_infrastructure
 
 from .lookups import notable_cells
 
 _MOST_CONSTANTS, _LONGEST_TEXT, _LARGEST_NUMBER = 300, 100, 1e30
-# A longer list is a table of values, and not of limits.
+# A longer list is taken to be a lookup table, and not a list of thresholds.
 _MOST_LIMITS_IN_A_LIST = 12
 _NAMES_BEFORE = 3
 _MOST_WORDS = 6
@@ -48,7 +53,7 @@ _LIMITS_OF_TYPES = {
 
 @attrs.frozen
 class Constants:
-    """`values` are in the code's own order. `limits` are the numbers outside of tables."""
+    """`values` are in the code's own order. `limits` are numbers that may be thresholds."""
 
     values: list[Constant]
     limits: list[float]
@@ -82,6 +87,46 @@ def constants_of(code: OwnCode, computed: list[tuple[str, list[Any]]]) -> Consta
             limits += [cell for cell in cells if isinstance(cell, int | float)]
     values = list(dict.fromkeys(values))
     return Constants(values[:_MOST_CONSTANTS], list(dict.fromkeys(limits)))
+
+
+def computed_values(caller: Caller, datasets: list[list[Any]]) -> list[tuple[str, list[Any]]]:
+    """Return the variables that depend on neither the data nor the noise, such as bin edges."""
+    seen = []
+    for seed, data in enumerate(datasets):
+        variables: dict[tuple[int, str], Any] = {}
+        caller.call(data, Script(seed=seed), None, _recording(caller.code, variables))
+        seen.append({k: list(notable_cells(v)) for k, v in variables.items() if not is_marked(v)})
+    first, *others = seen
+    return [
+        (key[1], cells)
+        for key, cells in first.items()
+        if all(repr(other.get(key)) == repr(cells) for other in others)
+    ]
+
+
+@contextlib.contextmanager
+def _recording(code: OwnCode, variables: dict[tuple[int, str], Any]) -> Iterator[None]:
+    """Put the local variables of each user function in `variables`, when it first returns."""
+    waiting = {id(each) for each in code.code if not is_installed(each.co_filename)}
+
+    def on_event(frame: FrameType, event: str, _: Any) -> Any:
+        if event == "return":
+            variables.update({(id(frame.f_code), name): v for name, v in frame.f_locals.items()})
+        return on_event
+
+    def on_call(frame: FrameType, *_: Any) -> Any:
+        if id(frame.f_code) not in waiting:
+            return None
+        waiting.remove(id(frame.f_code))
+        frame.f_trace_lines = False
+        return on_event
+
+    outer = sys.gettrace()
+    sys.settrace(on_call)
+    try:
+        yield
+    finally:
+        sys.settrace(outer)
 
 
 def _read_by(instruction: dis.Instruction) -> Any:

@@ -18,7 +18,7 @@ FAR, _AROUND = 1e9, (0.8, 1.5)
 class Paths:
     def __init__(self, limits: Sequence[float], random: Random) -> None:
         self._random = random
-        # Large ones first, since noise reaches the small ones by itself.
+        # Large ones first, since ordinary noise reaches the small ones anyway.
         self._limits = sorted({0, *limits}, key=lambda limit: (-abs(limit), limit))
         self._targets: list[float] = [0]
 
@@ -28,31 +28,32 @@ class Paths:
     def far(self, reach: float) -> Iterator[Path]:
         """Yield paths on which every noisy value lies past any bound that the code may have."""
         for is_scattered, target in itertools.product(_SCATTERINGS, (min(reach, FAR), -FAR)):
-            placement = Placement(0, target, is_scattered=is_scattered)
-            yield self.like(Path(seed=0, placements=(placement,)))
+            yield self._new(Placement(0, target, is_scattered=is_scattered))
 
     def beyond(self, reach: float) -> Iterator[Path]:
         """Yield paths on which Gaussian sums and declared steps reach each constant too."""
         targets = [each for each in self._limits if each <= reach]
         for side, target in itertools.product(_SIDES[:2], targets):
-            yield self.like(Path(seed=0, placements=(Placement(side, target, True),)))
+            yield self._new(Placement(side, target, True))
 
-    def wild(self, reach: float) -> Iterator[Path]:
+    def random_extremes(self, reach: float) -> Iterator[Path]:
         """Yield paths that may lead to a line which has not run, however unlikely they are."""
         for is_scattered, target in itertools.product((False, True), (min(reach, FAR), -FAR)):
-            yield self.like(Path(seed=0, placements=(Placement(0, target, True, is_scattered),)))
+            yield self._new(Placement(0, target, True, is_scattered))
         while True:
             # A test on a noisy mean is one on a total and a count.
             base, *factors = self._random.choices(self._limits, k=3)
             wanted = (base * each * self._random.uniform(*_AROUND) for each in (1, 1, *factors))
-            placements = tuple(Placement(0, min(each, reach), True) for each in wanted)
-            yield self.like(Path(seed=0, placements=placements))
+            yield self._new(*(Placement(0, min(each, reach), True) for each in wanted))
 
     def like(self, path: Path) -> Path:
         return attrs.evolve(path, seed=self._random.getrandbits(64), is_first_call=False)
 
     def ordinary(self) -> Path:
-        return self.like(Path(seed=0))
+        return self._new()
+
+    def _new(self, *placements: Placement | None, draws: Forcing = "none") -> Path:
+        return self.like(Path(seed=0, placements=placements, draws=draws))
 
     def _target(self) -> Placement:
         side, target = self._random.choice(_SIDES), self._random.choice(self._targets)
@@ -65,13 +66,11 @@ class Paths:
             return self.like(random.choice(RARE_PATHS)) if kind == "rare" else self.ordinary()
         tails = (Placement(side, is_scattered=random.random() < 1 / 2) for side in (1, -1))
         others = (None, *tails, self._target()) if kind == "mixed" else ()
-        placements = (self._target(), *others)
-        return self.like(Path(seed=0, placements=placements, draws=random.choice(_FORCINGS)))
+        return self._new(self._target(), *others, draws=random.choice(_FORCINGS))
 
     def at_targets(self) -> Iterator[Path]:
-        """Yield a path beside each constant, and then others without end."""
+        """Yield paths that put noisy sums next to each constant, and then random ones for ever."""
         for side, target in itertools.product(_SIDES, self._targets):
-            draws: Forcing = "none" if side == 1 else "middle"
-            yield self.like(Path(seed=0, placements=(Placement(side, target),), draws=draws))
+            yield self._new(Placement(side, target), draws="none" if side == 1 else "middle")
         while True:
             yield self.any()

@@ -1,12 +1,12 @@
 """The plan of work: which pairs are tried, on which paths, and how many.
 
-It follows from the seed, the code and the domain. It never asks the clock.
+It depends only on the seed, the code and the domain, and never on the time taken.
 """
 
 import contextlib
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain, islice, takewhile
+from itertools import chain, islice, repeat, takewhile
 from random import Random
 from typing import Any
 
@@ -16,10 +16,10 @@ from dpspec.trace._core.judge import Judge
 from dpspec.trace._core.pairs import Measurer
 
 from .paths import FAR, Paths
-from .trials import Settled, Trials
+from .trials import SearchFinished, TrialRunner
 from .work import Work
 
-# The most that each part may take of the pairs that the code's work allows.
+# The largest share of the planned pairs that each phase may use.
 _SHARES = {
     "opening": 0.06,
     "constants": 0.35,
@@ -29,30 +29,32 @@ _SHARES = {
     "paths": 0.12,
     "climbing": 0.25,
 }
-_FEWEST_IN_A_PART = 3
-_PAIRS_AT_A_SIZE, _PAIRS_A_TURN, _PATHS_OF_A_NAMED_PAIR = 4, 5, 40
-# The large dataset that is always tried leaves work for other sizes.
-_SIZES_AS_COSTLY = 5
-# The last climb goes on for as long as the loss rises, up to so many times its share.
-_LONGEST_CLIMB = 3
+_MIN_PAIRS_PER_PHASE = 3
+_PAIRS_PER_SIZE, _PAIRS_PER_ROUND, _PATHS_PER_NAMED_PAIR = 4, 5, 40
+# The default large dataset may use one part in this many of its phase's allowance.
+_LARGE_SIZES_AFFORDED = 5
+# The last climb goes on for as long as the loss rises, up to this many times its share.
+_MAX_CLIMB_FACTOR = 3
+# Shrinking tries this share of the planned pairs. Few people read the pair of a pass.
+_SHRINK_SHARE, _SHRINK_SHARE_OF_A_PASS, _MAX_SHRINKS = 0.25, 0.06, 120
 
 # Datasets this large are tried whatever the code mentions, and so are the limits of a byte.
-_LARGE, _TIED, _BYTE_LIMITS = 2000, 600, (128, 256)
-_USUAL_SIZE, _WITH_A_MINORITY, _LARGEST = 20, 400, 200_001
-# Each part may spend its share of the work again on large datasets, and at least so many units.
-_LEAST_ALLOWANCE = 500_000
+_LARGE_ROWS, _TIED_ROWS, _BYTE_LIMITS = 2000, 600, (128, 256)
+_USUAL_SIZE, _MINORITY_ROWS, _MAX_ROWS = 20, 400, 200_001
+# On large datasets, each phase may spend its share of the work again, and at least this much.
+_MIN_ALLOWANCE = 500_000
 # Under replacement every input on a chain is as large as its end.
-_FOR_THE_LONGEST_CHAIN = {"add-remove": 110_000, "replace": 14_000}
+_LONGEST_CHAIN_UNITS = {"add-remove": 110_000, "replace": 14_000}
 
 
-class Search:
+class PairSearch:
     def __init__(
         self, domain: Domain, judge: Judge, measurer: Measurer, limits: Sequence[float], seed: Any
     ) -> None:
         self._domain, self._judge, self._measurer = domain, judge, measurer
         self.random, self._limits = Random(seed), limits
-        self._paths, self._trials = Paths(limits, self.random), Trials(domain, judge, measurer)
-        self.pairs = _FEWEST_IN_A_PART * len(_SHARES)
+        self._paths, self._trials = Paths(limits, self.random), TrialRunner(domain, judge, measurer)
+        self.pairs = _MIN_PAIRS_PER_PHASE * len(_SHARES)
         """About how many pairs the plan has."""
         self.sizes_left_out: list[int] = []
 
@@ -64,21 +66,36 @@ class Search:
         columns = len(domain.frame.columns) if domain.frame else 0
         self._trials.work = Work.of(self._measurer.caller, self._longer(opening), columns)
         self.pairs = self._trials.work.pairs
-        with contextlib.suppress(Settled):
+        with contextlib.suppress(SearchFinished):
             if domain.is_listed:
                 self._try_named(list(dict.fromkeys([*saved, *domain.pairs(self.random)])))
             else:
                 self._try_on_rare_paths(saved)
                 self._explore()
 
+    def shrink(self) -> None:
+        """Make the reported pair and path as simple as possible. The judge checks every try."""
+        judge = self._judge
+        share = _SHRINK_SHARE if judge.has_found_a_fault else _SHRINK_SHARE_OF_A_PASS
+        tries = iter(range(min(int(share * self.pairs), _MAX_SHRINKS)))
+        while (trial := judge.shown) is not None:
+            path = trial.measurement.path
+            ordinary = Path(seed=path.seed, is_first_call=path.is_first_call)
+            simpler = chain(
+                [(trial.keys, ordinary)] * path.is_rare,
+                zip(self._domain.shrinks(trial.keys), repeat(path)),
+            )
+            if not any(judge.prefer(*each) for _, each in zip(tries, simpler, strict=False)):
+                return
+
     def _longer(self, keys: Pair) -> list[Any]:
         return max(map(self._domain.data, keys), key=len)
 
-    def _part(self, name: str, *, weight: int = 1) -> int:
-        """Begin a part of the plan, and return how many pairs it may take."""
+    def _begin_phase(self, name: str, *, weight: int = 1) -> int:
+        """Set a phase's allowance, and return how many pairs it may try."""
         units = self.pairs * self._trials.work.base * _SHARES[name]
-        self._trials.allowance = weight * max(units, _LEAST_ALLOWANCE)
-        return max(int(self.pairs * _SHARES[name]), _FEWEST_IN_A_PART)
+        self._trials.allowance = weight * max(units, _MIN_ALLOWANCE)
+        return max(int(self.pairs * _SHARES[name]), _MIN_PAIRS_PER_PHASE)
 
     def _rows_for_each(self, count: int, most: int) -> int:
         return self._trials.work.rows_within(self._trials.allowance / count, most)
@@ -92,7 +109,7 @@ class Search:
             self._try_each(named, path)
 
     def _try_named(self, named: Sequence[Pair]) -> None:
-        paths = min(max(self.pairs // len(named) // 2, 1), _PATHS_OF_A_NAMED_PAIR)
+        paths = min(max(self.pairs // len(named) // 2, 1), _PATHS_PER_NAMED_PAIR)
         self.pairs = (len(RARE_PATHS) + 2 * paths) * len(named)
         self._try_on_rare_paths(named)
         self._try_each([*named] * paths)
@@ -101,21 +118,21 @@ class Search:
 
     def _explore(self) -> None:
         pairs, chains = self._domain.pairs(self.random), self._domain.chains(self.random)
-        self._try_each(islice(pairs, count := self._part("opening")))
+        self._try_each(islice(pairs, count := self._begin_phase("opening")))
         self._judge.examine_first_calls(self.random, count)
         self._measure_growth()
-        # A fault that shows on an ordinary path, and on few records, is the easier to read.
+        # First, since a bug on an ordinary path with few records is the easiest to understand.
         self._climb(pairs, chains, self._paths.ordinary)
         for part in (
             self._try_constants,
             self._follow_long_chains,
             self._try_sizes,
             self._try_ties,
-            lambda: self._try_paths(self._trials.model, self._part("paths")),
+            lambda: self._try_paths(self._trials.template, self._begin_phase("paths")),
         ):
             if not self._judge.has_found_a_fault:
                 part()
-        self._climb(pairs, chains, self._any_path, goes_on=True)
+        self._climb(pairs, chains, self._any_path, while_improving=True)
 
     def _any_path(self) -> Path:
         return self._paths.ordinary() if self._judge.has_found_a_fault else self._paths.any()
@@ -124,10 +141,10 @@ class Search:
         trials = self._trials
 
         def data_of(size: int) -> list[Any]:
-            way = next(self._domain.long_chains(trials.model, size, Random(0)), None)
-            return self._domain.data(way.at(way.steps) if way else trials.model[1])
+            way = next(self._domain.long_chains(trials.template, size, Random(0)), None)
+            return self._domain.data(way.at(way.steps) if way else trials.template[1])
 
-        trials.work = trials.work.with_growth(self._measurer.caller, data_of, _LEAST_ALLOWANCE)
+        trials.work = trials.work.with_growth(self._measurer.caller, data_of, _MIN_ALLOWANCE)
 
     def _climb(
         self,
@@ -135,16 +152,16 @@ class Search:
         chains: Iterator[Chain],
         any_path: Callable[[], Path],
         *,
-        goes_on: bool = False,
+        while_improving: bool = False,
     ) -> None:
-        """Change the best pair a little, try new ones, and follow a chain, turn by turn."""
+        """Hill-climb: in each round, vary the worst pair, try new pairs, and bisect a chain."""
         domain, trials, tally, random = self._domain, self._trials, self._judge.tally, self.random
-        count = self._part("climbing", weight=4)
-        start, each = tally.pairs, min(_PAIRS_A_TURN, count)
-        for _ in range(_LONGEST_CLIMB * count // (2 * each)):
+        count = self._begin_phase("climbing", weight=4)
+        start, each = tally.pairs, min(_PAIRS_PER_ROUND, count)
+        for _ in range(_MAX_CLIMB_FACTOR * count // (2 * each)):
             for turn in range(each):
-                is_a_find = trials.finds and not turn
-                if trial := random.choice(trials.finds) if is_a_find else trials.best:
+                is_promising = trials.promising and not turn
+                if trial := random.choice(trials.promising) if is_promising else trials.best:
                     moves = domain.tweaks(trial.keys, random), domain.variants(trial.keys, random)
                     path = random.choice([self._paths.like(trial.measurement.path), any_path()])
                     self._try_each(islice(chain(*moves), 1), path)
@@ -152,58 +169,58 @@ class Search:
                 self._try_each([keys], any_path())
             for way in islice(chains, 1):
                 trials.bisect(way, any_path())
-            is_rising = goes_on and tally.pairs < trials.risen_at + count
+            is_rising = while_improving and tally.pairs < trials.improved_at + count
             if tally.pairs >= start + count and not is_rising:
                 return
 
     def _try_constants(self) -> None:
-        aimed = self._domain.aimed(self._trials.model, self.random)
-        self._try_each(islice(aimed, self._part("constants")))
+        aimed = self._domain.aimed(self._trials.template, self.random)
+        self._try_each(islice(aimed, self._begin_phase("constants")))
 
     def _follow_long_chains(self) -> None:
-        domain, trials, count = self._domain, self._trials, self._part("chains")
-        size = self._rows_for_each(count + 1, _LARGE)
-        for way in islice(domain.long_chains(trials.model, size, self.random), count + 1):
+        domain, trials, count = self._domain, self._trials, self._begin_phase("chains")
+        size = self._rows_for_each(count + 1, _LARGE_ROWS)
+        for way in islice(domain.long_chains(trials.template, size, self.random), count + 1):
             trials.bisect(way, self._paths.ordinary())
-        self._part("chains")
-        size = self._rows_for_each(count + 1, _WITH_A_MINORITY)
-        for way in domain.minority_chains(trials.model, size, self.random):
-            trials.bisect(way, self._paths.ordinary(), is_of_like_records=True)
+        self._begin_phase("chains")
+        size = self._rows_for_each(count + 1, _MINORITY_ROWS)
+        for way in domain.minority_chains(trials.template, size, self.random):
+            trials.bisect(way, self._paths.ordinary(), has_identical_records=True)
         # A size that the user has asked for is reached, whatever it costs.
-        trials.allowance, size = math.inf, _LARGEST
+        trials.allowance, size = math.inf, _MAX_ROWS
         if domain.is_unbounded:
-            size = trials.work.rows_within(_FOR_THE_LONGEST_CHAIN[domain.relation], _LARGEST)
-        for way in islice(domain.long_chains(trials.model, size, self.random), 1):
-            trials.bisect(way, self._paths.ordinary(), is_of_like_records=True)
+            size = trials.work.rows_within(_LONGEST_CHAIN_UNITS[domain.relation], _MAX_ROWS)
+        for way in islice(domain.long_chains(trials.template, size, self.random), 1):
+            trials.bisect(way, self._paths.ordinary(), has_identical_records=True)
 
     def _try_sizes(self) -> None:
         """Try both sides of each constant, those that the usual sizes do not reach first."""
-        domain, trials, count = self._domain, self._trials, self._part("sizes", weight=2)
+        domain, trials, count = self._domain, self._trials, self._begin_phase("sizes", weight=2)
         own = sorted({math.ceil(abs(number)) for number in self._limits if abs(number) >= 2})
         beyond = [size for size in own if size >= _USUAL_SIZE]
-        large = self._rows_for_each(_SIZES_AS_COSTLY * _PAIRS_AT_A_SIZE, _LARGE)
+        large = self._rows_for_each(_LARGE_SIZES_AFFORDED * _PAIRS_PER_SIZE, _LARGE_ROWS)
         trials.allowance = trials.allowance if domain.is_unbounded else math.inf
         for size in dict.fromkeys([large, *beyond, *_BYTE_LIMITS, *own]):
-            is_costly = trials.work.beyond_base(size) * _PAIRS_AT_A_SIZE > trials.allowance
-            if count > 0 and size < _LARGEST and not is_costly:
-                pairs = list(domain.at_size(trials.model, size, self.random))
+            is_costly = trials.work.extra_units(size) * _PAIRS_PER_SIZE > trials.allowance
+            if count > 0 and size < _MAX_ROWS and not is_costly:
+                pairs = list(domain.at_size(trials.template, size, self.random))
                 count -= len(pairs)
                 self._try_each(pairs)
             elif size in beyond and domain.is_unbounded:
                 self.sizes_left_out.append(size)
 
     def _try_ties(self) -> None:
-        count = self._part("ties")
-        self._try_each(islice(self._domain.stars(self._trials.model, self.random), count // 2))
-        size = self._rows_for_each(count, _TIED)
-        self._try_each(islice(self._domain.tied(self._trials.model, size, self.random), count))
+        count = self._begin_phase("ties")
+        self._try_each(islice(self._domain.stars(self._trials.template, self.random), count // 2))
+        size = self._rows_for_each(count, _TIED_ROWS)
+        self._try_each(islice(self._domain.tied(self._trials.template, size, self.random), count))
 
     def _try_paths(self, keys: Pair, count: int) -> None:
         """Put one pair's noisy values at the code's constants, and then much further out."""
         caller, paths, trials = self._measurer.caller, self._paths, self._trials
         data, largest = self._longer(keys), max(self._limits, default=0)
         steps = self._judge.tally.steps.values()
-        # Laplace noise reaches anywhere by right. Other steps go far only to see what lies there.
+        # A Laplace claim covers every value. Other steps are pushed far only to reach new code.
         are_laplace = ["laplace" in getattr(given, "family", "") for given in steps]
         reach = largest
         if any(are_laplace):
@@ -212,10 +229,14 @@ class Search:
         for path in islice(paths.at_targets(), count):
             trials.make(keys, path)
         if any(are_laplace) and not self._measurer.accountant.needs_a_filter:
-            trials.scout(keys, paths.far(reach))
+            trials.try_extreme_paths(keys, paths.far(reach))
         if caller.lines.never_ran or not all(are_laplace):
             wanted = max(largest, FAR * bool(caller.lines.never_ran))
             reach = trials.work.reach(caller, data, wanted, is_beyond=True)
-            trials.scout(keys, islice(paths.beyond(reach), 0 if all(are_laplace) else count))
-            wild = takewhile(lambda _: caller.lines.never_ran, paths.wild(reach))
-            trials.scout(keys, islice(wild, count // 2 + 1), for_leaks=False)
+            trials.try_extreme_paths(
+                keys, islice(paths.beyond(reach), 0 if all(are_laplace) else count)
+            )
+            random_extremes = takewhile(
+                lambda _: caller.lines.never_ran, paths.random_extremes(reach)
+            )
+            trials.try_extreme_paths(keys, islice(random_extremes, count // 2 + 1), for_leaks=False)

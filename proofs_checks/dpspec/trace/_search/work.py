@@ -1,6 +1,6 @@
 """How much work a call is, counted so that it is the same on a slow machine and a fast one.
 
-A unit is a Python call, a line of the user's own, or so many random numbers or bytes. It takes
+A unit is a Python call, a line of the user's own, or a few random numbers or bytes. It takes
 about a microsecond.
 """
 
@@ -19,15 +19,15 @@ from dpspec.trace._core.following.paths import Placement
 from dpspec.trace._core.following.script import Script
 from dpspec.trace._core.following.sites import is_watched
 
-# A call of w units gets this many pairs over a power of w, within the bounds.
-_PAIRS_AT_ONE_UNIT, _FALL, _FEWEST_PAIRS, _MOST_PAIRS = 26_000, 0.6, 16, 1000
-_NUMBERS_A_UNIT, _BYTES_A_UNIT = 12, 200
+# A mechanism that takes w units per call gets 26,000 / w^0.6 pairs, from 16 to 1,000.
+_PAIRS_AT_ONE_UNIT, _PAIRS_EXPONENT, _MIN_PAIRS, _MAX_PAIRS = 26_000, 0.6, 16, 1000
+_NUMBERS_PER_UNIT, _BYTES_PER_UNIT = 12, 200
 # What the trace itself spends on each call and each row, and more on a frame's columns and cells.
-_UNITS_A_CALL, _UNITS_A_ROW, _UNITS_A_COLUMN, _UNITS_A_CELL = 250, 0.5, 150, 1
-# Growth is measured up to this size, each time at so many times the last.
-_LARGEST_PROBE, _GROWTH = 400, 4
-_LEAST_PROBE = 24
-_LEAST_REACH, _REACH_GROWTH, _MOST_REACH = 1000.0, 30, 1e13
+_UNITS_PER_CALL, _UNITS_PER_ROW, _UNITS_PER_COLUMN, _UNITS_PER_CELL = 250, 0.5, 150, 1
+# Growth is measured up to this size, multiplying it by this factor each time.
+_MAX_PROBE_ROWS, _GROWTH = 400, 4
+_MIN_PROBE_ROWS = 24
+_MIN_REACH, _REACH_GROWTH, _MAX_REACH = 1000.0, 30, 1e13
 
 
 class _Counter:
@@ -55,7 +55,7 @@ class _Counter:
     def __exit__(self, *_: object) -> None:
         sys.settrace(self._outer)
         if self._counts_memory:
-            self.units += tracemalloc.get_traced_memory()[1] // _BYTES_A_UNIT
+            self.units += tracemalloc.get_traced_memory()[1] // _BYTES_PER_UNIT
             tracemalloc.stop()
         if self._was_collecting:
             gc.enable()
@@ -73,7 +73,7 @@ def _units(
     shown = outcome.output.shows
     # An output that grows must stay far from the limit on its size.
     parts = len(shown.parts) + shown.size * counts_memory
-    return counter.units + outcome.run.numbering.next_id // _NUMBERS_A_UNIT + parts + 1
+    return counter.units + outcome.run.numbering.next_id // _NUMBERS_PER_UNIT + parts + 1
 
 
 def _rounded(units: float) -> float:
@@ -93,23 +93,25 @@ class Work:
     @classmethod
     def of(cls, caller: Caller, data: list[Any], cells: int) -> "Work":
         """Return the work on small data, which is all that is known until `with_growth`."""
-        linear = _UNITS_A_ROW + _UNITS_A_CELL * cells
-        own = _UNITS_A_CALL + _UNITS_A_COLUMN * cells + linear * len(data)
+        linear = _UNITS_PER_ROW + _UNITS_PER_CELL * cells
+        own = _UNITS_PER_CALL + _UNITS_PER_COLUMN * cells + linear * len(data)
         return cls(len(data), _rounded(_units(caller, data) + own), linear)
 
     @property
     def pairs(self) -> int:
         """About how many pairs a plan may have."""
-        return min(max(int(_PAIRS_AT_ONE_UNIT / self.base**_FALL), _FEWEST_PAIRS), _MOST_PAIRS)
+        return min(
+            max(int(_PAIRS_AT_ONE_UNIT / self.base**_PAIRS_EXPONENT), _MIN_PAIRS), _MAX_PAIRS
+        )
 
     def with_growth(
         self, caller: Caller, data_of: Callable[[int], list[Any]], most: float
     ) -> "Work":
-        """Measure calls on more and more rows, for as long as one takes at `most` so many units."""
-        work, size = self, _LEAST_PROBE
+        """Measure calls on more and more rows, while one takes no more than `most` units."""
+        work, size = self, _MIN_PROBE_ROWS
         start = _units(caller, smallest := data_of(self.least), counts_memory=True)
         slope = math.inf
-        while size <= _LARGEST_PROBE and work.beyond_base(self.least + size) <= most:
+        while size <= _MAX_PROBE_ROWS and work.extra_units(self.least + size) <= most:
             data = data_of(self.least + size)
             if (rows := len(data) - len(smallest)) <= size // _GROWTH:
                 break
@@ -132,21 +134,21 @@ class Work:
             except CouldNotTrace:  # It has passed a limit on draws or on the output's size.
                 return math.inf
 
-        if wanted <= _LEAST_REACH:
-            return _LEAST_REACH
-        target, most = _LEAST_REACH, 2 * units(1) + _LEAST_REACH * _REACH_GROWTH / 2
+        if wanted <= _MIN_REACH:
+            return _MIN_REACH
+        target, most = _MIN_REACH, 2 * units(1) + _MIN_REACH * _REACH_GROWTH / 2
         while units(target) <= most:
-            if target >= min(wanted, _MOST_REACH):
+            if target >= min(wanted, _MAX_REACH):
                 return target
             target *= _REACH_GROWTH
-        return max(target / _REACH_GROWTH, _LEAST_REACH)
+        return max(target / _REACH_GROWTH, _MIN_REACH)
 
-    def beyond_base(self, rows: int) -> float:
+    def extra_units(self, rows: int) -> float:
         more = max(rows - self.least, 0)
         return (self.linear + self.quadratic * more) * more
 
     def rows_within(self, units: float, most: int) -> int:
-        """Return the most rows, up to `most`, that add no more than so many units to a call."""
-        while most > self.least and self.beyond_base(most) > units:
+        """Return the most rows, up to `most`, that add no more than `units` to a call."""
+        while most > self.least and self.extra_units(most) > units:
             most = most * 3 // 4
         return most

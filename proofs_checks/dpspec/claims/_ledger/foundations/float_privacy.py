@@ -20,7 +20,8 @@ from dpspec.definitions import (
     TradeOff,
     compose,
 )
-from dpspec.trace._core.accounting import Choice, Declared, Gaussian, spend
+from dpspec.trace._core.accounting.accountant import spend
+from dpspec.trace._core.accounting.costs import Choice, Declared, Gaussian
 
 from ..._claim import VACUOUS, Claim, Effort, Outcome
 from .privacy_cases import ORDER, Pair, coin, followed, listed_pairs, pairs, tight
@@ -139,7 +140,8 @@ _SIZES = st.sampled_from(
 )
 _DECLARED = ("approximate", "group", "zcdp", "gdp", "gaussian")
 _LOPSIDED: Pair = coin("1/50"), coin("1/5")
-_AUDITOR, _TRACER = "dpspec._claim.claim.PrivacyClaim", "dpspec.trace._core.accounting.spend"
+_AUDITOR = "dpspec._claim.claim.PrivacyClaim"
+_TRACER = "dpspec.trace._core.accounting.accountant.spend"
 
 CLAIMS = [
     Claim(

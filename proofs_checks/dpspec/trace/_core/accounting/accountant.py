@@ -1,4 +1,4 @@
-"""What the steps of a pair spend, set against a claim.
+"""Comparing the privacy loss of the steps on one pair with the claim.
 
 Infinite losses and probabilities of 0 are ordinary values here, so numpy is told not to warn.
 """
@@ -18,20 +18,20 @@ from . import measures
 from .costs import Cost
 from .measures import Bounds
 from .product import Product
-from .summary import Summary
+from .summary import AdditiveBounds
 
 Unit = Literal["epsilon", "rho", "mu"]
 
-# A claim is met within this share of it.
+# A claim counts as met if it is exceeded by no more than this relative error.
 ROUNDING = 1e-6
-# A claim between bounds that are this close, as a share, is taken to be exactly tight.
+# A claim that lies between bounds with this relative gap is taken to be exactly tight.
 TIGHT = 1e-4
-# The middle of bounds that are this close is within half of it.
+# The relative gap between the bounds at which their midpoint is reported.
 PRECISION = 0.01
-# How many cleared and how many refused products an accountant compares a new one with.
+# How many passed and how many failed products are cached, to compare new ones with.
 _REMEMBERED = 16
-# In a height, an infinite loss that is certain outweighs any finite one that a claim would allow.
-_ESCAPE_HEIGHT = 1e6
+# What `Accountant.loss` gives for a certain leak: more than any claim would allow.
+_CERTAIN_LEAK_LOSS = 1e6
 
 
 @attrs.frozen
@@ -98,17 +98,17 @@ class _Limit:
                 break
         return spent
 
-    def fits_soon(self, product: Product) -> bool:
+    def fits_roughly(self, product: Product) -> bool:
         ends = (s for s in self.rounds(product) if s.fits or s.exceeds or s.is_within(PRECISION))
         return (first := next(ends, None)) is not None and first.fits
 
 
 @attrs.frozen
 class Envelope:
-    """What covers the paths of one pair: step by step on each route, and figure by figure."""
+    """Upper bounds over all paths of one pair: the steps of each route, and the additive bounds."""
 
     products: dict[Hashable, Product]
-    summary: Summary
+    summary: AdditiveBounds
 
 
 def _limits(claim: PrivacyClaim) -> list[_Limit]:
@@ -123,12 +123,12 @@ def _limits(claim: PrivacyClaim) -> list[_Limit]:
 
 
 class Accountant:
-    """Judges the pairs of one search against a claim, and remembers what it has worked out."""
+    """Checks pairs against a claim, and caches results so that few need a convolution."""
 
     def __init__(self, claim: PrivacyClaim) -> None:
         self._claim, self._limits = claim, _limits(claim)
-        self._cleared: deque[Product] = deque(maxlen=_REMEMBERED)
-        self._refused: deque[Product] = deque(maxlen=_REMEMBERED)
+        self._passed: deque[Product] = deque(maxlen=_REMEMBERED)
+        self._failed: deque[Product] = deque(maxlen=_REMEMBERED)
         self._too_wide: deque[Product] = deque(maxlen=_REMEMBERED)
         self._by_routes: dict[int, Accountant] = {}
         self._last: tuple[tuple[Cost, ...], Product] = (), Product({})
@@ -141,7 +141,7 @@ class Accountant:
 
     @np.errstate(all="ignore")
     def spend(self, costs: Sequence[Cost]) -> Spent:
-        """Return what the steps compose to, at the point of the claim where they fare worst."""
+        """Return what the steps compose to, at the worst point of the claim."""
         product = self._product(costs)
         if len(self._limits) == 1:
             return self._limits[0].settle(product, PRECISION)
@@ -162,12 +162,8 @@ class Accountant:
                 worst = max(worst, limit.settle(product, PRECISION), key=rank)
         return worst
 
-    @np.errstate(all="ignore")
-    def fits_quickly(self, costs: Sequence[Cost]) -> bool:
-        """Return True only if the steps are within the claim. False says nothing."""
-        return self._fits_quickly(self._product(costs))
-
     def _fits_quickly(self, product: Product) -> bool:
+        """Whether bounds that need no convolution meet the claim. False says nothing."""
         return all(next(limit.rounds(product)).fits for limit in self._limits)
 
     @np.errstate(all="ignore")
@@ -185,22 +181,20 @@ class Accountant:
         return any(limit.delta for limit in self._limits)
 
     @np.errstate(all="ignore")
-    def enveloped(
-        self, costs: Sequence[Cost], route: Hashable, others: Envelope | None
-    ) -> Envelope:
+    def add_path(self, costs: Sequence[Cost], route: Hashable, others: Envelope | None) -> Envelope:
         """Add a path, which takes a `route` through the code, to the envelope of the `others`."""
         product = self._product(costs)
         if others is None:
             return Envelope({route: product}, product.summary)
         joined = product.joined(others.products.get(route, product))
-        summary = Summary(*map(max, product.summary, others.summary))
+        summary = AdditiveBounds(*map(max, product.summary, others.summary))
         return Envelope(others.products | {route: joined}, summary)
 
     @np.errstate(all="ignore")
     def holds(self, envelope: Envelope) -> bool:
         """Return whether the claim is met, however the noisy values choose among these paths.
 
-        Any of three things shows it. Each figure that does add up stays within one bound, as under
+        Any of three things shows it. Each additive quantity stays within one bound, as under
         a privacy filter. Or every path takes its steps from one list that meets the claim. Or each
         of k routes meets it at δ / k.
         """
@@ -215,54 +209,54 @@ class Accountant:
         return all(map(self._by_routes[routes]._fits, products))
 
     def _fits(self, product: Product) -> bool:
-        if any(known.covers(product) for known in self._cleared) or self._fits_quickly(product):
+        if any(known.covers(product) for known in self._passed) or self._fits_quickly(product):
             return True
-        if any(product.covers(known) for known in self._refused):
+        if any(product.covers(known) for known in self._failed):
             return False
-        # What covers both this pair and the last one cleared will cover most pairs to come.
-        # Clipped shifts differ only in their last digits, so like steps cover the most.
-        if self._cleared:
-            joined = self._cleared[0].joined(product)
+        # A product that covers this pair and the last one to pass will cover most later pairs.
+        # Clipped shifts differ only in their last digits, so first try making all steps equal.
+        if self._passed:
+            joined = self._passed[0].joined(product)
             for wider in (joined.levelled(), joined):
-                if self._fits_soon(wider):
-                    self._cleared[0] = wider
+                if self._fits_roughly(wider):
+                    self._passed[0] = wider
                     return True
         fits = all(limit.settle(product).fits for limit in self._limits)
-        (self._cleared if fits else self._refused).appendleft(product)
+        (self._passed if fits else self._failed).appendleft(product)
         return fits
 
-    def _fits_soon(self, product: Product) -> bool:
-        """Whether it fits before the bounds are close, for a product that no pair has."""
-        if any(product.covers(known) for known in (*self._refused, *self._too_wide)):
+    def _fits_roughly(self, product: Product) -> bool:
+        """Whether rough bounds show that it fits. A widened product is not worth close ones."""
+        if any(product.covers(known) for known in (*self._failed, *self._too_wide)):
             return False
-        fits = all(limit.fits_soon(product) for limit in self._limits)
+        fits = all(limit.fits_roughly(product) for limit in self._limits)
         if not fits:
             self._too_wide.appendleft(product)
         return fits
 
     @np.errstate(all="ignore")
     def spread(self, costs: Sequence[Cost]) -> float:
-        """Return about the deviation of the loss, which grows in proportion to the shifts."""
+        """Approximate the loss's standard deviation, which grows in proportion to the shifts."""
         return math.sqrt(self._product(costs).summary.variance)
 
     @np.errstate(all="ignore")
-    def height(self, costs: Sequence[Cost]) -> float:
-        """Return a finite figure that rises with the loss, for a search to climb on."""
+    def loss(self, costs: Sequence[Cost]) -> float:
+        """Return a cheap, finite estimate of the loss, for ranking pairs. It is not a bound."""
         claim, summary = self._claim, self._product(costs).summary
         spread = math.sqrt(summary.variance)
         if claim.rho is not None or claim.renyi:
-            height = summary.variance / 2
+            loss = summary.variance / 2
         elif claim.mu is not None:
-            height = spread
+            loss = spread
         elif (delta := min(limit.delta for limit in self._limits)) == 0:
             unbounded = summary.gaussian or summary.concentrated
-            height = summary.bounded + (spread if unbounded else 0.0)
+            loss = summary.bounded + (spread if unbounded else 0.0)
         else:
-            height = spread * (spread / 2 + math.sqrt(-2 * math.log(delta)))
+            loss = spread * (spread / 2 + math.sqrt(-2 * math.log(delta)))
             if not (summary.gaussian or summary.concentrated):
-                height = min(height, summary.bounded)
+                loss = min(loss, summary.bounded)
         # Chances of an infinite loss count once they use up δ.
-        return height + _ESCAPE_HEIGHT * max(summary.escape - claim.delta, 0.0)
+        return loss + _CERTAIN_LEAK_LOSS * max(summary.leak_chance - claim.delta, 0.0)
 
 
 def spend(costs: Sequence[Cost], claim: PrivacyClaim) -> Spent:
@@ -270,19 +264,9 @@ def spend(costs: Sequence[Cost], claim: PrivacyClaim) -> Spent:
     return Accountant(claim).spend(costs)
 
 
-def fits_quickly(costs: Sequence[Cost], claim: PrivacyClaim) -> bool:
-    """Return True only if the steps are within the claim. False says nothing."""
-    return Accountant(claim).fits_quickly(costs)
-
-
-def height(costs: Sequence[Cost], claim: PrivacyClaim) -> float:
-    """Return a finite figure that rises with the loss, for a search to climb on."""
-    return Accountant(claim).height(costs)
-
-
 @np.errstate(all="ignore")
 def epsilon_at(costs: Sequence[Cost], delta: float) -> float:
-    """Return the ε at `delta` of the steps together; an upper bound where it stays open."""
+    """Return the ε at `delta` of the steps together; an upper bound if the bounds stay apart."""
     for lower, upper in measures.epsilon(Product.of(costs), delta):
         if lower >= upper * (1 - PRECISION):
             return (lower + upper) / 2
@@ -301,8 +285,8 @@ def shares(costs: Sequence[Cost], claim: PrivacyClaim) -> list[float]:
     pure = delta == 0 and (claim.epsilon is not None or bool(claim.curve))
     if pure and any(part.largest == math.inf for part in parts):
         weights = [float(part.largest == math.inf) for part in parts]
-    elif sum(part.escape for part in parts) > delta * (1 + ROUNDING):
-        weights = [part.escape for part in parts]
+    elif sum(part.leak_chance for part in parts) > delta * (1 + ROUNDING):
+        weights = [part.leak_chance for part in parts]
     elif pure:
         weights = max([p.forward for p in parts], [p.backward for p in parts], key=sum)
     else:

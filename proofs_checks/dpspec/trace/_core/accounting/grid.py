@@ -1,10 +1,10 @@
 """Composing finite pairs by convolving their privacy losses on a grid, with two-sided error.
 
 Each loss is rounded at random to the grid points beside it, and T is the sum over all steps.
-From above, T is the loss of a more revealing pair. From below, "T ≥ t" is an event, whose
-probabilities under P and Q are convolved side by side. Both errors are of second order in the
-spacing, which grows with the spread. Masses are tilted by exp(tilt · T), so that the floats' digits
-go to the tail that decides a small δ.
+For an upper bound, T is the loss of a more revealing pair. For a lower bound, "T ≥ t" is an event,
+whose probabilities under P and Q are convolved side by side. Both errors are of second order in the
+spacing, which grows with the spread. Masses are tilted by exp(tilt · T), so that the tail which
+decides a small δ keeps its precision.
 
 No library does this job: prv-accountant has no atoms at infinity and takes its error as an absolute
 figure, dp-accounting cannot be installed beside a recent attrs, and neither tilts.
@@ -18,27 +18,27 @@ import attrs
 import numpy as np
 
 from .costs import Floats
-from .pairs import Pair, log_sum, upper_share
+from .pairs import FinitePair, log_sum, upper_share
 
-Leaves = Sequence[tuple[Pair, int]]
+Factors = Sequence[tuple[FinitePair, int]]
 
 # The Euclidean error of a convolution by FFT, in units of the factors' norms and the floats'
-# precision. It is several times what is seen, and is not proved.
+# precision. It is several times the observed error, but is not proved.
 FFT_ERROR = 10
-# Up to so many products, a direct convolution is the faster one.
+# Up to this many products, a direct convolution is the faster one.
 MAX_DIRECT_PRODUCTS = 300_000
 # The share of the tilted mass that one convolution may drop from each end.
 TRIMMED = 1e-14
-# From so many points on, wider floats are used if the slack is more than this share of δ.
+# With this many points or more, long doubles are used if the error exceeds this share of δ.
 MIN_WIDE_POINTS, MAX_SLACK = 4096, 1e-4
 # Finer than this, a difference of two logarithms has no digits left.
 MIN_SPACING = 2.0**-44
-# A δ that is the sum of the steps' own must not fail by the last digit.
+# A claimed δ that equals the sum of the steps' δ must not fail through rounding.
 DELTA_ROUNDING = 1e-9
 
 
 @attrs.frozen(eq=False)
-class Grid:
+class LossGrid:
     """The finite part of the distribution of T, whose k-th point is t = (start + k) · spacing.
 
     P(T = t) is masses[0, k] exp(scales[0] - tilt · t). If there is a second row, Q(T = t) is
@@ -63,7 +63,7 @@ class Grid:
         tilts = self.tilt + np.arange(len(self.masses))
         return np.asarray(np.log(self.masses) + self.scales[:, None] - tilts[:, None] * self.losses)
 
-    def coarsened(self, spacing: float) -> "Grid":
+    def coarsened(self, spacing: float) -> "LossGrid":
         if spacing <= self.spacing:
             return self
         logs = np.log(self.masses) + self.scales[:, None]
@@ -78,7 +78,7 @@ def _spacing(width: float, points: int) -> float:
     return float(2.0 ** math.ceil(math.log2(max(width / points, MIN_SPACING))))
 
 
-def _rounded(losses: Floats, logs: Floats, spacing: float, tilt: float) -> Grid:
+def _rounded(losses: Floats, logs: Floats, spacing: float, tilt: float) -> LossGrid:
     """Return the grid of outcomes whose tilted masses have these logarithms."""
     cells = np.floor(losses / spacing)
     low = cells * spacing
@@ -96,7 +96,7 @@ def _rounded(losses: Floats, logs: Floats, spacing: float, tilt: float) -> Grid:
         masses.append(sums / sums.sum())
         scales.append(top + math.log(sums.sum()))
     slack = np.zeros(len(logs))
-    return Grid(int(start), spacing, tilt, np.array(masses), np.array(scales), slack, spacing)
+    return LossGrid(int(start), spacing, tilt, np.array(masses), np.array(scales), slack, spacing)
 
 
 @attrs.frozen
@@ -112,7 +112,7 @@ class Convolver:
     direct: bool = False
     wide: bool = False
 
-    def product(self, factors: Sequence[tuple[Grid, int]]) -> Grid:
+    def product(self, factors: Sequence[tuple[LossGrid, int]]) -> LossGrid:
         """Return the grid of the sum. The narrowest go first, so that none is rounded too early."""
         powers = [self._power(grid, count) for grid, count in factors]
         heap = [(grid.spacing * grid.masses.shape[1], i, grid) for i, grid in enumerate(powers)]
@@ -123,14 +123,14 @@ class Convolver:
             heapq.heappush(heap, (grid.spacing * grid.masses.shape[1], i, grid))
         return heap[0][2]
 
-    def _power(self, grid: Grid, count: int) -> Grid:
+    def _power(self, grid: LossGrid, count: int) -> LossGrid:
         if count == 1:
             return grid
         half = self._power(grid, count // 2)
         even = self._convolve(half, half)
         return self._convolve(even, grid) if count % 2 else even
 
-    def _convolve(self, left: Grid, right: Grid) -> Grid:
+    def _convolve(self, left: LossGrid, right: LossGrid) -> LossGrid:
         from scipy import fft
 
         left, right = left.coarsened(right.spacing), right.coarsened(left.spacing)
@@ -153,7 +153,7 @@ class Convolver:
         dropped = masses[:, :first].sum(axis=1) + masses[:, last:].sum(axis=1)
         totals = masses[:, first:last].sum(axis=1)
         slack = left.slack + right.slack + np.nan_to_num(left.slack * right.slack) + noise + dropped
-        grid = Grid(
+        grid = LossGrid(
             left.start + right.start + first,
             left.spacing,
             left.tilt,
@@ -169,18 +169,18 @@ class Convolver:
 class Losses:
     """The privacy losses of independent pairs, each repeated, before they are convolved.
 
-    `finite` holds each pair's ln P, losses and count. `escape` is the chance of an infinite loss,
-    and `ignored` bounds that of the rare outcomes which were left out to keep the grid narrow.
+    `finite` holds each pair's ln P, losses and count. `leak_chance` is the chance of an infinite
+    loss. `ignored` bounds the chance of the rare outcomes left out to keep the grid narrow.
     """
 
     finite: list[tuple[Floats, Floats, int]]
-    escape: float
+    leak_chance: float
     ignored: float
 
     @classmethod
-    def of(cls, leaves: Leaves, log_tail: float) -> "Losses":
+    def of(cls, factors: Factors, log_tail: float) -> "Losses":
         finite, log_stay, ignored = [], 0.0, 0.0
-        for pair, count in leaves:
+        for pair, count in factors:
             infinite = pair.second == -math.inf
             log_stay += count * float(np.log1p(-min(np.exp(pair.first[infinite]).sum(), 1.0)))
             rare = ~infinite & (pair.first <= log_tail - math.log(len(infinite)))
@@ -207,23 +207,23 @@ class Losses:
         least = math.log(0.1 / sum(width * n for width, n in widths))
         return math.exp(minimize_scalar(bound, bounds=(least, most), options={"xatol": 0.1}).x)
 
-    def composed(self, tilt: float, convolver: Convolver, above: bool) -> Grid:
-        def factors() -> Iterator[tuple[Grid, int]]:
+    def composed(self, tilt: float, convolver: Convolver, above: bool) -> LossGrid:
+        def grids() -> Iterator[tuple[LossGrid, int]]:
             for logs, losses, count in self.finite:
                 # Q e^loss is P, so both rows start alike.
                 rows = np.tile(logs + tilt * losses, (1 if above else 2, 1))
                 width = max(float(np.ptp(losses)), float(np.abs(losses).max()) / convolver.points)
                 yield _rounded(losses, rows, _spacing(width, convolver.points), tilt), count
 
-        return convolver.product(list(factors()))
+        return convolver.product(list(grids()))
 
 
-def _composed_for(losses: Losses, log_delta: float, points: int, above: bool) -> Grid:
+def _composed_for(losses: Losses, log_delta: float, points: int, above: bool) -> LossGrid:
     """Return the grid on which to read off ε at this δ."""
     tilt = losses.tilt_for(log_delta, points)
     grid = losses.composed(tilt, Convolver(points), above)
     if points >= MIN_WIDE_POINTS:
-        # A rare and large loss, as under a low sampling rate, leaves no tilt that is of much help.
+        # A rare and large loss, as under a low sampling rate, makes tilting of little use.
         errors = log_errors(grid)[0]
         near = errors[tails(grid.logs()[0]) >= log_delta].min(initial=errors[0])
         if near > log_delta + math.log(MAX_SLACK):
@@ -241,7 +241,7 @@ def tails(logs: Floats) -> Floats:
     return np.asarray(np.logaddexp.accumulate(logs[..., ::-1], axis=-1)[..., ::-1])
 
 
-def log_errors(grid: Grid) -> Floats:
+def log_errors(grid: LossGrid) -> Floats:
     """Return the logarithm of the most by which each row's chance of T ≥ t is off."""
     tilts = grid.tilt + np.arange(len(grid.masses))
     return np.asarray((np.log(grid.slack) + grid.scales)[:, None] - tilts[:, None] * grid.losses)
@@ -252,7 +252,7 @@ def _log_minus(larger: Floats, smaller: Floats | float) -> Floats:
     return np.where(larger > smaller, larger + np.log(-np.expm1(smaller - larger)), -math.inf)
 
 
-def events(grid: Grid) -> tuple[Floats, Floats]:
+def events(grid: LossGrid) -> tuple[Floats, Floats]:
     """Return the least ln P and the greatest ln Q of events, one for each threshold on T."""
     sums, errors = tails(grid.logs()), log_errors(grid)
     # Where the spacing is far above 1, the second row is too coarse, and the drift says more.
@@ -262,14 +262,14 @@ def events(grid: Grid) -> tuple[Floats, Floats]:
     return _log_minus(sums[0], errors[0]), np.fmin(np.logaddexp(sums[1], errors[1]), by_drift)
 
 
-def corners(grid: Grid, escape: float, start: float, end: float) -> tuple[Floats, Floats]:
+def corners(grid: LossGrid, leak_chance: float, start: float, end: float) -> tuple[Floats, Floats]:
     """Return ln P and ln Q at the ends of segments that lie above every event's (Q, P).
 
     They run from ln Q = `start` down to ln P = `end`, and have slopes of 1 or more.
     """
     at, logs = grid.losses, grid.logs()[0]
     first, second = (np.append(tails(row), -math.inf) for row in (logs, logs - at))
-    errors = np.logaddexp(log_errors(grid)[0], np.log(escape))
+    errors = np.logaddexp(log_errors(grid)[0], np.log(leak_chance))
     kept = np.flatnonzero((at >= 0) & (second[1:] < start) & (first[:-1] >= end))
     at, errors = at[kept], errors[kept]
     # The k-th segment starts from the event T > t, and adds outcomes whose loss is t.
@@ -280,10 +280,10 @@ def corners(grid: Grid, escape: float, start: float, end: float) -> tuple[Floats
     return heights.ravel(), ends.ravel()
 
 
-def epsilon_below(leaves: Leaves, delta: float, points: int, log_tail: float) -> float:
+def epsilon_below(factors: Factors, delta: float, points: int, log_tail: float) -> float:
     """Return a lower bound on the least ε with P(E) ≤ e^ε Q(E) + δ for all events E."""
-    losses = Losses.of(leaves, log_tail)
-    left = delta * (1 + DELTA_ROUNDING) - losses.escape
+    losses = Losses.of(factors, log_tail)
+    left = delta * (1 + DELTA_ROUNDING) - losses.leak_chance
     if left < 0:
         return math.inf
     log_left = float(np.log(left))
@@ -291,10 +291,10 @@ def epsilon_below(leaves: Leaves, delta: float, points: int, log_tail: float) ->
     return float(np.nanmax(_log_minus(first, log_left) - second, initial=0.0))
 
 
-def epsilon_above(leaves: Leaves, delta: float, points: int, log_tail: float) -> float:
+def epsilon_above(factors: Factors, delta: float, points: int, log_tail: float) -> float:
     """Return an upper bound on the least ε with P(E) ≤ e^ε Q(E) + δ for all events E."""
-    losses = Losses.of(leaves, log_tail)
-    left = delta * (1 + DELTA_ROUNDING) - losses.escape - losses.ignored
+    losses = Losses.of(factors, log_tail)
+    left = delta * (1 + DELTA_ROUNDING) - losses.leak_chance - losses.ignored
     if left <= 0:
         return math.inf
     grid = _composed_for(losses, math.log(left), points, above=True)
@@ -316,27 +316,27 @@ def epsilon_above(leaves: Leaves, delta: float, points: int, log_tail: float) ->
     return min(max(floor, solve(math.exp(log_error - grid.tilt * floor))) for floor in floors)
 
 
-def product_pair(leaves: Leaves, points: int, log_tail: float, above: bool) -> Pair:
+def product_pair(factors: Factors, points: int, log_tail: float, above: bool) -> FinitePair:
     """Return one pair for the product of these, fine where the first distribution has its mass."""
-    if len(leaves) == 1 and leaves[0][1] == 1:
-        return leaves[0][0]
-    log_tail -= math.log(sum(count for _, count in leaves))
-    losses = Losses.of(leaves, log_tail)
-    if losses.escape == 1:
-        return Pair(np.array([0.0, -math.inf]), np.array([-math.inf, 0.0]))
+    if len(factors) == 1 and factors[0][1] == 1:
+        return factors[0][0]
+    log_tail -= math.log(sum(count for _, count in factors))
+    losses = Losses.of(factors, log_tail)
+    if losses.leak_chance == 1:
+        return FinitePair(np.array([0.0, -math.inf]), np.array([-math.inf, 0.0]))
     grid = losses.composed(0.0, Convolver(points, math.exp(log_tail), direct=True), above)
     logs = grid.logs()
     nominal = logs[0] - grid.losses
     # A mass that underflowed must not pass for an infinite loss.
-    pair = Pair(
+    pair = FinitePair(
         logs[0], nominal if above else np.where(logs[1] > -math.inf, logs[1], nominal + grid.drift)
     )
     lost = losses.ignored + float(grid.slack[0] * np.exp(grid.scales[0]))
     rest = -math.expm1(min(log_sum(pair.second), 0.0))
-    # From above, what was dropped gives the data away. From below it is one dull outcome.
+    # An upper bound counts dropped mass as a leak. A lower bound merges it into one outcome.
     first, second = (
-        ([losses.escape + lost, 0.0], [0.0, rest])
+        ([losses.leak_chance + lost, 0.0], [0.0, rest])
         if above
-        else ([losses.escape, lost], [0.0, max(rest, lost)])
+        else ([losses.leak_chance, lost], [0.0, max(rest, lost)])
     )
     return pair.with_outcomes(np.log(first).tolist(), np.log(second).tolist())

@@ -10,8 +10,8 @@ import numpy as np
 
 from . import grid
 from .costs import Floats
-from .families import Divergences, Fineness
-from .grid import Convolver, Leaves, Losses
+from .families import Divergences, Resolution
+from .grid import Convolver, Factors, Losses
 from .product import Product
 
 Bounds = tuple[float, float]
@@ -19,11 +19,11 @@ Bounds = tuple[float, float]
 _FIRST_POINTS, _MAX_POINTS = 256, 2**18
 _FIRST_GROUPS, _MAX_GROUPS = 4, 1024
 _GROWTH = 4
-# The most points of all leaves together, which bounds a round to a second or two.
+# The most points of all factors together, which bounds a round to a second or two.
 _MAX_WORK = 2**21
-# Rows are merged less once merging explains this share of the distance between the bounds.
+# More groups are used once merging rows explains this share of the gap between the bounds.
 _MERGING_SHARE = 0.8
-# A setting has done what it can when a step of it leaves this share of that distance.
+# Adding points has stopped helping when it leaves this share of that gap.
 _STALLED = 0.6
 # The tails that are cut off all steps together have this share of δ.
 _TAIL_SHARE = 1e-7
@@ -37,7 +37,7 @@ _LOG_BANDS = (-15.0, -50.0, -110.0, -200.0, -320.0, -470.0, -650.0)
 
 
 class _Refinement:
-    """Finer and finer settings, led by what keeps the bounds apart."""
+    """Raises the number of points or of groups, whichever keeps the bounds further apart."""
 
     def __init__(self, product: Product, log_tail: float) -> None:
         self.product, self.points, self.groups = product, _FIRST_POINTS, _FIRST_GROUPS
@@ -45,13 +45,13 @@ class _Refinement:
         self.log_tail = log_tail - math.log(steps)
         self._gap_before_points = math.inf
 
-    def fineness(self, above: bool) -> Fineness:
-        return Fineness(self.points, self.groups, self.log_tail, above)
+    def resolution(self, above: bool) -> Resolution:
+        return Resolution(self.points, self.groups, self.log_tail, above)
 
-    def leaves(self, above: bool) -> tuple[Leaves, Leaves]:
-        """Return the leaves in each direction."""
-        leaves = self.product.leaves(self.fineness(above))
-        return leaves, [(pair.swapped(), count) for pair, count in leaves]
+    def factors(self, above: bool) -> tuple[Factors, Factors]:
+        """Return the factors in each direction."""
+        factors = self.product.factors(self.resolution(above))
+        return factors, [(pair.swapped(), count) for pair, count in factors]
 
     def refine(self, lower: float, upper: float) -> bool:
         """Go to the next setting, if there is one."""
@@ -77,13 +77,13 @@ def epsilon(product: Product, delta: float) -> Iterator[Bounds]:
     yield 0.0, most
     setting = _Refinement(product, math.log(delta) + math.log(_TAIL_SHARE))
     if any(isinstance(family, Divergences) for family in product.rows):
-        most = min(most, _epsilon_by_renyi(product, delta, setting.fineness(True)))
+        most = min(most, _epsilon_by_renyi(product, delta, setting.resolution(True)))
     lower, uppers = 0.0, dict.fromkeys(product.directions, most)
     while True:
         for above in (True, False):
-            leaves = setting.leaves(above)
+            factors = setting.factors(above)
             for direction in [d for d in uppers if uppers[d] > lower]:
-                given = leaves[direction], delta, setting.points, setting.log_tail
+                given = factors[direction], delta, setting.points, setting.log_tail
                 if above:
                     uppers[direction] = min(uppers[direction], grid.epsilon_above(*given))
                 elif uppers[direction] > lower:
@@ -93,10 +93,10 @@ def epsilon(product: Product, delta: float) -> Iterator[Bounds]:
             return
 
 
-def _epsilon_by_renyi(product: Product, delta: float, fineness: Fineness) -> float:
+def _epsilon_by_renyi(product: Product, delta: float, resolution: Resolution) -> float:
     stated = [f.claim.renyi for f in product.rows if isinstance(f, Divergences)]
     powers = np.append(np.geomspace(1e-3, 1e7, 4000), [a - 1 for r in stated for a, _ in r])
-    cumulants = product.cumulants(powers, fineness).max(axis=0)
+    cumulants = product.cumulants(powers, resolution).max(axis=0)
     return max(float(grid.chernoff(cumulants, powers, math.log(delta)).min()), 0.0)
 
 
@@ -108,7 +108,7 @@ def renyi(product: Product, order: float) -> Iterator[Bounds]:
     setting, powers = _Refinement(product, _RENYI_LOG_TAIL), np.array([order - 1])
     while True:
         below, above = (
-            float(product.cumulants(powers, setting.fineness(side)).max()) / (order - 1) / order
+            float(product.cumulants(powers, setting.resolution(side)).max()) / (order - 1) / order
             for side in (False, True)
         )
         upper = min(upper, above)
@@ -125,17 +125,17 @@ def rho(product: Product) -> Iterator[Bounds]:
     yield lower, upper
     setting = _Refinement(product, _RENYI_LOG_TAIL)
     while True:
-        found, powers = _rho_above(product, setting.fineness(True))
-        below = product.cumulants(powers, setting.fineness(False)) / (powers * (1 + powers))
+        found, powers = _rho_above(product, setting.resolution(True))
+        below = product.cumulants(powers, setting.resolution(False)) / (powers * (1 + powers))
         upper = min(upper, found)
         yield (lower := min(max(lower, float(below.max())), upper)), upper
         if not setting.refine(lower, upper):
             return
 
 
-def _rho_above(product: Product, fineness: Fineness) -> tuple[float, Floats]:
+def _rho_above(product: Product, resolution: Resolution) -> tuple[float, Floats]:
     """Return an upper bound on ρ, and the λ at which it was looked for."""
-    powers, cumulants = _POWERS, product.cumulants(_POWERS, fineness).max(axis=0)
+    powers, cumulants = _POWERS, product.cumulants(_POWERS, resolution).max(axis=0)
     for _ in range(_HALVINGS):
         # The cumulant is at most its chord c λ - b, and (c λ - b) / (λ² + λ) has one peak.
         slopes = np.diff(cumulants) / np.diff(powers)
@@ -155,7 +155,7 @@ def _rho_above(product: Product, fineness: Fineness) -> tuple[float, Floats]:
             break
         middles = np.sqrt(powers[loose] * powers[loose + 1])
         order = np.argsort(powers := np.append(powers, middles))
-        added = product.cumulants(middles, fineness).max(axis=0)
+        added = product.cumulants(middles, resolution).max(axis=0)
         powers, cumulants = powers[order], np.append(cumulants, added)[order]
     return upper, powers
 
@@ -174,7 +174,7 @@ def mu(product: Product) -> Iterator[Bounds]:
     concentration = next(concentrations)[1]
     while True:
         concentration = next(concentrations, (0.0, concentration))[1]
-        below, above = setting.leaves(False), setting.leaves(True)
+        below, above = setting.factors(False), setting.factors(True)
         uppers = []
         for direction in product.directions:
             bounds = _mu_by_bands(below[direction], above[direction], concentration, lower, setting)
@@ -187,7 +187,7 @@ def mu(product: Product) -> Iterator[Bounds]:
 
 
 def _mu_by_bands(
-    below: Leaves, above: Leaves, concentration: float, lower: float, setting: _Refinement
+    below: Factors, above: Factors, concentration: float, lower: float, setting: _Refinement
 ) -> Bounds:
     """Follow ever rarer events, until the rest can be no worse than those seen."""
     from scipy.special import ndtri_exp
@@ -202,7 +202,7 @@ def _mu_by_bands(
         # Near 1 a probability has too few digits left, and the other direction has that event.
         lower = float(np.nanmax(shifts[first < -grid.DELTA_ROUNDING], initial=lower))
         composed = high.composed(tilt, convolver, above=True)
-        first, second = grid.corners(composed, high.escape + high.ignored, done, band)
+        first, second = grid.corners(composed, high.leak_chance + high.ignored, done, band)
         if not len(first):
             break
         shifts = ndtri_exp(np.minimum(first, 0.0)) - ndtri_exp(second)

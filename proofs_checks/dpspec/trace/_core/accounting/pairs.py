@@ -1,7 +1,7 @@
-"""Pairs of finite distributions that stand in for a step, from above and from below.
+"""Pairs of finite distributions that bound a step's privacy loss from above and from below.
 
-A pair from below is a post-processing of the true one, and the true one is a post-processing of a
-pair from above. Both orders survive composition and Poisson sampling.
+The true pair is a post-processing of the upper (dominating) pair, and the lower pair is a
+post-processing of the true one. Both relations survive composition and Poisson sampling.
 """
 
 import math
@@ -15,22 +15,22 @@ LOG_HALF = math.log(0.5)
 
 
 @attrs.frozen(eq=False)
-class Pair:
+class FinitePair:
     """ln P and ln Q over the same outcomes. The privacy loss of an outcome is their difference."""
 
     first: Floats
     second: Floats
 
-    def swapped(self) -> "Pair":
-        return Pair(self.second, self.first)
+    def swapped(self) -> "FinitePair":
+        return FinitePair(self.second, self.first)
 
-    def with_outcomes(self, first: list[float], second: list[float]) -> "Pair":
-        return Pair(np.append(self.first, first), np.append(self.second, second))
+    def with_outcomes(self, first: list[float], second: list[float]) -> "FinitePair":
+        return FinitePair(np.append(self.first, first), np.append(self.second, second))
 
-    def sampled(self, rate: float) -> "Pair":
+    def sampled(self, rate: float) -> "FinitePair":
         """Return P against (1 - rate) P + rate Q."""
         mixture = np.logaddexp(math.log1p(-rate) + self.first, math.log(rate) + self.second)
-        return Pair(self.first, mixture)
+        return FinitePair(self.first, mixture)
 
     def cumulants(self, powers: Floats, largest: float = math.inf) -> Floats:
         """Return ln E_P (P/Q)^λ for each λ in `powers`, with `largest` for an infinite loss."""
@@ -66,18 +66,18 @@ def upper_share(losses: Floats, low: Floats, width: Floats | float) -> Floats:
     return np.asarray(np.clip(np.nan_to_num(np.expm1(low - losses) / np.expm1(-width)), 0, 1))
 
 
-def _split(cells: Pair, low: Floats, high: Floats) -> Pair:
-    """Return a pair from above for any whose losses in the i-th cell lie in [low[i], high[i]]."""
+def _split(cells: FinitePair, low: Floats, high: Floats) -> FinitePair:
+    """Return a dominating pair for any whose losses in the i-th cell lie in [low[i], high[i]]."""
     losses = cells.first - cells.second
     up = cells.first + np.log(upper_share(losses, low, high - low))
     # By symmetry. 1 - share would lose the outcomes that are rare under P and common under Q.
     down = cells.second + np.log(upper_share(-losses, -high, high - low))
     exact = high <= low
     up[exact], down[exact] = cells.first[exact], -math.inf
-    return Pair(np.append(up, down + low), np.append(up - high, down))
+    return FinitePair(np.append(up, down + low), np.append(up - high, down))
 
 
-def gaussian(shift: float, points: int, log_tail: float, above: bool) -> Pair:
+def gaussian(shift: float, points: int, log_tail: float, above: bool) -> FinitePair:
     """Return N(0, 1) against N(shift, 1), cut into cells, with tails of exp(log_tail) left over."""
     from scipy.special import log_ndtr, ndtri_exp
 
@@ -95,7 +95,7 @@ def gaussian(shift: float, points: int, log_tail: float, above: bool) -> Pair:
         outer = log_ndtr(np.where(right, -cuts[1:], cuts[:-1]))
         return np.asarray(inner + np.log(-np.expm1(outer - inner)))
 
-    cells = Pair(masses(edges), masses(edges - shift))
+    cells = FinitePair(masses(edges), masses(edges - shift))
     near, far = float(log_ndtr(-reach)), float(log_ndtr(-reach - shift))
     if not above:
         return cells.with_outcomes([near, far], [far, near])
@@ -106,23 +106,23 @@ def gaussian(shift: float, points: int, log_tail: float, above: bool) -> Pair:
     )
 
 
-def laplace(shift: float, points: int, above: bool) -> Pair:
+def laplace(shift: float, points: int, above: bool) -> FinitePair:
     """Return Laplace(0, 1) against Laplace(shift, 1). The loss is constant outside [0, shift]."""
     edges = np.linspace(0, shift, points)
     size = LOG_HALF + np.log(-np.expm1(-edges[1]))
-    cells = Pair(size - edges[:-1], size - shift + edges[1:])
+    cells = FinitePair(size - edges[:-1], size - shift + edges[1:])
     if above:
         cells = _split(cells, shift - 2 * edges[1:], shift - 2 * edges[:-1])
     return cells.with_outcomes([LOG_HALF, LOG_HALF - shift], [LOG_HALF - shift, LOG_HALF])
 
 
-def discrete_laplace(shift: float, decay: float, points: int, above: bool) -> Pair:
+def discrete_laplace(shift: float, decay: float, points: int, above: bool) -> FinitePair:
     """Return P(z) ∝ exp(-decay |z|) against the same moved by the whole number `shift`."""
     edges = np.unique(np.round(np.linspace(1, shift, int(min(points, shift)))))
     starts, ends = edges[:-1], edges[1:] - 1
     side = -math.log1p(math.exp(-decay))
     sizes = side + np.log(-np.expm1(-decay * np.diff(edges)))
-    cells = Pair(sizes - decay * starts, sizes - decay * (shift - ends))
+    cells = FinitePair(sizes - decay * starts, sizes - decay * (shift - ends))
     if above:
         cells = _split(cells, decay * (shift - 2 * ends), decay * (shift - 2 * starts))
     return cells.with_outcomes([side, side - decay * shift], [side - decay * shift, side])
@@ -130,7 +130,7 @@ def discrete_laplace(shift: float, decay: float, points: int, above: bool) -> Pa
 
 def discrete_gaussian(
     shift: float, deviation: float, points: int, log_tail: float, above: bool
-) -> Pair:
+) -> FinitePair:
     """Return P(z) ∝ exp(-z² / 2 deviation²) against the same moved by the whole number `shift`.
 
     The outcomes that are nearer to Q's centre mirror those that are nearer to P's.
@@ -143,14 +143,14 @@ def discrete_gaussian(
     offset = np.where(2 * z == shift, LOG_HALF, 0.0) - log_total
     first, second = (offset - np.square(away / deviation) / 2 for away in (z, shift - z))
     starts = np.arange(0, len(z), math.ceil(2 * len(z) / points))
-    cells = Pair(np.logaddexp.reduceat(first, starts), np.logaddexp.reduceat(second, starts))
+    cells = FinitePair(np.logaddexp.reduceat(first, starts), np.logaddexp.reduceat(second, starts))
     if above:
         losses, ends = first - second, np.append(starts[1:], len(z)) - 1
         cells = _split(cells, losses[ends], losses[starts]).with_outcomes([log_tail], [-math.inf])
-    return Pair(np.append(cells.first, cells.second), np.append(cells.second, cells.first))
+    return FinitePair(np.append(cells.first, cells.second), np.append(cells.second, cells.first))
 
 
-def from_curve(epsilons: Floats, deltas: Floats) -> Pair:
+def from_curve(epsilons: Floats, deltas: Floats) -> FinitePair:
     """Return the most revealing pair that is (ε, δ)-indistinguishable at each of these points.
 
     Its δ is the convex hull of the points as a function of e^ε, and P has an atom at each corner.
@@ -167,9 +167,9 @@ def from_curve(epsilons: Floats, deltas: Floats) -> Pair:
         keep = np.append(True, masses >= 0)
         if keep.all():
             break
-    up, escape = np.log(masses), float(np.log(deltas[-1]))
+    up, leak_chance = np.log(masses), float(np.log(deltas[-1]))
     down = up - epsilons[1:]
     even = float(np.log(max(1 - deltas[-1] - masses.sum() - np.exp(down).sum(), 0.0)))
-    return Pair(np.append(up, down), np.append(down, up)).with_outcomes(
-        [even, escape, -math.inf], [even, -math.inf, escape]
+    return FinitePair(np.append(up, down), np.append(down, up)).with_outcomes(
+        [even, leak_chance, -math.inf], [even, -math.inf, leak_chance]
     )

@@ -1,4 +1,4 @@
-"""A list of costs as rows of parameters by family, and the same with like rows merged."""
+"""A composition of steps, stored as rows of parameters by family. Similar rows can be merged."""
 
 import heapq
 import math
@@ -17,13 +17,13 @@ from .families import (
     DiscreteGaussians,
     DiscreteLaplaces,
     Divergences,
-    Family,
-    Fineness,
     Gaussians,
     Laplaces,
+    Resolution,
+    StepFamily,
 )
-from .grid import Leaves, product_pair
-from .summary import Summary, pure_mu
+from .grid import Factors, product_pair
+from .summary import AdditiveBounds, pure_mu
 
 # A step that gives the data away.
 _REVEALING = Curves(((0.0, 1.0),))
@@ -39,14 +39,14 @@ _MAX_INNER_POINTS = 2048
 _REACH, _STEP, _MAX_NODES = 10.0, 0.4, 20_000
 
 _NO_PARAMETERS = np.empty((1, 0))
-_ROUGHEST = Fineness(points=4, groups=1, log_tail=-10.0, above=False)
+_COARSEST = Resolution(points=4, groups=1, log_tail=-10.0, above=False)
 
 
 @attrs.frozen(eq=False)
-class Group:
+class RowGroup:
     """`count` steps of one family, whose rows lie between `low` and `high`."""
 
-    family: Family
+    family: StepFamily
     low: Floats
     high: Floats
     count: int
@@ -59,12 +59,12 @@ class Group:
 class Product:
     """Independent steps: for each family, its rows, with the most revealing first."""
 
-    rows: dict[Family, Floats]
-    _groups: dict[int, list[Group]] = attrs.field(factory=dict, init=False)
+    rows: dict[StepFamily, Floats]
+    _groups: dict[int, list[RowGroup]] = attrs.field(factory=dict, init=False)
 
     @classmethod
     def of(cls, steps: Iterable[Cost]) -> "Product":
-        blocks: dict[Family, list[Floats]] = {}
+        blocks: dict[StepFamily, list[Floats]] = {}
         for step in steps:
             for family, rows in _blocks(step):
                 if len(rows):
@@ -72,8 +72,12 @@ class Product:
         return cls({family: _tidy(family, np.concatenate(rows)) for family, rows in blocks.items()})
 
     @cached_property
-    def summary(self) -> Summary:
-        return reduce(Summary.plus, (f.summary(rows) for f, rows in self.rows.items()), Summary())
+    def summary(self) -> AdditiveBounds:
+        return reduce(
+            AdditiveBounds.plus,
+            (f.summary(rows) for f, rows in self.rows.items()),
+            AdditiveBounds(),
+        )
 
     @property
     def is_gaussian(self) -> bool:
@@ -104,7 +108,7 @@ class Product:
         """Return a product that covers this one, in which the steps of a family are all alike."""
         return Product({f: np.tile(r.max(axis=0), (len(r), 1)) for f, r in self.rows.items()})
 
-    def groups(self, most: int) -> list[Group]:
+    def groups(self, most: int) -> list[RowGroup]:
         if most not in self._groups:
             self._groups[most] = [
                 g for f, rows in self.rows.items() for g in _groups(f, rows, most)
@@ -112,40 +116,40 @@ class Product:
         return self._groups[most]
 
     def merging_error(self, most: int) -> float:
-        """Return about the share of the variance that merging into so many groups leaves open."""
+        """Estimate the relative error in the variance from merging into `most` groups."""
         groups = self.groups(most)
         low, high = (
             sum(g.count * g.family.summary(g.row(above)[None]).variance for g in groups)
             for above in (False, True)
         )
-        return max(1 - low / high if high else 0.0, *(g.family.unfollowed(most) for g in groups))
+        return max(1 - low / high if high else 0.0, *(g.family.merging_error(most) for g in groups))
 
-    def leaves(self, fineness: Fineness) -> Leaves:
+    def factors(self, resolution: Resolution) -> Factors:
         return [
             (pair, count * group.count)
-            for group in self.groups(fineness.groups)
-            for pair, count in group.family.leaves(group.row(fineness.above), fineness)
+            for group in self.groups(resolution.groups)
+            for pair, count in group.family.factors(group.row(resolution.above), resolution)
         ]
 
-    def cumulants(self, powers: Floats, fineness: Fineness) -> Floats:
+    def cumulants(self, powers: Floats, resolution: Resolution) -> Floats:
         """Return bounds on λ times the Rényi divergence of order 1 + λ, a row each direction."""
         total = np.zeros((2, len(powers)))
-        for g in self.groups(fineness.groups):
-            total += g.count * g.family.cumulants(g.row(fineness.above), powers, fineness)
+        for g in self.groups(resolution.groups):
+            total += g.count * g.family.cumulants(g.row(resolution.above), powers, resolution)
         return total
 
 
-def _tidy(family: Family, rows: Floats) -> Floats:
+def _tidy(family: StepFamily, rows: Floats) -> Floats:
     if isinstance(family, Gaussians):
         return np.array([[np.linalg.norm(rows)]])
     return rows[np.lexsort(-rows.T[::-1])] if rows.size > rows.shape[1] else rows
 
 
-def _groups(family: Family, rows: Floats, most: int) -> list[Group]:
-    """Halve the group whose rows leave the most variance open, until there are `most`."""
+def _groups(family: StepFamily, rows: Floats, most: int) -> list[RowGroup]:
+    """Split the group with the largest merging error, until there are `most` groups."""
 
-    def entry(members: Floats, number: int) -> tuple[float, int, Floats, Group]:
-        group = Group(family, members.min(axis=0), members.max(axis=0), len(members))
+    def entry(members: Floats, number: int) -> tuple[float, int, Floats, RowGroup]:
+        group = RowGroup(family, members.min(axis=0), members.max(axis=0), len(members))
         ratios = (group.low + TINY) / (group.high + TINY)
         if ratios.min(initial=1.0) > 1 - _SAME:
             return 0.0, number, members, group
@@ -162,8 +166,8 @@ def _groups(family: Family, rows: Floats, most: int) -> list[Group]:
     return [group for *_, group in heap]
 
 
-def _blocks(step: Cost) -> Iterator[tuple[Family, Floats]]:
-    """Yield the rows of a step that reveal something. What is not a number reveals all."""
+def _blocks(step: Cost) -> Iterator[tuple[StepFamily, Floats]]:
+    """Yield the rows of a step that reveal something. A NaN counts as revealing everything."""
     match step:
         case costs.Gaussian(shift):
             yield from _moved(Gaussians(), np.array([[shift]], dtype=float))
@@ -182,7 +186,7 @@ def _blocks(step: Cost) -> Iterator[tuple[Family, Floats]]:
             yield from _sampled(step)
 
 
-def _moved(family: Family, rows: Floats) -> Iterator[tuple[Family, Floats]]:
+def _moved(family: StepFamily, rows: Floats) -> Iterator[tuple[StepFamily, Floats]]:
     rows = np.abs(rows[(rows != 0).all(axis=1)])
     if rows.max(initial=0.0) <= _MAX_SHIFT:
         yield family, np.maximum(rows, _MIN_SHIFT)
@@ -190,7 +194,7 @@ def _moved(family: Family, rows: Floats) -> Iterator[tuple[Family, Floats]]:
         yield _REVEALING, _NO_PARAMETERS
 
 
-def _discrete_gaussians(step: costs.DiscreteGaussian) -> Iterator[tuple[Family, Floats]]:
+def _discrete_gaussians(step: costs.DiscreteGaussian) -> Iterator[tuple[StepFamily, Floats]]:
     shifts, deviations = np.broadcast_arrays(np.ceil(np.abs(step.shifts)), step.deviations)
     for deviation in map(float, np.unique(deviations)):
         rows = shifts[deviations == deviation].astype(float).reshape(-1, 1)
@@ -200,7 +204,7 @@ def _discrete_gaussians(step: costs.DiscreteGaussian) -> Iterator[tuple[Family, 
             yield from _moved(DiscreteGaussians(deviation), rows)
 
 
-def _chosen(step: costs.Choice) -> Iterator[tuple[Family, Floats]]:
+def _chosen(step: costs.Choice) -> Iterator[tuple[StepFamily, Floats]]:
     first, second = (np.atleast_2d(np.asarray(a, dtype=float)) for a in (step.first, step.second))
     moved = (first != second).any(axis=1)
     if step.times and moved.any():
@@ -209,7 +213,7 @@ def _chosen(step: costs.Choice) -> Iterator[tuple[Family, Floats]]:
         yield family if sound else _REVEALING, _NO_PARAMETERS
 
 
-def _declared(step: costs.Declared) -> Iterator[tuple[Family, Floats]]:
+def _declared(step: costs.Declared) -> Iterator[tuple[StepFamily, Floats]]:
     claim, distance = step.claim, step.distance
     if distance == 0:
         return
@@ -233,11 +237,11 @@ def _for_group(epsilon: float, delta: float, size: int) -> tuple[float, float]:
     return size * epsilon, min(grown, 1.0)
 
 
-def _sampled(step: costs.Sampled) -> Iterator[tuple[Family, Floats]]:
+def _sampled(step: costs.Sampled) -> Iterator[tuple[StepFamily, Floats]]:
     if step.rate == 0:
         return
     shifts = [cost.shift for cost in step.costs if isinstance(cost, costs.Gaussian)]
-    # A run of DP-SGD has thousands of these, so they skip the general way.
+    # A run of DP-SGD has thousands of these, so they have a fast path.
     plain = step.rate < 1 and len(shifts) == len(step.costs)
     if plain and _MIN_SHIFT <= (shift := math.hypot(*shifts)) <= _MAX_SHIFT:
         yield _SAMPLED_GAUSSIANS, np.array([[step.rate, shift]])
@@ -263,12 +267,12 @@ def _sampled_variance(rate: Floats | float, variance: Floats | float) -> float:
 
 
 @attrs.frozen
-class Samples(Family):
+class Samples(StepFamily):
     """Rows of the rate, and then the rows of each inner family, whose sizes are in `shapes`."""
 
     symmetric = False
 
-    shapes: tuple[tuple[Family, int, int], ...]
+    shapes: tuple[tuple[StepFamily, int, int], ...]
 
     def _inner(self, row: Floats) -> Product:
         rows, start = {}, 1
@@ -277,21 +281,23 @@ class Samples(Family):
             start += count * width
         return Product(rows)
 
-    def summary(self, rows: Floats) -> Summary:
+    def summary(self, rows: Floats) -> AdditiveBounds:
         distinct, counts = np.unique(rows, axis=0, return_counts=True)
         parts = (self._summary(row).times(int(n)) for row, n in zip(distinct, counts, strict=True))
-        return reduce(Summary.plus, parts)
+        return reduce(AdditiveBounds.plus, parts)
 
-    def _summary(self, row: Floats) -> Summary:
+    def _summary(self, row: Floats) -> AdditiveBounds:
         rate, inner = row[0], self._inner(row).summary
         variance = _sampled_variance(rate, inner.variance)
-        forward = -float(_amplified(rate, -math.inf if inner.escape else -inner.forward))
+        forward = -float(_amplified(rate, -math.inf if inner.leak_chance else -inner.forward))
         backward = float(_amplified(rate, inner.backward))
         # Only an outcome that P cannot give stays an infinite loss under sampling.
-        escape = rate * inner.escape + TINY if inner.escape and self._escapes(row) else 0.0
+        leak_chance = (
+            rate * inner.leak_chance + TINY if inner.leak_chance and self._can_leak(row) else 0.0
+        )
         if inner.gaussian or inner.concentrated:
             # Sampling is of no help to the other parts, once they share it with an unbounded one.
-            escape = inner.escape if escape else 0.0
+            leak_chance = inner.leak_chance if leak_chance else 0.0
             forward, backward = max(inner.forward, forward), inner.backward
             rho = max(forward, backward) + inner.gaussian / 2 + inner.concentrated
             mu_squared = math.inf
@@ -301,37 +307,39 @@ class Samples(Family):
         return inner._replace(
             forward=forward,
             backward=backward,
-            escape=escape,
-            rho=math.inf if escape else min(inner.rho, rho),
-            mu_squared=math.inf if escape else min(inner.mu_squared, mu_squared),
+            leak_chance=leak_chance,
+            rho=math.inf if leak_chance else min(inner.rho, rho),
+            mu_squared=math.inf if leak_chance else min(inner.mu_squared, mu_squared),
             variance=variance,
         )
 
-    def _escapes(self, row: Floats) -> bool:
+    def _can_leak(self, row: Floats) -> bool:
         """Whether Q has an outcome that P cannot give."""
-        leaves = self._inner(row).leaves(_ROUGHEST)
-        return any((pair.second[pair.first == -math.inf] > -math.inf).any() for pair, _ in leaves)
+        factors = self._inner(row).factors(_COARSEST)
+        return any((pair.second[pair.first == -math.inf] > -math.inf).any() for pair, _ in factors)
 
-    def leaves(self, row: Floats, fineness: Fineness) -> Leaves:
+    def factors(self, row: Floats, resolution: Resolution) -> Factors:
         # Q goes first, since an outcome that only P makes likely hardly matters to the mixture.
-        inner = [(pair.swapped(), count) for pair, count in self._inner(row).leaves(fineness)]
-        points = min(fineness.points, _MAX_INNER_POINTS)
-        pair = product_pair(inner, points, fineness.log_tail, fineness.above)
+        inner = [(pair.swapped(), count) for pair, count in self._inner(row).factors(resolution)]
+        points = min(resolution.points, _MAX_INNER_POINTS)
+        pair = product_pair(inner, points, resolution.log_tail, resolution.above)
         return [(pair.swapped().sampled(row[0]), 1)]
 
-    def cumulants(self, row: Floats, powers: Floats, fineness: Fineness) -> Floats:
-        least, most = self._convexity(row, powers, fineness)
+    def cumulants(self, row: Floats, powers: Floats, resolution: Resolution) -> Floats:
+        least, most = self._convexity(row, powers, resolution)
         summary = self._summary(row)
-        [(pair, _)] = self.leaves(row, fineness)
-        if not fineness.above:
+        [(pair, _)] = self.factors(row, resolution)
+        if not resolution.above:
             return np.maximum(least, [pair.cumulants(powers), pair.swapped().cumulants(powers)])
         largest = summary.largest
         found = [pair.cumulants(powers, largest), pair.swapped().cumulants(powers, largest)]
         return np.minimum(most, found)
 
-    def _convexity(self, row: Floats, powers: Floats, fineness: Fineness) -> tuple[Floats, Floats]:
+    def _convexity(
+        self, row: Floats, powers: Floats, resolution: Resolution
+    ) -> tuple[Floats, Floats]:
         """Return bounds from the inner steps' cumulants, which are close for a high order."""
-        inner = self._inner(row).cumulants(powers, fineness)
+        inner = self._inner(row).cumulants(powers, resolution)
         least = np.zeros_like(inner)
         least[1] = np.maximum(inner[1] + (1 + powers) * math.log(row[0]), 0.0)
         most = _amplified(row[0], inner)
@@ -346,14 +354,14 @@ _ONE_GAUSSIAN = ((Gaussians(), 1, 1),)
 class SampledGaussians(Samples):
     """Rows of (rate, shift): the steps of DP-SGD."""
 
-    def summary(self, rows: Floats) -> Summary:
+    def summary(self, rows: Floats) -> AdditiveBounds:
         variance = _sampled_variance(rows[:, 0], np.square(rows[:, 1]))
         return Gaussians().summary(rows[:, 1])._replace(variance=variance)
 
-    def cumulants(self, row: Floats, powers: Floats, fineness: Fineness) -> Floats:
+    def cumulants(self, row: Floats, powers: Floats, resolution: Resolution) -> Floats:
         """By the trapezoid rule, whose error on such an integrand is below the floats' own."""
         rate, shift = row
-        bounds = self._convexity(row, powers, fineness)[fineness.above]
+        bounds = self._convexity(row, powers, resolution)[resolution.above]
         step = _STEP / max(shift, 1.0)
         for i, power in enumerate(powers):
             reach = _REACH + (1 + power) * shift

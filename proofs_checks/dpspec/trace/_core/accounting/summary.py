@@ -1,4 +1,4 @@
-"""Figures that add up under composition, and the bounds on the loss that follow from them alone."""
+"""Quantities that add up under composition, and the bounds that follow without convolution."""
 
 import math
 from typing import NamedTuple
@@ -13,29 +13,30 @@ _ORDER_MULTIPLES = np.geomspace(1 / 16, 2, 48)
 _NEWTON_STEPS = 60
 
 
-class Summary(NamedTuple):
+class AdditiveBounds(NamedTuple):
     """A composition is no more revealing than the product of these parts.
 
     They are: a part whose loss is at most `forward` for P against Q and `backward` the other way;
     a Gaussian whose squared shift is `gaussian`; a part that is `concentrated`-zCDP; and a part
-    that gives the data away with chance `escape`. If the last three are 0, the first two are exact.
-    The whole is `rho`-zCDP and √`mu_squared`-GDP. `variance` is about that of the finite loss.
+    that gives the data away with probability `leak_chance`. If the last three are 0, the first two
+    are exact. The whole is `rho`-zCDP and √`mu_squared`-GDP. `variance` approximates the variance
+    of the finite loss.
     """
 
     forward: float = 0.0
     backward: float = 0.0
     gaussian: float = 0.0
     concentrated: float = 0.0
-    escape: float = 0.0
+    leak_chance: float = 0.0
     rho: float = 0.0
     mu_squared: float = 0.0
     variance: float = 0.0
 
-    def plus(self, other: "Summary") -> "Summary":
-        return Summary(*(a + b for a, b in zip(self, other, strict=True)))
+    def plus(self, other: "AdditiveBounds") -> "AdditiveBounds":
+        return AdditiveBounds(*(a + b for a, b in zip(self, other, strict=True)))
 
-    def times(self, count: int) -> "Summary":
-        return Summary(*(a * count for a in self))
+    def times(self, count: int) -> "AdditiveBounds":
+        return AdditiveBounds(*(a * count for a in self))
 
     @property
     def bounded(self) -> float:
@@ -44,13 +45,13 @@ class Summary(NamedTuple):
     @property
     def largest(self) -> float:
         """The largest privacy loss, which is ε at δ = 0."""
-        return math.inf if self.gaussian or self.concentrated or self.escape else self.bounded
+        return math.inf if self.gaussian or self.concentrated or self.leak_chance else self.bounded
 
     def epsilon(self, delta: float) -> float:
         """Return an upper bound on ε at δ."""
         if delta == 0:
             return self.largest
-        left = delta * (1 + DELTA_ROUNDING) - self.escape
+        left = delta * (1 + DELTA_ROUNDING) - self.leak_chance
         if left <= 0:
             return math.inf
         if self.concentrated:
@@ -66,14 +67,14 @@ class Summary(NamedTuple):
     def renyi(self, orders: Floats) -> Floats:
         """Return upper bounds on the Rényi divergences of these orders, in either direction."""
         apart = self.bounded + (self.gaussian / 2 + self.concentrated) * orders
-        return np.minimum(self.rho * orders, math.inf if self.escape else apart)
+        return np.minimum(self.rho * orders, math.inf if self.leak_chance else apart)
 
 
-def of_pure(largest: Floats) -> Summary:
+def of_pure(largest: Floats) -> AdditiveBounds:
     """Return the summary of steps whose losses lie between -largest[i] and largest[i]."""
     total, squares = float(largest.sum()), float(np.square(largest).sum())
     mu_squared = float(np.square(pure_mu(largest)).sum())
-    return Summary(total, total, rho=squares / 2, mu_squared=mu_squared, variance=squares)
+    return AdditiveBounds(total, total, rho=squares / 2, mu_squared=mu_squared, variance=squares)
 
 
 def pure_mu(epsilons: Floats) -> Floats:

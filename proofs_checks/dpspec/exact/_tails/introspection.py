@@ -1,7 +1,7 @@
 """Checking that the code which runs once noise is drawn cannot tell a symbol from an integer.
 
-A symbol ends the run on any use that it does not record. What Python does not put to the symbol is
-looked for in the code: `type`, `id`, `is`, other introspection, and catching an exception.
+A symbol ends the run on any use that it cannot record. Some uses call no method of the symbol, so
+the bytecode is searched for them: `type`, `id`, `is`, other introspection, and exception handlers.
 """
 
 import contextlib
@@ -15,12 +15,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from dpspec._calling.reach import Reach
+from dpspec.exact._interfaces import Interface
+from dpspec.exact._watching import profiled, source_drawn_by
 
-from .._interfaces import Interface
-from .._watching import profiled, source_drawn_by
-from .symbols import NoArgument, SymbolicCoins
+from .symbols import CannotBoundTails, SymbolicCoins
 
-_TELLING = (
+_INTROSPECTING_BUILTINS = (
     type,
     id,
     eval,
@@ -32,10 +32,17 @@ _TELLING = (
     operator.is_,
     operator.is_not,
 )
-_TELLING_GLOBALS = {each.__name__ for each in _TELLING}
+_INTROSPECTING_GLOBALS = {each.__name__ for each in _INTROSPECTING_BUILTINS}
 _GLOBAL_LOADS = {"LOAD_GLOBAL", "LOAD_NAME", "LOAD_FROM_DICT_OR_GLOBALS"}
 # As attributes, `type` and `id` are more likely a record's, unless one of these is near.
-_TELLING_NAMES = {"is_", "is_not", "builtins", "__builtins__", "__getattribute__", "__self__"}
+_INTROSPECTING_ATTRIBUTES = {
+    "is_",
+    "is_not",
+    "builtins",
+    "__builtins__",
+    "__getattribute__",
+    "__self__",
+}
 # Native code that treats a number as Python code would. None stands for a method.
 _PLAIN_MODULES = {None, "builtins", "math", "_bisect", "_functools", "_heapq", "_operator"}
 # These ask a number for its value before they act on it, and catch nothing of a symbol's.
@@ -46,12 +53,14 @@ _TRUSTED = (
 _ENTRY = Interface.call.__code__
 
 
-class Scrutiny:
-    """Raises NoArgument for code that is running at the first draw, or is called after it."""
+class IntrospectionCheck:
+    """Checks the code that is running at the first draw, and all that is called after it."""
 
     def __init__(self, mechanism: Any) -> None:
         reached = Reach(mechanism).objects
-        self._named = next((each.__name__ for each in _TELLING if id(each) in reached), None)
+        self._named = next(
+            (each.__name__ for each in _INTROSPECTING_BUILTINS if id(each) in reached), None
+        )
         self._coins: SymbolicCoins | None = None
         self._other_source: str | None = None
         self._unchecked: set[types.CodeType] = set()
@@ -91,26 +100,26 @@ class Scrutiny:
 
     def _check(self) -> None:
         if self._other_source:  # Perhaps on a branch that enumeration never reaches.
-            raise NoArgument(f"draws from {self._other_source}")
+            raise CannotBoundTails(f"draws from {self._other_source}")
         while self._unchecked:
             code = self._unchecked.pop()
-            if feature := self._named or _telling_feature(code):
-                raise NoArgument(
-                    f"uses `{feature}` in or near {code.co_qualname}, which runs with noisy values "
-                    "about and so could act on them unseen"
+            if feature := self._named or _introspection_in(code):
+                raise CannotBoundTails(
+                    f"uses `{feature}` in or near {code.co_qualname}, which could inspect a noisy "
+                    "value in a way that the proof cannot follow"
                 )
 
 
 @functools.lru_cache(maxsize=4096)
-def _telling_feature(code: types.CodeType) -> str | None:
-    if names := _TELLING_NAMES.intersection(code.co_names):
+def _introspection_in(code: types.CodeType) -> str | None:
+    if names := _INTROSPECTING_ATTRIBUTES.intersection(code.co_names):
         return min(names)
     steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
     jumped_to = {step.argval for step in steps if step.opcode in dis.hasjrel}
     for before, step in itertools.pairwise(steps):
         if step.opname == "PUSH_EXC_INFO":
             return "try` or `with"
-        if step.opname in _GLOBAL_LOADS and step.argval in _TELLING_GLOBALS:
+        if step.opname in _GLOBAL_LOADS and step.argval in _INTROSPECTING_GLOBALS:
             return str(step.argval)
         if step.opname == "IS_OP" and (step.offset in jumped_to or not _loads_no_number(before)):
             return "is"

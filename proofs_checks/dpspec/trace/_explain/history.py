@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, Self
 import attrs
 
 from .fingerprints import Fingerprint, attributes, is_noise
-from .statements import Path, Statement, path_of, statements_of
+from .statements import DottedName, Statement, dotted_name, statements_of
 
 # Past either limit the rest of the run goes unwatched. Each is about a second's work.
 MAX_EVENTS = 50_000
@@ -28,7 +28,7 @@ class Write(NamedTuple):
     If it is not known which argument, `target` is the whole call and `key` the parameter.
     """
 
-    event: "Event"
+    event: "Execution"
     target: Any
     key: str | None = None  # the entry or attribute that changed
     earlier: "Write | None" = None  # the previous change to the same object
@@ -43,30 +43,30 @@ class Read(NamedTuple):
     is_noise: bool
 
 
-class Result(NamedTuple):
+class CallResult(NamedTuple):
     """What a watched function gave back to the call at `node`, and from which statement."""
 
     node: Any
-    event: "Event"
+    event: "Execution"
     value: Fingerprint
     is_direct: bool  # not a callback, such as the key of a sort
 
 
 @attrs.define(eq=False)
-class Event:
+class Execution:
     """One execution of a statement. Its `key` is the same at the same point of another run.
 
-    The key is made of the calls and the rounds of loops that enclose it, so two runs fall back
-    into step after a branch or a loop in which they differed.
+    The key is made of the calls and the rounds of loops that enclose it, so two runs line up
+    again after a branch or a loop in which they differed.
     """
 
     key: int
     statement: Statement
     code: CodeType
-    caller: "Event | None"
+    caller: "Execution | None"
     previous: int | None  # the key of the statement before, in the same call
-    reads: dict[Path, Read] = attrs.Factory(dict)
-    results: list[Result] = attrs.Factory(list)
+    reads: dict[DottedName, Read] = attrs.Factory(dict)
+    results: list[CallResult] = attrs.Factory(list)
     steps: list[Any] = attrs.Factory(list)
     noisy: bool = False  # it took a step, or read something that came from one
 
@@ -76,17 +76,17 @@ class History:
 
     def __init__(self, is_watched: Callable[[FrameType], bool]) -> None:
         self.is_watched = is_watched
-        self.events: dict[int, Event] = {}
-        self.steps: list[tuple[Event, Any] | None] = []
-        self.result: Result | None = None
-        self.raised: Event | None = None  # where the exception that ended the run began
+        self.events: dict[int, Execution] = {}
+        self.steps: list[tuple[Execution, Any] | None] = []
+        self.result: CallResult | None = None
+        self.raised: Execution | None = None  # where the exception that ended the run began
         self.gave_up = False
         self.active = False
         self.entries = 0
         self.counts: Counter[int] = Counter()
         self.shared: dict[str, Write] = {}  # globals, and the variables of closures
-        self.changes: dict[int, tuple[Any, Write]] = {}  # holding an object keeps its id its own
-        self.exception: tuple[BaseException | None, Event | None] = None, None
+        self.changes: dict[int, tuple[Any, Write]] = {}  # holding an object stops id reuse
+        self.exception: tuple[BaseException | None, Execution | None] = None, None
         self._codes: dict[int, tuple[CodeType, dict[int, Statement], list[Any]]] = {}
 
     def __enter__(self) -> Self:
@@ -171,8 +171,8 @@ class _Call:
         node: Any,
     ) -> None:
         self.history, self.statements, self.parent, self.node = history, statements, parent, node
-        self.event: Event | None = None
-        self.latest: dict[Statement | None, Event] = {}
+        self.event: Execution | None = None
+        self.latest: dict[Statement | None, Execution] = {}
         self.before: dict[ast.expr, int] = {}
         self.bindings: dict[str, Write] = {}
         self.stepped = False
@@ -201,7 +201,7 @@ class _Call:
             history.give_up()
         return self
 
-    def _bind_parameters(self, frame: FrameType, caller: Event) -> None:
+    def _bind_parameters(self, frame: FrameType, caller: Execution) -> None:
         names, rest, options, _ = inspect.getargvalues(frame)
         given: dict[str, Any] = {}
         spread = not self.is_direct
@@ -214,7 +214,7 @@ class _Call:
             spread = None in given or any(isinstance(a, ast.Starred) for a in arguments)
         for name in filter(None, (*names, rest, options)):
             if argument := given.get(name, self.node if spread or name not in names else None):
-                reads = [caller.reads.get(path_of(node)) for node in ast.walk(argument)]
+                reads = [caller.reads.get(dotted_name(node)) for node in ast.walk(argument)]
                 noisy = any(map(_is_noisy, filter(None, reads)))
                 key = None if name in given else repr(name)
                 self._bind(frame, name, Write(caller, argument, key, is_argument=True, noisy=noisy))
@@ -237,7 +237,7 @@ class _Call:
         loop = self.latest.get(statement.loop)
         key = history.new_key(loop.key if loop else self.key, statement.line)
         caller = self.parent.event if self.parent else None
-        event = Event(key, statement, frame.f_code, caller, last.key if last else None)
+        event = Execution(key, statement, frame.f_code, caller, last.key if last else None)
         if statement.is_for and last and _lies_in(last.statement, statement):
             event.reads = self.latest[statement].reads  # a loop reads what it runs over once
         else:
@@ -248,7 +248,7 @@ class _Call:
             self.before = {node: self._state(frame, node) for node in statement.stores}
         self.event = self.latest[statement] = history.events[key] = event
 
-    def _read(self, frame: FrameType, path: Path, used: bool) -> Read | None:
+    def _read(self, frame: FrameType, path: DottedName, used: bool) -> Read | None:
         value, owner, followed = _look_up(frame, path)
         if value is _MISSING:
             return None
@@ -265,7 +265,7 @@ class _Call:
         return Read(content, store or binding, change, is_noise(value))
 
     def _state(self, frame: FrameType, store: ast.expr) -> int:
-        path = path_of(store) or _changed_by(store)
+        path = dotted_name(store) or _changed_by(store)
         return self.history.fingerprint(_look_up(frame, path)[0]).digest
 
     def _finish(self, frame: FrameType) -> None:
@@ -293,7 +293,7 @@ class _Call:
         history = self.history
         self._finish(frame)
         event.noisy |= self.stepped
-        result = Result(self.node, event, history.fingerprint(value), self.is_direct)
+        result = CallResult(self.node, event, history.fingerprint(value), self.is_direct)
         if self.parent and self.parent.event:
             self.parent.event.results.append(result)
             self.parent.event.noisy |= event.noisy
@@ -316,7 +316,7 @@ def _lies_in(statement: Statement, loop: Statement) -> bool:
     return statement.loop is not None and (statement.loop is loop or _lies_in(statement.loop, loop))
 
 
-def _look_up(frame: FrameType, path: Path) -> tuple[Any, Any, str]:
+def _look_up(frame: FrameType, path: DottedName) -> tuple[Any, Any, str]:
     """Follow a path as far as it is stored: the value, the object that holds it, and as what."""
     if not path:
         return _MISSING, _MISSING, ""
@@ -329,12 +329,12 @@ def _look_up(frame: FrameType, path: Path) -> tuple[Any, Any, str]:
     return value, owner, followed
 
 
-def _changed_by(store: Any) -> Path:
+def _changed_by(store: Any) -> DottedName:
     """Return the object that `a.b = ...`, `a[i][j] = ...` or `a.append(...)` changes."""
     node = getattr(store.func if isinstance(store, ast.Call) else store, "value", None)
     while isinstance(node, ast.Subscript | ast.Call):
         node = node.value if isinstance(node, ast.Subscript) else node.func
-    return path_of(node)
+    return dotted_name(node)
 
 
 def _key_of(frame: FrameType, store: Any, changed: Any) -> str | None:
@@ -344,5 +344,5 @@ def _key_of(frame: FrameType, store: Any, changed: Any) -> str | None:
         appends = type(changed) is list and getattr(store.func, "attr", "") == "append"
         return repr(len(changed) - 1) if appends else None
     index = getattr(store, "slice", None)
-    key = index.value if isinstance(index, ast.Constant) else _look_up(frame, path_of(index))[0]
-    return repr(key) if type(key) in (str, int) and path_of(store.value) else None
+    key = index.value if isinstance(index, ast.Constant) else _look_up(frame, dotted_name(index))[0]
+    return repr(key) if type(key) in (str, int) and dotted_name(store.value) else None

@@ -1,4 +1,4 @@
-"""Checks that a mechanism is what enumeration takes it for: a function of its data and coins."""
+"""Checking that a mechanism depends only on its data and its coins, as enumeration assumes."""
 
 import contextlib
 import gc
@@ -18,12 +18,12 @@ from ._path_coins import not_repeatable
 from ._paths import Runner
 from ._watching import WATCHED_RUNS, other_randomness, watching_calls
 
-_LEAST_REPLAYS = 512
-_MOST_REPLAYS = 8192
+_MIN_REPLAYS = 512
+_MAX_REPLAYS = 8192
 _REORDERED_DATASETS = 16
 
 
-class Generators:
+class GeneratorStates:
     """The states of `random` and of every numpy generator. Drawing from one changes its state.
 
     No call on a numpy generator can be watched, so the garbage collector lists them, whether a
@@ -61,11 +61,11 @@ def check_replays(
     paths = [(each, path, key) for each in explorations for path, key in each.kept_paths]
     if not paths:
         return True
-    chosen = random.Random(0).sample(paths, min(len(paths), _MOST_REPLAYS))
-    replays = itertools.islice(itertools.cycle(chosen), max(len(chosen), _LEAST_REPLAYS))
+    chosen = random.Random(0).sample(paths, min(len(paths), _MAX_REPLAYS))
+    replays = itertools.islice(itertools.cycle(chosen), max(len(chosen), _MIN_REPLAYS))
     for count, (exploration, path, key) in enumerate(replays):
         if out_of_time():
-            return count >= min(len(chosen), _LEAST_REPLAYS)
+            return count >= min(len(chosen), _MIN_REPLAYS)
         with watching_calls() if count < WATCHED_RUNS else contextlib.nullcontext():
             run = runner.run(exploration.data(), path)
         if run.end is not path:

@@ -4,21 +4,21 @@ import ast
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from .history import Event, History, Read, Result, Write
-from .statements import path_of
+from .history import CallResult, Execution, History, Read, Write
+from .statements import dotted_name
 
 # Limits on one search: statements looked at, and statements between a difference and its cause.
 MAX_VISITS = 20_000
-MAX_HOPS = 60
+MAX_LINKS = 60
 SIZES = {"len", "size", "shape"}
 
 Keys = tuple[str, ...]  # the entries and attributes of interest, which are tried first
 
 
-class Hop(NamedTuple):
-    """A statement on the way from a difference to the data, and the part of it that differs."""
+class Link(NamedTuple):
+    """A statement on the trail from a difference to the data, and the part of it that differs."""
 
-    event: Event
+    event: Execution
     line: int
     expression: Any = None
     source: Any = None  # the variable or call in `expression` that differs
@@ -28,65 +28,67 @@ class Hop(NamedTuple):
     is_exact: bool = False  # an argument without noise, though its statement may have some
 
 
-Way = tuple[Hop, ...]
+Trail = tuple[Link, ...]
 
 
 class Slicer:
-    """Yields ways back to the data, the likeliest first. Events come in pairs, one of each run."""
+    """Yields trails back to the data, the likeliest first, by comparing the two runs."""
 
     def __init__(self, first: History, second: History) -> None:
         self.runs = first, second
         self.seen: set[Any] = set()
         self.visits = 0
 
-    def twin(self, event: Event) -> Event | None:
-        """Return the same point of the other run, if that run came by it."""
+    def counterpart(self, event: Execution) -> Execution | None:
+        """Return the same point of the other run, if that run reached it."""
         first, second = self.runs
         return (second if first.events.get(event.key) is event else first).events.get(event.key)
 
-    def parting(self, event: Event, way: Way = ()) -> Iterator[Way]:
+    def divergence(self, event: Execution, trail: Trail = ()) -> Iterator[Trail]:
         """Explain why only one run did something here: by the last statement that both ran."""
         own = next(run for run in self.runs if run.events.get(event.key) is event)
-        fork: Event | None = event
-        while fork and not self.twin(fork):
+        fork: Execution | None = event
+        while fork and not self.counterpart(fork):
             fork = fork.caller if fork.previous is None else own.events[fork.previous]
-        if fork and (twin := self.twin(fork)):
+        if fork and (counterpart := self.counterpart(fork)):
             parts = fork.statement.parts
             for part in [getattr(part, "value", None) or part for part in parts]:
-                yield from self.expression(fork, twin, part, (), way, is_branch=True)
-            yield (*way, Hop(fork, fork.statement.line, is_branch=True))
+                yield from self.expression(fork, counterpart, part, (), trail, is_branch=True)
+            yield (*trail, Link(fork, fork.statement.line, is_branch=True))
 
-    def returned(self, one: Event, other: Event, keys: Keys, way: Way) -> Iterator[Way]:
+    def returned(
+        self, one: Execution, other: Execution, keys: Keys, trail: Trail
+    ) -> Iterator[Trail]:
         if one.key != other.key:
-            alone = other if self.twin(one) else one
-            yield from self.parting(alone, (*way, Hop(alone, alone.statement.line)))
+            alone = other if self.counterpart(one) else one
+            yield from self.divergence(alone, (*trail, Link(alone, alone.statement.line)))
         elif one.statement.parts:
             last = one.statement.parts[-1]
-            yield from self.expression(one, other, last, keys, way)
+            yield from self.expression(one, other, last, keys, trail)
             for test in one.statement.parts[:-1]:
-                yield from self.expression(one, other, test, (), way, is_branch=True)
+                yield from self.expression(one, other, test, (), trail, is_branch=True)
 
     def expression(
-        self, one: Event, other: Event, root: Any, keys: Keys, way: Way, **kind: bool
-    ) -> Iterator[Way]:
+        self, one: Execution, other: Execution, root: Any, keys: Keys, trail: Trail, **kind: bool
+    ) -> Iterator[Trail]:
         """Follow whatever differs among the things that an expression uses."""
         # Once for each caller: the rounds of a loop would only repeat its lines.
-        visit = root, one.caller and one.caller.statement, keys, one.key if len(way) < 3 else 0
+        visit = root, one.caller and one.caller.statement, keys, one.key if len(trail) < 3 else 0
         self.visits += 1
-        if visit in self.seen or self.visits > MAX_VISITS or len(way) > MAX_HOPS:
+        if visit in self.seen or self.visits > MAX_VISITS or len(trail) > MAX_LINKS:
             return
         tests = [n.test for n in ast.walk(root) if isinstance(n, ast.IfExp)]
         tested = {node for test in tests for node in ast.walk(test)}
         for node, rest, within in self._used(one, other, root, keys, root):
-            results, read = _results(one, node), one.reads.get(path_of(node))
+            results, read = _results(one, node), one.reads.get(dotted_name(node))
             is_number = any(used and used.value.shape == () for used in (*results, read))
-            hop = Hop(one, node.lineno, within, node, is_number, **kind)
-            onward = (*way, hop._replace(is_branch=True) if node in tested else hop)
+            link = Link(one, node.lineno, within, node, is_number, **kind)
+            onward = (*trail, link._replace(is_branch=True) if node in tested else link)
             if results:
                 for ours, theirs in _differing_results(one, other, node):
                     yield from self.returned(ours, theirs, rest, onward)
                 continue
-            path = path_of(node)
+            path = dotted_name(node)
             if read and (again := other.reads.get(path)):
                 differs = read.value.digest != again.value.digest
                 if differs:
@@ -96,7 +98,7 @@ class Slicer:
                     yield from self._origins(read, again, rest, onward, differs)
 
     def _used(
-        self, one: Event, other: Event, node: Any, keys: Keys, within: Any
+        self, one: Execution, other: Execution, node: Any, keys: Keys, within: Any
     ) -> Iterator[tuple[Any, Keys, Any]]:
         """Yield the variables and watched calls in an expression, but none that noise covers."""
         if (node in one.steps and node in other.steps) or _is_same_size(one, other, node):
@@ -105,7 +107,7 @@ class Slicer:
             yield node, keys, within
             if _is_explained(one, other, node):
                 return
-        if (path := path_of(node)) and not any(_results(one, n) for n in ast.walk(node)):
+        if (path := dotted_name(node)) and not any(_results(one, n) for n in ast.walk(node)):
             if source := one.statement.inner.get(path[0]):
                 if node not in ast.walk(source):
                     yield from self._used(one, other, source, (), within)
@@ -123,75 +125,79 @@ class Slicer:
                 yield from self._used(one, other, child, keys, within)
 
     def _origins(
-        self, read: Read, again: Read, keys: Keys, way: Way, differs: bool
-    ) -> Iterator[Way]:
+        self, read: Read, again: Read, keys: Keys, trail: Trail, differs: bool
+    ) -> Iterator[Trail]:
         ours, theirs = _changes(read), _changes(again)
         order = [key for key in keys if key in ours or key in theirs]
         order += [key for key in (*ours, *theirs) if (key in ours) != (key in theirs)]
         found = False
         pairs = [(ours.get(k), theirs.get(k), True) for k in dict.fromkeys([*order, *ours])]
         for write, rewrite, is_change in [*pairs, (read.binding, again.binding, False)]:
-            for longer in self._written(write, rewrite, keys, way, is_change):
+            for longer in self._written(write, rewrite, keys, trail, is_change):
                 found = True
                 yield longer
         if differs and not found:
             writer = read.binding.event if read.binding and not read.binding.is_argument else None
-            yield (*way, Hop(writer, writer.statement.line)) if writer else way
+            yield (*trail, Link(writer, writer.statement.line)) if writer else trail
 
     def _written(
-        self, one: Write | None, other: Write | None, keys: Keys, way: Way, is_change: bool
-    ) -> Iterator[Way]:
+        self, one: Write | None, other: Write | None, keys: Keys, trail: Trail, is_change: bool
+    ) -> Iterator[Trail]:
         self.visits += 1
         writes = [write for write in (one, other) if write and self.visits < MAX_VISITS]
         if one and other and one.is_argument and one.target is other.target:
             exact, given = not one.noisy, one.target
             if one.key:
                 given, keys = _arguments(given), (one.key, *keys)
-            yield from self.expression(one.event, other.event, given, keys, way, is_exact=exact)
+            yield from self.expression(one.event, other.event, given, keys, trail, is_exact=exact)
             return
         writes = [write for write in writes if not write.is_argument]
         same = one and other and one.event.key == other.event.key
         # A store that only one run made comes first: the other run just kept an older value.
-        writes.sort(key=lambda w: (bool(self.twin(w.event)), not w.event.statement.is_conditional))
+        writes.sort(
+            key=lambda w: (bool(self.counterpart(w.event)), not w.event.statement.is_conditional)
+        )
         for write in writes[:1] if same else writes:
-            event, twin = write.event, self.twin(write.event)
+            event, counterpart = write.event, self.counterpart(write.event)
             statement = event.statement
             part = next(p for p in statement.parts if write.target in ast.walk(p))
-            if twin is None or (statement.is_conditional and not same):
-                hop = Hop(event, part.lineno, part, is_change=is_change)
-                yield from self.parting(event, (*way, hop))
+            if counterpart is None or (statement.is_conditional and not same):
+                link = Link(event, part.lineno, part, is_change=is_change)
+                yield from self.divergence(event, (*trail, link))
                 continue
             names = getattr(getattr(part, "targets", [None])[0], "elts", [])
             unpacked = [repr(names.index(write.target))] if write.target in names else []
             rest = (*unpacked, *(key for key in keys if key != write.key))
             if is_change and isinstance(part, ast.Assign | ast.Expr):
                 part = _without_receiver(part, write.target)
-            yield from self.expression(event, twin, part, rest, way, is_change=is_change)
+            yield from self.expression(event, counterpart, part, rest, trail, is_change=is_change)
 
 
-def _is_same_size(one: Event, other: Event, node: Any) -> bool:
+def _is_same_size(one: Execution, other: Execution, node: Any) -> bool:
     """Does an expression use only the size of a variable, which is the same in both runs?"""
-    path = path_of(node)
+    path = dotted_name(node)
     if isinstance(node, ast.Call) and len(node.args) == 1:
-        name = "".join(path_of(node.func)[-1:])
-        path = path_of(node.args[0]) if name in SIZES or name.endswith("_like") else ()
+        name = "".join(dotted_name(node.func)[-1:])
+        path = dotted_name(node.args[0]) if name in SIZES or name.endswith("_like") else ()
     elif len(path) < 2 or path[-1] not in SIZES:
         return False
     ours, theirs = (e.reads[path].value.shape if path in e.reads else None for e in (one, other))
     return ours is not None and ours == theirs
 
 
-def _results(event: Event, node: Any) -> list[Result]:
+def _results(event: Execution, node: Any) -> list[CallResult]:
     return [result for result in event.results if result.node is node]
 
 
-def _is_explained(one: Event, other: Event, node: Any) -> bool:
+def _is_explained(one: Execution, other: Execution, node: Any) -> bool:
     """Is all that a call gives back seen in its watched functions, whatever its arguments?"""
     ours, theirs = _results(one, node), _results(other, node)
     return len(ours) == len(theirs) and (ours[0].is_direct or ours[0].event.noisy)
 
 
-def _differing_results(one: Event, other: Event, node: Any) -> Iterator[tuple[Event, Event]]:
+def _differing_results(
+    one: Execution, other: Execution, node: Any
+) -> Iterator[tuple[Execution, Execution]]:
     ours, theirs = _results(one, node), _results(other, node)
     for result, again in zip(ours, theirs, strict=False):
         if result.value.digest != again.value.digest or result.value.partial:

@@ -7,13 +7,15 @@ from functools import lru_cache
 from types import CodeType
 from typing import Any
 
-Path = tuple[str, ...]  # a variable and its attributes, such as ("self", "epsilon")
+from dpspec.trace._core.source import parsed
+
+DottedName = tuple[str, ...]  # a variable and its attributes, such as ("self", "epsilon")
 _BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 
-def path_of(node: ast.AST | None) -> Path:
-    if isinstance(node, ast.Attribute) and (owner := path_of(node.value)):
+def dotted_name(node: ast.AST | None) -> DottedName:
+    if isinstance(node, ast.Attribute) and (owner := dotted_name(node.value)):
         return (*owner, node.attr)
     return (node.id,) if isinstance(node, ast.Name) else ()
 
@@ -26,7 +28,7 @@ class Statement:
         self.is_for = False
         self.is_conditional = False  # as `if c: x = 1` is, where a line does not tell what ran
         self.parts: list[Any] = []
-        self.reads: dict[Path, bool] = {}  # false for a list or a table that is only added to
+        self.reads: dict[DottedName, bool] = {}  # false for a list or a table that is only added to
         self.inner: dict[str, ast.expr] = {}  # what a comprehension's variable ranges over
         self.stores: list[ast.expr] = []
         self.operations: list[Any] = []
@@ -38,7 +40,7 @@ class Statement:
             self.inner |= {n.id: loop.iter for n in ast.walk(loop.target) if type(n) is ast.Name}
         owners = {node.value for node in nodes if isinstance(node, ast.Attribute)}
         for node in nodes:
-            path = path_of(node)
+            path = dotted_name(node)
             if path and path[0] in self.inner:
                 continue
             is_store = type(getattr(node, "ctx", None)) in (ast.Store, ast.Del)
@@ -97,11 +99,8 @@ def _head(node: Any) -> Iterator[Any]:
 
 @lru_cache(maxsize=256)  # both runs must be given the same nodes
 def _functions(source: str) -> list[ast.FunctionDef | ast.Lambda]:
-    try:
-        tree = ast.parse(source)
-    except (SyntaxError, ValueError):
-        return []
-    return [node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef | ast.Lambda)]
+    nodes = ast.walk(parsed(source))
+    return [node for node in nodes if isinstance(node, ast.FunctionDef | ast.Lambda)]
 
 
 def statements_of(code: CodeType) -> dict[int, Statement]:
