@@ -155,6 +155,9 @@ TOWNS = ["paris", "rome"]
         (lambda data: sorted(set(data + TOWNS), key=bool), "undecided"),
         (lambda data: list(dict.fromkeys(data).keys() | TOWNS), "undecided"),
         (lambda data: list(TOWNS | dict.fromkeys(data).keys()), "undecided"),
+        (lambda data: TOWNS[: len(set(data + TOWNS).pop()) // 9], "undecided"),
+        (lambda data: sorted(hash(town) % 2 for town in data), "undecided"),
+        (lambda data: sorted({town, "oslo"} for town in data), "undecided"),
         (lambda data: [n - 1 for _, n in dict.fromkeys(TOWNS, 1).items()], "proved"),
         (lambda data: sorted(set(data + TOWNS)), "proved"),
         (lambda data: sorted({town.lower() for town in data + TOWNS}), "proved"),
@@ -208,3 +211,16 @@ def _read_in_order(data, coins):
 def test_only_a_set_whose_order_may_be_read_is_in_doubt(mechanism, verdict, monkeypatch):
     monkeypatch.delenv("PYTHONHASHSEED", raising=False)
     assert prove(mechanism, ["yes", "no"], 2, epsilon="ln(3)").verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("size", "verdict"),
+    [
+        ("len(set(data))", "proved"),
+        ("sum(len(set(word)) for word in data) // 9", "proved"),
+        ("len(set(data).pop()) // 9", "undecided"),
+    ],
+)
+def test_sets_are_judged_also_in_code_without_source(size, verdict, monkeypatch):
+    monkeypatch.delenv("PYTHONHASHSEED", raising=False)
+    assert prove(eval(f"lambda data, coins: {size}", {}), TOWNS, 1, epsilon=0).verdict == verdict

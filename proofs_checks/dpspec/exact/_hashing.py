@@ -36,6 +36,7 @@ _DYNAMIC_LOOKUPS = {"getattr", "globals", "vars", "eval", "exec", "__import__", 
 _DICT_VIEWS = {"keys", "items"}
 _ORDER_FREE_FUNCTIONS = {"len", "sorted", "bool"}
 _ORDER_FREE_METHODS = {"add", "update", "discard"}
+_ORDER_READERS = {"pop", "hash", "__iter__", "__repr__", "__str__"}
 _SET_OPERATORS = {"|", "&", "^", "-"}
 # What these return does not depend on hashes, unless the caller passes or asks for a set.
 _HASH_FREE_LIBRARIES = {
@@ -153,12 +154,19 @@ def _may_hash_differently(values: Iterable[Any]) -> bool:
 
 def _safe_in_bytecode(code: types.CodeType) -> Iterator[_Place]:
     """Yield where the argument of each `len` or `sorted` starts. It works without source code."""
+    # A set may start the argument and not be all of it, as in `len(set(x).pop())`.
+    if _ORDER_READERS.intersection(code.co_names):
+        return
+    steps = list(dis.get_instructions(code))
+    generators = {_place(code, s) for s in steps if getattr(s.argval, "co_name", "") == "<genexpr>"}
     has_key = any(type(each) is tuple and "key" in each for each in code.co_consts)
-    for step in dis.get_instructions(code):
+    for step in steps:
         file, line, column = _place(code, step)
         is_order_free = step.argval == "len" or (step.argval == "sorted" and not has_key)
         if step.opname == "LOAD_GLOBAL" and is_order_free and column is not None:
-            yield file, line, column + len(f"{step.argval}(")
+            bracket = column + len(step.argval)
+            if (file, line, bracket) not in generators:
+                yield file, line, bracket + 1
 
 
 def _safe_in_source(file: str) -> Iterator[_Place]:
