@@ -127,10 +127,10 @@ class Repeatability:
             if not again.repeats(recorded):
                 raise CouldNotTrace(
                     f"Two calls on the same data, with the same draws, differ "
-                    f"({_words(again, recorded)}). The code may keep state between calls or read "
-                    "the clock: remove that, since it can leak. Or it has randomness that cannot "
-                    "be followed, from a native library, another thread or process, or os.urandom: "
-                    "declare the function that draws it with @step, or use audit."
+                    f"({_words(again, recorded)}). If the code keeps state between calls or reads "
+                    "the clock, remove that, since it can leak. Otherwise it has randomness that "
+                    "cannot be followed, from a native library, another thread or process, or "
+                    "os.urandom. Declare the function that draws it with @step, or use audit."
                 )
 
 
