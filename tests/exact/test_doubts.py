@@ -8,7 +8,7 @@ import pytest
 
 from dpspec._calling.watchdog import Hung
 from dpspec.definitions import InputError, Relation
-from dpspec.exact import _honesty, _search, prove
+from dpspec.exact import _determinism, _search, prove
 from dpspec.exact._domain import MAX_SIZE, FiniteDomain
 
 
@@ -67,8 +67,10 @@ def test_time_spent_outside_the_mechanism_is_not_blamed_on_it(monkeypatch):
 
 
 def test_a_proof_whose_paths_were_not_run_again_is_undecided(monkeypatch):
-    check = _honesty.check_replays
-    monkeypatch.setattr(_honesty, "check_replays", lambda *given: check(*given[:2], lambda: True))
+    check = _determinism.check_replays
+    monkeypatch.setattr(
+        _determinism, "check_replays", lambda *given: check(*given[:2], lambda: True)
+    )
     proof = prove(first, [0, 1], 1, epsilon=2)
     assert proof.verdict == "undecided" and "Raise max_seconds" in proof.notes[-1]
     assert prove(first, [0, 1], 1, epsilon=1).verdict == "violation"
@@ -133,7 +135,7 @@ OWN = random.Random(0)
 
 @pytest.mark.parametrize("draw", [lambda: OWN.random(), lambda: secrets.randbits(53)])
 def test_other_randomness_on_one_path_of_many_is_refused(draw, monkeypatch):
-    monkeypatch.setattr(_honesty, "WATCHED_RUNS", 1)
+    monkeypatch.setattr(_determinism, "WATCHED_RUNS", 1)
 
     def seldom(data, coins):
         return data if coins.below(64) == 63 and all(data) and draw() == 0 else None
@@ -153,6 +155,9 @@ TOWNS = ["paris", "rome"]
         (lambda data: sorted(set(data + TOWNS), key=bool), "undecided"),
         (lambda data: list(dict.fromkeys(data).keys() | TOWNS), "undecided"),
         (lambda data: list(TOWNS | dict.fromkeys(data).keys()), "undecided"),
+        (lambda data: TOWNS[: len(set(data + TOWNS).pop()) // 9], "undecided"),
+        (lambda data: sorted(hash(town) % 2 for town in data), "undecided"),
+        (lambda data: sorted({town, "oslo"} for town in data), "undecided"),
         (lambda data: [n - 1 for _, n in dict.fromkeys(TOWNS, 1).items()], "proved"),
         (lambda data: sorted(set(data + TOWNS)), "proved"),
         (lambda data: sorted({town.lower() for town in data + TOWNS}), "proved"),
@@ -206,3 +211,16 @@ def _read_in_order(data, coins):
 def test_only_a_set_whose_order_may_be_read_is_in_doubt(mechanism, verdict, monkeypatch):
     monkeypatch.delenv("PYTHONHASHSEED", raising=False)
     assert prove(mechanism, ["yes", "no"], 2, epsilon="ln(3)").verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("size", "verdict"),
+    [
+        ("len(set(data))", "proved"),
+        ("sum(len(set(word)) for word in data) // 9", "proved"),
+        ("len(set(data).pop()) // 9", "undecided"),
+    ],
+)
+def test_sets_are_judged_also_in_code_without_source(size, verdict, monkeypatch):
+    monkeypatch.delenv("PYTHONHASHSEED", raising=False)
+    assert prove(eval(f"lambda data, coins: {size}", {}), TOWNS, 1, epsilon=0).verdict == verdict
