@@ -81,8 +81,8 @@ _FAULTS = {
         ("a named file is not read", "digest(file.read_bytes())", '""'),
     ],
     ("following/contents.py", "outputs"): [
-        ("a closure is not read", "if cell != types.CellType():", "if False:"),
-        ("an error's message is not read", '_ADDRESS.sub("", str(error))', "None"),
+        ("a closure is not read", "closure(function).items()", "()"),
+        ("an error's message is not read", "without_addresses(str(error))", "None"),
     ],
     ("following/declared.py", "outputs"): [
         ("a declared step's globals are not read", "roots[self._name] = self._function", "pass"),

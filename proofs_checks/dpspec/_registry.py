@@ -26,6 +26,11 @@ class Adapter:
 
     # The library's values.
     values: Any = None
+    """A `_values.libraries.ValueReader`. The next two count only beside one."""
+    frames: Any = None
+    """How to read and build its data frames: see `_values.frames.Frames`."""
+    scalars: Any = None
+    """How reports store its times and missing values: see `_values.times`."""
 
 
 _adapters: dict[str, Adapter] = {}
@@ -42,6 +47,12 @@ def _discover() -> None:
         importlib.import_module(module.name)
     for entry in importlib.metadata.entry_points(group=ENTRY_POINT_GROUP):
         entry.load()
+
+
+def registered() -> list[Adapter]:
+    """Return every adapter, whether or not its library has been imported."""
+    _discover()
+    return list(_adapters.values())
 
 
 def loaded() -> Iterator[tuple[Adapter, ModuleType]]:

@@ -201,37 +201,20 @@ def test_floats_spelt_out_in_text_are_named_as_the_cause():
     assert seeded_audit(lambda data: f"{sum(data)}", domain).notes == ()
 
 
-class Tensor:
-    """What torch offers, and refuses, for a tensor that is part of a graph."""
-
-    def __init__(self, values, attached=True):
-        self.values, self.attached = values, attached
-
-    def numpy(self):
-        if self.attached:
-            raise RuntimeError("Can't call numpy() on Tensor that requires grad")
-        return self.values
-
-    def detach(self):
-        return Tensor(self.values, attached=False)
-
-    def __array__(self, *arguments, **keywords):
-        return self.numpy()
-
-    cpu = to_dense = resolve_conj = resolve_neg = lambda self: self
-
-
 @pytest.mark.parametrize("batched", [False, True])
 def test_a_tensor_in_a_graph_is_read(batched):
-    def mechanism(data, n=()):
-        return Tensor(np.full(n, len(data)))
+    torch = pytest.importorskip("torch")
+
+    def mechanism(data, n=None):
+        return torch.full((n,) if batched else (), float(len(data)), requires_grad=True)
 
     assert seeded_audit(mechanism, ONE_PAIR, batched=batched).verdict == "violation"
 
 
 def test_a_batch_that_cannot_be_read_says_so():
     class Opaque:
-        __array__ = Tensor(None).__array__
+        def __array__(self, *arguments, **keywords):
+            raise RuntimeError("Can't call numpy() on Tensor that requires grad")
 
     report = seeded_audit(lambda data, n: Opaque(), ONE_PAIR, batched=True)
     assert report.verdict == "could-not-test"

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from dpspec._errors import CouldNotTest
-from dpspec._values.foreign import is_tensor, tensor_as_array
+from dpspec._values.foreign import adapted
 
 
 def members_of(batch: Any, n: int) -> Any:
@@ -27,7 +27,10 @@ def members_of(batch: Any, n: int) -> Any:
 
 def _as_array(batch: Any) -> Any:
     try:
-        return tensor_as_array(batch) if is_tensor(batch) else np.asarray(batch)
+        try:
+            return np.asarray(batch)
+        except Exception:  # A tensor in a graph refuses, for one, and its adapter knows a way.
+            return np.asarray(adapted(batch))
     except Exception as error:
         raise CouldNotTest(
             f"The batch, a {type(batch).__name__}, cannot be read as an array "

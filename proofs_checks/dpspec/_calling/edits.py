@@ -13,6 +13,7 @@ from typing import Any
 
 from dpspec._values.objects import (
     DEFINITIONS,
+    PICKLE_PROTOCOL,
     SCALARS,
     attributes,
     compared_by_identity,
@@ -25,18 +26,15 @@ from dpspec._values.objects import (
     set_members,
 )
 
-# The last protocol in which an array's memory is not wrapped in an object of its own.
-_PROTOCOL = 4
 
-
-class _Probe(pickle.Pickler):
-    """Pickles an object that is not transparent, less the parts that a copy would falsify."""
+class _StatePickler(pickle.Pickler):
+    """Pickles an object with hidden state. Parts whose identity matters go in `held` instead."""
 
     def __init__(self, value: object, known: Collection[int] = ()) -> None:
         self._known = known
         self.stream = io.BytesIO()
         self.held: list[Any] = []
-        super().__init__(self.stream, _PROTOCOL)
+        super().__init__(self.stream, PICKLE_PROTOCOL)
         self.dump(value)
 
     def persistent_id(self, part: object) -> int | None:
@@ -49,29 +47,29 @@ class _Probe(pickle.Pickler):
         return None
 
 
-def held_by(value: Any, known: Collection[int]) -> list[Any]:
+def inner_objects(value: Any, known: Collection[int]) -> list[Any]:
     """Return the parts of an object such as an array that are `known` or compared by identity."""
-    if _is_numeric(value):
+    if _is_numeric_array(value):
         return []
     try:
-        return _Probe(value, known).held
+        return _StatePickler(value, known).held
     except Exception:  # It may still know how to copy itself.
         return []
 
 
 def parts_of(value: Any) -> list[Any]:
-    """Return what an object holds, or if it is not transparent, what a copy would falsify."""
+    """Return what an object holds, or if it has hidden state, the parts whose identity matters."""
     if is_transparent(value):
         return [*members(value), *attributes(value).values()]
-    return held_by(value, ())
+    return inner_objects(value, ())
 
 
-def _is_numeric(value: Any) -> bool:
+def _is_numeric_array(value: Any) -> bool:
     numpy = sys.modules.get("numpy")
     return numpy is not None and type(value) is numpy.ndarray and not value.dtype.hasobject
 
 
-class Originals:
+class SavedState:
     """The state of some objects and of all that they hold. It is false if none can change."""
 
     def __init__(self, roots: Iterable[Any]) -> None:
@@ -87,7 +85,7 @@ class Originals:
             waiting += self._keep(value)
         objects = [value for value, _, _ in self._transparent]
         spaces = [space for value in objects if (space := namespace(value)) is not None]
-        self._spaced = [each for holder in objects + spaces for each in (holder, [holder])]
+        self._holders = [each for holder in objects + spaces for each in (holder, [holder])]
         self._dicts = [holder for holder in objects + spaces if is_a(holder, dict)]
         self._references = self._current_references()
 
@@ -100,16 +98,16 @@ class Originals:
             if type(value) not in (object, tuple, frozenset):
                 self._transparent.append((value, parts, named))
             return [*parts, *named.values()]
-        probe = _Probe(value)
-        if (spare := copy.deepcopy(value, {id(part): part for part in probe.held})) is not value:
-            self._opaque.append((value, probe.stream.getvalue(), spare))
-        return probe.held
+        pickled = _StatePickler(value)
+        if (backup := copy.deepcopy(value, {id(part): part for part in pickled.held})) is not value:
+            self._opaque.append((value, pickled.stream.getvalue(), backup))
+        return pickled.held
 
     def _current_references(self) -> list[Any]:
-        # This runs after every call, so it stays in C. The collector skips keys that are text.
-        # The holders come between their parts, so that a move from one to the next shows.
+        # This runs after every call, so it uses the garbage collector's fast walk, which skips keys
+        # that are text. Each holder is listed after its parts, so that a move between two shows.
         keys = itertools.chain.from_iterable(self._dicts)
-        return [*gc.get_referents(*self._spaced), *keys]
+        return [*gc.get_referents(*self._holders), *keys]
 
     def are_intact(self) -> bool:
         return _same(self._current_references(), self._references) and not any(
@@ -133,9 +131,9 @@ class Originals:
                 if not _same(members(_uncached(value, now)), members(_uncached(value, named))):
                     edited.append(value)
         changed = [entry for entry in self._opaque if _differs(*entry[:2])]
-        for value, _, spare in changed:
-            if _is_numeric(value) and value.shape == spare.shape and value.flags.writeable:
-                value[...] = spare
+        for value, _, backup in changed:
+            if _is_numeric_array(value) and value.shape == backup.shape and value.flags.writeable:
+                value[...] = backup
         self._references = self._current_references()
         lost = [value for value, content, _ in changed if _differs(value, content)]
         return edited + [value for value, _, _ in changed], lost
@@ -147,7 +145,7 @@ def _same(first: list[Any], second: list[Any]) -> bool:
 
 def _differs(value: object, content: bytes) -> bool:
     try:
-        return _Probe(value).stream.getvalue() != content
+        return _StatePickler(value).stream.getvalue() != content
     except Exception:
         return True
 

@@ -34,7 +34,7 @@ _started_by_mechanisms: weakref.WeakSet[threading.Thread] = weakref.WeakSet()
 
 def _in_a_mechanism() -> bool:
     thread = threading.current_thread()
-    # Nothing tells who started a native thread. Libraries such as polars run the user's code there.
+    # Nothing tells who started a native thread. Some libraries run the user's code there.
     is_native = isinstance(thread, threading._DummyThread)
     return thread in _callers or thread in _started_by_mechanisms or is_native
 

@@ -1,6 +1,5 @@
 """The objects that a mechanism can get at without being handed them."""
 
-import contextlib
 import contextvars
 import functools
 import sys
@@ -12,13 +11,14 @@ from dpspec._values.objects import (
     CONTAINERS,
     SCALARS,
     attributes,
+    closure,
     is_a,
     is_library,
     members,
     namespace,
 )
 
-# A longer container of numbers or text is data, and no list of sentinels.
+# A longer container of numbers or text is data, whose members no code tests for with `is`.
 _MOST_SCALARS = 1000
 
 _WRAPPED: dict[type, tuple[str, ...]] = {
@@ -38,9 +38,9 @@ def wrapped(value: object) -> dict[str, Any]:
 
 
 class Reach:
-    """What the user's code behind some callables mentions, and what that holds in turn.
+    """The objects that the code of some callables names, and all that those hold in turn.
 
-    It is read off the code, so it lacks what only a computed name leads to. The code of a library
+    The code is read and not run, so a name that it computes is missed. The code of a library
     is read only in the packages that the callables themselves come from.
     """
 
@@ -57,7 +57,7 @@ class Reach:
                 if id(value := waiting.pop()) not in self.objects:
                     self.objects[id(value)] = value
                     waiting += self._parts(value)
-            # A module may be passed around, so any word of the code may be an attribute of it.
+            # A module may be passed around, so any name in the code may be an attribute of it.
             held = [
                 space[word]
                 for space in self._modules
@@ -93,13 +93,11 @@ class Reach:
         yield from vars(function).values()
         yield from function.__defaults__ or ()
         yield from (function.__kwdefaults__ or {}).values()
-        for cell in function.__closure__ or ():
-            with contextlib.suppress(ValueError):
-                yield cell.cell_contents
+        yield from closure(function).values()
         space = function.__globals__
         if not self._is_read(space.get("__name__")):
             return
-        for code in _nested(function.__code__):
+        for code in _nested_code(function.__code__):
             self.code.append(code)
             self._words.update(code.co_names)
             yield from (space[word] for word in code.co_names if word in space)
@@ -117,19 +115,19 @@ def _package(value: object) -> str:
     return str(getattr(value, "__module__", "")).partition(".")[0]
 
 
-def _nested(code: types.CodeType) -> Iterator[types.CodeType]:
+def _nested_code(code: types.CodeType) -> Iterator[types.CodeType]:
     if code.co_name == "__annotate__":  # From Python 3.14 annotations are code, which is not run.
         return
     yield code
     for constant in code.co_consts:
         if isinstance(constant, types.CodeType):
-            yield from _nested(constant)
+            yield from _nested_code(constant)
 
 
-def _importable(words: tuple[str, ...], package: str) -> Iterator[object]:
-    """Yield the loaded modules that an import inside a function with these words could mean."""
+def _importable(names: tuple[str, ...], package: str) -> Iterator[object]:
+    """Yield the loaded modules that an import inside a function with these names could mean."""
     parts = package.split(".")
     prefixes = ["".join(f"{part}." for part in parts[:depth]) for depth in range(len(parts) + 1)]
-    for name in (prefix + word for prefix in prefixes for word in words):
+    for name in (prefix + word for prefix in prefixes for word in names):
         if name in sys.modules:
             yield sys.modules[name]

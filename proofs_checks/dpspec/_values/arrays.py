@@ -1,4 +1,4 @@
-"""Arrays of numbers within an output, which are kept whole and named only when need be."""
+"""Arrays of numbers within an output, which are kept whole. Entries are named only on demand."""
 
 import itertools
 import math
@@ -16,11 +16,11 @@ _PLAIN_NUMBERS = {float, int, bool, np.float64, np.float32, np.int64}
 _SEQUENCES = {list, tuple}
 # Deeper nesting is rare, and a list that holds itself has no end.
 _MAX_DIMENSIONS = 4
-# Rows that are all one list could otherwise be unfolded without limit.
+# A small output can repeat one list as all its rows, and so stand for an array of any size.
 _MAX_LISTED = 2**22
 
 
-class Place(NamedTuple):
+class ArrayPlace(NamedTuple):
     """Where an array stands in an output: it has a `shape`, or is a mapping's values by `keys`."""
 
     path: str
@@ -28,7 +28,7 @@ class Place(NamedTuple):
     keys: tuple[int | str, ...] = ()
 
 
-def entry_names(place: Place) -> list[str]:
+def entry_names(place: ArrayPlace) -> list[str]:
     if place.keys:
         return [f"{place.path}[{key!r}]" for key in place.keys]
     names = [place.path]
@@ -37,12 +37,12 @@ def entry_names(place: Place) -> list[str]:
     return names
 
 
-def inner_lengths(place: Place) -> dict[str, float]:
+def inner_lengths(place: ArrayPlace) -> dict[str, float]:
     """Return the lengths of an array's rows, and of theirs, as nested lists would have them."""
     return {
         f"len({name})": float(place.shape[depth])
         for depth in range(1, len(place.shape))
-        for name in entry_names(Place(place.path, place.shape[:depth]))
+        for name in entry_names(ArrayPlace(place.path, place.shape[:depth]))
     }
 
 

@@ -1,22 +1,76 @@
 """Data frames from rows. Their dtypes are fixed beforehand, so that no row can show in them."""
 
 import copy
+import datetime
 import functools
 import importlib
-import re
 from collections.abc import Callable, Hashable
-from typing import Any, Literal
+from typing import Any, Literal, Protocol, cast
 
 import attrs
 import numpy as np
 
 from dpspec.definitions import InputError
+from dpspec.definitions._errors import brief
 
+from .libraries import adapter_of, adapters
 from .objects import SCALARS
+from .record_source import SourceWriter
+from .records import decode, encode
 
+# As users name them, and as reports store them.
 Library = Literal["pandas", "polars"]
 
-_POLARS_DTYPE = re.compile(r"(\w+)(?:\[(.*)\])?")
+
+@attrs.frozen
+class Column:
+    """`dtype` is the library's name for it.
+
+    Not every dtype has a name, so a column that is read from a frame also keeps the `original`
+    dtype, which no report stores.
+    """
+
+    name: Any
+    dtype: str
+    categories: list[Any] | None = attrs.field(default=None, hash=False)
+    ordered: bool = False
+    original: Any = attrs.field(default=None, init=False, eq=False, repr=False)
+
+    def with_original(self, dtype: Any) -> "Column":
+        column = attrs.evolve(self)
+        object.__setattr__(column, "original", dtype)
+        return column
+
+    def array(self, cells: list[Any], library: Library) -> Any:
+        """Return the cells as a column. None stands for a missing value."""
+        return frames_of(library).array(self, cells)
+
+
+class Frames(Protocol):
+    """An adapter's `frames`: how to read and build its library's data frames."""
+
+    IMPORTED_AS: str
+    NAME_TYPES: tuple[type, ...]
+
+    def dtype_for(
+        self, kind: type, zone: str | None, present: list[Any], missing: list[Any]
+    ) -> str:
+        """Name a dtype for the `present` values, of this kind and zone, and for None or NaN."""
+
+    def missing_cell(self, column: Column, value: float | None) -> float | None:
+        """Return None or NaN as the column holds it. Raise ValueError if it cannot."""
+
+    def columns_of(self, frame: Any, names: list[Any]) -> list[tuple[Column, list[Any]]]: ...
+
+    def array(self, column: Column, cells: list[Any]) -> Any: ...
+
+    def copy(self, frame: Any) -> Any: ...
+
+    def dtype_source(self, column: Column, writer: SourceWriter) -> str: ...
+
+
+def frames_of(library: Library) -> Frames:
+    return cast(Frames, adapters()[library].frames)
 
 
 def imported(library: str) -> Any:
@@ -29,77 +83,14 @@ def imported(library: str) -> Any:
         ) from None
 
 
-def text_dtype() -> str:
-    """Return the dtype that this release of pandas gives to text."""
-    return str(imported("pandas").Series(["text"]).dtype)
-
-
-@functools.cache
-def _pandas_dtype(name: str) -> Any:
-    return imported("pandas").api.types.pandas_dtype(text_dtype() if name == "str" else name)
-
-
-@attrs.frozen
-class Column:
-    """`dtype` is pandas's name for it, or polars's with any parameters, as "Datetime[us, UTC]".
-
-    That of pandas's categories stands in brackets, as "category[Int64]". Not every dtype has a
-    name, so a column that is read from a frame keeps the frame's `own`, which no report stores.
-    """
-
-    name: Any
-    dtype: str
-    categories: list[Any] | None = attrs.field(default=None, hash=False)
-    ordered: bool = False
-    own: Any = attrs.field(default=None, init=False, eq=False, repr=False)
-
-    def having(self, own: Any) -> "Column":
-        column = attrs.evolve(self)
-        object.__setattr__(column, "own", own)
-        return column
-
-    @property
-    def dtype_of_categories(self) -> str | None:
-        return self.dtype.partition("[")[2].removesuffix("]") or None
-
-    def polars_parts(self) -> tuple[str, list[Any]]:
-        """Return the name of the polars dtype, and what it is called with."""
-        match = _POLARS_DTYPE.fullmatch(self.dtype)
-        name, listed = match.groups() if match else (self.dtype, None)
-        if self.categories is not None:
-            return name, [self.categories]
-        parts = listed.split(", ") if listed else []
-        return name, [int(part) if part.isdigit() else part for part in parts]
-
-    def array(self, cells: list[Any], library: Library) -> Any:
-        """Return the cells as a column. None stands for a missing value."""
-        module = imported(library)
-        if library == "polars":
-            if self.own is not None:
-                return module.Series(self.name, cells, dtype=self.own)
-            name, parameters = self.polars_parts()
-            kind = getattr(module, name)
-            if not (isinstance(kind, type) and issubclass(kind, module.DataType)):
-                raise TypeError(f"{name} is no dtype")
-            return module.Series(self.name, cells, dtype=kind(*parameters))
-        if self.categories is not None:
-            return self._categorical(cells, module)
-        dtype = _pandas_dtype(self.dtype) if self.own is None else self.own
-        if isinstance(dtype, np.dtype) and dtype.kind == "O":
-            # In a series, or pandas would infer another dtype from these very cells.
-            return module.Series(np.fromiter(cells, object, len(cells)), dtype=object)
-        if isinstance(dtype, np.dtype) and dtype.kind in "biufc":
-            return np.array(cells, dtype)
-        return module.array(cells, dtype=dtype)
-
-    def _categorical(self, cells: list[Any], pandas: Any) -> Any:
-        """Cells are found as plain values, since pandas loses those of some dtypes."""
-        listed, dtype = self.categories or [], self.own
-        if dtype is None:
-            categories = pandas.Index(listed, dtype=self.dtype_of_categories, tupleize_cols=False)
-            dtype = pandas.CategoricalDtype(categories, self.ordered)
-        codes = {category: code for code, category in enumerate(listed)}
-        return pandas.Categorical.from_codes([codes.get(cell, -1) for cell in cells], dtype=dtype)
+def plain(value: Any) -> Any:
+    """Return a library's scalar as Python's own, where that loses nothing."""
+    if isinstance(value, np.datetime64 | np.timedelta64):
+        value = value.astype(f"{value.dtype.kind}8[us]")
+    if isinstance(value, np.generic):
+        return value.item()
+    adapter = adapter_of(value)
+    return adapter.scalars.plain(value) if adapter and adapter.scalars else value
 
 
 @attrs.frozen
@@ -123,16 +114,7 @@ class FrameType:
 
     def copier(self, rows: list[Any]) -> Callable[[], Any]:
         """Return a function that gives the frame anew, much faster than `build`."""
-        original = self.build(rows)
-        if self.library == "polars":
-            return original.clone  # type: ignore[no-any-return]
-
-        def fresh() -> Any:
-            frame = original.copy()
-            frame.columns = original.columns.copy(deep=True)  # A copy shares the names.
-            return frame
-
-        return fresh
+        return functools.partial(frames_of(self.library).copy, self.build(rows))
 
 
 def _cells(rows: list[Any], column: Column) -> list[Any]:
@@ -140,3 +122,38 @@ def _cells(rows: list[Any], column: Column) -> list[Any]:
     if column.dtype.lower() != "object":
         return cells
     return [cell if isinstance(cell, Hashable) else copy.deepcopy(cell) for cell in cells]
+
+
+def categories_of(frame: FrameType | None) -> list[Any]:
+    return [column.categories for column in frame.columns] if frame else []
+
+
+def decoded_frame(stored: FrameType, rows: list[Any]) -> FrameType:
+    """Return the type of frame that a report holds, having checked that its rows fit."""
+    names = [column.name for column in stored.columns]
+    if not names or not all(type(name) in (str, int) for name in names):
+        raise InputError(f"{brief(names)} are no names of columns. Use an unedited report.")
+    for row in rows:
+        if type(row) is not dict or row.keys() != set(names):
+            raise InputError(f"{brief(row)} is no row of {brief(names)}. Use an unedited report.")
+    columns = (attrs.evolve(each, categories=decode(each.categories)) for each in stored.columns)
+    return FrameType(stored.library, tuple(columns))
+
+
+def frame_source(frame: FrameType, rows: list[Any], writer: SourceWriter) -> str:
+    """Return Python that makes the frame, with the same dtypes."""
+    frames = frames_of(frame.library)
+    alias = frames.IMPORTED_AS
+    writer.imports.add(f"import {frame.library} as {alias}")
+    lines = [f"{alias}.DataFrame({{"]
+    for column in frame.columns:
+        values = [row[column.name] for row in rows]
+        cells = writer.dataset(values if column.dtype.lower() == "object" else as_stored(values))
+        dtype = frames.dtype_source(column, writer)
+        lines.append(f"    {column.name!r}: {alias}.Series({cells}, dtype={dtype}),")
+    return "\n".join([*lines, "})"])
+
+
+def as_stored(values: list[Any]) -> list[Any]:
+    """Return the values with times as a report stores them, in zones that source code can name."""
+    return [decode(encode(v)) if isinstance(v, datetime.datetime) else v for v in values]

@@ -8,14 +8,15 @@ import datetime
 import enum
 import types
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable
 from functools import cached_property
 from typing import Any
 
 import attrs
 import numpy as np
 
-_PICKLE_PROTOCOL = 4
+from .objects import ByIdentity, compared_by_identity, pickled_parts
+
 _SINGLETONS = (enum.Enum, type, types.FunctionType, types.ModuleType)
 
 
@@ -27,13 +28,6 @@ class Opaque:
 
     def __repr__(self) -> str:
         return self.text
-
-
-@attrs.frozen
-class _Address:
-    """Equal for one object only. It holds the object, so that no other can take its address."""
-
-    held: Any = attrs.field(eq=id)
 
 
 def identity(record: Any) -> Hashable:
@@ -58,18 +52,18 @@ def shown(value: Any) -> str:
 
 
 def _described(record: Any, of_object: Callable[[Any], Hashable]) -> Hashable:
-    """Walk a record, but take at its address what holds itself or cannot be looked into."""
+    """Walk a record, but compare by identity what holds itself or cannot be looked into."""
 
     def guarded(value: Any) -> Hashable:
         try:
             return of_object(value)
         except Exception:
-            return _Address(value)
+            return ByIdentity(value)
 
     try:
         return _walk(record, guarded)
     except RecursionError:
-        return _Address(record)
+        return ByIdentity(record)
 
 
 def _walk(value: Any, of_object: Callable[[Any], Hashable]) -> Hashable:
@@ -92,9 +86,8 @@ def _walk(value: Any, of_object: Callable[[Any], Hashable]) -> Hashable:
 
 
 def _address_or_state(value: Any) -> Hashable:
-    kind: Any = type(value)
-    if kind.__eq__ is object.__eq__:
-        return _Address(value)
+    if compared_by_identity(value):
+        return ByIdentity(value)
     return _described_object(value, _address_or_state, attributes=not hasattr(value, "__array__"))
 
 
@@ -117,18 +110,17 @@ def _described_object(
     if isinstance(value, _SINGLETONS) or (
         isinstance(value, datetime.tzinfo) and type(value).__name__ == "tzfile"
     ):
-        return _Address(value)
+        return ByIdentity(value)
     try:
-        recipe = value.__reduce_ex__(_PICKLE_PROTOCOL)
+        saved = pickled_parts(value)
     except TypeError:
-        return _Address(value)
-    if isinstance(recipe, str):
-        return _Address(value)
-    saved = [list(part) if isinstance(part, Iterator) else part for part in recipe]
+        return ByIdentity(value)
+    if isinstance(saved, str):
+        return ByIdentity(value)
     held = object.__getstate__(value) if attributes else None
     if not any(part is held for part in saved):
         saved.append(held)
-    return _Address(type(value)), _walk(saved, of_object)
+    return ByIdentity(type(value)), _walk(saved, of_object)
 
 
 def _as_stored(record: Any) -> Hashable:
@@ -166,11 +158,11 @@ class Index:
             return None
         kinds = set(map(type, objects))
         if Opaque in kinds or kinds == {datetime.datetime}:
-            return self._only(self._by_stored_form.get(_as_stored(saved), []))
+            return self._unambiguous(self._by_stored_form.get(_as_stored(saved), []))
         alike = self._by_contents.get(contents(saved), [])
-        return self._only(alike) if self._built.issuperset(alike) else None
+        return self._unambiguous(alike) if self._built.issuperset(alike) else None
 
-    def _only(self, positions: list[int]) -> int | None:
+    def _unambiguous(self, positions: list[int]) -> int | None:
         if len(positions) > 1 and self._built.issuperset(positions):
             alike = self._by_contents.get(contents(self._records[positions[0]]), [])
             return positions[0] if set(positions) <= set(alike) else None

@@ -8,14 +8,14 @@ Floats = NDArray[np.float64]
 ROOT = "output"
 RAISES = "raises "
 MODULUS = 720720  # the least common multiple of 1..16
-# From this many parts on, an output is summarised and its columns are screened as they stream by.
+# An output with this many parts is summarised, and its columns are screened but not all stored.
 WIDE = 4096
 SUMMARIES = tuple(f"{name}(arrays({ROOT}))" for name in ("sum", "squares", "max", "min"))
 SINGLE_BITS, DOUBLE_BITS = 24, 53
 
 
 def label_column(path: str) -> str:
-    """Return the name of the column that codes what stands at `path` when it is no number."""
+    """Return the name of the column that labels what is at `path`, when that is not a number."""
     return f"<{path}>"
 
 

@@ -7,17 +7,20 @@ import functools
 import inspect
 import itertools
 import os
+import re
 import site
 import sys
 import sysconfig
 import threading
 import types
 from collections import OrderedDict, defaultdict, deque
-from collections.abc import Callable, Set
+from collections.abc import Callable, Iterator, Set
 from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
+
+import attrs
 
 SCALARS: frozenset[type] = frozenset(
     {float, int, bool, str, bytes, type(None), complex, Fraction, Decimal}
@@ -25,10 +28,25 @@ SCALARS: frozenset[type] = frozenset(
 EDITABLE = (list, dict, set, deque)
 CONTAINERS = (*EDITABLE, tuple, frozenset)
 DEFINITIONS = (type, types.FunctionType, types.BuiltinFunctionType, types.ModuleType, enum.Enum)
+# The last protocol in which an array's memory is not wrapped in an object of its own.
+PICKLE_PROTOCOL = 4
 
+_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 _TRANSPARENT = {*CONTAINERS, OrderedDict, defaultdict, types.SimpleNamespace}
 _LIBRARY_FOLDER_NAMES = ("site-packages", "dist-packages")
 _COPYING_HOOKS = {"__reduce_ex__", "__reduce__", "__getstate__", "__deepcopy__"}
+
+
+@attrs.frozen
+class ByIdentity:
+    """Equal for one object only. It holds the object, so that no other can take its address."""
+
+    held: Any = attrs.field(eq=id)
+
+
+def without_addresses(text: str) -> str:
+    """An object's address changes from run to run, and says nothing of the data."""
+    return _ADDRESS.sub("", text)
 
 
 def is_a(value: object, kinds: type | tuple[type, ...]) -> bool:
@@ -47,21 +65,21 @@ def compared_by_identity(value: object) -> bool:
 
 
 def is_transparent(value: object) -> bool:
-    """Whether the `members` and `attributes` of `value` are all the state that it has."""
+    """Whether `value` has no hidden state: its `members` and `attributes` are all there is."""
     kind: Any = type(value)
     if kind in _TRANSPARENT:
         return True
-    if _copies_itself(kind):
+    if _has_copying_hooks(kind):
         return False
     try:
-        value.__reduce_ex__(4)
+        value.__reduce_ex__(PICKLE_PROTOCOL)
     except Exception:  # It has state in C, as a lock or a generator does.
         return False
     return not is_a(value, tuple(SCALARS))
 
 
 @functools.lru_cache(maxsize=1024)
-def _copies_itself(kind: type) -> bool:
+def _has_copying_hooks(kind: type) -> bool:
     bases = [base for base in kind.__mro__[:-1] if base not in _TRANSPARENT]
     return any(_own_hooks(vars(base).keys()) for base in bases)
 
@@ -111,12 +129,33 @@ def namespace(value: object) -> dict[str, Any] | None:
 
 def attributes(value: object) -> dict[str, Any]:
     """Return what an instance holds in its `__dict__` and its slots."""
+    return {**(namespace(value) or {}), **slot_values(value)}
+
+
+def slot_values(value: object) -> dict[str, Any]:
     kind: Any = type(value)
-    found = dict(namespace(value) or ())
+    found = {}
     for name, slot in _slots(kind).items():
         with contextlib.suppress(AttributeError):
             found[name] = slot.__get__(value)
     return found
+
+
+def closure(function: types.FunctionType) -> dict[str, Any]:
+    """Return the variables that a function shares with those around it, less any not yet set."""
+    found = {}
+    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
+        with contextlib.suppress(ValueError):
+            found[name] = cell.cell_contents
+    return found
+
+
+def pickled_parts(value: object) -> list[Any] | str:
+    """Return what pickle would save of an object: its maker and its state, or else its name."""
+    recipe = value.__reduce_ex__(PICKLE_PROTOCOL)
+    if isinstance(recipe, str):
+        return recipe
+    return [list(part) if isinstance(part, Iterator) else part for part in recipe]
 
 
 def set_attributes(value: object, wanted: dict[str, Any]) -> None:

@@ -22,14 +22,14 @@ from dpspec._errors import CouldNotTest
 
 from .arrays import (
     EXACT_INTEGERS,
-    Place,
+    ArrayPlace,
     as_array,
     entry_names,
     fits_in_floats,
     inner_lengths,
     precision_of,
 )
-from .foreign import fields_of, incomparable, plainer, unshown_parts
+from .foreign import as_builtin, fields_of, hidden_parts, incomparable
 from .names import (
     DOUBLE_BITS,
     MODULUS,
@@ -49,21 +49,24 @@ Parts = dict[str, float | str]
 MAX_PARTS, MAX_LOOSE_PARTS = 2_000_000, 1_000_000
 # From this size on, numbers are quicker to keep together than one by one.
 LEAST_ARRAY = 32
-_SPELT_OUT = 32
+# This many of a text's characters and numbers, or of a mapping's keys, are named one by one.
+_MAX_NAMED = 32
 _SEARCHED_FOR_NUMBERS = 10_000
 _NUMBER_IN_TEXT = re.compile(r"-?\d+\.?\d*(?:e[-+]?\d+)?", re.ASCII)
 _SMALL_NUMBERS = {float, bool, np.float64, np.float32, np.bool_, np.int32, np.int8, np.uint8}
+_NUMBERS = (float, numbers.Real, Decimal, np.bool_)
+_SEQUENCES = (Sequence, Iterator, ValuesView)
 _BUILT_IN = {float, int, bool, str, bytes, type(None), list, tuple, dict, set, frozenset}
 
 
-class Flat:
-    """An output, copied: its loose `parts`, and the entries of its arrays, place by place."""
+class FlatOutput:
+    """A copy of an output: its `arrays`, each at one of `places`, and its other `parts`."""
 
     __slots__ = ("arrays", "parts", "places", "precision", "size", "visited")
 
     def __init__(self) -> None:
         self.parts: Parts = {}
-        self.places: tuple[Place, ...] = ()
+        self.places: tuple[ArrayPlace, ...] = ()
         self.arrays: list[Floats] = []
         self.size = 0
         self.precision = DOUBLE_BITS
@@ -71,29 +74,29 @@ class Flat:
 
     def check_room(self, loose: int = 0, entries: int = 0) -> None:
         loose += len(self.parts)
-        if loose > MAX_LOOSE_PARTS or loose + self.size + entries > MAX_PARTS + _SPELT_OUT:
+        if loose > MAX_LOOSE_PARTS or loose + self.size + entries > MAX_PARTS + _MAX_NAMED:
             raise CouldNotTest(
                 f"The output has too many parts: the limit is {MAX_PARTS:,}, of which "
                 f"{MAX_LOOSE_PARTS:,} may lie outside arrays of numbers. Pass extract= to pick "
                 "those to audit, such as one layer of a model."
             )
 
-    def add_array(self, place: Place, array: NDArray[Any]) -> None:
+    def add_array(self, place: ArrayPlace, array: NDArray[Any]) -> None:
         self.check_room(entries=array.size)
         self.places += (place,)
         self.arrays.append(np.array(array, dtype=np.float64, order="C").reshape(-1))
         self.size += array.size
 
 
-def raised(error: BaseException) -> Flat:
+def raised(error: BaseException) -> FlatOutput:
     """Return an exception as an output: its type, and nothing of its message."""
-    flat = Flat()
+    flat = FlatOutput()
     flat.parts[label_column(ROOT)] = RAISES + type(error).__name__
     return flat
 
 
 def snapshot(output: Any) -> Any:
-    """Return a number, a small array or a Flat, which later calls cannot change."""
+    """Return a number, a small array or a FlatOutput, which later calls cannot change."""
     kind = type(output)
     if kind in _SMALL_NUMBERS:
         return output
@@ -108,8 +111,8 @@ def snapshot(output: Any) -> Any:
     return flat_of(output)
 
 
-def flat_of(output: Any) -> Flat:
-    flat = Flat()
+def flat_of(output: Any) -> FlatOutput:
+    flat = FlatOutput()
     try:
         _flatten(output, ROOT, flat)
     except RecursionError:
@@ -139,7 +142,7 @@ def _summaries(arrays: list[Floats]) -> Parts:
     return dict(zip(SUMMARIES, (total, squares, greatest, least), strict=True))
 
 
-def _flatten(value: Any, path: str, flat: Flat) -> None:
+def _flatten(value: Any, path: str, flat: FlatOutput) -> None:
     if type(value) is float or type(value) is int:  # by far the commonest parts
         _flatten_number(value, path, flat.parts)
         return
@@ -152,15 +155,15 @@ def _flatten(value: Any, path: str, flat: Flat) -> None:
     kind = value.dtype.type if isinstance(value, np.ndarray) else type(value)
     flat.precision = min(flat.precision, precision_of(kind))
     if not isinstance(value, np.generic) and type(value) is not np.ndarray:
-        _flatten_unshown(value, path, flat)
+        _flatten_hidden(value, path, flat)
 
 
-def _flatten_shown(value: Any, path: str, flat: Flat) -> None:
-    if isinstance(value, float | numbers.Real | Decimal | np.bool_):
+def _flatten_shown(value: Any, path: str, flat: FlatOutput) -> None:
+    if isinstance(value, _NUMBERS):
         _flatten_number(value, path, flat.parts)
     elif value is None:
         flat.parts[label_column(path)] = "None"
-    elif isinstance(value, str | bytes | bytearray):
+    elif isinstance(value, (str, bytes, bytearray)):
         flat.parts |= _text_parts(
             value if isinstance(value, str) else value.decode("latin-1"), path
         )
@@ -170,7 +173,7 @@ def _flatten_shown(value: Any, path: str, flat: Flat) -> None:
         flat.check_room(loose=len(value))
         _flatten_keys(value, path, flat.parts)
         flat.parts.update((f"({_key_text(member)} in {path})", 1.0) for member in value)
-    elif isinstance(value, Sequence | Iterator | ValuesView):
+    elif isinstance(value, _SEQUENCES):
         _flatten_sequence(value, path, flat)
     elif type(value) is np.ndarray and value.size >= LEAST_ARRAY:
         _flatten_array(value, path, flat)
@@ -178,15 +181,15 @@ def _flatten_shown(value: Any, path: str, flat: Flat) -> None:
         for name, part in fields.items():
             _flatten(part, f"{path}.{name}", flat)
     else:
-        _flatten(plainer(value, path), path, flat)
+        _flatten(as_builtin(value, path), path, flat)
 
 
-def _flatten_unshown(value: Any, path: str, flat: Flat) -> None:
+def _flatten_hidden(value: Any, path: str, flat: FlatOutput) -> None:
     # Once for each object, since one may link back to its owner. Holding it keeps its id its own.
     if id(value) in flat.visited:
         return
     flat.visited[id(value)] = value
-    for name, part in unshown_parts(value):
+    for name, part in hidden_parts(value):
         # A logger, a lock or an open file should not stop the audit of the rest.
         with contextlib.suppress(CouldNotTest):
             if not isinstance(part, Iterator):
@@ -208,28 +211,28 @@ def _flatten_number(value: Any, path: str, parts: Parts) -> None:
         parts[residue_column(path)] = float(int(value) % MODULUS)
 
 
-def _flatten_array(array: NDArray[Any], path: str, flat: Flat) -> None:
+def _flatten_array(array: NDArray[Any], path: str, flat: FlatOutput) -> None:
     flat.check_room(entries=array.size)
     if fits_in_floats(array):
         flat.parts[f"len({path})"] = float(len(array))
-        flat.add_array(Place(path, shape=array.shape), array)
+        flat.add_array(ArrayPlace(path, shape=array.shape), array)
     else:
         _flatten_sequence(array.tolist(), path, flat)
 
 
-def _flatten_sequence(members: Iterable[Any], path: str, flat: Flat) -> None:
-    listed = list(itertools.islice(members, MAX_PARTS + _SPELT_OUT + 1))
+def _flatten_sequence(members: Iterable[Any], path: str, flat: FlatOutput) -> None:
+    listed = list(itertools.islice(members, MAX_PARTS + _MAX_NAMED + 1))
     flat.check_room(entries=len(listed))
     flat.parts[f"len({path})"] = float(len(listed))
     if len(listed) >= LEAST_ARRAY and (array := as_array(listed)) is not None:
-        flat.add_array(Place(path, shape=array.shape), array)
+        flat.add_array(ArrayPlace(path, shape=array.shape), array)
         return
     flat.check_room(loose=len(listed))
     for index, member in enumerate(listed):
         _flatten(member, f"{path}[{index}]", flat)
 
 
-def _flatten_mapping(mapping: Mapping[Any, Any], path: str, flat: Flat) -> None:
+def _flatten_mapping(mapping: Mapping[Any, Any], path: str, flat: FlatOutput) -> None:
     flat.check_room(entries=len(mapping))
     parts = flat.parts
     _flatten_keys(mapping, path, parts)
@@ -237,7 +240,7 @@ def _flatten_mapping(mapping: Mapping[Any, Any], path: str, flat: Flat) -> None:
     if len(mapping) >= WIDE and {int, str}.issuperset(map(type, mapping)):
         array = as_array(list(mapping.values()))
     if array is not None and array.ndim == 1:
-        flat.add_array(Place(path, keys=tuple(mapping)), array)
+        flat.add_array(ArrayPlace(path, keys=tuple(mapping)), array)
         keys = list(map(repr, mapping))
     else:
         flat.check_room(loose=len(mapping))
@@ -251,9 +254,9 @@ def _flatten_mapping(mapping: Mapping[Any, Any], path: str, flat: Flat) -> None:
     if len(keys) > 1:
         parts[label_column(f"list({path})[0]")] = keys[0]
     if len(keys) > 2:
-        parts[label_column(f"list({path})")] = f"[{', '.join(keys[:_SPELT_OUT])}]"
-    if len(keys) > _SPELT_OUT:
-        parts[label_column(f"list({path})[{_SPELT_OUT}:]")] = f"[{', '.join(keys[_SPELT_OUT:])}]"
+        parts[label_column(f"list({path})")] = f"[{', '.join(keys[:_MAX_NAMED])}]"
+    if len(keys) > _MAX_NAMED:
+        parts[label_column(f"list({path})[{_MAX_NAMED}:]")] = f"[{', '.join(keys[_MAX_NAMED:])}]"
 
 
 def _flatten_keys(keys: Any, path: str, parts: Parts) -> None:
@@ -268,13 +271,13 @@ def _text_parts(text: str, path: str) -> Parts:
     """Return a string as a whole, and the pieces that recur even if the whole never does."""
     parts: Parts = {label_column(path): repr(str(text)), f"len({path})": float(len(text))}
     found = _NUMBER_IN_TEXT.findall(text[:_SEARCHED_FOR_NUMBERS])
-    for index, number in enumerate(found[:_SPELT_OUT]):
+    for index, number in enumerate(found[:_MAX_NAMED]):
         parts[f"(number {index + 1} in {path})"] = float(number)
     if found:
         parts[label_column(f"(the words of {path})")] = repr(_NUMBER_IN_TEXT.sub("#", text))
     # The digits of a decimal fraction would give away its low bits.
     if not any("." in number for number in found):
-        for index, character in enumerate(text[:_SPELT_OUT]):
+        for index, character in enumerate(text[:_MAX_NAMED]):
             parts[f"ord({path}[{index}])"] = float(ord(character))
     return parts
 

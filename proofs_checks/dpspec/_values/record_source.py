@@ -16,6 +16,7 @@ import numpy as np
 
 from . import times
 from .identity import Opaque
+from .libraries import adapter_of
 from .records import array_values, dtype_name, is_plain_array
 
 _SHORTEST_RUN = 5
@@ -60,7 +61,7 @@ class SourceWriter:
     def _listed(self, values: Iterable[Any]) -> str:
         return ", ".join(map(self._source, values))
 
-    def _call(self, function: str, /, *arguments: Any, **keywords: Any) -> str:
+    def call(self, function: str, /, *arguments: Any, **keywords: Any) -> str:
         named = [f"{name}={self._source(value)}" for name, value in keywords.items()]
         return f"{function}({', '.join([*map(self._source, arguments), *named])})"
 
@@ -71,7 +72,7 @@ class SourceWriter:
         if kind is int and value.bit_length() > _MOST_DECIMAL_BITS:
             return hex(value)
         if kind is complex:
-            return self._call("complex", value.real, value.imag)
+            return self.call("complex", value.real, value.imag)
         return repr(value) if value is None or kind in (bool, int, float, str, bytes) else None
 
     def _container(self, value: Any) -> str | None:
@@ -87,9 +88,9 @@ class SourceWriter:
             members = f"{{{', '.join(sorted(map(self._source, value)))}}}"
             return members if kind is set else f"frozenset({members})"
         if kind in (collections.OrderedDict, collections.Counter):
-            return self._call(self._name(kind), dict(value))
+            return self.call(self._name(kind), dict(value))
         if kind is collections.deque:
-            return self._call(self._name(kind), list(value), value.maxlen)
+            return self.call(self._name(kind), list(value), value.maxlen)
         return None
 
     def _numpy(self, value: Any) -> str | None:
@@ -99,14 +100,14 @@ class SourceWriter:
         self.imports.add("import numpy as np")
         values, kind = array_values(value), value.dtype.kind
         if isinstance(value, np.ndarray):
-            text = self._call("np.array", values, dtype=dtype_name(value))
+            text = self.call("np.array", values, dtype=dtype_name(value))
             return text if value.size else f"{text}.reshape{value.shape}"
         name = "np.bool_" if kind == "b" else f"np.{type(value).__name__}"
         if kind not in "mM":
-            return self._call(name, values)
+            return self.call(name, values)
         unit, step = np.datetime_data(value.dtype)
         amount = str(value) if np.isnat(value) or (kind == "M" and step == 1) else values
-        return self._call(name, amount, unit if step == 1 else f"{step}{unit}")
+        return self.call(name, amount, unit if step == 1 else f"{step}{unit}")
 
     def _time(self, value: Any) -> str | None:
         kind = type(value)
@@ -119,18 +120,9 @@ class SourceWriter:
             return f"{repr(value.replace(tzinfo=None)).removesuffix(')')}{zone})"
         name, parts = times.taken_apart(value) or ("", [])
         if name == "ZoneInfo":
-            return self._call(self._name(kind), *parts)
-        return self._pandas(name.replace("pandas", "pd"), parts) if name else None
-
-    def _pandas(self, name: str, parts: list[Any]) -> str:
-        self.imports.add("import pandas as pd")
-        if name == "pd.Period":
-            return self._call(name, ordinal=parts[0], freq=parts[1])
-        if name == "pd.Timestamp" and parts[1] is not None:
-            return self._call(f"{self._call(name, parts[0], tz='UTC')}.tz_convert", parts[1])
-        if name == "pd.Interval":
-            return self._call(name, *parts)
-        return self._call(name, parts[0]) if parts else name
+            return self.call(self._name(kind), *parts)
+        adapter = adapter_of(value)
+        return adapter.scalars.source(name, parts, self) if name and adapter else None
 
     def _instance(self, value: Any) -> str | None:
         """Write an enum's member, or a value that its fields make."""
@@ -138,9 +130,9 @@ class SourceWriter:
         if isinstance(value, enum.Enum):
             if value.name in kind.__members__:
                 return f"{self._name(kind)}[{value.name!r}]"
-            return self._call(self._name(kind), value.value)
+            return self.call(self._name(kind), value.value)
         if isinstance(value, tuple) and hasattr(kind, "_fields"):
-            return self._call(self._name(kind), **dict(zip(kind._fields, value, strict=True)))
+            return self.call(self._name(kind), **dict(zip(kind._fields, value, strict=True)))
         if dataclasses.is_dataclass(kind):
             names = {field.name: field.name for field in dataclasses.fields(kind) if field.init}
         elif attrs.has(kind) and kind is not Opaque:
@@ -148,7 +140,7 @@ class SourceWriter:
         else:
             return None
         fields = {keyword: getattr(value, name) for keyword, name in names.items()}
-        return self._call(self._name(kind), **fields)
+        return self.call(self._name(kind), **fields)
 
     def _repr(self, value: Any) -> str:
         """Use a repr that calls its class on literals, as those of Decimal and UUID do."""

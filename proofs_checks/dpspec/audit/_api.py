@@ -10,8 +10,8 @@ from dpspec import _harness
 from dpspec._claim.accountants import check_relation
 from dpspec._claim.claim import PrivacyClaim
 from dpspec._claim.numbers import real
+from dpspec._values.frames import categories_of
 from dpspec._values.records import opaque_part
-from dpspec._values.stored_frames import categories_of
 from dpspec.definitions import InputError
 from dpspec.definitions._errors import brief
 from dpspec.domains._base import Domain, check_domain

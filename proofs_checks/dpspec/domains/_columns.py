@@ -8,13 +8,13 @@ from typing import Any
 
 import attrs
 
-from dpspec._values.frames import Column, Library
+from dpspec._values.frames import Column, Library, frames_of, plain
 from dpspec._values.identity import identity, shown
 from dpspec.definitions import InputError
 from dpspec.definitions._errors import brief
 
 from ._constants import Constant, within
-from ._dtypes import held_by, inferred, is_missing, plain
+from ._dtypes import held_by, inferred, is_missing
 from ._rounding import rounded_out
 from ._space import ascending, is_special
 
@@ -57,7 +57,7 @@ def from_strategies(columns: Mapping[Any, Any], library: Library) -> list[Descri
 def _check(name: Any, strategy: Any, library: Library) -> None:
     from hypothesis.strategies import SearchStrategy
 
-    if type(name) is not str and (type(name) is not int or library == "polars"):
+    if type(name) not in frames_of(library).NAME_TYPES:
         raise InputError(f"{brief(name)} is no name for a column. Use text.")
     if not isinstance(strategy, SearchStrategy):
         raise InputError(

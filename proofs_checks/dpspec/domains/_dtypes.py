@@ -4,33 +4,27 @@ import contextlib
 import datetime
 import math
 import sys
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, cast
 
 import numpy as np
 
-from dpspec._values.frames import Column, FrameType, Library, imported, text_dtype
+from dpspec._values.frames import Column, FrameType, Library, frames_of, imported, plain
+from dpspec._values.libraries import adapters
 from dpspec.definitions import InputError
 from dpspec.definitions._errors import brief
 
 _INTEGERS = ("int8", "int16", "int32", "int64")
-_EXACT_IN_A_FLOAT = 2**53
-# The whole years that pandas can count in nanoseconds, and as many days.
+_FLOATS = ("float16", "float32", "float64")
+# The whole years that 64 bits can count in nanoseconds, and as many days.
 _FIRST_YEAR, _LAST_YEAR, _MOST_DAYS = 1678, 2261, 106_750
-_NO_OFFSET = datetime.timedelta(0)
-_POLARS_PARAMETERS = {
-    "Datetime": ("time_unit", "time_zone"),
-    "Duration": ("time_unit",),
-    "Decimal": ("precision", "scale"),
-}
 
 
 def library_of(value: object) -> Library | None:
     """Return whose DataFrame it is, if it is one."""
-    libraries: tuple[Library, ...] = ("pandas", "polars")
-    for library in libraries:
-        if isinstance(value, getattr(sys.modules.get(library), "DataFrame", ())):
-            return library
+    for name, adapter in adapters().items():
+        if adapter.frames and isinstance(value, getattr(sys.modules.get(name), "DataFrame", ())):
+            return cast(Library, name)
     return None
 
 
@@ -38,95 +32,53 @@ def is_missing(value: object) -> bool:
     return value is None or (type(value) is float and math.isnan(value))
 
 
-def plain(value: Any) -> Any:
-    """Return a scalar of numpy or pandas as Python's own, where that loses nothing."""
-    pandas = sys.modules.get("pandas")
-    if isinstance(value, np.datetime64 | np.timedelta64):
-        value = value.astype(f"{value.dtype.kind}8[us]")
-    if isinstance(value, np.generic):
-        return value.item()
-    if pandas is None:
-        return value
-    if value is pandas.NA or value is pandas.NaT:
-        return None
-    if type(value) is pandas.Timestamp and not value.nanosecond:
-        return value.to_pydatetime()
-    if type(value) is pandas.Timedelta and not value.nanoseconds:
-        return value.to_pytimedelta()
-    return value
-
-
 def inferred(name: Any, values: Sequence[Any], library: Library) -> Column:
     """Return the column that holds any of these plain values, and any choice of them alike."""
     present = [value for value in values if not is_missing(value)]
-    pandas, polars = _dtypes(present, gaps=len(present) < len(values))
-    if library == "pandas":
-        return Column(name, text_dtype() if pandas == "str" else pandas)
-    # For polars, NaN is a float like any other.
-    has_nan = any(value is not None and is_missing(value) for value in values)
-    return Column(name, "Float64" if polars == "Int64" and has_nan else polars)
+    missing = list(filter(is_missing, values))
+    return Column(name, frames_of(library).dtype_for(*_common_kind(present), present, missing))
 
 
-def _dtypes(present: list[Any], *, gaps: bool) -> tuple[str, str]:
-    """Return the dtype in pandas and in polars."""
+def _common_kind(present: list[Any]) -> tuple[type, str | None]:
+    """Return the type that these values share, and a zone if they are times that have one."""
     kinds = set(map(type, present))
-    if kinds == {bool}:
-        return "boolean" if gaps else "bool", "Boolean"
-    if kinds == {int}:
-        is_exact = max(map(abs, present)) <= _EXACT_IN_A_FLOAT
-        return ("float64" if is_exact else "Int64") if gaps else "int64", "Int64"
+    if len(kinds) == 1 and kinds <= {bool, int, str, datetime.date}:
+        return kinds.pop(), None
     if kinds <= {int, float}:
-        return "float64", "Float64"
-    if kinds == {str}:
-        return "str", "String"
-    if kinds == {datetime.date}:
-        return "datetime64[ns]", "Date"
+        return float, None
     if all(issubclass(kind, datetime.timedelta) for kind in kinds):
-        return "timedelta64[ns]", "Duration[us]"
+        return datetime.timedelta, None
     if all(issubclass(kind, datetime.datetime) for kind in kinds):
         zones = {value.tzinfo and getattr(value.tzinfo, "key", "UTC") for value in present}
-        if zones == {None}:
-            return "datetime64[ns]", "Datetime[us]"
-        if None not in zones:
-            zone = zones.pop() if len(zones) == 1 else "UTC"
-            return f"datetime64[ns, {zone}]", f"Datetime[us, {zone}]"
-    return "object", "Object"
+        if len(zones) == 1 or None not in zones:
+            return datetime.datetime, zones.pop() if len(zones) == 1 else "UTC"
+    return object, None
 
 
 def held_by(column: Column, values: Sequence[Any], library: Library) -> list[Any]:
     """Return the values as the column holds them, without those that it cannot hold."""
-    convert = _converter(column, library)
     held = []
     for value in values:
-        try:
-            held.append(convert(value))
-        except (ArithmeticError, TypeError, ValueError):
-            continue
+        with contextlib.suppress(ArithmeticError, TypeError, ValueError):
+            held.append(_as_cell(value, column, library))
     return held
 
 
-def _converter(column: Column, library: Library) -> Callable[[Any], Any]:
+def _as_cell(value: Any, column: Column, library: Library) -> Any:
+    # A suffix such as "[pyarrow]" says how the cells are stored, and not which there can be.
     dtype = column.dtype.lower().removesuffix("[pyarrow]")
-    is_numpy = library == "pandas" and dtype == column.dtype
-
-    def convert(value: Any) -> Any:
-        if dtype == "object":
-            return value
-        if dtype in ("float16", "float32", "float64"):
-            if is_missing(value) and (library == "pandas" or value is None):
-                return math.nan if is_numpy else None
-            _require(type(value) in (int, float))
-            with np.errstate(over="raise"):
-                return float(np.dtype(dtype).type(value))
-        if is_missing(value):
-            _require(not (is_numpy and dtype.removeprefix("u") in (*_INTEGERS, "bool")))
-            return None
-        if column.categories is not None:
-            return column.categories[column.categories.index(value)]
-        _require(_fits(value, dtype))
+    if dtype == "object":
         return value
-
-    return convert
+    if is_missing(value):
+        return frames_of(library).missing_cell(column, value)
+    if dtype in _FLOATS and type(value) in (int, float):
+        with np.errstate(over="raise"):
+            return float(np.dtype(dtype).type(value))
+    if column.categories is not None:
+        return column.categories[column.categories.index(value)]
+    if dtype in _FLOATS or not _fits(value, dtype):
+        raise ValueError(f"the value is no {dtype}")
+    return value
 
 
 def _fits(value: Any, dtype: str) -> bool:
@@ -145,11 +97,6 @@ def _fits(value: Any, dtype: str) -> bool:
     return True
 
 
-def _require(condition: bool) -> None:
-    if not condition:
-        raise ValueError
-
-
 def columns_of(frame: Any) -> list[tuple[Column, list[Any]]]:
     """Return each column of a DataFrame, with its cells as plain values."""
     names = [plain(name) for name in frame.columns]
@@ -157,53 +104,7 @@ def columns_of(frame: Any) -> list[tuple[Column, list[Any]]]:
         raise InputError(
             f"A frame has the columns {brief(names)}. Give it some, each with a name of its own."
         )
-    if library_of(frame) == "polars":
-        return [(_polars_column(name, frame[name].dtype), frame[name].to_list()) for name in names]
-    if named := [name for name in frame.index.names if name is not None]:
-        raise InputError(
-            f"A frame has {brief(named[0])} in its index, and the mechanism gets the default "
-            "index. Pass frame.reset_index(), and let the mechanism set its own."
-        )
-    columns = [_pandas_column(name, frame[name].dtype) for name in names]
-    return [(column, list(map(plain, frame[column.name].tolist()))) for column in columns]
-
-
-def _pandas_column(name: Any, dtype: Any) -> Column:
-    if str(dtype) != "category":
-        return Column(name, _pandas_name(dtype)).having(dtype)
-    listed = dtype.categories
-    kind = f"category[{_pandas_name(listed.dtype)}]"
-    return Column(name, kind, list(map(plain, listed)), bool(dtype.ordered)).having(dtype)
-
-
-def _pandas_name(dtype: Any) -> str:
-    """Return a name that pandas reads as this dtype, or else as one that holds the same values."""
-    names = [str(dtype)]
-    if (zone := getattr(dtype, "tz", None)) is not None:
-        # A zone of dateutil is known by its file, and a fixed one by its offset.
-        key = getattr(zone, "_filename", "").rpartition("zoneinfo/")[2]
-        offset = zone.utcoffset(None)
-        others = [f"dateutil/{key}"] * bool(key) + [str(datetime.timezone(offset or _NO_OFFSET))]
-        names += [f"datetime64[{dtype.unit}, {other}]" for other in others]
-    for name in names:
-        with contextlib.suppress(TypeError, ValueError, NotImplementedError):
-            imported("pandas").api.types.pandas_dtype(name)
-            return name
-    return "object"
-
-
-def _polars_column(name: str, dtype: Any) -> Column:
-    kind = dtype.base_type().__name__
-    if dtype.is_nested():
-        raise InputError(
-            f"The column {name!r} is a {kind}, and a table's cells are single values. "
-            "Unnest or explode it, or leave it out."
-        )
-    if kind == "Enum":
-        return Column(name, kind, dtype.categories.to_list())
-    parameters = [getattr(dtype, each) for each in _POLARS_PARAMETERS.get(kind, ())]
-    listed = ", ".join(str(part) for part in parameters if part is not None)
-    return Column(name, f"{kind}[{listed}]" if listed else kind).having(dtype)
+    return frames_of(cast(Library, library_of(frame))).columns_of(frame, names)
 
 
 def check_buildable(frame: FrameType, rows: list[Any]) -> None:

@@ -8,7 +8,7 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
-from ._dtypes import plain
+from dpspec._values.frames import plain
 
 # Enough to leave the bounds that people write, such as 255 or 20.5, as they are.
 _DIGITS = 3

@@ -12,7 +12,7 @@ from typing import Any
 import attrs
 
 from dpspec._files import loosely, suggestion
-from dpspec._values.frames import Column, FrameType, Library, imported
+from dpspec._values.frames import Column, FrameType, Library, imported, plain
 from dpspec._values.identity import identity
 from dpspec.definitions import InputError
 from dpspec.definitions._errors import brief
@@ -22,7 +22,7 @@ from ._columns import Described, from_sample, from_strategies
 from ._constants import assignments
 from ._contents import Contents
 from ._csv_sample import read_sample
-from ._dtypes import columns_of, inferred, is_missing, library_of, plain
+from ._dtypes import columns_of, inferred, is_missing, library_of
 from ._moves import Moves
 from ._personal import why_personal
 from ._shrinks import shrinks

@@ -4,7 +4,6 @@ import dataclasses
 import dis
 import enum
 import numbers
-import re
 import types
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Mapping
@@ -16,23 +15,18 @@ import attrs
 
 from dpspec._values.objects import (
     attributes,
+    closure,
     compared_by_identity,
     is_a,
     is_library,
     is_transparent,
     namespace,
+    without_addresses,
 )
 from dpspec.definitions import InputError
 from dpspec.definitions._errors import brief
 
 from ._stand_ins import StandIn
-
-_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
-
-
-def _without_addresses(message: str) -> str:
-    """An object's address changes from run to run, and says nothing of the data."""
-    return _ADDRESS.sub("", message)
 
 
 @attrs.frozen(repr=False)
@@ -40,9 +34,9 @@ class Raised:
     """The output of a run that raised an exception. Its message may quote the data."""
 
     kind: type[BaseException]
-    message: str = attrs.field(converter=_without_addresses)
-    details: str = attrs.field(default="{}", converter=_without_addresses)
-    arguments: str = attrs.field(default="()", converter=_without_addresses)
+    message: str = attrs.field(converter=without_addresses)
+    details: str = attrs.field(default="{}", converter=without_addresses)
+    arguments: str = attrs.field(default="()", converter=without_addresses)
     is_meant: bool = attrs.field(default=False, eq=False)
     """It comes from a `raise` in the user's own code."""
 
@@ -66,7 +60,7 @@ class Raised:
 
 
 def identity(output: Any, lasting: Collection[int] = ()) -> Hashable:
-    """Return a key that is equal for two outputs if they have one value and one form.
+    """Return a key that is equal for two outputs only if they have the same value and form.
 
     Python's == is too coarse for a proof: it merges 1, True and 1.0, 0.0 and -0.0, and dicts or
     sets whose order gives the data away, and it overlooks attributes. An object compared by
@@ -100,13 +94,12 @@ def _named_keys(named: dict[str, Any], lasting: Collection[int]) -> Hashable:
 
 
 def _attribute_key(part: Any, lasting: Collection[int]) -> Hashable:
-    """As `_key`, but a function or a helper object that the run made is known by what it holds."""
+    """As `_key`, but a function or a helper object that the run made is compared by contents."""
     if id(part) in lasting or is_a(part, StandIn):
         return _key(part, lasting)
     kind: Any = type(part)
     if kind is types.FunctionType:
-        cells = [cell.cell_contents for cell in part.__closure__ or ()]
-        held = [cells, part.__defaults__, part.__kwdefaults__, vars(part)]
+        held = [closure(part), part.__defaults__, part.__kwdefaults__, vars(part)]
         return part.__code__, id(part.__globals__), _key(held, lasting)
     if compared_by_identity(part) and is_transparent(part) and (named := attributes(part)):
         return kind, _named_keys(named, lasting)
@@ -134,7 +127,7 @@ def _value(output: Any, lasting: Collection[int]) -> Hashable:
         return None
     if isinstance(output, Hashable) and not compared_by_identity(output):
         # Equal times can be in different zones.
-        return output, _without_addresses(repr(output))
+        return output, without_addresses(repr(output))
     raise _incomparable(brief(output))
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from fractions import Fraction
 from typing import Any, TypeAlias
 
-from dpspec._calling.loans import Loan, RecordError, RepeatEdited
+from dpspec._calling.borrowing import BorrowedInput, RecordError, RepeatedRecordEdited
 from dpspec._calling.reach import Reach
 from dpspec.definitions import InputError
 
@@ -49,8 +49,8 @@ class Runner:
         self._parser = MergingParser(self._lasting, leftover, lambda: self.out_of_budget())
         self._last_lent: list[int] | None = None
         with _refusing_records():
-            self._loan = Loan(listed, self._known)
-        self._needs_loans = not self._loan.is_constant
+            self._borrowed = BorrowedInput(listed, self._known)
+        self._must_borrow = not self._borrowed.is_constant
 
     @property
     def runs(self) -> int:
@@ -73,22 +73,22 @@ class Runner:
 
     def run(self, data: list[Any], path: Step | None, coins: MakeCoins = PathCoins) -> Run:
         """Run along `path` and on from its end. An exception is an output."""
-        if not self._needs_loans:
+        if not self._must_borrow:
             return self._run(data, path, coins)
         with _refusing_records():
             if (lent := list(map(id, data))) != self._last_lent:
-                self._loan, self._last_lent = Loan(data, self._known), lent
+                self._borrowed, self._last_lent = BorrowedInput(data, self._known), lent
             try:
-                with self._loan:
-                    run = self._run(self._loan.fresh(), path, coins)
-            except RepeatEdited:
+                with self._borrowed:
+                    run = self._run(self._borrowed.fresh(), path, coins)
+            except RepeatedRecordEdited:
                 if not (run.paused or self._is_alike_on_copies(data, run, coins)):
                     raise
             return run
 
     def _is_alike_on_copies(self, data: list[Any], run: Run, coins: MakeCoins) -> bool:
         """Whether the run is the same if each record is an object of its own."""
-        with contextlib.suppress(Exception), Loan(data, self._known):
+        with contextlib.suppress(Exception), BorrowedInput(data, self._known):
             copies = [copy.deepcopy(record, dict(self._known)) for record in data]
             again = self._run(copies, run.end, coins)
             return again.end is run.end and again.key == run.key

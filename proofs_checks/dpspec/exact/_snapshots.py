@@ -1,6 +1,5 @@
 """Everything that a sub-sampler can read, as one value that can be compared and hashed."""
 
-import contextlib
 import functools
 import pickle
 import types
@@ -12,7 +11,9 @@ from dpspec._calling.reach import Reach, wrapped
 from dpspec._values.objects import (
     DEFINITIONS,
     SCALARS,
+    ByIdentity,
     attributes,
+    closure,
     compared_by_identity,
     is_a,
     is_library,
@@ -27,7 +28,7 @@ from ._path_coins import PathCoins
 
 
 class Snapshot(NamedTuple):
-    """Two calls with one `key` can read the same, if it `is_complete`."""
+    """If it `is_complete`, two calls with the same `key` can read only the same values."""
 
     key: Hashable
     is_complete: bool
@@ -36,8 +37,8 @@ class Snapshot(NamedTuple):
 def snapshot(sampler: Any, args: tuple[Any, ...], lasting: Collection[int]) -> Snapshot:
     """Describe what a call can read.
 
-    Closures and objects made afresh in each run are known by what they hold. `lasting` has the ids
-    of the objects that outlast the runs, which are also known by their identity.
+    Closures and objects made afresh in each run are compared by what they hold. `lasting` has the
+    ids of the objects that outlast the runs, which are compared by identity too.
     """
     if is_own_sampler(sampler) and all(type(arg) in SCALARS for arg in args):
         return Snapshot((sampler, tuple(map(_scalar, args))), True)
@@ -59,8 +60,8 @@ class _Describer:
     def __init__(self, reach: Reach, lasting: Collection[int]) -> None:
         self._objects = [each for each in reach.objects.values() if type(each) not in SCALARS]
         self._places = {id(each): place for place, each in enumerate(self._objects)}
-        self._words = sorted({word for code in reach.code for word in code.co_names})
-        self._lasting = lasting
+        self._names = sorted({name for code in reach.code for name in code.co_names})
+        self._long_lived = lasting
         self._is_complete = True
 
     def snapshot(self) -> Snapshot:
@@ -85,33 +86,29 @@ class _Describer:
         if is_a(value, type):
             if is_library(value.__module__):
                 return (value,)
-            self._is_complete &= id(value) in self._lasting  # The next run makes another.
+            self._is_complete &= id(value) in self._long_lived  # The next run makes another.
             return value, self._named(vars(value))
         if type(value) is functools.partial:
             parts = self._listed([value.func, value.keywords, *value.args])
             return functools.partial, parts, self._named(vars(value))
-        own = id(value) if compared_by_identity(value) and id(value) in self._lasting else None
+        own = id(value) if compared_by_identity(value) and id(value) in self._long_lived else None
         named = self._named(attributes(value) | wrapped(value))
         kind: Any = type(value)
-        return kind, own, self._listed(members(value)), named, self._hidden(value)
+        return kind, own, self._listed(members(value)), named, self._native_state(value)
 
     def _function(self, function: types.FunctionType) -> Hashable:
-        cells = {}
-        for place, cell in enumerate(function.__closure__ or ()):
-            with contextlib.suppress(ValueError):
-                cells[place] = cell.cell_contents
-        own = cells, function.__kwdefaults__ or {}, vars(function)
+        own = closure(function), function.__kwdefaults__ or {}, vars(function)
         space = function.__globals__
         defaults = self._listed(function.__defaults__ or ())
         return (
             function.__code__,
             id(space),
-            self._mentioned(space),
+            self._globals_used(space),
             defaults,
             *map(self._named, own),
         )
 
-    def _hidden(self, value: Any) -> Hashable:
+    def _native_state(self, value: Any) -> Hashable:
         """The state that an object keeps in native code, as an array does."""
         if is_a(value, types.BuiltinMethodType):
             return value.__module__, value.__qualname__
@@ -127,20 +124,26 @@ class _Describer:
             return pickle.dumps(value)
         except Exception:
             self._is_complete = False
-            return _Same(value)
+            return ByIdentity(value)
 
     def _module(self, space: dict[str, Any]) -> Hashable:
         """A library's functions are trusted, but its other objects may change, as os.environ."""
-        others = (space[w] for w in self._words if w in space and not self._is_seen(space[w]))
+        others = (
+            space[name] for name in self._names if name in space and not self._is_known(space[name])
+        )
         self._is_complete &= all(callable(v) or is_a(v, types.ModuleType) for v in others)
-        return self._mentioned(space)
+        return self._globals_used(space)
 
-    def _mentioned(self, space: dict[str, Any]) -> Hashable:
+    def _globals_used(self, space: dict[str, Any]) -> Hashable:
         return self._named(
-            {w: space[w] for w in self._words if w in space and self._is_seen(space[w])}
+            {
+                name: space[name]
+                for name in self._names
+                if name in space and self._is_known(space[name])
+            }
         )
 
-    def _is_seen(self, value: Any) -> bool:
+    def _is_known(self, value: Any) -> bool:
         return type(value) in SCALARS or id(value) in self._places
 
     def _named(self, named: Any) -> Hashable:
@@ -151,16 +154,3 @@ class _Describer:
         listed = tuple([_scalar(v) if type(v) in SCALARS else places.get(id(v)) for v in values])
         self._is_complete &= None not in listed
         return listed
-
-
-class _Same:
-    """Equal for one object only, which it keeps alive so that no other takes its id."""
-
-    def __init__(self, value: object) -> None:
-        self._value = value
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Same) and other._value is self._value
-
-    def __hash__(self) -> int:
-        return id(self._value)

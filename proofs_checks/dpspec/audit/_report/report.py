@@ -8,9 +8,8 @@ from dpspec._claim.claim import PrivacyClaim
 from dpspec._files import check_format, printable, structure
 from dpspec._reports.pair_words import pair_lines
 from dpspec._reports.wording import FLOAT_BITS_ADVICE, bound_words, dataset_words, percent
-from dpspec._values.frames import FrameType
+from dpspec._values.frames import FrameType, decoded_frame
 from dpspec._values.records import decode, encode, identity
-from dpspec._values.stored_frames import decoded_frame
 from dpspec.audit._core.event import Event
 from dpspec.audit._core.verdict import Verdict
 from dpspec.definitions import InputError

@@ -1,8 +1,8 @@
 """Python that repeats a violation."""
 
 from dpspec._claim.claim import PrivacyClaim
+from dpspec._values.frames import frame_source
 from dpspec._values.record_source import SourceWriter
-from dpspec._values.stored_frames import frame_source
 
 from .report import Report, Witness
 

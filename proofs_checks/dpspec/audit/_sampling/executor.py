@@ -11,7 +11,7 @@ import attrs
 import numpy as np
 
 from dpspec._calling.batches import members_of
-from dpspec._calling.loans import Loan, RecordError
+from dpspec._calling.borrowing import BorrowedInput, RecordError
 from dpspec._calling.muting import Heard, muted
 from dpspec._calling.reach import Reach
 from dpspec._calling.watchdog import Hung, Watchdog
@@ -101,8 +101,8 @@ class LocalExecutor:
         whole = self._job.batched and not request.singly and request.n > 1
         started = time.perf_counter()
         try:
-            with self._loan(request.data) as loan:
-                work = partial(self._batch if whole else self._calls, request, loan)
+            with self._borrowed(request.data) as borrowed:
+                work = partial(self._batch if whole else self._calls, request, borrowed)
                 table = self._watchdog.run(work)
         except RecordError as error:
             raise CouldNotTest(str(error)) from None
@@ -120,20 +120,20 @@ class LocalExecutor:
             table, seconds, self._raised, self._traceback, tuple(heard.warnings), heard.printed
         )
 
-    def _loan(self, data: list[Any]) -> Loan:
+    def _borrowed(self, data: list[Any]) -> BorrowedInput:
         if (frame := self._job.frame) is None:
-            return Loan(data, self._known)
+            return BorrowedInput(data, self._known)
         if frame.holds_objects(data):
-            loan = Loan(data, self._known)
-            rows = loan.fresh
-            loan.fresh = lambda: frame.build(rows())
+            borrowed = BorrowedInput(data, self._known)
+            rows = borrowed.fresh
+            borrowed.fresh = lambda: frame.build(rows())
         else:
-            loan = Loan([], self._known)
-            loan.fresh = frame.copier(data)
-        return loan
+            borrowed = BorrowedInput([], self._known)
+            borrowed.fresh = frame.copier(data)
+        return borrowed
 
-    def _calls(self, request: Request, loan: Loan) -> OutputTable:
-        fresh, needs_return = loan.fresh, loan.needs_return
+    def _calls(self, request: Request, borrowed: BorrowedInput) -> OutputTable:
+        fresh, may_be_edited = borrowed.fresh, borrowed.may_be_edited
         call = self._one_of_a_batch if self._job.batched else self._job.mechanism
         keep = self._keep
         plain = float if self._job.extract is None else None
@@ -150,8 +150,8 @@ class LocalExecutor:
                 outputs.append(self._as_output(error))
             else:
                 outputs.append(output if type(output) is plain else keep(output))
-            if needs_return:
-                loan.take_back()
+            if may_be_edited:
+                borrowed.undo_edits()
             if (now := clock()) > stop:
                 break
         watchdog.deadline = math.inf
@@ -160,8 +160,8 @@ class LocalExecutor:
     def _one_of_a_batch(self, data: list[Any]) -> Any:
         return members_of(self._job.mechanism(data, 1), 1)[0]
 
-    def _batch(self, request: Request, loan: Loan) -> OutputTable | None:
-        data = loan.fresh()
+    def _batch(self, request: Request, borrowed: BorrowedInput) -> OutputTable | None:
+        data = borrowed.fresh()
         self._watchdog.deadline = time.perf_counter() + request.patience
         try:
             batch = self._job.mechanism(data, request.n)

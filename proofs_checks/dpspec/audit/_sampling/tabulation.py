@@ -15,9 +15,15 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from dpspec._values.arrays import Place, entry_names, fits_in_floats, inner_lengths, precision_of
+from dpspec._values.arrays import (
+    ArrayPlace,
+    entry_names,
+    fits_in_floats,
+    inner_lengths,
+    precision_of,
+)
 from dpspec._values.names import ROOT, WIDE, is_label_column, label_column
-from dpspec._values.outputs import Flat, Parts, flat_of
+from dpspec._values.outputs import FlatOutput, Parts, flat_of
 from dpspec.audit._core.columns import Floats
 
 from .table import MAX_LABELS, MAX_SPARSE_COLUMNS, OutputTable, commonest, joined, shares_of
@@ -29,12 +35,12 @@ _LONGEST_LABEL = 200
 
 def tabulate(snapshots: list[Any], wanted: Wanted = None) -> OutputTable:
     kinds = set(map(type, snapshots))
-    if Flat not in kinds and np.ndarray not in kinds:
+    if FlatOutput not in kinds and np.ndarray not in kinds:
         table = tabulate_array(np.array(snapshots, dtype=np.float64), wanted)
         return attrs.evolve(table, precision=min(map(precision_of, kinds)))
     if kinds == {np.ndarray} and len({(part.shape, part.dtype) for part in snapshots}) == 1:
         return tabulate_array(np.array(snapshots), wanted)
-    return _tabulate_flats([s if type(s) is Flat else flat_of(s) for s in snapshots], wanted)
+    return _tabulate_flats([s if type(s) is FlatOutput else flat_of(s) for s in snapshots], wanted)
 
 
 def tabulate_array(array: NDArray[Any], wanted: Wanted = None) -> OutputTable:
@@ -42,14 +48,14 @@ def tabulate_array(array: NDArray[Any], wanted: Wanted = None) -> OutputTable:
     if array.size == 0 or array.size >= WIDE * len(array) or not fits_in_floats(array):
         members = array if array.ndim > 1 else array.tolist()
         return _tabulate_flats([flat_of(output) for output in members], wanted)
-    columns = _columns((Place(ROOT, array.shape[1:]),), wanted, outer_length=True)
+    columns = _columns((ArrayPlace(ROOT, array.shape[1:]),), wanted, outer_length=True)
     table = _array_table(columns, array.reshape(len(array), -1)[:, columns.entries])
     table = attrs.evolve(table, precision=precision_of(array.dtype.type))
     return table if wanted is None else table.with_names(wanted)
 
 
-def _tabulate_flats(flats: list[Flat], wanted: Wanted) -> OutputTable:
-    groups: dict[tuple[Place, ...], list[int]] = {}
+def _tabulate_flats(flats: list[FlatOutput], wanted: Wanted) -> OutputTable:
+    groups: dict[tuple[ArrayPlace, ...], list[int]] = {}
     for position, flat in enumerate(flats):
         groups.setdefault(flat.places, []).append(position)
     table = joined([_tabulate_alike([flats[p] for p in g], wanted) for g in groups.values()])
@@ -60,7 +66,7 @@ def _tabulate_flats(flats: list[Flat], wanted: Wanted) -> OutputTable:
     return table.with_values(table.names, table.values[:, order])
 
 
-def _tabulate_alike(flats: list[Flat], wanted: Wanted) -> OutputTable:
+def _tabulate_alike(flats: list[FlatOutput], wanted: Wanted) -> OutputTable:
     """Return the table of outputs whose arrays stand at the same places."""
     loose = _tabulate_parts([flat.parts for flat in flats], wanted)
     if not flats[0].places:
@@ -74,7 +80,7 @@ def _tabulate_alike(flats: list[Flat], wanted: Wanted) -> OutputTable:
     return OutputTable(loose.names + arrays.names, values, labels, unread=loose.unread)
 
 
-def _entries(flats: list[Flat], chosen: slice | NDArray[np.intp]) -> Floats:
+def _entries(flats: list[FlatOutput], chosen: slice | NDArray[np.intp]) -> Floats:
     """Return the chosen entries of each output's arrays, counted on from one array to the next."""
     if isinstance(chosen, slice):
         return np.concatenate([a for flat in flats for a in flat.arrays]).reshape(len(flats), -1)
@@ -97,7 +103,7 @@ class _Columns(NamedTuple):
 
 
 @lru_cache(maxsize=4)
-def _names(places: tuple[Place, ...], outer_length: bool) -> tuple[tuple[str, ...], Floats]:
+def _names(places: tuple[ArrayPlace, ...], outer_length: bool) -> tuple[tuple[str, ...], Floats]:
     lengths = {name: size for place in places for name, size in inner_lengths(place).items()}
     if outer_length and places[0].shape:
         lengths = {f"len({ROOT})": float(places[0].shape[0]), **lengths}
@@ -106,7 +112,9 @@ def _names(places: tuple[Place, ...], outer_length: bool) -> tuple[tuple[str, ..
 
 
 @lru_cache(maxsize=4)
-def _columns(places: tuple[Place, ...], wanted: Wanted, outer_length: bool = False) -> _Columns:
+def _columns(
+    places: tuple[ArrayPlace, ...], wanted: Wanted, outer_length: bool = False
+) -> _Columns:
     names, lengths = _names(places, outer_length)
     entries = len(names) - len(lengths)
     if wanted is None:

@@ -19,6 +19,7 @@ from dpspec._values.objects import (
     EDITABLE,
     SCALARS,
     attributes,
+    closure,
     compared_by_identity,
     is_a,
     is_library,
@@ -31,24 +32,24 @@ from dpspec._values.objects import (
 from .packing import LibraryGlobals, is_found_by_name, type_name
 from .project import project_modules
 
-_UNCHANGING = SCALARS | {tuple, frozenset}
+_IMMUTABLE = SCALARS | {tuple, frozenset}
 _MOST_ROWS_PAIRED = 1000
 _CELL = "<cell>"
 _METHODS = (types.FunctionType, staticmethod, classmethod)
 
 
 class Description(NamedTuple):
-    """One object. It can stand for another of the same `signature`, once it has its settings."""
+    """One object. Another with the same `signature` can replace it, once given its `settings`."""
 
     signature: Hashable
     settings: dict[str, Any]
-    """What it holds under a name, and can be made to hold."""
+    """Its named parts, such as attributes, which can be set."""
     parts: dict[Hashable, Any]
     """What else it holds."""
     is_fixed: bool = False
-    """It stands for no other, and goes whole: a tuple, say, or a value whose hash could change."""
+    """It is sent whole, and never patched: a tuple, say, or a value whose hash could change."""
     inner: tuple[Any, ...] = ()
-    """What it holds out of reach, if it is compared whole."""
+    """The objects inside it, if it is compared by its pickle and not part by part."""
 
 
 class Graph(NamedTuple):
@@ -74,7 +75,7 @@ def survey() -> tuple[Graph, list[Any]]:
                 objects.append(part)
         inner[len(nodes)] = description.inner
         nodes.append((description.signature, edges))
-    # A patch to a part would change it behind the back of its signature.
+    # Patching an inner object would change the pickle that was compared, so nothing may match.
     for place, parts in inner.items():
         if any(id(part) in places for part in parts):
             nodes[place] = None, {}
@@ -102,40 +103,40 @@ def describe(value: Any) -> Description:
         return Description(kind, {}, {(name,): part for name, part in parts.items()}, True)
     if _is_bulk_data(value):
         return Description(kind, {}, {}, True)
-    if _is_open(value):
+    if _is_read_by_parts(value):
         is_value = type(value).__hash__ is not None and not compared_by_identity(value)
         signature = kind, value.maxlen if kind == "collections.deque" else None
         return Description(signature, attributes(value), _members(value), is_value)
     with contextlib.suppress(Exception):
-        return _whole(value)
+        return _by_pickle(value)
     # Private attributes of a library's handle belong to its own process.
     own = not is_library(type(value).__module__) or is_a(value, threading.local)
     settings = {name: part for name, part in attributes(value).items() if own or name[:1] != "_"}
     return Description(kind, settings, {})
 
 
-def _whole(value: object) -> Description:
+def _by_pickle(value: object) -> Description:
     stream, inner = io.BytesIO(), []
 
-    class Noting(cloudpickle.Pickler):  # type: ignore[misc]
+    class RecordingPickler(cloudpickle.Pickler):  # type: ignore[misc]
         def persistent_id(self, part: object) -> None:
-            if type(part) not in _UNCHANGING and part is not value and not is_a(part, DEFINITIONS):
+            if type(part) not in _IMMUTABLE and part is not value and not is_a(part, DEFINITIONS):
                 inner.append(part)
 
-    Noting(stream).dump(value)
+    RecordingPickler(stream).dump(value)
     signature = type_name(value), hashlib.sha256(stream.getvalue()).digest()
     parts: dict[Hashable, Any] = {("wrapped",): attributes(value).get("__wrapped__")}
     return Description(signature, {}, parts, inner=tuple(inner))
 
 
 def _is_bulk_data(value: Any) -> bool:
-    """Whether it is a table of plain rows, which is much quicker to send than to pair."""
+    """Whether it is a table of plain rows, much quicker to send than to match row by row."""
     if type(value) not in CONTAINERS or len(value) <= _MOST_ROWS_PAIRED:
         return False
     return set(map(type, members(value))) <= SCALARS.union(CONTAINERS)
 
 
-def _is_open(value: object) -> bool:
+def _is_read_by_parts(value: object) -> bool:
     """Whether it is read part by part. A library's instance is compared whole instead."""
     kind: Any = type(value)
     if is_library(kind.__module__):
@@ -166,9 +167,7 @@ def _definition(value: Any) -> Description:
         return Description(signature, {} if closed else _variables(dict(vars(value))), {})
     code, module = value.__code__, value.__globals__.get("__name__")
     settings = {"__defaults__": value.__defaults__, "__kwdefaults__": value.__kwdefaults__}
-    for place, cell in enumerate(value.__closure__ or ()):
-        with contextlib.suppress(ValueError):
-            settings[f"{_CELL}{place}"] = cell.cell_contents
+    settings |= {_CELL + name: part for name, part in closure(value).items()}
     place_in_source = module, code.co_qualname, code.co_firstlineno, code.co_freevars
     if is_library(value.__module__) and is_found_by_name(value):
         return Description(place_in_source, {}, {})
@@ -199,7 +198,8 @@ def set_setting(value: Any, name: str, part: object) -> None:
     if is_a(value, contextvars.ContextVar):
         value.set(part)
     elif name.startswith(_CELL):
-        value.__closure__[int(name.removeprefix(_CELL))].cell_contents = part
+        place = value.__code__.co_freevars.index(name.removeprefix(_CELL))
+        value.__closure__[place].cell_contents = part
     elif is_a(value, (type, types.FunctionType)):
         setattr(value, name, part)
     elif (space := namespace(value)) is not None and name in space:

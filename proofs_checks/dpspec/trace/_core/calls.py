@@ -11,8 +11,8 @@ from typing import Any, TypeVar
 
 import attrs
 
+from dpspec._calling.borrowing import BorrowedInput, RecordError
 from dpspec._calling.headway import note_headway
-from dpspec._calling.loans import Loan, RecordError
 from dpspec._calling.muting import Heard, muted, unlogged
 from dpspec._calling.reach import Reach
 from dpspec._calling.watchdog import Hung, Watchdog
@@ -168,12 +168,12 @@ class Caller:
     ) -> tuple[Output, Failure | None]:
         self.calls += 1
         note_headway()
-        # A new frame shares only the objects in its cells with the rows, and a loan is slow.
+        # A new frame shares only the objects in its cells with the rows, and borrowing is slow.
         frame = self.domain.frame
         lent = data if frame is None or frame.holds_objects(data) else []
         try:
-            with muted(self.heard), unlogged(), Loan(lent, self._known) as loan:
-                argument = self.domain.argument(loan.fresh()) if lent else self._argument(data)
+            with muted(self.heard), unlogged(), BorrowedInput(lent, self._known) as borrowed:
+                argument = self.domain.argument(borrowed.fresh()) if lent else self._argument(data)
                 work = partial(self._released, argument, watcher)
                 self._watchdog.deadline = time.perf_counter() + self._patience
                 return self._watchdog.run(partial(within, work))  # type: ignore[no-any-return]
@@ -189,7 +189,7 @@ class Caller:
             raise CouldNotTrace(f"The mechanism tried to exit: {Failure.of(error)}.") from None
 
     def _argument(self, data: list[Any]) -> Any:
-        """Return data that needs no loan. It is often asked for again, and a copy is quicker."""
+        """Return data that need not be borrowed. It often recurs, and a copy is quicker."""
         if (frame := self.domain.frame) is None:
             return list(data)
         if self._copier is None or self._copier[0] is not data:

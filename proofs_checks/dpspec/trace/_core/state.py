@@ -4,10 +4,12 @@ import contextlib
 import functools
 import types
 from collections.abc import Callable, Iterator
+from operator import methodcaller
 from typing import Any
 
 import numpy as np
 
+from dpspec._values.libraries import ask
 from dpspec._values.objects import (
     EDITABLE,
     attributes,
@@ -20,8 +22,6 @@ from dpspec._values.objects import (
 
 from .caches import ABSENT, EMPTIED, cached_names
 from .following.contents import fingerprint
-from .following.marks import is_tensor
-from .following.tensors import numbers_of
 from .source import OwnCode, is_cache, is_infrastructure
 
 Held = dict[Any, Any]
@@ -63,10 +63,10 @@ class _Entries(_Attributes):
 
 
 class _Cells(_Attributes):
-    """Of a pandas series or frame, as one part."""
+    """Of a series or a frame, as one part."""
 
-    def __init__(self, owner: Any) -> None:
-        self.owner, self._copies = owner, dict[bytes, Any]()
+    def __init__(self, owner: Any, overwrite: Callable[[Any], None]) -> None:
+        self.owner, self._overwrite, self._copies = owner, overwrite, dict[bytes, Any]()
 
     def read(self) -> Held:
         content = fingerprint(self.owner).encode()
@@ -75,7 +75,7 @@ class _Cells(_Attributes):
         return {0: content}
 
     def write(self, held: Held) -> None:
-        self.owner._update_inplace(self._copies[held[0]].copy())
+        self._overwrite(self._copies[held[0]].copy())
 
 
 class _Cell(_Attributes):
@@ -115,13 +115,13 @@ def _holders(code: OwnCode) -> Iterator[_Attributes]:
     for function in code.functions:
         yield from map(_Cell, function.__closure__ or (), function.__code__.co_freevars)
     for value in code.objects.values():
-        if type(value) is np.ndarray or is_tensor(value):
-            array = value if type(value) is np.ndarray else numbers_of(value)
-            if array is not None and array.size <= _LARGEST_ARRAY and not array.dtype.hasobject:
+        array = value if type(value) is np.ndarray else ask(value, methodcaller("memory", value))
+        if array is not None:
+            if array.size <= _LARGEST_ARRAY and not array.dtype.hasobject:
                 yield _Entries(array)
-        elif hasattr(type(value), "_update_inplace"):
+        elif overwrite := ask(value, methodcaller("overwriter", value)):
             if value.size <= _LARGEST_FRAME:
-                yield _Cells(value)
+                yield _Cells(value, overwrite)
         elif is_a(value, type):
             if not is_library(value.__module__):
                 yield _Named(value, words)

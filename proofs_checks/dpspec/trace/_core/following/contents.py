@@ -1,43 +1,44 @@
 """All that an object holds, part by part, so that two runs can be compared on it."""
 
-import contextlib
 import enum
 import hashlib
 import logging
 import numbers
 import os
 import random
-import re
-import sys
 import threading
 import types
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
 
 from dpspec._calling.reach import wrapped
 from dpspec._errors import CouldNotTest
-from dpspec._values.objects import CONTAINERS, attributes, is_a, is_library, is_transparent, members
+from dpspec._values.libraries import NamedParts, readers_for
+from dpspec._values.objects import (
+    CONTAINERS,
+    attributes,
+    closure,
+    is_a,
+    is_library,
+    is_transparent,
+    members,
+    pickled_parts,
+    without_addresses,
+)
 from dpspec._values.outputs import flat_of
-
-from .marks import is_tensor
-from .tensors import numbers_of
 
 Contents = dict[str, str]
 
 _DIGEST_BYTES, _LONGEST_TEXT = 16, 80
 _MOST_CELLS = 200
-_PICKLE_PROTOCOL = 4
-_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 _TEXTS = (str, bytes, bytearray, type(None), enum.Enum, range, np.dtype)
 _HOLDING_NO_DATA = (
     *(logging.Logger, logging.LoggerAdapter, type(threading.Lock()), type(threading.RLock())),
     *(np.random.Generator, np.random.RandomState, np.random.BitGenerator, random.Random),
 )
-# Their insides have caches, and are read through what they show instead.
-_TABLE_LIBRARIES = ("pandas", "polars", "pyarrow")
-_READING_ANYTHING = {"getattr", "vars", "__dict__", "globals", "asdict", "attrgetter"}
+_INTROSPECTING_NAMES = {"getattr", "vars", "__dict__", "globals", "asdict", "attrgetter"}
 
 
 def digest(data: bytes) -> str:
@@ -48,7 +49,7 @@ def _short(text: str) -> str:
     return text if len(text) <= _LONGEST_TEXT else digest(text.encode(errors="backslashreplace"))
 
 
-def _scalar(value: Any) -> str | None:
+def _scalar_text(value: Any) -> str | None:
     """Python's numbers and numpy's are alike, but an integer is no float."""
     if isinstance(value, float | np.floating):
         return f"the float {float(value)!r}"
@@ -64,13 +65,13 @@ def _scalar(value: Any) -> str | None:
 class Reader:
     """Describes objects, or raises CouldNotTest on one whose contents it cannot see.
 
-    `shown` is given for an output: its objects whose values have been compared already.
-    Given `words`, it reads only what code can reach by those names, and adds the names that this
-    code uses in turn.
+    For an output, `shown` has the ids of the objects whose visible values are compared elsewhere.
+    Given a set of names as `words`, it reads only the attributes and globals with those names, and
+    adds to the set the names that are used by any function that it meets.
     """
 
     def __init__(self, shown: Collection[int] | None = None, words: set[str] | None = None) -> None:
-        self._shown, self._words = shown or (), words
+        self._shown, self._names = shown or (), words
         self._is_output = shown is not None
         self._seen: dict[int, Any] = {}
         self.contents: Contents = {}
@@ -88,7 +89,7 @@ class Reader:
         return self.contents
 
     def _read(self, value: Any, path: str) -> None:
-        if (text := _scalar(value)) is not None:
+        if (text := _scalar_text(value)) is not None:
             self.contents[path] = _short(text)
             self.texts.append(value)
             if not hasattr(value, "__dict__") or isinstance(value, enum.Enum):
@@ -96,40 +97,36 @@ class Reader:
         if isinstance(value, os.PathLike):
             self.texts.append(value)
         self.contents.setdefault(path, f"a {type(value).__name__}")
-        # A tuple may be met twice by the accident of being a constant.
+        # Python shares equal constant tuples, so meeting one twice says nothing about the data.
         if type(value) is tuple or id(value) not in self._seen:
             self._seen[id(value)] = value
             for name, part in self._parts(value, path):
                 self._read(part, path + name)
 
-    def _parts(self, value: Any, path: str) -> Iterator[tuple[str, Any]]:
+    def _parts(self, value: Any, path: str) -> NamedParts:
         kind = type(value)
-        library = kind.__module__.partition(".")[0]
-        if is_a(value, _HOLDING_NO_DATA) or (library, kind.__name__) == ("torch", "Generator"):
+        if is_a(value, _HOLDING_NO_DATA):
             return
         if is_a(value, (types.FunctionType, types.ModuleType, type)):
             yield from self._of_definition(value)
         elif made_of := wrapped(value):
             yield from ((f".{name}", part) for name, part in made_of.items())
-        elif is_tensor(value):
-            yield from _of_tensor(value)
-            yield from _behind_tensor(value) if self._is_output else ()
-        elif library in _TABLE_LIBRARIES or hasattr(kind, "iloc") or hasattr(kind, "tocoo"):
-            yield from self._of_table(value)
+        elif (parts := self._of_library(value)) is not None:
+            yield from parts
         else:
             yield from self._of_instance(value, path)
             own = attributes(value).items()
             is_own = not is_library(kind.__module__)
-            yield from ((f".{n}", part) for n, part in own if not is_own or self._is_named(n))
-            if is_own and self._words is not None:
+            yield from ((f".{n}", part) for n, part in own if not is_own or self._may_be_read(n))
+            if is_own and self._names is not None:
                 yield ".__class__", kind
 
-    def _of_instance(self, value: Any, path: str) -> Iterator[tuple[str, Any]]:
+    def _of_instance(self, value: Any, path: str) -> NamedParts:
         if isinstance(value, np.ndarray):
             plain = np.asarray(value)
             yield from ((".dtype", plain.dtype), (".shape", plain.shape))
             yield "", plain.ravel().tolist() if plain.dtype.hasobject else digest(plain.tobytes())
-            self._note_cells(plain)
+            self._note_texts(plain)
             is_part = isinstance(value.base, np.ndarray) and value.base.nbytes > plain.nbytes
             yield ".base", value.base if is_part and self._is_output else None
         elif is_a(value, dict):
@@ -140,14 +137,14 @@ class Reader:
             yield from self._of_container(value, path)
         elif isinstance(value, BaseException):
             yield from _of_exception(value)
-        elif not (is_transparent(value) or _scalar(value) or id(value) in self._shown):
-            yield ".__reduce__()", _recipe(value, path)
+        elif not (is_transparent(value) or _scalar_text(value) or id(value) in self._shown):
+            yield ".__reduce__()", _pickled_state(value, path)
 
-    def _of_container(self, value: Any, path: str) -> Iterator[tuple[str, Any]]:
+    def _of_container(self, value: Any, path: str) -> NamedParts:
         held = members(value)
         if is_a(value, (set, frozenset)):
-            held.sort(key=lambda part: repr(Reader(words=self._words).read(part, path)))
-        texts = list(map(_scalar, held)) if len(held) > _LONGEST_TEXT else [None]
+            held.sort(key=lambda part: repr(Reader(words=self._names).read(part, path)))
+        texts = list(map(_scalar_text, held)) if len(held) > _LONGEST_TEXT else [None]
         if None in texts:
             yield ".__len__()", len(held)
             yield from ((f"[{place}]", part) for place, part in enumerate(held))
@@ -155,61 +152,63 @@ class Reader:
             yield "[:]", repr(texts)
             self.texts += held[:_MOST_CELLS]
 
-    def _note_cells(self, cells: Any) -> None:
+    def _note_texts(self, cells: Any) -> None:
         if cells.dtype.kind in "OUSiu":
             self.texts += cells.ravel()[:_MOST_CELLS].tolist()
 
-    def _of_table(self, value: Any) -> Iterator[tuple[str, Any]]:
-        kind = type(value)
+    def _of_library(self, value: Any) -> NamedParts | None:
+        """Return the parts of a table, a sparse matrix or another value that an adapter knows."""
+        is_table, parts = hasattr(type(value), "tocoo"), None
+        for reader in readers_for(value):
+            if (cells := reader.first_cells(value, _MOST_CELLS)) is not None:
+                is_table = True
+                self._note_texts(cells)
+            if parts is None:
+                parts = reader.traced_parts(value, is_output=self._is_output)
+        if not is_table:
+            return parts
+        return [*self._of_table(value), *(parts or ())]
+
+    def _of_table(self, value: Any) -> NamedParts:
+        """A table's attributes hold caches, so it is read through what it shows."""
         if id(value) not in self._shown:
             flat = flat_of(value)
             yield "[:]", repr((flat.parts, flat.places, [digest(a.tobytes()) for a in flat.arrays]))
-        if hasattr(kind, "iloc"):
-            self._note_cells(value.head(_MOST_CELLS).to_numpy(dtype=object))
-        elif hasattr(kind, "iter_rows"):
-            self._note_cells(np.array(value.head(_MOST_CELLS).rows(), dtype=object))
-        if hasattr(kind, "dtype"):
+        if hasattr(type(value), "dtype"):
             yield ".dtype", str(value.dtype)
-        elif hasattr(kind, "dtypes"):
+        elif hasattr(type(value), "dtypes"):
             yield ".dtypes", list(map(str, value.dtypes))
-        if hasattr(kind, "iloc"):
-            yield ".axes", [(*axis.names, str(axis.dtype)) for axis in value.axes]
-            yield ".attrs", value.attrs or None
-            own = vars(value).items()
-            yield from ((f".{n}", part) for n, part in own if n[0] != "_" and not hasattr(kind, n))
 
-    def _is_named(self, name: str) -> bool:
-        words = self._words
-        return words is None or name in words or not _READING_ANYTHING.isdisjoint(words)
+    def _may_be_read(self, name: str) -> bool:
+        words = self._names
+        return words is None or name in words or not _INTROSPECTING_NAMES.isdisjoint(words)
 
-    def _of_definition(self, value: Any) -> Iterator[tuple[str, Any]]:
+    def _of_definition(self, value: Any) -> NamedParts:
         yield ".__name__", value.__name__
         is_function = is_a(value, types.FunctionType)
         if is_function and value.__globals__.get("__name__", "").startswith("dpspec."):
             yield ".__wrapped__", getattr(value, "__wrapped__", None)
         elif is_function:
             yield from self._of_function(value)
-        elif self._words is not None and not is_library(
+        elif self._names is not None and not is_library(
             getattr(value, "__module__", value.__name__)
         ):
             for base in getattr(value, "__mro__", [value]):
                 for name, part in list(vars(base).items()):
                     is_operator = name.startswith("__") and is_a(part, types.FunctionType)
                     is_slot = is_a(part, (types.MemberDescriptorType, types.GetSetDescriptorType))
-                    if (name in self._words or is_operator) and not is_slot and name != "__init__":
+                    if (name in self._names or is_operator) and not is_slot and name != "__init__":
                         yield f".{name}", part
 
-    def _of_function(self, function: Any) -> Iterator[tuple[str, Any]]:
+    def _of_function(self, function: Any) -> NamedParts:
         code, space = function.__code__, function.__globals__
         if code.co_filename.startswith(("<string>", "<attrs")) and code.co_name.startswith("__"):
             return  # Generated for a dataclass, it names every field.
         yield from ((".__line__", code.co_firstlineno), (".__defaults__", function.__defaults__))
         yield from ((".__kwdefaults__", function.__kwdefaults__), (".__dict__", vars(function)))
-        for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
-            if cell != types.CellType():
-                yield f", which reads {name}", cell.cell_contents
-        if self._words is not None and not is_library(space.get("__name__")):
-            self._words.update(names := names_in(code))
+        yield from ((f", which reads {name}", part) for name, part in closure(function).items())
+        if self._names is not None and not is_library(space.get("__name__")):
+            self._names.update(names := names_in(code))
             yield from ((f", which reads {name}", space[name]) for name in names if name in space)
 
 
@@ -218,55 +217,25 @@ def names_in(code: types.CodeType) -> list[str]:
     return [*code.co_names, *(name for names in inner for name in names)]
 
 
-def _of_tensor(tensor: Any) -> Iterator[tuple[str, Any]]:
-    yield from ((".dtype", str(tensor.dtype)), (".data", numbers_of(tensor)))
-    # Opacus leaves the sum of gradients, before noise, on each parameter.
-    yield ".grad", tensor.grad if tensor.is_leaf else None
-    yield from ((f".{name}", part) for name, part in vars(tensor).items())
-
-
-def _behind_tensor(tensor: Any) -> Iterator[tuple[str, Any]]:
-    # `torch.save` writes all the memory behind a view.
-    if tensor.layout == sys.modules["torch"].strided:
-        size = tensor.untyped_storage().nbytes() // tensor.element_size()
-        whole = tensor.detach().as_strided([size], [1], 0)
-        yield ".untyped_storage()", numbers_of(whole) if size > tensor.numel() else None
-    yield ".grad_fn", list(_saved_by(tensor.grad_fn))
-
-
-def _saved_by(node: Any) -> Iterator[Any]:
-    """Yield the numbers that a tensor's graph keeps for its backward pass."""
-    waiting, seen = [node], set()
-    while waiting:
-        if (node := waiting.pop()) is not None and node not in seen:
-            seen.add(node)
-            waiting += [each for each, _ in node.next_functions]
-            for name in (name for name in dir(node) if name.startswith("_saved_")):
-                with contextlib.suppress(RuntimeError):  # A backward pass has freed it.
-                    yield numbers_of(saved) if is_tensor(saved := getattr(node, name)) else None
-
-
-def _of_exception(error: BaseException) -> Iterator[tuple[str, Any]]:
-    yield "'s message", _ADDRESS.sub("", str(error))
+def _of_exception(error: BaseException) -> NamedParts:
+    yield "'s message", without_addresses(str(error))
     yield ".args", error.args
     yield ".__cause__", error.__cause__
     yield ".__context__", None if error.__suppress_context__ else error.__context__
 
 
-def _recipe(value: Any, path: str) -> Any:
+def _pickled_state(value: Any, path: str) -> Any:
     """Return what pickle would save of an object."""
     try:
-        recipe = value.__reduce_ex__(_PICKLE_PROTOCOL)
+        saved = pickled_parts(value)
     except Exception:
         raise CouldNotTest(
             f"`{path}` is a {type(value).__name__} object, which may hold data and cannot be "
             "looked into. Leave it out, or make it a list, an array or a frame."
         ) from None
-    if isinstance(recipe, str):
-        return recipe
-    return [list(part) if isinstance(part, Iterator) else part for part in recipe[1:]]
+    return saved if isinstance(saved, str) else saved[1:]
 
 
 def fingerprint(value: Any) -> str:
     """Return a text that two objects share only if they hold the same."""
-    return _scalar(value) or repr(Reader().read(value, ""))
+    return _scalar_text(value) or repr(Reader().read(value, ""))

@@ -12,7 +12,7 @@ import attrs
 import numpy as np
 
 from dpspec._values.names import SUMMARIES
-from dpspec._values.outputs import Flat, flat_of, raised
+from dpspec._values.outputs import FlatOutput, flat_of, raised
 
 from .contents import Contents, Reader, digest
 
@@ -34,7 +34,7 @@ class Difference:
 class Output:
     """The values that an output `shows`, and all else that its receiver can find in it."""
 
-    shows: Flat
+    shows: FlatOutput
     holds: Contents
     reader: Reader
 
@@ -47,7 +47,7 @@ class Output:
         return cls._of(raised(error), error, "the exception")
 
     @classmethod
-    def _of(cls, shows: Flat, output: Any, name: str) -> "Output":
+    def _of(cls, shows: FlatOutput, output: Any, name: str) -> "Output":
         reader = Reader(shown=shows.visited)
         return cls(shows, reader.read(output, name) | files_named(reader), reader)
 
@@ -64,7 +64,7 @@ class Output:
 
 
 def files_named(reader: Reader) -> Contents:
-    """Whoever holds the name of a file can read it too."""
+    """Return a hash of each file that a value names, since its receiver can read those too."""
     names = {os.fspath(each) for each in reader.texts if isinstance(each, str | os.PathLike)}
     files = (file for name in names if 0 < len(name) < _LONGEST_NAME for file in _files(name))
     return {f"the file {file}": digest(file.read_bytes()) for file in sorted(files)}
@@ -89,12 +89,12 @@ def first_difference(first: Contents, second: Contents) -> Difference | None:
     return None
 
 
-def _difference(first: Flat, second: Flat) -> Difference | None:
+def _difference(first: FlatOutput, second: FlatOutput) -> Difference | None:
     """Return the first part that is not exactly the same. After equal steps, nothing may differ."""
     for name in {**first.parts, **second.parts}:
         one, other = first.parts.get(name, "absent"), second.parts.get(name, "absent")
         if one != other and name not in SUMMARIES:
-            return Difference(name.strip("<>"), _shown(one), _shown(other))
+            return Difference(name.strip("<>"), _as_text(one), _as_text(other))
     if first.places != second.places:
         place = next(iter(set(first.places) ^ set(second.places)), first.places[0])
         return Difference(place.path, "of one shape", "of another")
@@ -103,9 +103,9 @@ def _difference(first: Flat, second: Flat) -> Difference | None:
             at = int(np.argmax((ones != others) & ~(np.isnan(ones) & np.isnan(others))))
             index = [place.keys[at]] if place.keys else map(int, np.unravel_index(at, place.shape))
             part = place.path + "".join(f"[{each!r}]" for each in index)
-            return Difference(part, _shown(float(ones[at])), _shown(float(others[at])))
+            return Difference(part, _as_text(float(ones[at])), _as_text(float(others[at])))
     return None
 
 
-def _shown(value: float | str) -> str:
+def _as_text(value: float | str) -> str:
     return value[:_LONGEST_VALUE] if isinstance(value, str) else repr(value).removesuffix(".0")

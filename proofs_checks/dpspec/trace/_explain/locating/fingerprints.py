@@ -5,34 +5,28 @@ from collections import deque
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 from fractions import Fraction
-from types import GetSetDescriptorType, MemberDescriptorType, ModuleType
-from typing import Any
+from types import GetSetDescriptorType, ModuleType
+from typing import Any, cast
 
 import numpy as np
+
+from dpspec._values.libraries import ValueReader, adapter_of, library_name
+from dpspec._values.objects import slot_values
 
 # A difference that lies past this many entries of a value is seen only if its length differs.
 MAX_ENTRIES = 2_000
 MAX_DEPTH = 5
 _ATOMS = {str, bytes, bool, int, type(None), range, Fraction, Decimal, date, datetime, timedelta}
 _COLLECTIONS: tuple[Any, ...] = (list, tuple, set, frozenset, deque)
-_LIBRARIES = ("pandas", "polars", "torch")
-_TABLES, _TENSORS = ("DataFrame", "Series"), ("Tensor", "Parameter")
 
 
-def attributes(value: Any) -> dict[str, Any]:
-    """Return what an object stores, in its dictionary or its slots. No property is called."""
+def stored_attributes(value: Any) -> dict[str, Any]:
+    """Return what an object or a class stores. Not even a property named `__dict__` is called."""
     found: dict[str, Any] = {}
     for kind in type(value).__mro__:
-        members = vars(kind)
-        if type(own := members.get("__dict__")) is GetSetDescriptorType:
+        if type(own := vars(kind).get("__dict__")) is GetSetDescriptorType:
             found |= own.__get__(value)
-        for name, slot in members.items() if "__slots__" in members else ():
-            if type(slot) is MemberDescriptorType:
-                try:
-                    found[name] = slot.__get__(value)
-                except AttributeError:
-                    continue
-    return found
+    return found | slot_values(value)
 
 
 def is_noise(value: Any) -> bool:
@@ -40,6 +34,13 @@ def is_noise(value: Any) -> bool:
     kind = type(value)
     plain = kind in (float, np.int64, np.float64, np.ndarray)
     return not plain and issubclass(kind, float | np.int64 | np.ndarray)
+
+
+def is_data(value: Any) -> bool:
+    """Whether it is a container or a frame, so that a call of one of its methods may edit it."""
+    if (adapter := adapter_of(value)) and adapter.frames:
+        return True
+    return library_name(value) == "collections" or issubclass(type(value), list | dict | set)
 
 
 class Fingerprint:
@@ -83,7 +84,7 @@ def _shape(value: Any) -> tuple[int, ...] | None:
         return ()
     if issubclass(kind, np.ndarray):
         return np.asarray(value).shape
-    if kind.__module__.partition(".")[0] in _LIBRARIES and kind.__name__ in _TABLES + _TENSORS:
+    if adapter_of(value) and hasattr(kind, "shape"):
         return tuple(value.shape)
     return next(((b.__len__(value),) for b in (dict, *_COLLECTIONS) if issubclass(kind, b)), None)
 
@@ -101,22 +102,7 @@ def _content(value: Any) -> tuple[int, Any] | None:
         head = array.flat[:MAX_ENTRIES]
         whole = array.size <= MAX_ENTRIES and not array.dtype.hasobject
         return (2, [array.shape, head.tobytes()]) if whole else (array.size, head)
-    library = kind.__module__.partition(".")[0]
-    if library in _LIBRARIES:
-        return _library_content(value, library)
-    stored = {} if library == "builtins" else attributes(value)
+    if adapter := adapter_of(value):
+        return cast(ValueReader, adapter.values).preview(value, MAX_ENTRIES)
+    stored = {} if library_name(value) == "builtins" else stored_attributes(value)
     return (len(stored), stored.values()) if stored else None
-
-
-def _library_content(value: Any, library: str) -> tuple[int, Any] | None:
-    name = type(value).__name__
-    if name in _TENSORS:
-        return value.numel(), value.detach().reshape(-1)[:MAX_ENTRIES].tolist()
-    if name in ("Timestamp", "Timedelta", "Interval", "NAType", "NaTType"):
-        return 1, [repr(value)]
-    if name not in _TABLES and not name.endswith("Index"):
-        return None
-    if len(value) > MAX_ENTRIES:
-        return len(value), []
-    axes = value.axes if library == "pandas" and not name.endswith("Index") else []
-    return 1 + len(axes), [part.to_numpy() for part in (value, *axes)]

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, Self
 
 import attrs
 
-from .fingerprints import Fingerprint, attributes, is_noise
+from .fingerprints import Fingerprint, is_data, is_noise, stored_attributes
 from .statements import Path, Statement, path_of, statements_of
 
 # Past either limit the rest of the run goes unwatched. Each is about a second's work.
@@ -280,7 +280,7 @@ class _Call:
                 self._bind(frame, store.id, Write(event, store, noisy=event.noisy))
                 continue
             changed = _look_up(frame, _changed_by(store))[0]
-            if changed is _MISSING or (isinstance(store, ast.Call) and not _is_data(changed)):
+            if changed is _MISSING or (isinstance(store, ast.Call) and not is_data(changed)):
                 continue
             earlier = changes.get(id(changed), (None, None))[1]
             noisy = event.noisy or bool(earlier and earlier.noisy)
@@ -307,11 +307,6 @@ def _is_noisy(read: Read) -> bool:
     return any(write and write.noisy for write in (read.binding, read.change))
 
 
-def _is_data(value: Any) -> bool:
-    library = type(value).__module__.partition(".")[0]
-    return library in ("pandas", "collections") or issubclass(type(value), list | dict | set)
-
-
 def _lies_in(statement: Statement, loop: Statement) -> bool:
     return statement.loop is not None and (statement.loop is loop or _lies_in(statement.loop, loop))
 
@@ -323,7 +318,7 @@ def _look_up(frame: FrameType, path: Path) -> tuple[Any, Any, str]:
     value = frame.f_locals.get(path[0], frame.f_globals.get(path[0], _MISSING))
     owner, followed = _MISSING, ""
     for name in path[1:]:
-        if (member := attributes(value).get(name, _MISSING)) is _MISSING:
+        if (member := stored_attributes(value).get(name, _MISSING)) is _MISSING:
             break
         value, owner, followed = member, value, name
     return value, owner, followed

@@ -1,7 +1,7 @@
 """Handing a dataset to a mechanism, call after call.
 
 A copy protects a record from edits, but it is the same record only if nothing compares it by
-identity. So values are copied, and the rest is lent: the mechanism gets the user's own objects,
+identity. So values are copied, and the mechanism borrows the rest: it gets the user's own objects,
 and its edits to them are undone.
 """
 
@@ -26,40 +26,40 @@ from dpspec._values.objects import (
     members,
 )
 
-from .edits import Originals, held_by
+from .edits import SavedState, inner_objects
 
 
 class RecordError(Exception):
     """The mechanism cannot be given the same records call after call."""
 
 
-class RepeatEdited(RecordError):
+class RepeatedRecordEdited(RecordError):
     """The mechanism edited an object that stands for several records. The edit has been undone."""
 
 
-class Loan:
+class BorrowedInput:
     """One dataset. `known` has the ids of objects that the mechanism could test for with `is`.
 
-    Call `fresh` before each call. If `needs_return`, call `take_back` after it. As a
-    context manager it undoes the last call's edits, however that call ends.
+    Call `fresh` before each call. If `may_be_edited`, call `undo_edits` after it. Used in a `with`
+    statement, it undoes the last call's edits, however that call ends.
     """
 
     fresh: Callable[[], list[Any]]
 
     def __init__(self, data: list[Any], known: Collection[int]) -> None:
-        self.needs_return = False
+        self.may_be_edited = False
         self.is_constant = True
         self.fresh = data.copy
         if _holds_only_scalars(data):
             return
         self._data, self._known = data, known
-        self._lent: dict[int, Any] = {}
+        self._borrowed: dict[int, Any] = {}
         self._shared: dict[int, Any] = {}
         self._may_pickle = True
         try:
             records = {id(record): record for record in data}
             self._shared_in = {key: self._shared_parts(record) for key, record in records.items()}
-            self._originals = Originals(self._lent.values())
+            self._saved = SavedState(self._borrowed.values())
             if not records.keys() <= self._shared.keys():
                 self.fresh, self.is_constant = self._copier(records.values()), False
         except Exception as error:
@@ -67,31 +67,33 @@ class Loan:
                 f"A record cannot be copied for each call: {error}. Keep only data in records, "
                 "and no file, lock or generator."
             ) from None
-        self.needs_return = bool(self._originals)
-        self.is_constant &= not self.needs_return
+        self.may_be_edited = bool(self._saved)
+        self.is_constant &= not self.may_be_edited
 
-    def __enter__(self) -> "Loan":
+    def __enter__(self) -> "BorrowedInput":
         return self
 
     def __exit__(self, failure: object, *_: object) -> None:
         if failure is None:
-            self.take_back()
-        elif self.needs_return:
-            self._originals.restore()
+            self.undo_edits()
+        elif self.may_be_edited:
+            self._saved.restore()
 
-    def take_back(self) -> None:
+    def undo_edits(self) -> None:
         """Undo the mechanism's edits, and raise RecordError if the call cannot be trusted."""
-        if not self.needs_return or self._originals.are_intact():
+        if not self.may_be_edited or self._saved.are_intact():
             return
-        edited, beyond_repair = self._originals.restore()
+        edited, beyond_repair = self._saved.restore()
         if beyond_repair:
-            raise RecordError(_refusal(beyond_repair[0], "and the edit cannot be undone"))
-        # Were the repeats meant as one object or as several people? An edit tells the two apart.
+            raise RecordError(_edit_message(beyond_repair[0], "and the edit cannot be undone"))
+        # An object that is listed twice may stand for two people, yet an edit would change both.
         for key, count in Counter(map(id, self._data)).items():
-            lent = [part for part in self._shared_in[key].values() if id(part) in self._lent]
-            if count > 1 and (twice := Originals(lent).among(edited)):
+            borrowed = [
+                part for part in self._shared_in[key].values() if id(part) in self._borrowed
+            ]
+            if count > 1 and (twice := SavedState(borrowed).among(edited)):
                 why = "of a record that the dataset holds more than once"
-                raise RepeatEdited(_refusal(twice[0], why))
+                raise RepeatedRecordEdited(_edit_message(twice[0], why))
 
     def _shared_parts(self, record: Any) -> dict[int, Any]:
         found: dict[int, Any] = {}
@@ -100,20 +102,20 @@ class Loan:
         return found
 
     def _is_shared(self, value: Any, found: dict[int, Any], seen: dict[int, Any]) -> bool:
-        """Whether `value` goes uncopied. It and its parts are added to `found` if they do."""
+        """Whether `value` is handed over uncopied. Add to `found` all in it that is."""
         if id(value) in seen:
             return id(value) in found
         seen[id(value)] = value
         if type(value) in SCALARS or is_a(value, DEFINITIONS):
             shared = True
-        elif compared_by_identity(value) or id(value) in self._known or _resists_copying(value):
-            shared, self._lent[id(value)] = True, value
+        elif compared_by_identity(value) or id(value) in self._known or _copies_badly(value):
+            shared, self._borrowed[id(value)] = True, value
         elif is_transparent(value):
             parts = [*members(value), *attributes(value).values()]
             shared = all([self._is_shared(part, found, seen) for part in parts])  # noqa: C419
             shared &= _is_frozen(value)
         else:
-            for part in held_by(value, self._known):
+            for part in inner_objects(value, self._known):
                 self._is_shared(part, found, seen)
             shared = False
             # Pickle drops the attributes of a subclass of an array, where a copy keeps them.
@@ -123,7 +125,7 @@ class Loan:
         return shared
 
     def _copier(self, records: Iterable[Any]) -> Callable[[], list[Any]]:
-        """Return a maker of copies that share no copied part, not even among their own records."""
+        """Return a function that copies the data. No two records share a part that was copied."""
         data = self._data
         if all(map(self._is_flat, records)):
             return lambda: [record.copy() for record in data]
@@ -157,7 +159,7 @@ def _holds_only_scalars(parts: list[Any]) -> bool:
     return not others
 
 
-def _resists_copying(value: Any) -> bool:
+def _copies_badly(value: Any) -> bool:
     """Whether a copy would lack an attribute, or is unequal by the user's own `__eq__`."""
     if type(value) in CONTAINERS:
         return False
@@ -167,11 +169,11 @@ def _resists_copying(value: Any) -> bool:
     is_own = not file.startswith("<") and not is_library(type(value).__module__)
     if not (public or is_own):
         return False
-    double = copy.copy(value)
-    if not public <= attributes(double).keys():
+    copied = copy.copy(value)
+    if not public <= attributes(copied).keys():
         return True
     with contextlib.suppress(Exception):
-        return is_own and (double == value) is False and (value == value) is True
+        return is_own and (copied == value) is False and (value == value) is True
     return False
 
 
@@ -179,7 +181,7 @@ def _is_frozen(value: object) -> bool:
     return is_a(value, (tuple, frozenset)) and not hasattr(value, "__dict__")
 
 
-def _refusal(part: object, why: str) -> str:
+def _edit_message(part: object, why: str) -> str:
     return (
         f"The mechanism edits a {type(part).__name__} in its data, {why}. dpspec cannot hand it "
         "a copy, since the record may be compared by identity. Let the mechanism edit a copy of "

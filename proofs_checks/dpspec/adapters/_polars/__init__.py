@@ -1,0 +1,6 @@
+from dpspec._registry import register
+
+from . import frames
+from .values import PolarsValues
+
+register("polars", tested_with=["2.2"], values=PolarsValues(), frames=frames)
