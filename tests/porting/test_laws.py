@@ -13,7 +13,7 @@ import pytest
 
 from benchmarks.protocol.biased import BIASED, NumpyPort, gaussian, laplace
 from benchmarks.protocol.planted import LocalPort
-from dpspec import _reports as _reports
+from dpspec import _reports
 from dpspec.conformance._laws.samplers import LAWS, settings
 from dpspec.conformance._laws.testing import FEWEST_DRAWS, check_law
 from dpspec.conformance._operations import LAW_OPERATIONS
