@@ -20,7 +20,7 @@ def proposals(domain):
     random = Random(0)
     found = list(itertools.islice(domain.pairs(random), 200))
     for pair in found[::20]:
-        found += [*domain.variants(pair, random), *domain.simpler(pair)]
+        found += [*itertools.islice(domain.moves(pair, random), 60), *domain.shrinks(pair)]
         found += (domain.as_group(pair, 5) or ())[:1]
     for chain in itertools.islice(domain.chains(random), 6):
         steps = [(chain.at(step), chain.at(step + 1)) for step in range(chain.steps)]

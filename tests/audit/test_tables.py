@@ -74,8 +74,8 @@ def some_pairs(domain, count=60):
     random = Random(0)
     found = list(itertools.islice(domain.pairs(random), count))
     for _ in range(count):
-        found.append(next(domain.tweaks(found[-1], random)))
-    return found + list(itertools.islice(domain.simpler(found[-1]), count))
+        found.append(next(domain.moves(found[-1], random)))
+    return found + list(itertools.islice(domain.shrinks(found[-1]), count))
 
 
 def frames_of(domain, count=25):

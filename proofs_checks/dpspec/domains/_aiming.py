@@ -13,10 +13,11 @@ from random import Random
 from typing import Any
 
 from hypothesis import strategies as st
+from hypothesis.errors import HypothesisException
 
 from ._constants import Constant, assignments, within
 from ._extremes import Placed, Site, Steering, steered
-from ._structured import in_turn
+from ._sequences import round_robin
 
 # Turns a constant into a choice at one site, or into none.
 _Converter = Callable[[Any], list[Any]]
@@ -161,15 +162,13 @@ class Aimer:
 
         first, *others = map(on, self._fields)
         codes = (self._holding_in_parts(each.value) for each in constants)
-        drawn = in_turn([first, first, in_turn(others), filter(None, codes)])
+        drawn = round_robin([first, first, round_robin(others), filter(None, codes)])
         return [record for [record] in itertools.islice(drawn, _MAX_RECORDS)]
 
 
-def text_matching(pattern: Any) -> list[str]:
-    """Return a text that matches a regular expression, if one can be made."""
-    from hypothesis.errors import HypothesisException
-
+def matching_text(pattern: str) -> list[str]:
+    """Return the text, after one that matches it if it is a regular expression."""
     with contextlib.suppress(HypothesisException, re.error):
         strategy = st.from_regex(pattern, fullmatch=True, alphabet=st.characters(codec="ascii"))
-        return steered(strategy, Placed(0.4, {}), Random(0))
-    return []
+        return [*steered(strategy, Placed(0.4, {}), Random(0)), pattern]
+    return [pattern]

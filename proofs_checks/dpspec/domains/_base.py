@@ -2,7 +2,7 @@
 
 import abc
 import numbers
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from random import Random
 from typing import Any
 
@@ -18,6 +18,8 @@ from ._constants import Constant
 # A key stands for an input; only its domain can turn it into data.
 Key = Hashable
 Pair = tuple[Any, Any]
+# After this many proposals in a row that are not neighbours, a source is taken to have no more.
+_MAX_REFUSALS = 500
 
 
 @attrs.frozen
@@ -74,21 +76,23 @@ class Domain(abc.ABC):
         """Yield paths between distant inputs, along which the mechanism may change abruptly."""
         return iter(())
 
-    def variants(self, pair: Pair, random: Random) -> Iterator[Pair]:
-        """Yield neighbours that are much like `pair`."""
-        return iter(())
-
-    def tweaks(self, pair: Pair, random: Random) -> Iterator[Pair]:
-        """Yield neighbours that one move makes of `pair`, without end if there are any."""
-        return iter(())
-
-    def simpler(self, pair: Pair) -> Iterator[Pair]:
-        """Yield neighbours that are strictly simpler than `pair`, the boldest change first."""
+    def moves(self, pair: Pair, random: Random) -> Iterator[Pair]:
+        """Yield pairs that differ from `pair` by one small random change. It may never end."""
         return iter(())
 
     def shrinks(self, pair: Pair) -> Iterator[Pair]:
-        """As `simpler`, but down to single rows and fields, for a search whose tries are cheap."""
-        return self.simpler(pair)
+        """Yield pairs that are strictly simpler than `pair`, the largest simplification first."""
+        return iter(())
+
+    def _valid(self, proposals: Iterable[Pair], apart_from: Iterable[Any] = ()) -> Iterator[Pair]:
+        """Yield the proposals that are neighbours, except for the pair `apart_from`."""
+        refused, known = 0, set(apart_from)
+        for pair in proposals:
+            refused = 0 if set(pair) != known and self.are_neighbours(*pair) else refused + 1
+            if refused == 0:
+                yield pair
+            elif refused > _MAX_REFUSALS:
+                return
 
     def as_group(self, pair: Pair, steps: int) -> tuple[Pair, Pair] | None:
         """Return neighbours like `pair`, and the ends of an odd number of such steps round them."""
@@ -174,6 +178,16 @@ def check_domain(domain: object) -> None:
         )
 
 
+def check_strategy(value: object, subject: str, item: str) -> None:
+    from hypothesis.strategies import SearchStrategy
+
+    if not isinstance(value, SearchStrategy):
+        raise InputError(
+            f"{subject} {brief(value)}, which is no Hypothesis strategy. Describe one {item}, such "
+            "as with st.floats(0, 1) or st.sampled_from([...])."
+        )
+
+
 def whole_number(value: object, name: str, least: int) -> int:
     """Return an integer of at least `least`, which may be written as a float such as 1e6."""
     if isinstance(value, float) and value.is_integer():
@@ -204,12 +218,3 @@ def refuse_frame(value: object, what: str) -> None:
             "Pass a list of its rows, such as frame.to_dict('records'). For a mechanism that takes "
             "a frame, use tables(...) or pairs([(first_frame, second_frame)])."
         )
-
-
-def chosen(random: Random, shares: dict[str, float]) -> str:
-    return random.choices(list(shares), list(shares.values()))[0]
-
-
-def early(random: Random, count: int) -> int:
-    """Return an index i below `count`, with probability roughly in proportion to 1 / (i + 1)."""
-    return min(int((count + 1) ** random.random()) - 1, count - 1)

@@ -13,9 +13,11 @@ from dpspec._values.identity import identity, shown
 from dpspec.definitions import InputError
 from dpspec.definitions._errors import brief
 
+from ._base import check_strategy
 from ._constants import Constant, within
 from ._dtypes import held_by, inferred, is_missing, plain
 from ._rounding import rounded_out
+from ._sequences import unique
 from ._space import ascending, is_special
 
 MAX_CATEGORIES = 1000
@@ -48,22 +50,12 @@ def from_strategies(columns: Mapping[Any, Any], library: Library) -> list[Descri
     """Columns with the same strategy share its draws, which are most of a wide table's cost."""
     known: dict[int, Described] = {}
     for name, strategy in columns.items():
-        _check(name, strategy, library)
+        if type(name) is not str and (type(name) is not int or library == "polars"):
+            raise InputError(f"{brief(name)} is no name for a column. Use text.")
+        check_strategy(strategy, f"The column {name!r} is", "cell")
         if id(strategy) not in known:
             known[id(strategy)] = _from_strategy(name, strategy)
     return [attrs.evolve(known[id(strategy)], name=name) for name, strategy in columns.items()]
-
-
-def _check(name: Any, strategy: Any, library: Library) -> None:
-    from hypothesis.strategies import SearchStrategy
-
-    if type(name) is not str and (type(name) is not int or library == "polars"):
-        raise InputError(f"{brief(name)} is no name for a column. Use text.")
-    if not isinstance(strategy, SearchStrategy):
-        raise InputError(
-            f"The column {name!r} is {brief(strategy)}, which is no Hypothesis strategy. Describe "
-            "one cell, such as with st.floats(0, 1) or st.sampled_from([...])."
-        )
 
 
 def _from_strategy(name: Any, strategy: Any) -> Described:
@@ -184,10 +176,7 @@ def _between(low: Any, high: Any, cells: Sequence[Any]) -> list[Any]:
 
 
 def distinct(values: Sequence[Any]) -> list[Any]:
-    firsts: dict[Any, Any] = {}
-    for value in values:
-        firsts.setdefault(identity(value), value)
-    return list(firsts.values())
+    return list(unique(values, identity))
 
 
 def simplest_first(values: Sequence[Any]) -> list[Any]:

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 import attrs
 
-from ._structured import in_turn
+from ._sequences import round_robin, unique
 
 F = TypeVar("F", bound=Hashable)
 
@@ -95,11 +95,8 @@ def assignments(
         )
     )
     singles = (each[-1] for each in alone)
-    seen: set[Hashable] = set()
-    for assignment in in_turn([singles, _combinations(places, random)]):
-        if (key := frozenset(assignment.items())) not in seen:
-            seen.add(key)
-            yield assignment
+    both = round_robin([singles, _combinations(places, random)])
+    yield from unique(both, lambda assignment: frozenset(assignment.items()))
 
 
 def _combinations(

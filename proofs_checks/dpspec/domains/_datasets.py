@@ -1,7 +1,6 @@
 """Datasets of records from a Hypothesis strategy, with one record or one person at stake."""
 
 import itertools
-import re
 from collections.abc import Hashable, Iterable, Iterator
 from functools import cached_property
 from random import Random
@@ -10,18 +9,16 @@ from typing import TYPE_CHECKING, Any
 from dpspec.definitions import InputError
 from dpspec.definitions._errors import brief
 
-from ._base import Chain, Domain, Pair, early
+from ._base import Chain, Domain, Pair, check_strategy
+from ._fields import RecordSpace, in_order
 from ._layouts import Layouts
-from ._moves import Moves
-from ._shrinks import shrinks
-from ._sized import Sized, listed_records
+from ._sequences import early_index, repeated
+from ._sized import Sized, listed_records, without_addresses
 from ._space import Member, Neighbours
-from ._spelling import Change, Sizes, repeated
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
 
-    from ._record_space import RecordSpace
     from ._records import Collected, Drawn
 
 _MAX_RANDOM_PERSONS = 100
@@ -65,13 +62,7 @@ class Datasets(Sized):
     def __init__(
         self, strategy: Any, relation: str, least: int, most: int | None, include: Iterable[Any]
     ) -> None:
-        from hypothesis.strategies import SearchStrategy
-
-        if not isinstance(strategy, SearchStrategy):
-            raise InputError(
-                f"{brief(strategy)} is no Hypothesis strategy. Describe one record, such as with "
-                "st.floats(0, 1) or st.sampled_from([...])."
-            )
+        check_strategy(strategy, "`records` is", "record")
         self._strategy = strategy
         self._include = listed_records(include)
         self._drawn: dict[float, Drawn] = {}  # shared with the widened copies
@@ -85,11 +76,7 @@ class Datasets(Sized):
         text = (
             f"{self._strategy!r} and {self._include!r}" if self._include else repr(self._strategy)
         )
-        return re.sub(r" at 0x[0-9a-fA-F]+", "", text)[:_MAX_SOURCE_LENGTH]
-
-    @property
-    def _sizes(self) -> Sizes:
-        return Sizes(self._least, self._most_tried, self._adds)
+        return without_addresses(text)[:_MAX_SOURCE_LENGTH]
 
     @cached_property
     def _collected(self) -> "Collected":
@@ -110,8 +97,6 @@ class Datasets(Sized):
 
     @cached_property
     def _layouts(self) -> Layouts:
-        from ._fields import in_order
-
         ascending = "".join(map(chr, in_order(self._records[: self._collected.ranked])))
         structure = self._collected.structure
         return Layouts(ascending, self._sizes, structure.lines, structure.tables)
@@ -134,12 +119,6 @@ class Datasets(Sized):
             positions.append(position)
         return "".join(map(chr, positions))
 
-    def are_neighbours(self, first: str, second: str) -> bool:
-        sized = self._fits(len(first)) and self._fits(len(second))
-        if not sized or first == second or abs(len(first) - len(second)) != self._adds:
-            return False
-        return set(Change.between(first, second).pair) == {first, second}
-
     def pairs(self, random: Random) -> Iterator[Pair]:
         if len(self._layouts.ascending) == 1 and not self._adds:
             raise InputError(
@@ -151,17 +130,12 @@ class Datasets(Sized):
     def chains(self, random: Random) -> Iterator[Chain]:
         return self._layouts.chains(random)
 
-    def variants(self, pair: Pair, random: Random) -> Iterator[Pair]:
-        return self._valid(self._layouts.variants(pair, random))
-
-    def simpler(self, pair: Pair) -> Iterator[Pair]:
-        return self._valid(self._layouts.simpler(pair))
-
     @cached_property
-    def _space(self) -> "RecordSpace":
-        from ._record_space import RecordSpace
-
+    def _space(self) -> RecordSpace:
         return RecordSpace(self._records)
+
+    def _split(self, key: str) -> str:
+        return key
 
     def _rows_of(self, member: str) -> Member:
         return tuple(self._space.rows[ord(record)] for record in member)
@@ -169,25 +143,12 @@ class Datasets(Sized):
     def _member_of(self, rows: Member) -> str:
         return "".join(row[-1] for row in rows)
 
-    def _neighbours(self, pair: Pair) -> Neighbours:
-        change = Change.between(*pair)
-        shared = tuple(map(self._rows_of, change.before + change.after))
-        return Neighbours(shared, len(change.before), *map(self._rows_of, (change.old, change.new)))
-
     def _pair(self, pair: Neighbours) -> Pair:
         first, second = ("".join(map(self._member_of, pair.side(x))) for x in (pair.old, pair.new))
         return first, second
 
     def _aimed_members(self, model: Member, random: Random) -> Iterator[Member]:
         return ((self._space.rows[ord(each)],) * len(model) for each in self._collected.aimed)
-
-    def tweaks(self, pair: Pair, random: Random) -> Iterator[Pair]:
-        moves = Moves(self._space, self._limits, random).around(self._neighbours(pair))
-        return self._valid(map(self._pair, moves), apart_from=pair)
-
-    def shrinks(self, pair: Pair) -> Iterator[Pair]:
-        simple = shrinks(self._neighbours(pair), self._space, self._limits)
-        return self._valid(map(self._pair, simple), apart_from=pair)
 
 
 class People(Datasets):
@@ -237,7 +198,7 @@ class People(Datasets):
             persons += [record, record * most]
             if position < _MAX_RANDOM_PERSONS:
                 size = random.choice([most, random.randint(1, most)])
-                persons.append("".join(chr(early(random, count)) for _ in range(size)))
+                persons.append("".join(chr(early_index(random, count)) for _ in range(size)))
         return list(dict.fromkeys(persons))
 
     def _varied_persons(self) -> list[str]:
@@ -256,7 +217,7 @@ class People(Datasets):
         return Layouts(by_size, self._sizes, single.lines, single.tables, varied)
 
     def _rows_of(self, member: str) -> Member:
-        return super()._rows_of(member and self._persons[ord(member)])
+        return super()._rows_of(self._persons[ord(member)])
 
     def _member_of(self, rows: Member) -> str:
         return self._member(super()._member_of(rows))

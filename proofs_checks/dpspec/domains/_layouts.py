@@ -7,8 +7,9 @@ from random import Random
 import attrs
 
 from . import _structured as structured
-from ._base import Chain, chosen, early
-from ._spelling import Change, Sizes, Spelt, repeated
+from ._base import Chain
+from ._sequences import early_index, repeated, round_robin, weighted_choice
+from ._space import EncodedPair, Sizes
 
 # The members that are tried most: the simplest, and about the bounds of two fields.
 _LEADING = 6
@@ -34,9 +35,6 @@ _BASE_SHARES = {
 }
 _ORDINARY_SHARE = 0.7
 _MAX_CHAIN_TURNS = 24
-_MAX_VARIANTS = 60
-# A witness's odd member is traded only for one of the very first.
-_SIMPLE_MEMBERS = 3
 
 
 @attrs.frozen
@@ -56,7 +54,7 @@ class Layouts:
     def _count(self) -> int:
         return len(self.ascending)
 
-    def pairs(self, random: Random) -> Iterator[Spelt]:
+    def pairs(self, random: Random) -> Iterator[EncodedPair]:
         plain, assorted = self._one_odd_member(), self._random_datasets(random)
         sweep, with_structure = self._every_member(random), self._with_structure()
         yield from itertools.islice(plain, _OPENING_PAIRS)
@@ -64,9 +62,9 @@ class Layouts:
             turn = _STRUCTURED_PAIRS_A_TURN if family is with_structure else _PAIRS_A_TURN
             yield from itertools.islice(family, turn)
 
-    def _with_structure(self) -> Iterator[Spelt]:
+    def _with_structure(self) -> Iterator[EncodedPair]:
         both_ends = structured.odd_at_both_ends(self.lines, self.sizes)
-        return structured.in_turn(
+        return round_robin(
             [
                 structured.varied_persons(self.persons, self.sizes),
                 both_ends,
@@ -76,7 +74,7 @@ class Layouts:
             ]
         )
 
-    def _one_odd_member(self) -> Iterator[Spelt]:
+    def _one_odd_member(self) -> Iterator[EncodedPair]:
         """Copies of one leading member, and one odd member, at the least and greatest sizes."""
         small, large = self.sizes.smallest, self.sizes.largest
         sizes = [small, large, min(small + 1, large), min(small + 3, large)]
@@ -92,13 +90,13 @@ class Layouts:
         for size, filler, odd in sorted(plans, key=unlikelihood):
             yield self.sizes.changed(chr(filler) * sizes[size], chr(odd))
 
-    def _every_member(self, random: Random) -> Iterator[Spelt]:
+    def _every_member(self, random: Random) -> Iterator[EncodedPair]:
         """Every member in turn as the odd one."""
         small, large = self.sizes.smallest, self.sizes.largest
         for base in (chr(0) * small, self._leading(random) * large, self._mixed(random, large)):
             yield from (self.sizes.changed(base, chr(odd)) for odd in range(self._count))
 
-    def _random_datasets(self, random: Random) -> Iterator[Spelt]:
+    def _random_datasets(self, random: Random) -> Iterator[EncodedPair]:
         while True:
             base = self._base(random, self._size(random))
             for _ in range(_CHANGES_A_BASE):
@@ -107,17 +105,17 @@ class Layouts:
                 yield self.sizes.changed(base, odd, place)
 
     def _leading(self, random: Random) -> str:
-        return chr(early(random, min(self._count, _LEADING)))
+        return chr(early_index(random, min(self._count, _LEADING)))
 
     def _any(self, random: Random) -> str:
-        return chr(early(random, self._count))
+        return chr(early_index(random, self._count))
 
     def _size(self, random: Random) -> int:
         small, large = self.sizes.smallest, self.sizes.largest
-        kind = chosen(random, _SIZE_SHARES)
+        kind = weighted_choice(random, _SIZE_SHARES)
         if kind == "few":
             return min(small + random.randint(1, 4), large)
-        return large if kind == "most" else small + early(random, large - small + 1)
+        return large if kind == "most" else small + early_index(random, large - small + 1)
 
     def _mixed(self, random: Random, size: int) -> str:
         # Mostly past the leading members, one of which may spoil any dataset that holds it.
@@ -129,7 +127,7 @@ class Layouts:
         return repeated(distinct, size) if distinct else ""
 
     def _base(self, random: Random, size: int) -> str:
-        kind = chosen(random, _BASE_SHARES)
+        kind = weighted_choice(random, _BASE_SHARES)
         one, other = self._leading(random), random.choice([self._leading, self._any])(random)
         if kind == "copies":
             return self._any(random) * size
@@ -148,62 +146,20 @@ class Layouts:
         leading = [chr(member) for member in range(min(self._count, _LEADING))]
         twos = sorted(itertools.permutations(leading, 2), key=lambda two: sum(map(ord, two)))
         fillers = [*leading[1::-1], *leading[2:]]
+        most = self.sizes.most
         for turn in range(_MAX_CHAIN_TURNS):
             if self.sizes.adds and turn < len(fillers):
-                yield self._chain("", fillers[turn] * self.sizes.most)
-            if turn < len(twos) and not self.sizes.adds:
-                yield self._chain(twos[turn][0] * self.sizes.most, twos[turn][1] * self.sizes.most)
-            elif turn < len(twos):
-                yield self._chain(
-                    "",
-                    (twos[turn][0] * (self.sizes.most // 2)).ljust(self.sizes.most, twos[turn][1]),
-                )
+                yield self._chain("", fillers[turn] * most)
+            if turn < len(twos):
+                one, other = twos[turn]
+                halves = (one * (most // 2)).ljust(most, other)
+                yield self._chain(one * most, halves if self.sizes.adds else other * most)
             if turn % 2:
-                yield self._chain(
-                    self._leading(random) * self.sizes.most, self._mixed(random, self.sizes.most)
-                )
+                yield self._chain(self._leading(random) * most, self._mixed(random, most))
 
     def _chain(self, start: str, end: str) -> Chain:
+        """The path that fills in `end` from the left: by adding, or by replacing `start`."""
+        least, most = self.sizes.least, self.sizes.most
         if self.sizes.adds:
-            return Chain(
-                self.sizes.most - self.sizes.least, lambda step: end[: self.sizes.least + step]
-            )
-        return Chain(self.sizes.most, lambda step: end[:step] + start[step:])
-
-    def variants(self, pair: Spelt, random: Random) -> Iterator[Spelt]:
-        change = Change.between(*pair)
-        rest = change.before + change.after
-        for _ in range(_MAX_VARIANTS):
-            member = random.choice([self._leading, self._any])(random)
-            options = [
-                attrs.evolve(change, new=member),
-                attrs.evolve(change, old=member if change.old else ""),
-                attrs.evolve(change, before=member * len(rest), after=""),
-                attrs.evolve(change, before=(rest * 2 or member)[: self.sizes.most - 1], after=""),
-                attrs.evolve(change, before=rest[: len(rest) // 2], after=""),
-                attrs.evolve(change, before=member + change.before),
-                attrs.evolve(change, before=change.before[1:]),
-                attrs.evolve(change, before=change.after, after=change.before),
-            ]
-            yield random.choice(options).pair
-
-    def simpler(self, pair: Spelt) -> Iterator[Spelt]:
-        change = Change.between(*pair)
-        before, after = change.before, change.after
-        kept_at_least = self.sizes.smallest if self.sizes.adds else self.sizes.smallest - 1
-        spare = len(before) + len(after) - kept_at_least
-        for cut in dict.fromkeys([spare, *(spare >> shift for shift in (1, 2, 3)), 1]):
-            if 0 < cut <= spare:
-                front, back = max(cut - len(before), 0), max(cut - len(after), 0)
-                yield attrs.evolve(change, before=before[cut:], after=after[front:]).pair
-                kept = before[: len(before) - back], after[: max(len(after) - cut, 0)]
-                yield attrs.evolve(change, before=kept[0], after=kept[1]).pair
-        kinds = sorted(set(before + after))
-        for filler in dict.fromkeys([chr(0), *kinds[:1]]):
-            if kinds and kinds != [filler]:
-                yield Change(filler * len(before), change.old, change.new, filler * len(after)).pair
-        for member in map(chr, range(_SIMPLE_MEMBERS)):
-            if member < change.new and ord(change.new) >= _LEADING:
-                yield attrs.evolve(change, new=member).pair
-            if member < change.old and ord(change.old) >= _LEADING:
-                yield attrs.evolve(change, old=member).pair
+            return Chain(most - least, lambda step: end[: least + step])
+        return Chain(most, lambda step: end[:step] + start[step:])

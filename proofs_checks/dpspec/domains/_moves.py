@@ -1,16 +1,13 @@
 """Random moves from one pair of neighbours to another, for a search that climbs."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from random import Random
-from typing import TypeVar
 
 import attrs
 
-from ._base import chosen, early
-from ._space import Limits, Member, Neighbours, Space
-
-T = TypeVar("T")
+from ._sequences import cycled, early_index, weighted_choice
+from ._space import Member, Neighbours, Sizes, Space
 
 # Most of a loss is settled by the member at stake, so most moves change that.
 _MOVE_SHARES = {"odd": 0.76, "everyone": 0.04, "shared": 0.17, "place": 0.03}
@@ -24,16 +21,12 @@ _FILLER_SHARES = {"copy": 0.35, "opposite": 0.3, "edited": 0.2, "any": 0.15}
 _FURTHER_COLUMN_SHARE = 0.35
 
 
-def cycled(items: Sequence[T], count: int) -> tuple[T, ...]:
-    return (tuple(items) * (count // len(items) + 1))[:count]
-
-
 @attrs.frozen
 class Moves:
     """Some moves change nothing or leave the domain, and the caller drops those."""
 
     space: Space
-    limits: Limits
+    sizes: Sizes
     random: Random
 
     def around(self, pair: Neighbours) -> Iterator[Neighbours]:
@@ -44,11 +37,11 @@ class Moves:
             "place": self._change_place,
         }
         while True:
-            yield moves[chosen(self.random, _MOVE_SHARES)](pair)
+            yield moves[weighted_choice(self.random, _MOVE_SHARES)](pair)
 
     def member(self) -> Member:
         """Return any member: mostly with all the rows allowed, and a pattern in each column."""
-        most = self.limits.rows
+        most = self.sizes.rows
         count = self.random.choice([most, most, most, self.random.randint(1, most)])
         rows = (self.space.any(self.random),) * count
         for column in range(len(self.space.fields) if count > 1 else 0):
@@ -68,7 +61,7 @@ class Moves:
         return self.space.fields[column].any(self.random)
 
     def _change_odd(self, pair: Neighbours) -> Neighbours:
-        side = "new" if self.limits.adds else chosen(self.random, _SIDE_SHARES)
+        side = "new" if self.sizes.adds else weighted_choice(self.random, _SIDE_SHARES)
         if side == "both":
             column = self._column()
             value = self._value(column)
@@ -95,16 +88,22 @@ class Moves:
         return attrs.evolve(pair, place=self.random.choice([0, last, self.random.randint(0, last)]))
 
     def _change_shared(self, pair: Neighbours) -> Neighbours:
-        kind, shared, limits = chosen(self.random, _SHARED_SHARES), list(pair.shared), self.limits
+        kind, shared, sizes = (
+            weighted_choice(self.random, _SHARED_SHARES),
+            list(pair.shared),
+            self.sizes,
+        )
         place = self.random.randrange(len(shared) or 1)
         if kind in ("resize", "refill"):
-            some = limits.least + early(self.random, limits.most - limits.least + 1)
-            size = self.random.choice([limits.least, limits.most, some, some, len(shared)])
+            some = sizes.min_shared + early_index(
+                self.random, sizes.max_shared - sizes.min_shared + 1
+            )
+            size = self.random.choice([sizes.min_shared, sizes.max_shared, some, some, len(shared)])
             kept = shared if kind == "resize" else []
             return pair.sharing(cycled(kept or [self._filler(pair)], size))
-        if kind == "add" and len(shared) < limits.most:
+        if kind == "add" and len(shared) < sizes.max_shared:
             shared.insert(place, self._filler(pair))
-        elif kind == "drop" and len(shared) > limits.least:
+        elif kind == "drop" and len(shared) > sizes.min_shared:
             del shared[place]
         elif shared and self.random.random() < 1 / 2:
             shared[place] = self._edited(shared[place])
@@ -115,7 +114,7 @@ class Moves:
 
     def _filler(self, pair: Neighbours) -> Member:
         odd = self.random.choice([pair.old or pair.new, pair.new])
-        kind = chosen(self.random, _FILLER_SHARES)
+        kind = weighted_choice(self.random, _FILLER_SHARES)
         if kind == "opposite":
             return self._opposite(odd)
         if kind == "edited":
@@ -130,7 +129,7 @@ class Moves:
         return self.space.opposite(rows, columns)
 
     def _edited(self, rows: Member) -> Member:
-        kind = chosen(self.random, _ROWS_SHARES)
+        kind = weighted_choice(self.random, _ROWS_SHARES)
         if kind == "count":
             return self._recounted(rows)
         if kind == "columns" or len(rows) == 1:
@@ -158,7 +157,7 @@ class Moves:
         return self.random.choice(places), self.random.choice(rare)
 
     def _patterned(self, rows: Member, column: int) -> Member:
-        kind = chosen(self.random, _COLUMN_SHARES) if len(rows) > 1 else "constant"
+        kind = weighted_choice(self.random, _COLUMN_SHARES) if len(rows) > 1 else "constant"
         field = self.space.fields[column]
         if kind == "crossed":
             others = [other for other in self._columns() if other != column]
@@ -172,7 +171,7 @@ class Moves:
         return self.space.filled(rows, column, "".join(self._value(column) for _ in range(count)))
 
     def _recounted(self, rows: Member) -> Member:
-        kind, most = chosen(self.random, _COUNT_SHARES), self.limits.rows
+        kind, most = weighted_choice(self.random, _COUNT_SHARES), self.sizes.rows
         place = self.random.randrange(len(rows))
         others = rows[:place] + rows[place + 1 :]
         if kind == "anew" or most == 1:
@@ -187,4 +186,6 @@ class Moves:
             return (*kept[:place], row, *kept[place:])
         if kind == "copies":
             return (rows[place],) * self.random.choice([most, len(rows)])
-        return (others or rows) if kind == "drop" else rows[: early(self.random, len(rows)) + 1]
+        return (
+            (others or rows) if kind == "drop" else rows[: early_index(self.random, len(rows)) + 1]
+        )

@@ -13,8 +13,12 @@ from typing import Any
 from dpspec._files import loosely
 from dpspec._values.frames import Column
 from dpspec._values.identity import identity
+from dpspec.definitions import InputError
 
 from ._space import ascending, is_special
+
+# Each column's name, its cells and, if the sample settles it, its dtype.
+Sample = list[tuple[Any, list[Any], Column | None]]
 
 # A sample that only lists each category once stays below these.
 _MANY_VALUES, _WORDS_OF_FREE_TEXT = 20, 7
@@ -37,7 +41,22 @@ _IDENTIFIER = re.compile(
 )
 
 
-def why_personal(
+def refuse_personal(sample: Sample, persons: list[Hashable] | None) -> None:
+    reasons = {each[0]: why for each in sample if (why := _why_personal(*each, persons))}
+    if not reasons:
+        return
+    listed = "; ".join(f"{name!r} has {why}" for name, why in reasons.items())
+    first = next(iter(reasons))
+    raise InputError(
+        f"The sample seems to identify people, and reports would show its values: {listed}. "
+        + "If a column says whose a row is, name it as `person`. " * (persons is None)
+        + "Leave such a column out of the sample, or describe it with values that may be shown: "
+        f"tables({{{first!r}: st.sampled_from([...])}}, sample=...), or in an audit file "
+        f'columns."{first}" = {{ type = "category", values = [...] }} beside `sample`.'
+    )
+
+
+def _why_personal(
     name: Any, cells: Sequence[Any], column: Column | None, persons: Sequence[Hashable] | None
 ) -> str | None:
     """Say what the column seems to hold, if its values identify people. `persons` go by row."""

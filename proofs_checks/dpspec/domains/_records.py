@@ -67,7 +67,9 @@ def draw_records(strategy: st.SearchStrategy[Any], rows_each: int, seconds: floa
     strategy allows them.
     """
     with _drawing() as pool:
-        ordinary, extreme, structure = pool.submit(_draw_all, strategy, rows_each, seconds).result()
+        ordinary, extreme = pool.submit(_draw, strategy, _ORDINARY_DRAWS, seconds).result()
+        grid = Grid(strategy, time.perf_counter() + seconds)
+        structure = pool.submit(cases_fixed_by_seed()(grid.structure), rows_each).result()
         twins = Twins(
             [*ordinary, *extreme],
             lambda: pool.submit(_ordinary_records, strategy, _ORDINARY_DRAWS, seconds).result(),
@@ -109,15 +111,9 @@ def collect(
 
 def cell_values(strategy: st.SearchStrategy[Any], seconds: float) -> list[Any]:
     """Return values for one column of a table: the simplest first, and with repeats."""
-
-    @cases_fixed_by_seed()
-    def draw() -> list[Any]:
-        ordinary = _ordinary_records(strategy, _ORDINARY_CELLS, seconds)
-        check_steering()
-        return [*ordinary, *extreme_records(strategy, _EXTREME_DRAWS, seconds)]
-
     with _drawing() as pool:
-        return pool.submit(draw).result()
+        ordinary, extreme = pool.submit(_draw, strategy, _ORDINARY_CELLS, seconds).result()
+    return [*ordinary, *extreme]
 
 
 @contextlib.contextmanager
@@ -157,14 +153,13 @@ def _commonest_first(extreme: list[Any], ordinary: list[Any]) -> list[Any]:
 
 
 @cases_fixed_by_seed()
-def _draw_all(
-    strategy: st.SearchStrategy[Any], rows_each: int, seconds: float
-) -> tuple[list[Any], list[Any], Structure[Any]]:
-    ordinary = _ordinary_records(strategy, _ORDINARY_DRAWS, seconds)
+def _draw(
+    strategy: st.SearchStrategy[Any], count: int, seconds: float
+) -> tuple[list[Any], list[Any]]:
+    """Return `count` ordinary records, and the extreme ones."""
+    ordinary = _ordinary_records(strategy, count, seconds)
     check_steering()
-    extreme = list(extreme_records(strategy, _EXTREME_DRAWS, seconds))
-    grid = Grid(strategy, time.perf_counter() + seconds)
-    return ordinary, extreme, grid.structure(rows_each)
+    return ordinary, list(extreme_records(strategy, _EXTREME_DRAWS, seconds))
 
 
 @cases_fixed_by_seed()

@@ -1,25 +1,20 @@
 """Simpler neighbours: fewer members, then fewer rows, then plainer fields."""
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
+from collections.abc import Callable, Iterator
 
 import attrs
 
-from ._space import Limits, Member, Neighbours, Space
+from ._sequences import MAX_PARTS, cuts, unique
+from ._space import Member, Neighbours, Sizes, Space
 
-T = TypeVar("T")
-
-# Past these, members and rows are changed only many at a time.
-_MAX_PARTS, _MAX_KINDS = 16, 4
+# Of the persons that neighbours share, so many distinct ones are simplified one at a time.
+_MAX_KINDS = 4
 
 
-def shrinks(pair: Neighbours, space: Space, limits: Limits) -> Iterator[Neighbours]:
+def shrinks(pair: Neighbours, space: Space, sizes: Sizes) -> Iterator[Neighbours]:
     """Yield distinct, strictly simpler neighbours, the boldest change first."""
-    size, seen = _complexity(pair), set()
-    for simple in _proposals(pair, space, limits):
-        if simple not in seen and _complexity(simple) < size:
-            seen.add(simple)
-            yield simple
+    size = _complexity(pair)
+    return unique(each for each in _proposals(pair, space, sizes) if _complexity(each) < size)
 
 
 def _complexity(pair: Neighbours) -> tuple[int, ...]:
@@ -29,19 +24,8 @@ def _complexity(pair: Neighbours) -> tuple[int, ...]:
     return len(pair.shared), len(rows), len(pair.shared) - pair.place, unplain, sum(map(ord, codes))
 
 
-def cuts(items: Sequence[T], least: int) -> Iterator[tuple[int, int]]:
-    """Yield stretches to leave out: as long as may be, then halves, quarters and so on."""
-    length = len(items) - least
-    while length > 0:
-        starts = range(len(items) - length, -length, -length)
-        if len(starts) > _MAX_PARTS:
-            starts = range(starts[0], -1, -starts[0])  # only at the two ends
-        yield from ((max(start, 0), max(start, 0) + length) for start in starts)
-        length //= 2
-
-
-def _proposals(pair: Neighbours, space: Space, limits: Limits) -> Iterator[Neighbours]:
-    for start, stop in cuts(pair.shared, limits.least):
+def _proposals(pair: Neighbours, space: Space, sizes: Sizes) -> Iterator[Neighbours]:
+    for start, stop in cuts(len(pair.shared), sizes.min_shared):
         place = pair.place - max(min(stop, pair.place) - start, 0)
         yield attrs.evolve(pair, shared=pair.shared[:start] + pair.shared[stop:], place=place)
     yield attrs.evolve(pair, place=len(pair.shared))
@@ -74,9 +58,9 @@ def _each_member(
 def _fewer_rows(rows: Member, space: Space) -> Iterator[Member]:
     if rows:
         yield tuple(dict.fromkeys(rows))
-    yield from (rows[:start] + rows[stop:] for start, stop in cuts(rows, 1))
-    if len(rows) > _MAX_PARTS:
-        for kind in list(dict.fromkeys(rows))[: 4 * _MAX_PARTS]:
+    yield from (rows[:start] + rows[stop:] for start, stop in cuts(len(rows), 1))
+    if len(rows) > MAX_PARTS:
+        for kind in list(dict.fromkeys(rows))[: 4 * MAX_PARTS]:
             place = rows.index(kind)
             yield rows[:place] + rows[place + 1 :]
 
@@ -88,6 +72,6 @@ def _plainer_rows(rows: Member, space: Space) -> Iterator[Member]:
         yield space.filled(rows, column, min(values))
     for column, field in enumerate(space.fields):
         values = "".join(row[column] for row in rows)
-        for value in list(dict.fromkeys(values))[:_MAX_PARTS]:
+        for value in list(dict.fromkeys(values))[:MAX_PARTS]:
             for plainer in (chr(0), field.low, field.high):
                 yield space.filled(rows, column, values.replace(value, plainer))

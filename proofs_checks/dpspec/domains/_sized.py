@@ -4,6 +4,7 @@ import abc
 import copy
 import itertools
 import math
+import re
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
 from random import Random
@@ -14,13 +15,14 @@ from dpspec.definitions._errors import brief
 
 from ._base import Domain, Pair, one_of, refuse_frame, whole_number
 from ._constants import Constant
-from ._space import Limits, Member, Neighbours, Space
+from ._moves import Moves
+from ._sequences import first_difference
+from ._shrinks import shrinks
+from ._space import Member, Neighbours, Sizes, Space
 
 MAX_TRIED_SIZE = 200_000
 MAX_INCLUDED = 10_000
 _DEFAULT_MAX_SIZE = 20
-# After this many proposals in a row that are no neighbours, a source is taken to have run dry.
-_MAX_REFUSALS = 500
 
 
 def listed_records(include: Any) -> list[Any]:
@@ -31,6 +33,11 @@ def listed_records(include: Any) -> list[Any]:
     if len(records) > MAX_INCLUDED:
         raise InputError(f"include has over {MAX_INCLUDED:,} records. Pass fewer.")
     return records
+
+
+def without_addresses(text: str) -> str:
+    """Remove memory addresses from a repr, since they change from run to run."""
+    return re.sub(r" at 0x[0-9a-fA-F]+", "", text)
 
 
 class Sized(Domain):
@@ -66,13 +73,10 @@ class Sized(Domain):
             )
 
     @property
-    def _most_tried(self) -> int:
-        return min(self._most, MAX_TRIED_SIZE // self._max_records)
-
-    @property
-    def _limits(self) -> Limits:
-        least = self._least if self._adds else max(self._least - 1, 0)
-        return Limits(least, self._most_tried - 1, self._max_records, self._adds)
+    def _sizes(self) -> Sizes:
+        """The sizes that are tried, which may be fewer than the domain has."""
+        most = min(self._most, MAX_TRIED_SIZE // self._max_records)
+        return Sizes(self._least, most, self._max_records, self._adds)
 
     def _fits(self, size: int) -> bool:
         return self._least <= size and (size <= self._most or self.is_unbounded)
@@ -96,10 +100,41 @@ class Sized(Domain):
     def _space(self) -> Space: ...
 
     @abc.abstractmethod
-    def _neighbours(self, pair: Pair) -> Neighbours: ...
+    def _split(self, key: str) -> Sequence[Any]:
+        """Return the part of a key that stands for each person."""
 
     @abc.abstractmethod
-    def _pair(self, pair: Neighbours) -> Pair: ...
+    def _rows_of(self, part: Any) -> Member:
+        """Return the rows of the person for whom a part of a key stands."""
+
+    def _holds(self, parts: Sequence[Any]) -> bool:
+        """Return whether these parts make an input of the domain."""
+        return self._fits(len(parts))
+
+    def _are_swappable(self, old: Any, new: Any) -> bool:
+        """Return whether a neighbour may have one part in place of the other."""
+        return True
+
+    def are_neighbours(self, first: str, second: str) -> bool:
+        short, long = sorted(map(self._split, (first, second)), key=len)
+        if first == second or len(long) - len(short) != self._adds:
+            return False
+        place = first_difference(short, long)
+        is_one_person = self._adds or self._are_swappable(short[place], long[place])
+        rest_is_shared = short[place + (not self._adds) :] == long[place + 1 :]
+        return is_one_person and rest_is_shared and self._holds(short) and self._holds(long)
+
+    def _neighbours(self, pair: Pair) -> Neighbours:
+        """Decode the keys of a pair."""
+        short, long = sorted(map(self._split, pair), key=len)
+        place = first_difference(short, long)
+        shared = list(map(self._rows_of, long))
+        new, old = shared.pop(place), () if self._adds else self._rows_of(short[place])
+        return Neighbours(tuple(shared), place, old, new)
+
+    @abc.abstractmethod
+    def _pair(self, pair: Neighbours) -> Pair:
+        """Encode neighbours as keys."""
 
     @abc.abstractmethod
     def _aimed_members(self, model: Member, random: Random) -> Iterator[Member]:
@@ -110,15 +145,14 @@ class Sized(Domain):
         return None
 
     def caveats(self) -> tuple[str, ...]:
-        if self._most > self._most_tried:
-            return (f"No size above {self._most_tried:,} was tried.",)
+        if self._most > self._sizes.most:
+            return (f"No size above {self._sizes.most:,} was tried.",)
         return ()
 
-    def _valid(self, proposals: Iterator[Pair], apart_from: Iterable[Any] = ()) -> Iterator[Pair]:
-        refused, known = 0, set(apart_from)
-        for pair in proposals:
-            refused = 0 if set(pair) != known and self.are_neighbours(*pair) else refused + 1
-            if refused == 0:
-                yield pair
-            elif refused > _MAX_REFUSALS:
-                return
+    def moves(self, pair: Pair, random: Random) -> Iterator[Pair]:
+        moved = Moves(self._space, self._sizes, random).around(self._neighbours(pair))
+        return self._valid(map(self._pair, moved), apart_from=pair)
+
+    def shrinks(self, pair: Pair) -> Iterator[Pair]:
+        simpler = shrinks(self._neighbours(pair), self._space, self._sizes)
+        return self._valid(map(self._pair, simpler), apart_from=pair)

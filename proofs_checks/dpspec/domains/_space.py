@@ -14,11 +14,13 @@ from typing import Any
 
 import attrs
 
-from ._base import chosen
+from ._sequences import repeated, weighted_choice
 
 Row = str
 # The rows that come and go together: a person's, or else a single one.
 Member = tuple[Row, ...]
+# Two neighbouring datasets, as strings with one character for each person.
+EncodedPair = tuple[str, str]
 
 # A number with no more values than this may well be a code for a category.
 _MAX_CODES = 32
@@ -62,7 +64,7 @@ class Field:
 
     def any(self, random: Random) -> str:
         """Return a value: any category alike, and of a number most often a bound."""
-        kind = chosen(random, _NUMBER_SHARES) if self.is_ordered else "category"
+        kind = weighted_choice(random, _NUMBER_SHARES) if self.is_ordered else "category"
         if kind == "bound":
             return random.choice([self.low, self.high])
         options = {"special": self.special, "any": self.usual}
@@ -72,7 +74,7 @@ class Field:
         """Return `count` values as distinct as can be, each about equally often."""
         size = len(self.usual)
         if self.is_category or count >= size:
-            return (self.usual * (count // size + 1))[:count]
+            return repeated(self.usual, count)
         steps = max(count - 1, 1)
         return "".join(self.usual[(size - 1) * (steps - step) // steps] for step in range(count))
 
@@ -166,10 +168,40 @@ class Neighbours:
 
 
 @attrs.frozen
-class Limits:
-    """Neighbours share `least` to `most` members, each of up to `rows` rows."""
+class Sizes:
+    """An input has `least` to `most` persons, each with up to `rows` rows.
+
+    Its neighbour `adds` a person, or else replaces one.
+    """
 
     least: int
     most: int
     rows: int
     adds: bool
+
+    @property
+    def smallest(self) -> int:
+        """The least size of an input in which a person can be added or replaced."""
+        return self.least if self.adds else max(self.least, 1)
+
+    @property
+    def largest(self) -> int:
+        return self.most - 1 if self.adds else self.most
+
+    @property
+    def min_shared(self) -> int:
+        """The fewest persons that two neighbours have in common."""
+        return self.least if self.adds else self.smallest - 1
+
+    @property
+    def max_shared(self) -> int:
+        return self.most - 1
+
+    def nearest(self, size: int) -> int:
+        return min(max(size, self.smallest), self.largest)
+
+    def changed(self, base: str, new: str, place: int | None = None) -> EncodedPair:
+        """Return `base`, and its neighbour with `new` at `place` or else at the end."""
+        last = len(base) if self.adds else len(base) - 1
+        place = last if place is None else min(place, last)
+        return base, base[:place] + new + base[place + (not self.adds) :]

@@ -1,15 +1,15 @@
 """Pairs with structure that chance would not give: lines, balanced tables and varied persons."""
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Generic, TypeVar
 
 import attrs
 
-from ._spelling import Sizes, Spelt, repeated
+from ._sequences import repeated
+from ._space import EncodedPair, Sizes
 
 Member = TypeVar("Member")
-T = TypeVar("T")
 # Enough filler to fit a model to, and so little that one record still moves it.
 _FEW = 8
 _TABLE_CHANGES = 3
@@ -46,11 +46,7 @@ class Structure(Generic[Member]):
         )
 
 
-def in_turn(families: Iterable[Iterator[T]]) -> Iterator[T]:
-    return filter(None, itertools.chain.from_iterable(itertools.zip_longest(*families)))
-
-
-def filler_on_a_line(lines: Sequence[Line[str]], sizes: Sizes) -> Iterator[Spelt]:
+def filler_on_a_line(lines: Sequence[Line[str]], sizes: Sizes) -> Iterator[EncodedPair]:
     """One odd record after records that lie on a line, the long lines first."""
     for size in (sizes.largest, sizes.nearest(_FEW)):
         for line in reversed(lines):
@@ -58,7 +54,7 @@ def filler_on_a_line(lines: Sequence[Line[str]], sizes: Sizes) -> Iterator[Spelt
             yield from (sizes.changed(base, odd) for odd in (line.high, line.low))
 
 
-def odd_at_both_ends(lines: Sequence[Line[str]], sizes: Sizes) -> Iterator[Spelt]:
+def odd_at_both_ends(lines: Sequence[Line[str]], sizes: Sizes) -> Iterator[EncodedPair]:
     """An odd record comes last, and its opposite is put first, at an even and at an odd size.
 
     Code that cuts, pairs or batches rows by position then trades one for the other.
@@ -71,7 +67,7 @@ def odd_at_both_ends(lines: Sequence[Line[str]], sizes: Sizes) -> Iterator[Spelt
                 yield sizes.changed(repeated(line.points, length - 1) + last, first, 0)
 
 
-def balanced_tables(tables: Sequence[Sequence[str]], sizes: Sizes) -> Iterator[Spelt]:
+def balanced_tables(tables: Sequence[Sequence[str]], sizes: Sizes) -> Iterator[EncodedPair]:
     """Each cell equally often, as many and as few times as fit, and one record that upsets that."""
     for table in tables:
         cells = len(table)
@@ -85,7 +81,7 @@ def balanced_tables(tables: Sequence[Sequence[str]], sizes: Sizes) -> Iterator[S
             yield from (sizes.changed(base, odd) for odd in table[:_TABLE_CHANGES])
 
 
-def varied_persons(persons: Sequence[str], sizes: Sizes) -> Iterator[Spelt]:
+def varied_persons(persons: Sequence[str], sizes: Sizes) -> Iterator[EncodedPair]:
     """A person whose rows differ, among the fewest others and among the most like them."""
     for person in persons:
         yield sizes.changed(chr(0) * sizes.smallest, person)

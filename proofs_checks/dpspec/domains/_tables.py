@@ -23,18 +23,14 @@ from ._constants import assignments
 from ._contents import Contents
 from ._csv_sample import read_sample
 from ._dtypes import columns_of, inferred, is_missing, library_of, plain
-from ._moves import Moves
-from ._personal import why_personal
-from ._shrinks import shrinks
-from ._sized import MAX_TRIED_SIZE, Sized, listed_records
+from ._personal import Sample, refuse_personal
+from ._sized import MAX_TRIED_SIZE, Sized, listed_records, without_addresses
 from ._space import Member, Neighbours, Space
-from ._spelling import Change
 from ._worst_cases import WorstCases
 
 MAX_COLUMNS = 500
 _LIBRARIES = ("pandas", "polars")
 _MAX_WORDS = 2000
-_MAX_VARIANTS = 60
 # Where people have several rows, some in the real data have more than any in its sample.
 _LEAST_ROWS_TRIED = 100
 # Ids in text have a fixed width, so that they sort as their numbers do.
@@ -153,9 +149,6 @@ class _Owners:
         return int(digits) if is_number and self.id_of(int(digits)) == cell else None
 
 
-_Sample = list[tuple[Any, list[Any], Column | None]]
-
-
 def _matching(wanted: Any, names: Sequence[Any]) -> list[Any]:
     """Return the name itself, or else those that differ only in case, spaces and dashes."""
     if wanted in names:
@@ -183,8 +176,7 @@ def _by_column(given: Mapping[Any, Any], names: Sequence[Any], asker: str) -> di
     return found
 
 
-def _sampled(sample: Any, library: Library) -> _Sample:
-    """Return each column's name, cells and, if the sample settles it, dtype."""
+def _sampled(sample: Any, library: Library) -> Sample:
     if isinstance(sample, str | os.PathLike):
         return [(name, cells, None) for name, cells in read_sample(os.fspath(sample)).items()]
     if library_of(sample) is None:
@@ -197,7 +189,7 @@ def _sampled(sample: Any, library: Library) -> _Sample:
 
 
 def _of_sample(
-    sample: _Sample, given: list[Described], person: str | None, library: Library
+    sample: Sample, given: list[Described], person: str | None, library: Library
 ) -> tuple[list[Described], _Owners | None]:
     """Return the sample's columns in its own order, with those that are `given` in their places."""
     names = [name for name, _, _ in sample]
@@ -208,7 +200,7 @@ def _of_sample(
         name, cells, column = sample[place]
         sample, persons = sample[:place] + sample[place + 1 :], list(map(identity, cells))
         owners = _owners_of(name, cells, column, place, library)
-    _refuse_personal([each for each in sample if each[0] not in by_name], persons)
+    refuse_personal([each for each in sample if each[0] not in by_name], persons)
     return [
         attrs.evolve(by_name[name], name=name)
         if name in by_name
@@ -230,21 +222,6 @@ def _owners_of(
     if most > 1:
         most = max(2 * most, _LEAST_ROWS_TRIED)
     return _Owners(column, place, is_text, most, is_limit_guessed=True)
-
-
-def _refuse_personal(sample: _Sample, persons: list[Hashable] | None) -> None:
-    reasons = {each[0]: why for each in sample if (why := why_personal(*each, persons))}
-    if not reasons:
-        return
-    listed = "; ".join(f"{name!r} has {why}" for name, why in reasons.items())
-    first = next(iter(reasons))
-    raise InputError(
-        f"The sample seems to identify people, and reports would show its values: {listed}. "
-        + "If a column says whose a row is, name it as `person`. " * (persons is None)
-        + "Leave such a column out of the sample, or describe it with values that may be shown: "
-        f"tables({{{first!r}: st.sampled_from([...])}}, sample=...), or in an audit file "
-        f'columns."{first}" = {{ type = "category", values = [...] }} beside `sample`.'
-    )
 
 
 def _included(include: Any, names: list[Any], owners: _Owners | None) -> list[dict[Any, Any]]:
@@ -291,7 +268,7 @@ class Tables(Sized):
             unit += f"{self._max_records:,} row{'s' * (self._max_records > 1)}"
         columns = "; ".join(f"{each.name}: {each.words}" for each in self._described)
         columns += f"; and {self._include!r}" if self._include else ""
-        words = re.sub(r" at 0x[0-9a-fA-F]+", "", columns)[:_MAX_WORDS]
+        words = without_addresses(columns)[:_MAX_WORDS]
         return f"{self._library} tables of {self._size_words} {unit} ({words})"
 
     def caveats(self) -> tuple[str, ...]:
@@ -361,16 +338,16 @@ class Tables(Sized):
                 return None
             rows.append(chr(number) + row)
         key = "".join(rows)
-        return key if self._holds(self._members(key)) else None
+        return key if self._holds(self._split(key)) else None
 
-    def _members(self, key: str) -> list[Member]:
+    def _split(self, key: str) -> list[Member]:
         """Return the rows of each member, with their owner's number."""
         rows = self._rows(key)
         if not self._owners:
             return [(row,) for row in rows]
         return [tuple(own) for _, own in itertools.groupby(rows, lambda row: row[0])]
 
-    def _holds(self, members: list[Member]) -> bool:
+    def _holds(self, members: Sequence[Member]) -> bool:
         is_apart = not self._owners or len({rows[0][0] for rows in members}) == len(members)
         cells = {row[1:] for rows in members for row in rows}
         return (
@@ -380,21 +357,12 @@ class Tables(Sized):
             and all(map(self._contents.holds, cells))
         )
 
-    def are_neighbours(self, first: str, second: str) -> bool:
-        short, long = sorted(map(self._members, (first, second)), key=len)
-        if first == second or len(long) - len(short) != self._adds:
-            return False
-        place = _first_difference(short, long)
-        is_same_person = self._adds or short[place][0][0] == long[place][0][0]
-        rest_is_shared = short[place + (not self._adds) :] == long[place + 1 :]
-        return is_same_person and rest_is_shared and self._holds(short) and self._holds(long)
+    def _are_swappable(self, old: Member, new: Member) -> bool:
+        """A person's rows may be replaced, but their id stays."""
+        return old[0][0] == new[0][0]
 
-    def _neighbours(self, pair: Pair) -> Neighbours:
-        numbered = sorted(map(self._members, pair), key=len)
-        place = _first_difference(*numbered)
-        short, long = ([tuple(row[1:] for row in rows) for rows in side] for side in numbered)
-        new = long.pop(place)
-        return Neighbours(tuple(long), place, () if self._adds else short[place], new)
+    def _rows_of(self, part: Member) -> Member:
+        return tuple(row[1:] for row in part)
 
     def _spelt(self, members: Iterable[Member], first_number: int = 0) -> str:
         numbers = itertools.count(first_number) if self._owners else itertools.repeat(0)
@@ -404,12 +372,13 @@ class Tables(Sized):
     def _pair(self, pair: Neighbours) -> Pair:
         """Return the keys. Whoever is at stake has the highest number, wherever their rows are."""
         old, new = (self._spelt([rows], len(pair.shared)) for rows in (pair.old, pair.new))
-        before, after = pair.shared[: pair.place], pair.shared[pair.place :]
-        return Change(self._spelt(before), old, new, self._spelt(after, pair.place)).pair
+        before = self._spelt(pair.shared[: pair.place])
+        after = self._spelt(pair.shared[pair.place :], pair.place)
+        return before + old + after, before + new + after
 
     @cached_property
     def _worst_cases(self) -> WorstCases:
-        return WorstCases(self._space, self._limits, self._contents.included)
+        return WorstCases(self._space, self._sizes, self._contents.included)
 
     def pairs(self, random: Random) -> Iterator[Pair]:
         pairs = self._valid(map(self._pair, self._worst_cases.pairs(random)))
@@ -431,19 +400,3 @@ class Tables(Sized):
         opposites = {rows: space.opposite(rows, range(len(space.fields))) for rows in set(end)}
         start = tuple(opposites[rows] for rows in end)
         return Chain(len(end), lambda step: self._spelt(end[:step] + start[step:]))
-
-    def tweaks(self, pair: Pair, random: Random) -> Iterator[Pair]:
-        moves = Moves(self._space, self._limits, random).around(self._neighbours(pair))
-        return self._valid(map(self._pair, moves), apart_from=pair)
-
-    def variants(self, pair: Pair, random: Random) -> Iterator[Pair]:
-        return itertools.islice(self.tweaks(pair, random), _MAX_VARIANTS)
-
-    def simpler(self, pair: Pair) -> Iterator[Pair]:
-        simple = shrinks(self._neighbours(pair), self._space, self._limits)
-        return self._valid(map(self._pair, simple), apart_from=pair)
-
-
-def _first_difference(short: list[Member], long: list[Member]) -> int:
-    differing = (place for place, rows in enumerate(short) if rows != long[place])
-    return next(differing, len(short))

@@ -11,9 +11,9 @@ from typing import Any
 from dpspec._claim.numbers import real
 from dpspec.definitions import InputError
 
-from ._base import Domain, Pair, chosen, early, flag, one_of, whole_number
+from ._base import Domain, Pair, flag, one_of, whole_number
 from ._constants import Constant, within
-from ._shrinks import cuts
+from ._sequences import cuts, early_index, weighted_choice
 
 Vector = tuple[float, ...]
 MAX_LENGTH = 100_000
@@ -27,13 +27,10 @@ _STEPS_A_UNIT = 64
 _BASE_SHARES = {"constant": 0.3, "two runs": 0.2, "one odd entry": 0.2, "mixed": 0.3}
 _LINF_SHARES = {"two runs": 0.4, "one odd entry": 0.2, "mixed": 0.4}
 _L1_SHARES = {"one entry": 0.7, "shared": 0.3}
-_VARIANT_SHARES = {"new level": 0.3, "reversed move": 0.7}
 _TWEAK_SHARES = {"move": 0.5, "level": 0.35, "new base": 0.07, "new moves": 0.08}
-_MAX_REFUSALS = 500
 # Short vectors have few kinds of neighbour, and more pairs would only dilute the draws.
 _MIN_PAIRS, _PAIRS_AN_ENTRY, _MAX_PAIRS = 60, 12, 400
 _MAX_ENTRIES_PROPOSED = 4_000_000
-_MIN_VARIANTS, _VARIANTS_AN_ENTRY = 8, 4
 
 
 def vectors(
@@ -49,6 +46,10 @@ def vectors(
     Under "linf", every entry may move by at most 1. Under "l1", they move by at most 1 in all.
     """
     return Vectors(length, low, high, relation, integers)
+
+
+def _shifts(pair: Pair) -> list[float]:
+    return [end - start for start, end in zip(*pair, strict=True)]
 
 
 class Vectors(Domain):
@@ -110,7 +111,7 @@ class Vectors(Domain):
             end = math.nextafter(end, start)
         return end
 
-    def _moved(self, base: Vector, moves: Vector) -> Pair:
+    def _moved(self, base: Sequence[float], moves: Sequence[float]) -> Pair:
         """Return `base` and `base + moves`, shifting both where the sum would leave the range."""
         entries = list(zip(base, moves, strict=True))
         ends = {}
@@ -161,7 +162,7 @@ class Vectors(Domain):
             self._inside(0.0),
             *(self._level(random) for _ in range(3)),
         ]
-        kind, position = chosen(random, _BASE_SHARES), random.randrange(self._length)
+        kind, position = weighted_choice(random, _BASE_SHARES), random.randrange(self._length)
         if kind == "constant":
             return (self._level(random),) * self._length
         if kind == "two runs":
@@ -172,7 +173,7 @@ class Vectors(Domain):
 
     def _random_moves(self, random: Random) -> Vector:
         sign, position = random.choice([-1.0, 1.0]), random.randrange(self._length)
-        kind = chosen(random, _LINF_SHARES if self.relation == "linf" else _L1_SHARES)
+        kind = weighted_choice(random, _LINF_SHARES if self.relation == "linf" else _L1_SHARES)
         if self.relation == "linf":
             if kind == "two runs":
                 return self._split(position, sign, -sign)
@@ -202,8 +203,7 @@ class Vectors(Domain):
     def pairs(self, random: Random) -> Iterator[Pair]:
         count = min(_MIN_PAIRS + _PAIRS_AN_ENTRY * self._length, _MAX_PAIRS)
         count = min(count, _MAX_ENTRIES_PROPOSED // self._length)
-        proposals = itertools.islice(self._proposals(random), count)
-        return (pair for pair in proposals if self.are_neighbours(*pair))
+        return self._valid(itertools.islice(self._proposals(random), count))
 
     def with_constants(self, constants: Sequence[Constant]) -> Domain:
         wide = copy.copy(self)
@@ -212,10 +212,9 @@ class Vectors(Domain):
         return wide
 
     def aimed(self, model: Pair, random: Random) -> Iterator[Pair]:
-        moves = [end - start for start, end in zip(*model, strict=True)]
-        for level, sign in itertools.product(self._levels, (1, -1)):
-            if pair := self._paired([level] * self._length, [sign * m for m in moves], model):
-                yield pair
+        cases = itertools.product(self._levels, (_shifts(model), _shifts(model[::-1])))
+        pairs = (self._moved([level] * self._length, moves) for level, moves in cases)
+        return self._valid(pairs, apart_from=model)
 
     def as_group(self, pair: Pair, steps: int) -> tuple[Pair, Pair] | None:
         if self._top - self._bottom < steps:
@@ -230,20 +229,14 @@ class Vectors(Domain):
         first, second, before, after = zip(*columns, strict=True)
         return ((first, second), (before, after)) if self.are_neighbours(first, second) else None
 
-    def _paired(self, base: Sequence[float], moves: Sequence[float], known: Pair) -> Pair | None:
-        pair = self._moved(tuple(base), tuple(moves))
-        return pair if set(pair) != set(known) and self.are_neighbours(*pair) else None
-
-    def tweaks(self, pair: Pair, random: Random) -> Iterator[Pair]:
-        tries = (self._paired(*self._tweak(pair, random), pair) for _ in itertools.count())
-        # A domain may hold no other pair.
-        while found := next(filter(None, itertools.islice(tries, _MAX_REFUSALS)), None):
-            yield found
+    def moves(self, pair: Pair, random: Random) -> Iterator[Pair]:
+        tries = (self._moved(*self._tweak(pair, random)) for _ in itertools.count())
+        return self._valid(tries, apart_from=pair)
 
     def _tweak(self, pair: Pair, random: Random) -> tuple[Sequence[float], Sequence[float]]:
-        base, moves = list(pair[0]), [end - start for start, end in zip(*pair, strict=True)]
-        kind, start = chosen(random, _TWEAK_SHARES), random.randrange(self._length)
-        count = random.choice([1, 1, 1 + early(random, self._length - start)])
+        base, moves = list(pair[0]), _shifts(pair)
+        kind, start = weighted_choice(random, _TWEAK_SHARES), random.randrange(self._length)
+        count = random.choice([1, 1, 1 + early_index(random, self._length - start)])
         if kind == "new base":
             return self._random_base(random), moves
         if kind == "new moves":
@@ -271,27 +264,10 @@ class Vectors(Domain):
 
         size = complexity(pair)
         for keeps_still in (True, False):
-            for start, stop in cuts(pair[0], 0):
-                base, moves = list(pair[0]), [b - a for a, b in zip(*pair, strict=True)]
+            for start, stop in cuts(self._length, 0):
+                base, moves = list(pair[0]), _shifts(pair)
                 changed, value = (moves, 0.0) if keeps_still else (base, zero)
                 changed[start:stop] = [value] * (stop - start)
-                if (simple := self._paired(base, moves, pair)) and complexity(simple) < size:
+                simple = self._moved(base, moves)
+                if complexity(simple) < size and self.are_neighbours(*simple):
                     yield simple
-
-    def variants(self, pair: Pair, random: Random) -> Iterator[Pair]:
-        base, other = pair
-        moves = tuple(b - a for a, b in zip(base, other, strict=True))
-        for turn in range(_MIN_VARIANTS + _VARIANTS_AN_ENTRY * self._length):
-            start = random.randrange(self._length)
-            # Every other variant changes a run of up to a quarter of the entries.
-            further = random.randrange(self._length) // 4
-            stop = start + 1 + (further if turn % 2 else 0)
-            span = len(base[start:stop])
-            if chosen(random, _VARIANT_SHARES) == "new level" or self.relation == "l1":
-                level = random.choice([self._bottom, self._top, self._level(random)])
-                variant = self._moved(base[:start] + (level,) * span + base[stop:], moves)
-            else:
-                move = -math.copysign(1.0, moves[start] or random.random() - 0.5)
-                variant = self._moved(base, moves[:start] + (move,) * span + moves[stop:])
-            if self.are_neighbours(*variant):
-                yield variant

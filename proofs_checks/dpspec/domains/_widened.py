@@ -11,7 +11,8 @@ from dpspec._values.frames import FrameType
 
 from ._base import Chain, Domain, Pair
 from ._constants import Constant
-from ._moves import Moves, cycled
+from ._moves import Moves
+from ._sequences import cycled
 from ._sized import MAX_TRIED_SIZE, Sized
 from ._space import Member, Neighbours
 
@@ -46,19 +47,12 @@ def widened(domain: Domain, constants: Sequence[Constant]) -> Domain:
     return _Widened(wide) if isinstance(wide, Sized) else wide
 
 
-def matching_text(pattern: str) -> list[str]:
-    """Return the text, and one that matches it if it is a regular expression."""
-    from ._aiming import text_matching
-
-    return [*text_matching(pattern), pattern]
-
-
 class _Widened(Domain):
     """The usual proposals keep to the usual sizes. Larger ones are made only when asked for."""
 
     def __init__(self, narrow: Sized) -> None:
         self._narrow, self.relation = narrow, narrow.relation
-        self._limits, self.is_unbounded = narrow._limits, narrow.is_unbounded
+        self._sizes, self.is_unbounded = narrow._sizes, narrow.is_unbounded
 
     def __str__(self) -> str:
         return str(self._narrow)
@@ -74,7 +68,7 @@ class _Widened(Domain):
         return self._narrow.length(key.inner)
 
     def is_unusually_large(self, key: _Key) -> bool:
-        return self.is_unbounded and self.length(key) > self._limits.most + 1
+        return self.is_unbounded and self.length(key) > self._sizes.max_shared + 1
 
     def data(self, key: _Key) -> list[Any]:
         rows = self._narrow.data(key.inner)
@@ -110,7 +104,7 @@ class _Widened(Domain):
         return self._narrow.are_neighbours(first.inner, second.inner)
 
     def _interleaves(self, random: Random) -> bool:
-        return self._limits.rows > 1 and random.random() < _INTERLEAVED_SHARE
+        return self._sizes.rows > 1 and random.random() < _INTERLEAVED_SHARE
 
     def _in_either_order(self, pairs: Iterable[Pair], random: Random) -> Iterator[Pair]:
         return (_keys(pair, self._interleaves(random)) for pair in pairs)
@@ -130,12 +124,9 @@ class _Widened(Domain):
         is_interleaved = self._interleaves(random)
         return Chain(chain.steps, lambda step: _Key(chain.at(step), is_interleaved))
 
-    def variants(self, pair: Pair, random: Random) -> Iterator[Pair]:
-        return self._in_either_order(self._narrow.variants(_inner(pair), random), random)
-
-    def tweaks(self, pair: Pair, random: Random) -> Iterator[Pair]:
-        for tweak in self._narrow.tweaks(_inner(pair), random):
-            yield _keys(tweak, pair[1].is_interleaved != self._interleaves(random))
+    def moves(self, pair: Pair, random: Random) -> Iterator[Pair]:
+        for moved in self._narrow.moves(_inner(pair), random):
+            yield _keys(moved, pair[1].is_interleaved != self._interleaves(random))
 
     def shrinks(self, pair: Pair) -> Iterator[Pair]:
         is_interleaved = any(key.is_interleaved for key in pair)
@@ -148,12 +139,12 @@ class _Widened(Domain):
 
     def _room(self, size: int, rows_each: int) -> int:
         """Return how many members neighbours can share, if they are to have about `size` rows."""
-        most = MAX_TRIED_SIZE if self.is_unbounded else self._limits.most
-        return max(min(size // rows_each, most), self._limits.least)
+        most = MAX_TRIED_SIZE if self.is_unbounded else self._sizes.max_shared
+        return max(min(size // rows_each, most), self._sizes.min_shared)
 
     def aimed(self, model: Pair, random: Random) -> Iterator[Pair]:
         like = self._model(model)
-        shared = like.shared[: max(self._limits.least, 1)]
+        shared = like.shared[: max(self._sizes.min_shared, 1)]
         members = self._narrow._aimed_members(like.new, random)
         return self._made((Neighbours.last(shared, like.old, rows) for rows in members), random)
 
@@ -202,7 +193,7 @@ class _Widened(Domain):
         return self._made(proposals, random)
 
     def tied(self, model: Pair, size: int, random: Random) -> Iterator[Pair]:
-        like, space, rows_each = self._model(model), self._narrow._space, self._limits.rows
+        like, space, rows_each = self._model(model), self._narrow._space, self._sizes.rows
 
         def proposals() -> Iterator[Neighbours]:
             members, count = self._varied(rows_each, random), self._room(size, rows_each)
@@ -233,7 +224,7 @@ class _Widened(Domain):
         return self._made(proposals if len(highs) > 1 else (), random)
 
     def long_chains(self, model: Pair, size: int, random: Random) -> Iterator[Chain]:
-        like, moves = self._model(model), Moves(self._narrow._space, self._limits, random)
+        like, moves = self._model(model), Moves(self._narrow._space, self._sizes, random)
         count = self._room(size, 1) + 1
         aimed = self._narrow._aimed_members(like.new[:1], random)
         ends: Iterable[tuple[Member, ...]] = itertools.chain(
@@ -250,12 +241,12 @@ class _Widened(Domain):
         kinds = (itertools.permutations([like.new[:1], other]) for other in others)
         for many, few in itertools.chain.from_iterable(kinds):
             ends = Neighbours.last((), like.old and many, few)
-            end = (many if self._limits.adds else few,) * half + (few,) * (half + 1)
+            end = (many if self._sizes.adds else few,) * half + (few,) * (half + 1)
             yield self._ordered(self._chain(end, ends, half), random)
 
     def _chain(self, end: tuple[Member, ...], like: Neighbours, start: int = 0) -> Chain:
         """Return the way to these members: from the first few, or from as many that are alike."""
-        least, adds = max(self._limits.least, start), self._limits.adds
+        least, adds = max(self._sizes.min_shared, start), self._sizes.adds
 
         def at(step: int) -> Any:
             if adds:

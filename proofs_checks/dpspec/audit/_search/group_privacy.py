@@ -63,17 +63,17 @@ class _Groups(Domain):
         return None
 
     def _extended(self, pairs: Iterator[Pair]) -> Iterator[Pair]:
-        for pair in pairs:
+        for pair in itertools.islice(pairs, 4 * _PAIRS):
             if found := self.inner.as_group(pair, self.steps):
                 middle, ends = found
                 self.middles.update({ends: middle, ends[::-1]: middle[::-1]})
                 yield ends
 
     def pairs(self, random: Random) -> Iterator[Pair]:
-        return self._extended(itertools.islice(self.inner.pairs(random), 4 * _PAIRS))
+        return self._extended(self.inner.pairs(random))
 
-    def variants(self, pair: Pair, random: Random) -> Iterator[Pair]:
-        return self._extended(self.inner.variants(self.middles[pair], random))
+    def moves(self, pair: Pair, random: Random) -> Iterator[Pair]:
+        return self._extended(self.inner.moves(self.middles[pair], random))
 
 
 def group_forecast(real: Trials, allowance: Allowance) -> Forecast | None:

@@ -221,7 +221,7 @@ class Halving:
         leader = trials.best()
         if leader.plain is None or leader.plain.tightest.contrast * n / leader.n < _CLEAR_CONTRAST:
             return
-        variants = trials.domain.variants(leader.pair, trials.random)
+        variants = trials.domain.moves(leader.pair, trials.random)
         for _ in range(_MAX_CLIMBING_STEPS):
             if (pair := next(variants, None)) is None:
                 return
@@ -231,4 +231,4 @@ class Halving:
             trials.assess([trial], n, allowance)
             yield trial
             if trial.margin > leader.margin:
-                leader, variants = trial, trials.domain.variants(pair, trials.random)
+                leader, variants = trial, trials.domain.moves(pair, trials.random)

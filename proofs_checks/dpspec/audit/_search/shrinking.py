@@ -31,7 +31,7 @@ def shrunk(trial: Trial, trials: Trials, allowance: Allowance, *, bits: bool) ->
         return False
 
     best, needed = trial, evidence(trial)
-    simpler = trials.domain.simpler(best.pair)
+    simpler = trials.domain.shrinks(best.pair)
     for _ in range(_MAX_SHRINKS):
         if (pair := next(simpler, None)) is None:
             break
@@ -39,5 +39,5 @@ def shrunk(trial: Trial, trials: Trials, allowance: Allowance, *, bits: bool) ->
         if not trials.affords([simple], trial.n, allowance):
             break
         if holds_up(simple):
-            best, simpler = simple, trials.domain.simpler(pair)
+            best, simpler = simple, trials.domain.shrinks(pair)
     return best

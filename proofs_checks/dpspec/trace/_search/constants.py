@@ -19,7 +19,6 @@ import numpy as np
 
 from dpspec._values.objects import attributes, is_a, is_installed, signature
 from dpspec.domains._constants import Constant
-from dpspec.domains._widened import matching_text
 from dpspec.trace._core.source import OwnCode, is_infrastructure
 
 from .lookups import notable_cells
@@ -134,6 +133,8 @@ def _plain(value: Any) -> Iterator[Any]:
     for quoted, number in _LITERALS.findall(value)[:_MOST_LITERALS] if type(value) is str else ():
         yield from _plain(float(number) if number else quoted)
     if isinstance(value, str) and len(value) <= _LONGEST_TEXT:
+        from dpspec.domains._aiming import matching_text  # It loads Hypothesis, which is slow.
+
         yield from matching_text(value) if _PATTERN_SYNTAX.search(value) else [str(value)]
         with contextlib.suppress(ValueError):
             yield datetime.datetime.fromisoformat(value).replace(tzinfo=None)

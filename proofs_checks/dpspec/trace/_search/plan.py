@@ -6,7 +6,7 @@ It follows from the seed, the code and the domain. It never asks the clock.
 import contextlib
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain, islice, takewhile
+from itertools import islice, takewhile
 from random import Random
 from typing import Any
 
@@ -145,9 +145,8 @@ class Search:
             for turn in range(each):
                 is_a_find = trials.finds and not turn
                 if trial := random.choice(trials.finds) if is_a_find else trials.best:
-                    moves = domain.tweaks(trial.keys, random), domain.variants(trial.keys, random)
                     path = random.choice([self._paths.like(trial.measurement.path), any_path()])
-                    self._try_each(islice(chain(*moves), 1), path)
+                    self._try_each(islice(domain.moves(trial.keys, random), 1), path)
             for keys in islice(pairs, each):
                 self._try_each([keys], any_path())
             for way in islice(chains, 1):
