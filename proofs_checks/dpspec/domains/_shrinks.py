@@ -1,5 +1,6 @@
 """Simpler neighbours: fewer members, then fewer rows, then plainer fields."""
 
+import itertools
 from collections.abc import Callable, Iterator
 
 import attrs
@@ -9,6 +10,8 @@ from ._space import Member, Neighbours, Sizes, Space
 
 # Of the persons that neighbours share, so many distinct ones are simplified one at a time.
 _MAX_KINDS = 4
+# The cuts that delete all the shared persons, or half of them.
+_LARGE_CUTS = 4
 
 
 def shrinks(pair: Neighbours, space: Space, sizes: Sizes) -> Iterator[Neighbours]:
@@ -24,14 +27,20 @@ def _complexity(pair: Neighbours) -> tuple[int, ...]:
     return len(pair.shared), len(rows), len(pair.shared) - pair.place, unplain, sum(map(ord, codes))
 
 
+def _without(pair: Neighbours, start: int, stop: int) -> Neighbours:
+    place = pair.place - max(min(stop, pair.place) - start, 0)
+    return attrs.evolve(pair, shared=pair.shared[:start] + pair.shared[stop:], place=place)
+
+
 def _proposals(pair: Neighbours, space: Space, sizes: Sizes) -> Iterator[Neighbours]:
-    for start, stop in cuts(len(pair.shared), sizes.min_shared):
-        place = pair.place - max(min(stop, pair.place) - start, 0)
-        yield attrs.evolve(pair, shared=pair.shared[:start] + pair.shared[stop:], place=place)
-    yield attrs.evolve(pair, place=len(pair.shared))
+    fewer = (_without(pair, *cut) for cut in cuts(len(pair.shared), sizes.min_shared))
+    # An audit can afford few tries, so the small cuts wait until the other large changes fail.
+    yield from itertools.islice(fewer, _LARGE_CUTS)
     kinds = list(dict.fromkeys(pair.shared))
     for filler in [(space.simplest,), *sorted(kinds, key=len)[:1]]:
         yield pair.sharing([filler] * len(pair.shared))
+    yield from fewer
+    yield attrs.evolve(pair, place=len(pair.shared))
     yield pair.sharing([rows[:1] for rows in pair.shared])
     for column in range(len(space.fields)):
         plain = {rows: space.filled(rows, column, chr(0)) for rows in (*kinds, pair.old, pair.new)}

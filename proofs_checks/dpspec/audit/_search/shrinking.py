@@ -30,8 +30,8 @@ def shrunk(trial: Trial, trials: Trials, allowance: Allowance, *, bits: bool) ->
                 break
         return False
 
-    best, needed = trial, evidence(trial)
-    simpler = trials.domain.shrinks(best.pair)
+    accepted, needed = [trial], evidence(trial)
+    simpler = trials.domain.shrinks(trial.pair)
     for _ in range(_MAX_SHRINKS):
         if (pair := next(simpler, None)) is None:
             break
@@ -39,5 +39,13 @@ def shrunk(trial: Trial, trials: Trials, allowance: Allowance, *, bits: bool) ->
         if not trials.affords([simple], trial.n, allowance):
             break
         if holds_up(simple):
-            best, simpler = simple, trials.domain.shrinks(pair)
-    return best
+            accepted.append(simple)
+            simpler = trials.domain.shrinks(pair)
+    # Among many tries, a weak pair may hold up by luck. So the last is checked on more draws.
+    for simple in reversed(accepted[1:]):
+        if not trials.affords([simple], (n := simple.n) * GROWTH, allowance):
+            return simple
+        trials.assess([simple], n * GROWTH, allowance)
+        if evidence(simple) >= needed * n / trial.n:
+            return simple
+    return trial
