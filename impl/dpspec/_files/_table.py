@@ -12,7 +12,7 @@ from typing import NamedTuple
 from dpspec.definitions import InputError
 
 from ._numbers import Numbers
-from ._text import MEGABYTE, StrPath, read_bytes, text_of
+from ._text import MEGABYTE, StrPath, line_error, read_bytes, text_of
 
 MAX_TABLE_BYTES = 1024 * MEGABYTE
 
@@ -99,7 +99,7 @@ class TableFile:
 
     def error(self, line: int, message: str) -> InputError:
         """Return the error for something wrong on `line`."""
-        return InputError(f"{self.path}, line {line}: {message}")
+        return line_error(self.path, line, message)
 
 
 def is_comment(line: str) -> bool:

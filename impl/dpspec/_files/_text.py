@@ -116,6 +116,11 @@ def is_stream(path: Path) -> bool:
     return path.is_char_device() or path.is_fifo()
 
 
+def line_error(path: StrPath, line: int, message: str) -> InputError:
+    """Return the error for something wrong on a line of a file."""
+    return InputError(f"{path}, line {line}: {message}")
+
+
 def unwritable(path: StrPath, error: OSError) -> InputError:
     """Return the error for an output that the system refuses."""
     return InputError(f"{path} cannot be written: {error.strerror}. Choose another path.")

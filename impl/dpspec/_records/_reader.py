@@ -13,12 +13,21 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from dpspec._files import MAX_TABLE_BYTES, decode, is_comment, loosely, read_bytes, refuse_binary
+from dpspec._files import (
+    MAX_TABLE_BYTES,
+    decode,
+    is_comment,
+    loosely,
+    read_bytes,
+    refuse_binary,
+    text_of,
+)
 from dpspec.definitions import InputError
 
 from ._header import MOST_LINES, find_any_header, find_header
 from ._row_names import Fits, starts_with_a_name
 
+_MAX_SAMPLE_BYTES = MAX_TABLE_BYTES // 4
 _SUMMARY = re.compile(
     r"\W*+(?:(?:\w++ )*?(?:sub-?)?totals?|sum|average|avg|mean|median)\b", re.IGNORECASE
 )
@@ -45,7 +54,7 @@ class RecordReader:
         self, path: Path, names: list[str], *, multiline: bool | None, private: bool, remedy: str
     ) -> None:
         self._path, self._multiline, self._private, self._remedy = path, multiline, private, remedy
-        content = _eight_bit(path)
+        content = _eight_bit(path) if names or private else _whole_text(path)
         pieces = _pieces(content)
         if names:
             header = find_header(pieces, names, path, private=private, multiline=multiline)
@@ -204,6 +213,11 @@ def _eight_bit(path: Path) -> bytes:
     if encoding.startswith("utf-8"):
         return content.removeprefix(codecs.BOM_UTF8)
     return content.decode(encoding, "replace").encode()
+
+
+def _whole_text(path: Path) -> bytes:
+    """Return a public sample as UTF-8. Unlike private records, it is refused if it is not text."""
+    return text_of(read_bytes(path, _MAX_SAMPLE_BYTES), path).encode()
 
 
 def _pieces(content: bytes) -> Iterator[str]:

@@ -13,16 +13,16 @@ from dpspec._files import (
     Row,
     StrPath,
     is_number_like,
+    line_error,
     number_readings,
-    read_text,
     without_currency,
 )
-from dpspec._records import NamedRow, RecordReader, is_empty
+from dpspec._records import NamedRow, RecordReader, is_empty, summary_label
 from dpspec.definitions import InputError
 from dpspec.definitions._errors import brief
 
 MAX_SAMPLE_CELLS = 1_000_000
-# As pandas and spreadsheets write a gap.
+# As pandas and spreadsheets write a missing value.
 _MISSING = {"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT", "NULL", "null", "None"}
 _BOOLEANS = {"true": True, "false": False}
 _INFINITIES = {"inf": math.inf, "+inf": math.inf, "-inf": -math.inf}
@@ -31,7 +31,6 @@ _DATE_FORMS = [
     *["%d/%m/%Y", "%m/%d/%Y", "%d/%m/%y", "%m/%d/%y", "%y/%m/%d", "%d-%m-%Y", "%m-%d-%Y"],
     *["%d.%m.%Y", "%Y/%m/%d", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%b %d, %Y", "%B %d, %Y"],
 ]
-_TOTAL = re.compile(r"(?:Grand [Tt]|T)otals?:?|(?:GRAND )?TOTALS?:?")
 _IN_BRACKETS = re.compile(r"\((.+)\)")
 # Such as a postcode, whose zero a number would lose.
 _PADDED = re.compile(r"0\d+")
@@ -39,8 +38,6 @@ _PADDED = re.compile(r"0\d+")
 
 def read_sample(path: StrPath) -> dict[str, list[Any]]:
     """Return the cells of each column."""
-    # A sample is public, so unlike private records it can be refused for what is not text.
-    read_text(path)
     remedy = "If the quotes are right, pass the sample as a DataFrame. If not, delete them."
     reader = RecordReader(Path(path), [], multiline=None, private=False, remedy=remedy)
     # A spreadsheet pads rows with empty cells, and pandas saves its index with no name.
@@ -51,7 +48,7 @@ def read_sample(path: StrPath) -> dict[str, list[Any]]:
     uses = Counter(names)
     for place in places:
         if not names[place] or uses[names[place]] > 1 or is_number_like(names[place]):
-            raise _error(
+            raise line_error(
                 path,
                 reader.header_line,
                 f"column {place + 1} is called {brief(names[place])}. Start the file with a "
@@ -59,10 +56,6 @@ def read_sample(path: StrPath) -> dict[str, list[Any]]:
             )
     numbers = Numbers(path, reader.separator, lambda: (row.cells for row in rows))
     return {names[place]: _typed(rows, place, numbers, path) for place in places}
-
-
-def _error(path: StrPath, line: int, message: str) -> InputError:
-    return InputError(f"{path}, line {line}: {message}")
 
 
 def _rows(reader: RecordReader, width: int, path: StrPath) -> list[Row]:
@@ -73,7 +66,7 @@ def _rows(reader: RecordReader, width: int, path: StrPath) -> list[Row]:
         comments = reader.oddities["comment"]
         if comments and comments[-1][1] >= line:
             if is_whole and not is_empty(cells[1:]):
-                raise _error(
+                raise line_error(
                     path,
                     line,
                     "it could be a comment or a row. Delete it, or quote its first cell.",
@@ -94,14 +87,18 @@ def _rows(reader: RecordReader, width: int, path: StrPath) -> list[Row]:
         raise InputError(f"{path} has no rows below a header. Give it both.")
     if 0 < len(named) < len(rows):  # R names every row or none.
         raise _wrong_width(path, named[0], width + 1, width)
-    if _TOTAL.fullmatch(next(filter(None, rows[-1].cells))):
-        raise _error(path, rows[-1].line, "it seems to sum up the rows above. Delete or move it.")
+    *above, last = (row.cells for row in rows)
+    # A label that also stands in a row above is a category, such as a rating of "average".
+    if (at := summary_label(last)) is not None and all(cells[at] != last[at] for cells in above):
+        raise line_error(
+            path, rows[-1].line, "it seems to sum up the rows above. Delete or move it."
+        )
     return rows
 
 
 def _wrong_width(path: StrPath, line: int, cells: int, width: int) -> InputError:
     cause = f"it has {cells} cells, and the header {width}. Check its separators and quotes."
-    return _error(path, line, cause)
+    return line_error(path, line, cause)
 
 
 def _amount(cell: str) -> str:
@@ -121,16 +118,16 @@ def _typed(rows: list[Row], place: int, numbers: Numbers, path: StrPath) -> list
         values = {cell: _INFINITIES.get(cell.lower()) for cell in lines}
         values |= _numbers({cell: lines[cell] for cell in finite}, numbers, path)
     elif 0 < len(words) < len(finite) / 2:
-        raise _error(
+        raise line_error(
             path,
             lines[words[0]],
-            f"{brief(words[0])} is no number, unlike most of its column. Mend or empty the cell, "
+            f"{brief(words[0])} is no number, unlike most of its column. Fix or empty the cell, "
             "or pass the sample as a DataFrame to have the column tried as text.",
         )
     else:
         values, *others = _as_dates(list(lines)) or [{cell: cell for cell in lines}]
         if doubtful := [cell for cell in lines for other in others if other[cell] != values[cell]]:
-            raise _error(
+            raise line_error(
                 path,
                 lines[doubtful[0]],
                 f"{brief(doubtful[0])} could be read as more than one date. Write the dates as "
@@ -158,7 +155,7 @@ def _numbers(lines: dict[str, int], numbers: Numbers, path: StrPath) -> dict[str
         return {cell: float(number) for cell, number in exact.items()}
     except OverflowError:
         cell = max(exact, key=lambda cell: abs(exact[cell]))
-        raise _error(path, lines[cell], f"{brief(cell)} is too large. Write inf.") from None
+        raise line_error(path, lines[cell], f"{brief(cell)} is too large. Write inf.") from None
 
 
 def _as_dates(cells: list[str]) -> list[dict[str, Any]]:
