@@ -45,9 +45,13 @@ class Switch:
 SWITCHES = [
     Switch("Extreme records", "domains._records.extreme_records"),
     Switch("Covering records first", "domains._records.covering_records"),
-    Switch("Copies and one odd record", "domains._layouts.Layouts._one_odd_member", _no_steps),
-    Switch("Every record in turn", "domains._layouts.Layouts._every_member", _no_steps),
-    Switch("Pairs with structure", "domains._layouts.Layouts._with_structure", _no_steps),
+    Switch(
+        "Copies and one odd record", "domains._dataset_pairs.DatasetPairs._one_outlier", _no_steps
+    ),
+    Switch("Every record in turn", "domains._dataset_pairs.DatasetPairs._every_person", _no_steps),
+    Switch(
+        "Pairs with structure", "domains._dataset_pairs.DatasetPairs._with_structure", _no_steps
+    ),
     Switch("Screening by gaps", "audit._search.screening.screen", _none),
     Switch("Following up wide gaps", "audit._search.screening.standouts", _no_steps),
     Switch("Bisection", "audit._search.screening.bisect", _none),

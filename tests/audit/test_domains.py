@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 from dpspec.audit import audit, datasets, pairs, people, vectors
 from dpspec.definitions import InputError, Relation
-from dpspec.domains import _extremes as extremes
-from dpspec.domains._extremes import extreme_records
+from dpspec.domains import _steering as extremes
+from dpspec.domains._steering import extreme_records
 
 
 def proposals(domain):

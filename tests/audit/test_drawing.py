@@ -16,7 +16,7 @@ from dpspec._seeding import cases_fixed_by_seed
 from dpspec._tasks import supervisor
 from dpspec.audit import audit, datasets, tables
 from dpspec.domains import _records as records
-from dpspec.domains._worst_cases import WorstCases
+from dpspec.domains._table_pairs import TablePairs
 from dpspec.trace import trace
 from tests.trace.tracing import imported, traced
 
@@ -88,10 +88,10 @@ def test_a_wide_table_draws_a_shared_strategy_once_and_makes_only_the_pairs_aske
     domain = tables(dict.fromkeys(map(str, range(width)), st.sampled_from("abc")))
     with (
         mock.patch.object(records, "cell_values", wraps=records.cell_values) as draw,
-        mock.patch.object(WorstCases, "_spread", autospec=True, side_effect=WorstCases._spread),
+        mock.patch.object(TablePairs, "_spread", autospec=True, side_effect=TablePairs._spread),
     ):
         assert len(list(itertools.islice(domain.pairs(Random(0)), 8))) == 8
-        assert (draw.call_count, WorstCases._spread.call_count < 3 * width) == (1, True)
+        assert (draw.call_count, TablePairs._spread.call_count < 3 * width) == (1, True)
 
 
 def test_each_column_and_each_call_is_a_sign_of_life(monkeypatch):

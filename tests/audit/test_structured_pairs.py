@@ -51,9 +51,9 @@ SPENDING = st.tuples(st.sampled_from(GROUPS), st.integers(0, 1000))
 PLANTED = [
     ("balanced_tables", exactly_independent, datasets(PATIENTS, max_size=30)),
     ("balanced_tables", exactly_independent, datasets(PATIENTS, relation="add-remove")),
-    ("filler_on_a_line", perfect_fit, datasets(POINTS, relation="add-remove")),
-    ("odd_at_both_ends", trend, datasets(st.floats(0, 100), relation="add-remove")),
-    ("odd_at_both_ends", trend, datasets(st.floats(0, 100))),
+    ("outlier_after_a_line", perfect_fit, datasets(POINTS, relation="add-remove")),
+    ("outliers_at_both_ends", trend, datasets(st.floats(0, 100), relation="add-remove")),
+    ("outliers_at_both_ends", trend, datasets(st.floats(0, 100))),
     ("varied_persons", capped_in_each_group, people(SPENDING, max_records=10, max_size=1)),
     ("varied_persons", bins_of_each_person, people(st.floats(0, 10), max_records=10, max_size=1)),
 ]

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from dpspec.audit import datasets, people, tables, vectors
 from dpspec.domains._constants import Constant
-from dpspec.domains._widened import widened
+from dpspec.domains._for_tracing import for_tracing
 from tests.trace.tracing import searched, traced
 
 rng = np.random.default_rng()
@@ -230,7 +230,7 @@ def test_the_rows_of_different_people_are_interleaved(name):
     domain, owners = PEOPLE[name]
     report = searched(lambda d: len(list(itertools.groupby(owners(d)))) + rng.laplace(), domain)
     assert report.verdict == "overspent"
-    wide = widened(domain, [Constant(1)])
+    wide = for_tracing(domain, [Constant(1)])
     assert wide.are_neighbours(*map(wide.key_of, report.pair))
     assert searched(lambda d: len(set(owners(d))) + rng.laplace(), domain).verdict == "within-claim"
 

@@ -1,4 +1,4 @@
-"""What the search needs to know of a domain."""
+"""The interface of a domain, as the auditor and the tracer use it."""
 
 import abc
 import numbers
@@ -15,7 +15,7 @@ from dpspec.definitions._errors import brief
 
 from ._constants import Constant
 
-# A key stands for an input; only its domain can turn it into data.
+# A key is a compact, hashable encoding of an input. Only its domain can turn it into data.
 Key = Hashable
 Pair = tuple[Any, Any]
 # After this many proposals in a row that are not neighbours, a source is taken to have no more.
@@ -31,21 +31,34 @@ class Chain:
 
 
 class Domain(abc.ABC):
-    """The inputs that a claim covers, and the relation that makes two of them neighbours."""
+    """The inputs that a privacy claim covers, and which pairs of them are neighbours.
+
+    Get one from `datasets`, `people`, `tables`, `vectors` or `pairs`, and pass it to `audit` or
+    `trace`. A verdict says nothing about inputs outside the domain. One domain can be used for
+    any number of checks, and `str(domain)` describes it as reports do.
+
+    Use this class in annotations and `isinstance`. Its methods are how the checkers search, and
+    may change between releases, so do not call them or subclass it.
+    """
 
     relation: str
+    """What makes two inputs neighbours, such as "replace" or "add-remove"."""
     is_listed = False
     """Whether the user named every pair, so that none may be left out."""
     is_unbounded = False
-    """Whether it has been widened to inputs of any size."""
+    """Whether it has inputs of any size, as it does in a trace with no `max_size`."""
 
     @abc.abstractmethod
     def __str__(self) -> str:
-        """Return the domain in words that stay the same from run to run."""
+        """Return a description that stays the same from run to run."""
 
     @abc.abstractmethod
     def data(self, key: Any) -> list[Any]:
         """Return the records of an input."""
+
+    def length(self, key: Any) -> int:
+        """Return how many records an input has."""
+        return len(self.data(key))
 
     @property
     def frame(self) -> FrameType | None:
@@ -57,7 +70,7 @@ class Domain(abc.ABC):
         return data if (frame := self.frame) is None else frame.build(data)
 
     def only(self, first: list[Any], second: list[Any]) -> "Domain":
-        """Return the domain of just these two neighbours, handed over as this one's inputs are."""
+        """Return the domain of just these two neighbours, with the same type of frame."""
         return _OnePair(self, (first, second))
 
     @abc.abstractmethod
@@ -95,47 +108,49 @@ class Domain(abc.ABC):
                 return
 
     def as_group(self, pair: Pair, steps: int) -> tuple[Pair, Pair] | None:
-        """Return neighbours like `pair`, and the ends of an odd number of such steps round them."""
+        """Return neighbours like `pair`, and two inputs `steps` such changes apart.
+
+        `steps` is odd, and the neighbours are the middle step. The auditor's group-privacy search
+        uses this.
+        """
         return None
 
     def caveats(self) -> tuple[str, ...]:
         """Return what a report should say about parts of the domain that are never tried."""
         return ()
 
+    # The rest is for the tracer: see `for_tracing`. A `template` is a pair to imitate.
+
     def with_constants(self, constants: Sequence[Constant]) -> "Domain":
-        """Return this domain for `widened`, whose result answers to the methods below."""
+        """Return a copy whose records can also hold these constants of the mechanism's code."""
         return self
 
-    def length(self, key: Any) -> int:
-        """Return how many records an input has."""
-        return len(self.data(key))
-
     def is_unusually_large(self, key: Any) -> bool:
-        """Whether an input lies in this domain only because it was widened."""
+        """Whether an input lies in this domain only because it `is_unbounded`."""
         return False
 
-    def aimed(self, model: Pair, random: Random) -> Iterator[Pair]:
-        """Yield neighbours like `model` in which the record at stake holds some constants."""
+    def pairs_with_constants(self, template: Pair, random: Random) -> Iterator[Pair]:
+        """Yield neighbours like `template` in which the record that differs holds some constants."""
         return iter(())
 
-    def at_size(self, model: Pair, size: int, random: Random) -> Iterator[Pair]:
-        """Yield neighbours like `model` on both sides of a size."""
+    def at_size(self, template: Pair, size: int, random: Random) -> Iterator[Pair]:
+        """Yield neighbours like `template` just below and just above a size."""
         return iter(())
 
-    def tied(self, model: Pair, size: int, random: Random) -> Iterator[Pair]:
+    def pairs_with_ties(self, template: Pair, size: int, random: Random) -> Iterator[Pair]:
         """Yield neighbours of up to `size` varied records, many of which agree in one field."""
         return iter(())
 
-    def stars(self, model: Pair, random: Random) -> Iterator[Pair]:
+    def pairs_with_shared_key(self, template: Pair, random: Random) -> Iterator[Pair]:
         """Yield neighbours whose new record has a key to which all the others refer."""
         return iter(())
 
-    def long_chains(self, model: Pair, size: int, random: Random) -> Iterator[Chain]:
+    def long_chains(self, template: Pair, size: int, random: Random) -> Iterator[Chain]:
         """Yield paths to inputs of up to `size` records."""
         return iter(())
 
-    def minority_chains(self, model: Pair, size: int, random: Random) -> Iterator[Chain]:
-        """Yield paths on which like records grow in number, among many of another kind."""
+    def minority_chains(self, template: Pair, size: int, random: Random) -> Iterator[Chain]:
+        """Yield paths that add copies of one record to many copies of another."""
         return iter(())
 
 

@@ -30,8 +30,8 @@ _TOPS_OF_NARROW_INTEGERS = (2**7 - 1, 2**8 - 1, 2**15 - 1, 2**16 - 1, 2**31 - 1)
 
 
 @attrs.frozen
-class Described:
-    """A column in `words`. It has the dtype of `column` if that is given, or else of its values.
+class ColumnValues:
+    """A column, with `words` for reports. It has the dtype of `column` if that is given, or else of its values.
 
     `values` is given the seconds that it may take. `holding` gives a constant as the column has
     it, or nothing if the column cannot hold it. `distinct` gives more values than the constants.
@@ -46,9 +46,9 @@ class Described:
     distinct: Callable[[Sequence[Constant]], list[Any]] = lambda _: []
 
 
-def from_strategies(columns: Mapping[Any, Any], library: Library) -> list[Described]:
+def from_strategies(columns: Mapping[Any, Any], library: Library) -> list[ColumnValues]:
     """Columns with the same strategy share its draws, which are most of a wide table's cost."""
-    known: dict[int, Described] = {}
+    known: dict[int, ColumnValues] = {}
     for name, strategy in columns.items():
         if type(name) is not str and (type(name) is not int or library == "polars"):
             raise InputError(f"{brief(name)} is no name for a column. Use text.")
@@ -58,16 +58,16 @@ def from_strategies(columns: Mapping[Any, Any], library: Library) -> list[Descri
     return [attrs.evolve(known[id(strategy)], name=name) for name, strategy in columns.items()]
 
 
-def _from_strategy(name: Any, strategy: Any) -> Described:
-    from ._aiming import Aimer
+def _from_strategy(name: Any, strategy: Any) -> ColumnValues:
+    from ._constant_records import ConstantRecords
 
-    aimer = Aimer(strategy)
-    return Described(
+    builder = ConstantRecords(strategy)
+    return ColumnValues(
         name,
         repr(strategy),
         cache(partial(_drawn, name, strategy)),
-        lru_cache(None, typed=True)(lambda constant: list(map(plain, aimer.holding(constant)))),
-        distinct=lambda constants: list(map(plain, aimer.distinct(constants))),
+        lru_cache(None, typed=True)(lambda constant: list(map(plain, builder.holding(constant)))),
+        distinct=lambda constants: list(map(plain, builder.distinct(constants))),
     )
 
 
@@ -82,8 +82,8 @@ def _drawn(name: Any, strategy: Any, seconds: float) -> list[Any]:
 
 def from_sample(
     name: Any, cells: Sequence[Any], column: Column | None, library: Library
-) -> Described:
-    """Return the range of a sample's numbers or times, or else its categories, and its gaps."""
+) -> ColumnValues:
+    """Return the range of a sample's numbers or times, or else its categories, and missing values."""
     special = distinct([cell for cell in cells if is_special(cell)])
     usual = [cell for cell in cells if not is_special(cell)]
     caveat = None
@@ -97,7 +97,7 @@ def from_sample(
         beyond = list(filter(is_held, _beyond(low, high, usual)))
         least, most = min([low, *beyond]), max([high, *beyond])
         words = " or ".join([f"{least} to {most}", *map(shown, special)])
-        return Described(
+        return ColumnValues(
             name,
             words,
             lambda _: [*_between(low, high, usual), *beyond, *special],
@@ -113,7 +113,7 @@ def from_sample(
     if not kept:
         raise InputError(f"The sample has no value of {name!r}. Give it some rows.")
     words = " or ".join(map(shown, kept)) if len(kept) <= _SHOWN_CATEGORIES else ""
-    return Described(
+    return ColumnValues(
         name,
         words or f"{len(kept):,} values",
         lambda _: kept,
@@ -148,7 +148,7 @@ def _bounds(low: Any, high: Any, cells: Sequence[Any], is_held: Callable[[Any], 
     """Return the bounds rounded outwards, unless that takes one beyond what the dtype holds."""
     try:
         ends = zip(rounded_out(low, high, cells), (low, high), strict=True)
-    except (OverflowError, ValueError):  # such as from timedelta.max, which is nobody's own
+    except (OverflowError, ValueError):  # such as from timedelta.max, which reveals nobody's value
         return [low, high]
     return [rounded if is_held(rounded) else exact for rounded, exact in ends]
 

@@ -32,7 +32,7 @@ class Constant:
     names: tuple[str, ...] = ()
     side: int = 0
 
-    def variants(self) -> list[Any]:
+    def nearby(self) -> list[Any]:
         """Return it and its neighbours, with those first that satisfy the code's test."""
         values = [self.value, *adjacent(self.value)]
         if not self.side or isinstance(self.value, str):
@@ -41,10 +41,10 @@ class Constant:
 
 
 def adjacent(value: Any) -> list[Any]:
-    """Return the values on either side of a constant, or a text's other spellings."""
+    """Return the values on either side of a constant, or a text in other cases and with spaces."""
     if isinstance(value, str):
-        spellings = [value.upper(), value.lower(), value.title(), f" {value}", f"{value} {value}"]
-        return [each for each in dict.fromkeys(spellings) if each != value]
+        forms = [value.upper(), value.lower(), value.title(), f" {value}", f"{value} {value}"]
+        return [each for each in dict.fromkeys(forms) if each != value]
     with contextlib.suppress(OverflowError):
         if isinstance(value, datetime.date):
             return [value + datetime.timedelta(days=days) for days in (1, -1)]
@@ -83,7 +83,7 @@ def assignments(
     """Yield values for some of the fields: each constant alone, its neighbours, and several."""
     places = []
     for constant in constants:
-        values = constant.variants()
+        values = constant.nearby()
         fitting = {f: held for f in fields if (held := [v for v in values if admits(f, v)])}
         if fitting:
             places.append((constant, fitting))

@@ -87,9 +87,9 @@ def _rows(reader: RecordReader, width: int, path: StrPath) -> list[Row]:
         raise InputError(f"{path} has no rows below a header. Give it both.")
     if 0 < len(named) < len(rows):  # R names every row or none.
         raise _wrong_width(path, named[0], width + 1, width)
-    *above, last = (row.cells for row in rows)
-    # A label that also stands in a row above is a category, such as a rating of "average".
-    if (at := summary_label(last)) is not None and all(cells[at] != last[at] for cells in above):
+    # Other summary words, such as "average", may well be categories.
+    at = summary_label(last := rows[-1].cells)
+    if at is not None and last[at].lower().rstrip("s:").endswith("total"):
         raise line_error(
             path, rows[-1].line, "it seems to sum up the rows above. Delete or move it."
         )

@@ -1,4 +1,4 @@
-"""Datasets of records from a Hypothesis strategy, with one record or one person at stake."""
+"""Datasets of records from a Hypothesis strategy, that differ in one record or person."""
 
 import itertools
 from collections.abc import Hashable, Iterable, Iterator
@@ -10,11 +10,11 @@ from dpspec.definitions import InputError
 from dpspec.definitions._errors import brief
 
 from ._base import Chain, Domain, Pair, check_strategy
+from ._dataset_pairs import DatasetPairs
 from ._fields import RecordSpace, in_order
-from ._layouts import Layouts
 from ._sequences import early_index, repeated
-from ._sized import Sized, listed_records, without_addresses
-from ._space import Member, Neighbours
+from ._sized import SizedDomain, listed_records, without_addresses
+from ._space import Neighbours, Person
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
@@ -58,14 +58,16 @@ def people(
     return People(records, relation, min_size, max_size, include, max_records)
 
 
-class Datasets(Sized):
+class Datasets(SizedDomain):
+    """A key has one character for each record, which is an index into `_records`."""
+
     def __init__(
         self, strategy: Any, relation: str, least: int, most: int | None, include: Iterable[Any]
     ) -> None:
         check_strategy(strategy, "`records` is", "record")
         self._strategy = strategy
         self._include = listed_records(include)
-        self._drawn: dict[float, Drawn] = {}  # shared with the widened copies
+        self._drawn: dict[float, Drawn] = {}  # shared with the copies that `with_constants` makes
         super().__init__(relation, least, most)
 
     def __str__(self) -> str:
@@ -80,38 +82,38 @@ class Datasets(Sized):
 
     @cached_property
     def _collected(self) -> "Collected":
-        from ._aiming import Aimer
+        from ._constant_records import ConstantRecords
         from ._records import collect, draw_records
 
         if (seconds := self._seconds_of_draws) not in self._drawn:
             self._drawn[seconds] = draw_records(self._strategy, self._max_records, seconds)
-        aimer, constants = Aimer(self._strategy), self._constants
-        aimed, others = (
-            (aimer.records(constants), aimer.distinct(constants)) if constants else ([], [])
+        builder, constants = ConstantRecords(self._strategy), self._constants
+        holding, others = (
+            (builder.records(constants), builder.distinct(constants)) if constants else ([], [])
         )
-        return collect(self._drawn[seconds], self._include, aimed, others)
+        return collect(self._drawn[seconds], self._include, holding, others)
 
     @property
     def _records(self) -> list[Any]:
         return self._collected.records
 
     @cached_property
-    def _layouts(self) -> Layouts:
+    def _proposer(self) -> DatasetPairs:
         ascending = "".join(map(chr, in_order(self._records[: self._collected.ranked])))
         structure = self._collected.structure
-        return Layouts(ascending, self._sizes, structure.lines, structure.tables)
+        return DatasetPairs(ascending, self._sizes, structure.lines, structure.tables)
 
     def data(self, key: str) -> list[Any]:
         records = map(self._records.__getitem__, map(ord, key))
-        return self._collected.twins.apart(records, self._include)
+        return self._collected.copier.with_copies(records, self._include)
 
     def length(self, key: str) -> int:
         return len(key)
 
     def key_of(self, data: list[Any]) -> str | None:
-        return self._spelt(data) if self._fits(len(data)) else None
+        return self._encoded(data) if self._fits(len(data)) else None
 
-    def _spelt(self, records: Iterable[Any]) -> str | None:
+    def _encoded(self, records: Iterable[Any]) -> str | None:
         positions = []
         for record in records:
             if (position := self._collected.index.position(record)) is None:
@@ -120,15 +122,15 @@ class Datasets(Sized):
         return "".join(map(chr, positions))
 
     def pairs(self, random: Random) -> Iterator[Pair]:
-        if len(self._layouts.ascending) == 1 and not self._adds:
+        if len(self._proposer.ascending) == 1 and not self._adds:
             raise InputError(
                 f"The strategy gives only {brief(self._records[0])}, so nothing can replace it. "
                 "Widen the strategy, or pass relation='add-remove'."
             )
-        return self._valid(self._layouts.pairs(random))
+        return self._valid(self._proposer.pairs(random))
 
     def chains(self, random: Random) -> Iterator[Chain]:
-        return self._layouts.chains(random)
+        return self._proposer.chains(random)
 
     @cached_property
     def _space(self) -> RecordSpace:
@@ -137,22 +139,25 @@ class Datasets(Sized):
     def _split(self, key: str) -> str:
         return key
 
-    def _rows_of(self, member: str) -> Member:
-        return tuple(self._space.rows[ord(record)] for record in member)
+    def _rows_of(self, part: str) -> Person:
+        return tuple(self._space.rows[ord(record)] for record in part)
 
-    def _member_of(self, rows: Member) -> str:
+    def _part_of(self, rows: Person) -> str:
         return "".join(row[-1] for row in rows)
 
     def _pair(self, pair: Neighbours) -> Pair:
-        first, second = ("".join(map(self._member_of, pair.side(x))) for x in (pair.old, pair.new))
+        first, second = ("".join(map(self._part_of, pair.side(x))) for x in (pair.old, pair.new))
         return first, second
 
-    def _aimed_members(self, model: Member, random: Random) -> Iterator[Member]:
-        return ((self._space.rows[ord(each)],) * len(model) for each in self._collected.aimed)
+    def _persons_with_constants(self, template: Person, random: Random) -> Iterator[Person]:
+        return (
+            (self._space.rows[ord(each)],) * len(template)
+            for each in self._collected.with_constants
+        )
 
 
 class People(Datasets):
-    """Here a member of a dataset is a person: spelt with one character for each of their rows."""
+    """A key has one character for each person, which is an index into `_persons`."""
 
     def __init__(
         self,
@@ -174,18 +179,18 @@ class People(Datasets):
 
     @cached_property
     def _persons(self) -> list[str]:
-        """The rows of each member: the ranked ones first, then any that `_member` has added."""
+        """Each person's rows: the ranked persons first, then any that `_code` has added."""
         return list(self._ranked_persons)
 
     @cached_property
-    def _members(self) -> dict[str, str]:
-        return {rows: chr(member) for member, rows in enumerate(self._ranked_persons)}
+    def _codes(self) -> dict[str, str]:
+        return {rows: chr(index) for index, rows in enumerate(self._ranked_persons)}
 
-    def _member(self, rows: str) -> str:
-        if rows not in self._members:
-            self._members[rows] = chr(len(self._persons))
+    def _code(self, rows: str) -> str:
+        if rows not in self._codes:
+            self._codes[rows] = chr(len(self._persons))
             self._persons.append(rows)
-        return self._members[rows]
+        return self._codes[rows]
 
     @cached_property
     def _ranked_persons(self) -> list[str]:
@@ -209,26 +214,26 @@ class People(Datasets):
         return list(dict.fromkeys([*(repeated(rows, most) for rows in varied), *varied]))
 
     @cached_property
-    def _layouts(self) -> Layouts:
-        by_size = "".join(map(self._member, sorted(self._ranked_persons, key=len)))
+    def _proposer(self) -> DatasetPairs:
+        by_size = "".join(map(self._code, sorted(self._ranked_persons, key=len)))
         # Lines and tables are made of persons with one row each.
-        single = self._collected.structure.spelt(self._member)
-        varied = list(map(self._member, self._varied_persons()))
-        return Layouts(by_size, self._sizes, single.lines, single.tables, varied)
+        single = self._collected.structure.encoded(self._code)
+        varied = list(map(self._code, self._varied_persons()))
+        return DatasetPairs(by_size, self._sizes, single.lines, single.tables, varied)
 
-    def _rows_of(self, member: str) -> Member:
-        return super()._rows_of(self._persons[ord(member)])
+    def _rows_of(self, part: str) -> Person:
+        return super()._rows_of(self._persons[ord(part)])
 
-    def _member_of(self, rows: Member) -> str:
-        return self._member(super()._member_of(rows))
+    def _part_of(self, rows: Person) -> str:
+        return self._code(super()._part_of(rows))
 
     def data(self, key: str) -> list[Any]:
-        persons = [self._persons[ord(member)] for member in key]
+        persons = [self._persons[ord(code)] for code in key]
         owners = [number for number, rows in enumerate(persons) for _ in rows]
         return list(zip(owners, super().data("".join(persons)), strict=True))
 
     def length(self, key: str) -> int:
-        return sum(len(self._persons[ord(member)]) for member in key)
+        return sum(len(self._persons[ord(code)]) for code in key)
 
     def _owner(self, record: Any) -> Hashable:
         return record[0] if type(record) is tuple and record and type(record[0]) is int else None
@@ -238,11 +243,11 @@ class People(Datasets):
             return None
         key = ""
         for number, (person, rows) in enumerate(itertools.groupby(data, lambda row: row[0])):
-            spelt = self._spelt(record for _, record in rows)
-            if person != number or spelt is None or len(spelt) > self._max_records:
+            encoded = self._encoded(record for _, record in rows)
+            if person != number or encoded is None or len(encoded) > self._max_records:
                 return None
             # Any rows of known records make a person, whether or not the search proposes them.
-            key += self._member(spelt)
+            key += self._code(encoded)
         return key if self._fits(len(key)) else None
 
     def are_neighbours(self, first: str, second: str) -> bool:

@@ -18,16 +18,16 @@ from hypothesis import strategies as st
 
 from dpspec._values.identity import contents
 
-from ._extremes import Placed, Site, steered
 from ._fields import fields_of
+from ._steering import AtPositions, Site, steered
 from ._structured import Line, Structure
 
 # Where the fields that do not vary are held: off the centre, since symmetry hides faults, and
-# inside the range, so that an odd record can lie on either side. The later ones are for filters.
+# inside the range, so that an outlier can lie on either side. The later ones are for filters.
 _LEVELS = (0.25, 0.3, 0.4, 0.5, 0.75, 0.0, 1.0)
 _MAX_PROBED_CHOICES, _MAX_AXES = 24, 6
 _LINE_POINTS = 9
-# Seen from an odd record, all the points of so short a line lie the same way.
+# Seen from an outlier, all the points of so short a line lie the same way.
 _SHORT_LINE = tuple(step / 100 for step in range(1, _LINE_POINTS))
 # A choice among this many values is taken to be among groups, each of which matters.
 _MAX_GROUPS = 32
@@ -59,7 +59,7 @@ class Grid:
         persons = list(self._persons(min(rows_each, _MAX_VARIED_ROWS))) if rows_each > 1 else []
         return Structure(list(self._lines()), list(self._tables()), persons)
 
-    def _drawn(self, placed: Placed) -> list[Any]:
+    def _drawn(self, placed: AtPositions) -> list[Any]:
         """Return the record, or none if the strategy refuses it."""
         if time.perf_counter() > self.deadline:
             return []
@@ -67,12 +67,12 @@ class Grid:
 
     def _at(self, level: float, *places: Mapping[Site, float | Fraction]) -> list[Any]:
         """Return the records at these places, without repeats; other choices are at `level`."""
-        records = [record for place in places for record in self._drawn(Placed(level, place))]
+        records = [record for place in places for record in self._drawn(AtPositions(level, place))]
         return list({contents(record): record for record in records}.values())
 
     @cached_property
-    def _origin(self) -> Placed | None:
-        return next(filter(self._drawn, (Placed(level, {}) for level in _LEVELS)), None)
+    def _origin(self) -> AtPositions | None:
+        return next(filter(self._drawn, (AtPositions(level, {}) for level in _LEVELS)), None)
 
     @property
     def _level(self) -> float:
@@ -104,11 +104,11 @@ class Grid:
         stretches: list[Callable[[Site], Any]] = [lambda _: _SHORT_LINE, whole]
         for stretch, axis in itertools.product(stretches, self._axes):
             points = self._at(self._level, *({axis: share} for share in stretch(axis)))
-            # The odd records leave the line on opposite sides, if there is room beside it.
+            # The outliers leave the line on opposite sides, if there is room beside it.
             start = {axis: 0.0} if len(self._axes) > 1 else {}
-            odd = [*self._at(0.0, start), *self._at(1.0, start)]
-            if points and odd:
-                yield Line(points, odd[0], odd[-1])
+            outliers = [*self._at(0.0, start), *self._at(1.0, start)]
+            if points and outliers:
+                yield Line(points, outliers[0], outliers[-1])
 
     def _table(self, points: int) -> list[Any]:
         """Every combination of up to `points` values a field, over as many fields as fit."""

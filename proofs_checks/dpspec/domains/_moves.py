@@ -1,4 +1,4 @@
-"""Random moves from one pair of neighbours to another, for a search that climbs."""
+"""Random moves from one pair of neighbours to another, for hill climbing."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -7,10 +7,10 @@ from random import Random
 import attrs
 
 from ._sequences import cycled, early_index, weighted_choice
-from ._space import Member, Neighbours, Sizes, Space
+from ._space import Neighbours, Person, Sizes, Space
 
-# Most of a loss is settled by the member at stake, so most moves change that.
-_MOVE_SHARES = {"odd": 0.76, "everyone": 0.04, "shared": 0.17, "place": 0.03}
+# The loss depends mostly on the person who differs, so most moves change that person.
+_MOVE_SHARES = {"differing": 0.76, "everyone": 0.04, "shared": 0.17, "place": 0.03}
 _SIDE_SHARES = {"new": 0.35, "old": 0.35, "both": 0.2, "opposite": 0.1}
 _ROWS_SHARES = {"columns": 0.5, "cell": 0.1, "even out": 0.15, "relabel": 0.07, "count": 0.18}
 _COLUMN_SHARES = {"constant": 0.62, "spread": 0.15, "crossed": 0.15, "two values": 0.08}
@@ -31,7 +31,7 @@ class Moves:
 
     def around(self, pair: Neighbours) -> Iterator[Neighbours]:
         moves: dict[str, Callable[[Neighbours], Neighbours]] = {
-            "odd": self._change_odd,
+            "differing": self._change_differing,
             "everyone": self._change_everyone,
             "shared": self._change_shared,
             "place": self._change_place,
@@ -39,8 +39,8 @@ class Moves:
         while True:
             yield moves[weighted_choice(self.random, _MOVE_SHARES)](pair)
 
-    def member(self) -> Member:
-        """Return any member: mostly with all the rows allowed, and a pattern in each column."""
+    def any_person(self) -> Person:
+        """Return any person: mostly with all the rows allowed, and a pattern in each column."""
         most = self.sizes.rows
         count = self.random.choice([most, most, most, self.random.randint(1, most)])
         rows = (self.space.any(self.random),) * count
@@ -60,7 +60,7 @@ class Moves:
     def _value(self, column: int) -> str:
         return self.space.fields[column].any(self.random)
 
-    def _change_odd(self, pair: Neighbours) -> Neighbours:
+    def _change_differing(self, pair: Neighbours) -> Neighbours:
         side = "new" if self.sizes.adds else weighted_choice(self.random, _SIDE_SHARES)
         if side == "both":
             column = self._column()
@@ -78,8 +78,8 @@ class Moves:
         """Give a column one value throughout, so that rows which shared a group still do."""
         column = self._column()
         value = self._value(column)
-        members = {pair.old, pair.new, *pair.shared}
-        changed = {rows: self.space.filled(rows, column, value) for rows in members}
+        persons = {pair.old, pair.new, *pair.shared}
+        changed = {rows: self.space.filled(rows, column, value) for rows in persons}
         shared = tuple(changed[rows] for rows in pair.shared)
         return Neighbours(shared, pair.place, changed[pair.old], changed[pair.new])
 
@@ -112,23 +112,23 @@ class Moves:
             shared = [new if rows == old else rows for rows in shared]
         return pair.sharing(shared)
 
-    def _filler(self, pair: Neighbours) -> Member:
-        odd = self.random.choice([pair.old or pair.new, pair.new])
+    def _filler(self, pair: Neighbours) -> Person:
+        differing = self.random.choice([pair.old or pair.new, pair.new])
         kind = weighted_choice(self.random, _FILLER_SHARES)
         if kind == "opposite":
-            return self._opposite(odd)
+            return self._opposite(differing)
         if kind == "edited":
-            return self._edited(odd)
-        return odd if kind == "copy" else self.member()
+            return self._edited(differing)
+        return differing if kind == "copy" else self.any_person()
 
-    def _opposite(self, rows: Member) -> Member:
-        """Turn round every number, or every field, or a few."""
+    def _opposite(self, rows: Person) -> Person:
+        """Return the rows with the opposite of every number, of every field, or of a few fields."""
         every = list(range(len(self.space.fields)))
         numbers = [column for column in every if self.space.fields[column].is_ordered]
         columns = self.random.choice([numbers or every, every, self._columns()])
         return self.space.opposite(rows, columns)
 
-    def _edited(self, rows: Member) -> Member:
+    def _edited(self, rows: Person) -> Person:
         kind = weighted_choice(self.random, _ROWS_SHARES)
         if kind == "count":
             return self._recounted(rows)
@@ -139,7 +139,7 @@ class Moves:
         column, place = self._column(), self.random.randrange(len(rows))
         values = [row[column] for row in rows]
         if kind == "even out":
-            place, value = self._evening(values, column)
+            place, value = self._rebalancing(values, column)
         else:
             value = self.random.choice([self._value(column), self.random.choice(values)])
         if kind == "relabel":
@@ -147,7 +147,7 @@ class Moves:
         values[place] = value
         return self.space.filled(rows, column, "".join(values))
 
-    def _evening(self, values: list[str], column: int) -> tuple[int, str]:
+    def _rebalancing(self, values: list[str], column: int) -> tuple[int, str]:
         """Return a place that holds one of the commonest values, and one of the rarest."""
         counts, field = Counter(values), self.space.fields[column]
         most = max(counts.values())
@@ -156,7 +156,7 @@ class Moves:
         rare = [value for value in field.usual + field.special if counts[value] <= least + 1]
         return self.random.choice(places), self.random.choice(rare)
 
-    def _patterned(self, rows: Member, column: int) -> Member:
+    def _patterned(self, rows: Person, column: int) -> Person:
         kind = weighted_choice(self.random, _COLUMN_SHARES) if len(rows) > 1 else "constant"
         field = self.space.fields[column]
         if kind == "crossed":
@@ -170,12 +170,12 @@ class Moves:
         count = 1 if kind == "constant" else 2
         return self.space.filled(rows, column, "".join(self._value(column) for _ in range(count)))
 
-    def _recounted(self, rows: Member) -> Member:
+    def _recounted(self, rows: Person) -> Person:
         kind, most = weighted_choice(self.random, _COUNT_SHARES), self.sizes.rows
         place = self.random.randrange(len(rows))
         others = rows[:place] + rows[place + 1 :]
         if kind == "anew" or most == 1:
-            return self.member()
+            return self.any_person()
         if kind == "fill":
             return cycled(rows, most)
         if kind == "add":

@@ -19,11 +19,11 @@ from dpspec._seeding import cases_fixed_by_seed
 from dpspec._values.identity import Index, contents, identity, shown
 from dpspec.definitions import InputError
 
-from ._extremes import check_steering, drawn_from, extreme_records
+from ._copies import RecordCopier
 from ._fields import covering_records
 from ._grid import Grid
+from ._steering import check_steering, drawn_from, extreme_records
 from ._structured import Structure
-from ._twins import Twins
 
 # Lowering either would lose records that saved witnesses hold.
 _ORDINARY_DRAWS, _EXTREME_DRAWS = 60, 360
@@ -41,15 +41,15 @@ class Collected:
     """Distinct records: the simplest, those to include, the extreme ones, then the rest.
 
     The first `ranked` of them are tried anywhere, and the others only within the `structure`,
-    or as the records that are `aimed` at the mechanism's constants.
+    or as the records that are made `with_constants` of the mechanism.
     """
 
     records: list[Any]
     ranked: int
     structure: Structure[str]
-    aimed: str
+    with_constants: str
     index: Index
-    twins: Twins
+    copier: RecordCopier
 
 
 @attrs.frozen
@@ -57,7 +57,7 @@ class Drawn:
     ordinary: list[Any]
     extreme: list[Any]
     structure: Structure[Any]
-    twins: Twins
+    copier: RecordCopier
 
 
 def draw_records(strategy: st.SearchStrategy[Any], rows_each: int, seconds: float) -> Drawn:
@@ -70,15 +70,18 @@ def draw_records(strategy: st.SearchStrategy[Any], rows_each: int, seconds: floa
         ordinary, extreme = pool.submit(_draw, strategy, _ORDINARY_DRAWS, seconds).result()
         grid = Grid(strategy, time.perf_counter() + seconds)
         structure = pool.submit(cases_fixed_by_seed()(grid.structure), rows_each).result()
-        twins = Twins(
+        copier = RecordCopier(
             [*ordinary, *extreme],
             lambda: pool.submit(_ordinary_records, strategy, _ORDINARY_DRAWS, seconds).result(),
         )
-    return Drawn(ordinary, extreme, structure, twins)
+    return Drawn(ordinary, extreme, structure, copier)
 
 
 def collect(
-    drawn: Drawn, include: Sequence[Any], aimed: Sequence[Any] = (), others: Sequence[Any] = ()
+    drawn: Drawn,
+    include: Sequence[Any],
+    with_constants: Sequence[Any] = (),
+    others: Sequence[Any] = (),
 ) -> Collected:
     """Return records that each come whole from the strategy or from `include`."""
     ordinary, extreme, structure = drawn.ordinary, drawn.extreme, drawn.structure
@@ -86,7 +89,7 @@ def collect(
     covering = covering_records(ordinary[0], by_count)
     # Last come the objects that differ from an earlier one only in their address.
     ranked = [ordinary[0], *include, *covering, *by_count, *extreme, *ordinary]
-    every = [*ranked, *structure, *aimed, *others]
+    every = [*ranked, *structure, *with_constants, *others]
     positions: dict[Hashable, int] = {}
     position_of = {
         id(record): positions.setdefault(key, len(positions))
@@ -102,10 +105,10 @@ def collect(
     return Collected(
         distinct,
         1 + max(position_of[id(record)] for record in ranked),
-        structure.spelt(lambda record: chr(position_of[id(record)])),
-        "".join(dict.fromkeys(chr(position_of[id(record)]) for record in aimed)),
+        structure.encoded(lambda record: chr(position_of[id(record)])),
+        "".join(dict.fromkeys(chr(position_of[id(record)]) for record in with_constants)),
         Index(distinct, built),
-        drawn.twins,
+        drawn.copier,
     )
 
 
@@ -127,7 +130,7 @@ def _drawing() -> Iterator[ThreadPoolExecutor]:
         except Exception as error:
             raise InputError(
                 f"The strategy gave no records: {type(error).__name__}: {error} "
-                "Mend it, or loosen its filter."
+                "Fix it, or loosen its filter."
             ) from error
 
 

@@ -1,4 +1,4 @@
-"""A sample's least and greatest values, widened so that they are nobody's own."""
+"""A sample's least and greatest values, rounded outwards so that they reveal nobody's value."""
 
 import calendar
 import datetime

@@ -1,4 +1,4 @@
-"""Simpler neighbours: fewer members, then fewer rows, then plainer fields."""
+"""Simpler neighbours: fewer persons, then fewer rows, then simpler fields."""
 
 import itertools
 from collections.abc import Callable, Iterator
@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 import attrs
 
 from ._sequences import MAX_PARTS, cuts, unique
-from ._space import Member, Neighbours, Sizes, Space
+from ._space import Neighbours, Person, Sizes, Space
 
 # Of the persons that neighbours share, so many distinct ones are simplified one at a time.
 _MAX_KINDS = 4
@@ -15,16 +15,22 @@ _LARGE_CUTS = 4
 
 
 def shrinks(pair: Neighbours, space: Space, sizes: Sizes) -> Iterator[Neighbours]:
-    """Yield distinct, strictly simpler neighbours, the boldest change first."""
+    """Yield distinct, strictly simpler neighbours, the largest simplification first."""
     size = _complexity(pair)
     return unique(each for each in _proposals(pair, space, sizes) if _complexity(each) < size)
 
 
 def _complexity(pair: Neighbours) -> tuple[int, ...]:
-    rows = [row for member in (*pair.shared, pair.old, pair.new) for row in member]
+    rows = [row for person in (*pair.shared, pair.old, pair.new) for row in person]
     codes = "".join(rows)
-    unplain = len(codes) - codes.count(chr(0))
-    return len(pair.shared), len(rows), len(pair.shared) - pair.place, unplain, sum(map(ord, codes))
+    not_simplest = len(codes) - codes.count(chr(0))
+    return (
+        len(pair.shared),
+        len(rows),
+        len(pair.shared) - pair.place,
+        not_simplest,
+        sum(map(ord, codes)),
+    )
 
 
 def _without(pair: Neighbours, start: int, stop: int) -> Neighbours:
@@ -47,14 +53,14 @@ def _proposals(pair: Neighbours, space: Space, sizes: Sizes) -> Iterator[Neighbo
         simple = pair.sharing([plain[rows] for rows in pair.shared])
         yield attrs.evolve(simple, old=plain[pair.old], new=plain[pair.new])
         yield simple
-    for simplify in (_fewer_rows, _plainer_rows):
-        yield from _each_member(pair, kinds[:_MAX_KINDS], simplify, space)
+    for simplify in (_fewer_rows, _simpler_values):
+        yield from _each_person(pair, kinds[:_MAX_KINDS], simplify, space)
 
 
-def _each_member(
+def _each_person(
     pair: Neighbours,
-    kinds: list[Member],
-    simplify: Callable[[Member, Space], Iterator[Member]],
+    kinds: list[Person],
+    simplify: Callable[[Person, Space], Iterator[Person]],
     space: Space,
 ) -> Iterator[Neighbours]:
     yield from (attrs.evolve(pair, new=rows) for rows in simplify(pair.new, space))
@@ -64,7 +70,7 @@ def _each_member(
             yield pair.sharing([rows if each == kind else each for each in pair.shared])
 
 
-def _fewer_rows(rows: Member, space: Space) -> Iterator[Member]:
+def _fewer_rows(rows: Person, space: Space) -> Iterator[Person]:
     if rows:
         yield tuple(dict.fromkeys(rows))
     yield from (rows[:start] + rows[stop:] for start, stop in cuts(len(rows), 1))
@@ -74,7 +80,7 @@ def _fewer_rows(rows: Member, space: Space) -> Iterator[Member]:
             yield rows[:place] + rows[place + 1 :]
 
 
-def _plainer_rows(rows: Member, space: Space) -> Iterator[Member]:
+def _simpler_values(rows: Person, space: Space) -> Iterator[Person]:
     for column in range(len(space.fields) if rows else 0):
         values = "".join(row[column] for row in rows)
         yield space.filled(rows, column, chr(0))
@@ -82,5 +88,5 @@ def _plainer_rows(rows: Member, space: Space) -> Iterator[Member]:
     for column, field in enumerate(space.fields):
         values = "".join(row[column] for row in rows)
         for value in list(dict.fromkeys(values))[:MAX_PARTS]:
-            for plainer in (chr(0), field.low, field.high):
-                yield space.filled(rows, column, values.replace(value, plainer))
+            for simpler in (chr(0), field.low, field.high):
+                yield space.filled(rows, column, values.replace(value, simpler))

@@ -1,4 +1,4 @@
-"""What datasets and tables share: a range of sizes, and one member added or replaced."""
+"""What datasets and tables share: a range of sizes, and one person added or replaced."""
 
 import abc
 import copy
@@ -18,7 +18,7 @@ from ._constants import Constant
 from ._moves import Moves
 from ._sequences import first_difference
 from ._shrinks import shrinks
-from ._space import Member, Neighbours, Sizes, Space
+from ._space import Neighbours, Person, Sizes, Space
 
 MAX_TRIED_SIZE = 200_000
 MAX_INCLUDED = 10_000
@@ -40,8 +40,8 @@ def without_addresses(text: str) -> str:
     return re.sub(r" at 0x[0-9a-fA-F]+", "", text)
 
 
-class Sized(Domain):
-    """Inputs of `least` to `most` members. A member is a record, or a person who has several."""
+class SizedDomain(Domain):
+    """Inputs of `least` to `most` persons. If the domain has no people, each record is one."""
 
     _max_records = 1
     _constants: Sequence[Constant] = ()
@@ -86,14 +86,14 @@ class Sized(Domain):
         return f"{self._least:,} " + ("or more" if self.is_unbounded else f"to {self._most:,}")
 
     def with_constants(self, constants: Sequence[Constant]) -> Domain:
-        wide = copy.copy(self)
-        for name in list(vars(wide)):
-            if isinstance(getattr(type(wide), name, None), cached_property):
-                delattr(wide, name)
+        extended = copy.copy(self)
+        for name in list(vars(extended)):
+            if isinstance(getattr(type(extended), name, None), cached_property):
+                delattr(extended, name)
         # Which records there are must not depend on the machine's speed.
-        wide._constants, wide._seconds_of_draws = constants, math.inf
-        wide.is_unbounded = not self._has_max_size
-        return wide
+        extended._constants, extended._seconds_of_draws = constants, math.inf
+        extended.is_unbounded = not self._has_max_size
+        return extended
 
     @property
     @abc.abstractmethod
@@ -104,7 +104,7 @@ class Sized(Domain):
         """Return the part of a key that stands for each person."""
 
     @abc.abstractmethod
-    def _rows_of(self, part: Any) -> Member:
+    def _rows_of(self, part: Any) -> Person:
         """Return the rows of the person for whom a part of a key stands."""
 
     def _holds(self, parts: Sequence[Any]) -> bool:
@@ -137,8 +137,8 @@ class Sized(Domain):
         """Encode neighbours as keys."""
 
     @abc.abstractmethod
-    def _aimed_members(self, model: Member, random: Random) -> Iterator[Member]:
-        """Yield members that hold the constants, and are otherwise like `model` if they can be."""
+    def _persons_with_constants(self, template: Person, random: Random) -> Iterator[Person]:
+        """Yield persons who hold the constants, and are otherwise like `template` if possible."""
 
     def _owner(self, record: Any) -> Hashable:
         """Return the person whose row this is, in a domain that has people."""

@@ -1,7 +1,7 @@
-"""The rows that a domain has, field by field, and the people that are made of them.
+"""The rows that a domain has, field by field, and the persons and neighbours made of them.
 
-A row is spelt with one character for each field, which numbers that field's value. chr(0) is the
-simplest value.
+A row is encoded as a string with one character for each field, whose code point is the index of
+that field's value. chr(0) is the simplest value. Strings are compact, and quick to splice and hash.
 """
 
 import datetime
@@ -17,8 +17,8 @@ import attrs
 from ._sequences import repeated, weighted_choice
 
 Row = str
-# The rows that come and go together: a person's, or else a single one.
-Member = tuple[Row, ...]
+# The rows that are added or replaced together. If a domain has no people, each row is one person.
+Person = tuple[Row, ...]
 # Two neighbouring datasets, as strings with one character for each person.
 EncodedPair = tuple[str, str]
 
@@ -32,7 +32,7 @@ _QUANTITIES = (numbers.Real, Decimal, datetime.date, datetime.time, datetime.tim
 class Field:
     """The values of a field: the `usual` ones, ascending if it `is_ordered`, and `special` ones.
 
-    Special are missing values and infinities. A number's simplest value counts as both.
+    Missing values and infinities are special. A number's simplest value counts as both.
     """
 
     usual: str
@@ -63,7 +63,7 @@ class Field:
         return not self.is_ordered or len(self.usual) <= _MAX_CODES
 
     def any(self, random: Random) -> str:
-        """Return a value: any category alike, and of a number most often a bound."""
+        """Return a value: categories are equally likely, and a number is most often a bound."""
         kind = weighted_choice(random, _NUMBER_SHARES) if self.is_ordered else "category"
         if kind == "bound":
             return random.choice([self.low, self.high])
@@ -119,19 +119,19 @@ class Space:
         """Return the row that has this value, and is otherwise most like `row`."""
         return row[:column] + value + row[column + 1 :]
 
-    def filled(self, rows: Member, column: int, values: str) -> Member:
+    def filled(self, rows: Person, column: int, values: str) -> Person:
         """Return the rows with these values down a column, repeated as need be."""
         return tuple(
             self.put(row, column, values[place % len(values)]) for place, row in enumerate(rows)
         )
 
-    def opposite(self, rows: Member, columns: Sequence[int]) -> Member:
+    def opposite(self, rows: Person, columns: Sequence[int]) -> Person:
         for column in columns:
             values = "".join(self.fields[column].opposite(row[column]) for row in rows)
             rows = self.filled(rows, column, values)
         return rows
 
-    def crossed(self, rows: Member, column: int, others: Sequence[int]) -> Member:
+    def crossed(self, rows: Person, column: int, others: Sequence[int]) -> Person:
         """Spread a column evenly, and so that rows which agree in the `others` differ in it."""
         groups: dict[str, list[int]] = {}
         for place, row in enumerate(rows):
@@ -143,28 +143,28 @@ class Space:
 
 @attrs.frozen
 class Neighbours:
-    """The `shared` members, with `old` at `place` on one side and `new` on the other.
+    """The `shared` persons, with `old` at `place` on one side and `new` on the other.
 
     `old` is empty where `new` is added.
     """
 
-    shared: tuple[Member, ...]
+    shared: tuple[Person, ...]
     place: int
-    old: Member
-    new: Member
+    old: Person
+    new: Person
 
     @classmethod
-    def last(cls, shared: Sequence[Member], old: Member, new: Member) -> "Neighbours":
+    def last(cls, shared: Sequence[Person], old: Person, new: Person) -> "Neighbours":
         return cls(tuple(shared), len(shared), old, new)
 
-    def sharing(self, shared: Sequence[Member]) -> "Neighbours":
-        """Return the same change to other members. One that came last still does."""
+    def sharing(self, shared: Sequence[Person]) -> "Neighbours":
+        """Return the same change to other persons. If the change came last, it still does."""
         is_last = self.place == len(self.shared)
         place = len(shared) if is_last else min(self.place, len(shared))
         return Neighbours(tuple(shared), place, self.old, self.new)
 
-    def side(self, odd: Member) -> tuple[Member, ...]:
-        return (*self.shared[: self.place], *([odd] if odd else []), *self.shared[self.place :])
+    def side(self, rows: Person) -> tuple[Person, ...]:
+        return (*self.shared[: self.place], *([rows] if rows else []), *self.shared[self.place :])
 
 
 @attrs.frozen

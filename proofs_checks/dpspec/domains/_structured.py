@@ -9,53 +9,53 @@ import attrs
 from ._sequences import repeated
 from ._space import EncodedPair, Sizes
 
-Member = TypeVar("Member")
-# Enough filler to fit a model to, and so little that one record still moves it.
+Record = TypeVar("Record")
+# Enough records to fit a model to, and so few that one record still moves it.
 _FEW = 8
 _TABLE_CHANGES = 3
 
 
 @attrs.frozen
-class Line(Generic[Member]):
-    """Records that differ in one field, and an odd record on each side of them."""
+class Line(Generic[Record]):
+    """Records that differ in one field, and an outlier on each side of them."""
 
-    points: Sequence[Member]
-    low: Member
-    high: Member
+    points: Sequence[Record]
+    low: Record
+    high: Record
 
 
 @attrs.frozen
-class Structure(Generic[Member]):
-    lines: Sequence[Line[Member]]
-    tables: Sequence[Sequence[Member]]
-    persons: Sequence[Sequence[Member]]
+class Structure(Generic[Record]):
+    lines: Sequence[Line[Record]]
+    tables: Sequence[Sequence[Record]]
+    persons: Sequence[Sequence[Record]]
 
-    def __iter__(self) -> Iterator[Member]:
+    def __iter__(self) -> Iterator[Record]:
         for line in self.lines:
             yield from (*line.points, line.low, line.high)
         yield from itertools.chain(*self.tables, *self.persons)
 
-    def spelt(self, spell: Callable[[Member], str]) -> "Structure[str]":
-        def word(members: Sequence[Member]) -> str:
-            return "".join(map(spell, members))
+    def encoded(self, encode: Callable[[Record], str]) -> "Structure[str]":
+        def joined(records: Sequence[Record]) -> str:
+            return "".join(map(encode, records))
 
         return Structure(
-            [Line(word(line.points), spell(line.low), spell(line.high)) for line in self.lines],
-            list(map(word, self.tables)),
-            list(map(word, self.persons)),
+            [Line(joined(line.points), encode(line.low), encode(line.high)) for line in self.lines],
+            list(map(joined, self.tables)),
+            list(map(joined, self.persons)),
         )
 
 
-def filler_on_a_line(lines: Sequence[Line[str]], sizes: Sizes) -> Iterator[EncodedPair]:
-    """One odd record after records that lie on a line, the long lines first."""
+def outlier_after_a_line(lines: Sequence[Line[str]], sizes: Sizes) -> Iterator[EncodedPair]:
+    """One outlier after records that lie on a line, the long lines first."""
     for size in (sizes.largest, sizes.nearest(_FEW)):
         for line in reversed(lines):
             base = repeated(line.points, size)
-            yield from (sizes.changed(base, odd) for odd in (line.high, line.low))
+            yield from (sizes.changed(base, new) for new in (line.high, line.low))
 
 
-def odd_at_both_ends(lines: Sequence[Line[str]], sizes: Sizes) -> Iterator[EncodedPair]:
-    """An odd record comes last, and its opposite is put first, at an even and at an odd size.
+def outliers_at_both_ends(lines: Sequence[Line[str]], sizes: Sizes) -> Iterator[EncodedPair]:
+    """An outlier comes last, and its opposite is put first, at an even and at an odd size.
 
     Code that cuts, pairs or batches rows by position then trades one for the other.
     """
@@ -78,7 +78,7 @@ def balanced_tables(tables: Sequence[Sequence[str]], sizes: Sizes) -> Iterator[E
                 yield base[:-1], base
                 # A table that leaves no room for a record is made smaller.
                 base = base if size <= sizes.largest else base[:-cells]
-            yield from (sizes.changed(base, odd) for odd in table[:_TABLE_CHANGES])
+            yield from (sizes.changed(base, new) for new in table[:_TABLE_CHANGES])
 
 
 def varied_persons(persons: Sequence[str], sizes: Sizes) -> Iterator[EncodedPair]:

@@ -1,4 +1,4 @@
-"""Tables, which the mechanism gets as data frames, with one row or one person at stake."""
+"""Tables that differ in one row or one person. The mechanism gets them as data frames."""
 
 import itertools
 import os
@@ -18,15 +18,15 @@ from dpspec.definitions import InputError
 from dpspec.definitions._errors import brief
 
 from ._base import Chain, Pair, one_of, whole_number
-from ._columns import Described, from_sample, from_strategies
+from ._columns import ColumnValues, from_sample, from_strategies
 from ._constants import assignments
-from ._contents import Contents
 from ._csv_sample import read_sample
 from ._dtypes import columns_of, inferred, is_missing, library_of, plain
 from ._personal import Sample, refuse_personal
-from ._sized import MAX_TRIED_SIZE, Sized, listed_records, without_addresses
-from ._space import Member, Neighbours, Space
-from ._worst_cases import WorstCases
+from ._sized import MAX_TRIED_SIZE, SizedDomain, listed_records, without_addresses
+from ._space import Neighbours, Person, Space
+from ._table_pairs import TablePairs
+from ._table_rows import RowEncoding
 
 MAX_COLUMNS = 500
 _LIBRARIES = ("pandas", "polars")
@@ -189,8 +189,8 @@ def _sampled(sample: Any, library: Library) -> Sample:
 
 
 def _of_sample(
-    sample: Sample, given: list[Described], person: str | None, library: Library
-) -> tuple[list[Described], _Owners | None]:
+    sample: Sample, given: list[ColumnValues], person: str | None, library: Library
+) -> tuple[list[ColumnValues], _Owners | None]:
     """Return the sample's columns in its own order, with those that are `given` in their places."""
     names = [name for name, _, _ in sample]
     by_name = _by_column({each.name: each for each in given}, names, "`columns`")
@@ -241,12 +241,12 @@ def _included(include: Any, names: list[Any], owners: _Owners | None) -> list[di
     return rows
 
 
-class Tables(Sized):
-    """A key spells each row in turn: its owner's number, or chr(0) if none, and then its cells."""
+class Tables(SizedDomain):
+    """A key encodes each row in turn: its owner's number, or chr(0) if none, and then its cells."""
 
     def __init__(
         self,
-        described: Sequence[Described],
+        described: Sequence[ColumnValues],
         owners: _Owners | None,
         include: list[dict[Any, Any]],
         library: Library,
@@ -261,10 +261,19 @@ class Tables(Sized):
         if owners:
             self._allow_rows(owners.most_rows, "max_rows_per_person")
 
+    @property
+    def person(self) -> Any:
+        """The name of the column that says whose a row is, or None."""
+        return self._owners.column.name if self._owners else None
+
+    @property
+    def max_rows_per_person(self) -> int:
+        return self._max_records
+
     def __str__(self) -> str:
         unit = "rows"
         if self._owners:
-            unit = f"people in {self._owners.column.name!r}, each with up to "
+            unit = f"people in {self.person!r}, each with up to "
             unit += f"{self._max_records:,} row{'s' * (self._max_records > 1)}"
         columns = "; ".join(f"{each.name}: {each.words}" for each in self._described)
         columns += f"; and {self._include!r}" if self._include else ""
@@ -283,19 +292,19 @@ class Tables(Sized):
         return (*super().caveats(), *of_sample, *of_columns)
 
     @cached_property
-    def _contents(self) -> Contents:
+    def _contents(self) -> RowEncoding:
         constants, seconds = self._constants, self._seconds_of_draws
-        return Contents(self._described, self._include, self._library, constants, seconds)
+        return RowEncoding(self._described, self._include, self._library, constants, seconds)
 
     @property
     def _space(self) -> Space:
         return self._contents.space
 
-    def _aimed_members(self, model: Member, random: Random) -> Iterator[Member]:
+    def _persons_with_constants(self, template: Person, random: Random) -> Iterator[Person]:
         places = {each.name: place for place, each in enumerate(self._described)}
-        codes = dict(zip(places, self._contents.aimed, strict=True))
+        codes = dict(zip(places, self._contents.constant_codes, strict=True))
         for values in assignments(self._constants, [*places], lambda n, v: v in codes[n], random):
-            rows = model
+            rows = template
             for name, value in values.items():
                 rows = self._space.filled(rows, places[name], codes[name][value])
             yield rows
@@ -334,54 +343,54 @@ class Tables(Sized):
             if type(record) is not dict or record.keys() != names:
                 return None
             number = owners.number_of(record[owners.column.name]) if owners else 0
-            if number is None or (row := self._contents.spelt(record)) is None:
+            if number is None or (row := self._contents.encoded(record)) is None:
                 return None
             rows.append(chr(number) + row)
         key = "".join(rows)
         return key if self._holds(self._split(key)) else None
 
-    def _split(self, key: str) -> list[Member]:
-        """Return the rows of each member, with their owner's number."""
+    def _split(self, key: str) -> list[Person]:
+        """Return the rows of each person, with their owner's number."""
         rows = self._rows(key)
         if not self._owners:
             return [(row,) for row in rows]
         return [tuple(own) for _, own in itertools.groupby(rows, lambda row: row[0])]
 
-    def _holds(self, members: Sequence[Member]) -> bool:
-        is_apart = not self._owners or len({rows[0][0] for rows in members}) == len(members)
-        cells = {row[1:] for rows in members for row in rows}
+    def _holds(self, persons: Sequence[Person]) -> bool:
+        is_apart = not self._owners or len({rows[0][0] for rows in persons}) == len(persons)
+        cells = {row[1:] for rows in persons for row in rows}
         return (
-            self._fits(len(members))
+            self._fits(len(persons))
             and is_apart
-            and all(len(rows) <= self._max_records for rows in members)
+            and all(len(rows) <= self._max_records for rows in persons)
             and all(map(self._contents.holds, cells))
         )
 
-    def _are_swappable(self, old: Member, new: Member) -> bool:
+    def _are_swappable(self, old: Person, new: Person) -> bool:
         """A person's rows may be replaced, but their id stays."""
         return old[0][0] == new[0][0]
 
-    def _rows_of(self, part: Member) -> Member:
+    def _rows_of(self, part: Person) -> Person:
         return tuple(row[1:] for row in part)
 
-    def _spelt(self, members: Iterable[Member], first_number: int = 0) -> str:
+    def _encoded(self, persons: Iterable[Person], first_number: int = 0) -> str:
         numbers = itertools.count(first_number) if self._owners else itertools.repeat(0)
-        numbered = zip(map(chr, numbers), members, strict=False)
+        numbered = zip(map(chr, numbers), persons, strict=False)
         return "".join(number + row for number, rows in numbered for row in rows)
 
     def _pair(self, pair: Neighbours) -> Pair:
-        """Return the keys. Whoever is at stake has the highest number, wherever their rows are."""
-        old, new = (self._spelt([rows], len(pair.shared)) for rows in (pair.old, pair.new))
-        before = self._spelt(pair.shared[: pair.place])
-        after = self._spelt(pair.shared[pair.place :], pair.place)
+        """Return the keys. The person who differs has the highest number, wherever their rows are."""
+        old, new = (self._encoded([rows], len(pair.shared)) for rows in (pair.old, pair.new))
+        before = self._encoded(pair.shared[: pair.place])
+        after = self._encoded(pair.shared[pair.place :], pair.place)
         return before + old + after, before + new + after
 
     @cached_property
-    def _worst_cases(self) -> WorstCases:
-        return WorstCases(self._space, self._sizes, self._contents.included)
+    def _proposer(self) -> TablePairs:
+        return TablePairs(self._space, self._sizes, self._contents.included)
 
     def pairs(self, random: Random) -> Iterator[Pair]:
-        pairs = self._valid(map(self._pair, self._worst_cases.pairs(random)))
+        pairs = self._valid(map(self._pair, self._proposer.pairs(random)))
         if (first := next(pairs, None)) is None:
             raise InputError(
                 "Each column has only one value, so nothing can replace a row. Widen a column, "
@@ -390,13 +399,13 @@ class Tables(Sized):
         return itertools.chain([first], pairs)
 
     def chains(self, random: Random) -> Iterator[Chain]:
-        return map(self._chain, self._worst_cases.crowds(random))
+        return map(self._chain, self._proposer.full_tables(random))
 
-    def _chain(self, end: tuple[Member, ...]) -> Chain:
-        """Return the way to a full table: from the fewest members, or from their opposites."""
+    def _chain(self, end: tuple[Person, ...]) -> Chain:
+        """Return the path to a full table: from the fewest persons, or from their opposites."""
         least, space = self._least, self._space
         if self._adds:
-            return Chain(len(end) - least, lambda step: self._spelt(end[: least + step]))
+            return Chain(len(end) - least, lambda step: self._encoded(end[: least + step]))
         opposites = {rows: space.opposite(rows, range(len(space.fields))) for rows in set(end)}
         start = tuple(opposites[rows] for rows in end)
-        return Chain(len(end), lambda step: self._spelt(end[:step] + start[step:]))
+        return Chain(len(end), lambda step: self._encoded(end[:step] + start[step:]))

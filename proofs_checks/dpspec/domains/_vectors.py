@@ -23,11 +23,11 @@ _MAX_EXACT_INTEGER = 2**53
 _NEAR_ZERO, _NEAR_ZERO_SHARE, _WHOLE_SHARE = 20, 0.7, 0.75
 # A power of two, so that the other levels move exactly.
 _STEPS_A_UNIT = 64
-# How often a random vector, move or variant is of each kind.
-_BASE_SHARES = {"constant": 0.3, "two runs": 0.2, "one odd entry": 0.2, "mixed": 0.3}
-_LINF_SHARES = {"two runs": 0.4, "one odd entry": 0.2, "mixed": 0.4}
+# How often a random vector, shift or move is of each kind.
+_BASE_SHARES = {"constant": 0.3, "two runs": 0.2, "one outlier": 0.2, "mixed": 0.3}
+_LINF_SHARES = {"two runs": 0.4, "one outlier": 0.2, "mixed": 0.4}
 _L1_SHARES = {"one entry": 0.7, "shared": 0.3}
-_TWEAK_SHARES = {"move": 0.5, "level": 0.35, "new base": 0.07, "new moves": 0.08}
+_MOVE_SHARES = {"shift": 0.5, "level": 0.35, "new base": 0.07, "new shifts": 0.08}
 # Short vectors have few kinds of neighbour, and more pairs would only dilute the draws.
 _MIN_PAIRS, _PAIRS_AN_ENTRY, _MAX_PAIRS = 60, 12, 400
 _MAX_ENTRIES_PROPOSED = 4_000_000
@@ -53,6 +53,8 @@ def _shifts(pair: Pair) -> list[float]:
 
 
 class Vectors(Domain):
+    """A pair is built from a base vector and a shift for each entry. A level is a base value."""
+
     _levels: Sequence[float] = ()
 
     def __init__(self, length: int, low: float, high: float, relation: str, integers: bool) -> None:
@@ -97,40 +99,40 @@ class Vectors(Domain):
             return False
         changed = [(a, b) for a, b in zip(first, second, strict=True) if a != b]
         # In exact arithmetic: the floats 1.1 and 0.1 are a little more than 1 apart.
-        moves = {two: abs(Fraction(two[0]) - Fraction(two[1])) for two in set(changed)}
-        return (max if self.relation == "linf" else sum)([moves[two] for two in changed]) <= 1
+        shifts = {two: abs(Fraction(two[0]) - Fraction(two[1])) for two in set(changed)}
+        return (max if self.relation == "linf" else sum)([shifts[two] for two in changed]) <= 1
 
-    def _inside(self, value: float) -> float:
+    def _clipped(self, value: float) -> float:
         return min(max(value, self._bottom), self._top) + 0.0
 
-    def _step(self, start: float, move: float) -> float:
-        end = self._inside(start + move)
-        if abs(move) == 1 and start % 1 == 0:
+    def _step(self, start: float, shift: float) -> float:
+        end = self._clipped(start + shift)
+        if abs(shift) == 1 and start % 1 == 0:
             return end
-        while abs(Fraction(end) - Fraction(start)) > abs(move):
+        while abs(Fraction(end) - Fraction(start)) > abs(shift):
             end = math.nextafter(end, start)
         return end
 
-    def _moved(self, base: Sequence[float], moves: Sequence[float]) -> Pair:
-        """Return `base` and `base + moves`, shifting both where the sum would leave the range."""
-        entries = list(zip(base, moves, strict=True))
+    def _shifted(self, base: Sequence[float], shifts: Sequence[float]) -> Pair:
+        """Return `base` and `base + shifts`, shifting both where the sum would leave the range."""
+        entries = list(zip(base, shifts, strict=True))
         ends = {}
-        for start, move in set(entries):
-            fits = self._bottom <= start + move <= self._top
-            first = start if fits else self._step(self._inside(start + move), -move)
-            ends[start, move] = first, self._step(first, move)
+        for start, shift in set(entries):
+            fits = self._bottom <= start + shift <= self._top
+            first = start if fits else self._step(self._clipped(start + shift), -shift)
+            ends[start, shift] = first, self._step(first, shift)
         return tuple(zip(*(ends[entry] for entry in entries), strict=True))  # type: ignore[return-value]
 
-    def _only(self, position: int, move: float, others: float = 0.0) -> Vector:
-        return (others,) * position + (move,) + (others,) * (self._length - position - 1)
+    def _only(self, position: int, shift: float, others: float = 0.0) -> Vector:
+        return (others,) * position + (shift,) + (others,) * (self._length - position - 1)
 
     def _split(self, count: int, front: float, back: float) -> Vector:
         return (front,) * count + (back,) * (self._length - count)
 
-    def _standard_moves(self) -> list[Vector]:
+    def _standard_shifts(self) -> list[Vector]:
         """The patterns of Ding et al. (CCS 2018), and their mirror images."""
         last, half = self._length - 1, self._length // 2
-        single = [self._only(p, move) for p in (0, last, half) for move in (-1.0, 1.0)]
+        single = [self._only(p, shift) for p in (0, last, half) for shift in (-1.0, 1.0)]
         if self.relation == "l1":
             return single
         together = [
@@ -149,17 +151,19 @@ class Vectors(Domain):
         near = random.random() < _NEAR_ZERO_SHARE
         low, high = self._bottom, self._top
         if near and high - low > 2 * _NEAR_ZERO:
-            zero = self._inside(0.0)
-            low, high = self._inside(zero - _NEAR_ZERO), self._inside(zero + _NEAR_ZERO)
+            zero = self._clipped(0.0)
+            low, high = self._clipped(zero - _NEAR_ZERO), self._clipped(zero + _NEAR_ZERO)
         value = random.uniform(low, high)
         whole = self._integers or (high - low > 2 and random.random() < _WHOLE_SHARE)
-        return self._inside(round(value) if whole else round(value * _STEPS_A_UNIT) / _STEPS_A_UNIT)
+        return self._clipped(
+            round(value) if whole else round(value * _STEPS_A_UNIT) / _STEPS_A_UNIT
+        )
 
     def _random_base(self, random: Random) -> Vector:
         levels = [
             self._bottom,
             self._top,
-            self._inside(0.0),
+            self._clipped(0.0),
             *(self._level(random) for _ in range(3)),
         ]
         kind, position = weighted_choice(random, _BASE_SHARES), random.randrange(self._length)
@@ -167,17 +171,17 @@ class Vectors(Domain):
             return (self._level(random),) * self._length
         if kind == "two runs":
             return self._split(position, *random.sample(levels, 2))
-        if kind == "one odd entry":
+        if kind == "one outlier":
             return self._only(position, *random.sample(levels, 2))
         return tuple(self._level(random) for _ in range(self._length))
 
-    def _random_moves(self, random: Random) -> Vector:
+    def _random_shifts(self, random: Random) -> Vector:
         sign, position = random.choice([-1.0, 1.0]), random.randrange(self._length)
         kind = weighted_choice(random, _LINF_SHARES if self.relation == "linf" else _L1_SHARES)
         if self.relation == "linf":
             if kind == "two runs":
                 return self._split(position, sign, -sign)
-            if kind == "one odd entry":
+            if kind == "one outlier":
                 return self._only(position, sign, -sign)
             return tuple(random.choice([-1.0, 1.0]) for _ in range(self._length))
         if self._integers or kind == "one entry":
@@ -190,15 +194,15 @@ class Vectors(Domain):
         )
 
     def _proposals(self, random: Random) -> Iterator[Pair]:
-        standard = self._standard_moves()
+        standard = self._standard_shifts()
         for level in (1.0, self._bottom, self._top, 0.0):
-            base = (self._inside(level),) * self._length
-            yield from (self._moved(base, moves) for moves in standard)
-            yield from (self._moved(base, self._random_moves(random)) for _ in range(2))
+            base = (self._clipped(level),) * self._length
+            yield from (self._shifted(base, shifts) for shifts in standard)
+            yield from (self._shifted(base, self._random_shifts(random)) for _ in range(2))
         while True:
             base = self._random_base(random)
-            for moves in (random.choice(standard), self._random_moves(random)):
-                yield self._moved(base, moves)
+            for shifts in (random.choice(standard), self._random_shifts(random)):
+                yield self._shifted(base, shifts)
 
     def pairs(self, random: Random) -> Iterator[Pair]:
         count = min(_MIN_PAIRS + _PAIRS_AN_ENTRY * self._length, _MAX_PAIRS)
@@ -211,10 +215,10 @@ class Vectors(Domain):
         wide._levels = list(dict.fromkeys(levels))
         return wide
 
-    def aimed(self, model: Pair, random: Random) -> Iterator[Pair]:
-        cases = itertools.product(self._levels, (_shifts(model), _shifts(model[::-1])))
-        pairs = (self._moved([level] * self._length, moves) for level, moves in cases)
-        return self._valid(pairs, apart_from=model)
+    def pairs_with_constants(self, template: Pair, random: Random) -> Iterator[Pair]:
+        cases = itertools.product(self._levels, (_shifts(template), _shifts(template[::-1])))
+        pairs = (self._shifted([level] * self._length, shifts) for level, shifts in cases)
+        return self._valid(pairs, apart_from=template)
 
     def as_group(self, pair: Pair, steps: int) -> tuple[Pair, Pair] | None:
         if self._top - self._bottom < steps:
@@ -222,52 +226,52 @@ class Vectors(Domain):
         side = steps // 2
         columns = []
         for start, end in zip(*pair, strict=True):
-            move = end - start
-            reach = start - side * move, end + side * move
+            shift = end - start
+            reach = start - side * shift, end + side * shift
             start += max(self._bottom - min(reach), 0.0) - max(max(reach) - self._top, 0.0)
-            columns.append([self._inside(start + k * move) for k in (0, 1, -side, side + 1)])
+            columns.append([self._clipped(start + k * shift) for k in (0, 1, -side, side + 1)])
         first, second, before, after = zip(*columns, strict=True)
         return ((first, second), (before, after)) if self.are_neighbours(first, second) else None
 
     def moves(self, pair: Pair, random: Random) -> Iterator[Pair]:
-        tries = (self._moved(*self._tweak(pair, random)) for _ in itertools.count())
+        tries = (self._shifted(*self._changed(pair, random)) for _ in itertools.count())
         return self._valid(tries, apart_from=pair)
 
-    def _tweak(self, pair: Pair, random: Random) -> tuple[Sequence[float], Sequence[float]]:
-        base, moves = list(pair[0]), _shifts(pair)
-        kind, start = weighted_choice(random, _TWEAK_SHARES), random.randrange(self._length)
+    def _changed(self, pair: Pair, random: Random) -> tuple[Sequence[float], Sequence[float]]:
+        base, shifts = list(pair[0]), _shifts(pair)
+        kind, start = weighted_choice(random, _MOVE_SHARES), random.randrange(self._length)
         count = random.choice([1, 1, 1 + early_index(random, self._length - start)])
         if kind == "new base":
-            return self._random_base(random), moves
-        if kind == "new moves":
-            return base, self._random_moves(random)
+            return self._random_base(random), shifts
+        if kind == "new shifts":
+            return base, self._random_shifts(random)
         if kind == "level":
             levels = [self._bottom, self._top, self._level(random), random.choice(base)]
             base[start : start + count] = [random.choice(levels)] * count
         elif self.relation == "linf":
-            moves[start : start + count] = [random.choice([-1.0, -1.0, 0.0, 1.0, 1.0])] * count
+            shifts[start : start + count] = [random.choice([-1.0, -1.0, 0.0, 1.0, 1.0])] * count
         else:
-            # Hand all or half of one entry's move to another, in either direction.
-            giver = random.choice([place for place, move in enumerate(moves) if move])
-            given = moves[giver] * random.choice([1] if self._integers else [1, 1 / 2])
-            moves[giver] -= given
-            moves[start] = random.choice([-1, 1]) * (abs(moves[start]) + abs(given))
-        return base, moves
+            # Hand all or half of one entry's shift to another, in either direction.
+            giver = random.choice([place for place, shift in enumerate(shifts) if shift])
+            given = shifts[giver] * random.choice([1] if self._integers else [1, 1 / 2])
+            shifts[giver] -= given
+            shifts[start] = random.choice([-1, 1]) * (abs(shifts[start]) + abs(given))
+        return base, shifts
 
     def shrinks(self, pair: Pair) -> Iterator[Pair]:
-        """Keep entries still, and then bring them to the level nearest 0, in ever shorter runs."""
-        zero = self._inside(0.0)
+        """Remove the shift of ever shorter runs of entries, and then move such runs towards 0."""
+        zero = self._clipped(0.0)
 
         def complexity(pair: Pair) -> tuple[int, int]:
             entries = list(zip(*pair, strict=True))
             return sum(a != b for a, b in entries), sum(zero not in ends for ends in entries)
 
         size = complexity(pair)
-        for keeps_still in (True, False):
+        for unshifts in (True, False):
             for start, stop in cuts(self._length, 0):
-                base, moves = list(pair[0]), _shifts(pair)
-                changed, value = (moves, 0.0) if keeps_still else (base, zero)
+                base, shifts = list(pair[0]), _shifts(pair)
+                changed, value = (shifts, 0.0) if unshifts else (base, zero)
                 changed[start:stop] = [value] * (stop - start)
-                simple = self._moved(base, moves)
+                simple = self._shifted(base, shifts)
                 if complexity(simple) < size and self.are_neighbours(*simple):
                     yield simple

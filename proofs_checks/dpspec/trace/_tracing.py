@@ -11,7 +11,7 @@ from dpspec._claim.claim import PrivacyClaim
 from dpspec._errors import CouldNotTest
 from dpspec.audit._options import Options
 from dpspec.domains._base import Domain, Pair
-from dpspec.domains._widened import widened
+from dpspec.domains._for_tracing import for_tracing
 
 from ._core.accounting import Accountant
 from ._core.calls import Caller, CouldNotTrace, OutOfTime
@@ -42,7 +42,7 @@ class Tracing:
         self._started = self._searching_since = time.perf_counter()
         patience = max(self._seconds, _LEAST_PATIENCE)
         self._narrow, self._seed = domain, options.seed
-        self.domain = widened(domain, ())
+        self.domain = for_tracing(domain, ())
         self._caller = Caller(mechanism, extract, self.domain, patience)
         self._caller.is_late = self._is_late
         self._measurer = Measurer(self._caller, Accountant(claim))
@@ -88,7 +88,7 @@ class Tracing:
         caller.start(datasets[-1])
         self._searching_since = time.perf_counter()
         constants = constants_of(caller.code, computed_values(caller, datasets))
-        domain = self.domain = caller.domain = widened(self._narrow, constants.values)
+        domain = self.domain = caller.domain = for_tracing(self._narrow, constants.values)
         self._plan(constants.limits)
         judge, opening, known = self._judge, _opening(domain, saved), _keys(domain, saved)
         self._skipped_a_pair = len(known) < len(saved)

@@ -30,6 +30,13 @@ def shrunk(trial: Trial, trials: Trials, allowance: Allowance, *, bits: bool) ->
                 break
         return False
 
+    def is_confirmed(simple: Trial) -> bool:
+        """Among many tries a weak pair may hold up by luck, so check it on more draws."""
+        if not trials.affords([simple], (n := simple.n) * GROWTH, allowance):
+            return True
+        trials.assess([simple], n * GROWTH, allowance)
+        return evidence(simple) >= needed * n / trial.n
+
     accepted, needed = [trial], evidence(trial)
     simpler = trials.domain.shrinks(trial.pair)
     for _ in range(_MAX_SHRINKS):
@@ -41,11 +48,4 @@ def shrunk(trial: Trial, trials: Trials, allowance: Allowance, *, bits: bool) ->
         if holds_up(simple):
             accepted.append(simple)
             simpler = trials.domain.shrinks(pair)
-    # Among many tries, a weak pair may hold up by luck. So the last is checked on more draws.
-    for simple in reversed(accepted[1:]):
-        if not trials.affords([simple], (n := simple.n) * GROWTH, allowance):
-            return simple
-        trials.assess([simple], n * GROWTH, allowance)
-        if evidence(simple) >= needed * n / trial.n:
-            return simple
-    return trial
+    return next(filter(is_confirmed, reversed(accepted[1:])), trial)

@@ -133,7 +133,9 @@ def _plain(value: Any) -> Iterator[Any]:
     for quoted, number in _LITERALS.findall(value)[:_MOST_LITERALS] if type(value) is str else ():
         yield from _plain(float(number) if number else quoted)
     if isinstance(value, str) and len(value) <= _LONGEST_TEXT:
-        from dpspec.domains._aiming import matching_text  # It loads Hypothesis, which is slow.
+        from dpspec.domains._constant_records import (
+            matching_text,
+        )  # It loads Hypothesis, which is slow.
 
         yield from matching_text(value) if _PATTERN_SYNTAX.search(value) else [str(value)]
         with contextlib.suppress(ValueError):

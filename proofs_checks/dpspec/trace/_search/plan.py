@@ -156,7 +156,7 @@ class Search:
                 return
 
     def _try_constants(self) -> None:
-        aimed = self._domain.aimed(self._trials.model, self.random)
+        aimed = self._domain.pairs_with_constants(self._trials.model, self.random)
         self._try_each(islice(aimed, self._part("constants")))
 
     def _follow_long_chains(self) -> None:
@@ -193,9 +193,13 @@ class Search:
 
     def _try_ties(self) -> None:
         count = self._part("ties")
-        self._try_each(islice(self._domain.stars(self._trials.model, self.random), count // 2))
+        self._try_each(
+            islice(self._domain.pairs_with_shared_key(self._trials.model, self.random), count // 2)
+        )
         size = self._rows_for_each(count, _TIED)
-        self._try_each(islice(self._domain.tied(self._trials.model, size, self.random), count))
+        self._try_each(
+            islice(self._domain.pairs_with_ties(self._trials.model, size, self.random), count)
+        )
 
     def _try_paths(self, keys: Pair, count: int) -> None:
         """Put one pair's noisy values at the code's constants, and then much further out."""

@@ -1,4 +1,4 @@
-"""The values of a table's columns, and its rows spelt with them."""
+"""The values of a table's columns, and the encoding of its rows as strings."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -9,13 +9,13 @@ from dpspec._values.identity import Index
 from dpspec.definitions import InputError
 from dpspec.definitions._errors import brief
 
-from ._columns import Described, distinct, simplest_first
+from ._columns import ColumnValues, distinct, simplest_first
 from ._constants import Constant, with_adjacent
 from ._dtypes import check_buildable, held_by, inferred
 from ._space import Field, Row, Space
 
 
-class Contents:
+class RowEncoding:
     """Any choice of a value for each column is a row, and so is each full row to `include`.
 
     A row to include that lacks some columns adds its values to the others instead.
@@ -23,7 +23,7 @@ class Contents:
 
     def __init__(
         self,
-        described: Sequence[Described],
+        described: Sequence[ColumnValues],
         include: Sequence[Mapping[Any, Any]],
         library: Library,
         constants: Sequence[Constant],
@@ -38,25 +38,29 @@ class Contents:
         partial = [row for row in include if not len(row) == len(described) > 1]
         wanted = with_adjacent(constants)
         holding = [{c: held[0] for c in wanted if (held := d.holding(c))} for d in described]
-        for each, aimed in zip(described, holding, strict=True):
+        for each, held_constants in zip(described, holding, strict=True):
             added = [row[each.name] for row in partial if each.name in row]
-            values = [*each.values(seconds), *aimed.values(), *each.distinct(constants)]
+            values = [*each.values(seconds), *held_constants.values(), *each.distinct(constants)]
             self._add(each, values, added, [row[each.name] for row in whole])
         self._indexes = [Index(values) for values in self._values]
-        self.aimed = [
-            {constant: code for constant, v in aimed.items() if (code := self._code(column, v))}
-            for column, aimed in enumerate(holding)
+        self.constant_codes = [
+            {
+                constant: code
+                for constant, v in held_constants.items()
+                if (code := self._code(column, v))
+            }
+            for column, held_constants in enumerate(holding)
         ]
-        """For each column, how it spells each of the constants that it can hold."""
+        """For each column, the character for each of the constants that it can hold."""
         self.space = Space(
             [Field.of(values[:free]) for values, free in zip(self._values, self._free, strict=True)]
         )
         plainest = self.record(self.space.simplest)
-        self.included = [row for record in include if (row := self.spelt({**plainest, **record}))]
+        self.included = [row for record in include if (row := self.encoded({**plainest, **record}))]
         self._whole = set(self.included)
 
     def _add(
-        self, described: Described, values: list[Any], added: list[Any], of_whole_rows: list[Any]
+        self, described: ColumnValues, values: list[Any], added: list[Any], of_whole_rows: list[Any]
     ) -> None:
         note_headway()
         name, library = described.name, self._library
@@ -90,7 +94,7 @@ class Contents:
         cells = zip(self.columns, self._values, row, strict=True)
         return {column.name: values[ord(code)] for column, values, code in cells}
 
-    def spelt(self, record: Mapping[Any, Any]) -> Row | None:
+    def encoded(self, record: Mapping[Any, Any]) -> Row | None:
         """Return None unless each of the record's cells is a known value."""
         codes = [self._code(at, record[column.name]) for at, column in enumerate(self.columns)]
         return "".join(codes) if all(codes) else None

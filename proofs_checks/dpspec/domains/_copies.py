@@ -1,7 +1,7 @@
 """Repeating a record that a strategy builds anew for each draw.
 
-Such a strategy never gives one object twice, so a dataset that repeats the record holds twins of
-it: other objects with the same contents. What the strategy only hands on is never copied.
+Such a strategy never gives one object twice, so a dataset that repeats the record holds copies of
+it. An object that the strategy only passes on, as `sampled_from` does, is never copied.
 """
 
 import contextlib
@@ -13,8 +13,8 @@ from dpspec._calling.edits import parts_of
 from dpspec._values.objects import DEFINITIONS, SCALARS, compared_by_identity, is_a
 
 
-class Twins:
-    """Tells from the records `drawn`, and from some of the same draws made again, what is new."""
+class RecordCopier:
+    """Learns which types a strategy builds, by comparing `drawn` with the same draws made again."""
 
     def __init__(self, drawn: list[Any], draw_again: Callable[[], list[Any]]) -> None:
         self._seen: dict[int, Any] = {}
@@ -22,7 +22,7 @@ class Twins:
         self._built: set[type] = set()
         self._kept: dict[int, dict[int, Any] | None] = {}
         if self._new_kinds(drawn):
-            # Judged by type, since one of many lasting objects may be drawn only once.
+            # Judged by type, since one of many reused objects may be drawn only once.
             self._built = self._new_kinds(draw_again()) - set(map(type, self._repeated.values()))
 
     def _new_kinds(self, records: list[Any]) -> set[type]:
@@ -37,29 +37,29 @@ class Twins:
                 self._seen[id(part)] = part
         return kinds
 
-    def apart(self, records: Iterable[Any], named: Iterable[Any]) -> list[Any]:
-        """Return the records, with a twin for each repeat of a built one that is not `named`."""
+    def with_copies(self, records: Iterable[Any], named: Iterable[Any]) -> list[Any]:
+        """Return the records, with a copy for each repeat of a built one that is not `named`."""
         listed = list(records)
         if not self._built:
             return listed
         met, own = set(), set(map(id, named))
         for place, record in enumerate(listed):
             if id(record) in met and id(record) not in own:
-                listed[place] = self._twin(record)
+                listed[place] = self._copy(record)
             met.add(id(record))
         return listed
 
-    def _twin(self, record: Any) -> Any:
+    def _copy(self, record: Any) -> Any:
         if id(record) not in self._kept:
-            parts = list(_parts(record, stop=self._lasts))
-            kept = {id(part): part for part in parts if self._lasts(part)}
+            parts = list(_parts(record, stop=self._is_reused))
+            kept = {id(part): part for part in parts if self._is_reused(part)}
             self._kept[id(record)] = kept if self._built & set(map(type, parts)) else None
         if (memo := self._kept[id(record)]) is not None:
-            with contextlib.suppress(Exception):  # Lending it will say why it has no copy.
+            with contextlib.suppress(Exception):  # The call that gets it reports this error.
                 return copy.deepcopy(record, dict(memo))
         return record
 
-    def _lasts(self, part: Any) -> bool:
+    def _is_reused(self, part: Any) -> bool:
         is_unbuilt = compared_by_identity(part) and type(part) not in self._built
         return is_unbuilt or id(part) in self._repeated
 

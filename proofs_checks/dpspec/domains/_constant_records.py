@@ -1,6 +1,6 @@
-"""Steering a strategy to the constants that a mechanism mentions.
+"""Making a strategy give records that hold the constants in a mechanism's code.
 
-As in `extremes`, the strategy builds and filters each record itself, from choices within its own
+As in `_steering`, the strategy builds and filters each record itself, from choices within its own
 constraints. So a constant that the strategy cannot give is never tried.
 """
 
@@ -16,8 +16,8 @@ from hypothesis import strategies as st
 from hypothesis.errors import HypothesisException
 
 from ._constants import Constant, assignments, within
-from ._extremes import Placed, Site, Steering, steered
 from ._sequences import round_robin
+from ._steering import AtPositions, Site, Steering, steered
 
 # Turns a constant into a choice at one site, or into none.
 _Converter = Callable[[Any], list[Any]]
@@ -32,12 +32,12 @@ _LEAST_LENGTH, _MAX_LENGTH, _FILLERS = 4, 20_000, ("a ", "a", "A", "1")
 _CODE = re.compile(r"([A-Za-z]+)[-_ ]?([0-9]{1,9})")
 
 
-class _Aimed(Steering):
+class _ToConstants(Steering):
     """Makes the `chosen` choices. Afterwards `fields` has those at which a constant could go."""
 
     def __init__(self, background: tuple[float, float], chosen: Mapping[Site, Any]) -> None:
         self._level, self._branch = background
-        self._others, self._chosen = Placed(self._level, {}), chosen
+        self._others, self._chosen = AtPositions(self._level, {}), chosen
         self._strategies: dict[Site, Any] = {}
         self.fields: dict[Site, _Converter] = {}
 
@@ -52,7 +52,7 @@ class _Aimed(Steering):
     def integer(self, site: Site, low: int | None, high: int | None) -> Any:
         strategy = self._strategies.get(site[:-1])
         if hasattr(strategy, "element_strategies"):
-            return Placed(self._branch, {}).integer(site, low, high)
+            return AtPositions(self._branch, {}).integer(site, low, high)
         usual = self._others.integer(site, low, high)
         least, most = -_UNBOUNDED if low is None else low, _UNBOUNDED if high is None else high
         # The first choices of `a | b` are made by an inner strategy, among the branches.
@@ -60,7 +60,7 @@ class _Aimed(Steering):
         if not isinstance(elements, Sequence):
             return self._choice(site, lambda constant: within(least, most, constant), usual)
         if isinstance(elements[0], st.SearchStrategy):
-            return Placed(self._branch, {}).integer(site, low, high)
+            return AtPositions(self._branch, {}).integer(site, low, high)
         return self._choice(site, lambda constant: _position(elements, constant, most), usual)
 
     def real(self, site: Site, low: float, high: float, allowed: Callable[[float], bool]) -> Any:
@@ -100,7 +100,9 @@ def _position(elements: Sequence[Any], constant: Any, most: int) -> list[int]:
         return []
 
 
-class Aimer:
+class ConstantRecords:
+    """Puts constants in some fields of a record. The other fields are its background."""
+
     def __init__(self, strategy: st.SearchStrategy[Any]) -> None:
         self._strategy = strategy
 
@@ -109,13 +111,13 @@ class Aimer:
         """For each background on which the strategy gives a record, where a constant can go."""
         found = {}
         for background in _BACKGROUNDS:
-            if steered(self._strategy, aimed := _Aimed(background, {}), Random(0)):
-                found[background] = dict(itertools.islice(aimed.fields.items(), _MAX_FIELDS))
+            if steered(self._strategy, steering := _ToConstants(background, {}), Random(0)):
+                found[background] = dict(itertools.islice(steering.fields.items(), _MAX_FIELDS))
         # A filter may refuse every background, and yet accept a constant.
-        return found or {background: aimed.fields}
+        return found or {background: steering.fields}
 
     def _drawn(self, background: tuple[float, float], chosen: Mapping[Site, Any]) -> list[Any]:
-        return steered(self._strategy, _Aimed(background, chosen), Random(0))
+        return steered(self._strategy, _ToConstants(background, chosen), Random(0))
 
     def holding(self, constant: Any) -> list[Any]:
         """Return a record that is made of the constant, if there is one."""
@@ -170,5 +172,5 @@ def matching_text(pattern: str) -> list[str]:
     """Return the text, after one that matches it if it is a regular expression."""
     with contextlib.suppress(HypothesisException, re.error):
         strategy = st.from_regex(pattern, fullmatch=True, alphabet=st.characters(codec="ascii"))
-        return [*steered(strategy, Placed(0.4, {}), Random(0)), pattern]
+        return [*steered(strategy, AtPositions(0.4, {}), Random(0)), pattern]
     return [pattern]

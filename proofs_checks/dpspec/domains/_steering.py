@@ -2,7 +2,7 @@
 
 Hypothesis alone seldom puts every field of a record at a bound at once. Here the strategy still
 builds and filters each record itself, from choices that meet its own constraints, so no record
-can leave it. This leans on Hypothesis's internals, so `check_steering` tries it on a known
+can leave it. This relies on Hypothesis's internals, so `check_steering` tries it on a known
 strategy, and ends the audit if they have changed.
 """
 
@@ -157,7 +157,7 @@ class _Extreme(Steering):
 
 
 @attrs.define
-class Placed(Steering):
+class AtPositions(Steering):
     """Puts a choice `shares[site]` of the way along its range, or else at `level`.
 
     Afterwards `sizes` has the number of values that each choice had.
@@ -327,7 +327,7 @@ def check_steering() -> None:
     repeats = 20  # too many for chance
     known = st.tuples(*[st.floats(2, 3), st.integers(0, 100), st.booleans()] * repeats)
     try:
-        drawn = steered(known, Placed(0.75, {}), Random(0))
+        drawn = steered(known, AtPositions(0.75, {}), Random(0))
     except ImportError as error:
         raise _unsupported(str(error)) from error
     if drawn != [(2.75, 75, True) * repeats]:

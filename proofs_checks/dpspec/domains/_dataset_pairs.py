@@ -1,4 +1,4 @@
-"""The shapes of dataset in which faults are found, whatever the records are."""
+"""The pairs that `datasets` and `people` propose: shapes that expose bugs, for any records."""
 
 import itertools
 from collections.abc import Iterator, Sequence
@@ -11,15 +11,15 @@ from ._base import Chain
 from ._sequences import early_index, repeated, round_robin, weighted_choice
 from ._space import EncodedPair, Sizes
 
-# The members that are tried most: the simplest, and about the bounds of two fields.
+# The leading persons are tried most: the simplest, and enough to hold the bounds of two fields.
 _LEADING = 6
 # So many plain pairs come before all others, since most faults show on one of them.
 _OPENING_PAIRS = 6
 _PAIRS_A_TURN = 3
 _STRUCTURED_PAIRS_A_TURN = 4
-_MAX_FILLERS, _MAX_ODD_MEMBERS = 8, 24
-# How many times less likely to show a fault than the least size are the greatest, the least but
-# one and the least but three; and than the first extreme, the simplest member as the odd one.
+_MAX_FILLERS, _MAX_OUTLIERS = 8, 24
+# Pairs are tried in order of a product of penalties. These are for the least size, the greatest,
+# the least plus 1 and the least plus 3, and for the simplest person as the outlier.
 _SIZE_PENALTIES = (1, 1.5, 4, 5)
 _SIMPLEST_PENALTY = 2.5
 _CHANGES_A_BASE = 3
@@ -38,71 +38,72 @@ _MAX_CHAIN_TURNS = 24
 
 
 @attrs.frozen
-class Layouts:
-    """Proposes neighbours among lists of members; `ascending` has them all in order.
+class DatasetPairs:
+    """Proposes neighbours as strings with one character for each person.
 
-    Some proposals are too long, too short or not neighbours, and the caller drops those.
+    chr(0) is the simplest person, and the next few are the extreme ones. `ascending` has them all
+    from least to greatest. The caller drops proposals that are not neighbours in its domain.
     """
 
     ascending: str
     sizes: Sizes
     lines: Sequence[structured.Line[str]]
     tables: Sequence[Sequence[str]]
-    persons: Sequence[str] = ()
+    varied: Sequence[str] = ()
 
     @property
     def _count(self) -> int:
         return len(self.ascending)
 
     def pairs(self, random: Random) -> Iterator[EncodedPair]:
-        plain, assorted = self._one_odd_member(), self._random_datasets(random)
-        sweep, with_structure = self._every_member(random), self._with_structure()
+        plain, assorted = self._one_outlier(), self._random_datasets(random)
+        sweep, with_structure = self._every_person(random), self._with_structure()
         yield from itertools.islice(plain, _OPENING_PAIRS)
         for family in itertools.cycle([plain, assorted, with_structure, plain, assorted, sweep]):
             turn = _STRUCTURED_PAIRS_A_TURN if family is with_structure else _PAIRS_A_TURN
             yield from itertools.islice(family, turn)
 
     def _with_structure(self) -> Iterator[EncodedPair]:
-        both_ends = structured.odd_at_both_ends(self.lines, self.sizes)
+        both_ends = structured.outliers_at_both_ends(self.lines, self.sizes)
         return round_robin(
             [
-                structured.varied_persons(self.persons, self.sizes),
+                structured.varied_persons(self.varied, self.sizes),
                 both_ends,
                 both_ends,  # twice a turn, for the even and the odd size
                 structured.balanced_tables(self.tables, self.sizes),
-                structured.filler_on_a_line(self.lines, self.sizes),
+                structured.outlier_after_a_line(self.lines, self.sizes),
             ]
         )
 
-    def _one_odd_member(self) -> Iterator[EncodedPair]:
-        """Copies of one leading member, and one odd member, at the least and greatest sizes."""
+    def _one_outlier(self) -> Iterator[EncodedPair]:
+        """Copies of one leading person, and one outlier, at the least and greatest sizes."""
         small, large = self.sizes.smallest, self.sizes.largest
         sizes = [small, large, min(small + 1, large), min(small + 3, large)]
-        members = range(self._count)
+        persons = range(self._count)
         plans = itertools.product(
-            range(len(sizes)), members[:_MAX_FILLERS], members[:_MAX_ODD_MEMBERS]
+            range(len(sizes)), persons[:_MAX_FILLERS], persons[:_MAX_OUTLIERS]
         )
 
-        def unlikelihood(plan: tuple[int, int, int]) -> float:
-            size, filler, odd = plan
-            return _SIZE_PENALTIES[size] * (filler + 1) * (odd or _SIMPLEST_PENALTY)
+        def penalty(plan: tuple[int, int, int]) -> float:
+            size, filler, outlier = plan
+            return _SIZE_PENALTIES[size] * (filler + 1) * (outlier or _SIMPLEST_PENALTY)
 
-        for size, filler, odd in sorted(plans, key=unlikelihood):
-            yield self.sizes.changed(chr(filler) * sizes[size], chr(odd))
+        for size, filler, outlier in sorted(plans, key=penalty):
+            yield self.sizes.changed(chr(filler) * sizes[size], chr(outlier))
 
-    def _every_member(self, random: Random) -> Iterator[EncodedPair]:
-        """Every member in turn as the odd one."""
+    def _every_person(self, random: Random) -> Iterator[EncodedPair]:
+        """Every person in turn as the outlier."""
         small, large = self.sizes.smallest, self.sizes.largest
         for base in (chr(0) * small, self._leading(random) * large, self._mixed(random, large)):
-            yield from (self.sizes.changed(base, chr(odd)) for odd in range(self._count))
+            yield from (self.sizes.changed(base, chr(outlier)) for outlier in range(self._count))
 
     def _random_datasets(self, random: Random) -> Iterator[EncodedPair]:
         while True:
             base = self._base(random, self._size(random))
             for _ in range(_CHANGES_A_BASE):
                 place = random.choice([None, None, 0, random.randint(0, len(base))])
-                odd = random.choice([self._leading, self._leading, self._any])(random)
-                yield self.sizes.changed(base, odd, place)
+                outlier = random.choice([self._leading, self._leading, self._any])(random)
+                yield self.sizes.changed(base, outlier, place)
 
     def _leading(self, random: Random) -> str:
         return chr(early_index(random, min(self._count, _LEADING)))
@@ -118,7 +119,7 @@ class Layouts:
         return large if kind == "most" else small + early_index(random, large - small + 1)
 
     def _mixed(self, random: Random, size: int) -> str:
-        # Mostly past the leading members, one of which may spoil any dataset that holds it.
+        # Mostly past the leading persons, one of which may spoil any dataset that holds it.
         ordinary = self._count > _LEADING * 4 and random.random() < _ORDINARY_SHARE
         kinds = range(_LEADING * 2 if ordinary else 0, self._count)
         if random.random() < 1 / 2:
@@ -138,12 +139,12 @@ class Layouts:
         mixed = self._mixed(random, size)
         if kind == "mixed":
             return mixed
-        rank = {member: position for position, member in enumerate(self.ascending)}
+        rank = {person: position for position, person in enumerate(self.ascending)}
         return "".join(sorted(mixed, key=rank.__getitem__, reverse=kind == "descending"))
 
     def chains(self, random: Random) -> Iterator[Chain]:
-        """Datasets that grow member by member, or turn from one filler into another."""
-        leading = [chr(member) for member in range(min(self._count, _LEADING))]
+        """Datasets that grow person by person, or turn from one filler into another."""
+        leading = [chr(person) for person in range(min(self._count, _LEADING))]
         twos = sorted(itertools.permutations(leading, 2), key=lambda two: sum(map(ord, two)))
         fillers = [*leading[1::-1], *leading[2:]]
         most = self.sizes.most
