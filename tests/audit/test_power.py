@@ -26,6 +26,12 @@ def test_a_wrong_sensitivity_shrinks_to_one_record():
     assert sorted([witness.first, witness.second]) == [[0.0], [1.0]]
 
 
+def test_a_witness_on_vectors_is_shrunk_to_the_entry_that_leaks():
+    rng = np.random.default_rng(0)
+    witness = witness_of(lambda data, n: rng.laplace(data[3], 0.2, n), vectors(length=8))
+    assert np.flatnonzero(np.subtract(witness.first, witness.second)).tolist() == [3]
+
+
 def test_bisection_finds_the_one_size_at_which_it_starts_to_raise():
     def count(data):
         return len(data) if len(data) < 2977 else 1 // 0

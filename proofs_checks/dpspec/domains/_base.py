@@ -130,7 +130,7 @@ class Domain(abc.ABC):
         return False
 
     def pairs_with_constants(self, template: Pair, random: Random) -> Iterator[Pair]:
-        """Yield neighbours like `template` in which the record that differs holds some constants."""
+        """Yield neighbours like `template` whose differing record holds some constants."""
         return iter(())
 
     def at_size(self, template: Pair, size: int, random: Random) -> Iterator[Pair]:

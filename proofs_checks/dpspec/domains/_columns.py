@@ -31,7 +31,7 @@ _TOPS_OF_NARROW_INTEGERS = (2**7 - 1, 2**8 - 1, 2**15 - 1, 2**16 - 1, 2**31 - 1)
 
 @attrs.frozen
 class ColumnValues:
-    """A column, with `words` for reports. It has the dtype of `column` if that is given, or else of its values.
+    """A column, described in `words`. Its dtype is that of `column`, or else of its values.
 
     `values` is given the seconds that it may take. `holding` gives a constant as the column has
     it, or nothing if the column cannot hold it. `distinct` gives more values than the constants.
@@ -83,7 +83,7 @@ def _drawn(name: Any, strategy: Any, seconds: float) -> list[Any]:
 def from_sample(
     name: Any, cells: Sequence[Any], column: Column | None, library: Library
 ) -> ColumnValues:
-    """Return the range of a sample's numbers or times, or else its categories, and missing values."""
+    """Return a sample's range of numbers or times, or else its categories, and missing values."""
     special = distinct([cell for cell in cells if is_special(cell)])
     usual = [cell for cell in cells if not is_special(cell)]
     caveat = None

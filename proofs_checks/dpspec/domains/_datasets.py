@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Hashable, Iterable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from random import Random
 from typing import TYPE_CHECKING, Any
 
@@ -55,7 +55,9 @@ def people(
     Neighbours differ in all the rows of one person, who is replaced, added or removed. Persons
     are numbered from 0, and the sizes count persons, not rows.
     """
-    return People(records, relation, min_size, max_size, include, max_records)
+    domain = People(records, relation, min_size, max_size, include)
+    domain.allow_rows(max_records, "max_records")
+    return domain
 
 
 class Datasets(SizedDomain):
@@ -146,7 +148,8 @@ class Datasets(SizedDomain):
         return "".join(row[-1] for row in rows)
 
     def _pair(self, pair: Neighbours) -> Pair:
-        first, second = ("".join(map(self._part_of, pair.side(x))) for x in (pair.old, pair.new))
+        part_of = cache(self._part_of)
+        first, second = ("".join(map(part_of, pair.side(x))) for x in (pair.old, pair.new))
         return first, second
 
     def _persons_with_constants(self, template: Person, random: Random) -> Iterator[Person]:
@@ -158,18 +161,6 @@ class Datasets(SizedDomain):
 
 class People(Datasets):
     """A key has one character for each person, which is an index into `_persons`."""
-
-    def __init__(
-        self,
-        strategy: Any,
-        relation: str,
-        least: int,
-        most: int | None,
-        include: Iterable[Any],
-        max_records: int,
-    ) -> None:
-        super().__init__(strategy, relation, least, most, include)
-        self._allow_rows(max_records, "max_records")
 
     def __str__(self) -> str:
         return (

@@ -20,7 +20,7 @@ _INTERLEAVED_SHARE = 0.3
 # A large dataset repeats this many persons.
 _KINDS_OF_PERSON = 64
 _MAX_CONSTANTS_IN_A_CHAIN, _MAX_DISTINCT = 256, 1200
-_MAX_MISSING_FIELDS, _REFERRING_ROWS = 2, 20
+_MAX_MISSING, _REFERRING_ROWS = 2, 20
 
 
 class _Key(NamedTuple):
@@ -68,7 +68,7 @@ class _TracedDomain(Domain):
         return self._domain.length(key.inner)
 
     def is_unusually_large(self, key: _Key) -> bool:
-        return self.is_unbounded and self.length(key) > self._sizes.max_shared + 1
+        return self.is_unbounded and self.length(key) > self._sizes.most
 
     def data(self, key: _Key) -> list[Any]:
         rows = self._domain.data(key.inner)
@@ -227,14 +227,10 @@ class _TracedDomain(Domain):
         like, moves = self._decoded(template), Moves(self._domain._space, self._sizes, random)
         count = self._shared_count(size, 1) + 1
         holding = self._domain._persons_with_constants(like.new[:1], random)
+        with_constants = list(itertools.islice(holding, _MAX_CONSTANTS_IN_A_CHAIN))
         ends: Iterable[tuple[Person, ...]] = itertools.chain(
             [(like.new[:1],) * count, self._distinct(like.new[0], count)],
-            [
-                cycled(
-                    list(itertools.islice(holding, _MAX_CONSTANTS_IN_A_CHAIN)) or [like.new[:1]],
-                    count,
-                )
-            ],
+            [cycled(with_constants or [like.new[:1]], count)],
             [(like.new,) * (self._shared_count(size, len(like.new)) + 1)],
             ((moves.any_person()[:1],) * count for _ in itertools.count()),
         )
@@ -242,10 +238,7 @@ class _TracedDomain(Domain):
 
     def minority_chains(self, template: Pair, size: int, random: Random) -> Iterator[Chain]:
         like, half = self._decoded(template), self._shared_count(size, 1) // 2
-        others = [
-            self._opposite(like),
-            *self._with_a_field_missing(like, random, _MAX_MISSING_FIELDS),
-        ]
+        others = [self._opposite(like), *self._with_a_field_missing(like, random, _MAX_MISSING)]
         kinds = (itertools.permutations([like.new[:1], other]) for other in others)
         for many, few in itertools.chain.from_iterable(kinds):
             ends = Neighbours.last((), like.old and many, few)

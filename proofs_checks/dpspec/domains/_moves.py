@@ -88,16 +88,11 @@ class Moves:
         return attrs.evolve(pair, place=self.random.choice([0, last, self.random.randint(0, last)]))
 
     def _change_shared(self, pair: Neighbours) -> Neighbours:
-        kind, shared, sizes = (
-            weighted_choice(self.random, _SHARED_SHARES),
-            list(pair.shared),
-            self.sizes,
-        )
+        kind = weighted_choice(self.random, _SHARED_SHARES)
+        shared, sizes = list(pair.shared), self.sizes
         place = self.random.randrange(len(shared) or 1)
         if kind in ("resize", "refill"):
-            some = sizes.min_shared + early_index(
-                self.random, sizes.max_shared - sizes.min_shared + 1
-            )
+            some = sizes.any_shared(self.random)
             size = self.random.choice([sizes.min_shared, sizes.max_shared, some, some, len(shared)])
             kept = shared if kind == "resize" else []
             return pair.sharing(cycled(kept or [self._filler(pair)], size))

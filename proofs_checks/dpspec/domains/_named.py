@@ -50,11 +50,10 @@ class Named(Domain):
         self._inputs: list[list[Any]] = []
         self._keys: dict[Hashable, int] = {}
         self._pairs: dict[Pair, None] = {}
-        for pair in _listed(neighbours, "a list of pairs"):
-            sides = _listed(pair, "a pair of datasets")
-            if len(sides) != 2:
+        for pair in neighbours:
+            if len(pair) != 2:
                 raise InputError(f"{brief(pair)} is not a pair. Pass exactly two datasets in each.")
-            first, second = (self._add(_listed(side, "a dataset")) for side in sides)
+            first, second = (self._add(_listed(side, "a dataset")) for side in pair)
             if first == second:
                 raise InputError(f"Both sides of {brief(pair)} are the same. Change one record.")
             self._pairs[first, second] = None

@@ -6,7 +6,7 @@ import itertools
 import math
 import re
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from random import Random
 from typing import Any
 
@@ -64,7 +64,7 @@ class SizedDomain(Domain):
         if self._least >= MAX_TRIED_SIZE:
             raise InputError(f"min_size={least} is too large. Keep it below {MAX_TRIED_SIZE:,}.")
 
-    def _allow_rows(self, count: int, name: str) -> None:
+    def allow_rows(self, count: int, name: str) -> None:
         self._max_records = whole_number(count, name, 1)
         if self._max_records * (self._least + 1) > MAX_TRIED_SIZE:
             raise InputError(
@@ -128,7 +128,7 @@ class SizedDomain(Domain):
         """Decode the keys of a pair."""
         short, long = sorted(map(self._split, pair), key=len)
         place = first_difference(short, long)
-        shared = list(map(self._rows_of, long))
+        shared = list(map(cache(self._rows_of), long))
         new, old = shared.pop(place), () if self._adds else self._rows_of(short[place])
         return Neighbours(tuple(shared), place, old, new)
 

@@ -14,7 +14,7 @@ from typing import Any
 
 import attrs
 
-from ._sequences import repeated, weighted_choice
+from ._sequences import early_index, repeated, weighted_choice
 
 Row = str
 # The rows that are added or replaced together. If a domain has no people, each row is one person.
@@ -196,6 +196,10 @@ class Sizes:
     @property
     def max_shared(self) -> int:
         return self.most - 1
+
+    def any_shared(self, random: Random) -> int:
+        """Return a number of persons to share, most often a small one."""
+        return self.min_shared + early_index(random, self.max_shared - self.min_shared + 1)
 
     def nearest(self, size: int) -> int:
         return min(max(size, self.smallest), self.largest)

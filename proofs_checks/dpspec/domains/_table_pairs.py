@@ -1,14 +1,14 @@
 """The pairs that `tables` proposes: first those on which a sensitivity is usually reached."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from random import Random
 
 import attrs
 
 from ._moves import Moves
-from ._sequences import cycled, early_index, round_robin, unique
-from ._space import Neighbours, Person, Row, Sizes, Space
+from ._sequences import cycled, round_robin, unique
+from ._space import Field, Neighbours, Person, Row, Sizes, Space
 
 # So many of the most extreme persons are tried on full tables too.
 _LEADING = 6
@@ -78,17 +78,16 @@ class TablePairs:
             yield self._spread(bounds[0], columns)
 
     def _special_values(self) -> Iterator[Person]:
-        """The rows to include, each special value, and each category in an otherwise extreme row."""
+        """The rows to include, each special value, and each category, in extreme rows."""
         yield from ((row,) * self.sizes.rows for row in self.included)
-        extreme = self._in_one_group(0, high=True)
-        for column, field in enumerate(self.space.fields):
-            yield from (self.space.filled(extreme, column, value) for value in field.special)
+        yield from self._every_value(lambda field: field.special)
         yield from self._in_each_group()
 
-    def _every_value(self) -> Iterator[Person]:
+    def _every_value(self, values: Callable[[Field], str]) -> Iterator[Person]:
+        """An extreme person with each of the `values` of each column in turn."""
         extreme = self._in_one_group(0, high=True)
         for column, field in enumerate(self.space.fields):
-            yield from (self.space.filled(extreme, column, value) for value in field.usual)
+            yield from (self.space.filled(extreme, column, value) for value in values(field))
 
     def _replacements(self, rows: Person) -> list[Person]:
         """Return the worst replacements for a person: in other groups, or at the other bounds."""
@@ -116,11 +115,10 @@ class TablePairs:
     def _random_pairs(self, random: Random) -> Iterator[Neighbours]:
         moves, sizes = Moves(self.space, self.sizes, random), self.sizes
         while True:
-            some = sizes.min_shared + early_index(random, sizes.max_shared - sizes.min_shared + 1)
+            some = sizes.any_shared(random)
             size = random.choice([sizes.min_shared, sizes.min_shared, some, some, sizes.max_shared])
-            kinds = [
-                moves.any_person() for _ in range(random.choice([1, 2, _MAX_GROUPS]))[: size or 1]
-            ]
+            count = min(random.choice([1, 2, _MAX_GROUPS]), size or 1)
+            kinds = [moves.any_person() for _ in range(count)]
             place = random.choice([0, random.randint(0, size)])
             new = moves.any_person()
             old = (
@@ -130,33 +128,27 @@ class TablePairs:
             yield Neighbours(cycled(kinds, size), size if is_last else place, old, new)
 
     def pairs(self, random: Random) -> Iterator[Neighbours]:
-        # There is an extreme person for every two columns, so they are made only when they are tried.
+        # There is an extreme person for every two columns, so they are made only when needed.
         extreme = unique(self._extreme_persons())
         leading = list(itertools.islice(extreme, _LEADING))
         yield from self._in_smallest_table(iter(leading))
         at_random = self._random_pairs(random)
-        planned = round_robin(
-            [
-                self._in_larger_tables(leading),
-                self._in_smallest_table(self._special_values()),
-                self._in_smallest_table(extreme),
-            ]
-        )
-        for pair in itertools.chain(planned, self._in_smallest_table(self._every_value())):
+        special, others = map(self._in_smallest_table, (self._special_values(), extreme))
+        planned = round_robin([self._in_larger_tables(leading), special, others])
+        usual = self._in_smallest_table(self._every_value(lambda field: field.usual))
+        for pair in itertools.chain(planned, usual):
             yield from (pair, next(at_random))
         yield from at_random
 
     def full_tables(self, random: Random) -> Iterator[tuple[Person, ...]]:
         """Yield full tables: of people in all categories, in each one, and all different."""
-        size, extreme = self.sizes.max_shared + 1, self._in_one_group(0, high=True)
+        size, extreme = self.sizes.most, self._in_one_group(0, high=True)
         yield (self._spread(extreme, self._labels),) * size
         groups = list(self._in_each_group())
         yield from ((rows,) * size for rows in groups[: len(groups) // 2])
         yield tuple((row,) for row in self._spread(extreme[:1] * size, self._columns))
         yield from ((rows,) * size for rows in groups[len(groups) // 2 :])
-        for column in self._columns:
-            field = self.space.fields[column]
-            for value in (field.usual[:_MAX_GROUPS] if field.is_category else "") + field.special:
-                yield (self.space.filled(extreme, column, value),) * size
+        labelled = self._every_value(lambda f: f.usual[: _MAX_GROUPS * f.is_category] + f.special)
+        yield from ((rows,) * size for rows in labelled)
         moves = Moves(self.space, self.sizes, random)
         yield cycled([moves.any_person() for _ in range(min(size, _MAX_GROUPS))], size)

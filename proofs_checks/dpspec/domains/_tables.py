@@ -259,7 +259,7 @@ class Tables(SizedDomain):
         self._described, self._owners, self._include = described, owners, include
         self._library, self._sampled = library, sampled
         if owners:
-            self._allow_rows(owners.most_rows, "max_rows_per_person")
+            self.allow_rows(owners.most_rows, "max_rows_per_person")
 
     @property
     def person(self) -> Any:
@@ -379,7 +379,7 @@ class Tables(SizedDomain):
         return "".join(number + row for number, rows in numbered for row in rows)
 
     def _pair(self, pair: Neighbours) -> Pair:
-        """Return the keys. The person who differs has the highest number, wherever their rows are."""
+        """The person who differs gets the highest number, wherever their rows are."""
         old, new = (self._encoded([rows], len(pair.shared)) for rows in (pair.old, pair.new))
         before = self._encoded(pair.shared[: pair.place])
         after = self._encoded(pair.shared[pair.place :], pair.place)
