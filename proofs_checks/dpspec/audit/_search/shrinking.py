@@ -48,4 +48,4 @@ def shrunk(trial: Trial, trials: Trials, allowance: Allowance, *, bits: bool) ->
         if holds_up(simple):
             accepted.append(simple)
             simpler = trials.domain.shrinks(pair)
-    return next(filter(is_confirmed, reversed(accepted[1:])), trial)
+    return next(filter(is_confirmed, reversed(accepted[1:])), accepted[-1])
