@@ -21,6 +21,7 @@ from dpspec._files import (
     loosely,
     read_bytes,
     refuse_binary,
+    text_of,
 )
 from dpspec.definitions import InputError
 
@@ -41,6 +42,7 @@ _ODDITIES = {
     "total": "this may sum up the other records. If so, delete it",
     "header_again": "this holds the names of the columns, and is read as a record",
 }
+_MAX_SAMPLE_BYTES = MAX_TABLE_BYTES // 4
 
 
 class NamedRow(list[str]):
@@ -64,7 +66,7 @@ class RecordReader:
         self, path: Path, names: list[str], *, multiline: bool | None, private: bool, remedy: str
     ) -> None:
         self._path, self._multiline, self._private, self._remedy = path, multiline, private, remedy
-        content = _eight_bit(path)
+        content = _eight_bit(path) if names or private else _whole_text(path)
         pieces = _pieces(content)
         if names:
             header = find_header(pieces, names, path, private=private, multiline=multiline)
@@ -223,6 +225,11 @@ def _eight_bit(path: Path) -> bytes:
     if encoding.startswith("utf-8"):
         return content.removeprefix(codecs.BOM_UTF8)
     return content.decode(encoding, "replace").encode()
+
+
+def _whole_text(path: Path) -> bytes:
+    """Return a public sample as UTF-8. Unlike private records, it is refused if it is not text."""
+    return text_of(read_bytes(path, _MAX_SAMPLE_BYTES), path).encode()
 
 
 def _pieces(content: bytes) -> Iterator[str]:

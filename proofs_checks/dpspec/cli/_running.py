@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import attrs
 import click
@@ -16,7 +16,6 @@ from dpspec._tasks.tasks import Task
 
 from ._options import together
 from ._terminal import print_json, progress, say
-
 
 _COLOURS = {"failure": "red", "error": "yellow", "passed": "green"}
 

@@ -13,9 +13,11 @@ from dpspec._values.identity import identity, shown
 from dpspec.definitions import InputError
 from dpspec.definitions._errors import brief
 
+from ._base import check_strategy
 from ._constants import Constant, within
 from ._dtypes import held_by, inferred, is_missing
 from ._rounding import rounded_out
+from ._sequences import unique
 from ._space import ascending, is_special
 
 MAX_CATEGORIES = 1000
@@ -28,8 +30,8 @@ _TOPS_OF_NARROW_INTEGERS = (2**7 - 1, 2**8 - 1, 2**15 - 1, 2**16 - 1, 2**31 - 1)
 
 
 @attrs.frozen
-class Described:
-    """A column in `words`. It has the dtype of `column` if that is given, or else of its values.
+class ColumnValues:
+    """A column, described in `words`. Its dtype is that of `column`, or else of its values.
 
     `values` is given the seconds that it may take. `holding` gives a constant as the column has
     it, or nothing if the column cannot hold it. `distinct` gives more values than the constants.
@@ -44,38 +46,28 @@ class Described:
     distinct: Callable[[Sequence[Constant]], list[Any]] = lambda _: []
 
 
-def from_strategies(columns: Mapping[Any, Any], library: Library) -> list[Described]:
+def from_strategies(columns: Mapping[Any, Any], library: Library) -> list[ColumnValues]:
     """Columns with the same strategy share its draws, which are most of a wide table's cost."""
-    known: dict[int, Described] = {}
+    known: dict[int, ColumnValues] = {}
     for name, strategy in columns.items():
-        _check(name, strategy, library)
+        if type(name) not in frames_of(library).NAME_TYPES:
+            raise InputError(f"{brief(name)} is no name for a column. Use text.")
+        check_strategy(strategy, f"The column {name!r} is", "cell")
         if id(strategy) not in known:
             known[id(strategy)] = _from_strategy(name, strategy)
     return [attrs.evolve(known[id(strategy)], name=name) for name, strategy in columns.items()]
 
 
-def _check(name: Any, strategy: Any, library: Library) -> None:
-    from hypothesis.strategies import SearchStrategy
+def _from_strategy(name: Any, strategy: Any) -> ColumnValues:
+    from ._constant_records import ConstantRecords
 
-    if type(name) not in frames_of(library).NAME_TYPES:
-        raise InputError(f"{brief(name)} is no name for a column. Use text.")
-    if not isinstance(strategy, SearchStrategy):
-        raise InputError(
-            f"The column {name!r} is {brief(strategy)}, which is no Hypothesis strategy. Describe "
-            "one cell, such as with st.floats(0, 1) or st.sampled_from([...])."
-        )
-
-
-def _from_strategy(name: Any, strategy: Any) -> Described:
-    from ._aiming import Aimer
-
-    aimer = Aimer(strategy)
-    return Described(
+    builder = ConstantRecords(strategy)
+    return ColumnValues(
         name,
         repr(strategy),
         cache(partial(_drawn, name, strategy)),
-        lru_cache(None, typed=True)(lambda constant: list(map(plain, aimer.holding(constant)))),
-        distinct=lambda constants: list(map(plain, aimer.distinct(constants))),
+        lru_cache(None, typed=True)(lambda constant: list(map(plain, builder.holding(constant)))),
+        distinct=lambda constants: list(map(plain, builder.distinct(constants))),
     )
 
 
@@ -90,8 +82,8 @@ def _drawn(name: Any, strategy: Any, seconds: float) -> list[Any]:
 
 def from_sample(
     name: Any, cells: Sequence[Any], column: Column | None, library: Library
-) -> Described:
-    """Return the range of a sample's numbers or times, or else its categories, and its gaps."""
+) -> ColumnValues:
+    """Return a sample's range of numbers or times, or else its categories, and missing values."""
     special = distinct([cell for cell in cells if is_special(cell)])
     usual = [cell for cell in cells if not is_special(cell)]
     caveat = None
@@ -105,7 +97,7 @@ def from_sample(
         beyond = list(filter(is_held, _beyond(low, high, usual)))
         least, most = min([low, *beyond]), max([high, *beyond])
         words = " or ".join([f"{least} to {most}", *map(shown, special)])
-        return Described(
+        return ColumnValues(
             name,
             words,
             lambda _: [*_between(low, high, usual), *beyond, *special],
@@ -121,7 +113,7 @@ def from_sample(
     if not kept:
         raise InputError(f"The sample has no value of {name!r}. Give it some rows.")
     words = " or ".join(map(shown, kept)) if len(kept) <= _SHOWN_CATEGORIES else ""
-    return Described(
+    return ColumnValues(
         name,
         words or f"{len(kept):,} values",
         lambda _: kept,
@@ -156,7 +148,7 @@ def _bounds(low: Any, high: Any, cells: Sequence[Any], is_held: Callable[[Any], 
     """Return the bounds rounded outwards, unless that takes one beyond what the dtype holds."""
     try:
         ends = zip(rounded_out(low, high, cells), (low, high), strict=True)
-    except (OverflowError, ValueError):  # such as from timedelta.max, which is nobody's own
+    except (OverflowError, ValueError):  # such as from timedelta.max, which reveals nobody's value
         return [low, high]
     return [rounded if is_held(rounded) else exact for rounded, exact in ends]
 
@@ -184,10 +176,7 @@ def _between(low: Any, high: Any, cells: Sequence[Any]) -> list[Any]:
 
 
 def distinct(values: Sequence[Any]) -> list[Any]:
-    firsts: dict[Any, Any] = {}
-    for value in values:
-        firsts.setdefault(identity(value), value)
-    return list(firsts.values())
+    return list(unique(values, identity))
 
 
 def simplest_first(values: Sequence[Any]) -> list[Any]:

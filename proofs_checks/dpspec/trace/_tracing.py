@@ -11,7 +11,7 @@ from dpspec._claim.claim import PrivacyClaim
 from dpspec._errors import CouldNotTest
 from dpspec.audit._options import Options
 from dpspec.domains._base import Domain, Pair
-from dpspec.domains._widened import widened
+from dpspec.domains._for_tracing import for_tracing
 
 from ._core.accounting.accountant import Accountant
 from ._core.calls import Caller, CouldNotTrace, OutOfTime
@@ -41,7 +41,7 @@ class TraceRun:
         self._started = self._searching_since = time.perf_counter()
         call_timeout = max(self._seconds, _MIN_CALL_TIMEOUT)
         self._given_domain, self._seed = domain, options.seed
-        self.domain = widened(domain, ())
+        self.domain = for_tracing(domain, ())
         self._caller = Caller(mechanism, extract, self.domain, call_timeout)
         self._caller.is_late = self._is_late
         self._measurer = Measurer(self._caller, Accountant(claim))
@@ -87,7 +87,7 @@ class TraceRun:
         caller.start(datasets[-1])
         self._searching_since = time.perf_counter()
         constants = constants_of(caller.code, computed_values(caller, datasets))
-        domain = self.domain = caller.domain = widened(self._given_domain, constants.values)
+        domain = self.domain = caller.domain = for_tracing(self._given_domain, constants.values)
         self._plan(constants.limits)
         judge, opening, known = self._judge, _first_pair(domain, saved), _keys(domain, saved)
         self._skipped_a_pair = len(known) < len(saved)

@@ -8,9 +8,8 @@ from dpspec._files import printable
 from dpspec._reports.pair_words import pair_lines
 from dpspec._reports.record import ABSENT_BY_DEFAULT, BaseReport, Storable
 from dpspec._reports.wording import labelled, lower_bound_words, opening_lines, percent, tried_words
-from dpspec._values.frames import FrameType
+from dpspec._values.frames import FrameType, decoded_frame
 from dpspec._values.records import identity
-from dpspec._values.frames import decoded_frame
 from dpspec.audit._core.event import Event
 from dpspec.audit._core.verdict import Verdict
 from dpspec.definitions import InputError

@@ -30,8 +30,15 @@ def shrunk(trial: Trial, trials: Trials, allowance: Allowance, *, bits: bool) ->
                 break
         return False
 
-    best, needed = trial, evidence(trial)
-    simpler = trials.domain.simpler(best.pair)
+    def is_confirmed(simple: Trial) -> bool:
+        """Among many tries a weak pair may hold up by luck, so check it on more draws."""
+        if not trials.affords([simple], (n := simple.n) * GROWTH, allowance):
+            return True
+        trials.assess([simple], n * GROWTH, allowance)
+        return evidence(simple) >= needed * n / trial.n
+
+    accepted, needed = [trial], evidence(trial)
+    simpler = trials.domain.shrinks(trial.pair)
     for _ in range(_MAX_SHRINKS):
         if (pair := next(simpler, None)) is None:
             break
@@ -39,5 +46,6 @@ def shrunk(trial: Trial, trials: Trials, allowance: Allowance, *, bits: bool) ->
         if not trials.affords([simple], trial.n, allowance):
             break
         if holds_up(simple):
-            best, simpler = simple, trials.domain.simpler(pair)
-    return best
+            accepted.append(simple)
+            simpler = trials.domain.shrinks(pair)
+    return next(filter(is_confirmed, reversed(accepted[1:])), accepted[-1])

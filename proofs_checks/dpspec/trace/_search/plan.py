@@ -162,9 +162,8 @@ class PairSearch:
             for turn in range(each):
                 is_promising = trials.promising and not turn
                 if trial := random.choice(trials.promising) if is_promising else trials.best:
-                    moves = domain.tweaks(trial.keys, random), domain.variants(trial.keys, random)
                     path = random.choice([self._paths.like(trial.measurement.path), any_path()])
-                    self._try_each(islice(chain(*moves), 1), path)
+                    self._try_each(islice(domain.moves(trial.keys, random), 1), path)
             for keys in islice(pairs, each):
                 self._try_each([keys], any_path())
             for way in islice(chains, 1):
@@ -174,7 +173,7 @@ class PairSearch:
                 return
 
     def _try_constants(self) -> None:
-        aimed = self._domain.aimed(self._trials.template, self.random)
+        aimed = self._domain.pairs_with_constants(self._trials.template, self.random)
         self._try_each(islice(aimed, self._begin_phase("constants")))
 
     def _follow_long_chains(self) -> None:
@@ -211,9 +210,15 @@ class PairSearch:
 
     def _try_ties(self) -> None:
         count = self._begin_phase("ties")
-        self._try_each(islice(self._domain.stars(self._trials.template, self.random), count // 2))
+        self._try_each(
+            islice(
+                self._domain.pairs_with_shared_key(self._trials.template, self.random), count // 2
+            )
+        )
         size = self._rows_for_each(count, _TIED_ROWS)
-        self._try_each(islice(self._domain.tied(self._trials.template, size, self.random), count))
+        self._try_each(
+            islice(self._domain.pairs_with_ties(self._trials.template, size, self.random), count)
+        )
 
     def _try_paths(self, keys: Pair, count: int) -> None:
         """Put one pair's noisy values at the code's constants, and then much further out."""
