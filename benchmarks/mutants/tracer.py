@@ -59,7 +59,7 @@ _FAULTS = {
     ("following/run.py", "judge"): [
         (
             "an error in a handler is the mechanism's",
-            "if error is run.passing_error or",
+            "if error is run.users_error or",
             "if True or",
         ),
         (
@@ -74,7 +74,7 @@ _FAULTS = {
     ],
     ("following/steps.py", "judge"): [
         ("coarse noise hides fine digits", "if self.coarse else ()", "if False else ()"),
-        ("half-precision weights are all alike", ", _LEAST_THAT_MATTERS))", ", 1e9))"),
+        ("half-precision weights are all alike", ", _MIN_RELEVANT_PROBABILITY))", ", 1e9))"),
     ],
     ("following/outputs.py", "outputs"): [
         ("only what an output shows counts", " or first_difference(self.holds, other.holds)", ""),

@@ -8,6 +8,7 @@ from dpspec.cli._main import _dpspec
 
 RECORD = Path(__file__).with_name("surface.txt")
 PACKAGES = (
+    "adapters "
     "audit claims claims.strategies definitions dimension exact learning mechanisms protocol trace"
 )
 

@@ -12,7 +12,7 @@ from dpspec.definitions._tracing import Pipeline, TracedPair
 from dpspec.trace._core.accounting import grid
 from dpspec.trace._core.accounting.summary import Summary
 from dpspec.trace._core.calls import Outcome
-from dpspec.trace._core.following import adapters
+from dpspec.trace._core.following import mechanisms
 from dpspec.trace._core.following.run import Run
 
 CLAIMS = {claim.id: claim for claim in ledger()}
@@ -92,15 +92,19 @@ FAULTS = {
     ),
     "choices are free": (
         ["tracer-pure", "tracer-approximate"],
-        (adapters.Pick, "against", instead(lambda measured, *_: attrs.evolve(measured, cost=None))),
+        (
+            mechanisms.Pick,
+            "against",
+            instead(lambda measured, *_: attrs.evolve(measured, cost=None)),
+        ),
     ),
     "geometric noise is taken to be wider": (
         ["tracer-pure", "tracer-approximate"],
-        (adapters, "_sum", instead(lambda s, *_: attrs.evolve(s, scale=s.scale * 1.05))),
+        (mechanisms, "scalar_sum", instead(lambda s, *_: attrs.evolve(s, scale=s.scale * 1.05))),
     ),
     "geometric noise is taken to be narrower": (
         ["tracer-pure", "tracer-approximate"],
-        (adapters, "_sum", instead(lambda s, *_: attrs.evolve(s, scale=s.scale / 1.05))),
+        (mechanisms, "scalar_sum", instead(lambda s, *_: attrs.evolve(s, scale=s.scale / 1.05))),
     ),
     "losses do not add": (
         ["tracer-pure"],

@@ -15,7 +15,7 @@ from benchmarks.mutants.mutant import ROOT
 from benchmarks.mutants.tracer import TRACER_MUTANTS
 from dpspec.audit import datasets
 from dpspec.trace._core.calls import Caller
-from dpspec.trace._core.following import arithmetic, numpy_draws
+from dpspec.trace._core.following import arithmetic, sampler
 from dpspec.trace._core.judge import Judge
 from tests.trace.tracing import searched, traced
 
@@ -154,7 +154,7 @@ def swallowing(data):
 
 
 @pytest.mark.parametrize(
-    ("owner", "name"), [(arithmetic, "_add"), (numpy_draws.Sampler, "forced_index")]
+    ("owner", "name"), [(arithmetic, "_add"), (sampler.Sampler, "forced_index")]
 )
 def test_an_error_of_ours_is_not_the_mechanisms(monkeypatch, owner, name):
     real = getattr(owner, name)

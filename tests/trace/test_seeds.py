@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from dpspec.trace._core import mersenne
+from dpspec.adapters._random.generators import recovered_seed
 from tests.trace.tracing import imported, traced
 
 HEAD = "import hashlib, os, random, secrets, time\nimport numpy as np\n"
@@ -220,5 +220,5 @@ def test_pythons_generator_is_wound_back_to_its_seed(draws):
     seeded, unseeded = random.Random(123_456), random.Random()
     for _ in range(draws):
         seeded.random(), unseeded.random()
-    assert mersenne.given_seed(seeded) == [123_456]
-    assert mersenne.given_seed(unseeded) is None
+    assert recovered_seed(seeded) == [123_456]
+    assert recovered_seed(unseeded) is None

@@ -6,16 +6,10 @@ argument or an object. Only a worker calls this, in a process that exists for on
 
 import contextlib
 import gc
-import random
-import secrets
-import sys
-from typing import Any
 
-import numpy as np
+from dpspec import _registry
 
 from .packing import pickled
-
-_KINDS = (random.Random, np.random.BitGenerator, np.random.RandomState, np.random.SeedSequence)
 
 
 class Generators:
@@ -24,6 +18,7 @@ class Generators:
     def __init__(self) -> None:
         self._waiting: dict[int, tuple[object, bytes | None]] = {}
         self._reseeded: dict[int, object] = {}
+        _registry.generators()  # Their modules are imported now, and are frozen with the rest.
         gc.collect()
         self._waiting |= {id(found): (found, pickled(found)) for found in self._new()}
         # Frozen objects are no longer listed, which makes every later look quick.
@@ -46,25 +41,17 @@ class Generators:
 
     def _new(self) -> list[object]:
         everything = gc.get_objects()
-        kinds = {kind for kind in set(map(type, everything)) if issubclass(kind, _KINDS)}
+        libraries = _registry.generators().values()
+        wanted = tuple(kind for library in libraries for kind in library.reseeded)
+        kinds = {kind for kind in set(map(type, everything)) if issubclass(kind, wanted)}
         found = [item for item in everything if type(item) in kinds]
-        if (torch := getattr(sys.modules.get("torch"), "default_generator", None)) is not None:
-            found.append(torch)
+        # The garbage collector does not list a generator that is written in C++.
+        found += [library.shared for library in libraries if library.shared is not None]
         known = self._reseeded.keys() | self._waiting.keys()
         return [generator for generator in found if id(generator) not in known]
 
 
-def _reseed(generator: Any) -> None:
-    if isinstance(generator, random.Random):
-        generator.seed(secrets.randbits(128))
-    elif isinstance(generator, np.random.BitGenerator):
-        generator.state = type(generator)().state
-    elif isinstance(generator, np.random.RandomState):
-        # Its bit generator is listed by itself. What is left is a normal variate kept in stock.
-        generator.set_state({**generator.get_state(legacy=False), "has_gauss": 0})
-    elif isinstance(generator, np.random.SeedSequence):
-        # Only its future children change: to seed from it on every call stays deterministic.
-        state: Any = {**generator.state, "n_children_spawned": secrets.randbits(31)}
-        np.random.SeedSequence.__init__(generator, **state)
-    else:
-        generator.seed()
+def _reseed(generator: object) -> None:
+    for library in _registry.generators().values():
+        if isinstance(generator, library.reseeded) or generator is library.shared:
+            library.reseed(generator)

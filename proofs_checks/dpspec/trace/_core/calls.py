@@ -23,7 +23,7 @@ from dpspec.domains._base import Domain
 from .following import Follower
 from .following.outputs import Difference, Output
 from .following.run import Run
-from .following.script import Lessons, Script
+from .following.script import Script, SiteFacts
 from .following.sites import is_watched
 from .lines import Line, Lines
 from .source import OwnCode
@@ -107,7 +107,7 @@ class Caller:
         domain: Domain,
         patience: float,
     ) -> None:
-        self.lessons, self.heard = Lessons(), Heard()
+        self.lessons, self.heard = SiteFacts(), Heard()
         self.calls = 0
         self.is_late: Callable[[], bool] = lambda: False
         """No call starts once it is."""

@@ -15,6 +15,7 @@ from functools import partial
 from typing import Any, Literal
 
 import attrs
+import numpy as np
 
 from dpspec._calling.reach import Reach
 from dpspec._values.objects import is_a, is_library, namespace, signature
@@ -24,7 +25,9 @@ from .source import Namespace, parsed, text_of, value_of
 
 Line = tuple[str, int]
 
-_MAKERS = re.compile(r"default_rng|Random(State)?|SeedSequence|PCG64(DXSM)?|MT19937|Philox|SFC64")
+_CONSTRUCTORS = re.compile(
+    r"default_rng|Random(State)?|SeedSequence|PCG64(DXSM)?|MT19937|Philox|SFC64"
+)
 _SEEDERS = re.compile(r"(.*_)?seed(_everything)?")
 _RESTORERS = {"state", "set_state", "setstate", "set_rng_state"}
 FROM_THE_SYSTEM = re.compile(
@@ -32,7 +35,18 @@ FROM_THE_SYSTEM = re.compile(
 )
 _HASHING = re.compile(r"\b(hashlib|md5|sha1|blake2[bs]|uuid[35])\b")
 # A seed's expression is worked out again if it calls nothing but these.
-_HARMLESS = {"int", "get", "getenv", "str", "len", "abs", "from_bytes", "encode", "ord", "sum"}
+_PURE_FUNCTIONS = {
+    "int",
+    "get",
+    "getenv",
+    "str",
+    "len",
+    "abs",
+    "from_bytes",
+    "encode",
+    "ord",
+    "sum",
+}
 _DEEPEST_CALL = 4
 _UNKNOWN = object()
 
@@ -41,14 +55,14 @@ Origin = Literal["fixed", "system", "given", "unknown"] | None
 
 
 @attrs.frozen
-class Given:
+class GivenSeed:
     origin: Origin
     line: Line
 
 
 class SeededOnImport:
     def __init__(self, spaces: list[Namespace]) -> None:
-        self.seedings: dict[int, Given] = {}
+        self.seedings: dict[int, GivenSeed] = {}
         """By a generator's id, the last seed that it is given."""
         self.text = ""
         """The source of all the modules that were read."""
@@ -67,7 +81,9 @@ class SeededOnImport:
                     self._import(vars(module))
             elif isinstance(node, ast.Attribute) and node.attr in _RESTORERS:
                 for generator in _restored_by(node, space):
-                    self.seedings[id(generator)] = Given("fixed", (space["__file__"], node.lineno))
+                    self.seedings[id(generator)] = GivenSeed(
+                        "fixed", (space["__file__"], node.lineno)
+                    )
             else:
                 for seeder, given in _seedings(node, space, {}, _DEEPEST_CALL):
                     for generator in _seeded_by(seeder, statement, space):
@@ -102,15 +118,15 @@ def _imported(node: ast.Import | ast.ImportFrom, space: Namespace) -> Iterator[t
 
 def _seedings(
     call: ast.AST, space: Namespace, parameters: dict[str, Origin], depth: int
-) -> Iterator[tuple[Any, Given]]:
+) -> Iterator[tuple[Any, GivenSeed]]:
     """Yield each function that seeds during a call, which stands where these `parameters` hold."""
-    # It may be called under another name. If it is called here, that comes next and says more.
+    # It may be called under another name. If it is called here, the call overrides this.
     if isinstance(call, ast.Attribute) and call.attr in ("seed", "manual_seed"):
         seeder = value_of(call, space)
         if hasattr(seeder, "__name__") and is_library(
-            getattr(seeder, "__module__", None) or "random"
+            getattr(seeder, "__module__", None) or "builtins"
         ):
-            yield seeder, Given("unknown", (str(space.get("__file__")), call.lineno))
+            yield seeder, GivenSeed("unknown", (str(space.get("__file__")), call.lineno))
     if not isinstance(call, ast.Call):
         return
     callee = value_of(call.func, space)
@@ -123,9 +139,9 @@ def _seedings(
             yield from _seedings(node, function.__globals__, inner, depth - 1)
         return
     name = getattr(callee, "__name__", None) or getattr(call.func, "attr", "")
-    if _MAKERS.fullmatch(str(name)) or _SEEDERS.fullmatch(str(name)):
+    if _CONSTRUCTORS.fullmatch(str(name)) or _SEEDERS.fullmatch(str(name)):
         origin = _origin(space, parameters, nodes[0]) if nodes else None
-        yield callee, Given(origin, (str(space.get("__file__")), call.lineno))
+        yield callee, GivenSeed(origin, (str(space.get("__file__")), call.lineno))
 
 
 def _body(function: types.FunctionType) -> list[Any]:
@@ -152,12 +168,14 @@ def _origin(space: Namespace, parameters: dict[str, Origin], seed: ast.expr) -> 
     name = getattr(seed, "id", None) or getattr(seed, "attr", None)
     if name in parameters:
         return parameters[name]
-    if isinstance(seed, ast.Call) and _MAKERS.fullmatch(ast.unparse(seed.func).rpartition(".")[2]):
+    if isinstance(seed, ast.Call) and _CONSTRUCTORS.fullmatch(
+        ast.unparse(seed.func).rpartition(".")[2]
+    ):
         return _origin(space, parameters, seed.args[0]) if seed.args else None
     value = _evaluated(seed, space)
     if value is None or type(value).__module__.startswith("numpy.random"):
-        return None  # A bit generator or a seed sequence answers for itself.
-    words = " ".join(_words(seed, space))
+        return None  # A bit generator or a seed sequence is checked by its own seed.
+    words = " ".join(_names_behind(seed, space))
     if FROM_THE_SYSTEM.search(words):
         return "system"
     is_literal = isinstance(seed, ast.Constant) or (type(value) is int and value.bit_length() < 64)
@@ -170,7 +188,7 @@ def _evaluated(seed: ast.expr, space: Namespace) -> Any:
     if isinstance(seed, ast.Constant):
         return seed.value
     calls = (node.func for node in ast.walk(seed) if isinstance(node, ast.Call))
-    if all(ast.unparse(each).rpartition(".")[2] in _HARMLESS for each in calls):
+    if all(ast.unparse(each).rpartition(".")[2] in _PURE_FUNCTIONS for each in calls):
         with contextlib.suppress(Exception):
             return eval(compile(ast.Expression(seed), "<seed>", "eval"), dict(space))
     return _UNKNOWN
@@ -186,7 +204,7 @@ def _restored_by(node: ast.Attribute, space: Namespace) -> list[Any]:
     return [global_generators().get(str(library), owner)]
 
 
-def _words(expression: ast.AST, space: Namespace) -> set[str]:
+def _names_behind(expression: ast.AST, space: Namespace) -> set[str]:
     """Return the names in an expression, and in the module's definitions of those names."""
     definitions = parsed(text_of(space)).body
     words: set[str] = set()
@@ -211,7 +229,7 @@ def _seeded_by(seeder: Any, statement: ast.stmt, space: Namespace) -> list[Any]:
     if _SEEDERS.fullmatch(name):
         if owner is not None and not is_a(owner, types.ModuleType):
             return [owner]
-        # A helper such as `transformers.set_seed` seeds them all.
+        # Another library's helper, such as `set_seed`, seeds them all.
         every, library = global_generators(), str(seeder.__module__).partition(".")[0]
         return [every[library]] if library in every else [*every.values()]
     made = (space.get(name) for name in _defined(statement))
@@ -220,5 +238,6 @@ def _seeded_by(seeder: Any, statement: ast.stmt, space: Namespace) -> list[Any]:
 
 
 def _kind_made(maker: Any) -> Any:
-    numpy = sys.modules["numpy"].random
-    return maker if str(getattr(maker, "__name__", "")).startswith("Random") else numpy.Generator
+    return (
+        maker if str(getattr(maker, "__name__", "")).startswith("Random") else np.random.Generator
+    )

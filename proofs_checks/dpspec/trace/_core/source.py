@@ -10,12 +10,16 @@ from functools import cached_property
 from typing import Any
 
 from dpspec._calling.reach import Reach, wrapped
+from dpspec._registry import adapter_of
 from dpspec._values.objects import CONTAINERS, is_a, is_library
 
 # Their objects are not looked into: they hold caches and locks, and other threads use them.
-_INFRASTRUCTURE = {
-    *("numpy", "pandas", "polars", "scipy", "torch", "hypothesis", "_pytest", "dpspec"),
-    *(sys.stdlib_module_names - {"argparse", "collections", "configparser", "optparse"}),
+# An adapter says the same of its library with `hides_objects`.
+_INFRASTRUCTURE = {"dpspec", *sys.stdlib_module_names} - {
+    "argparse",
+    "collections",
+    "configparser",
+    "optparse",
 }
 _LOOKED_INTO = (
     *CONTAINERS,
@@ -40,7 +44,9 @@ def is_infrastructure(value: object) -> bool:
     is_model = hasattr(type(value), "state_dict") and hasattr(type(value), "forward")
     is_wrapper = is_model or is_cache(value) or is_a(value, functools.cached_property)
     module = str(type(value).__module__)
-    return not is_wrapper and module.partition(".")[0] in _INFRASTRUCTURE and is_library(module)
+    adapter = adapter_of(module)
+    is_hidden = module.partition(".")[0] in _INFRASTRUCTURE or (adapter and adapter.hides_objects)
+    return not is_wrapper and bool(is_hidden) and is_library(module)
 
 
 class OwnCode(Reach):

@@ -20,8 +20,7 @@ from dpspec._values.objects import (
 
 from .caches import ABSENT, EMPTIED, cached_names
 from .following.contents import fingerprint
-from .following.marks import is_tensor
-from .following.tensors import numbers_of
+from .following.marks import is_tensor, numbers_of
 from .source import OwnCode, is_cache, is_infrastructure
 
 Held = dict[Any, Any]
@@ -63,7 +62,7 @@ class _Entries(_Attributes):
 
 
 class _Cells(_Attributes):
-    """Of a pandas series or frame, as one part."""
+    """Of a series or frame, as one part."""
 
     def __init__(self, owner: Any) -> None:
         self.owner, self._copies = owner, dict[bytes, Any]()

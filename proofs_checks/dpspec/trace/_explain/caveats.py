@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable
 
+from dpspec._registry import loaded
 from dpspec.trace._core.accounting import Spent
-from dpspec.trace._core.following.declared import Call
+from dpspec.trace._core.following.declared import Call, DeclaredCall
 from dpspec.trace._core.following.sites import Site
 from dpspec.trace._core.judge import Tally
 from dpspec.trace._core.measurement import Measurement
@@ -35,7 +36,7 @@ def assumed(tally: Tally, lines: OwnLines) -> list[str]:
     said = ["The samplers draw from the distributions that they name, and floats are real numbers."]
     declared: dict[tuple[str, str], tuple[Call, list[Site]]] = {}
     for site, given in tally.steps.items():
-        if isinstance(given, Call):
+        if isinstance(given, Call) and given.adapter is None:
             declared.setdefault((given.name, str(given.claim)), (given, []))[1].append(site)
     for call, sites in declared.values():
         claim = ", ".join(f"{k}={v:.6g}" for k, v in call.claim.stated().items() if v)
@@ -45,6 +46,19 @@ def assumed(tally: Tally, lines: OwnLines) -> list[str]:
             f"reads no other data. To test that, audit({call.name}, pairs([(input, neighbour)]), "
             f"{claim})."
         )
+    return said + _outside_adapters(tally)
+
+
+def _outside_adapters(tally: Tally) -> list[str]:
+    calls = [given for given in tally.steps.values() if isinstance(given, DeclaredCall)]
+    said = []
+    for adapter in (adapter for adapter, _ in loaded() if not adapter.is_ours):
+        used = _listed(call.name for call in calls if call.adapter == adapter.library)
+        if used or adapter.has_hooks:
+            said.append(
+                f"The adapter {adapter.source} is not part of dpspec, and was not checked: that "
+                f"it is right about {used + ' of ' if used else ''}{adapter.library}."
+            )
     return said
 
 

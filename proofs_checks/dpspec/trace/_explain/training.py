@@ -1,26 +1,19 @@
-"""Where a training run departs from what its optimizer and its accountant believe."""
+"""Where a training run departs from what its optimizer and its accountant report."""
 
 import math
 from collections.abc import Iterator
 
 import attrs
 
-from dpspec.trace._core.following.books import Books, Update
+from dpspec.trace._core.following.run import OptimizerRecord, Update
 from dpspec.trace._core.measurement import Leak, Measurement, Spending
 
 # Single-precision sums of clipped gradients are no closer than this.
-_CLOSE = 1e-3
-
-_PUBLIC_SIZES = (
-    "This is Opacus's default, and an easy one to meet: make_private takes the sampling rate, the "
-    "number of steps and the divisor from len(dataset), which is private under add-remove. Pass it "
-    "`data_loader=DPDataLoader(dataset, sample_rate=RATE)`, and then set "
-    "`optimizer.expected_batch_size = BATCH`, with two public constants."
-)
+_TOLERANCE = 1e-3
 
 
 @attrs.frozen
-class _Seen:
+class _MeasuredUpdate:
     """An update, with the Gaussian steps since the one before it."""
 
     update: Update
@@ -40,38 +33,43 @@ class _Seen:
 
 
 def advice(measurement: Measurement, leak: Leak) -> str | None:
-    """Return the remedy for a leak that comes of Opacus's reading the dataset's size."""
+    """Return the remedy for a leak caused by the training library reading the dataset's size."""
     first, second = (side.run.books for side in (measurement.first, measurement.second))
     is_of_size = leak.kind in ("rate-differs", "divisor-differs") or (
         leak.kind == "step-added" and len(first.updates) != len(second.updates)
     )
-    return _PUBLIC_SIZES if is_of_size and second.made_at is not None else None
+    return second.size_advice if is_of_size else None
 
 
 def discrepancies(measurement: Measurement) -> list[str]:
     books = measurement.second.run.books
-    seen = list(_updates(measurement, books))
-    if not seen:
+    updates = list(_updates(measurement, books))
+    if not updates:
         return []
-    sampling = _sampling(seen, books)
-    said = (sampling, _clipping(seen, sampling is not None), _noise(seen), _counting(books))
+    sampling = _sampling(updates, books)
+    said = (
+        sampling,
+        _clipping(updates, sampling is not None),
+        _noise(updates),
+        _missed_steps(books),
+    )
     return [words for words in said if words is not None]
 
 
-def _updates(measurement: Measurement, books: Books) -> Iterator[_Seen]:
+def _updates(measurement: Measurement, books: OptimizerRecord) -> Iterator[_MeasuredUpdate]:
     start = 0
     for update in books.updates:
         steps, start = measurement.steps[start : update.steps], update.steps
         if gaussian := [step for step in steps if step.measured.family == "gaussian"]:
-            yield _Seen(update, gaussian)
+            yield _MeasuredUpdate(update, gaussian)
 
 
-def _clipping(seen: list[_Seen], is_sampling_assumed: bool) -> str | None:
-    worst = max(seen, key=lambda each: each.shift - each.update.clipping_norm)
+def _clipping(updates: list[_MeasuredUpdate], is_sampling_assumed: bool) -> str | None:
+    worst = max(updates, key=lambda each: each.shift - each.update.clipping_norm)
     norm = worst.update.clipping_norm
     # Without sampling, one record may push another out of its batch.
     records = 1 if worst.rate < 1 or not is_sampling_assumed else 2
-    if not 0 < records * norm * (1 + _CLOSE) < worst.shift:
+    if not 0 < records * norm * (1 + _TOLERANCE) < worst.shift:
         return None
     return (
         f"Clipping: the pair moved one update's sum of gradients by {worst.shift:.4g}, which is "
@@ -81,26 +79,28 @@ def _clipping(seen: list[_Seen], is_sampling_assumed: bool) -> str | None:
     )
 
 
-def _noise(seen: list[_Seen]) -> str | None:
-    for each in seen:
+def _noise(updates: list[_MeasuredUpdate]) -> str | None:
+    for each in updates:
         update = each.update
-        due = update.noise_multiplier * update.clipping_norm
-        if not each.scale * (1 + _CLOSE) < due:
+        expected = update.noise_multiplier * update.clipping_norm
+        if not each.scale * (1 + _TOLERANCE) < expected:
             continue
         causes = {
             "It is not multiplied by the clipping norm.": update.clipping_norm,
             "It is divided by the batch size, though it is added to a sum.": update.divisor or 1,
         }
-        likely = [why for why, by in causes.items() if abs(each.scale * by / due - 1) < _CLOSE]
+        likely = [
+            why for why, by in causes.items() if abs(each.scale * by / expected - 1) < _TOLERANCE
+        ]
         return (
             f"Too little noise: its standard deviation is {each.scale:.4g}, where noise_multiplier "
             f"× max_grad_norm = {update.noise_multiplier:.4g} × {update.clipping_norm:.4g} = "
-            f"{due:.4g}. {''.join(likely[:1])}"
+            f"{expected:.4g}. {''.join(likely[:1])}"
         ).strip()
     return None
 
 
-def _counting(books: Books) -> str | None:
+def _missed_steps(books: OptimizerRecord) -> str | None:
     counted = sum(map(len, books.charges.values()))
     if not 0 < counted < len(books.updates):
         return None
@@ -110,10 +110,10 @@ def _counting(books: Books) -> str | None:
     )
 
 
-def _sampling(seen: list[_Seen], books: Books) -> str | None:
+def _sampling(updates: list[_MeasuredUpdate], books: OptimizerRecord) -> str | None:
     rates = [charge.rate for charges in books.charges.values() for charge in charges]
-    real = max((each.rate for each in seen if each.shift), default=0.0)
-    if not rates or real <= max(rates) * (1 + _CLOSE):
+    real = max((each.rate for each in updates if each.shift), default=0.0)
+    if not rates or real <= max(rates) * (1 + _TOLERANCE):
         return None
     found = (
         f"records were drawn at rate {real:.4g}"

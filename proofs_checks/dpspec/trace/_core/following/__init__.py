@@ -6,20 +6,12 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from dpspec._errors import CouldNotTest
+from dpspec._registry import load_entry_points, loaded
 
-from . import adapters, casts, frames, numpy_draws, opacus_books, random_draws, torch_draws
+from . import casts, library_steps
 from .global_generators import GlobalGenerators
-from .patching import Patches, rebind, rebound
+from .patching import Patches, rebind
 from .run import Run, current
-
-# By the module that must be loaded. None of these is ever imported here.
-_LIBRARIES: dict[str, Callable[[Patches, Any], None]] = {
-    "pandas": frames.follow,
-    "torch": torch_draws.follow,
-    "opacus": opacus_books.follow,
-    "diffprivlib.mechanisms": adapters.follow_diffprivlib,
-    "dpspec.mechanisms": adapters.follow_own,
-}
 
 
 class Follower:
@@ -27,28 +19,37 @@ class Follower:
 
     def __init__(self) -> None:
         self._patches = Patches()
-        self._waiting = dict(_LIBRARIES)
+        self._followed: set[str] = set()
         self._generators = GlobalGenerators()
         self._patches.on_undo(self._generators.put_back)
 
     def patched(self, value: Any) -> Any:
         """Return a function or a generator's method as it is under the patches."""
-        return self._patches.stand_ins.get(id(value)) or rebound(value)
+        return self._patches.stand_ins.get(id(value)) or self._patches.rebound(value)
 
     def start(self, reached: Iterable[Any]) -> None:
-        numpy_draws.follow(self._patches)
-        random_draws.follow(self._patches)
+        load_entry_points(tuple(sys.path))
+        self._follow_new_libraries()
         rebind(self._patches, reached)
 
-    def call(self, run: Run, work: Callable[[], Any]) -> Any:
-        for name in [name for name in self._waiting if name in sys.modules]:
+    def _follow_new_libraries(self) -> None:
+        for adapter, library in loaded():
+            if adapter.library in self._followed:
+                continue
+            self._followed.add(adapter.library)
             try:
-                self._waiting.pop(name)(self._patches, sys.modules[name])
+                library_steps.follow(self._patches, adapter, library)
+                if adapter.follow is not None:
+                    adapter.follow(self._patches, library)
             except Exception as error:
                 raise CouldNotTest(
-                    f"dpspec cannot follow this release of {name} ({type(error).__name__}: "
-                    f"{error}). Upgrade one or the other."
+                    f"The adapter {adapter.source} cannot follow this release of {adapter.library} "
+                    f"({type(error).__name__}: {error}). Fix the adapter, or install a release "
+                    f"that it was tested with: {', '.join(adapter.tested_with)}."
                 ) from None
+
+    def call(self, run: Run, work: Callable[[], Any]) -> Any:
+        self._follow_new_libraries()
         shadows = Patches()
         try:
             if run.script.marking:

@@ -40,8 +40,8 @@ def apply(
 ) -> Operand:
     """Return the noise that `result` is, or else the numbers to go on with.
 
-    With `may_be_no_value`, a 0 that is added leaves the noise as it is, until a run has had
-    something else there.
+    With `may_be_no_value`, adding 0 is not a step and the result is still noise, unless some run
+    has added another number at this site.
     """
     with np.errstate(all="ignore"), run.own_work(operation):
         if operation in ("mul", "truediv"):
@@ -111,9 +111,9 @@ def add_at(
 
 
 def compare(run: Run, noise: Noise, threshold: Array) -> None:
-    """Note the points of [0, 1] at which a comparison of uniform draws turns.
+    """Note the points of [0, 1] at which a comparison of uniform draws flips.
 
-    What other noise is compared with sets the law of the answer, as a parameter does.
+    For other noise, the threshold sets the distribution of the answer, so it counts as a parameter.
     """
     draws = run.numbering.draws_of(noise.ids[0])
     if noise.law != "uniform" or len(draws) > 1:

@@ -1,7 +1,7 @@
 """Letting a mark through `float(noise)` and `int(noise)`, which can only return the exact type.
 
 The two names are shadowed in the modules that need it, for the length of one call. Each pair is
-then also run without, to show that the code does the same.
+then also run without the shadows, to show that the code does the same.
 """
 
 from collections.abc import Iterable
@@ -13,7 +13,7 @@ from . import marks
 from .patching import Patches
 
 
-class _Shadow(type):
+class _MarkKeepingType(type):
     real: type
 
     def __call__(cls, *args: Any, **options: Any) -> Any:
@@ -35,7 +35,7 @@ class _Shadow(type):
 
 
 _SHADOWS = [
-    _Shadow(kind.__name__, (kind,), {"real": kind, "dtype": np.dtype(kind)})
+    _MarkKeepingType(kind.__name__, (kind,), {"real": kind, "dtype": np.dtype(kind)})
     for kind in (float, int)
 ]
 

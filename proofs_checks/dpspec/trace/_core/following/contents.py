@@ -21,8 +21,7 @@ from dpspec._errors import CouldNotTest
 from dpspec._values.objects import CONTAINERS, attributes, is_a, is_library, is_transparent, members
 from dpspec._values.outputs import flat_of
 
-from .marks import is_tensor
-from .tensors import numbers_of
+from .marks import is_tensor, numbers_of
 
 Contents = dict[str, str]
 

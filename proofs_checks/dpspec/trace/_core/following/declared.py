@@ -1,6 +1,9 @@
 """Functions that the user declares to be one step, with a claim of their own."""
 
+import abc
+import contextlib
 import functools
+import inspect
 import math
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Mapping
@@ -26,8 +29,7 @@ from .noise import SAME_SCALE, Array
 from .outputs import files_named
 from .paths import Placement
 from .run import Run, followed
-from .steps import Measured, Mismatch, gaps
-from .tensors import numbers_of
+from .steps import Given, Measured, Mismatch, gaps
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -35,6 +37,7 @@ Parameter = float | Fraction | str | Callable[..., float]
 Norm = Literal["l1", "l2", "linf", "records"]
 
 _ORDERS = {"l1": 1, "l2": 2, "linf": np.inf}
+NORMS = (*_ORDERS, "records")
 _ROUNDING = 1e-6
 
 
@@ -61,55 +64,42 @@ def step(
             removed.
         value: the parameter that holds the input, if it is not the first (after `self`).
     """
-    one_of(norm, "norm", (*_ORDERS, "records"))
-    declared = {
-        "epsilon": epsilon,
-        "delta": delta,
-        "rho": rho,
-        "mu": mu,
-        "sensitivity": sensitivity,
-    }
+    one_of(norm, "norm", NORMS)
+    terms = {"epsilon": epsilon, "delta": delta, "rho": rho, "mu": mu, "sensitivity": sensitivity}
 
     def decorate(function: Callable[P, R]) -> Callable[P, R]:
-        declaration = _Declaration(function, declared, norm, value)
-        return followed(function, declaration.run_as_step)
+        return followed(function, ClaimDeclaration(function, terms, value, norm).run_as_step)
 
     return decorate
 
 
-class _Declaration:
-    def __init__(
-        self, function: Callable[..., Any], declared: dict[str, Any], norm: Norm, value: str | None
-    ) -> None:
-        self._name = getattr(function, "__name__", type(function).__name__)
-        try:
-            self._signature = signature(function)
-        except (TypeError, ValueError):
-            raise InputError(
-                f"@step cannot read the parameters of {brief(function)}. Wrap it in a function."
-            ) from None
-        names = [name for name in self._signature.parameters if name not in ("self", "cls")]
-        self._function, self._declared, self._norm = function, declared, norm
+class Declaration(abc.ABC):
+    """A function that is one step. Its `terms` are numbers, or say how a call gives them."""
+
+    adapter: str | None = None
+
+    def __init__(self, function: Any, terms: Mapping[str, Any], value: str | None) -> None:
+        self.name = getattr(function, "__name__", type(function).__name__)
+        self._function, self._terms = function, terms
+        self._signature = _signature(function, terms)
         self._words: set[str] = set()
-        self._left: Contents = {}
+        self._own_changes: Contents = {}
         """The parts of its surroundings that it changes, as its last call left them."""
+        names = [name for name in self._signature.parameters if name not in ("self", "cls")]
         self._value = value or next(iter(names), "")
-        named = [text for text in declared.values() if _is_name(text)]
-        for name in (self._value, *named):
+        for name in (self._value, *filter(_is_name, terms.values())):
             if name not in names:
                 raise InputError(
-                    f"@step needs the parameter {name or 'for its input'!r}, which {self._name}"
+                    f"@step needs the parameter {name or 'for its input'!r}, which {self.name}"
                     f"({', '.join(names)}) lacks. Name one of its parameters."
                 )
-        # What is known now is checked now.
-        self._terms({k: 0.5 if _is_name(v) or callable(v) else v for k, v in declared.items()})
 
-    @staticmethod
-    def _terms(numbers: dict[str, Any]) -> tuple[PrivacyClaim, float]:
-        sensitivity = real(numbers.pop("sensitivity"), "sensitivity")
-        if sensitivity < 0:
-            raise InputError(f"sensitivity={sensitivity} is negative. Pass a distance.")
-        return PrivacyClaim.parse(**numbers), sensitivity
+    @abc.abstractmethod
+    def describe(self, value: Any, terms: dict[str, Any], others: Contents) -> "DeclaredCall":
+        """Return a call on this input, with the terms as its arguments give them."""
+
+    def check_result(self, call: "DeclaredCall", result: Any) -> None:  # noqa: B027
+        """Raise CouldNotTest if the function cannot be what it is declared to be."""
 
     def run_as_step(self, run: Run, function: Any, /, *args: Any, **options: Any) -> Any:
         args = tuple(map(marks.plain, args))
@@ -118,41 +108,46 @@ class _Declaration:
         bound.apply_defaults()
         if isinstance(bound.arguments[self._value], Iterator):
             bound.arguments[self._value] = list(bound.arguments[self._value])
-        call = functools.partial(function, *bound.args, **bound.kwargs)
-        with run.own_work(self._name):
+        with run.own_work(self.name):
             try:
                 # Before the call, which may edit its arguments.
                 given = self._given(dict(bound.arguments), args, options)
             except InputError as error:
-                raise run.refusal(f"@step on {self._name}: {error}") from None
+                declarer = f"The adapter of {self.adapter}" if self.adapter else "@step"
+                raise run.refusal(f"{declarer} on {self.name}: {error}") from None
 
-        def afterwards() -> Call:
-            # What it has left itself, such as a count of its calls, does not come from the data.
-            kept = {p: text for p, text in given.others.items() if self._left.get(p) != text}
+        def checked_call() -> Any:
+            result = function(*bound.args, **bound.kwargs)
+            with run.own_work(self.name):
+                self.check_result(given, result)
+            return result
+
+        def afterwards() -> DeclaredCall:
+            # What it changes itself, such as a count of its calls, does not come from the data.
+            kept = {p: text for p, text in given.others.items() if self._own_changes.get(p) != text}
             now = self._readable(bound.arguments)
-            self._left = {
-                p: text for p, text in now.items() if p in self._left or given.others.get(p) != text
+            self._own_changes = {
+                p: text
+                for p, text in now.items()
+                if p in self._own_changes or given.others.get(p) != text
             }
-            return attrs.evolve(given, others=kept)
+            return attrs.evolve(given, others=kept, adapter=self.adapter)
 
-        return run.whole_step(f"{self._name}()", call, afterwards)
+        return run.whole_step(f"{self.name}()", checked_call, afterwards)
 
-    def _given(self, arguments: dict[str, Any], args: Any, options: Any) -> "Call":
-        def number(term: Any) -> Any:
+    def _given(self, arguments: dict[str, Any], args: Any, options: Any) -> "DeclaredCall":
+        def evaluated(term: Any) -> Any:
             if callable(term):
                 return term(*args, **options)
             return arguments[term] if _is_name(term) else term
 
-        claim, sensitivity = self._terms({k: number(v) for k, v in self._declared.items()})
-        value = arguments[self._value]
-        labels, held = _records(value) if self._norm == "records" else _numbers(value)
-        others = self._readable(arguments)
-        return Call(self._name, claim, sensitivity, self._norm, labels, held, others)
+        terms = {name: evaluated(term) for name, term in self._terms.items()}
+        return self.describe(arguments[self._value], terms, self._readable(arguments))
 
     def _readable(self, arguments: dict[str, Any]) -> Contents:
         """Return all that the function can read beside its input, by the names that it uses."""
         roots = {name: given for name, given in arguments.items() if name != self._value}
-        roots[self._name] = self._function
+        roots[self.name] = self._function
         while True:
             known, reader = len(self._words), Reader(words=self._words)
             for name, root in roots.items():
@@ -161,11 +156,42 @@ class _Declaration:
                 return reader.contents | files_named(reader)
 
 
+class ClaimDeclaration(Declaration):
+    def __init__(
+        self, function: Any, terms: Mapping[str, Any], value: str | None, norm: Norm
+    ) -> None:
+        super().__init__(function, terms, value)
+        self._norm = norm
+        # The terms that are known now are checked now.
+        _claim({k: 0.5 if _is_name(v) or callable(v) else v for k, v in terms.items()})
+
+    def describe(self, value: Any, terms: dict[str, Any], others: Contents) -> "Call":
+        labels, held = _records(value) if self._norm == "records" else labelled_numbers(value)
+        return Call(self.name, labels, others, *_claim(terms), self._norm, held)
+
+
+def _claim(terms: dict[str, Any]) -> tuple[PrivacyClaim, float]:
+    sensitivity = real(terms.pop("sensitivity"), "sensitivity")
+    if sensitivity < 0:
+        raise InputError(f"sensitivity={sensitivity} is negative. Pass a distance.")
+    return PrivacyClaim.parse(**terms), sensitivity
+
+
+def _signature(function: Any, terms: Mapping[str, Any]) -> inspect.Signature:
+    """A native function may hide its parameters. A term that is a function has the same ones."""
+    for each in (function, *filter(callable, terms.values())):
+        with contextlib.suppress(TypeError, ValueError):
+            return signature(each)
+    raise InputError(
+        f"@step cannot read the parameters of {brief(function)}. Wrap it in a function."
+    )
+
+
 def _is_name(term: object) -> bool:
     return isinstance(term, str) and term.isidentifier()
 
 
-def _numbers(value: Any) -> tuple[Hashable, Array]:
+def labelled_numbers(value: Any) -> tuple[Hashable, Array]:
     labels = None
     if isinstance(value, Mapping):
         labels, value = repr(list(value)), list(value.values())
@@ -210,7 +236,7 @@ def _filled(result: Any, number: float, random: Random, is_scattered: bool) -> A
         return type(result)(map(fill, result))
     # numpy reads None and some texts as numbers too.
     is_numeric = isinstance(result, int | float) or hasattr(result, "shape")
-    numbers = numbers_of(result) if is_numeric else None
+    numbers = marks.numbers_of(result) if is_numeric else None
     if (
         numbers is None
         or numbers.dtype.kind not in "if"
@@ -222,16 +248,31 @@ def _filled(result: Any, number: float, random: Random, is_scattered: bool) -> A
 
 
 @attrs.frozen(eq=False)
-class Call:
-    """What a declared step was called with."""
+class DeclaredCall(Given):
+    """One call of a declared step: the `labels` of its input, and all the `others` it can read."""
 
     name: str
+    labels: Hashable
+    others: Contents
+    adapter: str | None = attrs.field(default=None, kw_only=True)
+    """The library whose adapter declared it, unless the user did so with @step."""
+
+    def check_other_inputs(self, recorded: "DeclaredCall") -> None:
+        for name, other in self.others.items():
+            if recorded.others.get(name, other) != other:
+                raise Mismatch("scale-differs", f"beside its input, `{name}` differs")
+        if self.labels != recorded.labels:
+            raise Mismatch("shape-differs", "its input has other labels")
+
+
+@attrs.frozen(eq=False)
+class Call(DeclaredCall):
+    """A call of a function that is declared to meet a claim."""
+
     claim: PrivacyClaim
     sensitivity: float
     norm: Norm
-    labels: Hashable
     value: Any
-    others: Contents
 
     def placed(self, result: Any, placement: Placement, random: Random) -> Any:
         if not placement.is_beyond or placement.target is None:
@@ -245,11 +286,7 @@ class Call:
                 f"{each.claim} at sensitivity {each.sensitivity:g}" for each in (recorded, self)
             )
             raise Mismatch("scale-differs", " against ".join(terms))
-        for name, other in self.others.items():
-            if recorded.others.get(name, other) != other:
-                raise Mismatch("scale-differs", f"beside its input, `{name}` differs")
-        if self.labels != recorded.labels:
-            raise Mismatch("shape-differs", "its input has other labels")
+        self.check_other_inputs(recorded)
         shift, size = self._shift(recorded)
         if shift == 0:
             return Measured("declared", size, self.sensitivity)

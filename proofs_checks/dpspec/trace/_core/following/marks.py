@@ -1,4 +1,4 @@
-"""Numbers and arrays that tell us when they are scaled, compared or added to a value.
+"""Marked noise: numbers and arrays that report being scaled, compared or added to a value.
 
 A mark is a subclass with no state. What it stands for is kept by the run, so outside that run it
 is an ordinary number. Whatever is not followed here gives an ordinary result: a lost mark makes
@@ -9,11 +9,13 @@ import math
 import operator
 import sys
 from collections.abc import Callable, Iterator
-from functools import cache, partial
-from typing import Any
+from functools import cache, lru_cache, partial
+from typing import Any, Literal
 
 import attrs
 import numpy as np
+
+from dpspec._registry import Adapter, adapter_of, loaded
 
 from . import arithmetic
 from .arithmetic import Operand, Operation, as_numbers
@@ -69,7 +71,7 @@ def operand(run: Run, value: Any) -> Operand | None:
     return noise_in(run, value) or as_numbers(plain(value))
 
 
-def carrying(run: Run, outcome: Operand | None, result: Any) -> Any:
+def with_outcome(run: Run, outcome: Operand | None, result: Any) -> Any:
     """Return `result`, marked if the outcome is noise, or else holding the outcome's numbers."""
     if isinstance(outcome, Noise):
         return mark(run, result, outcome)
@@ -90,13 +92,13 @@ def mark(run: Run, value: Any, noise: Noise) -> Any:
     noise = attrs.evolve(noise, values=np.array(value))
     run.marks[id(marked)] = marked, noise
     if noise.law != "uniform":
-        run.loose.append(noise)
+        run.unadded_noise.append(noise)
     return marked
 
 
-def found_again(run: Run, value: Any) -> Any:
+def marked_if_noise(run: Run, value: Any) -> Any:
     """Return a new array marked, if it is made of noise that has not been added yet."""
-    noise = recognised(value, run.loose) if type(value) is np.ndarray else None
+    noise = recognised(value, run.unadded_noise) if type(value) is np.ndarray else None
     return value if noise is None else mark(run, value, noise)
 
 
@@ -109,29 +111,42 @@ def gathered(run: Run, source: Any, array: Any) -> Any:
         parts = [noise_in(run, member) for member in source]
         if (stacked := Noise.stacked(parts, array)) is not None:
             return mark(run, array, stacked)
-    return found_again(run, array)
+    return marked_if_noise(run, array)
 
 
-def _is_foreign(value: object) -> bool:
-    """Whether a series, frame or tensor, whose own operators are followed."""
-    return hasattr(type(value), "iloc") or is_tensor(value)
+@lru_cache(maxsize=1024)
+def _adapter_of_operand(kind: type) -> Adapter | None:
+    """Return the adapter that follows this type's arithmetic, as for a series or a tensor."""
+    return next((each for each, _ in loaded() if each.is_operand and each.is_operand(kind)), None)
 
 
-def is_tensor(value: object) -> bool:
-    return hasattr(type(value), "__torch_function__")
+def _is_foreign(value: Any) -> bool:
+    kind: type = type(value)
+    return _adapter_of_operand(kind) is not None
 
 
-def _as_tensor(value: Any) -> Any:
-    return sys.modules["torch"].from_numpy(value) if isinstance(value, np.ndarray) else value
+def _converter(value: Any, direction: Literal["from_numpy", "to_numpy"]) -> Any:
+    kind: type = type(value)
+    return getattr(_adapter_of_operand(kind), direction, None)
+
+
+def is_tensor(value: Any) -> bool:
+    return _converter(value, "to_numpy") is not None
+
+
+def numbers_of(value: Any) -> Array | None:
+    """Return real numbers as an array, which shares a tensor's memory if it can, or else None."""
+    entries = (_converter(value, "to_numpy") or plain)(value)
+    return None if entries is None and is_tensor(value) else as_numbers(entries)
 
 
 def _combined(operation: Operation, left: Any, right: Any, compute: Callable[[], Any]) -> Any:
     run = current.run
     if run is None or not run.is_marking or not (noise_in(run, left) or noise_in(run, right)):
         return compute()
-    # A sum() starts from 0, and scipy adds its `loc` whether or not one was given.
-    caller = sys._getframe(2).f_globals.get("__name__", "")
-    may_be_no_value = (type(left) is int and left == 0) or str(caller).startswith("scipy.")
+    # A sum() starts from 0, and some libraries add a `loc` whether or not one was given.
+    caller = adapter_of(sys._getframe(2).f_globals.get("__name__"))
+    may_be_no_value = (type(left) is int and left == 0) or bool(caller and caller.adds_zero)
     # Copied, since the operation may overwrite them.
     first, second = (
         each.copy() if isinstance(each, np.ndarray) else each
@@ -148,7 +163,7 @@ def _combined(operation: Operation, left: Any, right: Any, compute: Callable[[],
     outcome = arithmetic.apply(
         run, operation, first, second, numbers, may_be_no_value=may_be_no_value
     )
-    return result if outcome is numbers else carrying(run, outcome, result)
+    return result if outcome is numbers else with_outcome(run, outcome, result)
 
 
 def _operator(operation: Operation, reflected: bool) -> Callable[[Any, Any], Any]:
@@ -249,8 +264,10 @@ def _array_ufunc(self: Any, ufunc: Any, method: str, *inputs: Any, **options: An
     if method != "__call__" or options.keys() - {"out"}:
         return compute()
     if ufunc in _UFUNCS:
-        if any(map(is_tensor, inputs)) and not options:
-            return getattr(operator, _UFUNCS[ufunc])(*map(_as_tensor, inputs))
+        if (tensors := list(filter(is_tensor, inputs))) and not options:
+            convert = _converter(tensors[0], "from_numpy")
+            sides = (convert(each) if isinstance(each, np.ndarray) else each for each in inputs)
+            return getattr(operator, _UFUNCS[ufunc])(*sides)
         if any(map(_is_foreign, inputs)):
             return NotImplemented if "out" not in options else compute()
         return _combined(_UFUNCS[ufunc], inputs[0], inputs[1], compute)
@@ -281,7 +298,7 @@ def _array_function(self: Any, function: Any, _: Any, args: Any, options: Any) -
     result = function._implementation(*_unmarked(args), **plain_options)
     if function is np.searchsorted and len(args) > 1 and np.ndim(args[1]) == 0:
         _compared(args[1], args[0])
-    return found_again(run, result) if run and function in _GATHERING else result
+    return marked_if_noise(run, result) if run and function in _GATHERING else result
 
 
 def _method(function: Callable[..., Any], *first: Any) -> Callable[..., Any]:

@@ -20,7 +20,7 @@ Law = Literal[
     "uniform",
 ]
 
-# Added to a value, these hide it. The others do so only in a difference of two, or not at all.
+# Added to a value, these protect it. The others do so only in a difference of two, or not at all.
 TWO_SIDED: tuple[Law, ...] = ("laplace", "discrete-laplace", "gaussian", "discrete-gaussian")
 ON_INTEGERS: tuple[Law, ...] = ("discrete-laplace", "discrete-gaussian", "geometric")
 _DIFFERENCES: dict[Law, Law] = {"exponential": "laplace", "geometric": "discrete-laplace"}

@@ -13,7 +13,7 @@ D = TypeVar("D")
 MOST_NUMBERS = 30_000_000
 
 
-class Counting:
+class IdRange:
     """0, 1, 2, ... for all the runs of a trace. A draw's ids are a view, and cost nothing."""
 
     def __init__(self) -> None:
@@ -36,8 +36,8 @@ def selector(ids: Array) -> slice | Array:
 
 
 class Numbering(Generic[D]):
-    def __init__(self, counting: Counting) -> None:
-        self._counting = counting
+    def __init__(self, id_range: IdRange) -> None:
+        self._id_range = id_range
         self.next_id = NO_NOISE + 1
         self._draws: list[D] = []
         self._first_ids: list[int] = []
@@ -50,16 +50,19 @@ class Numbering(Generic[D]):
         self._first_ids.append(first)
         if self.next_id > len(self._spent):
             self._spent = np.concatenate([self._spent, np.zeros(self.next_id, bool)])
-        return self._counting.between(first, self.next_id)
+        return self._id_range.between(first, self.next_id)
 
     def draws_of(self, ids: Array) -> list[D]:
         picked = selector(ids)
         if isinstance(picked, slice):
             return [self._draws[bisect.bisect_right(self._first_ids, picked.start) - 1]]
-        places = {bisect.bisect_right(self._first_ids, each) - 1 for each in self._ends(picked)}
+        places = {
+            bisect.bisect_right(self._first_ids, each) - 1
+            for each in self._representative_ids(picked)
+        }
         return [self._draws[at] for at in sorted(places)]
 
-    def _ends(self, ids: Array) -> list[int]:
+    def _representative_ids(self, ids: Array) -> list[int]:
         """Return enough of the ids to meet every draw that they come from."""
         if ids.size < 2:
             return list(ids.tolist())
@@ -80,7 +83,7 @@ class Numbering(Generic[D]):
     def is_spent(self, ids: Array) -> bool:
         return not ids.size or bool(self._spent[ids.flat[-1]] and self._spent[ids].all())
 
-    def untouched(self) -> list[D]:
+    def unused_draws(self) -> list[D]:
         """Return the draws whose first entry no step has used."""
         ends = [*self._first_ids[1:], self.next_id]
         spans = zip(self._draws, self._first_ids, ends, strict=False)

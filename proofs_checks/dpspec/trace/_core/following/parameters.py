@@ -6,7 +6,6 @@ the paths that are tried, and the output does not show that the data set them.
 
 from collections.abc import Iterable
 from fractions import Fraction
-from typing import Any
 
 import attrs
 import numpy as np
@@ -45,13 +44,3 @@ class Parameter:
 def parameters_of(arrays: Iterable[Array | None], *, is_population: bool) -> list[Parameter]:
     """Return the arguments that are numbers. They are copied, since the code may edit them."""
     return [Parameter(each.copy(), is_population) for each in arrays if each is not None]
-
-
-def law_arguments(args: tuple[Any, ...], options: dict[str, Any], drawn: Any) -> list[Any]:
-    """Return the arguments of a call of numpy's or Python's, less those that say how many."""
-    if args and "size" not in options and isinstance(drawn, np.ndarray):
-        size = args[-1] if isinstance(args[-1], tuple | list) else [args[-1]]
-        is_whole = all(isinstance(length, int | np.integer) for length in size)
-        if is_whole and drawn.shape[: len(size)] == tuple(size):
-            args = args[:-1]
-    return [*args, *(value for name, value in options.items() if name not in ("size", "out", "k"))]

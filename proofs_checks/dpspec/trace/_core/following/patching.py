@@ -3,20 +3,18 @@
 import contextlib
 import ctypes
 import gc
-import random
 import sys
 import types
 from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from dpspec._values.objects import is_a, namespace
+
+from .run import followed
 
 _ABSENT = object()
 _IMMUTABLE_TYPE = 1 << 8  # Py_TPFLAGS_IMMUTABLETYPE
-_GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
 _METHODS = (types.MethodType, types.BuiltinMethodType)
 # numpy takes its seeds from `secrets`. A generator made during a trace may outlive it.
 _SEEDING = "numpy.random.bit_generator"
@@ -24,13 +22,30 @@ _SEEDING = "numpy.random.bit_generator"
 
 class Patches:
     def __init__(self) -> None:
-        self._undoings: list[Callable[[], Any]] = []
+        self._undo_actions: list[Callable[[], Any]] = []
         self.stand_ins: dict[int, Any] = {}
         """By the id of a module's function, what has replaced it."""
         self.around_calls: list[Callable[[], contextlib.AbstractContextManager[Any]]] = []
+        self.rebound_types: tuple[type, ...] = ()
+        """The types whose bound methods the code may hold from before the patches."""
+        self.rebound_functions: dict[int, Any] = {}
+        """By their ids, functions that are replaced wherever they are held, and with what."""
 
-    def on_undo(self, undoing: Callable[[], Any]) -> None:
-        self._undoings.append(undoing)
+    def follow(self, owner: Any, name: str, handler: Callable[..., Any]) -> None:
+        """During a run, answer calls of a function with `handler(run, function, ...)`."""
+        self.set(owner, name, followed(getattr(owner, name), handler))
+
+    def rebound(self, value: Any) -> Any:
+        """Return a function or a bound method as it is now, if it was looked up beforehand."""
+        if id(value) in self.rebound_functions:
+            return self.rebound_functions[id(value)]
+        if type(value) not in _METHODS or not is_a(value.__self__, self.rebound_types):
+            return value
+        now = getattr(value.__self__, value.__name__, value)
+        return value if now == value else now
+
+    def on_undo(self, action: Callable[[], Any]) -> None:
+        self._undo_actions.append(action)
 
     def set(self, owner: Any, name: str, value: Any) -> None:
         """Replace an attribute of a module or a class, even of one written in C."""
@@ -51,12 +66,12 @@ class Patches:
         table[key] = value
 
     def undo(self) -> None:
-        """Put everything back. Each undoing may be repeated, so Ctrl-C only delays this."""
+        """Put everything back. Each action may be repeated, so Ctrl-C only delays this."""
         interruption = None
-        while self._undoings:
+        while self._undo_actions:
             try:
-                self._undoings[-1]()
-                self._undoings.pop()
+                self._undo_actions[-1]()
+                self._undo_actions.pop()
             except KeyboardInterrupt as error:
                 interruption = error
         if interruption is not None:
@@ -75,19 +90,10 @@ def _put(owner: Any, name: str, value: Any) -> None:
         delattr(owner, name)
 
 
-def rebound(value: Any) -> Any:
-    """Return a generator's method as it is now, if it was looked up before the patches."""
-    if type(value) not in _METHODS or not is_a(value.__self__, _GENERATORS):
-        return value
-    now = getattr(value.__self__, value.__name__, value)
-    return value if now == value else now
-
-
 def rebind(patches: Patches, reached: Iterable[Any]) -> None:
-    """Replace the methods of generators held by modules, and by the objects that were `reached`.
+    """Replace the patched methods and steps held by modules, and by the objects `reached`.
 
-    `np.random.laplace` and `from random import gauss` are such methods. One that is missed draws
-    unseen, and the trace then says so.
+    `np.random.laplace` is such a method. One that is missed draws unseen, and the trace says so.
     """
     modules = [module for name, module in list(sys.modules.items()) if name != _SEEDING]
     tables = [namespace(module) for module in modules]
@@ -105,7 +111,8 @@ def rebind(patches: Patches, reached: Iterable[Any]) -> None:
             _rebind_class(patches, value)
     for table in {id(table): table for table in tables if table}.values():
         for key, held in list(table.items()):
-            if type(held) in _METHODS and (now := rebound(held)) is not held:
+            may_change = type(held) in _METHODS or id(held) in patches.rebound_functions
+            if may_change and (now := patches.rebound(held)) is not held:
                 patches.set_item(table, key, now)
     # As after `from numpy import array`.
     for table in own_globals.values():
@@ -115,19 +122,19 @@ def rebind(patches: Patches, reached: Iterable[Any]) -> None:
 
 def _rebind_function(patches: Patches, function: types.FunctionType) -> None:
     defaults = function.__defaults__ or ()
-    if any(rebound(value) is not value for value in defaults):
+    if any(patches.rebound(value) is not value for value in defaults):
         patches.on_undo(partial(setattr, function, "__defaults__", defaults))
-        function.__defaults__ = tuple(map(rebound, defaults))
+        function.__defaults__ = tuple(map(patches.rebound, defaults))
     for cell in function.__closure__ or ():
         with contextlib.suppress(ValueError):  # It is empty.
-            if (now := rebound(cell.cell_contents)) is not cell.cell_contents:
+            if (now := patches.rebound(cell.cell_contents)) is not cell.cell_contents:
                 patches.on_undo(partial(setattr, cell, "cell_contents", cell.cell_contents))
                 cell.cell_contents = now
 
 
 def _rebind_partial(patches: Patches, call: Any) -> None:
     function, *rest = state = call.__reduce__()[2]
-    if (now := rebound(function)) is not function:
+    if (now := patches.rebound(function)) is not function:
         patches.on_undo(partial(call.__setstate__, state))
         call.__setstate__((now, *rest))
 
@@ -135,5 +142,5 @@ def _rebind_partial(patches: Patches, call: Any) -> None:
 def _rebind_class(patches: Patches, kind: type) -> None:
     for name, held in list(vars(kind).items()):
         method = held.__func__ if type(held) is staticmethod else held
-        if (now := rebound(method)) is not method:
-            patches.set(kind, name, staticmethod(now))
+        if (now := patches.rebound(method)) is not method:
+            patches.set(kind, name, now if type(held) is types.FunctionType else staticmethod(now))

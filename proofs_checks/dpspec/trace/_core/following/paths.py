@@ -1,4 +1,4 @@
-"""A path: one way in which all the randomness of a call can fall, however unlikely."""
+"""A path: one outcome of all the randomness in a call, however unlikely."""
 
 from typing import Literal
 
@@ -26,9 +26,9 @@ class Placement:
     side: int
     target: float | None = None
     is_beyond: bool = False
-    """Whether a Gaussian sum goes past what δ pays for, and a declared step's numbers go too."""
+    """Whether a Gaussian sum may enter the tail that δ covers, and declared steps are placed."""
     is_scattered: bool = False
-    """Whether only some of a step's numbers go, so that they come to lie far apart."""
+    """Whether only some of a step's numbers are moved, so that they end up far apart."""
 
 
 @attrs.frozen(eq=False, kw_only=True)
@@ -66,4 +66,4 @@ RARE_PATHS = (
     Path(seed=0, draws="high"),
     Path(seed=0, draws="middle", placements=(Placement(1, 0.0),)),
 )
-"""The paths that no pass is given without."""
+"""A trace passes only after it has tried all of these."""

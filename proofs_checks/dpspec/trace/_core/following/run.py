@@ -19,24 +19,23 @@ import numpy as np
 from dpspec._errors import CouldNotTest
 from dpspec.trace._core.kinds import FindingKind
 
-from .books import Books
 from .noise import Array, Noise
 from .numbering import MOST_NUMBERS, Numbering
 from .parameters import Parameter
 from .paths import Forcing
-from .script import DrawKey, Lessons, Script
+from .script import DrawKey, Script, SiteFacts
 from .sites import Site
 from .steps import Given, Measured, Mismatch, Taken
 
-# Code that draws again until it likes the result has to end.
-_MOST_FORCED_AT_A_SITE = 200
+# After this many, a site draws freely, so that a rejection loop ends.
+_MAX_FORCED_PER_SITE = 200
 
 
 class _Current(threading.local):
     run: "Run | None" = None
 
 
-# Other threads, and our own code between and within draws, see the libraries as they were.
+# No run is current in other threads or in our own code, so they see the libraries unpatched.
 current = _Current()
 
 
@@ -59,16 +58,16 @@ def handled(run: "Run", handler: Callable[..., Any], real: Any, args: Any, optio
         try:
             return handler(run, real, *args, **options)
         except Exception as error:
-            if error is run.passing_error or isinstance(error, CouldNotTest):
+            if error is run.users_error or isinstance(error, CouldNotTest):
                 raise
             ours = error
         real(*args, **options)
-        raise run.refusal(_own_error(getattr(real, "__name__", "a call"), ours))
+        raise run.refusal(_internal_error_message(getattr(real, "__name__", "a call"), ours))
     finally:
         current.run = run
 
 
-def _own_error(action: str, error: Exception) -> str:
+def _internal_error_message(action: str, error: Exception) -> str:
     words = traceback.format_exception_only(error)[-1].strip()
     return (
         f"dpspec could not follow `{action}` as it is called here ({words}). Write that call in a "
@@ -78,7 +77,7 @@ def _own_error(action: str, error: Exception) -> str:
 
 @attrs.frozen(eq=False)
 class Seeding:
-    """A generator was given a `seed` during a run. Holding it keeps its id its own."""
+    """A generator was given a `seed` during a run. It is held, so that its id is not reused."""
 
     site: Site
     generator: Any
@@ -96,7 +95,7 @@ class Draw:
     """One call of a sampler. `seed` is None if the code's own generator has to answer it.
 
     `signature` is what the call asked for. `thresholds` are what its uniforms were compared
-    with: their positions, and the points of [0, 1] at which each answer turns.
+    with: their positions, and the points of [0, 1] at which each comparison flips.
     """
 
     key: DrawKey
@@ -108,7 +107,7 @@ class Draw:
     seeding: Seeding | None = None
     probe: float | None = None
     generator: Any = None
-    """The code's own, kept only beside a probe."""
+    """The code's own generator. It is kept only if there is a probe."""
     labels: Counter[Any] | None = None
     """What a shuffle ranked in the first of two runs, if it knew its members by their content."""
     values: Array | None = None
@@ -119,7 +118,7 @@ class Draw:
     extra: int = 0
     """How many entries it has that the recorded draw lacks."""
     is_matched: bool = False
-    """Whether it is known which those are."""
+    """Whether it is known which entries those are."""
     thresholds: list[tuple[Array, Array]] = attrs.field(factory=list)
 
     @property
@@ -137,8 +136,42 @@ class Fault:
     detail: str = ""
 
 
+@attrs.frozen
+class Update:
+    """One noisy update of the weights, after `steps` steps in all, as the optimizer has it.
+
+    The noisy sum should be divided by `divisor`. A replay uses the recorded run's instead.
+    """
+
+    steps: int
+    noise_multiplier: float
+    clipping_norm: float
+    divisor: float | None
+    used_divisor: float | None
+
+
+@attrs.frozen
+class AccountantStep:
+    """What an accountant was told of one update."""
+
+    noise_multiplier: float
+    rate: float
+
+
+@attrs.define
+class OptimizerRecord:
+    """What a training library itself reports of a run."""
+
+    made_at: Site | None = None
+    size_advice: str | None = None
+    """What to tell a user whose run depends on the size of the dataset."""
+    updates: list[Update] = attrs.field(factory=list)
+    charges: dict[int, list[AccountantStep]] = attrs.field(factory=dict)
+    """By the id of each accountant."""
+
+
 class Run:
-    def __init__(self, lessons: Lessons, script: Script, recorded: "Run | None" = None) -> None:
+    def __init__(self, lessons: SiteFacts, script: Script, recorded: "Run | None" = None) -> None:
         self.lessons, self.script, self.recorded = lessons, script, recorded
         self.outermost: FrameType | None = None
         self.draws: dict[DrawKey, Draw] = {}
@@ -150,22 +183,25 @@ class Run:
         self.casts: dict[int, dict[str, Any]] = {}
         """The namespaces of code that lost a mark to `float` or `int`."""
         self.obstacle: str | None = None
-        self.passing_error: BaseException | None = None
-        """An error of the code's own, on its way out of a handler."""
+        self.users_error: BaseException | None = None
+        """An error that the traced code raised, which a handler must let through."""
         self.has_left_the_floats = False
         """Whether the weights of a choice overflowed, or all vanished."""
-        self.books = Books()
+        self.books = OptimizerRecord()
         self.noise_draws = 0
         self.seedings: dict[int, Seeding] = {}
         """How each generator was last seeded, by its id."""
         self.marks: dict[int, tuple[Any, Noise]] = {}
-        self.loose: list[Noise] = []
+        self.unadded_noise: list[Noise] = []
+        """Noise that no step has used yet. It is recognised by its values if it loses its mark."""
         self.occurrences: Counter[Hashable] = Counter()
         self.row_labels: list[Any] | None = None
         self._sources: set[Site] | None = None
-        self.numbering = Numbering[Draw](lessons.counting)
-        self._is_pinning = recorded is not None
-        self._tape = [s for s in recorded.steps if script.marking or not s.ids] if recorded else []
+        self.numbering = Numbering[Draw](lessons.id_range)
+        self._is_replaying = recorded is not None
+        self._recorded_steps = (
+            [s for s in recorded.steps if script.marking or not s.ids] if recorded else []
+        )
 
     def here(self, action: str) -> Site:
         return self.lessons.sites.here(action, self.outermost)
@@ -178,14 +214,14 @@ class Run:
 
     @contextlib.contextmanager
     def own_work(self, action: str) -> Iterator[None]:
-        """No error and no draw in this block is the code's own."""
+        """Run dpspec's own code: its draws are not followed, and its errors end the trace."""
         outer, current.run = current.run, None
         try:
             yield
         except CouldNotTest as error:
             raise self.refusal(str(error)) from None
         except Exception as error:
-            raise self.refusal(_own_error(action, error)) from None
+            raise self.refusal(_internal_error_message(action, error)) from None
         finally:
             current.run = outer
 
@@ -209,7 +245,7 @@ class Run:
         draw = Draw((site, count), seed, len(self.steps), self._sources is not None)
         draw.seeding = self.seedings.get(id(generator))
         is_left = is_stale or draw.is_within_step or site in self.script.unforced
-        if not is_left and count < _MOST_FORCED_AT_A_SITE:
+        if not is_left and count < _MAX_FORCED_PER_SITE:
             draw.forcing = self.script.draws
         if self.script.probing and probe is not None and not is_stale:
             draw.probe, draw.generator = probe(), generator
@@ -236,12 +272,14 @@ class Run:
         """Spend the draws behind `noise`, unless one is spent already or stands in it twice."""
         if not self.numbering.use_up(noise.ids):
             return False
-        self.loose = [each for each in self.loose if not self.numbering.is_spent(each.ids[0])]
+        self.unadded_noise = [
+            each for each in self.unadded_noise if not self.numbering.is_spent(each.ids[0])
+        ]
         return True
 
     def unspent(self) -> list[Draw]:
         """Return the draws of noise that no step has used."""
-        return [draw for draw in self.numbering.untouched() if draw.is_noise]
+        return [draw for draw in self.numbering.unused_draws() if draw.is_noise]
 
     def whole_step(self, action: str, call: Callable[[], Any], given: Callable[[], Given]) -> Any:
         """Run `call` as one step. Its own draws are played back, and nothing in it is followed."""
@@ -250,7 +288,7 @@ class Run:
         try:
             result = call()
         except Exception as error:
-            self.passing_error = error
+            self.users_error = error
             raise
         finally:
             current.run, self._sources = None, outer
@@ -261,24 +299,24 @@ class Run:
             return self.step(Taken(site, given(), result, frozenset(sources)))
 
     def step(self, taken: Taken) -> Any:
-        """Return the step's result: the recorded run's, for as long as the two keep in step."""
+        """Return the step's result: the recorded run's, while both runs take the same steps."""
         if self._sources is not None:
             return taken.result
         if self.script.on_step is not None:
             self.script.on_step()
-        result = self._pinned(taken) if self._is_pinning else self._drawn(taken)
+        result = self._pinned(taken) if self._is_replaying else self._placed_result(taken)
         is_own = result is taken.result
         self.steps.append(attrs.evolve(taken, result=_copied(result) if is_own else result))
         return result if is_own else _copied(result)
 
-    def _drawn(self, taken: Taken) -> Any:
+    def _placed_result(self, taken: Taken) -> Any:
         site, placements = taken.site, self.script.placements
         if not placements or self.recorded is not None:
             return taken.result
         self.occurrences[site, "placed"] += 1
         count = self.occurrences[site, "placed"]
         placement = placements[self.seed_for(site, "placed", count) % len(placements)]
-        if placement is None or count > _MOST_FORCED_AT_A_SITE:
+        if placement is None or count > _MAX_FORCED_PER_SITE:
             return taken.result
         return taken.given.placed(
             taken.result, placement, random.Random(self.seed_for(site, count))
@@ -286,10 +324,10 @@ class Run:
 
     def _pinned(self, taken: Taken) -> Any:
         index = len(self.steps)
-        recorded = self._tape[index] if index < len(self._tape) else None
+        recorded = self._recorded_steps[index] if index < len(self._recorded_steps) else None
         if recorded is None or recorded.site is not taken.site:
-            ahead = any(step.site is taken.site for step in self._tape[index:])
-            self._part(Fault("step-added", index, recorded if recorded and ahead else taken))
+            ahead = any(step.site is taken.site for step in self._recorded_steps[index:])
+            self._diverge(Fault("step-added", index, recorded if recorded and ahead else taken))
             return taken.result
         try:
             if type(recorded.given) is not type(taken.given):
@@ -298,7 +336,7 @@ class Run:
         except Mismatch as mismatch:
             fault = Fault(mismatch.kind, index, taken, mismatch.detail)
             if mismatch.kind == "shape-differs":
-                self._part(fault)
+                self._diverge(fault)
                 return taken.result
             self.faults.append(fault)
             self.measured.append(None)
@@ -308,24 +346,26 @@ class Run:
                 self.faults.append(Fault("noise-repeats", index, taken))
         return recorded.result
 
-    def _part(self, fault: Fault) -> None:
+    def _diverge(self, fault: Fault) -> None:
         self.faults.append(fault)
-        self._is_pinning = False
+        self._is_replaying = False
 
     @property
     def kept_in_step(self) -> bool:
-        return self._is_pinning
+        return self._is_replaying
 
     def finish(self) -> None:
-        if self._is_pinning and len(self.steps) < len(self._tape):
-            self._part(Fault("step-added", len(self.steps), self._tape[len(self.steps)]))
+        if self._is_replaying and len(self.steps) < len(self._recorded_steps):
+            self._diverge(
+                Fault("step-added", len(self.steps), self._recorded_steps[len(self.steps)])
+            )
         self.marks.clear()
-        self.loose.clear()
-        self.outermost = self.passing_error = None
+        self.unadded_noise.clear()
+        self.outermost = self.users_error = None
 
 
 def _copied(result: Any) -> Any:
-    """The code may edit a result in place. One that cannot be copied, it cannot easily edit."""
+    """The code may edit a result in place. What cannot be copied is seldom editable either."""
     if type(result) is np.ndarray:
         return result.copy()
     try:

@@ -1,4 +1,4 @@
-"""What a run is told beforehand."""
+"""The inputs of a run: its randomness, and what earlier runs have shown of the code."""
 
 from collections.abc import Callable, Mapping
 from typing import Any, Literal
@@ -7,7 +7,7 @@ import attrs
 
 from .change import Change
 from .noise import Array
-from .numbering import Counting
+from .numbering import IdRange
 from .paths import Path
 from .sites import Site, Sites
 
@@ -24,17 +24,17 @@ class WeakSeed:
 
 
 @attrs.define(eq=False)
-class Lessons:
-    """What the runs of one trace have shown of the code. Runs are compared only under the same.
+class SiteFacts:
+    """What a trace has learnt of the code. Two runs are compared only if this did not change.
 
     At `value_sites`, what is added to noise is a value even when it is 0. `stale` sites draw
-    from a generator that is "fixed" from run to run or "repeated" within one, and are left to it.
+    from a generator that is "fixed" from run to run or "repeated" within one, and keep using it.
     `guessable` sites draw from one whose seed is not secret, and are played back like any other.
     In the `casting` namespaces, `float` and `int` let a mark through.
     """
 
     sites: Sites = attrs.field(factory=Sites)
-    counting: Counting = attrs.field(factory=Counting)
+    id_range: IdRange = attrs.field(factory=IdRange)
     value_sites: set[Site] = attrs.field(factory=set)
     stale: dict[Site, Literal["fixed", "repeated"]] = attrs.field(factory=dict)
     guessable: dict[Site, WeakSeed] = attrs.field(factory=dict)

@@ -9,14 +9,10 @@ from typing import NamedTuple
 
 import attrs
 
+from dpspec._registry import adapter_of
 from dpspec._values.objects import is_installed
 
-# Their frames say nothing of the pipeline, and which of them run may depend on the data's size.
-_PLUMBING = {
-    *("numpy", "pandas", "polars", "scipy", "sklearn", "torch", "joblib", "attr", "attrs"),
-    *sys.stdlib_module_names,
-}
-_OWN_PLUMBING = tuple(
+_OWN_MODULES = tuple(
     f"dpspec.{name}" for name in ("trace", "audit", "adapters", "domains", "mechanisms", "_")
 )
 
@@ -39,17 +35,19 @@ class Site:
 
 
 @cache
-def _is_plumbing(module: object, file: str) -> bool:
-    name = str(module)
-    is_standard = is_installed(file) or file.startswith("<")
-    if file.startswith("<attrs generated"):
+def _is_hidden(module: object, file: str) -> bool:
+    """Such frames say nothing of the pipeline, and which run may depend on the data's size."""
+    name, adapter = str(module), adapter_of(module)
+    if file.startswith("<attrs generated") or name.startswith(_OWN_MODULES):
         return True
-    return name.startswith(_OWN_PLUMBING) or (name.partition(".")[0] in _PLUMBING and is_standard)
+    is_standard = name.partition(".")[0] in sys.stdlib_module_names
+    is_hidden = is_standard or (adapter is not None and adapter.hides_frames)
+    return is_hidden and (is_installed(file) or file.startswith("<"))
 
 
 def is_watched(frame: FrameType) -> bool:
     """Whether a frame runs the user's code or a library that may be at fault."""
-    return not _is_plumbing(frame.f_globals.get("__name__"), frame.f_code.co_filename)
+    return not _is_hidden(frame.f_globals.get("__name__"), frame.f_code.co_filename)
 
 
 class Sites:
@@ -57,7 +55,7 @@ class Sites:
 
     def __init__(self) -> None:
         self._sites: dict[tuple[str, tuple[Position, ...]], Site] = {}
-        # By id, since hashing code is slow. Holding the code keeps its id its own.
+        # By id, since hashing code is slow. The code is held, so that its id is not reused.
         self._positions: dict[tuple[int, int], tuple[CodeType, Position | None]] = {}
 
     def here(self, action: str, outermost: FrameType | None) -> Site:

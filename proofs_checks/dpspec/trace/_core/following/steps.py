@@ -1,4 +1,4 @@
-"""What goes into a step, and what it costs to hand a neighbour the same result."""
+"""What goes into a step, and the privacy cost of giving a neighbouring dataset the same result."""
 
 from collections.abc import Callable
 from random import Random
@@ -16,17 +16,17 @@ from .sites import Site
 
 # A computed value is trusted to this many units in its last place.
 _ROUNDING_UNITS = 4
-# But on a large value those units are real shifts, so at most this share of the scale is excused.
-_MOST_ROUNDING = 1e-4
+# But on a large value those units are real shifts, so at most this share of the scale is ignored.
+_MAX_ROUNDING = 1e-4
 # A sum that is put beside a target lies at most this far from it.
-_BESIDE = 0.25
+_MAX_TARGET_DISTANCE = 0.25
 _OFF_GRID = 1e-6
 _SAFE_TO_SQUARE = 1e100
-_EXACT_INTEGERS, _EXACT_SINGLES = 2**53, 2**24
+EXACT_INTEGERS, _EXACT_SINGLES = 2**53, 2**24
 # Where the exponential of a score underflows, the ratio of two probabilities means nothing.
 _UNDERFLOW_MARGIN = 1e10
 # A narrow float underflows where a probability still matters.
-_LEAST_THAT_MATTERS = 1e-25
+_MIN_RELEVANT_PROBABILITY = 1e-25
 
 
 class Mismatch(Exception):
@@ -52,6 +52,8 @@ class Measured:
 
 
 class Given(Protocol):
+    """The input of a step: a value and a scale, weights, or the arguments of a declared call."""
+
     def against(self, recorded: Any, result: Any) -> Measured:
         """Return the cost of giving `result`, drawn for `recorded`, here too; or raise Mismatch."""
 
@@ -92,7 +94,7 @@ def gaps(first: Array, second: Array, scale: Array | float) -> tuple[Array, Arra
         if first.dtype.kind in "iu" and second.dtype.kind in "iu" and _is_past_floats(one, other):
             gap = np.asarray(np.abs(first.astype(object) - second.astype(object)), dtype=float)
         slack = precision(first, second) * np.maximum(np.abs(one), np.abs(other))
-        slack = np.fmin(slack, _MOST_ROUNDING * scale)
+        slack = np.fmin(slack, _MAX_ROUNDING * scale)
         if not np.isfinite(gap).all():
             same = (one == other) | (np.isnan(one) & np.isnan(other))
             if (odd := ~same & ~(np.isfinite(one) & np.isfinite(other))).any():
@@ -102,7 +104,7 @@ def gaps(first: Array, second: Array, scale: Array | float) -> tuple[Array, Arra
 
 
 def _is_past_floats(*sides: Array) -> bool:
-    return any((np.abs(side) >= _EXACT_INTEGERS).any() for side in sides)
+    return any((np.abs(side) >= EXACT_INTEGERS).any() for side in sides)
 
 
 def _single_rounding(values: Array, gap: Array) -> float:
@@ -172,7 +174,9 @@ class Sum:
             if placement.target is None:
                 wanted = noise + side * reach
             else:
-                beside = np.where(self.grid, self.grid, _BESIDE * np.tanh(abs(noise) / self.scale))
+                beside = np.where(
+                    self.grid, self.grid, _MAX_TARGET_DISTANCE * np.tanh(abs(noise) / self.scale)
+                )
                 wanted = placement.target + side * beside - self.value.astype(float)
             if self.family.endswith("gaussian") and not placement.is_beyond:
                 # δ pays for what lies beyond.
@@ -184,7 +188,7 @@ class Sum:
             way = np.where(self.grid, np.round(way / self.grid) * self.grid, way)
             exact = np.asarray(numbers + way)
             moved = exact.astype(numbers.dtype)
-        if not np.isfinite(moved).all() or not np.allclose(moved, exact, _MOST_ROUNDING):
+        if not np.isfinite(moved).all() or not np.allclose(moved, exact, _MAX_ROUNDING):
             return result
         return moved if isinstance(result, np.ndarray) else type(result)(moved.item())
 
@@ -237,10 +241,12 @@ class Pick:
     def weighted(cls, weights: Any, times: int = 1, **others: Any) -> "Pick":
         given = np.asarray(weights)
         kind: Any = given.dtype if given.dtype.kind == "f" else np.dtype(float)
-        floor = np.log(min(float(np.finfo(kind).tiny) * _UNDERFLOW_MARGIN, _LEAST_THAT_MATTERS))
+        floor = np.log(
+            min(float(np.finfo(kind).tiny) * _UNDERFLOW_MARGIN, _MIN_RELEVANT_PROBABILITY)
+        )
         with np.errstate(all="ignore"):
             logs = np.log(np.atleast_2d(given.astype(float)))
-        rounding = min(precision(np.zeros(0, kind)), _MOST_ROUNDING)
+        rounding = min(precision(np.zeros(0, kind)), _MAX_ROUNDING)
         return cls(logs, times, floor=floor, rounding=rounding, **others)
 
     def placed(self, result: Any, placement: Placement, random: Random) -> Any:

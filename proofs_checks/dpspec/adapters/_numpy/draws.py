@@ -2,23 +2,40 @@
 
 import numbers
 import sys
-from collections.abc import Callable, MutableSequence
+from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
 import numpy as np
 
-from . import arithmetic, marks
-from .drawing import MOST_RANKED, Sampler, as_uniform, handled_by
-from .noise import Law
-from .parameters import Parameter
-from .patching import Patches
-from .run import Run, current, followed
-from .sites import is_watched
-from .steps import Pick
+from dpspec.trace._core.following import arithmetic, marks
+from dpspec.trace._core.following.drawing import as_uniform
+from dpspec.trace._core.following.noise import Law
+from dpspec.trace._core.following.parameters import Parameter
+from dpspec.trace._core.following.patching import Patches
+from dpspec.trace._core.following.run import Run, current
+from dpspec.trace._core.following.sampler import MAX_RANKED, Sampler
+from dpspec.trace._core.following.sites import is_watched
+from dpspec.trace._core.following.steps import Pick
 
 _NO_DRAWS = {"seed", "get_state", "set_state", "spawn", "bit_generator"}
 _ARRAY_MAKERS = ("array", "asarray", "fromiter")
+_PCG_INCREMENT = 1
+
+
+class _NumpySampler(Sampler):
+    # Setting a generator's state is much quicker than making a new one.
+    _modern = np.random.Generator(np.random.PCG64(0))
+    _legacy = np.random.RandomState(np.random.PCG64(0))
+
+    def seeded(self, generator: Any, seed: int) -> Any:
+        state: Any = {"bit_generator": "PCG64", "state": {"state": seed, "inc": _PCG_INCREMENT}}
+        state |= {"has_uint32": 0, "uinteger": 0}
+        if isinstance(generator, np.random.Generator):
+            self._modern.bit_generator.state = state
+            return self._modern
+        self._legacy.set_state(state | {"has_gauss": 0, "gauss": 0.0})
+        return self._legacy
 
 
 def _located(law: Law) -> Callable[..., Any]:
@@ -155,7 +172,7 @@ def _choice(
     count = int(a) if members is None else len(members)
     indices = sampler.call(count, size, replace, p)
     sampler.depends_on(a, is_population=True)
-    if p is None and count <= MOST_RANKED:
+    if p is None and count <= MAX_RANKED:
         order = sampler.order(count, None if members is None else members.tolist())
         indices = order[: np.size(indices)].reshape(np.shape(indices))
         indices = int(indices) if size is None else indices
@@ -174,19 +191,6 @@ def _permutation(sampler: Sampler, x: Any, *args: Any, **options: Any) -> Any:
         return sampler.order(len(result))
     members = np.asarray(marks.plain(x))
     return members[sampler.order(len(members), members.tolist())]
-
-
-def shuffle(sampler: Sampler, x: Any, *args: Any, **options: Any) -> None:
-    is_list = isinstance(x, MutableSequence)
-    is_array = isinstance(x, np.ndarray) and x.ndim > 0
-    if sampler.draw.seed is None or any((*args, *options.values())) or not (is_list or is_array):
-        sampler.other(x, *args, **options)
-    elif is_array:
-        x[...] = marks.plain(x)[sampler.order(len(x), marks.plain(x).tolist())]
-    else:
-        members = list(x)
-        for position, source in enumerate(sampler.order(len(members), members)):
-            x[position] = members[source]
 
 
 _HANDLERS: dict[str, Callable[..., Any]] = {
@@ -209,7 +213,7 @@ _HANDLERS: dict[str, Callable[..., Any]] = {
     "multinomial": _multinomial,
     "choice": _choice,
     "permutation": _permutation,
-    "shuffle": shuffle,
+    "shuffle": Sampler.shuffle,
 }
 
 
@@ -217,7 +221,7 @@ def _keeping_marks(real: Callable[..., Any]) -> Callable[..., Any]:
     @wraps(real)
     def make(*args: Any, **options: Any) -> Any:
         array, run = real(*args, **options), current.run
-        if run is None or not run.loose or not args or not is_watched(sys._getframe(1)):
+        if run is None or not run.unadded_noise or not args or not is_watched(sys._getframe(1)):
             return array
         return marks.gathered(run, args[0], array)
 
@@ -232,12 +236,10 @@ def _seeding(run: Run, real: Any, /, *args: Any, **options: Any) -> Any:
     return made
 
 
-def follow(patches: Patches) -> None:
+def follow(patches: Patches, _: Any) -> None:
     for name in ("default_rng", "seed"):
-        patches.set(np.random, name, followed(getattr(np.random, name), _seeding))
+        patches.follow(np.random, name, _seeding)
     for kind in (np.random.Generator, np.random.RandomState):
-        for name, real in list(vars(kind).items()):
-            if not name.startswith("_") and name not in _NO_DRAWS and callable(real):
-                patches.set(kind, name, followed(real, handled_by(name, _HANDLERS.get(name))))
+        _NumpySampler.follow(patches, kind, vars(kind).keys() - _NO_DRAWS, _HANDLERS)
     for name in _ARRAY_MAKERS:
         patches.set(np, name, _keeping_marks(getattr(np, name)))

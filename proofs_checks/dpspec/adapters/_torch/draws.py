@@ -7,21 +7,22 @@ from typing import Any
 
 import numpy as np
 
-from . import arithmetic, tensors
-from .drawing import as_uniform, noisy, ranked, summary_of
-from .marks import is_tensor
-from .noise import Array, Law
-from .parameters import parameters_of
-from .patching import Patches
-from .run import Run, current, followed, handled, seeding
-from .steps import Pick, Taken
-from .tensors import Handler, carrying, numbers_of
+from dpspec.trace._core.following import arithmetic
+from dpspec.trace._core.following.drawing import as_uniform, noisy, ranked, summary_of
+from dpspec.trace._core.following.marks import is_tensor, numbers_of
+from dpspec.trace._core.following.noise import Array, Law
+from dpspec.trace._core.following.parameters import parameters_of
+from dpspec.trace._core.following.patching import Patches
+from dpspec.trace._core.following.run import Run, current, handled, seeding
+from dpspec.trace._core.following.steps import Pick, Taken
+
+from .arithmetic import HANDLERS, Handler, with_outcome
 
 _SEED_RANGE = 2**64
 _SINGLE_BYTES = 4
 _DROPOUTS = ("dropout", "dropout1d", "dropout2d", "dropout3d", "feature_dropout")
 # These are played back. Some draw only when they are given a dropout rate.
-_OTHERS = (
+_PLAYED_BACK = (
     *("randint_like", "random_", "poisson", "binomial", "cauchy_", "log_normal_"),
     *("geometric_", "_standard_gamma", "_sample_dirichlet", "gumbel_softmax", "kaiming_uniform_"),
     *("alpha_dropout", "feature_alpha_dropout", "rrelu", "lstm", "gru", "rnn_tanh", "rnn_relu"),
@@ -74,7 +75,7 @@ class _Sampler:
             return result
 
     def other(self, *args: Any, **options: Any) -> Any:
-        """Return randomness that hides nothing, and is only played back."""
+        """Return randomness that protects no value, and is only played back."""
         given = (*args, *options.values())
         shapes = (tuple(each.shape) if is_tensor(each) else each for each in given)
         self.draw.signature = tuple(map(summary_of, shapes))
@@ -95,26 +96,28 @@ class _Sampler:
         values, scales, centre = numbers_of(drawn), numbers_of(scale), numbers_of(loc)
         if values is None or scales is None or centre is None:
             return drawn + loc
-        outcome = noisy(self.run, self.draw, law, values.copy(), _anew(sample), scales, centre)
-        return carrying(self.run, outcome, drawn)
+        outcome = noisy(
+            self.run, self.draw, law, values.copy(), _as_array_sampler(sample), scales, centre
+        )
+        return with_outcome(self.run, outcome, drawn)
 
     def uniform(self, drawn: Any) -> Any:
         if (values := numbers_of(drawn)) is None:
             return drawn
         noise = as_uniform(self.run, self.draw, values.copy())
         is_followed = self.run.is_marking and self.draw.seed is not None
-        return carrying(self.run, noise if is_followed else noise.values, drawn)
+        return with_outcome(self.run, noise if is_followed else noise.values, drawn)
 
     def pick(self, given: Pick, drawn: Any) -> Any:
         taken = Taken(self.draw.site, given, _array(drawn), frozenset([self.draw.site]))
-        return carrying(self.run, self.run.step(taken), drawn)
+        return with_outcome(self.run, self.run.step(taken), drawn)
 
 
 def _array(tensor: Any) -> Array:
     return np.array(numbers_of(tensor))
 
 
-def _anew(sample: Callable[[], Any]) -> Callable[[], Array]:
+def _as_array_sampler(sample: Callable[[], Any]) -> Callable[[], Array]:
     return lambda: _array(sample())
 
 
@@ -168,7 +171,7 @@ def _bernoulli(sampler: _Sampler, input: Any, *args: Any, **options: Any) -> Any
     coins = _array(sampler.call_instead(sampler.torch.rand, len(chances)))
     uniform = as_uniform(sampler.run, sampler.draw, coins)
     arithmetic.compare(sampler.run, uniform, chances.copy())
-    return carrying(sampler.run, uniform.values < chances, drawn)
+    return with_outcome(sampler.run, uniform.values < chances, drawn)
 
 
 def _multinomial(sampler: _Sampler, input: Any, num_samples: int, replacement: bool = False) -> Any:
@@ -188,7 +191,7 @@ def _randperm(sampler: _Sampler, n: int, **options: Any) -> Any:
     priorities = _array(sampler.call_instead(torch.rand, n, dtype=torch.float64))
     # A loader shuffles the positions of the records as they were given.
     draw.is_matched = n in change.lengths
-    return carrying(sampler.run, ranked(sampler.run, draw, priorities), drawn)
+    return with_outcome(sampler.run, ranked(sampler.run, draw, priorities), drawn)
 
 
 def _randint(sampler: _Sampler, *args: Any, **options: Any) -> Any:
@@ -234,7 +237,7 @@ def _played_back(torch: Any, run: Run, real: Any, *args: Any, **options: Any) ->
 
 
 def _dropout(torch: Any, run: Run, real: Any, input: Any, *args: Any, **options: Any) -> Any:
-    """Give every row one mask until noise is drawn, so that its place in a batch is no matter.
+    """Give every row one mask until noise is drawn, so that its place in a batch has no effect.
 
     That is one of the paths that dropout can take.
     """
@@ -264,7 +267,7 @@ def _laplace(torch: Any, run: Run, real: Any, law: Any, *args: Any, **options: A
 def follow(patches: Patches, torch: Any) -> None:
     draws: dict[str, Handler] = {
         **{name: partial(_drawing, torch, handler) for name, handler in _SAMPLERS.items()},
-        **dict.fromkeys(_OTHERS, partial(_played_back, torch)),
+        **dict.fromkeys(_PLAYED_BACK, partial(_played_back, torch)),
         **dict.fromkeys(_DROPOUTS, partial(_dropout, torch)),
     }
 
@@ -274,7 +277,7 @@ def follow(patches: Patches, torch: Any) -> None:
             return real(*args, **options)
         handler = draws.get(name)
         if handler is None and run.marks and not run.marks.keys().isdisjoint(map(id, args[:2])):
-            handler = tensors.HANDLERS.get(name) if run.is_marking else None
+            handler = HANDLERS.get(name) if run.is_marking else None
         if handler is None:
             return real(*args, **options)
         return handled(run, handler, real, args, options)
@@ -283,7 +286,7 @@ def follow(patches: Patches, torch: Any) -> None:
         "Following", (torch.overrides.TorchFunctionMode,), {"__torch_function__": intercept}
     )
     patches.around_calls.append(mode)
-    patches.set(torch.Generator, "manual_seed", followed(torch.Generator.manual_seed, seeding))
-    patches.set(torch, "from_numpy", followed(torch.from_numpy, tensors.HANDLERS["from_numpy"]))
+    patches.follow(torch.Generator, "manual_seed", seeding)
+    patches.follow(torch, "from_numpy", HANDLERS["from_numpy"])
     laplace = torch.distributions.Laplace
-    patches.set(laplace, "rsample", followed(laplace.rsample, partial(_laplace, torch)))
+    patches.follow(laplace, "rsample", partial(_laplace, torch))

@@ -7,11 +7,11 @@ from typing import Any
 import attrs
 import numpy as np
 
-from . import arithmetic, marks
-from .arithmetic import Operation
-from .noise import NO_NOISE, Array, Noise, recognised
-from .patching import Patches
-from .run import Run, current, followed
+from dpspec.trace._core.following import arithmetic, marks
+from dpspec.trace._core.following.arithmetic import Operation
+from dpspec.trace._core.following.noise import NO_NOISE, Array, Noise, recognised
+from dpspec.trace._core.following.patching import Patches
+from dpspec.trace._core.following.run import Run, current
 
 
 def _is_pandas(value: object) -> bool:
@@ -34,7 +34,7 @@ def _noise(run: Run, value: Any) -> Noise | None:
     if (noise := marks.noise_in(run, value)) is not None:
         return noise
     numbers = _numbers(value)
-    return None if numbers is None else recognised(numbers, run.loose)
+    return None if numbers is None else recognised(numbers, run.unadded_noise)
 
 
 def _like(model: Any, numbers: Array) -> Any:
@@ -50,22 +50,22 @@ def _operate(
 ) -> Any:
     call = partial(real, **options)
     result = call(*map(marks.plain, sides))
-    is_idle = not run.is_marking or not (run.loose or any(map(marks.is_marked, sides)))
+    is_idle = not run.is_marking or not (run.unadded_noise or any(map(marks.is_marked, sides)))
     if is_idle or len(sides) != 2 or not _is_pandas(result):
         return result
     noises = [_noise(run, side) for side in sides]
     numbers = _numbers(result)
     if not any(noises) or numbers is None:
         return result
-    # Labels, axes and fill values decide which entries meet. pandas is asked, not imitated.
+    # Labels, axes and fill values decide which entries meet. So pandas itself aligns them.
     adding = partial(_as_sum, type(sides[0]), options)
-    operands = [_laid_out(adding, sides, at, noises[at], numbers) for at in (0, 1)]
+    operands = [_aligned_operand(adding, sides, at, noises[at], numbers) for at in (0, 1)]
     left, right = operands[::-1] if is_reflected else operands
     if left is None or right is None:
         return result
     outcome = arithmetic.apply(run, operation, left, right, numbers)
     if isinstance(outcome, Noise):
-        run.loose.append(attrs.evolve(outcome, values=numbers.copy()))
+        run.unadded_noise.append(attrs.evolve(outcome, values=numbers.copy()))
     elif not np.array_equal(outcome, numbers, equal_nan=True):
         pinned = _like(result, outcome).astype(result.dtypes)
         return pinned.__finalize__(result)
@@ -76,7 +76,7 @@ def _as_sum(kind: Any, options: dict[str, Any], first: Any, second: Any) -> Any:
     return kind.add(first, second, **options) if options else first + second
 
 
-def _laid_out(
+def _aligned_operand(
     adding: Any, sides: tuple[Any, ...], at: int, noise: Noise | None, result: Array
 ) -> Noise | Array | None:
     """Return one side of an operation with each entry where the result has it."""
@@ -98,8 +98,8 @@ def _laid_out(
     def placed(part: Array) -> Array:
         return np.append(NO_NOISE, np.broadcast_to(part, own.shape)).take(places, mode="clip")
 
-    spelt_out = attrs.evolve(noise, scale=np.broadcast_to(noise.scale, own.shape))
-    return spelt_out.rearranged(placed, placed(noise.values).reshape(result.shape))
+    full_scale = attrs.evolve(noise, scale=np.broadcast_to(noise.scale, own.shape))
+    return full_scale.rearranged(placed, placed(noise.values).reshape(result.shape))
 
 
 def _sample(pandas: Any, run: Run, real: Any, table: Any, /, *args: Any, **options: Any) -> Any:
@@ -119,5 +119,5 @@ def follow(patches: Patches, pandas: Any) -> None:
             for prefix in ("", "r"):
                 handler = partial(_operate, operation, bool(prefix))
                 for name in (f"__{prefix}{operation}__", f"{prefix}{operation}"):
-                    patches.set(kind, name, followed(getattr(kind, name), handler))
-        patches.set(kind, "sample", followed(kind.sample, partial(_sample, pandas)))
+                    patches.follow(kind, name, handler)
+        patches.follow(kind, "sample", partial(_sample, pandas))

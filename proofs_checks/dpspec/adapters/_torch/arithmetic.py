@@ -13,11 +13,11 @@ from typing import Any
 import attrs
 import numpy as np
 
-from . import arithmetic, marks
-from .arithmetic import Operand, Operation
-from .marks import is_tensor
-from .noise import Array, Noise
-from .run import Run
+from dpspec.trace._core.following import arithmetic, marks
+from dpspec.trace._core.following.arithmetic import Operand, Operation
+from dpspec.trace._core.following.marks import is_tensor, numbers_of
+from dpspec.trace._core.following.noise import Array, Noise
+from dpspec.trace._core.following.run import Run
 
 Handler = Callable[..., Any]
 
@@ -41,18 +41,21 @@ _CONVERTING = (
 )
 
 
-def numbers_of(value: Any) -> Array | None:
-    """Return a tensor's entries, in its own memory if numpy has its type."""
-    if not is_tensor(value):
-        return arithmetic.as_numbers(marks.plain(value))
+def to_numpy(tensor: Any) -> Any:
+    """Return a tensor's entries, in its own memory if numpy has its type, or None on failure."""
     try:
-        tensor = value.float() if str(value.dtype) == "torch.bfloat16" else value
-        return arithmetic.as_numbers(tensor.numpy(force=True))
+        return (tensor.float() if str(tensor.dtype) == "torch.bfloat16" else tensor).numpy(
+            force=True
+        )
     except (RuntimeError, TypeError):
         return None
 
 
-def carrying(run: Run, outcome: Operand, tensor: Any) -> Any:
+def from_numpy(array: Array) -> Any:
+    return sys.modules["torch"].from_numpy(array)
+
+
+def with_outcome(run: Run, outcome: Operand, tensor: Any) -> Any:
     """Return the tensor holding the outcome's numbers, and marked if that is noise."""
     values = outcome.values if isinstance(outcome, Noise) else outcome
     if not np.array_equal(values, numbers_of(tensor)):  # type: ignore[arg-type]
@@ -100,7 +103,7 @@ def _combined(
         left, right = right, left
     # Several draws may be added up in a tensor of zeros.
     outcome = arithmetic.apply(run, operation, left, right, numbers, may_be_no_value=is_in_place)
-    return carrying(run, outcome, result)
+    return with_outcome(run, outcome, result)
 
 
 def _times(operand: Operand, factor: float) -> Operand:

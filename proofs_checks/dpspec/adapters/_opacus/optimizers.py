@@ -1,18 +1,24 @@
-"""What Opacus believes of a run, to set beside what was measured. No loss comes from here."""
+"""What Opacus reports of a run, to compare with what was measured. No loss is computed from it."""
 
 from typing import Any
 
-from .books import Charge, Update
-from .patching import Patches
-from .run import Run, followed
+from dpspec.trace._core.following.patching import Patches
+from dpspec.trace._core.following.run import AccountantStep, Run, Update
+
+_PUBLIC_SIZES = (
+    "This is Opacus's default, and an easy one to meet: make_private takes the sampling rate, the "
+    "number of steps and the divisor from len(dataset), which is private under add-remove. Pass it "
+    "`data_loader=DPDataLoader(dataset, sample_rate=RATE)`, and then set "
+    "`optimizer.expected_batch_size = BATCH`, with two public constants."
+)
 
 
-def _made(run: Run, real: Any, optimizer: Any, /, *args: Any, **options: Any) -> None:
-    run.books.made_at = run.here("optimizer")
+def _init(run: Run, real: Any, optimizer: Any, /, *args: Any, **options: Any) -> None:
+    run.books.made_at, run.books.size_advice = run.here("optimizer"), _PUBLIC_SIZES
     real(optimizer, *args, **options)
 
 
-def _scaled(run: Run, real: Any, optimizer: Any) -> Any:
+def _scale_grad(run: Run, real: Any, optimizer: Any) -> Any:
     """Note an update, and divide as the recorded run did, so that the rest can be measured."""
     books, own = run.books, optimizer.expected_batch_size
     divisor = own if optimizer.loss_reduction == "mean" else None
@@ -28,9 +34,9 @@ def _scaled(run: Run, real: Any, optimizer: Any) -> Any:
         optimizer.expected_batch_size = own
 
 
-def _charged(run: Run, real: Any, accountant: Any, **terms: Any) -> Any:
+def _accountant_step(run: Run, real: Any, accountant: Any, **terms: Any) -> Any:
     result = real(accountant, **terms)
-    charge = Charge(float(terms["noise_multiplier"]), float(terms["sample_rate"]))
+    charge = AccountantStep(float(terms["noise_multiplier"]), float(terms["sample_rate"]))
     run.books.charges.setdefault(id(accountant), []).append(charge)
     return result
 
@@ -39,7 +45,7 @@ def follow(patches: Patches, opacus: Any) -> None:
     if not hasattr(opacus, "optimizers"):
         return  # Before release 1.0. Its noise is followed all the same.
     optimizer = opacus.optimizers.DPOptimizer
-    patches.set(optimizer, "__init__", followed(optimizer.__init__, _made))
-    patches.set(optimizer, "scale_grad", followed(optimizer.scale_grad, _scaled))
+    patches.follow(optimizer, "__init__", _init)
+    patches.follow(optimizer, "scale_grad", _scale_grad)
     for accountant in opacus.accountants.IAccountant.__subclasses__():
-        patches.set(accountant, "step", followed(accountant.step, _charged))
+        patches.follow(accountant, "step", _accountant_step)

@@ -1,0 +1,5 @@
+"""diffprivlib's mechanisms. We read their private attributes, so other releases are refused."""
+
+from dpspec._registry import deferred, register
+
+register("diffprivlib", tested_with=["0.6"], follow=deferred(f"{__name__}.mechanisms:follow"))

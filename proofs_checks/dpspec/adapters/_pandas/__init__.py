@@ -1,0 +1,12 @@
+"""pandas's series and frames."""
+
+from dpspec._registry import deferred, register
+
+register(
+    "pandas",
+    tested_with=["2.1", "3.1"],
+    follow=deferred(f"{__name__}.arithmetic:follow"),
+    is_operand=lambda kind: hasattr(kind, "iloc"),
+    hides_frames=True,
+    hides_objects=True,
+)

@@ -1,0 +1,113 @@
+"""Following Python's `random`, and so `secrets`, whose generator is a subclass."""
+
+import random
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from dpspec.trace._core.following import marks
+from dpspec.trace._core.following.drawing import UNIFORM_ENDS
+from dpspec.trace._core.following.patching import Patches
+from dpspec.trace._core.following.paths import Path
+from dpspec.trace._core.following.run import seeding
+from dpspec.trace._core.following.sampler import MAX_RANKED, Sampler
+from dpspec.trace._core.following.steps import Pick
+
+_NO_DRAWS = {"seed", "getstate", "setstate"}
+
+
+class _ForcedRandom(random.Random):
+    """Python's generator, whose next number is forced as a path says."""
+
+    path: Path | None = None
+    forces_all = False
+    """Whether every uniform is forced. A rejection sampler would then never end."""
+
+    def _index(self, count: int) -> int | None:
+        path, self.path = self.path, None
+        return path.forced_index(count) if path else None
+
+    def random(self) -> float:
+        path, self.path = self.path, self.path if self.forces_all else None
+        return UNIFORM_ENDS[path.draws] if path and path.draws in UNIFORM_ENDS else super().random()
+
+    def getrandbits(self, k: int) -> int:
+        return super().getrandbits(k) if (index := self._index(2**k)) is None else index
+
+    def _randbelow(self, n: int) -> int:
+        index = self._index(n)
+        return super()._randbelow(n) if index is None else index  # type: ignore[misc]
+
+
+class _PythonSampler(Sampler):
+    _ours = _ForcedRandom(0)
+
+    def seeded(self, generator: Any, seed: int) -> Any:
+        self._ours.seed(seed)
+        self._ours.path = None
+        return self._ours
+
+    def other(self, *args: Any, **options: Any) -> Any:
+        if self.generator is self._ours and self.draw.forcing != "none":
+            self._ours.path, self._ours.forces_all = self.run.script, self.name == "choices"
+        return super().other(*args, **options)
+
+
+def _gauss(sampler: Sampler, mu: Any = 0.0, sigma: Any = 1.0) -> Any:
+    if np.ndim(marks.plain(mu)) or np.ndim(marks.plain(sigma)):
+        return sampler.other(mu, sigma)
+    return sampler.noise("gaussian", lambda: sampler.call(0.0, sigma), sigma, mu)
+
+
+def _expovariate(sampler: Sampler, lambd: Any = 1.0) -> Any:
+    return sampler.noise("exponential", lambda: sampler.call(lambd), 1 / marks.plain(lambd))
+
+
+def _random(sampler: Sampler) -> Any:
+    return sampler.uniform(sampler.call())
+
+
+def _uniform(sampler: Sampler, a: Any, b: Any) -> Any:
+    return sampler.rescaled(sampler.uniform(sampler.generator.random()), a, b)
+
+
+def _choices(
+    sampler: Sampler, population: Any, weights: Any = None, *, cum_weights: Any = None, k: int = 1
+) -> Any:
+    if weights is None and cum_weights is None:
+        return sampler.other(population, k=k)
+    weights = None if weights is None else list(marks.plain(weights))
+    sampler.check_weights(cum_weights if weights is None else weights)
+    sampler.depends_on(population, is_population=True)
+    indices = sampler.call(range(len(population)), weights, cum_weights=cum_weights, k=k)
+    chances = np.diff(cum_weights, prepend=0) if weights is None else weights
+    return [population[index] for index in sampler.pick(Pick.weighted(chances, k), indices)]
+
+
+def _sample(sampler: Sampler, population: Any, k: int, *, counts: Any = None) -> Any:
+    result = sampler.other(population, k=k, counts=counts)
+    if counts is not None or sampler.draw.seed is None or len(population) > MAX_RANKED:
+        return result
+    sampler.draw.signature = None
+    members: Sequence[Any] | None = None if isinstance(population, range) else population
+    return [population[index] for index in sampler.order(len(population), members)[:k]]
+
+
+_HANDLERS: dict[str, Callable[..., Any]] = {
+    "gauss": _gauss,
+    "normalvariate": _gauss,
+    "expovariate": _expovariate,
+    "random": _random,
+    "uniform": _uniform,
+    "choices": _choices,
+    "sample": _sample,
+    "shuffle": Sampler.shuffle,
+}
+
+
+def follow(patches: Patches, _: Any) -> None:
+    patches.follow(random.Random, "seed", seeding)
+    _PythonSampler.follow(patches, random.Random, {*dir(random.Random)} - _NO_DRAWS, _HANDLERS)
+    system = random.SystemRandom
+    _PythonSampler.follow(patches, system, vars(system).keys() - _NO_DRAWS, _HANDLERS)
