@@ -39,7 +39,7 @@ _FAULTS = {
     ("seeds.py", "seeds"): [
         ("a short seed is secret", 'return WeakSeed("short", line)', "return None"),
         ("the clock is secret", 'return WeakSeed("clock", line)', "return None"),
-        ("a seed in the source is secret", "if _is_written(seed, source):", "if False:"),
+        ("a seed in the source is secret", "if _appears_in(seed, source):", "if False:"),
         ("a seed may be published", '" ".join(output.texts())', '""'),
         ("seeding on import is not seen", ".seedings.get(id(generator))", ".seedings.get(0)"),
     ],
@@ -74,7 +74,7 @@ _FAULTS = {
     ],
     ("following/steps.py", "judge"): [
         ("coarse noise hides fine digits", "if self.coarse else ()", "if False else ()"),
-        ("half-precision weights are all alike", ", _MIN_RELEVANT_PROBABILITY))", ", 1e9))"),
+        ("half-precision weights are all alike", ", _MIN_PROBABILITY))", ", 1e9))"),
     ],
     ("following/outputs.py", "outputs"): [
         ("only what an output shows counts", " or first_difference(self.holds, other.holds)", ""),
@@ -85,7 +85,7 @@ _FAULTS = {
         ("an error's message is not read", '_ADDRESS.sub("", str(error))', "None"),
     ],
     ("following/declared.py", "outputs"): [
-        ("a declared step's globals are not read", "roots[self._name] = self._function", "pass"),
+        ("a declared step's globals are not read", "roots[self.name] = self._function", "pass"),
     ],
 }
 

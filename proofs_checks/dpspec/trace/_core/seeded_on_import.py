@@ -25,9 +25,7 @@ from .source import Namespace, parsed, text_of, value_of
 
 Line = tuple[str, int]
 
-_CONSTRUCTORS = re.compile(
-    r"default_rng|Random(State)?|SeedSequence|PCG64(DXSM)?|MT19937|Philox|SFC64"
-)
+_MAKERS = re.compile(r"default_rng|Random(State)?|SeedSequence|PCG64(DXSM)?|MT19937|Philox|SFC64")
 _SEEDERS = re.compile(r"(.*_)?seed(_everything)?")
 _RESTORERS = {"state", "set_state", "setstate", "set_rng_state"}
 FROM_THE_SYSTEM = re.compile(
@@ -35,18 +33,7 @@ FROM_THE_SYSTEM = re.compile(
 )
 _HASHING = re.compile(r"\b(hashlib|md5|sha1|blake2[bs]|uuid[35])\b")
 # A seed's expression is worked out again if it calls nothing but these.
-_PURE_FUNCTIONS = {
-    "int",
-    "get",
-    "getenv",
-    "str",
-    "len",
-    "abs",
-    "from_bytes",
-    "encode",
-    "ord",
-    "sum",
-}
+_PURE_CALLS = {"int", "get", "getenv", "str", "len", "abs", "from_bytes", "encode", "ord", "sum"}
 _DEEPEST_CALL = 4
 _UNKNOWN = object()
 
@@ -55,14 +42,14 @@ Origin = Literal["fixed", "system", "given", "unknown"] | None
 
 
 @attrs.frozen
-class GivenSeed:
+class Seed:
     origin: Origin
     line: Line
 
 
 class SeededOnImport:
     def __init__(self, spaces: list[Namespace]) -> None:
-        self.seedings: dict[int, GivenSeed] = {}
+        self.seedings: dict[int, Seed] = {}
         """By a generator's id, the last seed that it is given."""
         self.text = ""
         """The source of all the modules that were read."""
@@ -81,9 +68,7 @@ class SeededOnImport:
                     self._import(vars(module))
             elif isinstance(node, ast.Attribute) and node.attr in _RESTORERS:
                 for generator in _restored_by(node, space):
-                    self.seedings[id(generator)] = GivenSeed(
-                        "fixed", (space["__file__"], node.lineno)
-                    )
+                    self.seedings[id(generator)] = Seed("fixed", (space["__file__"], node.lineno))
             else:
                 for seeder, given in _seedings(node, space, {}, _DEEPEST_CALL):
                     for generator in _seeded_by(seeder, statement, space):
@@ -118,7 +103,7 @@ def _imported(node: ast.Import | ast.ImportFrom, space: Namespace) -> Iterator[t
 
 def _seedings(
     call: ast.AST, space: Namespace, parameters: dict[str, Origin], depth: int
-) -> Iterator[tuple[Any, GivenSeed]]:
+) -> Iterator[tuple[Any, Seed]]:
     """Yield each function that seeds during a call, which stands where these `parameters` hold."""
     # It may be called under another name. If it is called here, the call overrides this.
     if isinstance(call, ast.Attribute) and call.attr in ("seed", "manual_seed"):
@@ -126,7 +111,7 @@ def _seedings(
         if hasattr(seeder, "__name__") and is_library(
             getattr(seeder, "__module__", None) or "builtins"
         ):
-            yield seeder, GivenSeed("unknown", (str(space.get("__file__")), call.lineno))
+            yield seeder, Seed("unknown", (str(space.get("__file__")), call.lineno))
     if not isinstance(call, ast.Call):
         return
     callee = value_of(call.func, space)
@@ -139,9 +124,9 @@ def _seedings(
             yield from _seedings(node, function.__globals__, inner, depth - 1)
         return
     name = getattr(callee, "__name__", None) or getattr(call.func, "attr", "")
-    if _CONSTRUCTORS.fullmatch(str(name)) or _SEEDERS.fullmatch(str(name)):
+    if _MAKERS.fullmatch(str(name)) or _SEEDERS.fullmatch(str(name)):
         origin = _origin(space, parameters, nodes[0]) if nodes else None
-        yield callee, GivenSeed(origin, (str(space.get("__file__")), call.lineno))
+        yield callee, Seed(origin, (str(space.get("__file__")), call.lineno))
 
 
 def _body(function: types.FunctionType) -> list[Any]:
@@ -168,9 +153,7 @@ def _origin(space: Namespace, parameters: dict[str, Origin], seed: ast.expr) -> 
     name = getattr(seed, "id", None) or getattr(seed, "attr", None)
     if name in parameters:
         return parameters[name]
-    if isinstance(seed, ast.Call) and _CONSTRUCTORS.fullmatch(
-        ast.unparse(seed.func).rpartition(".")[2]
-    ):
+    if isinstance(seed, ast.Call) and _MAKERS.fullmatch(ast.unparse(seed.func).rpartition(".")[2]):
         return _origin(space, parameters, seed.args[0]) if seed.args else None
     value = _evaluated(seed, space)
     if value is None or type(value).__module__.startswith("numpy.random"):
@@ -188,7 +171,7 @@ def _evaluated(seed: ast.expr, space: Namespace) -> Any:
     if isinstance(seed, ast.Constant):
         return seed.value
     calls = (node.func for node in ast.walk(seed) if isinstance(node, ast.Call))
-    if all(ast.unparse(each).rpartition(".")[2] in _PURE_FUNCTIONS for each in calls):
+    if all(ast.unparse(each).rpartition(".")[2] in _PURE_CALLS for each in calls):
         with contextlib.suppress(Exception):
             return eval(compile(ast.Expression(seed), "<seed>", "eval"), dict(space))
     return _UNKNOWN

@@ -26,7 +26,7 @@ EXACT_INTEGERS, _EXACT_SINGLES = 2**53, 2**24
 # Where the exponential of a score underflows, the ratio of two probabilities means nothing.
 _UNDERFLOW_MARGIN = 1e10
 # A narrow float underflows where a probability still matters.
-_MIN_RELEVANT_PROBABILITY = 1e-25
+_MIN_PROBABILITY = 1e-25
 
 
 class Mismatch(Exception):
@@ -241,9 +241,7 @@ class Pick:
     def weighted(cls, weights: Any, times: int = 1, **others: Any) -> "Pick":
         given = np.asarray(weights)
         kind: Any = given.dtype if given.dtype.kind == "f" else np.dtype(float)
-        floor = np.log(
-            min(float(np.finfo(kind).tiny) * _UNDERFLOW_MARGIN, _MIN_RELEVANT_PROBABILITY)
-        )
+        floor = np.log(min(float(np.finfo(kind).tiny) * _UNDERFLOW_MARGIN, _MIN_PROBABILITY))
         with np.errstate(all="ignore"):
             logs = np.log(np.atleast_2d(given.astype(float)))
         rounding = min(precision(np.zeros(0, kind)), _MAX_ROUNDING)
