@@ -23,7 +23,7 @@ from dpspec.domains._base import Domain
 from .following import Follower
 from .following.outputs import Difference, Output
 from .following.run import Run
-from .following.script import Lessons, Script
+from .following.script import Script, SiteFacts
 from .following.sites import is_watched
 from .lines import Line, Lines
 from .source import OwnCode
@@ -107,7 +107,7 @@ class Caller:
         domain: Domain,
         patience: float,
     ) -> None:
-        self.lessons, self.heard = Lessons(), Heard()
+        self.facts, self.heard = SiteFacts(), Heard()
         self.calls = 0
         self.is_late: Callable[[], bool] = lambda: False
         """No call starts once it is."""
@@ -145,7 +145,7 @@ class Caller:
     ) -> Outcome:
         if self.is_late():
             raise OutOfTime
-        run = Run(self.lessons, script, recorded.run if recorded else None)
+        run = Run(self.facts, script, recorded.run if recorded else None)
         following = partial(self._follower.call, run)
         with self.state.as_at_first() if script.is_first_call else contextlib.nullcontext():
             output, failure = self._guarded(data, following, watcher or contextlib.nullcontext())

@@ -81,10 +81,10 @@ class Measurement:
     @property
     def reported_leaks(self) -> list[Leak]:
         """The first leak. A differing divisor comes before it, as the replay continues past one."""
-        books = self.second.run.books
+        reported = self.second.run.reported
         divisors = [
-            Leak("divisor-differs", books.made_at, f"{each.used_divisor} against {each.divisor}")
-            for each in books.updates
+            Leak("divisor-differs", reported.made_at, f"{each.used_divisor} against {each.divisor}")
+            for each in reported.updates
             if each.divisor != each.used_divisor
         ]
         return divisors[:1] + self.leaks[:1]

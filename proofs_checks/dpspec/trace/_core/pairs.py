@@ -33,7 +33,7 @@ class Measurer:
         self.repeatability = Repeatability(caller)
         self.reused_noise: dict[Site, Site] = {}
         """For noise that is also used elsewhere: where it was drawn, and where it was added."""
-        self._lessons = caller.lessons
+        self._facts = caller.facts
         self._checked_for_reuse: set[Site] = set()
         self._tried_as_values: set[Site] = set()
 
@@ -65,40 +65,40 @@ class Measurer:
     def _until_stable(self, attempt: Callable[[], T]) -> T:
         """Repeat an attempt until it adds nothing to what is known about the code's sites."""
         while True:
-            known = self._lessons.count
+            known = self._facts.count
             result = attempt()
-            if self._lessons.count == known:
+            if self._facts.count == known:
                 return result
 
     def _other_readings(self, measurement: Measurement) -> Iterator[Callable[[], Any]]:
         """Switch to other sound interpretations of code that seems to leak, yielding an undo."""
         if not measurement.leaks:
             return
-        lessons, runs = self._lessons, measurement.runs
+        facts, runs = self._facts, measurement.runs
         casts = {key: names for run in runs for key, names in run.casts.items()}
-        if self.repeatability.may_shadow_casts and casts.keys() - lessons.casting.keys():
-            lessons.casting |= casts
+        if self.repeatability.may_shadow_casts and casts.keys() - facts.casting.keys():
+            facts.casting |= casts
             yield lambda: None
         fault = measurement.leaks[0].fault
         origin = fault and fault.step.origin
-        if origin and origin not in lessons.value_sites | self._tried_as_values:
+        if origin and origin not in facts.value_sites | self._tried_as_values:
             self._tried_as_values.add(origin)
-            lessons.value_sites.add(origin)
-            yield lambda: lessons.value_sites.discard(origin)
+            facts.value_sites.add(origin)
+            yield lambda: facts.value_sites.discard(origin)
 
     def _attempt(self, first: list[Any], second: list[Any], script: Script) -> Measurement:
         """The result is valid only if the attempt learned nothing new about the sites."""
-        known = self._lessons.count
+        known = self._facts.count
         recorded = self.caller.watched(first, script)
-        if self._lessons.count == known:
+        if self._facts.count == known:
             self.repeatability.check_if_new(recorded)
-        if self._lessons.count != known:
+        if self._facts.count != known:
             return Measurement(script, recorded, recorded, [])
         measurement = self._replayed(recorded, second)
         if not script.located and (places := matching.located(self.caller, measurement.second)):
             return self._attempt(first, second, attrs.evolve(script, located=places))
         self.repeatability.check_if_new(measurement.second)
-        if measurement.leaks or self._lessons.count != known:
+        if measurement.leaks or self._facts.count != known:
             return measurement
         forced = _between_thresholds(recorded.run, measurement.second.run)
         if forced and not script.forced:
@@ -200,10 +200,10 @@ class Measurer:
             if not self._only_sum_matters(replayed, alike, stretch):
                 culprit = alike[0][0]
                 break
-        if culprit.origin is None or culprit.origin in self._lessons.value_sites:
+        if culprit.origin is None or culprit.origin in self._facts.value_sites:
             return [Leak("noise-reused", culprit.site)]
         self.reused_noise[culprit.origin] = culprit.site
-        self._lessons.value_sites.add(culprit.origin)
+        self._facts.value_sites.add(culprit.origin)
         return []
 
     def _only_sum_matters(

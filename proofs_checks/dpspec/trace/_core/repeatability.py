@@ -29,31 +29,31 @@ class Repeatability:
         features |= {step.site for step in run.steps} | {outcome.failure and outcome.failure.kind}
         features = {(each, run.script.is_first_call) for each in features}
         if not features <= self._checked:
-            lessons = self._caller.lessons.count
+            facts = self._caller.facts.count
             self.check(outcome)
-            if self._caller.lessons.count == lessons:
+            if self._caller.facts.count == facts:
                 self._checked |= features
-        elif self._caller.lessons.casting and run.recorded is None:
+        elif self._caller.facts.casting and run.recorded is None:
             self._check_tracing_is_harmless(outcome)
 
     def check(self, outcome: Outcome) -> None:
-        lessons = self._caller.lessons.count
+        facts = self._caller.facts.count
         self._find_stale_generators(outcome)
-        if self._caller.lessons.count == lessons:
+        if self._caller.facts.count == facts:
             is_record = outcome.run.recorded is None
             fresh = outcome if is_record else self._caller.call(outcome.data, outcome.run.script)
             self._check_tracing_is_harmless(fresh)
 
     def _probed(self, outcome: Outcome, seed: int) -> Outcome:
         # A generator that is seeded by a guessable one is no better.
-        guessable = dict.fromkeys(self._caller.lessons.guessable, 0)
+        guessable = dict.fromkeys(self._caller.facts.guessable, 0)
         script = attrs.evolve(outcome.run.script, seed=seed, probing=True, redrawn=guessable)
         return self._caller.call(outcome.data, script)
 
     def _find_stale_generators(self, outcome: Outcome) -> None:
         if not outcome.run.draws:
             return
-        seed, stale = outcome.run.script.seed, self._caller.lessons.stale
+        seed, stale = outcome.run.script.seed, self._caller.facts.stale
         runs = self._probed(outcome, seed), self._probed(outcome, seed)
         first, second = map(_probes, runs)
         fixed = {key for key in first if first[key] == second.get(key)}
@@ -73,7 +73,7 @@ class Repeatability:
 
     def _find_weak_seeds(self, first: Outcome, second: Outcome, alike: set[DrawKey]) -> None:
         """The draws that are `alike` got the same number from their generator in both calls."""
-        guessable, asked = self._caller.lessons.guessable, set()
+        guessable, asked = self._caller.facts.guessable, set()
         for key, draw in first.run.draws.items():
             if draw.probe is None or (draw.site, id(draw.generator)) in asked:
                 continue
@@ -98,7 +98,7 @@ class Repeatability:
             if again.differs_from(probed) is not None:
                 for key, probe in _probes(again).items():
                     if key in alike and key[0] is not site and probe != probes[key]:
-                        self._caller.lessons.guessable.setdefault(key[0], WeakSeed("published"))
+                        self._caller.facts.guessable.setdefault(key[0], WeakSeed("published"))
 
     def _check_tracing_is_harmless(self, recorded: Outcome) -> None:
         if recorded.run.script.placements:
@@ -110,8 +110,8 @@ class Repeatability:
         if unmarked.differs_from(recorded) is None:
             return
         self.check_repeats(recorded)
-        if self._caller.lessons.casting:
-            self._caller.lessons.casting.clear()
+        if self._caller.facts.casting:
+            self._caller.facts.casting.clear()
             self.may_shadow_casts = False
             return
         what = recorded.failure or unmarked.failure or _words(unmarked, recorded)

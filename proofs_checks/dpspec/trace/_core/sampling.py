@@ -41,9 +41,7 @@ def rate_of(draw: Draw) -> float | None:
 def samples_of(run: Run) -> list[Draw]:
     """Sampling hides a record only if its coins are secret."""
     coins = (draw for draw in run.draws.values() if draw.thresholds)
-    return [
-        draw for draw in coins if rate_of(draw) is not None and run.lessons.is_secret(draw.site)
-    ]
+    return [draw for draw in coins if rate_of(draw) is not None and run.facts.is_secret(draw.site)]
 
 
 def groupings(run: Run) -> Iterator[list[SampledSteps]]:

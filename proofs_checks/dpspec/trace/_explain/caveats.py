@@ -1,7 +1,8 @@
 """A report's assumptions, limits, notes and warnings."""
 
+from dpspec._registry import loaded
 from dpspec.trace._core.accounting.accountant import Spent
-from dpspec.trace._core.following.declared import Call
+from dpspec.trace._core.following.declared import Call, DeclaredCall
 from dpspec.trace._core.following.sites import Site
 from dpspec.trace._core.judge import TraceTally
 from dpspec.trace._core.measurement import Measurement
@@ -24,7 +25,7 @@ def assumed(tally: TraceTally, lines: UserLines) -> list[str]:
     ]
     declared: dict[tuple[str, str], tuple[Call, list[Site]]] = {}
     for site, given in tally.steps.items():
-        if isinstance(given, Call):
+        if isinstance(given, Call) and given.adapter is None:
             declared.setdefault((given.name, str(given.claim)), (given, []))[1].append(site)
     for call, sites in declared.values():
         claim = ", ".join(f"{k}={v:.6g}" for k, v in call.claim.stated().items() if v)
@@ -34,7 +35,20 @@ def assumed(tally: TraceTally, lines: UserLines) -> list[str]:
             f"read no other data. To test that, audit({call.name}, pairs([(input, neighbour)]), "
             f"{claim})."
         )
-    return sentences
+    return sentences + _outside_adapters(tally)
+
+
+def _outside_adapters(tally: TraceTally) -> list[str]:
+    calls = [given for given in tally.steps.values() if isinstance(given, DeclaredCall)]
+    said = []
+    for adapter in (adapter for adapter, _ in loaded() if not adapter.is_ours):
+        used = listed(call.name for call in calls if call.adapter == adapter.library)
+        if used or adapter.has_hooks:
+            said.append(
+                f"The adapter {adapter.source} is not part of dpspec, and was not checked: that "
+                f"it is right about {used + ' of ' if used else ''}{adapter.library}."
+            )
+    return said
 
 
 def not_covered(tally: TraceTally, sizes_left_out: list[int]) -> list[str]:

@@ -101,11 +101,11 @@ class Findings:
 
     def _weak_seed(self, run: Run, leak: Leak, site: Site) -> Finding:
         assert leak.fault is not None
-        lessons, sources = run.lessons, sorted(leak.fault.step.sources, key=lambda s: s.number)
-        source = next(each for each in sources if not lessons.is_secret(each))
+        facts, sources = run.facts, sorted(leak.fault.step.sources, key=lambda s: s.number)
+        source = next(each for each in sources if not facts.is_secret(each))
         own, seeding = self._lines.of(site), run.draws[source, 0].seeding
-        weak = lessons.guessable.get(source)
-        flaw = lessons.stale.get(source) or lessons.guessable[source].flaw
+        weak = facts.guessable.get(source)
+        flaw = facts.stale.get(source) or facts.guessable[source].flaw
         seeded = [place(*weak.line)] if weak and weak.line else []
         if seeding:
             seeded = [self._lines.of(seeding.site)]

@@ -26,7 +26,7 @@ def steps_of(
             losses[step] = spent * share * part if share * part else 0.0
     # The noise on each layer of one batch's gradient is one step.
     batches: dict[Hashable, list[Spending]] = {}
-    updates = [update.steps for update in measurement.second.run.books.updates]
+    updates = [update.steps for update in measurement.second.run.reported.updates]
     for at, step in enumerate(measurement.steps):
         update = bisect.bisect_right(updates, at)
         is_single = step.group is None and update == len(updates)
