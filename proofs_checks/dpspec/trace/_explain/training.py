@@ -105,8 +105,8 @@ def _missed_steps(reported: OptimizerRecord) -> str | None:
     if not 0 < counted < len(reported.updates):
         return None
     return (
-        f"The accountant missed steps: it counted {counted:,} of the {len(reported.updates):,} noisy "
-        "updates. Every one must reach its `step`."
+        f"The accountant missed steps: it counted {counted:,} of the {len(reported.updates):,} "
+        "noisy updates. Every one must reach its `step`."
     )
 
 
