@@ -21,9 +21,11 @@ test-libraries:
 	$(PYTHON) -m venv .envs/$@
 	.envs/$@/bin/python $(INSTALL) torch==2.13.0
 	.envs/$@/bin/python $(INSTALL) --editable '.[test]' --requirement tests/libraries.txt
-	.envs/$@/bin/python -c 'import diffprivlib, opacus, polars, sklearn'
+	# It asks for older releases of attrs and typing-extensions than ours, and works without them.
+	.envs/$@/bin/python $(INSTALL) --no-deps dp-accounting==0.7.0
+	.envs/$@/bin/python -c 'import diffprivlib, dp_accounting, opacus, polars, sklearn'
 	.envs/$@/bin/pytest --numprocesses 2 $$(grep -rlE --include='*.py' \
-		'importorskip\("(diffprivlib|opacus|polars|sklearn|torch)' tests)
+		'importorskip\("(diffprivlib|dp_accounting|opacus|polars|sklearn|torch)' tests)
 
 test-oldest:
 	$(call test-apart,$(PYTHON),--constraint constraints-oldest.txt)

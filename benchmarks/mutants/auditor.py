@@ -9,7 +9,7 @@ _SOUNDNESS = "tests/audit/test_soundness.py"
 
 # For each file and the tests to run: the fault, the right text and the wrong text.
 _FAULTS = {
-    ("_core/testing.py", _TESTING): [
+    ("audit/_core/testing.py", _TESTING): [
         (
             "a test starts from the draws of an earlier one",
             "first, second = Tally(), Tally()",
@@ -49,11 +49,9 @@ _FAULTS = {
             "ErrorBudget(1 - confidence)",
             "ErrorBudget(confidence)",
         ),
-    ],
-    ("_core/error_budget.py", _TESTING): [
         ("the error that is taken stays in the budget", "        self.left -= error\n", ""),
     ],
-    ("_core/bounds.py", _BOUNDS): [
+    ("audit/_core/bounds.py", _BOUNDS): [
         (
             "the radius leaves out the corner's probability",
             "_normal_tail(middle) + math.exp(-(middle**2) / 2) / 4",
@@ -73,7 +71,7 @@ _FAULTS = {
             "if True:",
         ),
     ],
-    ("_core/claim.py", _BOUNDS): [
+    ("_claim/claim.py", _BOUNDS): [
         (
             "Gaussian DP implies too small a δ",
             "ndtr(mu / 2 - epsilons / mu)",
@@ -85,7 +83,7 @@ _FAULTS = {
             "gaussian_delta(spread,",
         ),
     ],
-    ("_core/feature.py", _COUNTS): [
+    ("audit/_core/feature.py", _COUNTS): [
         (
             "a column of the event is dropped",
             "for part in self.of for name in part.columns()",
@@ -97,7 +95,7 @@ _FAULTS = {
             "np.where(np.isnan(values), np.nanmax(values, initial=0.0), values)",
         ),
     ],
-    ("_core/event.py", _COUNTS): [
+    ("audit/_core/event.py", _COUNTS): [
         (
             "a column that was not read passes for absent",
             "if unread := set(",
@@ -110,11 +108,11 @@ _FAULTS = {
             "highs[before]",
         ),
     ],
-    ("_core/independence.py", _TESTING): [
+    ("audit/_core/independence.py", _TESTING): [
         ("drift between blocks goes unnoticed", "float)) > usual:", "float)) > 100 * usual:"),
         ("a repeated run goes unnoticed", "if np.array_equal(one, other):", "if False:"),
     ],
-    ("_core/verdict.py", _TESTING): [
+    ("audit/_core/verdict.py", _TESTING): [
         (
             "any finished test is enough for a pass",
             "any(could_refute(tester.claim, r.draws, r.error) for r in tester.results)",
@@ -134,7 +132,7 @@ _FAULTS = {
         ("an interrupted audit passes", "    if interrupted:\n", "    if False:\n"),
     ],
     # What the core takes on trust.
-    ("_search/schedule.py", _SOUNDNESS): [
+    ("audit/_search/schedule.py", _SOUNDNESS): [
         (
             "the search's draws are reused",
             "            counter.count,\n",
@@ -143,7 +141,7 @@ _FAULTS = {
             "self.trials.store.samples([key], n - n // 2, self._whole).values()],\n",
         ),
     ],
-    ("_sampling/tabulation.py", _COUNTS): [
+    ("audit/_sampling/tabulation.py", _COUNTS): [
         (
             "a rare column is dropped from a test",
             "        entries = [row.get(name, math.nan) for",
@@ -154,7 +152,7 @@ _FAULTS = {
 }
 
 AUDITOR_MUTANTS = [
-    Mutant(name, f"audit/{path}", old, new, (tests,), portion="proofs_checks")
+    Mutant(name, path, old, new, (tests,), portion="proofs_checks")
     for (path, tests), faults in _FAULTS.items()
     for name, old, new in faults
 ]

@@ -1,5 +1,5 @@
-"""The way out of an audit that can give no verdict."""
+"""The exception that ends a check which can give no verdict."""
 
 
 class CouldNotTest(Exception):
-    """The audit cannot go on, for the reason given. It is never taken for an output."""
+    """The check cannot go on, for the reason given. It never counts as the mechanism's output."""

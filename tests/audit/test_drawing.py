@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
-from dpspec._calling import headway
+from dpspec._calling import watchdog
 from dpspec._seeding import cases_fixed_by_seed
 from dpspec._tasks import supervisor
 from dpspec.audit import audit, datasets, tables
@@ -96,7 +96,7 @@ def test_a_wide_table_draws_a_shared_strategy_once_and_makes_only_the_pairs_aske
 
 def test_each_column_and_each_call_is_a_sign_of_life(monkeypatch):
     signs = []
-    monkeypatch.setattr(headway, "listeners", [lambda: signs.append(None)])
+    monkeypatch.setattr(watchdog, "headway_listeners", [lambda: signs.append(None)])
     assert len(tables(dict.fromkeys("abc", st.booleans())).frame.columns) < len(signs)
     during = []
     traced(lambda data: during.append(len(signs)) or len(data))

@@ -14,8 +14,8 @@ from benchmarks.one_run.games import GAMES, GAUSSIAN
 from dpspec.audit import one_run
 from dpspec.audit._one_run import gaussian_curve
 from dpspec.audit._one_run.any_curve import epsilon_bound
+from dpspec.audit._one_run.canaries import Guesses, ways_to_guess
 from dpspec.audit._one_run.gaussian_curve import gaussian_epsilon, refutes
-from dpspec.audit._one_run.guesses import Guesses, ways_to_guess
 from dpspec.definitions import InputError
 
 SCORES, INCLUDED = GAUSSIAN.play(500, seed=0)

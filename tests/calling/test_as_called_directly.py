@@ -7,7 +7,8 @@ import sys
 
 import pytest
 
-from dpspec.audit._sampling.executor import Job, LocalExecutor, Request
+from dpspec._calling.job import Job
+from dpspec.audit._sampling.executor import LocalExecutor, Request
 from dpspec.audit._workers import open_executor
 from dpspec.exact import prove
 

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from dpspec._calling.muting import Heard, muted, unlogged
+from dpspec._calling.muting import MutedOutput, muted, unlogged
 
 
 @pytest.fixture
@@ -31,7 +31,7 @@ def on_a_new_thread(work, *given):
 
 
 def test_other_threads_keep_their_prints_and_warnings(bystander, capsys, recwarn):
-    with muted(heard := Heard()):
+    with muted(heard := MutedOutput()):
         bystander(speak, "old")
         bystander(on_a_new_thread, speak, "new")
     assert tuple(capsys.readouterr()) == ("old\nnew\n", "old\nnew\n")
@@ -41,7 +41,7 @@ def test_other_threads_keep_their_prints_and_warnings(bystander, capsys, recwarn
 
 @pytest.mark.filterwarnings("error")
 def test_other_threads_keep_their_warning_filters(bystander):
-    with muted(heard := Heard()):
+    with muted(heard := MutedOutput()):
         speak("mine")
         with pytest.raises(UserWarning):
             bystander(speak, "theirs")
@@ -52,7 +52,7 @@ def test_a_thread_that_the_mechanism_started_is_muted_in_later_calls_too(capsys)
     before = sys.stdout, threading.Thread.start, warnings.showwarning
     with ThreadPoolExecutor(1) as pool:
         for words in ("first", "second"):
-            with muted(heard := Heard()):
+            with muted(heard := MutedOutput()):
                 pool.submit(speak, words).result()
             assert (heard.printed, list(heard.warnings)) == (True, [f"UserWarning: {words}"])
     assert tuple(capsys.readouterr()) == ("", "")

@@ -11,8 +11,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from dpspec._calling.job import Job
 from dpspec._errors import CouldNotTest
-from dpspec.audit._sampling.executor import Job, LocalExecutor, Request
+from dpspec.audit._sampling.executor import LocalExecutor, Request
 from dpspec.exact import _prove, prove
 
 

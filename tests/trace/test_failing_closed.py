@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 from dpspec.audit import datasets
 from dpspec.definitions import InputError
+from dpspec.protocol import ProtocolError
 from dpspec.trace import assert_traced, poisson_sample, trace
 from dpspec.trace._core.following import run
 from tests.trace.tracing import source_at, traced
@@ -217,3 +218,24 @@ def test_assert_traced_passes_on_within_claim_alone():
 def test_bad_options_are_refused(options):
     with pytest.raises(InputError):
         traced(len, **options)
+
+
+def test_a_broken_pipe_to_another_program_is_not_an_output():
+    def count(data):
+        noisy = len(data) + rng.laplace()
+        if noisy > 3:
+            raise ProtocolError("exited", "The program went away.")
+        return noisy
+
+    report = trace(count, datasets(st.booleans(), relation="add-remove"), epsilon=1, seed=0)
+    assert (report.verdict, report.cause) == ("could-not-trace", "The program went away.")
+
+
+def test_a_call_that_exits_is_located():
+    def exits(data):
+        raise SystemExit
+
+    report = trace(exits, datasets(st.booleans()), epsilon=1)
+    assert report.verdict == "could-not-trace"
+    assert "tried to exit" in report.cause
+    assert f"test_failing_closed.py:{exits.__code__.co_firstlineno + 1}" in report.cause

@@ -2,7 +2,7 @@ import contextlib
 
 import pytest
 
-from dpspec.audit._sampling.executor import Job
+from dpspec._calling.job import Job
 from dpspec.audit._workers import open_executor
 
 

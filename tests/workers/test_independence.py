@@ -8,7 +8,7 @@ from dpspec._errors import CouldNotTest
 from dpspec._values.outputs import snapshot
 from dpspec.audit._sampling.executor import Request
 from dpspec.audit._sampling.tabulation import tabulate, tabulate_array
-from dpspec.audit._workers.repeats import repeated_columns
+from dpspec.audit._workers.parallel import repeated_columns
 from tests.workers.mechanisms import (
     HiddenStream,
     every_kind_of_generator,

@@ -1,1 +1,1 @@
-"""Calling the code under test: loading it, lending it its input, muting it and stopping a hang."""
+"""Loading and calling the code under test. `guard` puts the protections of a call together."""

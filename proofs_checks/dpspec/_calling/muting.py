@@ -22,12 +22,14 @@ _KEPT_STREAMS = 16
 
 
 @attrs.define(eq=False)
-class Heard:
+class MutedOutput:
+    """Whether the mechanism printed, and its distinct warnings."""
+
     printed: bool = False
     warnings: dict[str, None] = attrs.field(factory=dict)
 
 
-_listeners: list[Heard] = []
+_listeners: list[MutedOutput] = []
 _callers: list[threading.Thread] = []
 _started_by_mechanisms: weakref.WeakSet[threading.Thread] = weakref.WeakSet()
 
@@ -175,7 +177,7 @@ def _calling(change: _Shared) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def muted(listener: Heard) -> Iterator[None]:
+def muted(listener: MutedOutput) -> Iterator[None]:
     """Give `listener` the prints and warnings of this thread and of the threads that it starts."""
     _listeners.append(listener)
     try:

@@ -1,19 +1,23 @@
 """What is claimed of a mechanism, and the (ε, δ) pairs that follow from it."""
 
 import math
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import Any
 
 import attrs
 import numpy as np
+from numpy.typing import NDArray
 
-from dpspec._values.names import Floats
+from dpspec._arguments import real
+from dpspec._values.objects import signature
 from dpspec.definitions import InputError
 
-from .numbers import real
-from .points import Points, curve_points, renyi_points
-from .reading import is_curve, stated_points
-from .words import curve_words, renyi_words
+from .accountants import accountant_of, accountant_points
+from .functions import from_delta_function, from_epsilon_function
+from .points import Points, curve_points, curve_words, renyi_points, renyi_words
+
+Floats = NDArray[np.float64]
 
 # Beyond this no number of draws refutes anything, and exp would overflow.
 MAX_EPSILON = 200.0
@@ -191,3 +195,35 @@ def two_sided_renyi_delta(orders: Floats, divergences: Floats, epsilons: Floats)
                 step / 2,
             )
         return np.asarray(np.exp(np.fmin.reduce(log_delta(x) + 1e-9, axis=0, initial=0.0)))
+
+
+def is_curve(given: object) -> bool:
+    """Return whether this is a function, an accountant or a collection, rather than a number."""
+    if isinstance(given, str | bytes) or getattr(given, "ndim", None) == 0:
+        return False
+    return callable(given) or isinstance(given, Iterable) or accountant_of(given) is not None
+
+
+def stated_points(curve: object, renyi: object) -> tuple[Points, Points]:
+    """Return the (ε, δ) points and the (order, divergence) points. None states none."""
+    if curve is not None and renyi is not None:
+        raise InputError("The claim has curve and renyi. Pass one of them.")
+    given = renyi if curve is None else curve
+    if (accountant := accountant_of(given)) is not None:
+        return accountant_points(accountant)
+    if curve is None:
+        return (), () if renyi is None else renyi_points(renyi)
+    if not callable(curve):
+        return curve_points(curve), ()
+    sampled = from_epsilon_function if _takes_delta(curve) else from_delta_function
+    return sampled(curve), ()
+
+
+def _takes_delta(function: Callable[..., Any]) -> bool:
+    if getattr(function, "__name__", None) == "get_epsilon":
+        return True
+    try:
+        first = next(iter(signature(function).parameters), "").lower()
+    except (TypeError, ValueError):
+        return False
+    return first in ("d", "δ") or "delta" in first

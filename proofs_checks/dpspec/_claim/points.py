@@ -1,4 +1,4 @@
-"""Lists of (ε, δ) and of (order, divergence), checked and put in order."""
+"""Lists of (ε, δ) and of (order, divergence), checked, put in order, and summarised in one line."""
 
 import math
 import numbers
@@ -6,10 +6,9 @@ import re
 from collections.abc import Iterable
 from itertools import islice
 
+from dpspec._arguments import real
 from dpspec.definitions import InputError
 from dpspec.definitions._errors import brief
-
-from .numbers import real
 
 Points = tuple[tuple[float, float], ...]
 
@@ -23,6 +22,9 @@ _COLUMN_NAMES = {
     "order": re.compile("^(order|alpha|α)"),
     "divergence": re.compile("^(divergence|rdp|eps|ε)"),
 }
+_LISTED = 3
+# A long curve is known by its point nearest to the δ at which claims are usually quoted.
+_USUAL_DELTA = 1e-5
 
 
 def curve_points(given: object) -> Points:
@@ -96,3 +98,23 @@ def _listed(value: object, most: int) -> list[object] | None:
 
 def _number(value: object, name: str) -> float:
     return math.inf if isinstance(value, numbers.Real) and value == math.inf else real(value, name)
+
+
+def curve_words(points: Points) -> str:
+    def words(point: tuple[float, float]) -> str:
+        return f"epsilon = {point[0]:.4g} at delta = {point[1]:.3g}"
+
+    if len(points) <= _LISTED:
+        return " and ".join(map(words, points))
+    usual = min(points, key=lambda point: abs(math.log(point[1] / _USUAL_DELTA + 1e-300)))
+    return f"a curve of {len(points):,} points, with {words(usual)}"
+
+
+def renyi_words(points: Points) -> str:
+    def words(point: tuple[float, float]) -> str:
+        return f"divergence {point[1]:.4g} at order {point[0]:.6g}"
+
+    if len(points) <= _LISTED:
+        return f"Renyi DP with {' and '.join(map(words, points))}"
+    usual = min(points, key=lambda point: point[1] - math.log(_USUAL_DELTA) / (point[0] - 1))
+    return f"Renyi DP at {len(points):,} orders, with {words(usual)}"

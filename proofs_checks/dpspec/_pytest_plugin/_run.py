@@ -55,7 +55,7 @@ class Run:
         return options
 
     def _confidence(self, rate: float, given: object) -> float:
-        from dpspec._claim.numbers import real
+        from dpspec._arguments import real
         from dpspec.definitions import InputError
 
         workers = self._xdist.get("workercount", 0)

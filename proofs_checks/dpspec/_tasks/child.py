@@ -13,8 +13,8 @@ import traceback
 from pathlib import Path
 from typing import Any, BinaryIO, TextIO
 
-from dpspec._calling import headway
 from dpspec._calling import loading as _loading
+from dpspec._calling import watchdog
 from dpspec._provenance import without_folders
 from dpspec.definitions import InputError
 
@@ -69,7 +69,7 @@ def main() -> None:
         with task.source.loaded(reply_seconds=task.time_limit) as functions:
             stage = f"The {task.kind} failed"
             send(started=True)
-            headway.listeners.append(lambda: now_and_then("headway", True))
+            watchdog.headway_listeners.append(lambda: now_and_then("headway", True))
             send(report=task.run(functions, progress).to_json())
     except KeyboardInterrupt:
         send(failure="Interrupted.")

@@ -7,8 +7,7 @@ from typing import Any
 
 import attrs
 
-from dpspec._claim.claim import PrivacyClaim
-from dpspec._claim.reading import stated_points
+from dpspec._claim.claim import PrivacyClaim, stated_points
 from dpspec._files import check_format, loosely, read_toml, structure, suggestion
 from dpspec.audit._options import Options
 from dpspec.definitions import InputError

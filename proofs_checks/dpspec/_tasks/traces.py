@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 import attrs
 
-from dpspec._calling.batches import members_of
+from dpspec._calling.job import members_of
 from dpspec._provenance import without_folders
 from dpspec.trace._api import DEFAULT_SECONDS, trace
 from dpspec.trace._report.report import Report

@@ -7,9 +7,10 @@ from typing import Any
 import attrs
 
 from dpspec import _harness
+from dpspec._arguments import real
+from dpspec._calling.job import Job, name_of
 from dpspec._claim.accountants import check_relation
 from dpspec._claim.claim import PrivacyClaim
-from dpspec._claim.numbers import real
 from dpspec._values.records import opaque_part
 from dpspec._values.stored_frames import categories_of
 from dpspec.definitions import InputError
@@ -20,8 +21,7 @@ from dpspec.domains._named import Named
 from ._options import Options
 from ._report.report import Progress, Report, Witness
 from ._report.snippet import repeating_snippet
-from ._running import name_of, run
-from ._sampling.executor import Job
+from ._running import run
 
 Number = float | Fraction | str
 

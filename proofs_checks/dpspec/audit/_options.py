@@ -5,10 +5,9 @@ from typing import Any
 
 import attrs
 
-from dpspec._claim.numbers import real
+from dpspec._arguments import flag, optional_seed, real, time_limit, whole_number
 from dpspec.definitions import InputError
 from dpspec.definitions._errors import brief
-from dpspec.domains._base import flag, whole_number
 
 _UNLIMITED_DRAWS = 10**15
 
@@ -24,19 +23,8 @@ def _draws(value: object) -> int:
     return _UNLIMITED_DRAWS if value in (None, math.inf) else whole_number(value, "max_draws", 1)
 
 
-def _seconds(value: object) -> float:
-    seconds = math.inf if value in (None, math.inf) else real(value, "max_seconds")
-    if seconds <= 0:
-        raise InputError(f"max_seconds={brief(value)} leaves no time. Pass more, or None.")
-    return seconds
-
-
 def _workers(value: object) -> int:
     return -1 if value == -1 else whole_number(value, "workers", 1)
-
-
-def _seed(value: object) -> int | None:
-    return None if value is None else whole_number(value, "seed", 0)
 
 
 def _is_flag(_: object, field: "attrs.Attribute[Any]", value: object) -> None:
@@ -47,13 +35,13 @@ def _is_flag(_: object, field: "attrs.Attribute[Any]", value: object) -> None:
 class Options:
     confidence: float = attrs.field(default=0.9999, converter=_confidence)
     max_draws: int = attrs.field(default=10_000_000, converter=_draws)
-    max_seconds: float = attrs.field(default=60, converter=_seconds)
+    max_seconds: float = attrs.field(default=60, converter=time_limit)
     stop_early: bool = attrs.field(default=True, validator=_is_flag)
     float_bits: bool = attrs.field(default=True, validator=_is_flag)
     batched: bool = attrs.field(default=False, validator=_is_flag)
     workers: int = attrs.field(default=1, converter=_workers)
     scheduler: Any = None
-    seed: int | None = attrs.field(default=None, converter=_seed)
+    seed: int | None = attrs.field(default=None, converter=optional_seed)
 
     def __attrs_post_init__(self) -> None:
         if self.max_draws == _UNLIMITED_DRAWS and self.max_seconds == math.inf:

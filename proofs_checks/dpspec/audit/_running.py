@@ -3,15 +3,12 @@
 import contextlib
 import importlib
 import random
-import sys
 import time
-from collections.abc import Callable, Iterator
-from functools import partial
-from typing import Any
+from collections.abc import Callable
 
 import attrs
-import numpy as np
 
+from dpspec._calling.job import Job, check_job, name_of, unseeded
 from dpspec._claim.claim import PrivacyClaim
 from dpspec._errors import CouldNotTest
 from dpspec._reports.provenance import provenance, without_paths
@@ -25,21 +22,8 @@ from ._options import Options
 from ._report.progress import ProgressReporter
 from ._report.report import Progress, Report
 from ._report.summary import findings
-from ._sampling.executor import Executor, Job, LocalExecutor
+from ._sampling.executor import Executor, LocalExecutor
 from ._search.schedule import Schedule
-
-
-def name_of(mechanism: Any) -> str:
-    while isinstance(mechanism, partial):
-        mechanism = mechanism.func
-    return str(getattr(mechanism, "__name__", type(mechanism).__name__))
-
-
-def check_job(job: Job) -> None:
-    if not callable(job.mechanism):
-        raise InputError(f"{brief(job.mechanism)} cannot be called. Pass a function of the data.")
-    if job.extract is not None and not callable(job.extract):
-        raise InputError(f"extract={brief(job.extract)} cannot be called. Pass a function.")
 
 
 def _call_mismatch(job: Job) -> str | None:
@@ -55,23 +39,6 @@ def _call_mismatch(job: Job) -> str | None:
             f"(TypeError: {error}). It takes the data alone, or (data, n) with batched=True."
         )
     return None
-
-
-@contextlib.contextmanager
-def unseeded() -> Iterator[None]:
-    """Inside @given, undo Hypothesis's seeding, which would give every audit the same noise."""
-    hypothesis = sys.modules.get("hypothesis")
-    if hypothesis is None or not hypothesis.currently_in_test_context():
-        yield
-        return
-    states = random.getstate(), np.random.get_state()
-    random.seed()
-    np.random.seed()
-    try:
-        yield
-    finally:
-        random.setstate(states[0])
-        np.random.set_state(states[1])
 
 
 def _with_frames(job: Job, domain: Domain) -> Job:

@@ -1,7 +1,6 @@
 """What the search needs to know of a domain."""
 
 import abc
-import numbers
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from random import Random
 from typing import Any
@@ -172,28 +171,6 @@ def check_domain(domain: object) -> None:
             f"{brief(domain)} is no domain. Pass datasets(strategy), people(...), tables(...), "
             "vectors(...) or pairs([...])."
         )
-
-
-def whole_number(value: object, name: str, least: int) -> int:
-    """Return an integer of at least `least`, which may be written as a float such as 1e6."""
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or int(value) < least:
-        raise InputError(f"{name}={brief(value)} is not allowed. Pass an integer from {least} up.")
-    return int(value)
-
-
-def one_of(value: object, name: str, choices: tuple[str, ...]) -> str:
-    if value not in choices:
-        listed = " or ".join(map(repr, choices))
-        raise InputError(f"{name}={brief(value)} does not fit here. Pass {listed}.")
-    return str(value)
-
-
-def flag(value: object, name: str) -> bool:
-    if value is not True and value is not False:
-        raise InputError(f"{name}={brief(value)} is not a boolean. Pass True or False.")
-    return value
 
 
 def refuse_frame(value: object, what: str) -> None:

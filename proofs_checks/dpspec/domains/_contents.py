@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from dpspec._calling.headway import note_headway
+from dpspec._calling.watchdog import note_headway
 from dpspec._values.frames import Column, FrameType, Library
 from dpspec._values.identity import Index
 from dpspec.definitions import InputError

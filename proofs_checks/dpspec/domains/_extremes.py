@@ -21,7 +21,7 @@ import attrs
 import hypothesis
 from hypothesis import strategies as st
 
-from dpspec._calling.headway import note_headway
+from dpspec._calling.watchdog import note_headway
 from dpspec._errors import CouldNotTest
 from dpspec._seeding import cases_fixed_by_seed
 

@@ -9,10 +9,11 @@ from functools import cached_property
 from random import Random
 from typing import Any
 
+from dpspec._arguments import one_of, whole_number
 from dpspec.definitions import InputError
 from dpspec.definitions._errors import brief
 
-from ._base import Domain, Pair, one_of, refuse_frame, whole_number
+from ._base import Domain, Pair, refuse_frame
 from ._constants import Constant
 from ._space import Limits, Member, Neighbours, Space
 

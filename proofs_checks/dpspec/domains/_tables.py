@@ -11,13 +11,14 @@ from typing import Any
 
 import attrs
 
+from dpspec._arguments import one_of, whole_number
 from dpspec._files import loosely, suggestion
 from dpspec._values.frames import Column, FrameType, Library, imported
 from dpspec._values.identity import identity
 from dpspec.definitions import InputError
 from dpspec.definitions._errors import brief
 
-from ._base import Chain, Pair, one_of, whole_number
+from ._base import Chain, Pair
 from ._columns import Described, from_sample, from_strategies
 from ._constants import assignments
 from ._contents import Contents

@@ -8,10 +8,10 @@ from fractions import Fraction
 from random import Random
 from typing import Any
 
-from dpspec._claim.numbers import real
+from dpspec._arguments import flag, one_of, real, whole_number
 from dpspec.definitions import InputError
 
-from ._base import Domain, Pair, chosen, early, flag, one_of, whole_number
+from ._base import Domain, Pair, chosen, early
 from ._constants import Constant, within
 from ._shrinks import cuts
 

@@ -9,18 +9,17 @@ from typing import Any
 
 import attrs
 
+from dpspec._arguments import flag, optional_seed, time_limit
+from dpspec._calling.job import Job, check_job, name_of, unseeded
 from dpspec._claim.accountants import check_relation
 from dpspec._claim.claim import PrivacyClaim
 from dpspec._provenance import without_folders
 from dpspec._reports.provenance import provenance
 from dpspec.audit import Report as AuditReport
 from dpspec.audit import audit
-from dpspec.audit._options import Options
-from dpspec.audit._running import check_job, name_of, unseeded
-from dpspec.audit._sampling.executor import Job
 from dpspec.definitions import InputError
 from dpspec.definitions._errors import brief
-from dpspec.domains._base import Domain, check_domain, flag
+from dpspec.domains._base import Domain, check_domain
 
 from ._report.report import Report
 from ._tracing import Tracing
@@ -28,11 +27,11 @@ from ._tracing import Tracing
 Number = float | Fraction | str
 
 DEFAULT_SECONDS = 300
-# The auditor must end by this share of the time.
-_AUDITING = 0.92
-_MOST_AUDIT_SECONDS, _LEAST_AUDIT_SECONDS = 2.0, 0.2
+# The audit that confirms a failing pair must end by this share of `max_seconds`.
+_AUDIT_DEADLINE_SHARE = 0.92
+_MAX_AUDIT_SECONDS, _MIN_AUDIT_SECONDS = 2.0, 0.2
 
-# The patches belong to the whole process.
+# A trace patches the samplers of the whole process, so two cannot run at once.
 _one_at_a_time = threading.Lock()
 _tracing = threading.local()
 
@@ -76,11 +75,11 @@ def trace(
     check_job(Job(mechanism, extract=extract))
     check_relation(domain.relation, epsilon, delta, curve, renyi)
     claim = PrivacyClaim.parse(epsilon, delta, rho, mu, curve, renyi)
-    options = Options(max_seconds=max_seconds, seed=seed)
+    max_seconds, seed = time_limit(max_seconds), optional_seed(seed)
     saved, confirm = _checked_pairs(witnesses), flag(confirm, "confirm")
-    with _alone(), unseeded():
+    with _only_trace_running(), unseeded():
         started = time.perf_counter()
-        tracing = Tracing(mechanism, extract, domain, claim, options)
+        tracing = Tracing(mechanism, extract, domain, claim, max_seconds, seed)
         fields, domain = tracing.run(saved), tracing.domain
     report = Report(
         **_storable(fields, domain),
@@ -88,14 +87,14 @@ def trace(
         claim=claim,
         relation=domain.relation,
         domain=str(domain),
-        seed=options.seed,
+        seed=seed,
         **provenance(mechanism),
     )
     seconds = min(
-        started + _AUDITING * options.max_seconds - time.perf_counter(), _MOST_AUDIT_SECONDS
+        started + _AUDIT_DEADLINE_SHARE * max_seconds - time.perf_counter(), _MAX_AUDIT_SECONDS
     )
-    is_open = report.verdict != "within-claim" and not report.interrupted
-    if confirm and is_open and report.pair is not None and seconds > _LEAST_AUDIT_SECONDS:
+    has_no_pass = report.verdict != "within-claim" and not report.interrupted
+    if confirm and has_no_pass and report.pair is not None and seconds > _MIN_AUDIT_SECONDS:
         audited = _audited(mechanism, domain.only(*report.pair), report, extract, seconds)
         report = attrs.evolve(report, confirmation=audited, interrupted=audited.interrupted)
     return attrs.evolve(report, seconds=time.perf_counter() - started)
@@ -111,7 +110,7 @@ def _checked_pairs(witnesses: Any) -> list[Any]:
 
 
 @contextlib.contextmanager
-def _alone() -> Iterator[None]:
+def _only_trace_running() -> Iterator[None]:
     if getattr(_tracing, "is_on", False):
         raise InputError("trace was called by code that is being traced. Call it from outside.")
     with _one_at_a_time:

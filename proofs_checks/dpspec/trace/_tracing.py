@@ -9,7 +9,6 @@ from typing import Any
 
 from dpspec._claim.claim import PrivacyClaim
 from dpspec._errors import CouldNotTest
-from dpspec.audit._options import Options
 from dpspec.domains._base import Domain, Pair
 from dpspec.domains._widened import widened
 
@@ -36,12 +35,13 @@ class Tracing:
         extract: Callable[[Any], Any] | None,
         domain: Domain,
         claim: PrivacyClaim,
-        options: Options,
+        max_seconds: float,
+        seed: int | None,
     ) -> None:
-        self._claim, self._seconds = claim, options.max_seconds
+        self._claim, self._seconds = claim, max_seconds
         self._started = self._searching_since = time.perf_counter()
         patience = max(self._seconds, _LEAST_PATIENCE)
-        self._narrow, self._seed = domain, options.seed
+        self._narrow, self._seed = domain, seed
         self.domain = widened(domain, ())
         self._caller = Caller(mechanism, extract, self.domain, patience)
         self._caller.is_late = self._is_late
@@ -77,7 +77,7 @@ class Tracing:
             fields = summary(self._judge, self._measurer, self._claim, cause, sizes)
         finally:
             caller.close()
-        fields["warnings"] = [*fields.get("warnings", ()), *caller.heard.warnings]
+        fields["warnings"] = [*fields.get("warnings", ()), *caller.guard.muted.warnings]
         if self._skipped_a_pair:
             fields["warnings"].append("A saved pair was skipped: it may lie outside the domain.")
         return fields | {"interrupted": interrupted, "calls": caller.calls}

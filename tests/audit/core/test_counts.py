@@ -7,14 +7,14 @@ from random import Random
 import numpy as np
 import pytest
 
+from dpspec._calling.job import Job
 from dpspec._values.outputs import flattened, raised, snapshot
 from dpspec.audit._core.event import Event, Range
 from dpspec.audit._core.feature import Feature, column
 from dpspec.audit._report.event_words import event_words
 from dpspec.audit._sampling.budget import Allowance, Meter
-from dpspec.audit._sampling.counting import EventCounter
-from dpspec.audit._sampling.executor import Job, LocalExecutor
-from dpspec.audit._sampling.sampler import Sampler
+from dpspec.audit._sampling.executor import LocalExecutor
+from dpspec.audit._sampling.sampler import EventCounter, Sampler
 from dpspec.audit._sampling.table import OutputTable
 from dpspec.audit._sampling.tabulation import tabulate
 from tests.audit import generated

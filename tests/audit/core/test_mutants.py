@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from benchmarks.mutants.__main__ import caught_by
@@ -23,3 +25,5 @@ def test_the_core_is_short_and_the_manual_names_its_files():
     assert sum(len(file.read_bytes().splitlines()) for file in files) <= MAX_CORE_LINES
     manual = (ROOT / "docs/auditing.md").read_text(encoding="utf-8")
     assert [file.name for file in files if file.name not in manual] == []
+    listed = re.findall(r"`(\w+\.py)`", manual.partition("## Why a verdict can be trusted")[2])
+    assert set(listed) == {file.name for file in files}

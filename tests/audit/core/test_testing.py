@@ -11,11 +11,10 @@ from dpspec._claim.claim import PrivacyClaim
 from dpspec._errors import CouldNotTest
 from dpspec.audit._core import testing
 from dpspec.audit._core.bounds import strongest_bound
-from dpspec.audit._core.error_budget import ErrorBudget
 from dpspec.audit._core.event import Event, Range
 from dpspec.audit._core.feature import column
 from dpspec.audit._core.independence import check_fresh
-from dpspec.audit._core.testing import Look, Plan
+from dpspec.audit._core.testing import ErrorBudget, Look, Plan
 from dpspec.audit._core.verdict import Calls, could_refute, decide, least_test
 
 CLAIM = PrivacyClaim(1)

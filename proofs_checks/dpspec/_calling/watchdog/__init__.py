@@ -17,6 +17,14 @@ T = TypeVar("T")
 _TICK = 0.1
 _TRIES_PER_TICK = 20
 
+headway_listeners: list[Callable[[], None]] = []
+
+
+def note_headway() -> None:
+    """Tell a supervising process that the work goes on, so that it is not taken for a hang."""
+    for listener in headway_listeners:
+        listener()
+
 
 class Hung(BaseException):
     """Raised inside a call that has outlasted its patience. `except Exception` lets it pass."""

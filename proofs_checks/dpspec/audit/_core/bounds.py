@@ -25,7 +25,7 @@ import numpy as np
 
 from dpspec._claim.claim import PrivacyClaim
 
-from .columns import Floats
+from .feature import Floats
 
 # More corners would gain under 1% of the radius.
 _CORNERS = 48

@@ -3,8 +3,7 @@
 import attrs
 import numpy as np
 
-from .columns import Columns, Floats, Mask
-from .feature import Feature
+from .feature import Columns, Feature, Floats, Mask
 
 # Up to so many ranges, comparing with each is quicker than a binary search.
 _FEW_RANGES = 6

@@ -1,6 +1,7 @@
 """Features: fixed functions from one output to one number, kept as data so that they replay."""
 
 from collections.abc import Callable, Iterator, Sequence
+from typing import Protocol
 
 import attrs
 import numpy as np
@@ -8,13 +9,24 @@ from numpy.typing import NDArray
 
 from dpspec.definitions import InputError
 
-from .columns import Columns, Floats
-
 _MANTISSA = np.uint64(2**52 - 1)
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 MAX_TRAILING_ZEROS = 3
 # A step function's cells are numbered in one byte.
 _MAX_LOOKUP_NUMBERS = 500
+Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+
+
+class Columns(Protocol):
+    """All that the core knows of outputs: a number for each named part of each."""
+
+    @property
+    def names(self) -> Sequence[str]:
+        """The parts that were read from every output."""
+
+    def column(self, name: str) -> Floats:
+        """Return one part of each output, or NaN where the output has none."""
 
 
 @attrs.frozen(cache_hash=True)

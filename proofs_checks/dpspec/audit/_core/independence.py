@@ -11,7 +11,7 @@ import numpy as np
 
 from dpspec._errors import CouldNotTest
 
-from .columns import Floats, Mask
+from .feature import Floats, Mask
 
 # e^-32 is about 1e-14, which leaves room for the many checks of one audit.
 _NATS = 32.0

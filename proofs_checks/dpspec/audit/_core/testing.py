@@ -12,9 +12,8 @@ import attrs
 from dpspec._claim.claim import PrivacyClaim
 
 from .bounds import Bound, strongest_bound
-from .columns import Mask
-from .error_budget import ErrorBudget
 from .event import Event
+from .feature import Mask
 from .independence import Tally
 
 Count = Callable[[Hashable, Event, int], Iterable[Mask]]
@@ -23,6 +22,24 @@ Count = Callable[[Hashable, Event, int], Iterable[Mask]]
 # Enough blocks that a drift in time reaches both inputs, and few enough to be cheap on workers.
 _BLOCKS_TO_FIRST_LOOK, _BLOCKS_TO_LATER_LOOK = 10, 5
 _MAX_BLOCK = 65_536
+
+
+@attrs.define
+class ErrorBudget:
+    """The chance of a false alarm that no test of the audit has yet been given.
+
+    A test takes its error before its first draw and never hands any back. So the errors sum to at
+    most the whole, and a union bound covers the tests however they were chosen.
+    """
+
+    left: float
+
+    def take(self, share: float) -> float:
+        if not 0 < share < 1:
+            raise ValueError(f"A test cannot take a share of {share} of the error.")
+        error = self.left * share
+        self.left -= error
+        return error
 
 
 @attrs.frozen

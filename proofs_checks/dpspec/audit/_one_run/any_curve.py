@@ -28,7 +28,7 @@ import numpy as np
 
 from dpspec.audit._core.bounds import clopper_pearson
 
-from .guesses import Guesses
+from .canaries import Guesses
 
 # Each round's bound holds, and a few reach the limit.
 _MAX_ROUNDS, _SETTLED = 50, 1e-6

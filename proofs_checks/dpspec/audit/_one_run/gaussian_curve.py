@@ -16,8 +16,7 @@ import numpy as np
 
 from dpspec._claim.claim import MAX_EPSILON, gaussian_delta
 
-from .canaries import Canaries
-from .guesses import Guesses, guessed, ways_to_guess
+from .canaries import Canaries, Guesses, guessed, ways_to_guess
 
 _FAVOURED_SHARE = 0.75
 _MAX_MU, _HALVINGS = 16.0, 32

@@ -4,14 +4,13 @@ from fractions import Fraction
 
 import attrs
 
-from dpspec._claim.numbers import real
+from dpspec._arguments import real
 from dpspec._reports.wording import bound_words, percent
 from dpspec.definitions import InputError
 
 from .any_curve import epsilon_bound
-from .canaries import Canaries
+from .canaries import Canaries, Guesses, guessed, ways_between_ties
 from .gaussian_curve import gaussian_epsilon, mu_bound
-from .guesses import Guesses, guessed, ways_between_ties
 
 
 @attrs.frozen(kw_only=True)

@@ -5,8 +5,8 @@ from itertools import pairwise
 import numpy as np
 
 from dpspec._claim.claim import MAX_EPSILON, PrivacyClaim
-from dpspec.audit._core.columns import Floats, Mask
 from dpspec.audit._core.event import Event
+from dpspec.audit._core.feature import Floats, Mask
 from dpspec.audit._sampling.table import OutputTable, is_categorical
 
 from .event_words import feature_words, number_words, value_words

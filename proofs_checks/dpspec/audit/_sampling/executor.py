@@ -3,34 +3,22 @@
 import math
 import time
 import traceback
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any, Protocol
 
 import attrs
 import numpy as np
 
-from dpspec._calling.batches import members_of
-from dpspec._calling.loans import Loan, RecordError
-from dpspec._calling.muting import Heard, muted
-from dpspec._calling.reach import Reach
+from dpspec._calling.guard import Guard, check_is_output
+from dpspec._calling.job import Job, members_of
+from dpspec._calling.loans import Loan
 from dpspec._calling.watchdog import Hung, Watchdog
 from dpspec._errors import CouldNotTest
-from dpspec._values.frames import FrameType
 from dpspec._values.outputs import raised, snapshot
 
 from .table import OutputTable
 from .tabulation import tabulate, tabulate_array
-
-
-@attrs.frozen
-class Job:
-    """The mechanism, and how to call it."""
-
-    mechanism: Callable[..., Any]
-    batched: bool = False
-    extract: Callable[[Any], Any] | None = None
-    frame: FrameType | None = None
 
 
 @attrs.frozen(eq=False)
@@ -83,61 +71,33 @@ class LocalExecutor:
 
     def __init__(self, job: Job) -> None:
         self._job = job
-        self._known = Reach(job.mechanism, job.extract).objects
-        self._watchdog = Watchdog()
-        self._heard = Heard()
+        self.guard = Guard(job, lambda error: f"\n{_trace(error)}")
         self._raised = 0
         self._traceback: str | None = None
 
     def draw(self, requests: Sequence[Request]) -> list[Drawn]:
-        with muted(self._heard):
-            return [self._answer(request) for request in requests]
+        return [self._answer(request) for request in requests]
 
     def close(self) -> None:
-        self._watchdog.close()
+        self.guard.close()
 
     def _answer(self, request: Request) -> Drawn:
         self._raised, self._traceback = 0, None
         whole = self._job.batched and not request.singly and request.n > 1
         started = time.perf_counter()
-        try:
-            with self._loan(request.data) as loan:
-                work = partial(self._batch if whole else self._calls, request, loan)
-                table = self._watchdog.run(work)
-        except RecordError as error:
-            raise CouldNotTest(str(error)) from None
-        except Hung as error:
-            raise CouldNotTest(
-                f"A call on {_shown(request.data)} had not returned after {request.patience:.3g} "
-                f"s. If it is only slow, raise max_seconds.\n{_trace(error)}"
-            ) from None
-        except SystemExit as error:
-            raise CouldNotTest(
-                f"The mechanism tried to exit on {_shown(request.data)}.\n{_trace(error)}"
-            ) from None
-        seconds, heard = time.perf_counter() - started, self._heard
+        work = partial(self._batch if whole else self._calls, request)
+        table = self.guard.run(request.data, work, request.patience)
+        seconds, muted = time.perf_counter() - started, self.guard.muted
         return Drawn(
-            table, seconds, self._raised, self._traceback, tuple(heard.warnings), heard.printed
+            table, seconds, self._raised, self._traceback, tuple(muted.warnings), muted.printed
         )
-
-    def _loan(self, data: list[Any]) -> Loan:
-        if (frame := self._job.frame) is None:
-            return Loan(data, self._known)
-        if frame.holds_objects(data):
-            loan = Loan(data, self._known)
-            rows = loan.fresh
-            loan.fresh = lambda: frame.build(rows())
-        else:
-            loan = Loan([], self._known)
-            loan.fresh = frame.copier(data)
-        return loan
 
     def _calls(self, request: Request, loan: Loan) -> OutputTable:
         fresh, needs_return = loan.fresh, loan.needs_return
         call = self._one_of_a_batch if self._job.batched else self._job.mechanism
         keep = self._keep
         plain = float if self._job.extract is None else None
-        watchdog, patience, clock = self._watchdog, request.patience, time.perf_counter
+        watchdog, patience, clock = self.guard.watchdog, request.patience, time.perf_counter
         outputs: list[Any] = []
         now = clock()
         stop = now + request.seconds
@@ -162,7 +122,7 @@ class LocalExecutor:
 
     def _batch(self, request: Request, loan: Loan) -> OutputTable | None:
         data = loan.fresh()
-        self._watchdog.deadline = time.perf_counter() + request.patience
+        self.guard.watchdog.deadline = time.perf_counter() + request.patience
         try:
             batch = self._job.mechanism(data, request.n)
             if isinstance(batch, Iterator):
@@ -191,26 +151,15 @@ class LocalExecutor:
             raise CouldNotTest(f"{step} failed.\n{_trace(error)}") from None
 
     def _as_output(self, error: BaseException) -> Any:
-        # A panic in a Rust extension is an ordinary failure, though it is no Exception.
-        ordinary = isinstance(error, Exception) or type(error).__name__ == "PanicException"
-        if isinstance(error, CouldNotTest) or not ordinary:
-            raise error
-        # So marked are failures of the way to the mechanism, such as a pipe to another program.
-        if getattr(error, "ends_audit", False):
-            raise CouldNotTest(str(error)) from None
+        check_is_output(error)
         self._raised += 1
         self._traceback = self._traceback or _trace(error)
         return raised(error)
 
 
-def _shown(data: list[Any]) -> str:
-    text = repr(data[:8])[:200]
-    return text if len(data) <= 8 else f"{len(data):,} records that start {text}"
-
-
 def _trace(error: BaseException) -> str:
     """Return the traceback of an error, without the auditor's own frames."""
-    own = (__file__, Watchdog.run.__code__.co_filename)
+    own = (__file__, Guard.run.__code__.co_filename, Watchdog.run.__code__.co_filename)
     frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename not in own]
     lines = traceback.format_list(frames[-12:])
     if not isinstance(error, Hung):

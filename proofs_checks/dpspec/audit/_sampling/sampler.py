@@ -2,10 +2,12 @@
 
 import math
 import statistics
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from typing import Any
 
-from dpspec._values.names import WIDE
+from dpspec._values.names import ROOT, WIDE, label_column
+from dpspec.audit._core.event import Event
+from dpspec.audit._core.feature import Mask
 from dpspec.audit._core.independence import check_fresh
 
 from .budget import Allowance, Meter
@@ -29,6 +31,10 @@ _INPUTS_FOR_USUAL_COST = 15
 # Older draws count for less in a cost, since the first calls often pay for imports and caches.
 _COST_DECAY = 0.8
 _TINY = 1e-12
+_MAX_KEPT_VALUES, _MAX_KEPT_OUTPUTS = 400_000, 20_000
+
+# The first outputs of a test on each input, for its words and its plot.
+Kept = dict[Hashable, list[OutputTable]]
 
 
 class Sampler:
@@ -153,3 +159,29 @@ class Sampler:
             earlier, self._heads[key] = self._heads.get(key), head
             if earlier is not None and earlier.names == head.names:
                 check_fresh(earlier.values, head.values)
+
+
+class EventCounter:
+    """The `count` that the core is handed: new calls, read for one event and never reused."""
+
+    def __init__(self, sampler: Sampler, allowance: Allowance) -> None:
+        self._sampler, self._allowance = sampler, allowance
+        self._kept: Kept = {}
+
+    def begin(self, allowance: Allowance) -> Kept:
+        """Let the next test spend this much, and return where its first outputs will be."""
+        self._allowance, self._kept = allowance, {}
+        return self._kept
+
+    def count(self, key: Hashable, event: Event, n: int) -> Iterator[Mask]:
+        """Yield which of n new outputs are in the event, until time runs out or a batch raises."""
+        wanted = tuple(dict.fromkeys([*event.feature.columns(), label_column(ROOT)]))
+        kept = self._kept.setdefault(key, [])
+        room = min(_MAX_KEPT_OUTPUTS, _MAX_KEPT_VALUES // len(wanted)) - sum(map(len, kept))
+        for _, table in self._sampler.draw({key: n}, self._allowance, wanted):
+            if table is None:
+                return
+            if room > 0:
+                kept.append(OutputTable(wanted, table.values[:, :room].copy(), table.labels))
+                room -= len(table)
+            yield event.hits(table)

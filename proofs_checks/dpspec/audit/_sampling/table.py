@@ -14,8 +14,7 @@ from dpspec._values.names import (
     ROOT,
     is_label_column,
 )
-from dpspec.audit._core.columns import Floats
-from dpspec.audit._core.feature import Feature
+from dpspec.audit._core.feature import Feature, Floats
 
 # A column is sparse if it is filled in under this share of the outputs.
 SPARSE_SHARE, MAX_SPARSE_COLUMNS = 0.25, 256

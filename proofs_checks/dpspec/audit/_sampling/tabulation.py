@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from dpspec._values.arrays import Place, entry_names, fits_in_floats, inner_lengths, precision_of
 from dpspec._values.names import ROOT, WIDE, is_label_column, label_column
 from dpspec._values.outputs import Flat, Parts, flat_of
-from dpspec.audit._core.columns import Floats
+from dpspec.audit._core.feature import Floats
 
 from .table import MAX_LABELS, MAX_SPARSE_COLUMNS, OutputTable, commonest, joined, shares_of
 

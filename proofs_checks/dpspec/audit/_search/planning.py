@@ -9,8 +9,7 @@ import attrs
 from dpspec.audit._core.bounds import radius
 from dpspec.audit._core.testing import Look, Plan, Result, Tester
 from dpspec.audit._sampling.budget import Allowance
-from dpspec.audit._sampling.counting import EventCounter, Kept
-from dpspec.audit._sampling.sampler import Sampler
+from dpspec.audit._sampling.sampler import EventCounter, Kept, Sampler
 
 from .candidate import Candidate
 

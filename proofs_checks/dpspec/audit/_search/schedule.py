@@ -11,9 +11,8 @@ from dpspec.audit._core.testing import Tester
 from dpspec.audit._core.verdict import least_budget, least_test
 from dpspec.audit._options import Options
 from dpspec.audit._sampling.budget import Allowance, Meter
-from dpspec.audit._sampling.counting import EventCounter
 from dpspec.audit._sampling.executor import Executor
-from dpspec.audit._sampling.sampler import Sampler
+from dpspec.audit._sampling.sampler import EventCounter, Sampler
 from dpspec.domains._base import Domain
 
 from .candidate import Candidate, SavedWitness

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from dpspec._values.names import SUMMARIES
-from dpspec.audit._core.columns import Floats
+from dpspec.audit._core.feature import Floats
 from dpspec.audit._sampling.budget import Allowance
 from dpspec.audit._sampling.sampler import Sampler
 from dpspec.audit._sampling.table import OutputTable, joined

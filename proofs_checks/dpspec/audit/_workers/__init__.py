@@ -5,7 +5,8 @@ import os
 import secrets
 from collections.abc import Sequence
 
-from dpspec.audit._sampling.executor import Executor, Job
+from dpspec._calling.job import Job
+from dpspec.audit._sampling.executor import Executor
 from dpspec.definitions import InputError
 
 from .parallel import ParallelExecutor

@@ -77,7 +77,7 @@ class Server:
         decimal.setcontext(context)
         np.seterr(**on_errors)
         self._executor = LocalExecutor(self._job)
-        self._deadline = lambda: self._executor._watchdog.deadline
+        self._deadline = lambda: self._executor.guard.watchdog.deadline
         self._generators = Generators()
 
     def draw(self, requests: Sequence[Request], random: bool) -> tuple[list[Drawn], bool]:

@@ -1,4 +1,4 @@
-"""Calling the mechanism, within the time allowed."""
+"""One traced call of the mechanism: its draws are followed, and its output or failure is kept."""
 
 import contextlib
 import dis
@@ -11,11 +11,12 @@ from typing import Any, TypeVar
 
 import attrs
 
-from dpspec._calling.headway import note_headway
-from dpspec._calling.loans import Loan, RecordError
-from dpspec._calling.muting import Heard, muted, unlogged
+from dpspec._calling.guard import Guard, check_is_output
+from dpspec._calling.job import Job
+from dpspec._calling.loans import Loan
+from dpspec._calling.muting import unlogged
 from dpspec._calling.reach import Reach
-from dpspec._calling.watchdog import Hung, Watchdog
+from dpspec._calling.watchdog import note_headway
 from dpspec._errors import CouldNotTest
 from dpspec._values.objects import is_installed
 from dpspec.domains._base import Domain
@@ -31,8 +32,8 @@ from .state import State
 
 T = TypeVar("T")
 
-_LONGEST_ERROR = 300
-# How `math.exp` and `**` say it.
+_MAX_ERROR_LENGTH = 300
+# How the messages end when `math.exp` and `**` overflow.
 _OVERFLOWS = ("math range error", "out of range')", "Result too large')")
 
 
@@ -58,7 +59,7 @@ class Failure:
     def of(cls, error: BaseException) -> "Failure":
         frames: list[tuple[FrameType, int]] = list(traceback.walk_tb(error.__traceback__))
         lines = [(f.f_code.co_filename, n, f.f_code.co_name) for f, n in frames if is_watched(f)]
-        message = traceback.format_exception_only(error)[-1].strip()[:_LONGEST_ERROR]
+        message = traceback.format_exception_only(error)[-1].strip()[:_MAX_ERROR_LENGTH]
         last = error.__traceback__
         while last is not None and last.tb_next is not None:
             last = last.tb_next
@@ -95,8 +96,8 @@ class Outcome:
     def repeats(self, recorded: "Outcome") -> bool:
         """Whether this replay took the same steps on the same values, to the same output."""
         run = self.run
-        is_still = all(each is not None and each.cost is None for each in run.measured)
-        return is_still and not run.faults and self.differs_from(recorded) is None
+        moved_nothing = all(each is not None and each.cost is None for each in run.measured)
+        return moved_nothing and not run.faults and self.differs_from(recorded) is None
 
 
 class Caller:
@@ -105,17 +106,15 @@ class Caller:
         mechanism: Callable[..., Any],
         extract: Callable[[Any], Any] | None,
         domain: Domain,
-        patience: float,
+        timeout: float,
     ) -> None:
-        self.lessons, self.heard = Lessons(), Heard()
+        self.lessons = Lessons()
         self.calls = 0
         self.is_late: Callable[[], bool] = lambda: False
-        """No call starts once it is."""
+        """Whether time has run out, after which no call starts."""
         self._mechanism, self._extract, self.domain = mechanism, extract, domain
-        self._patience = patience
-        self._copier: tuple[list[Any], Callable[[], Any]] | None = None
-        self._watchdog, self._follower = Watchdog(), Follower()
-        self._known = Reach(mechanism, extract).objects
+        self._timeout, self._follower = timeout, Follower()
+        self.guard = Guard(Job(mechanism, extract=extract, frame=domain.frame), _location)
         self.code = OwnCode(mechanism, extract)
         self.state = State(self.code, self._follower.patched)
         self.lines, self._first_lines = Lines(self.code.code), Lines(self.code.code)
@@ -123,8 +122,8 @@ class Caller:
     def start(self, data: list[Any]) -> None:
         """Make one plain call, in which the code may import what it needs, and then patch."""
         self._guarded(data, lambda work: work(), self._first_lines)
-        self._known = Reach(self._mechanism, self._extract).objects
-        self._follower.start(self._known.values())
+        self.guard.known = Reach(self._mechanism, self._extract).objects
+        self._follower.start(self.guard.known.values())
 
     @property
     def lines_of_the_first_call_alone(self) -> list[Line]:
@@ -134,7 +133,7 @@ class Caller:
         try:
             self._follower.close()
         finally:
-            self._watchdog.close()
+            self.guard.close()
 
     def call(
         self,
@@ -168,51 +167,37 @@ class Caller:
     ) -> tuple[Output, Failure | None]:
         self.calls += 1
         note_headway()
-        # A new frame shares only the objects in its cells with the rows, and a loan is slow.
-        frame = self.domain.frame
-        lent = data if frame is None or frame.holds_objects(data) else []
-        try:
-            with muted(self.heard), unlogged(), Loan(lent, self._known) as loan:
-                argument = self.domain.argument(loan.fresh()) if lent else self._argument(data)
-                work = partial(self._released, argument, watcher)
-                self._watchdog.deadline = time.perf_counter() + self._patience
-                return self._watchdog.run(partial(within, work))  # type: ignore[no-any-return]
-        except (RecordError, CouldNotTest) as error:
-            raise CouldNotTrace(str(error)) from None
-        except Hung as error:
-            where = "".join(f" at {file}:{line}" for file, line, _ in Failure.of(error).lines[:1])
-            raise CouldNotTrace(
-                f"A call on {len(data):,} records was still running{where} after "
-                f"{self._patience:.3g} s. If it is only slow, raise max_seconds."
-            ) from None
-        except SystemExit as error:
-            raise CouldNotTrace(f"The mechanism tried to exit: {Failure.of(error)}.") from None
 
-    def _argument(self, data: list[Any]) -> Any:
-        """Return data that needs no loan. It is often asked for again, and a copy is quicker."""
-        if (frame := self.domain.frame) is None:
-            return list(data)
-        if self._copier is None or self._copier[0] is not data:
-            self._copier = data, frame.copier(data)
-        return self._copier[1]()
+        def work(loan: Loan) -> Any:
+            released = partial(self._released, loan.fresh(), watcher)
+            self.guard.watchdog.deadline = time.perf_counter() + self._timeout
+            return within(released)
+
+        try:
+            with unlogged():
+                return self.guard.run(data, work, self._timeout)  # type: ignore[no-any-return]
+        except CouldNotTest as error:
+            raise CouldNotTrace(str(error)) from None
 
     def _released(self, argument: Any, watcher: Any) -> tuple[Output, Failure | None]:
         try:
             with watcher:
                 output = self._mechanism(argument)
         except BaseException as error:
-            # A panic in a Rust extension is an ordinary failure, though it is no Exception.
-            is_ordinary = isinstance(error, Exception) or type(error).__name__ == "PanicException"
-            if isinstance(error, CouldNotTest) or not is_ordinary:
-                raise
+            check_is_output(error)
             return _read("The exception could not be read", Output.raised, error), Failure.of(error)
         if self._extract is not None:
             output = _read("extract= failed", self._extract, output)
         return _read("The output could not be read", Output.returned, output), None
 
 
+def _location(error: BaseException) -> str:
+    innermost = Failure.of(error).lines[:1]
+    return "".join(f" It stopped at {file}:{line}." for file, line, _ in innermost)
+
+
 def _read(failure: str, read: Callable[[Any], T], value: Any) -> T:
-    """No error in reading an output is the mechanism's own."""
+    """Return `read(value)`. An error here is not the mechanism's, so it is not an output."""
     try:
         return read(value)
     except CouldNotTest:

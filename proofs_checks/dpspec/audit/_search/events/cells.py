@@ -7,9 +7,8 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from dpspec.audit._core.columns import Floats, Mask
 from dpspec.audit._core.event import Event, Range
-from dpspec.audit._core.feature import Feature
+from dpspec.audit._core.feature import Feature, Floats, Mask
 from dpspec.audit._sampling.table import is_categorical
 
 Counts = NDArray[np.intp]

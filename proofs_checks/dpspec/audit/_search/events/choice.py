@@ -5,8 +5,8 @@ import numpy as np
 
 from dpspec._claim.claim import MAX_EPSILON, PrivacyClaim
 from dpspec._values.names import is_residue_column
-from dpspec.audit._core.columns import Floats, Mask
 from dpspec.audit._core.event import Event
+from dpspec.audit._core.feature import Floats, Mask
 
 from .cells import Cells, Counts
 from .power import discount, evidence_rate, log_ratio

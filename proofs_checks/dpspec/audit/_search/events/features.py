@@ -7,8 +7,7 @@ import attrs
 import numpy as np
 
 from dpspec._values.names import SUMMARIES, is_label_column, is_residue_column, residue_column
-from dpspec.audit._core.columns import Floats
-from dpspec.audit._core.feature import Feature, column, weighted
+from dpspec.audit._core.feature import Feature, Floats, column, weighted
 from dpspec.audit._sampling.table import SPARSE_SHARE, OutputTable
 
 from .rounding import DOUBLE_TOLERANCE, rounding_tolerance, summary_tolerance

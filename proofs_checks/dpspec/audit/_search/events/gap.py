@@ -9,7 +9,7 @@ from collections import Counter
 import numpy as np
 
 from dpspec._values.names import is_label_column
-from dpspec.audit._core.columns import Floats
+from dpspec.audit._core.feature import Floats
 from dpspec.audit._sampling.table import OutputTable, aligned
 
 # In deviations: a certain difference in kind, which fades by this power unless it is certain;

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from dpspec._claim.claim import MAX_EPSILON, PrivacyClaim
-from dpspec.audit._core.columns import Floats
+from dpspec.audit._core.feature import Floats
 
 # Up to this δ, a count near 0 is judged as under pure DP, if the other is large enough to trust.
 _NEGLIGIBLE_DELTA, _MIN_TRUSTED_HITS = 1e-4, 30

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from dpspec._values.names import DOUBLE_BITS, SINGLE_BITS, SUMMARIES
-from dpspec.audit._core.columns import Floats
+from dpspec.audit._core.feature import Floats
 from dpspec.audit._sampling.table import OutputTable
 
 # Rounding errors stay below these shares of a value, by the bits of its format's significand.

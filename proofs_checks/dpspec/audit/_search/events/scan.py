@@ -7,9 +7,8 @@ import attrs
 import numpy as np
 
 from dpspec._blas import one_thread
-from dpspec.audit._core.columns import Floats
 from dpspec.audit._core.event import Event, Range
-from dpspec.audit._core.feature import Feature, column
+from dpspec.audit._core.feature import Feature, Floats, column
 from dpspec.audit._sampling.table import OutputTable, aligned, is_categorical
 
 from .cells import Cells, Counts, best_sets, cell_runs, log_linear_fit

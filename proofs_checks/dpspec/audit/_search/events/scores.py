@@ -5,8 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from dpspec.audit._core.columns import Floats
-from dpspec.audit._core.feature import Feature, cell_numbers, weighted
+from dpspec.audit._core.feature import Feature, Floats, cell_numbers, weighted
 from dpspec.audit._sampling.table import OutputTable
 
 # The outputs a side that give cuts and a covariance, and the most values read for a linear score.

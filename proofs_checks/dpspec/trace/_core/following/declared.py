@@ -11,12 +11,11 @@ from typing import Any, Literal, ParamSpec, TypeVar
 import attrs
 import numpy as np
 
+from dpspec._arguments import one_of, real
 from dpspec._claim.claim import PrivacyClaim
-from dpspec._claim.numbers import real
 from dpspec._values.objects import signature
 from dpspec.definitions import InputError
 from dpspec.definitions._errors import brief
-from dpspec.domains._base import one_of
 from dpspec.trace._core.accounting import costs
 
 from . import marks

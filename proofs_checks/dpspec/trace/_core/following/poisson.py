@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from dpspec._claim.numbers import real
+from dpspec._arguments import real
 from dpspec.definitions import InputError
 from dpspec.definitions._errors import brief
 
