@@ -58,7 +58,7 @@ SWITCHES = [
     Switch("Deep search", "audit._search.halving.Halving.deepen", _no_steps),
     Switch("Revisiting pairs", "audit._search.halving.Halving.revisit", _no_steps),
     Switch("Group-privacy search", "audit._search.schedule.group_forecast", _none),
-    Switch("Faint candidates", "audit._search.schedule.Schedule._faint_candidates", _no_steps),
+    Switch("Weak candidates", "audit._search.schedule.Schedule._weak_candidates", _no_steps),
     Switch("Pilot samples", "audit._search.planning.Planner.piloted", _unchanged),
     Switch("Giving up futile tests", "audit._search.planning.Planner._is_futile", _none),
     Switch("Sums and extremes", "audit._search.events.features._summaries"),

@@ -12,8 +12,8 @@ _FAULTS = {
     ("audit/_core/testing.py", _TESTING): [
         (
             "a test starts from the draws of an earlier one",
-            "first, second = Tally(), Tally()",
-            'first, second = self.__dict__.setdefault("_tallies", (Tally(), Tally()))',
+            "first, second = HitCounts(), HitCounts()",
+            'first, second = self.__dict__.setdefault("_tallies", (HitCounts(), HitCounts()))',
         ),
         (
             "an error share is handed back when a test ends early",

@@ -12,7 +12,7 @@ from typing import IO
 
 _STDERR_BYTES_KEPT = 3000
 _SECONDS_TO_EXIT = 1.0
-_SECONDS_BETWEEN_LOOKS = 0.1
+_POLL_SECONDS = 0.1
 # Waits until its stdin closes, as it does however dpspec ends, then ends its own process group.
 _GUARD = ("/bin/sh", "-c", "trap '' TERM; read line; kill -s KILL 0")
 
@@ -76,7 +76,7 @@ class Process:
         while True:
             # A process that the program started may hold stdout open after the program has died.
             had_exited = self._child.poll() is not None
-            wait = _SECONDS_TO_EXIT if had_exited else min(seconds, _SECONDS_BETWEEN_LOOKS)
+            wait = _SECONDS_TO_EXIT if had_exited else min(seconds, _POLL_SECONDS)
             with contextlib.suppress(queue.Empty):
                 line = self._lines.get(timeout=wait)
                 self._is_waiting = False

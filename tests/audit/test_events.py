@@ -8,10 +8,10 @@ from dpspec._values.outputs import snapshot
 from dpspec.audit._report.event_words import event_words
 from dpspec.audit._sampling.table import aligned, joined
 from dpspec.audit._sampling.tabulation import tabulate, tabulate_array
-from dpspec.audit._search.events.choice import Aim
+from dpspec.audit._search.events.choice import Objective
 from dpspec.audit._search.events.scan import scan
 
-AIM = Aim(PrivacyClaim(0.1), 10**6, 2.0)
+AIM = Objective(PrivacyClaim(0.1), 10**6, 2.0)
 
 SAMPLERS = {
     "reals": lambda rng, shift, n: rng.laplace(shift, 1, (n, 3)),

@@ -7,8 +7,8 @@ import pytest
 
 from dpspec.audit._sampling import store as store_module
 from dpspec.audit._sampling.budget import Allowance, Meter
-from dpspec.audit._sampling.executor import Drawn
-from dpspec.audit._sampling.sampler import Sampler
+from dpspec.audit._sampling.executor import DrawResult
+from dpspec.audit._sampling.sampler import OutputSampler
 from dpspec.audit._sampling.table import joined
 from dpspec.audit._sampling.tabulation import tabulate_array
 
@@ -22,12 +22,14 @@ class Noise:
         self.rng = np.random.default_rng(0)
 
     def draw(self, requests):
-        return [Drawn(tabulate_array(self.rng.normal(r.data[0], 1, r.n)), 1e-6) for r in requests]
+        return [
+            DrawResult(tabulate_array(self.rng.normal(r.data[0], 1, r.n)), 1e-6) for r in requests
+        ]
 
 
 def store_and_allowance(on_draw=lambda: None):
     whole = Allowance.of(Meter(), 10**6, math.inf)
-    return store_module.Store(Sampler(list, Noise(), whole, on_draw)), whole
+    return store_module.SampleStore(OutputSampler(list, Noise(), whole, on_draw)), whole
 
 
 @pytest.mark.parametrize("outputs", [10, 100_000])

@@ -64,7 +64,7 @@ def swallows_the_interruption(data, coins=None):
 def test_a_call_that_hangs_gives_no_verdict(place, mechanism, monkeypatch):
     monkeypatch.setattr(_prove, "_GRACE_SECONDS", 0)
     with pytest.raises(CouldNotTest, match="had not returned"):
-        place(lambda: draw(mechanism, patience=0.05))
+        place(lambda: draw(mechanism, timeout=0.05))
     proof = place(lambda: prove(mechanism, [0, 1], 1, epsilon=1, max_seconds=0.2))
     assert proof.verdict == "undecided"
     assert place(lambda: draw(len).raised) == 0
@@ -82,7 +82,7 @@ def test_a_loop_that_retries_after_any_exception_is_stopped(monkeypatch):
     monkeypatch.setattr(_prove, "_GRACE_SECONDS", 0)
     tracer = sys.gettrace()
     with pytest.raises(CouldNotTest, match="had not returned"):
-        draw(retries, patience=0.05)
+        draw(retries, timeout=0.05)
     assert prove(retries, [0, 1], 1, epsilon=1, max_seconds=0.1).verdict == "undecided"
     assert sys.gettrace() is tracer
 

@@ -48,7 +48,7 @@ def test_a_hang_that_no_signal_interrupts_ends_the_worker(executor):
     workers = executor(holding_the_interpreter, workers=1)
     workers.draw([Request([], 1)])
     with pytest.raises(CouldNotTest, match=r"(?s)mechanism hung.*in holding_the_interpreter"):
-        workers.draw([Request([1], 1, patience=0.5)])
+        workers.draw([Request([1], 1, timeout=0.5)])
 
 
 def test_closing_ends_the_workers_and_what_they_started(executor):

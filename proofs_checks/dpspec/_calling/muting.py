@@ -41,7 +41,7 @@ def _in_a_mechanism() -> bool:
     return thread in _callers or thread in _started_by_mechanisms or is_native
 
 
-class _Shared:
+class _ProcessWideChange:
     """A change to the whole process, which lasts while any thread is inside."""
 
     def __init__(self, change: Callable[[contextlib.ExitStack], None]) -> None:
@@ -123,7 +123,7 @@ def _replace(undo: contextlib.ExitStack, owner: object, name: str, new: object) 
             setattr(owner, name, old)
 
 
-@_Shared
+@_ProcessWideChange
 def _following_threads(undo: contextlib.ExitStack) -> None:
     start = threading.Thread.start
 
@@ -135,7 +135,7 @@ def _following_threads(undo: contextlib.ExitStack) -> None:
     _replace(undo, threading.Thread, "start", noting_start)
 
 
-@_Shared
+@_ProcessWideChange
 def _redirection(undo: contextlib.ExitStack) -> None:
     show = warnings.showwarning
 
@@ -156,7 +156,7 @@ def _redirection(undo: contextlib.ExitStack) -> None:
     warnings.showwarning = note
 
 
-@_Shared
+@_ProcessWideChange
 def _disabled_loggers(undo: contextlib.ExitStack) -> None:
     is_enabled = logging.Logger.isEnabledFor
 
@@ -167,7 +167,7 @@ def _disabled_loggers(undo: contextlib.ExitStack) -> None:
 
 
 @contextlib.contextmanager
-def _calling(change: _Shared) -> Iterator[None]:
+def _calling(change: _ProcessWideChange) -> Iterator[None]:
     _callers.append(thread := threading.current_thread())
     try:
         with _following_threads, change:

@@ -17,11 +17,11 @@ from .points import Points, curve_points
 _LEAST_DELTA, _GREATEST_EPSILON = 1e-12, 200.0
 _FIRST_EPSILON, _HALVINGS, _POINTS = 2.0**-10, 24, 141
 # A curve has levelled off when it is within this factor of its last value.
-_LEVEL = 1.001
+_FLAT_RATIO = 1.001
 # Room for a function's own rounding, given to the claim.
-_RELATIVE_ROOM, _ABSOLUTE_ROOM = 1e-9, 1e-15
+_RELATIVE_SLACK, _ABSOLUTE_SLACK = 1e-9, 1e-15
 # A function that is off by more than this is no privacy curve.
-_NOISE = 1e-6
+_MAX_RISE = 1e-6
 # Draws refute at large δ, where these are dense. Claims are quoted at powers of ten.
 _DELTAS = sorted(
     {
@@ -32,7 +32,7 @@ _DELTAS = sorted(
 )
 
 
-class _Samples:
+class _SampledFunction:
     """The values of a function. Accountants fail at extreme arguments, and claim nothing there."""
 
     def __init__(self, function: Callable[[float], Any], argument: str) -> None:
@@ -63,7 +63,7 @@ class _Samples:
             )
         samples = sorted(self.values.items())
         for (x, y), (next_x, next_y) in pairwise(samples):
-            if next_y > max(y, 0.0) * _LEVEL + _NOISE:
+            if next_y > max(y, 0.0) * _FLAT_RATIO + _MAX_RISE:
                 raise InputError(
                     f"The curve rises from {y:.6g} at {self._argument} = {x:.6g} to {next_y:.6g} "
                     f"at {next_x:.6g}, and a privacy curve never rises. Where its formula does "
@@ -74,11 +74,11 @@ class _Samples:
 
 def from_delta_function(delta_at: Callable[[float], Any]) -> Points:
     """Return points of δ(ε), evenly spread up to the ε at which it vanishes or levels off."""
-    samples = _Samples(delta_at, "epsilon")
+    samples = _SampledFunction(delta_at, "epsilon")
     epsilon = _FIRST_EPSILON
     while samples.at(epsilon) > _LEAST_DELTA and epsilon < _GREATEST_EPSILON:
         epsilon = min(2 * epsilon, _GREATEST_EPSILON)
-    floor = max(min(delta for _, delta in samples.falling()) * _LEVEL, _LEAST_DELTA)
+    floor = max(min(delta for _, delta in samples.falling()) * _FLAT_RATIO, _LEAST_DELTA)
     low, high = 0.0, min(e for e, delta in samples.values.items() if delta <= floor)
     for _ in range(_HALVINGS):
         middle = (low + high) / 2
@@ -86,7 +86,7 @@ def from_delta_function(delta_at: Callable[[float], Any]) -> Points:
     grid = [float(f"{e:.4g}") for e in np.linspace(0, high, _POINTS)[:-1]] + [high]
     deltas = [samples.at(e) for e in grid]
     epsilon, delta = max(samples.falling(), key=lambda sample: sample[1])
-    if delta > _LEVEL:
+    if delta > _FLAT_RATIO:
         raise InputError(
             f"The curve gives delta = {delta:.6g} at epsilon = {epsilon:.6g}, and delta is at most "
             "1. If the function goes from delta to epsilon, call its parameter `delta`. If it is "
@@ -98,7 +98,7 @@ def from_delta_function(delta_at: Callable[[float], Any]) -> Points:
 
 def from_epsilon_function(epsilon_at: Callable[[float], Any]) -> Points:
     """Return points of ε(δ). One with a negative ε is stored at ε = 0, which is weaker."""
-    samples = _Samples(epsilon_at, "delta")
+    samples = _SampledFunction(epsilon_at, "delta")
     for delta in _DELTAS:
         if samples.at(delta) <= 0:
             break
@@ -106,7 +106,7 @@ def from_epsilon_function(epsilon_at: Callable[[float], Any]) -> Points:
 
 
 def rounded_up(value: float) -> float:
-    return max(value, 0.0) * (1 + _RELATIVE_ROOM) + _ABSOLUTE_ROOM
+    return max(value, 0.0) * (1 + _RELATIVE_SLACK) + _ABSOLUTE_SLACK
 
 
 def _without_repeats(points: list[tuple[float, float]]) -> Points:

@@ -60,7 +60,7 @@ def _executor(job: Job, options: Options) -> Executor:
 
 
 def run(
-    course: Callable[[Schedule], None],
+    steps: Callable[[Schedule], None],
     job: Job,
     domain: Domain,
     claim: PrivacyClaim,
@@ -68,7 +68,7 @@ def run(
     name: str | None,
     progress: Callable[[Progress], None] | None,
 ) -> Report:
-    """Return the report on a schedule that has followed `course`."""
+    """Return the report on a schedule that has followed `steps`."""
     check_job(job)
     if progress is not None and not callable(progress):
         raise InputError(f"progress={brief(progress)} cannot be called. Pass a function.")
@@ -83,7 +83,7 @@ def run(
         if failure is None:
             with unseeded(), contextlib.closing(_executor(job, options)) as executor:
                 schedule = Schedule(domain, claim, options, executor, on_draw)
-                course(schedule)
+                steps(schedule)
     except CouldNotTest as error:
         failure = str(error)
     except KeyboardInterrupt:

@@ -14,7 +14,7 @@ from dpspec.audit._core.feature import Feature, column
 from dpspec.audit._report.event_words import event_words
 from dpspec.audit._sampling.budget import Allowance, Meter
 from dpspec.audit._sampling.executor import LocalExecutor
-from dpspec.audit._sampling.sampler import EventCounter, Sampler
+from dpspec.audit._sampling.sampler import EventCounter, OutputSampler
 from dpspec.audit._sampling.table import OutputTable
 from dpspec.audit._sampling.tabulation import tabulate
 from tests.audit import generated
@@ -76,7 +76,7 @@ def counted(event, outputs, batched):
 
     whole = Allowance.of(Meter(), len(outputs), math.inf)
     executor = LocalExecutor(Job(many if batched else one, batched))
-    counter = EventCounter(Sampler(list, executor, whole, lambda: None), whole)
+    counter = EventCounter(OutputSampler(list, executor, whole, lambda: None), whole)
     hits = np.concatenate(list(counter.count((), event, len(outputs))))
     executor.close()
     return hits.tolist()

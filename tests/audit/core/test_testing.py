@@ -14,12 +14,12 @@ from dpspec.audit._core.bounds import strongest_bound
 from dpspec.audit._core.event import Event, Range
 from dpspec.audit._core.feature import column
 from dpspec.audit._core.independence import check_fresh
-from dpspec.audit._core.testing import ErrorBudget, Look, Plan
-from dpspec.audit._core.verdict import Calls, could_refute, decide, least_test
+from dpspec.audit._core.testing import ErrorBudget, Look, PlannedTest
+from dpspec.audit._core.verdict import CallSummary, could_refute, decide, min_test_draws
 
 CLAIM = PrivacyClaim(1)
 EVENT = Event(column("output"), (Range(0, None),))
-RETURNING = Calls({1: 1.0}, None, None, 0.001)
+RETURNING = CallSummary({1: 1.0}, None, None, 0.001)
 
 
 class Coin:
@@ -46,7 +46,7 @@ def make(count, claim=CLAIM, workers=1):
 
 
 def plan(*sizes, pair=("a", "b"), share=0.5, event=EVENT):
-    return Plan(pair, event, tuple(Look(n, i + 1) for i, n in enumerate(sizes)), share)
+    return PlannedTest(pair, event, tuple(Look(n, i + 1) for i, n in enumerate(sizes)), share)
 
 
 def test_each_look_counts_all_the_draws_of_its_test_and_no_others():
@@ -173,7 +173,7 @@ def test_a_failure_overrides_a_violation_and_an_interrupt_only_a_pass():
     "claim", [CLAIM, PrivacyClaim(0), PrivacyClaim(6), PrivacyClaim(1, 0.9), PrivacyClaim(mu=4)]
 )
 def test_a_pass_is_given_just_where_publishing_the_input_would_be_refuted(claim):
-    least = least_test(claim, 0.99)
+    least = min_test_draws(claim, 0.99)
     assert could_refute(claim, least, 0.01 / 8)
     verdicts = {
         (decision(1, 0, n, claim).verdict, decision(0.5, 0.5, n, claim).verdict)
@@ -193,9 +193,11 @@ def test_a_pass_is_given_just_where_publishing_the_input_would_be_refuted(claim)
     ],
 )
 def test_a_pass_needs_the_real_code_to_have_returned(rates, verdict):
-    assert decision(0.5, 0.5, 100, calls=Calls(rates, "trace", None, 0)).verdict == verdict
+    assert decision(0.5, 0.5, 100, calls=CallSummary(rates, "trace", None, 0)).verdict == verdict
 
 
 def test_a_mechanism_that_never_returns_is_not_refuted_and_one_that_stopped_does_not_pass():
-    assert decision(1, 0, 100, calls=Calls({1: 0}, "trace", None, 0)).verdict == "could-not-test"
-    assert decision(0, 0, 100, calls=Calls({1: 1}, "trace", "stopped", 0)).cause == "stopped"
+    assert (
+        decision(1, 0, 100, calls=CallSummary({1: 0}, "trace", None, 0)).verdict == "could-not-test"
+    )
+    assert decision(0, 0, 100, calls=CallSummary({1: 1}, "trace", "stopped", 0)).cause == "stopped"

@@ -27,7 +27,7 @@ def note_headway() -> None:
 
 
 class Hung(BaseException):
-    """Raised inside a call that has outlasted its patience. `except Exception` lets it pass."""
+    """Raised inside a call that has missed its deadline. `except Exception` lets it pass."""
 
 
 class Watchdog:
@@ -51,7 +51,7 @@ class Watchdog:
     def run(self, work: Callable[[], T]) -> T:
         """Return `work()`, or raise Hung."""
         if self._alarm is None or not self._alarm.is_alive():
-            self._alarm = threading.Thread(target=self._sound, name="dpspec-alarm", daemon=True)
+            self._alarm = threading.Thread(target=self._watch, name="dpspec-alarm", daemon=True)
             self._alarm.start()
         on_main = threading.current_thread() is threading.main_thread()
         self._by_signal = on_main and hasattr(signal, "pthread_kill")
@@ -83,7 +83,7 @@ class Watchdog:
     def _is_late(self) -> bool:
         return time.perf_counter() > self.deadline
 
-    def _sound(self) -> None:
+    def _watch(self) -> None:
         while not self._closed.wait(_TICK):
             with self._lock:
                 if self._thread and self._is_late():

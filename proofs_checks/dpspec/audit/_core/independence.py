@@ -14,7 +14,7 @@ from dpspec._errors import CouldNotTest
 from .feature import Floats, Mask
 
 # e^-32 is about 1e-14, which leaves room for the many checks of one audit.
-_NATS = 32.0
+_REJECTION_NATS = 32.0
 
 
 def _dependent(symptom: str) -> CouldNotTest:
@@ -31,13 +31,13 @@ def check_fresh(earlier: Floats, later: Floats) -> None:
     if np.array_equal(one, other):
         # Given which outputs came, every order of them is equally likely.
         counts = np.unique(one, axis=1, return_counts=True)[1]
-        if math.lgamma(n + 1) - sum(math.lgamma(count + 1) for count in counts) > _NATS:
+        if math.lgamma(n + 1) - sum(math.lgamma(count + 1) for count in counts) > _REJECTION_NATS:
             raise _dependent("two runs on one input gave the same sequence of varied outputs")
     elif np.all(one == one[:, :1]) and np.all(other == other[:, :1]):
         raise _dependent("one input gave a long run of one output, then a long run of another")
 
 
-def _surprise(hits: Floats, sizes: Floats) -> float:
+def _log_likelihood_ratio(hits: Floats, sizes: Floats) -> float:
     """Return the log likelihood ratio, in nats, of a rate for each group against one for all."""
 
     def fit(successes: Floats, trials: Floats) -> float:
@@ -48,7 +48,7 @@ def _surprise(hits: Floats, sizes: Floats) -> float:
 
 
 @attrs.define
-class Tally:
+class HitCounts:
     """An event's hits on one input, block by block, and how they follow one another."""
 
     hits: int = 0
@@ -74,10 +74,18 @@ class Tally:
     def check(self) -> None:
         blocks = len(self.block_sizes)
         # Laurent and Massart's bound on a chi-square, halved, with slack for small blocks.
-        usual = 0.7 * blocks + math.sqrt(_NATS * blocks) + _NATS
-        if _surprise(np.array(self.block_hits, float), np.array(self.block_sizes, float)) > usual:
+        usual = 0.7 * blocks + math.sqrt(_REJECTION_NATS * blocks) + _REJECTION_NATS
+        if (
+            _log_likelihood_ratio(
+                np.array(self.block_hits, float), np.array(self.block_sizes, float)
+            )
+            > usual
+        ):
             raise _dependent("an event's rate on one input changes from block to block")
         after = [self.steps_between_hits, self.steps_to_hit - self.steps_between_hits]
         before = [self.steps_from_hit, self.steps - self.steps_from_hit]
-        if _surprise(np.array(after, float), np.array(before, float)) > _NATS + 4:
+        if (
+            _log_likelihood_ratio(np.array(after, float), np.array(before, float))
+            > _REJECTION_NATS + 4
+        ):
             raise _dependent("an output depends on the one before it")

@@ -14,7 +14,7 @@ from dpspec._claim.claim import PrivacyClaim
 from .bounds import Bound, strongest_bound
 from .event import Event
 from .feature import Mask
-from .independence import Tally
+from .independence import HitCounts
 
 Count = Callable[[Hashable, Event, int], Iterable[Mask]]
 """For n new outputs on an input, batch by batch, which lie in the event. It may stop short."""
@@ -51,7 +51,7 @@ class Look:
 
 
 @attrs.frozen
-class Plan:
+class PlannedTest:
     """A test of whether `event` is too likely on `pair[0]`, with a `share` of the error left."""
 
     pair: tuple[Hashable, Hashable]
@@ -64,7 +64,7 @@ class Plan:
 class Result:
     """A finished look. Its `bound` is false with probability at most `error`."""
 
-    plan: Plan
+    plan: PlannedTest
     first_hits: int
     second_hits: int
     draws: int
@@ -94,13 +94,13 @@ class Tester:
     def error_left(self) -> float:
         return self._errors.left
 
-    def run(self, plan: Plan) -> Iterator[Result]:
+    def run(self, plan: PlannedTest) -> Iterator[Result]:
         """Yield the result of each look, until the draws run out or the caller stops."""
         if not self._are_neighbours(*plan.pair):
             raise RuntimeError("The search proposed inputs that are no neighbours.")
         test_error = self._errors.take(plan.share)
         total_weight = sum(look.weight for look in plan.looks)
-        first, second = Tally(), Tally()
+        first, second = HitCounts(), HitCounts()
         for look in sorted(plan.looks, key=lambda look: look.draws):
             if not self._draw_up_to(look.draws, plan, first, second):
                 return
@@ -112,7 +112,9 @@ class Tester:
             self.results += (result,)
             yield result
 
-    def _draw_up_to(self, draws: int, plan: Plan, first: Tally, second: Tally) -> bool:
+    def _draw_up_to(
+        self, draws: int, plan: PlannedTest, first: HitCounts, second: HitCounts
+    ) -> bool:
         """Alternate between the inputs, in random order. Return whether both got all the draws."""
         blocks = _BLOCKS_TO_LATER_LOOK if first.draws else _BLOCKS_TO_FIRST_LOOK
         each_worker = -(-(draws - first.draws) // (blocks * self._workers))

@@ -19,8 +19,8 @@ from .testing import Result, Tester
 
 Verdict = Literal["violation", "none-found", "could-not-test"]
 
-# Below the first share of returns the code hardly ran. The second applies if the largest inputs
-# never return: code that works only on small ones is running its guard clauses.
+# If a smaller share of calls return, the real code hardly ran. The second limit applies if the
+# largest inputs always raise: code that works only on small ones is running its guard clauses.
 _MIN_RETURN_RATE, _MIN_RETURN_RATE_IF_LARGEST_RAISE = 0.1, 0.5
 # The last look of an audit that found nothing has at least about this share of the whole error.
 _LAST_LOOK_SHARE = 1 / 8
@@ -32,7 +32,7 @@ _MAX_DRAWS = 10**13
 
 
 @attrs.frozen
-class Calls:
+class CallSummary:
     """What the calls showed apart from their outputs.
 
     `return_rates` has the share of calls that did not raise, for each length of input tried.
@@ -55,7 +55,7 @@ class Decision:
 
 
 def decide(
-    tester: Tester, calls: Calls, *, searched: float, failure: str | None, interrupted: bool
+    tester: Tester, calls: CallSummary, *, searched: float, failure: str | None, interrupted: bool
 ) -> Decision:
     """Return the verdict. A `failure` puts the draws in doubt, and so overrides every test.
 
@@ -63,7 +63,7 @@ def decide(
     """
     if failure is not None:
         return Decision("could-not-test", failure)
-    # Two kinds of exception and no result show a broken set-up, not a leak.
+    # If no call returned, different exceptions on two inputs show a broken set-up, not a leak.
     works = any(calls.return_rates.values())
     if works and (refutation := tester.refutation(bits=False) or tester.refutation()):
         return Decision("violation", shown=refutation)
@@ -77,8 +77,8 @@ def decide(
     return Decision("none-found", shown=tester.closest())
 
 
-def seldom_returns(calls: Calls) -> str | None:
-    """Say so if the real code hardly ran. Every length counts alike, however often it was tried."""
+def seldom_returns(calls: CallSummary) -> str | None:
+    """Return the cause if the real code hardly ran. Every length of input has equal weight."""
     rates = calls.return_rates
     if not rates:
         return None
@@ -92,7 +92,7 @@ def seldom_returns(calls: Calls) -> str | None:
     where = "" if rates[longest] else f", and never on an input longer than {returning:,}"
     return (
         f"The mechanism hardly ever returned: in {100 * rate:.3g}% of calls, taking all lengths of "
-        f"input alike{where}. Mend it, or narrow the domain to what it accepts. If raising is a "
+        f"input alike{where}. Fix it, or narrow the domain to what it accepts. If raising is a "
         f"proper outcome, catch the exception and return a value.\n{calls.traceback}"
     )
 
@@ -103,7 +103,7 @@ def could_refute(claim: PrivacyClaim, draws: int, error: float) -> bool:
 
 
 @lru_cache(maxsize=64)
-def least_test(claim: PrivacyClaim, confidence: float) -> float:
+def min_test_draws(claim: PrivacyClaim, confidence: float) -> float:
     """Return the draws a side, to within a tenth, that let an audit's last look refute anything."""
     draws, error = 1, (1 - confidence) * _LAST_LOOK_SHARE
     for growth in (4, 1.1):
@@ -114,12 +114,12 @@ def least_test(claim: PrivacyClaim, confidence: float) -> float:
     return larger
 
 
-def least_budget(claim: PrivacyClaim, confidence: float) -> float:
+def min_budget(claim: PrivacyClaim, confidence: float) -> float:
     search = _BUDGET_PER_SEARCH_DRAW * MIN_SEARCH_DRAWS
-    return search + _BUDGET_PER_TEST_DRAW * least_test(claim, confidence)
+    return search + _BUDGET_PER_TEST_DRAW * min_test_draws(claim, confidence)
 
 
-def _too_few_draws(tester: Tester, calls: Calls) -> str:
+def _too_few_draws(tester: Tester, calls: CallSummary) -> str:
     longest = max((result.draws for result in tester.results), default=0)
     what = (
         f"The search and the longest test, of {longest:,} draws a side, were too short to refute "
@@ -127,12 +127,12 @@ def _too_few_draws(tester: Tester, calls: Calls) -> str:
         if longest
         else "The budget ran out before any test was finished."
     )
-    draws = least_budget(tester.claim, tester.confidence)
+    draws = min_budget(tester.claim, tester.confidence)
     if draws == math.inf:
         return f"{what} No budget can test so weak a claim. Audit with a smaller one."
     # Twice the time of the calls alone, since they vary and the search needs some too.
     seconds = math.ceil(2 * draws * calls.seconds_each) + 1
     return (
         f"{what} This claim needs a budget of at least max_draws={draws:.0f} and, at this speed, "
-        f"max_seconds={seconds}. A slighter leak needs far more."
+        f"max_seconds={seconds}. A smaller leak needs far more."
     )

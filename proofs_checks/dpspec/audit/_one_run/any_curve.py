@@ -50,8 +50,8 @@ def epsilon_bound(
         mean_failures = canaries * delta / (1 + math.exp(epsilon))
         failures = max(math.ceil(mean_failures / (error / 2)) - 1, 0)
         levels = np.full(len(tried), (error - min(mean_failures, error / 2)) / len(tried))
-        earned = np.maximum(correct - float(failures), 1)
-        shape = earned, counts - earned + 1
+        credited = np.maximum(correct - float(failures), 1)
+        shape = credited, counts - credited + 1
         tail, inverse = partial(betainc, *shape), partial(betaincinv, *shape)
         rates = clopper_pearson(tail, inverse, levels, safe_end=0.0) * (correct > failures)
         best = int(np.argmax(rates))

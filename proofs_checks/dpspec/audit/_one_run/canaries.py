@@ -15,7 +15,7 @@ from dpspec.definitions import InputError
 from dpspec.definitions._errors import brief
 
 # Fair coins are as uneven as this, or more, with these chances: too seldom to believe, and seldom.
-_UNFAIR, _SUSPECT = 1e-9, 0.01
+_REFUSAL_P_VALUE, _WARNING_P_VALUE = 1e-9, 0.01
 # Among so many fair coins, exactly half are heads less than one time in ten.
 _MIN_FOR_EXACT_HALF = 64
 # Scores run the wrong way if included canaries rank lower by so many standard errors.
@@ -41,7 +41,7 @@ class Canaries:
         _check_matched(scores, included, len(values), len(coins))
         order = np.lexsort((~coins, values))
         canaries = cls(values[order], coins[order])
-        if canaries._chance_of_imbalance() < _UNFAIR:
+        if canaries._chance_of_imbalance() < _REFUSAL_P_VALUE:
             raise InputError(
                 f"{coins.sum():,} of {len(coins):,} canaries were included, which fair coins do "
                 "not give, and guessing the commoner side would pass for a leak. Include each "
@@ -55,16 +55,16 @@ class Canaries:
         count, heads = len(self.included), int(self.included.sum())
         return float(2 * bdtr(min(heads, count - heads), count, 0.5))
 
-    def suspect_odds(self) -> float:
+    def bias_odds(self) -> float:
         """Return the odds of the commoner side if the coins may well be biased, and else 1."""
-        if self._chance_of_imbalance() >= _SUSPECT:
+        if self._chance_of_imbalance() >= _WARNING_P_VALUE:
             return 1.0
         count, heads = len(self.included), int(self.included.sum())
         return max(heads, count - heads) / max(min(heads, count - heads), 1)
 
     def notes(self) -> Iterator[str]:
         count, heads = len(self.included), int(self.included.sum())
-        if self.suspect_odds() > 1:
+        if self.bias_odds() > 1:
             yield (
                 f"{heads:,} of {count:,} canaries were included, which is unusual for fair coins. "
                 "The bounds were lowered by what a biased coin would explain."

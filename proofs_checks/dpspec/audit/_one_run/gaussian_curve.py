@@ -32,21 +32,21 @@ _quantile = NormalDist().inv_cdf
 
 def mu_bound(canaries: Canaries, error: float) -> float:
     """Return a μ below which every claim of μ-Gaussian DP is refuted."""
-    count, odds = len(canaries.included), canaries.suspect_odds()
+    count, odds = len(canaries.included), canaries.bias_odds()
     tried = {way: guessed(canaries.included, *way, odds) for way in ways_to_guess(count)}
     shared = error * (1 - _FAVOURED_SHARE) / len(tried)
 
     @cache
-    def reach(way: tuple[int, int], level: float) -> float:
+    def greatest_refuted(way: tuple[int, int], level: float) -> float:
         return _greatest(partial(refutes, tried[way], count, error=level), _MAX_MU)
 
     bound = 0.0
     for way, guesses in tried.items():
         if refutes(guesses, count, bound, shared):
-            bound = max(bound, reach(way, shared))
+            bound = max(bound, greatest_refuted(way, shared))
     for end, way in zip(_MU_STEPS[1:].tolist(), favoured_ways(count, error), strict=True):
         if bound < end:
-            bound = max(bound, min(reach(way, shared + error * _FAVOURED_SHARE), end))
+            bound = max(bound, min(greatest_refuted(way, shared + error * _FAVOURED_SHARE), end))
         if bound < end:
             break
     return bound

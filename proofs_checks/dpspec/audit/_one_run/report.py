@@ -80,7 +80,7 @@ def one_run(
     if not 0.5 <= confidence < 1:
         raise InputError(f"confidence={confidence} is not in [0.5, 1). Pass one such as 0.95.")
     canaries, error = Canaries.read(scores, included), 1 - confidence
-    count, odds = len(canaries.included), canaries.suspect_odds()
+    count, odds = len(canaries.included), canaries.bias_odds()
     tried = [guessed(canaries.included, *way, odds) for way in ways_between_ties(canaries.scores)]
     epsilon, best = epsilon_bound(tried, count, delta, error)
     mu = mu_bound(canaries, error)

@@ -26,20 +26,20 @@ class Request:
     """`n` independent outputs on `data`.
 
     No call starts after `seconds`, so fewer may come back, but at least one. A call that lasts
-    over `patience` seconds has hung. `singly` asks a batched mechanism for one output a call.
+    over `timeout` seconds has hung. `singly` asks a batched mechanism for one output a call.
     Columns other than those `wanted` may be left out.
     """
 
     data: list[Any]
     n: int
     seconds: float = math.inf
-    patience: float = math.inf
+    timeout: float = math.inf
     singly: bool = False
     wanted: tuple[str, ...] | None = None
 
 
 @attrs.frozen(eq=False)
-class Drawn:
+class DrawResult:
     """The answer to a request. `table` is None if a batch of several outputs raised.
 
     `raised` counts the outputs that are exceptions, and `traceback` shows the first.
@@ -59,7 +59,7 @@ class Executor(Protocol):
     @property
     def parallelism(self) -> int: ...
 
-    def draw(self, requests: Sequence[Request]) -> list[Drawn]: ...
+    def draw(self, requests: Sequence[Request]) -> list[DrawResult]: ...
 
     def close(self) -> None: ...
 
@@ -71,45 +71,45 @@ class LocalExecutor:
 
     def __init__(self, job: Job) -> None:
         self._job = job
-        self.guard = Guard(job, lambda error: f"\n{_trace(error)}")
+        self.guard = Guard(job, lambda error: f"\n{_user_traceback(error)}")
         self._raised = 0
         self._traceback: str | None = None
 
-    def draw(self, requests: Sequence[Request]) -> list[Drawn]:
+    def draw(self, requests: Sequence[Request]) -> list[DrawResult]:
         return [self._answer(request) for request in requests]
 
     def close(self) -> None:
         self.guard.close()
 
-    def _answer(self, request: Request) -> Drawn:
+    def _answer(self, request: Request) -> DrawResult:
         self._raised, self._traceback = 0, None
         whole = self._job.batched and not request.singly and request.n > 1
         started = time.perf_counter()
         work = partial(self._batch if whole else self._calls, request)
-        table = self.guard.run(request.data, work, request.patience)
+        table = self.guard.run(request.data, work, request.timeout)
         seconds, muted = time.perf_counter() - started, self.guard.muted
-        return Drawn(
+        return DrawResult(
             table, seconds, self._raised, self._traceback, tuple(muted.warnings), muted.printed
         )
 
     def _calls(self, request: Request, loan: Loan) -> OutputTable:
         fresh, needs_return = loan.fresh, loan.needs_return
         call = self._one_of_a_batch if self._job.batched else self._job.mechanism
-        keep = self._keep
-        plain = float if self._job.extract is None else None
-        watchdog, patience, clock = self.guard.watchdog, request.patience, time.perf_counter
+        snapshot_of = self._snapshot
+        plain_type = float if self._job.extract is None else None
+        watchdog, timeout, clock = self.guard.watchdog, request.timeout, time.perf_counter
         outputs: list[Any] = []
         now = clock()
         stop = now + request.seconds
         for _ in range(request.n):
-            watchdog.deadline = now + patience
+            watchdog.deadline = now + timeout
             data = fresh()
             try:
                 output = call(data)
             except BaseException as error:
                 outputs.append(self._as_output(error))
             else:
-                outputs.append(output if type(output) is plain else keep(output))
+                outputs.append(output if type(output) is plain_type else snapshot_of(output))
             if needs_return:
                 loan.take_back()
             if (now := clock()) > stop:
@@ -122,13 +122,13 @@ class LocalExecutor:
 
     def _batch(self, request: Request, loan: Loan) -> OutputTable | None:
         data = loan.fresh()
-        self.guard.watchdog.deadline = time.perf_counter() + request.patience
+        self.guard.watchdog.deadline = time.perf_counter() + request.timeout
         try:
             batch = self._job.mechanism(data, request.n)
             if isinstance(batch, Iterator):
                 # A generator may yield one buffer again and again.
                 limited = zip(range(request.n + 1), batch, strict=False)
-                kept = [self._keep(output) for _, output in limited]
+                kept = [self._snapshot(output) for _, output in limited]
                 return tabulate(members_of(kept, request.n), request.wanted)
         except BaseException as error:
             self._as_output(error)
@@ -136,9 +136,9 @@ class LocalExecutor:
         members = members_of(batch, request.n)
         if type(members) is np.ndarray and self._job.extract is None:
             return tabulate_array(members, request.wanted)
-        return tabulate([self._keep(output) for output in members], request.wanted)
+        return tabulate([self._snapshot(output) for output in members], request.wanted)
 
-    def _keep(self, output: Any) -> Any:
+    def _snapshot(self, output: Any) -> Any:
         extract = self._job.extract
         try:
             return snapshot(output if extract is None else extract(output))
@@ -148,16 +148,16 @@ class LocalExecutor:
             if extract is None and isinstance(output, Iterator):
                 return self._as_output(error)
             step = "Reading the output" if extract is None else "extract="
-            raise CouldNotTest(f"{step} failed.\n{_trace(error)}") from None
+            raise CouldNotTest(f"{step} failed.\n{_user_traceback(error)}") from None
 
     def _as_output(self, error: BaseException) -> Any:
         check_is_output(error)
         self._raised += 1
-        self._traceback = self._traceback or _trace(error)
+        self._traceback = self._traceback or _user_traceback(error)
         return raised(error)
 
 
-def _trace(error: BaseException) -> str:
+def _user_traceback(error: BaseException) -> str:
     """Return the traceback of an error, without the auditor's own frames."""
     own = (__file__, Guard.run.__code__.co_filename, Watchdog.run.__code__.co_filename)
     frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename not in own]

@@ -5,18 +5,18 @@ from typing import Any
 
 import attrs
 
-from dpspec.audit._core.verdict import Calls
+from dpspec.audit._core.verdict import CallSummary
 
-from .executor import Drawn, Request
+from .executor import DrawResult, Request
 
 _MAX_WARNINGS = 20
-# A mechanism has stopped if a last run of calls all raised, so many of them were expected to
-# return, and the run is such a share of all calls.
+# A mechanism has stopped working if its latest calls all raised, more than this many of them were
+# expected to return, and they are more than this share of all calls.
 _MISSED_RETURNS, _STREAK_SHARE = 30, 0.1
 
 
 @attrs.define
-class Observed:
+class CallStatistics:
     returned: int = 0
     raised: int = 0
     traceback: str | None = None
@@ -32,7 +32,7 @@ class Observed:
     _streak: int = 0
     _missed_returns: float = 0.0
 
-    def note(self, key: Any, request: Request, drawn: Drawn) -> None:
+    def note(self, key: Any, request: Request, drawn: DrawResult) -> None:
         returned = 0 if drawn.table is None else len(drawn.table) - drawn.raised
         self.returned += returned
         self.raised += drawn.raised
@@ -54,13 +54,13 @@ class Observed:
         self.printed |= drawn.printed
         self.largest = max(self.largest, len(request.data))
 
-    def calls(self, seconds_each: float) -> Calls:
+    def calls(self, seconds_each: float) -> CallSummary:
         rates = {
             size: self._returns_by_length[size] / n for size, n in self._calls_by_length.items()
         }
         if self.raised and not rates:
             rates = {self.largest: 0.0}
-        return Calls(rates, self.traceback, self._stopped(), seconds_each)
+        return CallSummary(rates, self.traceback, self._stopped(), seconds_each)
 
     def _stopped(self) -> str | None:
         long = self._streak > _STREAK_SHARE * (self.returned + self.raised)

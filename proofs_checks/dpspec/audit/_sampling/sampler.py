@@ -1,4 +1,4 @@
-"""Fresh draws by input: what they cost, and what they showed of the mechanism."""
+"""Drawing fresh outputs within an allowance, in requests sized by what earlier draws cost."""
 
 import math
 import statistics
@@ -11,8 +11,8 @@ from dpspec.audit._core.feature import Mask
 from dpspec.audit._core.independence import check_fresh
 
 from .budget import Allowance, Meter
-from .executor import Drawn, Executor, Request
-from .observed import Observed
+from .executor import DrawResult, Executor, Request
+from .observed import CallStatistics
 from .table import OutputTable
 from .tabulation import Wanted
 
@@ -21,10 +21,10 @@ _MAX_REQUEST_VALUES, _MAX_REQUEST_OUTPUTS, _MAX_REQUEST_SECONDS = 400_000, 65_53
 # A batch cannot be stopped midway, so none is far longer than one already seen.
 _MAX_REQUEST_GROWTH = 16
 _CHEAP_DRAW_SECONDS = 1e-3
-# A wave of requests to workers hides the round trip, and is then held in memory.
+# Workers get a wave of requests at once, which saves round trips but must fit in memory.
 _MAX_WAVE_VALUES, _MAX_WAVE_SECONDS = 4_000_000, 2.0
 # How long one call may take: the time left, within these limits, or ten times the slowest yet.
-_MIN_PATIENCE, _MAX_PATIENCE, _PATIENCE_PER_SLOWEST = 5.0, 600.0, 10
+_MIN_TIMEOUT, _MAX_TIMEOUT, _TIMEOUT_PER_SLOWEST = 5.0, 600.0, 10
 # The outputs, and the columns, by which two runs on one input are compared.
 _COMPARED = 64
 _INPUTS_FOR_USUAL_COST = 15
@@ -34,11 +34,11 @@ _TINY = 1e-12
 _MAX_KEPT_VALUES, _MAX_KEPT_OUTPUTS = 400_000, 20_000
 
 # The first outputs of a test on each input, for its words and its plot.
-Kept = dict[Hashable, list[OutputTable]]
+KeptOutputs = dict[Hashable, list[OutputTable]]
 
 
-class Sampler:
-    """`data` turns a key into the input that it stands for."""
+class OutputSampler:
+    """Draws outputs on inputs that are named by keys. `data` turns a key into its input."""
 
     def __init__(
         self,
@@ -47,14 +47,14 @@ class Sampler:
         whole: Allowance,
         on_draw: Callable[[], None],
     ) -> None:
-        self.observed = Observed()
+        self.observed = CallStatistics()
         self.width = 1
         self._data = data
         self._executor = executor
         self._whole = whole
         self._meter: Meter = whole.meter
         self._on_draw = on_draw
-        self._least_patience = min(whole.seconds, _MIN_PATIENCE)
+        self._min_timeout = min(whole.seconds, _MIN_TIMEOUT)
         self._costs: dict[Any, tuple[float, float]] = {}
         self._heads: dict[Any, OutputTable] = {}
         self._singly: set[Any] = set()
@@ -110,7 +110,7 @@ class Sampler:
     def _request_size(self, key: Any) -> int:
         by_time = _MAX_REQUEST_SECONDS / max(self.cost(key), _TINY)
         if self._whole.deadline == math.inf and self._least_cost < _CHEAP_DRAW_SECONDS:
-            by_time = math.inf  # so that the clock has no say in a seeded audit
+            by_time = math.inf  # so that a seeded audit does not depend on the clock
         by_memory = min(_MAX_REQUEST_OUTPUTS, _MAX_REQUEST_VALUES // self.width)
         by_growth = _MAX_REQUEST_GROWTH * max(self._longest_request, 4)
         return max(int(min(by_time, by_memory, by_growth)), 1)
@@ -121,14 +121,14 @@ class Sampler:
         """Return the requests to send together: one, or enough to keep every worker busy."""
         wave: list[tuple[Any, Request]] = []
         draws, seconds = 0, 0.0
-        left = min(self._whole.seconds, _MAX_PATIENCE)
-        patience = max(left, self._least_patience, _PATIENCE_PER_SLOWEST * self._slowest)
+        left = min(self._whole.seconds, _MAX_TIMEOUT)
+        timeout = max(left, self._min_timeout, _TIMEOUT_PER_SLOWEST * self._slowest)
         while not allowance.is_spent and (order := next(orders, None)):
             key, n = order
             if (n := min(n, allowance.draws - draws)) <= 0:
                 break
             data, singly = self._data(key), key in self._singly
-            wave.append((key, Request(data, n, allowance.seconds, patience, singly, wanted)))
+            wave.append((key, Request(data, n, allowance.seconds, timeout, singly, wanted)))
             draws, seconds = draws + n, seconds + n * self.cost(key)
             long = seconds > min(_MAX_WAVE_SECONDS, allowance.seconds)
             full = long or draws * self.width > _MAX_WAVE_VALUES
@@ -136,7 +136,7 @@ class Sampler:
                 break
         return wave
 
-    def _note(self, key: Any, request: Request, drawn: Drawn) -> None:
+    def _note(self, key: Any, request: Request, drawn: DrawResult) -> None:
         self.observed.note(key, request, drawn)
         table = drawn.table
         if table is None:
@@ -164,11 +164,11 @@ class Sampler:
 class EventCounter:
     """The `count` that the core is handed: new calls, read for one event and never reused."""
 
-    def __init__(self, sampler: Sampler, allowance: Allowance) -> None:
+    def __init__(self, sampler: OutputSampler, allowance: Allowance) -> None:
         self._sampler, self._allowance = sampler, allowance
-        self._kept: Kept = {}
+        self._kept: KeptOutputs = {}
 
-    def begin(self, allowance: Allowance) -> Kept:
+    def begin(self, allowance: Allowance) -> KeptOutputs:
         """Let the next test spend this much, and return where its first outputs will be."""
         self._allowance, self._kept = allowance, {}
         return self._kept

@@ -7,31 +7,31 @@ from typing import Any
 from dpspec._values.names import WIDE
 
 from .budget import Allowance
-from .sampler import Sampler
+from .sampler import OutputSampler
 from .table import OutputTable, joined
 
 # The store is full at either limit, whatever the budget, so memory does not grow with it.
 _MAX_VALUES, _MAX_OUTPUTS = 18_000_000, 3_000_000
 _MAX_INPUT_VALUES, _MAX_INPUT_OUTPUTS = 3_600_000, 500_000
 # Of a wide output only the first columns are kept, its summaries among them.
-_KEPT_OF_WIDE = 32
+_WIDE_COLUMNS_KEPT = 32
 # The name of an unread part takes the room of so many values.
-_VALUES_A_NAME = 16
+_VALUES_PER_NAME = 16
 
 
 def _values_in(table: OutputTable) -> int:
-    return int(table.values.size) + _VALUES_A_NAME * len(table.unread)
+    return int(table.values.size) + _VALUES_PER_NAME * len(table.unread)
 
 
-class Store:
-    def __init__(self, sampler: Sampler) -> None:
+class SampleStore:
+    def __init__(self, sampler: OutputSampler) -> None:
         self._sampler = sampler
         self._tables: OrderedDict[Any, OutputTable] = OrderedDict()
         self._size = Counter[str]()
 
     @property
     def _width(self) -> int:
-        return _KEPT_OF_WIDE if self._sampler.is_wide else self._sampler.width
+        return _WIDE_COLUMNS_KEPT if self._sampler.is_wide else self._sampler.width
 
     @property
     def largest_sample(self) -> int:
@@ -51,7 +51,9 @@ class Store:
             for key, table in self._sampler.draw(missing, allowance):
                 if table is not None:
                     parts[key].append(
-                        table.first_columns(_KEPT_OF_WIDE) if len(table.names) >= WIDE else table
+                        table.first_columns(_WIDE_COLUMNS_KEPT)
+                        if len(table.names) >= WIDE
+                        else table
                     )
         # Joining copies, so each input's pieces are let go before the next is joined.
         found = {key: joined(parts.pop(key)) for key in list(parts) if parts[key]}

@@ -18,7 +18,7 @@ from dpspec.audit._core.feature import Feature, Floats
 
 # A column is sparse if it is filled in under this share of the outputs.
 SPARSE_SHARE, MAX_SPARSE_COLUMNS = 0.25, 256
-# A column that lost more than this share of its values would show a difference that is not there.
+# A column with more than this share of its values unread would show a difference that is not real.
 _MAX_UNREAD_SHARE, _MAX_UNREAD_NAMES = 0.25, 20_000
 MAX_LABELS = 2000
 _LARGE_BYTES = 2**20
@@ -89,9 +89,9 @@ def aligned(tables: Sequence[OutputTable]) -> list[OutputTable]:
     for table in tables:
         counts = np.count_nonzero(table.values == table.values, axis=1)
         filled.update(dict(zip(table.names, counts.tolist(), strict=True)))
-    sound = {n: k for n, k in filled.items() if unread[n] <= _MAX_UNREAD_SHARE * (k + unread[n])}
+    usable = {n: k for n, k in filled.items() if unread[n] <= _MAX_UNREAD_SHARE * (k + unread[n])}
     outputs = sum(map(len, tables))
-    names = commonest(sound, outputs)
+    names = commonest(usable, outputs)
     kept = set(names)
     unread.update({name: count for name, count in filled.items() if name not in kept})
     shares = shares_of(unread, outputs)

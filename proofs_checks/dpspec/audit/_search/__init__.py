@@ -1,1 +1,1 @@
-"""Finding a pair and an event to test. It is free to be wrong: the core decides."""
+"""Finding a pair and an event to test. A mistake here can miss a bug, but not invent one."""

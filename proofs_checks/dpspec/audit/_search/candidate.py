@@ -12,9 +12,9 @@ from dpspec.domains._base import Pair
 
 from .events.power import deviation, evidence_of_one_draw
 
-# The counts that picked a candidate flatter it by about so many deviations, but seldom by more
-# than this factor in evidence.
-_USUAL_LUCK, _MAX_FLATTERY = 0.7, 4
+# A candidate is picked for its counts, which therefore overstate it by about this many standard
+# deviations. They seldom overstate its evidence by more than the second factor.
+_SELECTION_BIAS, _MAX_OVERESTIMATE = 0.7, 4
 
 
 class SavedWitness(Protocol):
@@ -44,16 +44,16 @@ class Candidate:
     second_hits: int
     n: int
 
-    def rate(self, claim: PrivacyClaim, luck: float = 0.0) -> float:
-        """Return the nats against the claim in one draw a side, less `luck` deviations a count."""
-        first = self.first_hits - luck * deviation(self.first_hits, self.n)
-        second = self.second_hits + luck * deviation(self.second_hits, self.n)
+    def rate(self, claim: PrivacyClaim, deviations: float = 0.0) -> float:
+        """Return the evidence in nats per draw, once each count is weakened by `deviations`."""
+        first = self.first_hits - deviations * deviation(self.first_hits, self.n)
+        second = self.second_hits + deviations * deviation(self.second_hits, self.n)
         p, q = (min(max(hits / self.n, 0.0), 1.0) for hits in (first, second))
         return evidence_of_one_draw(p, q, claim)
 
     def draws_needed(self, claim: PrivacyClaim, error: float) -> float:
-        """Return how many draws a side should refute the claim, if the counts flatter a little."""
-        rate = max(self.rate(claim, _USUAL_LUCK), self.rate(claim) / _MAX_FLATTERY)
+        """Return how many draws a side should refute the claim, allowing for selection bias."""
+        rate = max(self.rate(claim, _SELECTION_BIAS), self.rate(claim) / _MAX_OVERESTIMATE)
         return (radius(error) + 1) ** 2 / 2 / rate if rate > 0 else math.inf
 
     def draws_at_best(self, claim: PrivacyClaim, error: float) -> float:

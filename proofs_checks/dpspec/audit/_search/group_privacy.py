@@ -21,7 +21,7 @@ from dpspec.domains._base import Domain, Pair
 from .candidate import Candidate
 from .events.power import log_ratio
 from .halving import Halving
-from .trials import Trial, Trials
+from .trials import PairTrial, PairTrials
 
 # A group has an odd number of steps, which together claim about this much.
 _MIN_STEPS, _MAX_STEPS, _GROUP_EPSILON = 3, 7, 0.8
@@ -31,7 +31,7 @@ _PAIRS = 24
 # The rest of the allowance checks the forecast, which fails on too few hits or too many deviations.
 _SEARCH_SHARE, _MIN_HITS, _MAX_SHORTFALL = 0.85, 10, 2.5
 # How far, as a share, the middle step is expected to stray from the average of all.
-_ROUGHNESS = 0.1
+_STEP_VARIATION = 0.1
 
 
 @attrs.frozen
@@ -44,7 +44,7 @@ class Forecast:
 
 @attrs.define
 class _Groups(Domain):
-    """The pairs of a domain, each extended to `steps` steps. They are no neighbours."""
+    """The pairs of a domain, each extended to `steps` steps. These are not neighbours."""
 
     inner: Domain
     steps: int
@@ -76,59 +76,72 @@ class _Groups(Domain):
         return self._extended(self.inner.variants(self.middles[pair], random))
 
 
-def group_forecast(real: Trials, allowance: Allowance) -> Forecast | None:
+def group_forecast(neighbours: PairTrials, allowance: Allowance) -> Forecast | None:
     """Return the best candidate that groups give, if the claim is small enough to need them."""
-    epsilon = real.claim.epsilon
-    if epsilon is None or real.claim.delta > _MAX_DELTA or real.sampler.is_wide:
+    epsilon = neighbours.claim.epsilon
+    if epsilon is None or neighbours.claim.delta > _MAX_DELTA or neighbours.sampler.is_wide:
         return None
     steps = min(int(_GROUP_EPSILON / max(epsilon, 1e-9)), _MAX_STEPS)
-    domain = _Groups(real.domain, steps - 1 + steps % 2)
+    domain = _Groups(neighbours.domain, steps - 1 + steps % 2)
     if steps < _MIN_STEPS:
         return None
-    trials = Trials(
+    trials = PairTrials(
         domain,
         PrivacyClaim(epsilon * domain.steps),
-        real.sampler,
-        real.random,
-        real.final,
-        real.radius * domain.steps,
+        neighbours.sampler,
+        neighbours.random,
+        neighbours.final,
+        neighbours.radius * domain.steps,
         float_bits=False,
         limit=_PAIRS,
-        store=real.store,
+        store=neighbours.store,
     )
     if not trials.proposed(1):
         return None
-    for _ in Halving(trials, real.final.part).round(allowance.part(_SEARCH_SHARE)):
+    for _ in Halving(trials, neighbours.final.part).round(allowance.part(_SEARCH_SHARE)):
         pass
-    return _checked(trials.best(), domain, real, allowance)
+    return _checked(trials.best(), domain, neighbours, allowance)
 
 
-def _checked(far: Trial, domain: _Groups, real: Trials, allowance: Allowance) -> Forecast | None:
+def _checked(
+    group: PairTrial, domain: _Groups, neighbours: PairTrials, allowance: Allowance
+) -> Forecast | None:
     """Weigh the forecast for the middle step against draws on it."""
-    if far.plain is None:
+    if group.plain is None:
         return None
-    candidate = far.candidate(far.plain.tightest)
+    candidate = group.candidate(group.plain.tightest)
     pair = domain.middles[candidate.pair]
-    n = min(allowance.buys(real.sampler.pair_cost(pair)) // 2, real.store.largest_sample)
-    samples = real.store.samples(pair, n, allowance)
+    n = min(
+        allowance.buys(neighbours.sampler.pair_cost(pair)) // 2, neighbours.store.largest_sample
+    )
+    samples = neighbours.store.samples(pair, n, allowance)
     if (n := min(len(samples.get(key, ())) for key in pair)) == 0:
         return None
     columns = candidate.event.feature.columns()
     hits = [
         int(candidate.event.hits(samples[k].rows(0, n).with_names(columns)).sum()) for k in pair
     ]
-    seen, seen_error = _estimate(hits[0], hits[1], n, real.claim)
+    seen, seen_error = _estimate(hits[0], hits[1], n, neighbours.claim)
     total, total_error = _estimate(
-        candidate.first_hits, candidate.second_hits, candidate.n, real.claim
+        candidate.first_hits, candidate.second_hits, candidate.n, neighbours.claim
     )
     expected = (total - total_error) / domain.steps
-    doubt = math.hypot(total_error / domain.steps, _ROUGHNESS * expected)
-    if seen < expected - _MAX_SHORTFALL * math.hypot(doubt, seen_error) or min(hits) < _MIN_HITS:
+    expected_error = math.hypot(total_error / domain.steps, _STEP_VARIATION * expected)
+    if (
+        seen < expected - _MAX_SHORTFALL * math.hypot(expected_error, seen_error)
+        or min(hits) < _MIN_HITS
+    ):
         return None
-    estimate = expected + (seen - expected) * doubt**2 / (doubt**2 + seen_error**2)
-    final = max(real.final.buys(real.sampler.pair_cost(pair)) // 2, 1)
-    margin = estimate - real.radius * seen_error * math.sqrt(n / final) - (real.claim.epsilon or 0)
-    # Counts in the forecast's proportion, on a scale at which it is taken at its word.
+    estimate = expected + (seen - expected) * expected_error**2 / (
+        expected_error**2 + seen_error**2
+    )
+    final = max(neighbours.final.buys(neighbours.sampler.pair_cost(pair)) // 2, 1)
+    margin = (
+        estimate
+        - neighbours.radius * seen_error * math.sqrt(n / final)
+        - (neighbours.claim.epsilon or 0)
+    )
+    # Counts in the forecast's proportion, scaled up so that no allowance is made for their noise.
     scale = 100
     second = (hits[0] + hits[1]) * scale / (1 + math.exp(estimate))
     counts = min(round(second * math.exp(estimate)), n * scale), round(second), n * scale

@@ -9,26 +9,33 @@ import attrs
 from dpspec.audit._sampling.budget import Allowance
 
 from . import screening
-from .events.choice import CONVINCING
+from .events.choice import STRONG_EVIDENCE
 from .events.power import binding_epsilon
-from .trials import GROWTH, MIN_DRAWS_FOR_EVENTS, MIN_DRAWS_FOR_GAPS, VARIANT_RANK, Trial, Trials
+from .trials import (
+    GROWTH,
+    MIN_DRAWS_FOR_EVENTS,
+    MIN_DRAWS_FOR_GAPS,
+    VARIANT_RANK,
+    PairTrial,
+    PairTrials,
+)
 
 # What each step may spend, as a share of what its round or stage has left.
 _UNSCREENED, _SCREENING, _BISECTION, _CLIMBING = 0.2, 0.17, 0.12, 0.25
 _FIRST_WIDE_PAIR, _FIRST_REVISIT, _LATER_REVISIT = 0.5, 0.6, 0.7
 # Standouts are followed up with this share of the audit, even where the round could not afford it.
 _STANDOUTS = 0.15
-# Each stage gets a third more than the one before, since slight faults are the commonest.
+# Each stage gets a third more than the one before, since small leaks are the commonest.
 _STAGE_GROWTH = 4 / 3
 # Scans take time even when draws take none, so a stage scans about so many features.
-_FEATURES_A_STAGE, _MIN_STAGE_SIZE = 720, 24
+_FEATURES_PER_STAGE, _MIN_STAGE_SIZE = 720, 24
 # The draws of a deep search cover so many inputs at its first stage, and those of any last stage
 # a pair and a variant of it.
 _DEEP_INPUTS, _LAST_STAGE_INPUTS = 24, 3.2
 _STAGES_REVISITED, _REVISITS, _KEPT_BY_A_REVISIT = 3, 2, 1 / 12
 _MIN_DRAWS_TO_REVISIT, _MAX_DRAWS_TO_REVISIT = 256, 1024
 _FIRST_PAIRS_KEPT, _BITS_LEADERS_KEPT = 4, 2
-# Evidence, in nats, below which pairs differ only by luck, and above which bits are suspect.
+# Evidence, in nats, below which pairs differ only by chance, and above which bits are suspect.
 _NO_EVIDENCE, _SOME_BITS_EVIDENCE = -3.0, 1.0
 # What a pair's rank counts for beside the logarithm of its gap.
 _RANK_AGAINST_GAP = 0.1
@@ -49,29 +56,31 @@ class Halving:
     first pairs reach every stage whatever their draws show.
     """
 
-    trials: Trials
+    trials: PairTrials
     share_of_audit: Callable[[float], Allowance]
     keeps_first: bool = False
 
-    def round(self, allowance: Allowance) -> Iterator[Trial]:
+    def round(self, allowance: Allowance) -> Iterator[PairTrial]:
         trials = self.trials
-        trials.assess(trials.proposed(1), MIN_DRAWS_FOR_GAPS, allowance, roughly=True)
+        trials.assess(trials.proposed(1), MIN_DRAWS_FOR_GAPS, allowance, gap_only=True)
         if all(trial.n < MIN_DRAWS_FOR_EVENTS for trial in trials):
             # No audit passes without this scan, and its cost decides how many pairs a stage holds.
             trials.assess(trials.proposed(1), MIN_DRAWS_FOR_EVENTS, self.share_of_audit(1))
             yield from trials.proposed(1)
         if trials.sampler.is_wide:
             yield from self._first_pair_in_depth(allowance.part(_FIRST_WIDE_PAIR))
-        crowd = trials.proposed(self._stage_size + 1)
-        small = len(crowd) <= self._stage_size
-        if not (small and trials.affords(crowd, MIN_DRAWS_FOR_EVENTS, allowance.part(_UNSCREENED))):
+        proposed = trials.proposed(self._stage_size + 1)
+        small = len(proposed) <= self._stage_size
+        if not (
+            small and trials.affords(proposed, MIN_DRAWS_FOR_EVENTS, allowance.part(_UNSCREENED))
+        ):
             screening.screen(trials, allowance.part(_SCREENING))
         yield from screening.standouts(trials, self.share_of_audit(_STANDOUTS))
         screening.bisect(trials, allowance.part(_BISECTION))
         yield from screening.standouts(trials, self.share_of_audit(_STANDOUTS))
         yield from self._stages(self._first_stage(allowance), allowance, screened=True)
 
-    def _first_pair_in_depth(self, allowance: Allowance) -> Iterator[Trial]:
+    def _first_pair_in_depth(self, allowance: Allowance) -> Iterator[PairTrial]:
         """One part among very many stands out only in a large sample, which few pairs can have."""
         [first] = self.trials.proposed(1)
         while first.n and self.trials.affords([first], n := 2 * first.n, allowance):
@@ -80,23 +89,23 @@ class Halving:
             if first.n < n or n > self.trials.store.largest_sample // 2:
                 return
 
-    def deepen(self, allowance: Allowance) -> Iterator[Trial]:
+    def deepen(self, allowance: Allowance) -> Iterator[PairTrial]:
         """Search a few pairs only, where a rare or slight leak can show."""
         most = self.trials.store.largest_sample // GROWTH
-        n = min(self.trials.buyable(allowance) // _DEEP_INPUTS, most)
+        n = min(self.trials.affordable(allowance) // _DEEP_INPUTS, most)
         return self._stages(max(n, 1), allowance, screened=False)
 
-    def revisit(self, allowance: Allowance) -> Iterator[Trial]:
+    def revisit(self, allowance: Allowance) -> Iterator[PairTrial]:
         """Scan the pairs that screening passed over, since it looks at one part at a time.
 
         A record that moves two parts by the usual amount has a gap like any other.
         """
-        crowd = self.trials.proposed(_STAGES_REVISITED * self._stage_size)
-        waiting = [trial for trial in crowd if trial.n < _MIN_DRAWS_TO_REVISIT]
+        proposed = self.trials.proposed(_STAGES_REVISITED * self._stage_size)
+        waiting = [trial for trial in proposed if trial.n < _MIN_DRAWS_TO_REVISIT]
         if not waiting:
             return
         share = allowance.part(_FIRST_REVISIT)
-        n = self.trials.buyable(share) // len({key for trial in waiting for key in trial.pair})
+        n = self.trials.affordable(share) // len({key for trial in waiting for key in trial.pair})
         n = min(max(n, _MIN_DRAWS_TO_REVISIT), _MAX_DRAWS_TO_REVISIT)
         yield from self._scanned(waiting, n, share)
         for _ in range(_REVISITS):
@@ -104,12 +113,12 @@ class Halving:
             waiting, n = waiting[: int(len(waiting) * _KEPT_BY_A_REVISIT) + 1], n * GROWTH
             yield from self._scanned(waiting, n, allowance.part(_LATER_REVISIT))
 
-    def _stages(self, n: int, allowance: Allowance, *, screened: bool) -> Iterator[Trial]:
+    def _stages(self, n: int, allowance: Allowance, *, screened: bool) -> Iterator[PairTrial]:
         most = self.trials.store.largest_sample
         while not allowance.is_spent and n <= most:
             stages = self._stages_from(n, allowance)
             if stages == 1:
-                n = max(n, min(int(self.trials.buyable(allowance) / _LAST_STAGE_INPUTS), most))
+                n = max(n, min(int(self.trials.affordable(allowance) / _LAST_STAGE_INPUTS), most))
             share = allowance.part(_share_of_first(stages))
             yield from self._climb(n // GROWTH, share.part(_CLIMBING))
             # Pairs that share inputs cost few draws, and would otherwise be scanned at every stage.
@@ -117,7 +126,7 @@ class Halving:
             if not screened:
                 room = max(room // GROWTH, _MIN_STAGE_SIZE // 2)
             yield from self._scanned(
-                itertools.islice(self._by_promise(n, screened), room), n, share
+                itertools.islice(self._in_order_of_priority(n, screened), room), n, share
             )
             if stages == 1:
                 return
@@ -125,12 +134,12 @@ class Halving:
 
     @property
     def _stage_size(self) -> int:
-        size = _FEATURES_A_STAGE // (self.trials.features + 1)
+        size = _FEATURES_PER_STAGE // (self.trials.features + 1)
         return min(max(size, _MIN_STAGE_SIZE), self.trials.limit)
 
     def _stages_from(self, n: int, allowance: Allowance) -> int:
         """Return how many stages fit, if the last is to hold a pair or two."""
-        draws, stages = self.trials.buyable(allowance), 1
+        draws, stages = self.trials.affordable(allowance), 1
         while n < self.trials.store.largest_sample and 2 * n * GROWTH * (stages + 1) <= draws:
             n, stages = n * GROWTH, stages + 1
         return stages
@@ -138,22 +147,24 @@ class Halving:
     def _first_stage(self, allowance: Allowance) -> int:
         """Skip the stages that would eliminate nothing."""
         n = MIN_DRAWS_FOR_EVENTS
-        crowd = self.trials.proposed(self._stage_size)
+        proposed = self.trials.proposed(self._stage_size)
         while (higher := 2 * n) <= self.trials.store.largest_sample:
             share = allowance.part(_share_of_first(self._stages_from(higher, allowance)))
-            if not self.trials.affords(crowd, higher, share):
+            if not self.trials.affords(proposed, higher, share):
                 break
             n = higher
-        return min(n, max(self.trials.buyable(allowance) // 2, 1))
+        return min(n, max(self.trials.affordable(allowance) // 2, 1))
 
-    def _scanned(self, waiting: Iterable[Trial], n: int, allowance: Allowance) -> Iterator[Trial]:
+    def _scanned(
+        self, waiting: Iterable[PairTrial], n: int, allowance: Allowance
+    ) -> Iterator[PairTrial]:
         """Look for events in n draws a side, and yield each trial that the allowance covers."""
         for group in self.trials.groups(waiting, n, allowance):
             self.trials.assess(group, n, allowance)
             yield from group
 
-    def _by_promise(self, n: int, screened: bool) -> Iterator[Trial]:
-        """Take turns among the ways of being promising, so that no one of them can mislead."""
+    def _in_order_of_priority(self, n: int, screened: bool) -> Iterator[PairTrial]:
+        """Take turns among several rankings, so that no single one can mislead the search."""
         waiting = [trial for trial in self.trials if trial.n < n * (1 - 1 / GROWTH)]
         priors = self._priors(waiting)
         rankings = [
@@ -167,55 +178,57 @@ class Halving:
         turns = itertools.zip_longest(*map(reversed, rankings))
         return iter(dict.fromkeys(trial for turn in turns for trial in turn if trial))
 
-    def _priors(self, waiting: list[Trial]) -> dict[Trial, float]:
+    def _priors(self, waiting: list[PairTrial]) -> dict[PairTrial, float]:
         """Return each pair's log odds from its rank, and from its cost if time is short."""
         sampler, final = self.trials.sampler, self.trials.final
         usual = sampler.usual_cost()
         short_of_time = usual > 0 and final.buys(usual) < final.draws
 
-        def relative_cost(trial: Trial) -> float:
+        def relative_cost(trial: PairTrial) -> float:
             return max(sampler.pair_cost(trial.pair) / usual, 1.0) if short_of_time else 1.0
 
         return {trial: -math.log((trial.rank + 1) * relative_cost(trial)) for trial in waiting}
 
     # Each ranking has the most promising last.
 
-    def _most_unlike(self, priors: dict[Trial, float]) -> list[Trial]:
+    def _most_unlike(self, priors: dict[PairTrial, float]) -> list[PairTrial]:
         """A late stage holds a pair or two, so the first pairs would keep out one that differs."""
-        differ = [t for t in priors if t.plain and t.plain.tightest.contrast > CONVINCING]
+        differ = [t for t in priors if t.plain and t.plain.tightest.contrast > STRONG_EVIDENCE]
         return self._by_bound({trial: priors[trial] for trial in differ})[-1:]
 
-    def _first_pairs(self, priors: dict[Trial, float]) -> list[Trial]:
+    def _first_pairs(self, priors: dict[PairTrial, float]) -> list[PairTrial]:
         return sorted(priors, key=priors.__getitem__)[-_FIRST_PAIRS_KEPT:]
 
-    def _by_bits(self, priors: dict[Trial, float]) -> list[Trial]:
+    def _by_bits(self, priors: dict[PairTrial, float]) -> list[PairTrial]:
         leaky = [trial for trial in priors if trial.bits_evidence > _SOME_BITS_EVIDENCE]
         return sorted(leaky, key=lambda trial: trial.bits_evidence)[-_BITS_LEADERS_KEPT:]
 
-    def _by_gap(self, priors: dict[Trial, float]) -> list[Trial]:
+    def _by_gap(self, priors: dict[PairTrial, float]) -> list[PairTrial]:
         fresh = [
             t for t in priors if t.gap is not None and t.n < max(t.gap_n, MIN_DRAWS_FOR_EVENTS)
         ]
         return sorted(fresh, key=lambda t: math.log1p(t.gap or 0.0) + _RANK_AGAINST_GAP * priors[t])
 
-    def _by_evidence(self, priors: dict[Trial, float]) -> list[Trial]:
-        def promise(trial: Trial) -> float:
+    def _by_evidence(self, priors: dict[PairTrial, float]) -> list[PairTrial]:
+        def priority(trial: PairTrial) -> float:
             untested = trial.evidence if trial.tested_at < trial.n else _NO_EVIDENCE
             return max(untested, _NO_EVIDENCE) + priors[trial]
 
-        return sorted(priors, key=promise)
+        return sorted(priors, key=priority)
 
-    def _by_bound(self, priors: dict[Trial, float]) -> list[Trial]:
-        def promise(trial: Trial) -> tuple[float, float]:
+    def _by_bound(self, priors: dict[PairTrial, float]) -> list[PairTrial]:
+        def priority(trial: PairTrial) -> tuple[float, float]:
             if trial.plain is None:
                 return 0.0, priors[trial]
-            find = trial.plain.tightest
-            bound = find.margin + binding_epsilon(find.second_hits / find.n, self.trials.claim)
-            return max(bound, 0.0), max(find.contrast, 0.0) + priors[trial]
+            scored = trial.plain.tightest
+            bound = scored.margin + binding_epsilon(
+                scored.second_hits / scored.n, self.trials.claim
+            )
+            return max(bound, 0.0), max(scored.contrast, 0.0) + priors[trial]
 
-        return sorted(priors, key=promise)
+        return sorted(priors, key=priority)
 
-    def _climb(self, n: int, allowance: Allowance) -> Iterator[Trial]:
+    def _climb(self, n: int, allowance: Allowance) -> Iterator[PairTrial]:
         """Improve the leading pair step by step, if n draws can tell a better one from it."""
         trials = self.trials
         leader = trials.best()

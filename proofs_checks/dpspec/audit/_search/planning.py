@@ -7,9 +7,9 @@ from collections.abc import Iterable, Sequence
 import attrs
 
 from dpspec.audit._core.bounds import radius
-from dpspec.audit._core.testing import Look, Plan, Result, Tester
+from dpspec.audit._core.testing import Look, PlannedTest, Result, Tester
 from dpspec.audit._sampling.budget import Allowance
-from dpspec.audit._sampling.sampler import EventCounter, Kept, Sampler
+from dpspec.audit._sampling.sampler import EventCounter, KeptOutputs, OutputSampler
 
 from .candidate import Candidate
 
@@ -22,12 +22,12 @@ _COST_SLACK = 1.1
 _TEST_WEIGHTS = (2, 2, 3, 3, 4)
 # A test's last look has this many times the draws that its candidate seems to need.
 _SIZE_SLACK = 4
-# A few more draws than are needed make a more telling bound: (at most so many, of the allowance).
+# A few more draws than are needed give a higher bound: (draws, greatest share of the allowance).
 _CHEAP_FIRST_LOOK, _CHEAP_LAST_LOOK = (256, 1 / 800), (4096, 1 / 50)
 # A measurement's looks, as shares of its draws. If time may run out, early ones get more error.
 _MEASURING_SIZES = (1 / 64, 1 / 8, 0.4, 0.7, 1)
 _UNTIMED_WEIGHTS, _TIMED_WEIGHTS = (0.5, 0.5, 1, 2, 96), (1, 4, 15, 30, 50)
-_SLOWDOWN_FEARED = 4
+_MAX_EXPECTED_SLOWDOWN = 4
 # A pilot sample with under this share of the promised evidence shows a candidate to be luck.
 _MIN_PILOT_EVIDENCE = 0.1
 
@@ -45,17 +45,17 @@ class Planner:
     """`grace` is the time that the first test gets even if the search overran."""
 
     tester: Tester
-    sampler: Sampler
+    sampler: OutputSampler
     counter: EventCounter
     grace: float
     busy: bool = False
-    outputs: dict[Result, Kept] = attrs.field(factory=dict)
+    outputs: dict[Result, KeptOutputs] = attrs.field(factory=dict)
     _tests: int = 0
 
-    def affords(self, candidate: Candidate, allowance: Allowance, overdraft: float = 1) -> bool:
+    def affords(self, candidate: Candidate, allowance: Allowance, overrun: float = 1) -> bool:
         error = self.tester.error_left * self._usual_share
         needed = candidate.draws_needed(self.tester.claim, error)
-        return needed <= overdraft * allowance.buys(self.sampler.pair_cost(candidate.pair))
+        return needed <= overrun * allowance.buys(self.sampler.pair_cost(candidate.pair))
 
     def piloted(self, candidate: Candidate, allowance: Allowance) -> Candidate | None:
         """Return the candidate with as many draws again counted, unless they show it to be luck.
@@ -93,7 +93,7 @@ class Planner:
         is_strong, steps = fewest < _SIZE_SLACK * candidate.n, len(errors) - 1
         first = min(max(fewest, cheap_first), last) if is_strong else last / 2**steps
         sizes = [*(first * (last / first) ** (step / steps) for step in range(steps)), last]
-        plan = Plan(candidate.pair, candidate.event, looks(sizes, _TEST_WEIGHTS), share)
+        plan = PlannedTest(candidate.pair, candidate.event, looks(sizes, _TEST_WEIGHTS), share)
         for result in self._results(plan, allowance):
             if result.bound.refutes or self._is_futile(result, last, errors[-1]):
                 break
@@ -109,10 +109,10 @@ class Planner:
                 self._most_draws(candidate, allowance),
                 self.sampler.pair_cost(candidate.pair),
             )
-            timed = allowance.buys(cost * _SLOWDOWN_FEARED) < allowance.draws
+            timed = allowance.buys(cost * _MAX_EXPECTED_SLOWDOWN) < allowance.draws
             sizes = (most * share for share in _MEASURING_SIZES)
             planned = looks(sizes, _TIMED_WEIGHTS if timed else _UNTIMED_WEIGHTS)
-            plan = Plan(candidate.pair, candidate.event, planned, _MEASURING_SHARE)
+            plan = PlannedTest(candidate.pair, candidate.event, planned, _MEASURING_SHARE)
             if list(self._results(plan, allowance)):
                 return
 
@@ -129,7 +129,7 @@ class Planner:
     def _most_draws(self, candidate: Candidate, allowance: Allowance) -> int:
         return allowance.buys(self.sampler.pair_cost(candidate.pair) * _COST_SLACK) // 2
 
-    def _results(self, plan: Plan, allowance: Allowance) -> Iterable[Result]:
+    def _results(self, plan: PlannedTest, allowance: Allowance) -> Iterable[Result]:
         self._tests, self.busy = self._tests + 1, True
         kept = self.counter.begin(allowance)
         for result in self.tester.run(plan):
@@ -141,4 +141,4 @@ class Planner:
         """Return whether even a lucky reading of the counts so far would fail the last look."""
         plan = result.plan
         seen = Candidate(plan.pair, plan.event, result.first_hits, result.second_hits, result.draws)
-        return draws * seen.rate(self.tester.claim, luck=-1) < radius(error) ** 2 / 2
+        return draws * seen.rate(self.tester.claim, deviations=-1) < radius(error) ** 2 / 2

@@ -1,4 +1,4 @@
-"""The pairs under consideration, and what their draws have shown so far."""
+"""The pairs under consideration, what their draws have shown, and making one simpler."""
 
 import math
 from collections import Counter
@@ -12,13 +12,13 @@ import numpy as np
 from dpspec._claim.claim import PrivacyClaim
 from dpspec.audit._core.verdict import MIN_SEARCH_DRAWS
 from dpspec.audit._sampling.budget import Allowance
-from dpspec.audit._sampling.sampler import Sampler
-from dpspec.audit._sampling.store import Store
+from dpspec.audit._sampling.sampler import OutputSampler
+from dpspec.audit._sampling.store import SampleStore
 from dpspec.audit._sampling.table import OutputTable
 from dpspec.domains._base import Domain, Pair
 
 from .candidate import Candidate
-from .events.choice import Aim, Find, Finds
+from .events.choice import WEAK_EVIDENCE, BestEvents, Objective, ScoredEvent
 from .events.gap import gap
 from .events.scan import scan
 from .wide import WideSamples
@@ -26,7 +26,7 @@ from .wide import WideSamples
 # Each stage of the search has this many times the draws of the one before.
 GROWTH = 4
 MIN_DRAWS_FOR_GAPS, MIN_DRAWS_FOR_EVENTS = 4, MIN_SEARCH_DRAWS
-# Pairs that the search itself comes up with rank as if proposed at these places.
+# Pairs from bisection and from shrinking rank as if the domain had proposed them at these places.
 BISECTED_RANK, VARIANT_RANK = 12, 48
 # A domain has run out of pairs after so many repeats in a row.
 _MAX_REPEATS = 300
@@ -36,28 +36,36 @@ _MAX_KEY_LENGTHS = 20_000_000
 _MAX_GROUP_SIZE, _MAX_GROUP_SECONDS, _MAX_UNAFFORDABLE = 64, 0.5, 50
 # Events are chosen for a test with this share, a side, of the draws that are left.
 _TEST_SHARE = 0.4
+_MAX_SHRINKS = 60
+# The evidence for the first pair was partly chance, so a simpler one needs only a share of it.
+# A near miss gets more draws, and must then do better: (growth, share).
+_ATTEMPTS = ((1, 0.7), (GROWTH, 1.2))
 
 
 @attrs.define(eq=False)
-class Trial:
-    """A pair, its `rank` before any draw, and the best events in its `n` draws a side."""
+class PairTrial:
+    """A pair, its `rank` in the order of proposal, and what its draws have shown.
+
+    `gap` comes from `gap_n` draws a side. `plain` and `bits` are the best events in `n` draws a
+    side, on real values and on the lowest bits of floats. `tested_at` is `n` at the last test.
+    """
 
     pair: Pair
     rank: int
     gap: float | None = None
     gap_n: int = 0
     n: int = 0
-    plain: Finds | None = None
-    bits: Finds | None = None
+    plain: BestEvents | None = None
+    bits: BestEvents | None = None
     tested_at: int = 0
 
-    def candidate(self, find: Find) -> Candidate:
-        pair = (self.pair[1], self.pair[0]) if find.swapped else self.pair
-        return Candidate(pair, find.event, find.first_hits, find.second_hits, find.n)
+    def candidate(self, scored: ScoredEvent) -> Candidate:
+        pair = (self.pair[1], self.pair[0]) if scored.swapped else self.pair
+        return Candidate(pair, scored.event, scored.first_hits, scored.second_hits, scored.n)
 
     def surest(self, *, bits: bool) -> Candidate | None:
-        finds = self.bits if bits else self.plain
-        return self.candidate(finds.surest) if finds else None
+        events = self.bits if bits else self.plain
+        return self.candidate(events.surest) if events else None
 
     def tightest(self) -> Candidate | None:
         return self.candidate(self.plain.tightest) if self.plain else None
@@ -75,50 +83,54 @@ class Trial:
         return self.plain.tightest.margin if self.plain else -math.inf
 
     @property
-    def doubt(self) -> float:
+    def standard_error(self) -> float:
         return self.plain.tightest.error if self.plain else 0.0
 
 
 @attrs.define
-class Trials:
+class PairTrials:
     """`final` is what the last test will have to spend, and `radius` how strict it will be."""
 
     domain: Domain
     claim: PrivacyClaim
-    sampler: Sampler
+    sampler: OutputSampler
     random: Random
     final: Allowance
     radius: float
     float_bits: bool
     limit: int
-    store: Store = attrs.field(default=attrs.Factory(lambda self: Store(self.sampler), True))
+    store: SampleStore = attrs.field(
+        default=attrs.Factory(lambda self: SampleStore(self.sampler), True)
+    )
     features: int = 1
     _wide: WideSamples = attrs.field(
         default=attrs.Factory(lambda self: WideSamples(self.sampler), True)
     )
-    _known: dict[frozenset[object], Trial] = attrs.field(factory=dict)
-    _proposed: list[Trial] = attrs.field(factory=list)
+    _known: dict[frozenset[object], PairTrial] = attrs.field(factory=dict)
+    _proposed: list[PairTrial] = attrs.field(factory=list)
     _proposals: Iterator[Pair] | None = None
     _lengths: int = 0
 
-    def __iter__(self) -> Iterator[Trial]:
+    def __iter__(self) -> Iterator[PairTrial]:
         return iter(list(self._known.values()))
 
     @property
-    def tried(self) -> list[Trial]:
+    def tried(self) -> list[PairTrial]:
         return [trial for trial in self if trial.n or trial.gap_n]
 
-    def best(self) -> Trial:
-        """Return the pair that promises the highest bound, wary of luck among the little tried."""
+    def best(self) -> PairTrial:
+        """Return the pair that promises the highest bound, discounting those with few draws."""
         deepest = max(trial.n for trial in self)
-        return max(self, key=lambda t: t.margin - (2 * t.doubt if t.n < deepest / 2 else 0))
+        return max(
+            self, key=lambda t: t.margin - (2 * t.standard_error if t.n < deepest / 2 else 0)
+        )
 
-    def add(self, pair: Pair, rank: int) -> Trial:
-        trial = self._known.setdefault(frozenset(pair), Trial(pair, rank))
+    def add(self, pair: Pair, rank: int) -> PairTrial:
+        trial = self._known.setdefault(frozenset(pair), PairTrial(pair, rank))
         trial.rank = min(trial.rank, rank)
         return trial
 
-    def proposed(self, count: int) -> list[Trial]:
+    def proposed(self, count: int) -> list[PairTrial]:
         """Return the first `count` distinct pairs that the domain proposes, or all there are."""
         if self._proposals is None:
             self._proposals = self.domain.pairs(self.random)
@@ -137,11 +149,11 @@ class Trials:
             self._proposed.append(self.add(pair, len(self._proposed)))
         return self._proposed[:count]
 
-    def buyable(self, allowance: Allowance) -> int:
+    def affordable(self, allowance: Allowance) -> int:
         """Return how many outputs for samples the allowance covers. A wide one takes two draws."""
         return allowance.buys(self.sampler.usual_cost()) // (2 if self.sampler.is_wide else 1)
 
-    def price(self, trials: Iterable[Trial], n: int) -> tuple[int, float]:
+    def price(self, trials: Iterable[PairTrial], n: int) -> tuple[int, float]:
         """Return the draws and seconds that it takes to have n draws on all their inputs."""
         uses = Counter(key for trial in trials for key in trial.pair)
         if self.sampler.is_wide:
@@ -150,15 +162,15 @@ class Trials:
             missing = {key: max(n - self.store.held(key), 0) for key in uses}
         return sum(missing.values()), sum(m * self.sampler.cost(k) for k, m in missing.items())
 
-    def affords(self, trials: Iterable[Trial], n: int, allowance: Allowance) -> bool:
+    def affords(self, trials: Iterable[PairTrial], n: int, allowance: Allowance) -> bool:
         draws, seconds = self.price(trials, n)
         return draws <= allowance.draws and seconds <= allowance.seconds
 
     def groups(
-        self, waiting: Iterable[Trial], n: int, allowance: Allowance
-    ) -> Iterator[list[Trial]]:
+        self, waiting: Iterable[PairTrial], n: int, allowance: Allowance
+    ) -> Iterator[list[PairTrial]]:
         """Yield the trials that the allowance covers, as many at a time as keep workers busy."""
-        group: list[Trial] = []
+        group: list[PairTrial] = []
         unaffordable = 0
         for trial in waiting:
             if allowance.is_spent or unaffordable > _MAX_UNAFFORDABLE:
@@ -175,29 +187,29 @@ class Trials:
             yield group
 
     def assess(
-        self, trials: Sequence[Trial], n: int, allowance: Allowance, *, roughly: bool = False
+        self, trials: Sequence[PairTrial], n: int, allowance: Allowance, *, gap_only: bool = False
     ) -> None:
-        """Look for events in up to n draws a side, or only measure the gap if `roughly`."""
-        for trial, samples in self._samples(trials, n, allowance, roughly=roughly):
+        """Look for events in up to n draws a side, or only measure the gap if `gap_only`."""
+        for trial, samples in self._samples(trials, n, allowance, gap_only=gap_only):
             size = min(len(samples[key]) if key in samples else 0 for key in trial.pair)
-            if size <= (trial.gap_n if roughly else trial.n):
+            if size <= (trial.gap_n if gap_only else trial.n):
                 continue
             first, second = (samples[key].rows(0, size) for key in trial.pair)
-            if roughly:
+            if gap_only:
                 trial.gap, trial.gap_n = gap(first, second), size
                 continue
             draws = int(self.final.buys(self.sampler.pair_cost(trial.pair)) * _TEST_SHARE)
-            aim = Aim(self.claim, max(draws, 1), self.radius)
+            objective = Objective(self.claim, max(draws, 1), self.radius)
             generator = np.random.default_rng(self.random.getrandbits(64))
             trial.plain, trial.bits = scan(
-                first, second, aim, generator, float_bits=self.float_bits
+                first, second, objective, generator, float_bits=self.float_bits
             )
             trial.n = size
             self.features = max(trial.plain.features, self.features * 3 // 4)
 
     def _samples(
-        self, trials: Sequence[Trial], n: int, allowance: Allowance, *, roughly: bool
-    ) -> Iterator[tuple[Trial, dict[Any, OutputTable]]]:
+        self, trials: Sequence[PairTrial], n: int, allowance: Allowance, *, gap_only: bool
+    ) -> Iterator[tuple[PairTrial, dict[Any, OutputTable]]]:
         stored = {}
         if not self.sampler.is_wide:
             stored = self.store.samples([k for trial in trials for k in trial.pair], n, allowance)
@@ -205,5 +217,35 @@ class Trials:
         for trial in trials:
             if not self.sampler.is_wide:
                 yield trial, stored
-            elif n > (trial.gap_n if roughly else trial.n):
+            elif n > (trial.gap_n if gap_only else trial.n):
                 yield trial, self._wide.samples(trial.pair, n, allowance)
+
+
+def shrunk(trial: PairTrial, trials: PairTrials, allowance: Allowance, *, bits: bool) -> PairTrial:
+    """Return a trial of a simpler pair with nearly as much evidence, or else `trial`."""
+
+    def evidence(each: PairTrial) -> float:
+        events = each.bits if bits else each.plain
+        return events.surest.evidence if events else -math.inf
+
+    def holds_up(simple: PairTrial) -> bool:
+        for growth, share in _ATTEMPTS:
+            trials.assess([simple], trial.n * growth, allowance)
+            if evidence(simple) >= needed * share * max(simple.n / trial.n / growth, 1):
+                return True
+            affordable = trials.affords([simple], trial.n * GROWTH, allowance.part(0.5))
+            if evidence(simple) < WEAK_EVIDENCE or not affordable:
+                break
+        return False
+
+    best, needed = trial, evidence(trial)
+    simpler = trials.domain.simpler(best.pair)
+    for _ in range(_MAX_SHRINKS):
+        if (pair := next(simpler, None)) is None:
+            break
+        simple = trials.add(pair, VARIANT_RANK)
+        if not trials.affords([simple], trial.n, allowance):
+            break
+        if holds_up(simple):
+            best, simpler = simple, trials.domain.simpler(pair)
+    return best

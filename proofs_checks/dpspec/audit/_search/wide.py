@@ -13,7 +13,7 @@ import numpy as np
 from dpspec._values.names import SUMMARIES
 from dpspec.audit._core.feature import Floats
 from dpspec.audit._sampling.budget import Allowance
-from dpspec.audit._sampling.sampler import Sampler
+from dpspec.audit._sampling.sampler import OutputSampler
 from dpspec.audit._sampling.table import OutputTable, joined
 from dpspec.domains._base import Pair
 
@@ -21,7 +21,7 @@ from dpspec.domains._base import Pair
 _MAX_STORED_COLUMNS = 12_000_000
 # The summaries, the length and the first entries are always looked at.
 _LEADING_COLUMNS = len(SUMMARIES) + 3
-_COLUMNS_A_RANKING = 4
+_COLUMNS_PER_RANKING = 4
 # A variance from few draws is pulled towards the usual one, as if by so many more draws.
 _PRIOR_DRAWS = 8
 _COLUMNS_FOR_USUAL_VARIANCE = 1024
@@ -59,7 +59,7 @@ class _Moments:
         return np.nan_to_num(OutputTable(self.names, found.T).with_names(names).values.T)
 
 
-def _telling_columns(first: _Moments, second: _Moments) -> tuple[str, ...]:
+def _most_different_columns(first: _Moments, second: _Moments) -> tuple[str, ...]:
     names = max(first.names, second.names, key=len)
     (mean, variance, share), (other_mean, other_variance, other_share) = (
         side.statistics(names) for side in (first, second)
@@ -74,7 +74,7 @@ def _telling_columns(first: _Moments, second: _Moments) -> tuple[str, ...]:
     )
     rows = list(range(min(_LEADING_COLUMNS, len(names))))
     for ranking in rankings:
-        for _ in range(_COLUMNS_A_RANKING):
+        for _ in range(_COLUMNS_PER_RANKING):
             ranking[np.isnan(ranking)] = 0
             if ranking[row := int(np.argmax(ranking))] > 0:
                 rows.append(row)
@@ -83,7 +83,7 @@ def _telling_columns(first: _Moments, second: _Moments) -> tuple[str, ...]:
 
 
 class WideSamples:
-    def __init__(self, sampler: Sampler) -> None:
+    def __init__(self, sampler: OutputSampler) -> None:
         self._sampler = sampler
         self._moments: OrderedDict[Any, _Moments] = OrderedDict()
 
@@ -99,7 +99,7 @@ class WideSamples:
         if not all(map(self.held, pair)):
             return {}
         with np.errstate(all="ignore"):
-            wanted = _telling_columns(*(self._moments[key] for key in pair))
+            wanted = _most_different_columns(*(self._moments[key] for key in pair))
         parts: dict[Any, list[OutputTable]] = {}
         for key, table in self._sampler.draw(dict.fromkeys(pair, n), allowance, wanted):
             if table is not None:

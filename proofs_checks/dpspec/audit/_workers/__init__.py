@@ -12,7 +12,7 @@ from dpspec.definitions import InputError
 from .parallel import ParallelExecutor
 from .process import Worker, WorkerProcess, cores
 
-_MOST_WORKERS = 128
+_MAX_WORKERS = 128
 
 
 def open_executor(job: Job, *, workers: int = 1, scheduler: str | None = None) -> Executor:
@@ -28,7 +28,7 @@ def open_executor(job: Job, *, workers: int = 1, scheduler: str | None = None) -
     with contextlib.ExitStack() as resources:
         started: Sequence[Worker]
         if scheduler is None:
-            if workers > (most_here := max(_MOST_WORKERS, cores())):
+            if workers > (most_here := max(_MAX_WORKERS, cores())):
                 raise InputError(
                     f"workers={workers} would swamp this machine. Pass {most_here} at most."
                 )

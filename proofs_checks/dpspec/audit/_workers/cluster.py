@@ -16,7 +16,7 @@ from dpspec._errors import CouldNotTest
 from dpspec.definitions import InputError
 from dpspec.definitions._errors import brief
 
-from .process import LOST, Worker, WorkerProcess
+from .process import NOT_REDRAWN, Worker, WorkerProcess
 
 _SECONDS_TO_CONNECT = 10
 _SECONDS_FOR_A_WORKER = 60
@@ -104,8 +104,8 @@ class _ClusterWorker:
 
     def _reporting(self) -> contextlib.AbstractContextManager[None]:
         return _reporting(
-            f"The Dask worker at {self._address} died, left or failed. {LOST} The scheduler and "
-            "its workers need the same releases of Python, Dask and dpspec as this process"
+            f"The Dask worker at {self._address} died, left or failed. {NOT_REDRAWN} The scheduler "
+            "and its workers need the same releases of Python, Dask and dpspec as this process"
         )
 
 

@@ -48,7 +48,7 @@ class Unloadable(NamedTuple):
     cause: str
 
 
-class Original:
+class LocalState:
     """A job, and what this process knows about the objects behind it."""
 
     def __init__(self, job: object, reach: Reach) -> None:
@@ -65,8 +65,8 @@ class Original:
     def modules(self) -> list[str]:
         """Return the user's modules that the job needs, even if it imports them only when run."""
         reached = self.reach.objects
-        homes = {value.__module__ for value in reached.values() if is_a(value, type)}
-        homes |= {v.__module__ for v in reached.values() if is_a(v, types.FunctionType)}
+        needed = {value.__module__ for value in reached.values() if is_a(value, type)}
+        needed |= {v.__module__ for v in reached.values() if is_a(v, types.FunctionType)}
         seen: set[int] = set()
         for name, module in project_modules():
             # The first module to hold an object without a pickle is the one that made it.
@@ -74,13 +74,13 @@ class Original:
             new = [v for v in held if id(v) not in seen and not is_a(v, DEFINITIONS)]
             seen.update(map(id, new))
             if id(module) in reached or any(pickled(value) is None for value in new):
-                homes.add(name)
-        return [name for name, _ in project_modules() if name in homes]
+                needed.add(name)
+        return [name for name, _ in project_modules() if name in needed]
 
     def leave_out(self, patch: Patch, cause: str) -> None:
         """Do without a patch, or refuse if the mechanism could tell."""
         self.unloadable.add((id(patch.owner), patch.name))
-        if self.libraries.reference(patch.owner) or not self._could_show(patch):
+        if self.libraries.reference(patch.owner) or not self._mechanism_may_use(patch):
             return
         owner = getattr(patch.owner, "__name__", None) or f"a {type(patch.owner).__name__}"
         place = f"a member of {owner}" if patch.name == _MEMBERS else f"{patch.name} of {owner}"
@@ -89,7 +89,7 @@ class Original:
             f"sent to workers: {cause}. Set it when the module is imported, or use no workers."
         )
 
-    def _could_show(self, patch: Patch) -> bool:
+    def _mechanism_may_use(self, patch: Patch) -> bool:
         if not is_a(patch.owner, types.ModuleType):
             return id(patch.owner) in self.reach.objects
         # A global that the mechanism itself sets is one that it opens on first use.
@@ -101,16 +101,16 @@ class Original:
 class Mirror:
     """The pairing with one worker, whose freshly imported modules are `graph`."""
 
-    def __init__(self, original: Original, graph: Graph) -> None:
+    def __init__(self, local: LocalState, graph: Graph) -> None:
         self.patches: list[Patch] = []
-        self._original, self._graph = original, graph
+        self._local, self._graph = local, graph
         self._places: dict[int, int] = {}
         self._paired: list[tuple[Any, int]] = []
         self._placed: list[Any] = []
         self._pair()
 
     def _pair(self) -> None:
-        original, nodes = self._original, self._graph.nodes
+        local, nodes = self._local, self._graph.nodes
         modules = self._graph.modules.items()
         waiting = deque((sys.modules[name], node) for name, node in modules if name in sys.modules)
         met: set[int] = set()
@@ -119,7 +119,7 @@ class Mirror:
             value, node = waiting.popleft()
             if id(value) in met or node in taken:
                 continue
-            description, (signature, edges) = original.describe(value), nodes[node]
+            description, (signature, edges) = local.describe(value), nodes[node]
             if description.signature != signature:
                 continue
             met.add(id(value))
@@ -127,19 +127,19 @@ class Mirror:
             if not description.is_fixed:
                 self._places[id(value)] = node
                 self._paired.append((value, node))
-            held = edges_of(description, original.libraries)
+            held = edges_of(description, local.libraries)
             waiting.extend((part, edges[key]) for key, part in held.items() if key in edges)
 
     def packed_job(self) -> bytes:
         """Return what `load` reads. Call it once, before `packed`."""
-        reach = self._original.reach
+        reach = self._local.reach
         # Pickle keeps the identity of no number, and a NaN equals nothing else.
         scalars = [value for value in reach.objects.values() if type(value) in (float, int)]
-        scalars = [value for value in scalars if not self._original.libraries.reference(value)]
+        scalars = [value for value in scalars if not self._local.libraries.reference(value)]
         packer = self._packer()
         packer.dump(scalars)
         self._place(scalars)
-        packer.dump(self._original.job)
+        packer.dump(self._local.job)
         for patch in self._needed(packer):
             if self._can_send(patch):
                 self.patches.append(patch)
@@ -158,7 +158,7 @@ class Mirror:
         return packer.stream.getvalue()
 
     def _packer(self) -> Packer:
-        return Packer(self._places, self._original.libraries, self._graph.modules)
+        return Packer(self._places, self._local.libraries, self._graph.modules)
 
     def _place(self, values: list[Any]) -> None:
         for value in values:
@@ -167,7 +167,7 @@ class Mirror:
 
     def _needed(self, packer: Packer) -> Iterator[Patch]:
         for value, node in self._paired:
-            settings, edges = self._original.describe(value).settings, self._graph.nodes[node][1]
+            settings, edges = self._local.describe(value).settings, self._graph.nodes[node][1]
             for name, part in settings.items():
                 if not self._is_in_place(part, edges, name):
                     yield Patch(value, name, part)
@@ -176,8 +176,8 @@ class Mirror:
             if not is_a(value, types.FunctionType) and (settings or type(value) is not dict):
                 yield Patch(value, _NAMES, list(settings))
         for value in list(packer.by_name.values()):
-            package = str(self._original.libraries.reference(value)).split()[0].partition(".")[0]
-            if id(value) in self._original.reach.objects and package not in sys.stdlib_module_names:
+            package = str(self._local.libraries.reference(value)).split()[0].partition(".")[0]
+            if id(value) in self._local.reach.objects and package not in sys.stdlib_module_names:
                 yield from (Patch(value, *item) for item in attributes(value).items())
                 if has_members(value):
                     yield Patch(value, _MEMBERS, members(value))
@@ -186,14 +186,14 @@ class Mirror:
         return name in edges and self._places.get(id(part)) == edges[name]
 
     def _can_send(self, patch: Patch) -> bool:
-        if (id(patch.owner), patch.name) in self._original.unloadable:
+        if (id(patch.owner), patch.name) in self._local.unloadable:
             return False
         if type(patch.value) in SCALARS or patch.name == _NAMES:
             return True
         try:
             self.packed(patch.value)
         except Exception as error:
-            self._original.leave_out(patch, str(error))
+            self._local.leave_out(patch, str(error))
             return False
         return True
 

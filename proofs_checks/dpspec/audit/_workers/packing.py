@@ -86,7 +86,7 @@ class Packer(cloudpickle.Pickler):  # type: ignore[misc]
         self.by_name: dict[int, Any] = {}
         super().__init__(self.stream)
         self._places, self._libraries, self._modules = places, libraries, modules
-        self._doubles: dict[int, types.FunctionType] = {}
+        self._unnamed_copies: dict[int, types.FunctionType] = {}
 
     def persistent_id(self, value: object) -> int | str | None:
         if (place := self._places.get(id(value))) is not None:
@@ -98,9 +98,9 @@ class Packer(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, value: Any) -> Any:
         named = type(value) is types.FunctionType and value.__module__ in self._modules
         if named and is_found_by_name(value):
-            if id(value) not in self._doubles:
-                self._doubles[id(value)] = _double(value)
-            return _itself, (self._doubles[id(value)],)
+            if id(value) not in self._unnamed_copies:
+                self._unnamed_copies[id(value)] = _unnamed_copy(value)
+            return _itself, (self._unnamed_copies[id(value)],)
         return super().reducer_override(value)
 
 
@@ -111,15 +111,15 @@ def is_found_by_name(function: types.FunctionType) -> bool:
     return found is function
 
 
-def _double(function: types.FunctionType) -> types.FunctionType:
+def _unnamed_copy(function: types.FunctionType) -> types.FunctionType:
     """Return an equal function, which no name leads to."""
-    double = types.FunctionType(
+    copied = types.FunctionType(
         function.__code__, function.__globals__, None, function.__defaults__, function.__closure__
     )
-    double.__kwdefaults__, double.__dict__ = function.__kwdefaults__, function.__dict__
+    copied.__kwdefaults__, copied.__dict__ = function.__kwdefaults__, function.__dict__
     for name in functools.WRAPPER_ASSIGNMENTS:
-        setattr(double, name, getattr(function, name))
-    return double
+        setattr(copied, name, getattr(function, name))
+    return copied
 
 
 def _itself(value: object) -> object:

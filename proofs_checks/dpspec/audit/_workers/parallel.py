@@ -1,7 +1,7 @@
 """Independent draws from several workers.
 
-Workers start as twins: they get the same requests, and only one's answers are used, which is as
-valid as having no workers. They part once their answers differ. So a mechanism that is
+Workers start as replicas: they get the same requests, and only one's answers are used, which is as
+valid as having no workers. They share the work once their answers differ. So a mechanism that is
 deterministic, or whose hidden random stream seldom shows, is never counted twice.
 """
 
@@ -21,22 +21,22 @@ from dpspec._calling.job import Job
 from dpspec._calling.reach import Reach
 from dpspec._errors import CouldNotTest
 from dpspec.audit._core.feature import Floats
-from dpspec.audit._sampling.executor import Drawn, Request
+from dpspec.audit._sampling.executor import DrawResult, Request
 from dpspec.audit._sampling.table import OutputTable
 
-from .mirror import Mirror, Original, Unloadable
+from .mirror import LocalState, Mirror, Unloadable
 from .process import Worker
 from .project import Project
 from .shares import Piece, merged, shared_out, take
 
-_SECONDS_A_STEP = 0.5
+_SECONDS_PER_STEP = 0.5
 
-Answers: TypeAlias = dict[Worker, list[Drawn]]
-_SURPRISE = 60 * math.log(2)
+Answers: TypeAlias = dict[Worker, list[DrawResult]]
+_MIN_LOG_ORDERINGS = 60 * math.log(2)
 _SHORTEST_RUN = 20
 _LONGEST_RUN = 512
 _FURTHEST_LAG = 4096
-_MOST_COLUMNS = 64
+_MAX_COLUMNS = 64
 
 
 class ParallelExecutor:
@@ -46,23 +46,23 @@ class ParallelExecutor:
         self.parallelism = len(workers)
         self.resources = contextlib.ExitStack()
         self._batched = job.batched
-        self._twins = [list(workers)]
+        self._replicas = [list(workers)]
         self._step = 1
         self._turns = itertools.count()
         self._self_seeded: set[str] = set()
         self._mirrors = _loaded(job, workers)
 
-    def draw(self, requests: Sequence[Request]) -> list[Drawn]:
-        parts: list[list[Drawn]] = [[] for _ in requests]
+    def draw(self, requests: Sequence[Request]) -> list[DrawResult]:
+        parts: list[list[DrawResult]] = [[] for _ in requests]
         waiting = deque(enumerate(requests))
-        while waiting and len(self._twins) < self.parallelism:
-            # Twins must make the same calls, so it is not their own clocks that stop them.
+        while waiting and len(self._replicas) < self.parallelism:
+            # Replicas must make the same calls, so they get no time limit of their own.
             step = [(i, attrs.evolve(r, seconds=math.inf)) for i, r in take(waiting, self._step)]
             seconds = self._run(step, parts)
-            if seconds < _SECONDS_A_STEP / 2 and waiting:
+            if seconds < _SECONDS_PER_STEP / 2 and waiting:
                 self._step *= 2
-            elif seconds > 2 * _SECONDS_A_STEP:
-                self._step = math.ceil(self._step * _SECONDS_A_STEP / seconds)
+            elif seconds > 2 * _SECONDS_PER_STEP:
+                self._step = math.ceil(self._step * _SECONDS_PER_STEP / seconds)
             last = step[-1][0]
             if (
                 waiting
@@ -77,44 +77,50 @@ class ParallelExecutor:
     def close(self) -> None:
         self.resources.close()
 
-    def _run(self, pieces: Sequence[Piece], parts: list[list[Drawn]]) -> float:
+    def _run(self, pieces: Sequence[Piece], parts: list[list[DrawResult]]) -> float:
         """Add the answers to `parts`, and return how long the slowest worker took."""
-        shares = shared_out(pieces, len(self._twins), self._turns)
-        random = len(self._twins) > 1
-        for twins, share in zip(self._twins, shares, strict=True):
-            self._order(twins, [request for _, request in share], random=random)
-        replies = {worker: _reply(worker) for twins in self._twins for worker in twins}
+        shares = shared_out(pieces, len(self._replicas), self._turns)
+        random = len(self._replicas) > 1
+        for replicas, share in zip(self._replicas, shares, strict=True):
+            self._send_requests(replicas, [request for _, request in share], random=random)
+        replies = {worker: _reply(worker) for replicas in self._replicas for worker in replicas}
         answers: Answers = {worker: drawn for worker, (drawn, _) in replies.items()}
         if not any(reseeded for _, reseeded in replies.values()):
             self._refuse_repeats(shares, answers)
-        for twins, share in zip(self._twins, shares, strict=True):
-            for (place, _), drawn in zip(share, answers[twins[0]], strict=True):
+        for replicas, share in zip(self._replicas, shares, strict=True):
+            for (place, _), drawn in zip(share, answers[replicas[0]], strict=True):
                 parts[place].append(drawn)
-        self._twins = [group for twins in self._twins for group in _parted(twins, answers)]
+        self._replicas = [
+            group for replicas in self._replicas for group in _split_by_answers(replicas, answers)
+        ]
         return max(sum(drawn.seconds for drawn in each) for each in answers.values())
 
-    def _order(self, twins: list[Worker], requests: list[Request], *, random: bool) -> None:
-        for worker in twins:
+    def _send_requests(
+        self, replicas: list[Worker], requests: list[Request], *, random: bool
+    ) -> None:
+        for worker in replicas:
             with _sending():
                 message = self._mirrors[worker].packed(("draw", (requests, random)))
             worker.send(message)
 
     def _refuse_repeats(self, shares: list[list[Piece]], answers: Answers) -> None:
-        previous: dict[int, Drawn] = {}
-        for twins, share in zip(self._twins, shares, strict=True):
-            for worker in twins:
+        previous: dict[int, DrawResult] = {}
+        for replicas, share in zip(self._replicas, shares, strict=True):
+            for worker in replicas:
                 for (place, request), drawn in zip(share, answers[worker], strict=True):
                     if place in previous:
-                        self._compare(previous[place], drawn, request, twins)
+                        self._compare(previous[place], drawn, request, replicas)
                     previous[place] = drawn
 
-    def _compare(self, one: Drawn, other: Drawn, request: Request, twins: list[Worker]) -> None:
+    def _compare(
+        self, one: DrawResult, other: DrawResult, request: Request, replicas: list[Worker]
+    ) -> None:
         repeated = set(repeated_columns(one.table, other.table)) - self._self_seeded
         if repeated and self._batched:
             # A batch that seeds itself repeats on one worker too. That is a fault to report.
             again = [attrs.evolve(request, seconds=math.inf)] * 2
-            self._order(twins, again, random=False)
-            ((first, second), _), *_ = [_reply(worker) for worker in twins]
+            self._send_requests(replicas, again, random=False)
+            ((first, second), _), *_ = [_reply(worker) for worker in replicas]
             self._self_seeded.update(repeated_columns(first.table, second.table))
         if repeated := repeated - self._self_seeded:
             raise CouldNotTest(
@@ -125,10 +131,12 @@ class ParallelExecutor:
             )
 
 
-def _parted(twins: list[Worker], answers: Answers) -> list[list[Worker]]:
+def _split_by_answers(replicas: list[Worker], answers: Answers) -> list[list[Worker]]:
     groups: list[list[Worker]] = []
-    for worker in twins:
-        home = next((group for group in groups if alike(answers[group[0]], answers[worker])), None)
+    for worker in replicas:
+        home = next(
+            (group for group in groups if same_answers(answers[group[0]], answers[worker])), None
+        )
         if home is None:
             groups.append([worker])
         else:
@@ -138,19 +146,19 @@ def _parted(twins: list[Worker], answers: Answers) -> list[list[Worker]]:
 
 def _loaded(job: Job, workers: Sequence[Worker]) -> dict[Worker, Mirror]:
     """Give each worker the job, and the state of the modules behind it."""
-    original = Original(job, Reach(job.mechanism, job.extract))
-    modules = original.modules()
+    local = LocalState(job, Reach(job.mechanism, job.extract))
+    modules = local.modules()
     _ask_all(workers, "install", Project.here())
     while True:
         graphs = _ask_all(workers, "survey", modules)
-        mirrors = {w: Mirror(original, graph) for w, graph in zip(workers, graphs, strict=True)}
+        mirrors = {w: Mirror(local, graph) for w, graph in zip(workers, graphs, strict=True)}
         for worker, mirror in mirrors.items():
             with _sending():
                 worker.send(pickle.dumps(("load", (mirror.packed_job(),))))
         replies = [_reply(worker) for worker in workers]
         for mirror, reply in zip(mirrors.values(), replies, strict=True):
             if isinstance(reply, Unloadable):
-                original.leave_out(mirror.patches[reply.number], reply.cause)
+                local.leave_out(mirror.patches[reply.number], reply.cause)
         if all(reply is True for reply in replies):
             _ask_all(workers, "begin", decimal.getcontext(), np.geterr())
             return mirrors
@@ -184,7 +192,7 @@ def _sending() -> Iterator[None]:
         ) from None
 
 
-def alike(first: Sequence[Drawn], second: Sequence[Drawn]) -> bool:
+def same_answers(first: Sequence[DrawResult], second: Sequence[DrawResult]) -> bool:
     """Whether two workers gave the very same answers to the same requests."""
     return all(_same(a.table, b.table) for a, b in zip(first, second, strict=True))
 
@@ -211,7 +219,7 @@ def repeated_columns(first: OutputTable | None, second: OutputTable | None) -> I
         return
     start = first.values[:, :length].view(np.int64)
     varying = np.flatnonzero((start != start[:, :1]).any(axis=1))
-    for row in varying[:: 1 + len(varying) // _MOST_COLUMNS]:
+    for row in varying[:: 1 + len(varying) // _MAX_COLUMNS]:
         name = first.names[row]
         one, other = first.column(name), second.column(name)
         if _recurs(one[:length], other) or _recurs(other[:length], one):
@@ -223,4 +231,4 @@ def _recurs(run: Floats, column: Floats) -> bool:
         return False
     counts = np.unique(run.view(np.int64), return_counts=True)[1]
     orders = math.lgamma(len(run) + 1) - sum(math.lgamma(count + 1) for count in counts)
-    return orders > _SURPRISE
+    return orders > _MIN_LOG_ORDERINGS

@@ -24,7 +24,7 @@ from dpspec._errors import CouldNotTest
 
 from . import serving
 
-LOST = "Its draws are not made again, since that could bias the counts."
+NOT_REDRAWN = "Its draws are not made again, since that could bias the counts."
 
 _THREAD_POOLS = ("OMP_NUM", "OPENBLAS_NUM", "MKL_NUM", "NUMBA_NUM", "RAYON_NUM", "POLARS_MAX")
 _STARTING = threading.Lock()
@@ -51,7 +51,7 @@ class WorkerProcess:
         environment = {name: os.environ.get(name, str(threads)) for name in names}
         descriptor, name = tempfile.mkstemp(prefix="dpspec-", suffix=".log")
         os.close(descriptor)
-        self._last_words = Path(name)
+        self._crash_log = Path(name)
         self._reply: Future[bytes] = Future()
         with _allowed_to_start():
             self._executor = loky.ProcessPoolExecutor(
@@ -77,20 +77,20 @@ class WorkerProcess:
         if self._started.done() and not self._started.exception():
             serving.kill_group(self._started.result())
         self._executor.shutdown(kill_workers=True)
-        self._last_words.unlink(missing_ok=True)
+        self._crash_log.unlink(missing_ok=True)
 
     @contextlib.contextmanager
     def _reporting_death(self) -> Iterator[None]:
         try:
             yield
         except BrokenExecutor:
-            last_words = self._last_words.read_text(errors="replace")[:4000]
+            crash_log = self._crash_log.read_text(errors="replace")[:4000]
             fate = (
                 "was ended, because the mechanism hung"
-                if last_words.startswith("Timeout")
+                if crash_log.startswith("Timeout")
                 else "died: the mechanism crashed or exited, memory ran out, or it was killed"
             )
-            raise CouldNotTest(f"A worker {fate}. {LOST}\n{last_words}".rstrip()) from None
+            raise CouldNotTest(f"A worker {fate}. {NOT_REDRAWN}\n{crash_log}".rstrip()) from None
 
 
 @contextlib.contextmanager

@@ -19,7 +19,7 @@ import numpy as np
 from joblib.externals.loky import process_executor
 
 from dpspec._errors import CouldNotTest
-from dpspec.audit._sampling.executor import Drawn, LocalExecutor, Request
+from dpspec.audit._sampling.executor import DrawResult, LocalExecutor, Request
 
 from . import mirror, state
 from .generators import Generators
@@ -39,13 +39,13 @@ class Server:
     _executor: LocalExecutor
     _generators: Generators
 
-    def __init__(self, parent: int, last_words: Path) -> None:
+    def __init__(self, parent: int, crash_log: Path) -> None:
         self.objects: list[Any] = []
         self._parent = parent
-        self._last_words = last_words
-        self._log = last_words.open("w")
+        self._crash_log = crash_log
+        self._log = crash_log.open("w")
         self._timer = threading.Lock()
-        self._patience = math.inf
+        self._timeout = math.inf
         self._deadline: Callable[[], float] = lambda: math.inf
         faulthandler.enable(self._log, all_threads=False)
         threading.Thread(target=self._keep_watch, daemon=True).start()
@@ -80,19 +80,19 @@ class Server:
         self._deadline = lambda: self._executor.guard.watchdog.deadline
         self._generators = Generators()
 
-    def draw(self, requests: Sequence[Request], random: bool) -> tuple[list[Drawn], bool]:
+    def draw(self, requests: Sequence[Request], random: bool) -> tuple[list[DrawResult], bool]:
         """Return the draws, and whether they used a generator that had yet to be reseeded.
 
         `random` says that the mechanism is known not to be deterministic.
         """
         if random:
             self._generators.reseed(unused_too=True)
-        self._patience = max((request.patience for request in requests), default=math.inf)
+        self._timeout = max((request.timeout for request in requests), default=math.inf)
         self._set_timer()
         try:
             drawn = self._executor.draw(requests)
         finally:
-            self._patience = math.inf
+            self._timeout = math.inf
             self._set_timer()
         return drawn, not random and self._generators.reseed(unused_too=False)
 
@@ -101,7 +101,7 @@ class Server:
         while os.getppid() == self._parent:
             self._set_timer()
             time.sleep(_TICK)
-        self._last_words.unlink(missing_ok=True)
+        self._crash_log.unlink(missing_ok=True)
         kill_group(os.getpid())
         os._exit(1)
 
@@ -109,11 +109,11 @@ class Server:
         # This timer needs no interpreter lock, so it goes off even if a call never lets go of it.
         with self._timer:
             late = time.perf_counter() > self._deadline() + _GRACE_SECONDS
-            wait = _TICK / 2 if late else min(self._patience + _GRACE_SECONDS, 1e6)
+            wait = _TICK / 2 if late else min(self._timeout + _GRACE_SECONDS, 1e6)
             faulthandler.dump_traceback_later(wait, file=self._log, exit=True)
 
 
-def start(parent: int, last_words: str) -> int:
+def start(parent: int, crash_log: str) -> int:
     """Make this process a worker, and return its id."""
     global _server
     # In a group of its own, Ctrl-C reaches only the parent, which then ends the whole group.
@@ -124,7 +124,7 @@ def start(parent: int, last_words: str) -> int:
         signal.signal(signal.SIGINT, signal.default_int_handler)
     # joblib would replace a process whose memory grows, as a model's does.
     process_executor._USE_PSUTIL = False
-    _server = Server(parent, Path(last_words))
+    _server = Server(parent, Path(crash_log))
     return os.getpid()
 
 

@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 import attrs
 
-from dpspec.audit._sampling.executor import Drawn, Request
+from dpspec.audit._sampling.executor import DrawResult, Request
 from dpspec.audit._sampling.table import joined
 
 from .packing import pickled
@@ -16,17 +16,17 @@ Piece: TypeAlias = tuple[int, Request]
 """Part of a request, after that request's place in its round."""
 
 # Only the search asks about so many inputs at once, and it needs no balance.
-_INPUTS_DEALT_WHOLE = 16
+_MAX_INPUTS_TO_SPLIT = 16
 
 
 def shared_out(pieces: Sequence[Piece], ways: int, turns: Iterator[int]) -> list[list[Piece]]:
-    """Give each of `ways` workers an equal part of every piece; `turns` deals the remainders.
+    """Give each of `ways` workers an equal part of every piece; `turns` assigns the remainders.
 
     Were one neighbour drawn on one worker and the other on another, any difference between the
     two machines would pass for a leak.
     """
     shares: list[list[Piece]] = [[] for _ in range(ways)]
-    many = _INPUTS_DEALT_WHOLE * ways
+    many = _MAX_INPUTS_TO_SPLIT * ways
     whole = len(pieces) > many and len({pickled(request.data) for _, request in pieces}) > many
     loads = [0] * ways
     for place, request in pieces:
@@ -36,9 +36,9 @@ def shared_out(pieces: Sequence[Piece], ways: int, turns: Iterator[int]) -> list
             shares[lightest].append((place, request))
             continue
         each, left_over = divmod(request.n, ways)
-        lucky = {turn % ways for turn in itertools.islice(turns, left_over)}
+        get_one_more = {turn % ways for turn in itertools.islice(turns, left_over)}
         for way, share in enumerate(shares):
-            if n := each + (way in lucky):
+            if n := each + (way in get_one_more):
                 seconds = request.seconds * n / request.n
                 share.append((place, attrs.evolve(request, n=n, seconds=seconds)))
     return shares
@@ -57,12 +57,12 @@ def take(waiting: deque[Piece], draws: int) -> list[Piece]:
     return taken
 
 
-def merged(parts: Sequence[Drawn]) -> Drawn:
+def merged(parts: Sequence[DrawResult]) -> DrawResult:
     """Return the answer to a request, given those to its pieces."""
     if len(parts) == 1:
         return parts[0]
     tables = [part.table for part in parts if part.table is not None]
-    return Drawn(
+    return DrawResult(
         table=joined(tables) if len(tables) == len(parts) else None,
         seconds=sum(part.seconds for part in parts),
         raised=sum(part.raised for part in parts),

@@ -57,7 +57,7 @@ def _cuts(sides: list[Floats]) -> tuple[Floats, Floats]:
         return quantiles, quantiles[:0]
     if max(distinct) <= _MAX_ATOMS and 2 * sum(distinct) < sum(map(len, sides)):
         return quantiles[:0], np.concatenate([side[_starts(side)] for side in sides])
-    # By their counts on both sides together: a value picked for one side's count flatters it.
+    # By their counts on both sides together: picking by one side's count would bias that count.
     pooled = np.sort(np.concatenate(sides))
     starts = _starts(pooled)
     values, lengths = pooled[starts], np.diff(starts, append=len(pooled))
@@ -209,9 +209,9 @@ def _by_ratio(counts: Counts) -> Counts:
 
 
 def best_sets(counts: Counts, random: np.random.Generator) -> tuple[Counts, Counts]:
-    """Return an order of the cells, and honest counts for each of its prefixes.
+    """Return an order of the cells, and unbiased counts for each of its prefixes.
 
-    Counts taken where the order was chosen would flatter it. So the outputs are split in two at
+    Counts from the outputs that chose the order would be biased. So they are split in two at
     random, and each half is counted under the order that the other half gives.
     """
     half = random.binomial(counts, 0.5)

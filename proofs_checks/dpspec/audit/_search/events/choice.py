@@ -12,24 +12,24 @@ from .cells import Cells, Counts
 from .power import discount, evidence_rate, log_ratio
 
 # Evidence, in nats, at which an event is worth a test at once, and at which it is worth a last try.
-CONVINCING, FAINT = 5.0, -1.5
+STRONG_EVIDENCE, WEAK_EVIDENCE = 5.0, -1.5
 
 # Evidence is worked out only for the best events of each quicker ranking.
 _SHORTLIST = 24
 # The nats that every event pays for being chosen, and that a forecast pays for the choice of pair.
 _BASE_COST, _PAIR_COST = 2.0, 3.5
-# Luck among many events is to be feared unless the estimate is so many standard errors.
+# The best of many estimates is biased upwards, which matters below this many standard errors.
 _CLEAR_ESTIMATE = 12
-# A model vouches for an event within so many standard errors of it, and so many from no leak.
+# A model's estimate is used within so many standard errors of the count's, and so many from 0.
 _MODEL_AGREES, _MODEL_IS_CLEAR = 2, 5
-# Far more faults make an outcome impossible on one side than luck does.
+# An outcome that one input never gave is far more often due to a bug than to chance.
 _IMPOSSIBLE_BONUS = 1.0
-# An event that is easy to say is worth this many times the draws.
-_WORTH_OF_PLAINNESS = 2.5
+# An event that is easy to describe is preferred even if it needs this many times the draws.
+_SIMPLE_EVENT_FACTOR = 2.5
 
 
 @attrs.frozen
-class Aim:
+class Objective:
     """What events are chosen for: a test of `claim` at this `radius` with `draws` a side."""
 
     claim: PrivacyClaim
@@ -38,7 +38,7 @@ class Aim:
 
 
 @attrs.frozen
-class Find:
+class ScoredEvent:
     """An event and its counts in n draws a side, which favour the second sample if `swapped`.
 
     `evidence` is in nats against the claim, less the cost of choosing the event. `margin` is a
@@ -58,17 +58,17 @@ class Find:
 
 
 @attrs.frozen
-class Finds:
-    """The event that would refute the claim soonest, and the one that would bound ε highest."""
+class BestEvents:
+    """The `surest` event would refute the claim soonest, and the `tightest` bound ε highest."""
 
-    surest: Find
-    tightest: Find
+    surest: ScoredEvent
+    tightest: ScoredEvent
     features: int
     varies: bool
 
 
 @attrs.frozen(eq=False)
-class Family:
+class EventFamily:
     """Candidate events on one feature: runs of its cells, or prefixes of an `order` of them.
 
     `modelled` has each event's log ratio by a model that fits all the cells, if there is one.
@@ -87,7 +87,7 @@ class Family:
         return self.cells.has_atoms or bool(self.cells.counts[:, -1].any())
 
     @property
-    def is_plain(self) -> bool:
+    def is_simple(self) -> bool:
         columns = self.cells.feature.columns()
         return self.order is None and len(columns) == 1 and not is_residue_column(columns[0])
 
@@ -103,7 +103,9 @@ class Family:
         return self.cells.event(np.arange(start, stop), negated=bool(negated))
 
 
-def best_of(families: list[Family], aim: Aim, *, float_bits: bool = False) -> Finds | None:
+def best_of(
+    families: list[EventFamily], objective: Objective, *, float_bits: bool = False
+) -> BestEvents | None:
     """Return the best events, or None if each is always or never true, and not worth a test."""
     sizes = [len(family.costs) for family in families]
     counts = np.concatenate([family.counts for family in families], axis=1).astype(np.float64)
@@ -115,32 +117,34 @@ def best_of(families: list[Family], aim: Aim, *, float_bits: bool = False) -> Fi
     varies = (first > 0) & (second < n)
     if not varies.any():
         return None
-    estimate, error, claimed = log_ratio(first, second, n, aim.claim)
-    test_caution = 1 + aim.radius * np.sqrt(n / aim.draws)
-    vagueness = np.minimum((_CLEAR_ESTIMATE * error / estimate) ** 2, 1.0)
-    caution = test_caution + (np.sqrt(2 * (costs + _PAIR_COST)) - 1) * vagueness
-    bounds = estimate - discount(first, second, error, caution, aim.claim)
-    if aim.claim.delta == 0 and aim.claim.epsilon is not None:
-        bounds = np.fmax(bounds, _vouched(families, estimate, error) - test_caution * error)
+    estimate, error, claimed = log_ratio(first, second, n, objective.claim)
+    test_caution = 1 + objective.radius * np.sqrt(n / objective.draws)
+    uncertainty = np.minimum((_CLEAR_ESTIMATE * error / estimate) ** 2, 1.0)
+    caution = test_caution + (np.sqrt(2 * (costs + _PAIR_COST)) - 1) * uncertainty
+    bounds = estimate - discount(first, second, error, caution, objective.claim)
+    if objective.claim.delta == 0 and objective.claim.epsilon is not None:
+        bounds = np.fmax(bounds, _model_estimates(families, estimate, error) - test_caution * error)
     chi_squares = (first - second) ** 2 / ((first + second) * (2 - (first + second) / n) + 1)
     contrasts = np.where(varies, chi_squares - costs, -np.inf)
-    margins = np.where(varies & (bounds > 0), bounds - claimed, _hopeless(contrasts, aim.claim))
-    surprise = (estimate - claimed) / error
-    plain = np.repeat([family.is_plain for family in families], sizes)
-    rankings = surprise, margins, contrasts, np.where(plain, surprise, -np.inf)
+    margins = np.where(
+        varies & (bounds > 0), bounds - claimed, _no_bound_margins(contrasts, objective.claim)
+    )
+    z_scores = (estimate - claimed) / error
+    plain = np.repeat([family.is_simple for family in families], sizes)
+    rankings = z_scores, margins, contrasts, np.where(plain, z_scores, -np.inf)
     shortlist = np.concatenate([_top(ranking) for ranking in rankings])
     discrete = np.repeat([family.is_discrete for family in families], sizes)
     evidence = np.where(discrete & (second == 0), _IMPOSSIBLE_BONUS, 0.0) - costs
     rates = evidence_rate(
-        first[shortlist] / n[shortlist], second[shortlist] / n[shortlist], aim.claim
+        first[shortlist] / n[shortlist], second[shortlist] / n[shortlist], objective.claim
     )
     evidence[shortlist] += n[shortlist] * rates
     starts = np.cumsum([0, *sizes])
 
-    def find(index: int) -> Find:
+    def scored(index: int) -> ScoredEvent:
         family = int(np.searchsorted(starts, index, side="right")) - 1
         event = families[family].event(index - int(starts[family]))
-        return Find(
+        return ScoredEvent(
             attrs.evolve(event, float_bits=float_bits),
             bool(swapped[index]),
             int(first[index]),
@@ -152,20 +156,20 @@ def best_of(families: list[Family], aim: Aim, *, float_bits: bool = False) -> Fi
             float(contrasts.max()),
         )
 
-    tightest = find(int(np.argmax(margins)))
-    hopeful = shortlist[rates > 0]
-    worth = evidence[hopeful] * np.where(
-        plain[hopeful] & (evidence[hopeful] > 0), _WORTH_OF_PLAINNESS, 1
+    tightest = scored(int(np.argmax(margins)))
+    refuting = shortlist[rates > 0]
+    worth = evidence[refuting] * np.where(
+        plain[refuting] & (evidence[refuting] > 0), _SIMPLE_EVENT_FACTOR, 1
     )
-    surest = find(int(hopeful[np.argmax(worth)])) if len(hopeful) else tightest
-    if evidence.max() > CONVINCING > surest.evidence:
-        surest = find(int(np.argmax(evidence)))
+    surest = scored(int(refuting[np.argmax(worth)])) if len(refuting) else tightest
+    if evidence.max() > STRONG_EVIDENCE > surest.evidence:
+        surest = scored(int(np.argmax(evidence)))
     features = len({family.cells.feature for family in families})
-    return Finds(surest, tightest, features, varies=True)
+    return BestEvents(surest, tightest, features, varies=True)
 
 
-def _vouched(families: list[Family], estimate: Floats, error: Floats) -> Floats:
-    """A model that the bulk confirms vouches for events too rare to vouch for themselves."""
+def _model_estimates(families: list[EventFamily], estimate: Floats, error: Floats) -> Floats:
+    """Return estimates of ε for rare events, from a model that fits the common outputs too."""
     modelled = np.concatenate(
         [np.full(len(f.costs), np.nan) if f.modelled is None else f.modelled for f in families]
     )
@@ -176,15 +180,15 @@ def _vouched(families: list[Family], estimate: Floats, error: Floats) -> Floats:
     return np.where(near & clear, (2 * modelled + estimate) / 3, np.nan)
 
 
-def _hopeless(contrasts: Floats, claim: PrivacyClaim) -> Floats:
+def _no_bound_margins(contrasts: Floats, claim: PrivacyClaim) -> Floats:
     """Margins for events that promise no bound: below any other, and in order of contrast.
 
     By their forecasts, the events that are nearly always true would come first.
     """
-    return hopeless_margin(claim) + 0.5 + np.arctan(contrasts) / np.pi
+    return no_bound_margin(claim) + 0.5 + np.arctan(contrasts) / np.pi
 
 
-def hopeless_margin(claim: PrivacyClaim) -> float:
+def no_bound_margin(claim: PrivacyClaim) -> float:
     return -min(float(claim.implied_pairs()[0][-1]), MAX_EPSILON) - 1
 
 

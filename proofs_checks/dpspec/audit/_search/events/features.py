@@ -94,7 +94,7 @@ def features_of(first: OutputTable, second: OutputTable) -> FeatureSet:
     varying = _varying(first, second)
     names = [first.names[row] for row in varying]
     columns = [
-        _Column.of(names[row], first, second) for row in _most_telling(first, second, varying)
+        _Column.of(names[row], first, second) for row in _most_different(first, second, varying)
     ]
     numbers = [each for each in columns if not each.is_label]
     # A residue is scanned alone: combined with its own integer, it only obscures an event. So are
@@ -130,7 +130,7 @@ def _varying(first: OutputTable, second: OutputTable) -> list[int]:
     return [int(row) for row in np.flatnonzero(~same)]
 
 
-def _most_telling(first: OutputTable, second: OutputTable, rows: list[int]) -> list[int]:
+def _most_different(first: OutputTable, second: OutputTable, rows: list[int]) -> list[int]:
     """Return positions in `rows`: all, or else those that differ most in level, spread or range."""
     if len(rows) <= MAX_COLUMNS:
         return list(range(len(rows)))

@@ -12,9 +12,11 @@ from dpspec._values.names import is_label_column
 from dpspec.audit._core.feature import Floats
 from dpspec.audit._sampling.table import OutputTable, aligned
 
-# In deviations: a certain difference in kind, which fades by this power unless it is certain;
-# a doubling of a shift against no spread, or a whole share of labels; and a spread against none.
-_KIND, _CERTAINTY_POWER, _PLAIN_CHANGE, _LOST_SPREAD = 1000.0, 12, 3, 2.0
+# Gaps are in standard deviations. If the share of outputs that have a part or a label changes by
+# s, the gap is 3 s + 1000 s^12, which is huge only if nearly all of them change.
+_PLAIN_CHANGE, _KIND, _CERTAINTY_POWER = 3, 1000.0, 12
+# The gap between a part that varies on one input and is constant on the other.
+_LOST_SPREAD = 2.0
 _LARGE = 1e300
 
 

@@ -12,7 +12,15 @@ from dpspec.audit._core.feature import Feature, Floats, column
 from dpspec.audit._sampling.table import OutputTable, aligned, is_categorical
 
 from .cells import Cells, Counts, best_sets, cell_runs, log_linear_fit
-from .choice import FAINT, Aim, Family, Find, Finds, best_of, hopeless_margin
+from .choice import (
+    WEAK_EVIDENCE,
+    BestEvents,
+    EventFamily,
+    Objective,
+    ScoredEvent,
+    best_of,
+    no_bound_margin,
+)
 from .features import FeatureSet, features_of, rounded
 from .rounding import rounding_tolerance
 from .scores import additive_score, linear_score, pooled_score
@@ -27,46 +35,51 @@ _SUMMARY_COST, _OUTSIDE_COST, _SET_COST, _SCORE_COST = 0.5, 0.7, 1.0, 1.0
 def scan(
     first: OutputTable,
     second: OutputTable,
-    aim: Aim,
+    objective: Objective,
     random: np.random.Generator,
     *,
     float_bits: bool,
-) -> tuple[Finds, Finds | None]:
+) -> tuple[BestEvents, BestEvents | None]:
     """Return the best events on real numbers, and on float bits, for samples of one size."""
     first, second = aligned([first, second])
     with np.errstate(all="ignore"), one_thread():
         features = features_of(first, second)
         known = [{part: part.values(t) for part in features.parts} for t in (first, second)]
 
-        def families(chosen: list[Feature], cost: float) -> Iterator[Family]:
+        def families(chosen: list[Feature], cost: float) -> Iterator[EventFamily]:
             for feature in chosen:
                 values = feature.values(first, known[0]), feature.values(second, known[1])
                 yield from _families(Cells.of(feature, *values), cost, random)
 
         if not (parts := features.parts):
-            return _departure(first, aim), None
-        crowd = math.log(len(parts) + len(features.summaries))
-        plain = [*families(parts, crowd), *families(features.summaries, crowd + _SUMMARY_COST)]
+            return _events_of_constant_output(first, objective), None
+        choice_cost = math.log(len(parts) + len(features.summaries))
+        plain = [
+            *families(parts, choice_cost),
+            *families(features.summaries, choice_cost + _SUMMARY_COST),
+        ]
         plain += _scored(features, (first, second), known)
         bits = [*families(features.bits, math.log(len(features.bits) + 1))] if float_bits else []
-        finds = best_of(plain, aim) or _departure(first, aim)
-        return finds, best_of(bits, aim, float_bits=True) if bits else None
+        best = best_of(plain, objective) or _events_of_constant_output(first, objective)
+        return best, best_of(bits, objective, float_bits=True) if bits else None
 
 
-def _departure(table: OutputTable, aim: Aim) -> Finds:
-    """For outputs that never vary, return the event that one does: only a rare leak is left."""
+def _events_of_constant_output(table: OutputTable, objective: Objective) -> BestEvents:
+    """If no output differed from the others, return the event that one does, for a rare leak."""
     event = Event(column(table.names[0]), (), absent=bool(table.values[0, 0] == table.values[0, 0]))
     if len(finite := np.flatnonzero(np.isfinite(table.values[:, 0]))):
         name, value = table.names[finite[0]], table.values[finite[0], :1]
         feature = rounded(column(name), rounding_tolerance(value, table.precision))
         usual = float(feature.values(table.rows(0, 1))[0])
         event = Event(feature, (Range(usual, usual),), negated=True)
-    margin = hopeless_margin(aim.claim)
-    find = Find(event, False, 0, 0, len(table), 2 * FAINT, margin, 0.0, -math.inf)
-    return Finds(find, find, 1, varies=False)
+    margin = no_bound_margin(objective.claim)
+    scored = ScoredEvent(event, False, 0, 0, len(table), 2 * WEAK_EVIDENCE, margin, 0.0, -math.inf)
+    return BestEvents(scored, scored, 1, varies=False)
 
 
-def _families(cells: Cells, cost: float, random: np.random.Generator | None) -> Iterator[Family]:
+def _families(
+    cells: Cells, cost: float, random: np.random.Generator | None
+) -> Iterator[EventFamily]:
     n = cells.n
     count = len(cells.lows)
     ordered = not is_categorical(cells.feature)
@@ -75,7 +88,7 @@ def _families(cells: Cells, cost: float, random: np.random.Generator | None) -> 
     np.cumsum(cells.counts, axis=1, out=totals[:, 1:])
     inside = totals[:, stops] - totals[:, starts]
     counts = np.where(negated, n - inside, inside)
-    yield Family(cells, counts, costs + cost, n, runs=(starts, stops, negated))
+    yield EventFamily(cells, counts, costs + cost, n, runs=(starts, stops, negated))
     if random is not None:
         if ordered:
             yield from _outside_families(cells, totals, cost)
@@ -83,7 +96,7 @@ def _families(cells: Cells, cost: float, random: np.random.Generator | None) -> 
             yield from _set_families(cells, cost, random)
 
 
-def _outside_families(cells: Cells, totals: Counts, cost: float) -> Iterator[Family]:
+def _outside_families(cells: Cells, totals: Counts, cost: float) -> Iterator[EventFamily]:
     """Outside all that one input gave, as when the other's noise is far wider."""
     for side in cells.counts:
         filled = np.flatnonzero(side[:-1])
@@ -91,22 +104,24 @@ def _outside_families(cells: Cells, totals: Counts, cost: float) -> Iterator[Fam
             start, stop = filled[:1], filled[-1:] + 1
             outside = cells.n - (totals[:, stop] - totals[:, start])
             costs = np.array([cost + _OUTSIDE_COST])
-            yield Family(cells, outside, costs, cells.n, (start, stop, start > 0))
+            yield EventFamily(cells, outside, costs, cells.n, (start, stop, start > 0))
 
 
-def _set_families(cells: Cells, cost: float, random: np.random.Generator) -> Iterator[Family]:
+def _set_families(cells: Cells, cost: float, random: np.random.Generator) -> Iterator[EventFamily]:
     """Any set of repeated values, taken in the order of their likelihood ratios."""
     order, crossed = best_sets(cells.counts, random)
     costs = np.full(len(cells.lows), cost + _SET_COST)
-    yield Family(cells, crossed[:, :-1], costs, cells.n, order=order)
-    yield Family(cells, crossed[:, -1:] - crossed[:, -2::-1], costs, cells.n, order=order[::-1])
+    yield EventFamily(cells, crossed[:, :-1], costs, cells.n, order=order)
+    yield EventFamily(
+        cells, crossed[:, -1:] - crossed[:, -2::-1], costs, cells.n, order=order[::-1]
+    )
 
 
 def _scored(
     features: FeatureSet,
     tables: tuple[OutputTable, OutputTable],
     known: list[dict[Feature, Floats]],
-) -> Iterator[Family]:
+) -> Iterator[EventFamily]:
     """Fit scores on the first half of the outputs, and count their thresholds on the second."""
     n = len(tables[0])
     if len(features.parts) < 2 or n < _MIN_DRAWS_FOR_SCORES:

@@ -11,7 +11,7 @@ from dpspec.audit._sampling.table import OutputTable
 # The outputs a side that give cuts and a covariance, and the most values read for a linear score.
 _FOR_CUTS, _FOR_COVARIANCE, _MAX_VALUES = 512, 2048, 4_000_000
 # Correlations are used among so many parts, if each has so many outputs.
-_MAX_CORRELATED, _OUTPUTS_A_PART = 200, 8
+_MAX_CORRELATED, _OUTPUTS_PER_PART = 200, 8
 _QUANTILES = np.array([0.04, 0.15, 0.32, 0.5, 0.68, 0.85, 0.96])
 # A value gets a weight of its own if it is one in so many, and among the commonest.
 _ATOM_RARITY, _MAX_ATOMS = 25, 6
@@ -22,7 +22,7 @@ _MIN_POOLED, _MAX_POOLED = 8, 1024
 _TAIL_QUANTILES = np.array([0.0003, 0.001, 0.003, 0.008, 0.02, 0.05, 0.12, 0.27])
 _POOLED_QUANTILES = np.concatenate([_TAIL_QUANTILES, [0.5], 1 - _TAIL_QUANTILES[::-1]])
 # Its counts are pulled together by so many more, and must differ so many times more than by luck.
-_POOLED_PRIOR, _POOLED_CLEARNESS = 8, 4
+_POOLED_PRIOR, _MIN_POOLED_CHI_SQUARE = 8, 4
 
 
 def linear_score(
@@ -48,7 +48,7 @@ def linear_score(
     shift = (means[0] - means[1]) / scales
     if not np.isfinite(shift).all():
         return None
-    if len(parts) <= min(_MAX_CORRELATED, centred.shape[1] // _OUTPUTS_A_PART):
+    if len(parts) <= min(_MAX_CORRELATED, centred.shape[1] // _OUTPUTS_PER_PART):
         standard = centred / scales[:, None]
         correlations = standard @ standard.T / centred.shape[1]
         shift = np.linalg.solve(correlations + 1e-9 * np.eye(len(parts)), shift)
@@ -83,7 +83,7 @@ def pooled_score(
     ]
     table = np.log((counts[0] + _POOLED_PRIOR) / (counts[1] + _POOLED_PRIOR))
     chi_square = np.sum((counts[0] - counts[1]) ** 2 / (counts[0] + counts[1] + 1))
-    if chi_square < _POOLED_CLEARNESS * (len(cuts) + 1):
+    if chi_square < _MIN_POOLED_CHI_SQUARE * (len(cuts) + 1):
         return None
     terms = [Feature("lookup", (part,), (*cuts, *table.tolist())) for part in parts]
     return weighted(terms, [1.0] * len(terms))
