@@ -1,4 +1,4 @@
-"""Planning tests for the core: their sizes, their share of the error, and when to give one up."""
+"""Planning tests for the core: their sizes and their share of the error."""
 
 import time
 from collections import Counter
@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 
 import attrs
 
-from dpspec.audit._core.bounds import radius
 from dpspec.audit._core.testing import Look, PlannedTest, Result, Tester
 from dpspec.audit._sampling.budget import Allowance
 from dpspec.audit._sampling.sampler import EventCounter, KeptOutputs, OutputSampler
@@ -77,7 +76,7 @@ class Planner:
         return Candidate(pair, event, *hits, 2 * n)
 
     def test(self, candidate: Candidate, allowance: Allowance, share: float | None = None) -> None:
-        """Test until the claim is refuted, or it is plain that this candidate will not do it."""
+        """Test until the claim is refuted, or the last look is done."""
         if (most := self._most_draws(candidate, allowance)) == 0:
             return
         share, claim = share or self._usual_share, self.tester.claim
@@ -95,7 +94,7 @@ class Planner:
         sizes = [*(first * (last / first) ** (step / steps) for step in range(steps)), last]
         plan = PlannedTest(candidate.pair, candidate.event, looks(sizes, _TEST_WEIGHTS), share)
         for result in self._results(plan, allowance):
-            if result.bound.refutes or self._is_futile(result, last, errors[-1]):
+            if result.bound.refutes:
                 break
         self.busy = False
 
@@ -136,9 +135,3 @@ class Planner:
             self.outputs[result] = kept
             yield result
         self.busy = False
-
-    def _is_futile(self, result: Result, draws: float, error: float) -> bool:
-        """Return whether even a lucky reading of the counts so far would fail the last look."""
-        plan = result.plan
-        seen = Candidate(plan.pair, plan.event, result.first_hits, result.second_hits, result.draws)
-        return draws * seen.rate(self.tester.claim, deviations=-1) < radius(error) ** 2 / 2

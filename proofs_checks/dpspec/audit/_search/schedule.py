@@ -283,7 +283,7 @@ class Schedule:
         return trial
 
     def _test_weak_candidates(self, least_evidence: float, share: float) -> None:
-        """Test the few candidates with the most evidence, giving each up as soon as it fades."""
+        """Test the few candidates with the most evidence, while the allowance lasts."""
         allowance = self._share(share)
         for turn, candidate in enumerate(self._weak_candidates(least_evidence, allowance)):
             self.planner.test(candidate, allowance, share=_LATE_ERROR / (turn + 1))
