@@ -135,7 +135,7 @@ def test_float_bits_are_named_and_hide_no_other_fault():
     assert not faulty.event.float_bits
 
 
-def test_a_leak_in_the_bits_is_measured_after_a_deep_search_for_others():
+def test_a_leak_in_the_bits_is_measured_after_a_long_search_for_others():
     rng = np.random.default_rng(0)
     bit = pairs([([0.0], [1.0])])
     witness = witness_of(lambda d, n: rng.laplace(d[0], 1, n), bit, float_bits=True)

@@ -29,9 +29,8 @@ _STANDOUTS = 0.15
 _STAGE_GROWTH = 4 / 3
 # Scans take time even when draws take none, so a stage scans about so many features.
 _FEATURES_PER_STAGE, _MIN_STAGE_SIZE = 720, 24
-# The draws of a deep search cover so many inputs at its first stage, and those of any last stage
-# a pair and a variant of it.
-_DEEP_INPUTS, _LAST_STAGE_INPUTS = 24, 3.2
+# The draws of the last stage cover about so many inputs: two pairs that share one.
+_LAST_STAGE_INPUTS = 3.2
 _STAGES_REVISITED, _REVISITS, _KEPT_BY_A_REVISIT = 3, 2, 1 / 12
 _MIN_DRAWS_TO_REVISIT, _MAX_DRAWS_TO_REVISIT = 256, 1024
 _FIRST_PAIRS_KEPT, _BITS_LEADERS_KEPT = 4, 2
@@ -78,7 +77,7 @@ class Halving:
         yield from screening.standouts(trials, self.share_of_audit(_STANDOUTS))
         screening.bisect(trials, allowance.part(_BISECTION))
         yield from screening.standouts(trials, self.share_of_audit(_STANDOUTS))
-        yield from self._stages(self._first_stage(allowance), allowance, screened=True)
+        yield from self._stages(self._first_stage(allowance), allowance)
 
     def _first_pair_in_depth(self, allowance: Allowance) -> Iterator[PairTrial]:
         """One part among very many stands out only in a large sample, which few pairs can have."""
@@ -88,12 +87,6 @@ class Halving:
             yield first
             if first.n < n or n > self.trials.store.largest_sample // 2:
                 return
-
-    def deepen(self, allowance: Allowance) -> Iterator[PairTrial]:
-        """Search a few pairs only, where a rare or slight leak can show."""
-        most = self.trials.store.largest_sample // GROWTH
-        n = min(self.trials.affordable(allowance) // _DEEP_INPUTS, most)
-        return self._stages(max(n, 1), allowance, screened=False)
 
     def revisit(self, allowance: Allowance) -> Iterator[PairTrial]:
         """Scan the pairs that screening passed over, since it looks at one part at a time.
@@ -113,8 +106,8 @@ class Halving:
             waiting, n = waiting[: int(len(waiting) * _KEPT_BY_A_REVISIT) + 1], n * GROWTH
             yield from self._scanned(waiting, n, allowance.part(_LATER_REVISIT))
 
-    def _stages(self, n: int, allowance: Allowance, *, screened: bool) -> Iterator[PairTrial]:
-        most = self.trials.store.largest_sample
+    def _stages(self, n: int, allowance: Allowance) -> Iterator[PairTrial]:
+        most, screened = self.trials.store.largest_sample, True
         while not allowance.is_spent and n <= most:
             stages = self._stages_from(n, allowance)
             if stages == 1:

@@ -36,7 +36,7 @@ _MIN_DRAWS_PAST_BITS = 20_000
 # What each step may spend, as a share of what is left when it begins.
 _SAVED_WITNESSES, _REPLAY, _FIRST_CALLS = 0.3, 0.8, 0.1
 _GROUP_SEARCH, _GROUP_TEST = 0.2, 0.9
-_MAIN_ROUND, _DEEP_SEARCH, _PASSED_OVER_PAIRS = 0.3, 0.5, 0.6
+_MAIN_ROUND, _PASSED_OVER_PAIRS = 0.3, 0.6
 _WEAK_TESTS, _WEAK_TESTS_PAST_BITS, _WEAK_TESTS_FOR_BOUND = 0.875, 0.15, 0.5
 _PILOT, _SHRINKING, _TEST, _TEST_IF_ANOTHER_FOLLOWS, _BITS_TEST = 0.2, 0.15, 0.7, 0.6, 0.05
 _BITS_BOUND, _SEARCH_FOR_BITS_BOUND = 0.9, 1 / 7
@@ -211,9 +211,6 @@ class Schedule:
         self._test_weak_candidates(WEAK_EVIDENCE, _WEAK_TESTS)
         yield
         if not self._bits_trial:
-            yield from map(self._test_if_strong, self._halving.deepen(self._share(_DEEP_SEARCH)))
-            self._test_weak_candidates(WEAK_EVIDENCE, _WEAK_TESTS)
-            yield
             yield from map(
                 self._test_if_strong, self._halving.revisit(self._share(_PASSED_OVER_PAIRS))
             )
