@@ -54,7 +54,6 @@ SWITCHES = [
     Switch("Keeping the first pairs", "audit._search.halving.Halving._first_pairs"),
     Switch("The most unlike pair first", "audit._search.halving.Halving._most_unlike"),
     Switch("Ranking pairs by bound", "audit._search.halving.Halving._by_bound"),
-    Switch("Climbing", "audit._search.halving.Halving._climb", _no_steps),
     Switch("Revisiting pairs", "audit._search.halving.Halving.revisit", _no_steps),
     Switch("Group-privacy search", "audit._search.schedule.group_forecast", _none),
     Switch("Weak candidates", "audit._search.schedule.Schedule._weak_candidates", _no_steps),

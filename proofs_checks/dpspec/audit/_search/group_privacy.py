@@ -72,9 +72,6 @@ class _Groups(Domain):
     def pairs(self, random: Random) -> Iterator[Pair]:
         return self._extended(itertools.islice(self.inner.pairs(random), 4 * _PAIRS))
 
-    def variants(self, pair: Pair, random: Random) -> Iterator[Pair]:
-        return self._extended(self.inner.variants(self.middles[pair], random))
-
 
 def group_forecast(neighbours: PairTrials, allowance: Allowance) -> Forecast | None:
     """Return the best candidate that groups give, if the claim is small enough to need them."""

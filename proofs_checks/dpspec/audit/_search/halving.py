@@ -15,13 +15,12 @@ from .trials import (
     GROWTH,
     MIN_DRAWS_FOR_EVENTS,
     MIN_DRAWS_FOR_GAPS,
-    VARIANT_RANK,
     PairTrial,
     PairTrials,
 )
 
 # What each step may spend, as a share of what its round or stage has left.
-_UNSCREENED, _SCREENING, _BISECTION, _CLIMBING = 0.2, 0.17, 0.12, 0.25
+_UNSCREENED, _SCREENING, _BISECTION = 0.2, 0.17, 0.12
 _FIRST_WIDE_PAIR, _FIRST_REVISIT, _LATER_REVISIT = 0.5, 0.6, 0.7
 # Standouts are followed up with this share of the audit, even where the round could not afford it.
 _STANDOUTS = 0.15
@@ -38,9 +37,6 @@ _FIRST_PAIRS_KEPT, _BITS_LEADERS_KEPT = 4, 2
 _NO_EVIDENCE, _SOME_BITS_EVIDENCE = -3.0, 1.0
 # What a pair's rank counts for beside the logarithm of its gap.
 _RANK_AGAINST_GAP = 0.1
-# The contrast, in nats, at which a sample can tell a better pair from a worse.
-_CLEAR_CONTRAST = 25.0
-_MAX_CLIMBING_STEPS = 24
 
 
 def _share_of_first(stages: int) -> float:
@@ -113,7 +109,6 @@ class Halving:
             if stages == 1:
                 n = max(n, min(int(self.trials.affordable(allowance) / _LAST_STAGE_INPUTS), most))
             share = allowance.part(_share_of_first(stages))
-            yield from self._climb(n // GROWTH, share.part(_CLIMBING))
             # Pairs that share inputs cost few draws, and would otherwise be scanned at every stage.
             room = self._stage_size
             if not screened:
@@ -220,21 +215,3 @@ class Halving:
             return max(bound, 0.0), max(scored.contrast, 0.0) + priors[trial]
 
         return sorted(priors, key=priority)
-
-    def _climb(self, n: int, allowance: Allowance) -> Iterator[PairTrial]:
-        """Improve the leading pair step by step, if n draws can tell a better one from it."""
-        trials = self.trials
-        leader = trials.best()
-        if leader.plain is None or leader.plain.tightest.contrast * n / leader.n < _CLEAR_CONTRAST:
-            return
-        variants = trials.domain.variants(leader.pair, trials.random)
-        for _ in range(_MAX_CLIMBING_STEPS):
-            if (pair := next(variants, None)) is None:
-                return
-            trial = trials.add(pair, VARIANT_RANK)
-            if not trials.affords([trial], n, allowance):
-                return
-            trials.assess([trial], n, allowance)
-            yield trial
-            if trial.margin > leader.margin:
-                leader, variants = trial, trials.domain.variants(pair, trials.random)
