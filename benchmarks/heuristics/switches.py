@@ -51,7 +51,6 @@ SWITCHES = [
     Switch("Screening by gaps", "audit._search.screening.screen", _none),
     Switch("Following up wide gaps", "audit._search.screening.standouts", _no_steps),
     Switch("Bisection", "audit._search.screening.bisect", _none),
-    Switch("Keeping the first pairs", "audit._search.halving.Halving._first_pairs"),
     Switch("The most unlike pair first", "audit._search.halving.Halving._most_unlike"),
     Switch("Ranking pairs by bound", "audit._search.halving.Halving._by_bound"),
     Switch("Revisiting pairs", "audit._search.halving.Halving.revisit", _no_steps),

@@ -32,7 +32,7 @@ _FEATURES_PER_STAGE, _MIN_STAGE_SIZE = 720, 24
 _LAST_STAGE_INPUTS = 3.2
 _STAGES_REVISITED, _REVISITS, _KEPT_BY_A_REVISIT = 3, 2, 1 / 12
 _MIN_DRAWS_TO_REVISIT, _MAX_DRAWS_TO_REVISIT = 256, 1024
-_FIRST_PAIRS_KEPT, _BITS_LEADERS_KEPT = 4, 2
+_BITS_LEADERS_KEPT = 2
 # Evidence, in nats, below which pairs differ only by chance, and above which bits are suspect.
 _NO_EVIDENCE, _SOME_BITS_EVIDENCE = -3.0, 1.0
 # What a pair's rank counts for beside the logarithm of its gap.
@@ -47,13 +47,11 @@ def _share_of_first(stages: int) -> float:
 class Halving:
     """Each search spends its allowance, and yields a trial whenever more is known of it.
 
-    `share_of_audit` gives a share of all that the audit has left. With `keeps_first`, the domain's
-    first pairs reach every stage whatever their draws show.
+    `share_of_audit` gives a share of all that the audit has left.
     """
 
     trials: PairTrials
     share_of_audit: Callable[[float], Allowance]
-    keeps_first: bool = False
 
     def round(self, allowance: Allowance) -> Iterator[PairTrial]:
         trials = self.trials
@@ -157,7 +155,6 @@ class Halving:
         priors = self._priors(waiting)
         rankings = [
             self._most_unlike(priors),
-            self._first_pairs(priors) if self.keeps_first else [],
             self._by_bits(priors) if self.trials.float_bits else [],
             self._by_gap(priors) if screened else [],
             self._by_evidence(priors),
@@ -183,9 +180,6 @@ class Halving:
         """A late stage holds a pair or two, so the first pairs would keep out one that differs."""
         differ = [t for t in priors if t.plain and t.plain.tightest.contrast > STRONG_EVIDENCE]
         return self._by_bound({trial: priors[trial] for trial in differ})[-1:]
-
-    def _first_pairs(self, priors: dict[PairTrial, float]) -> list[PairTrial]:
-        return sorted(priors, key=priors.__getitem__)[-_FIRST_PAIRS_KEPT:]
 
     def _by_bits(self, priors: dict[PairTrial, float]) -> list[PairTrial]:
         leaky = [trial for trial in priors if trial.bits_evidence > _SOME_BITS_EVIDENCE]
