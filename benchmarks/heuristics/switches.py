@@ -52,7 +52,6 @@ SWITCHES = [
     Switch("Following up wide gaps", "audit._search.screening.standouts", _no_steps),
     Switch("Bisection", "audit._search.screening.bisect", _none),
     Switch("The most unlike pair first", "audit._search.halving.Halving._most_unlike"),
-    Switch("Ranking pairs by bound", "audit._search.halving.Halving._by_bound"),
     Switch("Revisiting pairs", "audit._search.halving.Halving.revisit", _no_steps),
     Switch("Group-privacy search", "audit._search.schedule.group_forecast", _none),
     Switch("Weak candidates", "audit._search.schedule.Schedule._weak_candidates", _no_steps),

@@ -158,7 +158,6 @@ class Halving:
             self._by_bits(priors) if self.trials.float_bits else [],
             self._by_gap(priors) if screened else [],
             self._by_evidence(priors),
-            self._by_bound(priors),
         ]
         turns = itertools.zip_longest(*map(reversed, rankings))
         return iter(dict.fromkeys(trial for turn in turns for trial in turn if trial))
@@ -177,9 +176,13 @@ class Halving:
     # Each ranking has the most promising last.
 
     def _most_unlike(self, priors: dict[PairTrial, float]) -> list[PairTrial]:
-        """A late stage holds a pair or two, so the first pairs would keep out one that differs."""
-        differ = [t for t in priors if t.plain and t.plain.tightest.contrast > STRONG_EVIDENCE]
-        return self._by_bound({trial: priors[trial] for trial in differ})[-1:]
+        """Of the pairs whose outputs clearly differ, return the one with the highest bound on ε."""
+        claim, scores = self.trials.claim, {}
+        for trial, prior in priors.items():
+            if trial.plain and (best := trial.plain.tightest).contrast > STRONG_EVIDENCE:
+                bound = best.margin + binding_epsilon(best.second_hits / best.n, claim)
+                scores[trial] = max(bound, 0.0), best.contrast + prior
+        return sorted(scores, key=scores.__getitem__)[-1:]
 
     def _by_bits(self, priors: dict[PairTrial, float]) -> list[PairTrial]:
         leaky = [trial for trial in priors if trial.bits_evidence > _SOME_BITS_EVIDENCE]
@@ -195,17 +198,5 @@ class Halving:
         def priority(trial: PairTrial) -> float:
             untested = trial.evidence if trial.tested_at < trial.n else _NO_EVIDENCE
             return max(untested, _NO_EVIDENCE) + priors[trial]
-
-        return sorted(priors, key=priority)
-
-    def _by_bound(self, priors: dict[PairTrial, float]) -> list[PairTrial]:
-        def priority(trial: PairTrial) -> tuple[float, float]:
-            if trial.plain is None:
-                return 0.0, priors[trial]
-            scored = trial.plain.tightest
-            bound = scored.margin + binding_epsilon(
-                scored.second_hits / scored.n, self.trials.claim
-            )
-            return max(bound, 0.0), max(scored.contrast, 0.0) + priors[trial]
 
         return sorted(priors, key=priority)
