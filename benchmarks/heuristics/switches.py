@@ -49,7 +49,6 @@ SWITCHES = [
     Switch("Every record in turn", "domains._layouts.Layouts._every_member", _no_steps),
     Switch("Pairs with structure", "domains._layouts.Layouts._with_structure", _no_steps),
     Switch("Screening by gaps", "audit._search.screening.screen", _none),
-    Switch("Following up wide gaps", "audit._search.screening.standouts", _no_steps),
     Switch("Bisection", "audit._search.screening.bisect", _none),
     Switch("The most unlike pair first", "audit._search.halving.Halving._most_unlike"),
     Switch("Revisiting pairs", "audit._search.halving.Halving.revisit", _no_steps),

@@ -22,8 +22,6 @@ from .trials import (
 # What each step may spend, as a share of what its round or stage has left.
 _UNSCREENED, _SCREENING, _BISECTION = 0.2, 0.17, 0.12
 _FIRST_WIDE_PAIR, _FIRST_REVISIT, _LATER_REVISIT = 0.5, 0.6, 0.7
-# Standouts are followed up with this share of the audit, even where the round could not afford it.
-_STANDOUTS = 0.15
 # Each stage gets a third more than the one before, since small leaks are the commonest.
 _STAGE_GROWTH = 4 / 3
 # Scans take time even when draws take none, so a stage scans about so many features.
@@ -68,9 +66,7 @@ class Halving:
             small and trials.affords(proposed, MIN_DRAWS_FOR_EVENTS, allowance.part(_UNSCREENED))
         ):
             screening.screen(trials, allowance.part(_SCREENING))
-        yield from screening.standouts(trials, self.share_of_audit(_STANDOUTS))
         screening.bisect(trials, allowance.part(_BISECTION))
-        yield from screening.standouts(trials, self.share_of_audit(_STANDOUTS))
         yield from self._stages(self._first_stage(allowance), allowance)
 
     def _first_pair_in_depth(self, allowance: Allowance) -> Iterator[PairTrial]:

@@ -4,7 +4,6 @@ Bisection adds pairs: the steps along a long chain of neighbours where the outpu
 """
 
 import itertools
-import math
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -14,14 +13,10 @@ from dpspec.audit._sampling.budget import Allowance
 from dpspec.audit._sampling.store import SampleStore
 from dpspec.domains._base import Chain, Pair
 
-from .events.choice import STRONG_EVIDENCE
 from .events.gap import gap
-from .trials import BISECTED_RANK, MIN_DRAWS_FOR_EVENTS, MIN_DRAWS_FOR_GAPS, PairTrial, PairTrials
+from .trials import BISECTED_RANK, MIN_DRAWS_FOR_GAPS, PairTrials
 
 _MAX_DRAWS_FOR_GAPS = 256
-# A gap of so many deviations is seldom luck, and one beyond the second is no surer.
-_WIDE_GAP, _CERTAIN_GAP = 6.0, 1e3
-_MAX_STANDOUTS = 2
 # The inputs that bisection draws on in all, roughly, and the pairs for which it tries one chain.
 _BISECTED_INPUTS, _PAIRS_PER_CHAIN = 600, 24
 # Bisection draws on one input at a time, which must be worth a trip to the workers.
@@ -39,28 +34,6 @@ def screen(trials: PairTrials, allowance: Allowance) -> None:
     waiting = (t for found in ranked for t in found if 2 * t.gap_n <= n and t.n < n)
     for group in trials.groups(waiting, n, allowance):
         trials.assess(group, n, allowance, gap_only=True)
-
-
-def standouts(trials: PairTrials, allowance: Allowance) -> Iterator[PairTrial]:
-    """Look for events at once in the pairs with the widest gaps, if more draws bear those out."""
-
-    def is_wide(trial: PairTrial) -> bool:
-        return (trial.gap or 0.0) > _WIDE_GAP
-
-    def priority(trial: PairTrial) -> float:
-        return min(trial.gap or 0.0, _CERTAIN_GAP) / math.sqrt(trial.rank + 1)
-
-    wide = [trial for trial in trials if is_wide(trial) and trial.n < MIN_DRAWS_FOR_EVENTS]
-    for trial in sorted(wide, key=priority, reverse=True)[:_MAX_STANDOUTS]:
-        for n in (MIN_DRAWS_FOR_EVENTS // 2, MIN_DRAWS_FOR_EVENTS):
-            trials.assess([trial], max(trial.gap_n, n), allowance, gap_only=True)
-            if not is_wide(trial):
-                break
-        else:
-            trials.assess([trial], trial.gap_n, allowance)
-            if 0 < trial.evidence < STRONG_EVIDENCE:
-                trials.assess([trial], 2 * trial.n, allowance)
-            yield trial
 
 
 def bisect(trials: PairTrials, allowance: Allowance) -> None:
