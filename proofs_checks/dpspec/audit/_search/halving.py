@@ -11,13 +11,7 @@ from dpspec.audit._sampling.budget import Allowance
 from . import screening
 from .events.choice import STRONG_EVIDENCE
 from .events.power import binding_epsilon
-from .trials import (
-    GROWTH,
-    MIN_DRAWS_FOR_EVENTS,
-    MIN_DRAWS_FOR_GAPS,
-    PairTrial,
-    PairTrials,
-)
+from .trials import GROWTH, MIN_DRAWS_FOR_EVENTS, MIN_DRAWS_FOR_GAPS, PairTrial, PairTrials
 
 # What each step may spend, as a share of what its round or stage has left.
 _UNSCREENED, _SCREENING, _BISECTION = 0.2, 0.17, 0.12
