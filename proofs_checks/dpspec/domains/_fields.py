@@ -1,14 +1,9 @@
-"""Records field by field: their order, and the few that hold every field's special values."""
+"""Records field by field, and their order."""
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
 from dpspec._values.outputs import flattened
-
-_MAX_COVERED_LABELS = 12
-# A field with this many labels is free text, none of which is special.
-_MIN_LABELS_OF_TEXT = 50
 
 
 def fields_of(record: Any) -> dict[str, float | str]:
@@ -16,33 +11,6 @@ def fields_of(record: Any) -> dict[str, float | str]:
         return {n: v for n, v in flattened(record).items() if not n.startswith(("ord(", "("))}
     except Exception:
         return {}
-
-
-def covering_records(simplest: Any, records: list[Any]) -> list[Any]:
-    """Return a few records that among them hold each field's bounds, labels and special values."""
-    rows = [fields_of(record) for record in [simplest, *records]]
-    seen: dict[str, dict[float | str, None]] = {}
-    for row in rows:
-        for name, value in row.items():
-            seen.setdefault(name, {})[value] = None
-    wanted: set[tuple[str, float | str]] = set()
-    for name, values in seen.items():
-        finite = [v for v in values if isinstance(v, float) and math.isfinite(v)]
-        others = [v for v in values if isinstance(v, str) or not math.isfinite(v)]
-        chosen: list[float | str] = []
-        if len(others) < _MIN_LABELS_OF_TEXT:
-            chosen += others[:_MAX_COVERED_LABELS]
-        is_text = len(seen.get(f"<{name[4:-1]}>", ())) >= _MIN_LABELS_OF_TEXT
-        if finite and not is_text:
-            chosen += [min(finite), max(finite), *finite[:2]]
-        wanted.update((name, value) for value in chosen)
-    wanted -= set(rows[0].items())
-    covering = []
-    for record, row in zip(records, rows[1:], strict=True):
-        if not wanted.isdisjoint(row.items()):
-            wanted -= set(row.items())
-            covering.append(record)
-    return covering
 
 
 def in_order(records: Sequence[Any]) -> list[int]:

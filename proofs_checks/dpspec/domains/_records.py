@@ -20,7 +20,6 @@ from dpspec._values.identity import Index, contents, identity, shown
 from dpspec.definitions import InputError
 
 from ._extremes import check_steering, drawn_from, extreme_records
-from ._fields import covering_records
 from ._grid import Grid
 from ._structured import Structure
 from ._twins import Twins
@@ -81,9 +80,8 @@ def collect(
     """Return records that each come whole from the strategy or from `include`."""
     ordinary, extreme, structure = drawn.ordinary, drawn.extreme, drawn.structure
     by_count = _commonest_first(extreme, ordinary)
-    covering = covering_records(ordinary[0], by_count)
     # Last come the objects that differ from an earlier one only in their address.
-    ranked = [ordinary[0], *include, *covering, *by_count, *extreme, *ordinary]
+    ranked = [ordinary[0], *include, *by_count, *extreme, *ordinary]
     every = [*ranked, *structure, *aimed, *others]
     positions: dict[Hashable, int] = {}
     position_of = {
