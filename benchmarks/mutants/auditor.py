@@ -109,7 +109,7 @@ _FAULTS = {
         ),
     ],
     ("audit/_core/independence.py", _TESTING): [
-        ("drift between blocks goes unnoticed", "float)) > usual:", "float)) > 100 * usual:"),
+        ("drift between blocks goes unnoticed", "sizes) > usual:", "sizes) > 100 * usual:"),
         ("a repeated run goes unnoticed", "if np.array_equal(one, other):", "if False:"),
     ],
     ("audit/_core/verdict.py", _TESTING): [

@@ -75,12 +75,8 @@ class HitCounts:
         blocks = len(self.block_sizes)
         # Laurent and Massart's bound on a chi-square, halved, with slack for small blocks.
         usual = 0.7 * blocks + math.sqrt(_REJECTION_NATS * blocks) + _REJECTION_NATS
-        if (
-            _log_likelihood_ratio(
-                np.array(self.block_hits, float), np.array(self.block_sizes, float)
-            )
-            > usual
-        ):
+        hits, sizes = np.array(self.block_hits, float), np.array(self.block_sizes, float)
+        if _log_likelihood_ratio(hits, sizes) > usual:
             raise _dependent("an event's rate on one input changes from block to block")
         after = [self.steps_between_hits, self.steps_to_hit - self.steps_between_hits]
         before = [self.steps_from_hit, self.steps - self.steps_from_hit]
