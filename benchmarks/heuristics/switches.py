@@ -44,6 +44,7 @@ class Switch:
 
 SWITCHES = [
     Switch("Extreme records", "domains._records.extreme_records"),
+    Switch("Copies and one odd record", "domains._layouts.Layouts._one_odd_member", _no_steps),
     Switch("Every record in turn", "domains._layouts.Layouts._every_member", _no_steps),
     Switch("Pairs with structure", "domains._layouts.Layouts._with_structure", _no_steps),
     Switch("Screening by gaps", "audit._search.screening.screen", _none),

@@ -12,8 +12,15 @@ from ._spelling import Change, Sizes, Spelt, repeated
 
 # The members that are tried most: the simplest, and about the bounds of two fields.
 _LEADING = 6
+# So many plain pairs come before all others, since most faults show on one of them.
+_OPENING_PAIRS = 6
 _PAIRS_A_TURN = 3
 _STRUCTURED_PAIRS_A_TURN = 4
+_MAX_FILLERS, _MAX_ODD_MEMBERS = 8, 24
+# How many times less likely to show a fault than the least size are the greatest, the least but
+# one and the least but three; and than the first extreme, the simplest member as the odd one.
+_SIZE_PENALTIES = (1, 1.5, 4, 5)
+_SIMPLEST_PENALTY = 2.5
 _CHANGES_A_BASE = 3
 # How often a random dataset is of each kind.
 _SIZE_SHARES = {"few": 0.45, "most": 0.25, "any": 0.3}
@@ -50,9 +57,10 @@ class Layouts:
         return len(self.ascending)
 
     def pairs(self, random: Random) -> Iterator[Spelt]:
-        assorted = self._random_datasets(random)
+        plain, assorted = self._one_odd_member(), self._random_datasets(random)
         sweep, with_structure = self._every_member(random), self._with_structure()
-        for family in itertools.cycle([assorted, with_structure, assorted, sweep]):
+        yield from itertools.islice(plain, _OPENING_PAIRS)
+        for family in itertools.cycle([plain, assorted, with_structure, plain, assorted, sweep]):
             turn = _STRUCTURED_PAIRS_A_TURN if family is with_structure else _PAIRS_A_TURN
             yield from itertools.islice(family, turn)
 
@@ -67,6 +75,22 @@ class Layouts:
                 structured.filler_on_a_line(self.lines, self.sizes),
             ]
         )
+
+    def _one_odd_member(self) -> Iterator[Spelt]:
+        """Copies of one leading member, and one odd member, at the least and greatest sizes."""
+        small, large = self.sizes.smallest, self.sizes.largest
+        sizes = [small, large, min(small + 1, large), min(small + 3, large)]
+        members = range(self._count)
+        plans = itertools.product(
+            range(len(sizes)), members[:_MAX_FILLERS], members[:_MAX_ODD_MEMBERS]
+        )
+
+        def unlikelihood(plan: tuple[int, int, int]) -> float:
+            size, filler, odd = plan
+            return _SIZE_PENALTIES[size] * (filler + 1) * (odd or _SIMPLEST_PENALTY)
+
+        for size, filler, odd in sorted(plans, key=unlikelihood):
+            yield self.sizes.changed(chr(filler) * sizes[size], chr(odd))
 
     def _every_member(self, random: Random) -> Iterator[Spelt]:
         """Every member in turn as the odd one."""
