@@ -22,12 +22,14 @@ _KEPT_STREAMS = 16
 
 
 @attrs.define(eq=False)
-class Heard:
+class MutedOutput:
+    """Whether the mechanism printed, and its distinct warnings."""
+
     printed: bool = False
     warnings: dict[str, None] = attrs.field(factory=dict)
 
 
-_listeners: list[Heard] = []
+_listeners: list[MutedOutput] = []
 _callers: list[threading.Thread] = []
 _started_by_mechanisms: weakref.WeakSet[threading.Thread] = weakref.WeakSet()
 
@@ -39,7 +41,7 @@ def _in_a_mechanism() -> bool:
     return thread in _callers or thread in _started_by_mechanisms or is_native
 
 
-class _Shared:
+class _ProcessWideChange:
     """A change to the whole process, which lasts while any thread is inside."""
 
     def __init__(self, change: Callable[[contextlib.ExitStack], None]) -> None:
@@ -121,7 +123,7 @@ def _replace(undo: contextlib.ExitStack, owner: object, name: str, new: object) 
             setattr(owner, name, old)
 
 
-@_Shared
+@_ProcessWideChange
 def _following_threads(undo: contextlib.ExitStack) -> None:
     start = threading.Thread.start
 
@@ -133,7 +135,7 @@ def _following_threads(undo: contextlib.ExitStack) -> None:
     _replace(undo, threading.Thread, "start", noting_start)
 
 
-@_Shared
+@_ProcessWideChange
 def _redirection(undo: contextlib.ExitStack) -> None:
     show = warnings.showwarning
 
@@ -154,7 +156,7 @@ def _redirection(undo: contextlib.ExitStack) -> None:
     warnings.showwarning = note
 
 
-@_Shared
+@_ProcessWideChange
 def _disabled_loggers(undo: contextlib.ExitStack) -> None:
     is_enabled = logging.Logger.isEnabledFor
 
@@ -165,7 +167,7 @@ def _disabled_loggers(undo: contextlib.ExitStack) -> None:
 
 
 @contextlib.contextmanager
-def _calling(change: _Shared) -> Iterator[None]:
+def _calling(change: _ProcessWideChange) -> Iterator[None]:
     _callers.append(thread := threading.current_thread())
     try:
         with _following_threads, change:
@@ -175,7 +177,7 @@ def _calling(change: _Shared) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def muted(listener: Heard) -> Iterator[None]:
+def muted(listener: MutedOutput) -> Iterator[None]:
     """Give `listener` the prints and warnings of this thread and of the threads that it starts."""
     _listeners.append(listener)
     try:

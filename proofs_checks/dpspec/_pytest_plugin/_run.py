@@ -59,7 +59,7 @@ class Runner:
         return options
 
     def _confidence(self, rate: float, given: object) -> float:
-        from dpspec._claim.numbers import real
+        from dpspec._arguments import real
         from dpspec.definitions import InputError
 
         workers = self._xdist.get("workercount", 0)

@@ -1,7 +1,6 @@
 """The interface of a domain, as the auditor and the tracer use it."""
 
 import abc
-import numbers
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from random import Random
 from typing import Any
@@ -201,28 +200,6 @@ def check_strategy(value: object, subject: str, item: str) -> None:
             f"{subject} {brief(value)}, which is no Hypothesis strategy. Describe one {item}, such "
             "as with st.floats(0, 1) or st.sampled_from([...])."
         )
-
-
-def whole_number(value: object, name: str, least: int) -> int:
-    """Return an integer of at least `least`, which may be written as a float such as 1e6."""
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or int(value) < least:
-        raise InputError(f"{name}={brief(value)} is not allowed. Pass an integer from {least} up.")
-    return int(value)
-
-
-def one_of(value: object, name: str, choices: tuple[str, ...]) -> str:
-    if value not in choices:
-        listed = " or ".join(map(repr, choices))
-        raise InputError(f"{name}={brief(value)} does not fit here. Pass {listed}.")
-    return str(value)
-
-
-def flag(value: object, name: str) -> bool:
-    if value is not True and value is not False:
-        raise InputError(f"{name}={brief(value)} is not a boolean. Pass True or False.")
-    return value
 
 
 def refuse_frame(value: object, what: str) -> None:

@@ -20,7 +20,6 @@ from dpspec._values.identity import Index, contents, identity, shown
 from dpspec.definitions import InputError
 
 from ._copies import RecordCopier
-from ._fields import covering_records
 from ._grid import Grid
 from ._steering import check_steering, drawn_from, extreme_records
 from ._structured import Structure
@@ -86,9 +85,8 @@ def collect(
     """Return records that each come whole from the strategy or from `include`."""
     ordinary, extreme, structure = drawn.ordinary, drawn.extreme, drawn.structure
     by_count = _commonest_first(extreme, ordinary)
-    covering = covering_records(ordinary[0], by_count)
     # Last come the objects that differ from an earlier one only in their address.
-    ranked = [ordinary[0], *include, *covering, *by_count, *extreme, *ordinary]
+    ranked = [ordinary[0], *include, *by_count, *extreme, *ordinary]
     every = [*ranked, *structure, *with_constants, *others]
     positions: dict[Hashable, int] = {}
     position_of = {

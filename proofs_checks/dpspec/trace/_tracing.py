@@ -9,7 +9,6 @@ from typing import Any
 
 from dpspec._claim.claim import PrivacyClaim
 from dpspec._errors import CouldNotTest
-from dpspec.audit._options import Options
 from dpspec.domains._base import Domain, Pair
 from dpspec.domains._for_tracing import for_tracing
 
@@ -35,12 +34,13 @@ class TraceRun:
         extract: Callable[[Any], Any] | None,
         domain: Domain,
         claim: PrivacyClaim,
-        options: Options,
+        max_seconds: float,
+        seed: int | None,
     ) -> None:
-        self._claim, self._seconds = claim, options.max_seconds
+        self._claim, self._seconds = claim, max_seconds
         self._started = self._searching_since = time.perf_counter()
         call_timeout = max(self._seconds, _MIN_CALL_TIMEOUT)
-        self._given_domain, self._seed = domain, options.seed
+        self._given_domain, self._seed = domain, seed
         self.domain = for_tracing(domain, ())
         self._caller = Caller(mechanism, extract, self.domain, call_timeout)
         self._caller.is_late = self._is_late
@@ -76,7 +76,7 @@ class TraceRun:
             fields = explainer.fields(cause, self._search.sizes_left_out)
         finally:
             caller.close()
-        fields["warnings"] = [*fields.get("warnings", ()), *caller.heard.warnings]
+        fields["warnings"] = [*fields.get("warnings", ()), *caller.guard.muted.warnings]
         if self._skipped_a_pair:
             fields["warnings"].append("A saved pair was skipped: it may lie outside the domain.")
         return fields | {"interrupted": interrupted, "calls": caller.calls}

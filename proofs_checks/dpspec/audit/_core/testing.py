@@ -12,10 +12,9 @@ import attrs
 from dpspec._claim.claim import PrivacyClaim
 
 from .bounds import Bound, strongest_bound
-from .columns import Mask
-from .error_budget import ErrorBudget
 from .event import Event
-from .independence import Tally
+from .feature import Mask
+from .independence import HitCounts
 
 Count = Callable[[Hashable, Event, int], Iterable[Mask]]
 """For n new outputs on an input, batch by batch, which lie in the event. It may stop short."""
@@ -23,6 +22,24 @@ Count = Callable[[Hashable, Event, int], Iterable[Mask]]
 # Enough blocks that a drift in time reaches both inputs, and few enough to be cheap on workers.
 _BLOCKS_TO_FIRST_LOOK, _BLOCKS_TO_LATER_LOOK = 10, 5
 _MAX_BLOCK = 65_536
+
+
+@attrs.define
+class ErrorBudget:
+    """The chance of a false alarm that no test of the audit has yet been given.
+
+    A test takes its error before its first draw and never hands any back. So the errors sum to at
+    most the whole, and a union bound covers the tests however they were chosen.
+    """
+
+    left: float
+
+    def take(self, share: float) -> float:
+        if not 0 < share < 1:
+            raise ValueError(f"A test cannot take a share of {share} of the error.")
+        error = self.left * share
+        self.left -= error
+        return error
 
 
 @attrs.frozen
@@ -34,7 +51,7 @@ class Look:
 
 
 @attrs.frozen
-class Plan:
+class PlannedTest:
     """A test of whether `event` is too likely on `pair[0]`, with a `share` of the error left."""
 
     pair: tuple[Hashable, Hashable]
@@ -47,7 +64,7 @@ class Plan:
 class Result:
     """A finished look. Its `bound` is false with probability at most `error`."""
 
-    plan: Plan
+    plan: PlannedTest
     first_hits: int
     second_hits: int
     draws: int
@@ -77,13 +94,13 @@ class Tester:
     def error_left(self) -> float:
         return self._errors.left
 
-    def run(self, plan: Plan) -> Iterator[Result]:
+    def run(self, plan: PlannedTest) -> Iterator[Result]:
         """Yield the result of each look, until the draws run out or the caller stops."""
         if not self._are_neighbours(*plan.pair):
             raise RuntimeError("The search proposed inputs that are no neighbours.")
         test_error = self._errors.take(plan.share)
         total_weight = sum(look.weight for look in plan.looks)
-        first, second = Tally(), Tally()
+        first, second = HitCounts(), HitCounts()
         for look in sorted(plan.looks, key=lambda look: look.draws):
             if not self._draw_up_to(look.draws, plan, first, second):
                 return
@@ -95,7 +112,9 @@ class Tester:
             self.results += (result,)
             yield result
 
-    def _draw_up_to(self, draws: int, plan: Plan, first: Tally, second: Tally) -> bool:
+    def _draw_up_to(
+        self, draws: int, plan: PlannedTest, first: HitCounts, second: HitCounts
+    ) -> bool:
         """Alternate between the inputs, in random order. Return whether both got all the draws."""
         blocks = _BLOCKS_TO_LATER_LOOK if first.draws else _BLOCKS_TO_FIRST_LOOK
         each_worker = -(-(draws - first.draws) // (blocks * self._workers))

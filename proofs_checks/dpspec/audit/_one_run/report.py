@@ -4,14 +4,13 @@ from fractions import Fraction
 
 import attrs
 
-from dpspec._claim.numbers import real
+from dpspec._arguments import real
 from dpspec._reports.wording import bound_words, percent
 from dpspec.definitions import InputError
 
 from .any_curve import epsilon_bound
-from .canaries import Canaries
+from .canaries import Canaries, Guesses, guessed, ways_between_ties
 from .gaussian_curve import gaussian_epsilon, mu_bound
-from .guesses import Guesses, guessed, ways_between_ties
 
 
 @attrs.frozen(kw_only=True)
@@ -81,7 +80,7 @@ def one_run(
     if not 0.5 <= confidence < 1:
         raise InputError(f"confidence={confidence} is not in [0.5, 1). Pass one such as 0.95.")
     canaries, error = Canaries.read(scores, included), 1 - confidence
-    count, odds = len(canaries.included), canaries.suspect_odds()
+    count, odds = len(canaries.included), canaries.bias_odds()
     tried = [guessed(canaries.included, *way, odds) for way in ways_between_ties(canaries.scores)]
     epsilon, best = epsilon_bound(tried, count, delta, error)
     mu = mu_bound(canaries, error)

@@ -24,7 +24,7 @@ from dpspec._values.arrays import (
 )
 from dpspec._values.names import ROOT, WIDE, is_label_column, label_column
 from dpspec._values.outputs import FlatOutput, Parts, flat_of
-from dpspec.audit._core.columns import Floats
+from dpspec.audit._core.feature import Floats
 
 from .table import MAX_LABELS, MAX_SPARSE_COLUMNS, OutputTable, commonest, joined, shares_of
 

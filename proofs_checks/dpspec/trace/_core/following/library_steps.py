@@ -13,12 +13,11 @@ from typing import Any
 import attrs
 import numpy as np
 
-from dpspec._claim.numbers import real
+from dpspec._arguments import one_of, real
 from dpspec._errors import CouldNotTest
 from dpspec._registry import Adapter, adapter_of
 from dpspec.definitions import InputError
 from dpspec.definitions._errors import brief
-from dpspec.domains._base import one_of
 
 from .contents import Contents, fingerprint
 from .declared import NORMS, ClaimDeclaration, Declaration, DeclaredCall, labelled_numbers
