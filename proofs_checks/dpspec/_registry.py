@@ -225,6 +225,11 @@ def generators() -> dict[str, Generators]:
     return {each.library: each.generators(module) for each, module in loaded() if each.generators}
 
 
+def global_generators() -> dict[str, Any]:
+    """Return the one that the whole process shares, of each of those libraries."""
+    return {name: library.shared for name, library in generators().items()}
+
+
 @functools.lru_cache(maxsize=1)
 def load_entry_points(search_path: tuple[str, ...]) -> None:
     """Import the adapters of installed packages, once for each `sys.path`, or raise CouldNotTest.

@@ -21,8 +21,7 @@ from dpspec.trace._core.following.mechanisms import (
     permute_and_flip_logs,
     reusable,
 )
-from dpspec.trace._core.following.noise import Law, Noise
-from dpspec.trace._core.following.parameters import Parameter
+from dpspec.trace._core.following.noise import Law, Parameter
 from dpspec.trace._core.following.patching import Patches
 from dpspec.trace._core.following.run import Run, current
 from dpspec.trace._core.following.steps import Given, Pick
@@ -81,14 +80,12 @@ def _noise(library: Any, law: Law, run: Run, real: Any, coins: Any, /, *a: Any, 
     source = coins if draw.seed is None else library.Coins(seed=draw.seed)
     sample = partial(real, source, *a, **k)
     drawn = sample()
-    draw.parameters = [Parameter.exact(given := rational(*a, *k.values()))]
+    draw.parameters = [Parameter(np.array(given := rational(*a, *k.values()), dtype=object))]
     parameter = _as_float(given)
     scale = np.asarray(parameter if law == "discrete-laplace" else math.sqrt(parameter))
     if not NARROWEST_SCALE < scale < WIDEST_SCALE:
         return drawn
     outcome = noisy(run, draw, law, np.array(drawn), sample, scale, np.zeros(()))
-    if isinstance(outcome, Noise):
-        drawn = marks.with_outcome(run, outcome.values, drawn)
     return marks.with_outcome(run, outcome, drawn)
 
 
@@ -96,7 +93,7 @@ def _below(run: Run, real: Any, coins: Any, n: Any) -> Any:
     """Its bits are played back. They show only how many digits n has, so n is compared too."""
     draw, current.run = run.draw("below", None), run
     drawn = real(coins, n)
-    draw.parameters = [Parameter.exact(marks.plain(n), is_population=True)]
+    draw.parameters = [Parameter(np.array(marks.plain(n), dtype=object), is_population=True)]
     index = None if draw.forcing == "none" else run.script.forced_index(marks.plain(n))
     return drawn if index is None else index
 

@@ -3,15 +3,14 @@
 import numbers
 import sys
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
 from typing import Any
 
 import numpy as np
 
 from dpspec.trace._core.following import arithmetic, marks
 from dpspec.trace._core.following.drawing import as_uniform
-from dpspec.trace._core.following.noise import Law
-from dpspec.trace._core.following.parameters import Parameter
+from dpspec.trace._core.following.noise import Law, Parameter
 from dpspec.trace._core.following.patching import Patches
 from dpspec.trace._core.following.run import Run, current
 from dpspec.trace._core.following.sampler import MAX_RANKED, Sampler
@@ -38,21 +37,15 @@ class _NumpySampler(Sampler):
         return self._legacy
 
 
-def _located(law: Law) -> Callable[..., Any]:
-    def handler(sampler: Sampler, loc: Any = 0.0, scale: Any = 1.0, size: Any = None) -> Any:
-        zeros = np.zeros(np.shape(marks.plain(loc)))
-        return sampler.noise(law, lambda: sampler.call(zeros, scale, size), scale, loc)
-
-    return handler
+def _located(law: Law, sampler: Sampler, loc: Any = 0.0, scale: Any = 1.0, size: Any = None) -> Any:
+    zeros = np.zeros(np.shape(marks.plain(loc)))
+    return sampler.noise(law, lambda: sampler.call(zeros, scale, size), scale, loc)
 
 
-def _standard(law: Law) -> Callable[..., Any]:
-    def handler(sampler: Sampler, *args: Any, **options: Any) -> Any:
-        if options.get("out") is not None:
-            return sampler.other(*args, **options)
-        return sampler.noise(law, lambda: sampler.call(*args, **options), 1.0)
-
-    return handler
+def _standard(law: Law, sampler: Sampler, *args: Any, **options: Any) -> Any:
+    if options.get("out") is not None:
+        return sampler.other(*args, **options)
+    return sampler.noise(law, lambda: sampler.call(*args, **options), 1.0)
 
 
 def _exponential(sampler: Sampler, scale: Any = 1.0, size: Any = None) -> Any:
@@ -73,10 +66,6 @@ def _multivariate_normal(sampler: Sampler, mean: Any, cov: Any, *args: Any, **op
     return sampler.noise(
         "gaussian", lambda: sampler.call(zeros, cov, *args, **options), scale, mean
     )
-
-
-def _random(sampler: Sampler, *args: Any, **options: Any) -> Any:
-    return sampler.uniform(sampler.call(*args, **options))
 
 
 def _uniform(sampler: Sampler, low: Any = 0.0, high: Any = 1.0, size: Any = None) -> Any:
@@ -132,7 +121,7 @@ def _binomial(sampler: Sampler, n: Any, p: Any, size: Any = None) -> Any:
 def _multinomial(sampler: Sampler, n: Any, pvals: Any, size: Any = None) -> Any:
     if np.ndim(n) or np.ndim(marks.plain(pvals)) != 1:
         return sampler.other(n, pvals, size)
-    sampler.check_weights(pvals)
+    sampler.run.check_weights(pvals)
     drawn, chances = sampler.call(n, pvals, size), np.array(marks.plain(pvals), dtype=float)
     # numpy gives the last outcome whatever the others leave.
     if not np.isclose(chances.sum(), 1):
@@ -167,7 +156,7 @@ def _choice(
             return _filled(drawn, index)
         return members[index if size is None else np.full(np.shape(drawn), index)]
     if p is not None:
-        sampler.check_weights(p)
+        sampler.run.check_weights(p)
     sampler.call(a, size, replace, p, **options)  # for its errors
     count = int(a) if members is None else len(members)
     indices = sampler.call(count, size, replace, p)
@@ -194,17 +183,17 @@ def _permutation(sampler: Sampler, x: Any, *args: Any, **options: Any) -> Any:
 
 
 _HANDLERS: dict[str, Callable[..., Any]] = {
-    "laplace": _located("laplace"),
-    "normal": _located("gaussian"),
-    "standard_normal": _standard("gaussian"),
-    "randn": _standard("gaussian"),
+    "laplace": partial(_located, "laplace"),
+    "normal": partial(_located, "gaussian"),
+    "standard_normal": partial(_standard, "gaussian"),
+    "randn": partial(_standard, "gaussian"),
     "multivariate_normal": _multivariate_normal,
     "exponential": _exponential,
-    "standard_exponential": _standard("exponential"),
+    "standard_exponential": partial(_standard, "exponential"),
     "geometric": _geometric,
-    "random": _random,
-    "random_sample": _random,
-    "rand": _random,
+    "random": Sampler.random,
+    "random_sample": Sampler.random,
+    "rand": Sampler.random,
     "uniform": _uniform,
     "integers": _integers,
     "randint": _integers,

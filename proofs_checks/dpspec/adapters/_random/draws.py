@@ -64,10 +64,6 @@ def _expovariate(sampler: Sampler, lambd: Any = 1.0) -> Any:
     return sampler.noise("exponential", lambda: sampler.call(lambd), 1 / marks.plain(lambd))
 
 
-def _random(sampler: Sampler) -> Any:
-    return sampler.uniform(sampler.call())
-
-
 def _uniform(sampler: Sampler, a: Any, b: Any) -> Any:
     return sampler.rescaled(sampler.uniform(sampler.generator.random()), a, b)
 
@@ -78,7 +74,7 @@ def _choices(
     if weights is None and cum_weights is None:
         return sampler.other(population, k=k)
     weights = None if weights is None else list(marks.plain(weights))
-    sampler.check_weights(cum_weights if weights is None else weights)
+    sampler.run.check_weights(cum_weights if weights is None else weights)
     sampler.depends_on(population, is_population=True)
     indices = sampler.call(range(len(population)), weights, cum_weights=cum_weights, k=k)
     chances = np.diff(cum_weights, prepend=0) if weights is None else weights
@@ -98,7 +94,7 @@ _HANDLERS: dict[str, Callable[..., Any]] = {
     "gauss": _gauss,
     "normalvariate": _gauss,
     "expovariate": _expovariate,
-    "random": _random,
+    "random": Sampler.random,
     "uniform": _uniform,
     "choices": _choices,
     "sample": _sample,

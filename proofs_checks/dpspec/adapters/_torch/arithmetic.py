@@ -16,7 +16,7 @@ import numpy as np
 from dpspec.trace._core.following import arithmetic, marks
 from dpspec.trace._core.following.arithmetic import Operand, Operation
 from dpspec.trace._core.following.marks import is_tensor, numbers_of
-from dpspec.trace._core.following.noise import Array, Noise
+from dpspec.trace._core.following.noise import Noise
 from dpspec.trace._core.following.run import Run
 
 Handler = Callable[..., Any]
@@ -39,20 +39,6 @@ _CONVERTING = (
     *("clone", "detach", "contiguous", "to", "cpu", "float", "double", "type", "type_as"),
     *("tensor", "as_tensor", "from_numpy", "numpy", "__array__", "item"),
 )
-
-
-def to_numpy(tensor: Any) -> Any:
-    """Return a tensor's entries, in its own memory if numpy has its type, or None on failure."""
-    try:
-        return (tensor.float() if str(tensor.dtype) == "torch.bfloat16" else tensor).numpy(
-            force=True
-        )
-    except (RuntimeError, TypeError):
-        return None
-
-
-def from_numpy(array: Array) -> Any:
-    return sys.modules["torch"].from_numpy(array)
 
 
 def with_outcome(run: Run, outcome: Operand, tensor: Any) -> Any:

@@ -10,8 +10,7 @@ import numpy as np
 from dpspec.trace._core.following import arithmetic
 from dpspec.trace._core.following.drawing import as_uniform, noisy, ranked, summary_of
 from dpspec.trace._core.following.marks import is_tensor, numbers_of
-from dpspec.trace._core.following.noise import Array, Law
-from dpspec.trace._core.following.parameters import parameters_of
+from dpspec.trace._core.following.noise import Array, Law, parameters_of
 from dpspec.trace._core.following.patching import Patches
 from dpspec.trace._core.following.run import Run, current, handled, seeding
 from dpspec.trace._core.following.steps import Pick, Taken
@@ -96,10 +95,9 @@ class _Sampler:
         values, scales, centre = numbers_of(drawn), numbers_of(scale), numbers_of(loc)
         if values is None or scales is None or centre is None:
             return drawn + loc
-        outcome = noisy(
-            self.run, self.draw, law, values.copy(), _as_array_sampler(sample), scales, centre
-        )
-        return with_outcome(self.run, outcome, drawn)
+        run, draw = self.run, self.draw
+        outcome = noisy(run, draw, law, values.copy(), lambda: _array(sample()), scales, centre)
+        return with_outcome(run, outcome, drawn)
 
     def uniform(self, drawn: Any) -> Any:
         if (values := numbers_of(drawn)) is None:
@@ -115,10 +113,6 @@ class _Sampler:
 
 def _array(tensor: Any) -> Array:
     return np.array(numbers_of(tensor))
-
-
-def _as_array_sampler(sample: Callable[[], Any]) -> Callable[[], Array]:
-    return lambda: _array(sample())
 
 
 @contextlib.contextmanager

@@ -49,6 +49,11 @@ def _as_array(tensor: Any) -> NDArray[Any] | None:
         return None
 
 
+def to_numpy(tensor: Any) -> NDArray[Any] | None:
+    """Return a tensor's entries, in its own memory if numpy has its type, or None on failure."""
+    return _as_array(tensor.float() if str(tensor.dtype) == "torch.bfloat16" else tensor)
+
+
 def _entries(tensor: Any) -> Any:
     if (array := _as_array(tensor)) is not None:
         return array

@@ -9,8 +9,7 @@ import itertools
 import attrs
 
 from .calls import Caller, Outcome
-from .following.change import Change
-from .following.script import DrawKey
+from .following.script import Change, DrawKey
 
 # Each block of added rows takes two more calls.
 _MOST_BLOCKS = 8

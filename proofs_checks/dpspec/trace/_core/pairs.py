@@ -10,12 +10,11 @@ import numpy as np
 from . import matching, sampling
 from .accounting.accountant import Accountant
 from .calls import Caller, Outcome
-from .following.change import Change
 from .following.noise import SAME_SCALE, Array
 from .following.numbering import selector
 from .following.paths import NEARLY_NOTHING, Path
 from .following.run import Run
-from .following.script import DrawKey, Script
+from .following.script import Change, DrawKey, Script
 from .following.sites import Site
 from .following.steps import Taken
 from .measurement import Leak, Measurement

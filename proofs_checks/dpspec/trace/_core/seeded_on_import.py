@@ -18,9 +18,9 @@ import attrs
 import numpy as np
 
 from dpspec._calling.reach import Reach
+from dpspec._registry import global_generators
 from dpspec._values.objects import is_a, is_library, namespace, signature
 
-from .following.global_generators import global_generators
 from .source import Namespace, parsed, text_of, value_of
 
 Line = tuple[str, int]

@@ -12,7 +12,7 @@ figure, dp-accounting cannot be installed beside a recent attrs, and neither til
 
 import heapq
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import attrs
 import numpy as np
@@ -208,14 +208,13 @@ class Losses:
         return math.exp(minimize_scalar(bound, bounds=(least, most), options={"xatol": 0.1}).x)
 
     def composed(self, tilt: float, convolver: Convolver, above: bool) -> LossGrid:
-        def grids() -> Iterator[tuple[LossGrid, int]]:
-            for logs, losses, count in self.finite:
-                # Q e^loss is P, so both rows start alike.
-                rows = np.tile(logs + tilt * losses, (1 if above else 2, 1))
-                width = max(float(np.ptp(losses)), float(np.abs(losses).max()) / convolver.points)
-                yield _rounded(losses, rows, _spacing(width, convolver.points), tilt), count
-
-        return convolver.product(list(grids()))
+        grids = []
+        for logs, losses, count in self.finite:
+            # Q e^loss is P, so both rows start alike.
+            rows = np.tile(logs + tilt * losses, (1 if above else 2, 1))
+            width = max(float(np.ptp(losses)), float(np.abs(losses).max()) / convolver.points)
+            grids.append((_rounded(losses, rows, _spacing(width, convolver.points), tilt), count))
+        return convolver.product(grids)
 
 
 def _composed_for(losses: Losses, log_delta: float, points: int, above: bool) -> LossGrid:

@@ -2,14 +2,14 @@
 
 import contextlib
 import sys
+import threading
 from collections.abc import Callable, Iterable
 from typing import Any
 
 from dpspec._errors import CouldNotTest
-from dpspec._registry import load_entry_points, loaded
+from dpspec._registry import generators, load_entry_points, loaded
 
-from . import casts, library_steps
-from .global_generators import GlobalGenerators
+from . import library_steps, marks
 from .patching import Patches, rebind
 from .run import Run, current
 
@@ -20,8 +20,10 @@ class Follower:
     def __init__(self) -> None:
         self._patches = Patches()
         self._followed: set[str] = set()
-        self._generators = GlobalGenerators()
-        self._patches.on_undo(self._generators.put_back)
+        self._restorers = [(each.shared, each.restorer()) for each in generators().values()]
+        self._had_other_threads = _has_other_threads()
+        self._seeded: set[int] = set()
+        self._patches.on_undo(self._restore_global_generators)
 
     def patched(self, value: Any) -> Any:
         """Return a function or a generator's method as it is under the patches."""
@@ -53,7 +55,7 @@ class Follower:
         shadows = Patches()
         try:
             if run.script.marking:
-                casts.shadow(shadows, run.facts.casting.values())
+                _shadow_casts(shadows, run.facts.casting.values())
             with contextlib.ExitStack() as contexts:
                 for context in self._patches.around_calls:
                     contexts.enter_context(context())
@@ -62,8 +64,29 @@ class Follower:
         finally:
             current.run = None
             shadows.undo()
-            self._generators.note_seeding(run.seedings)
+            self._seeded |= run.seedings.keys() & {id(each) for each, _ in self._restorers}
             run.finish()
 
     def close(self) -> None:
         self._patches.undo()
+
+    def _restore_global_generators(self) -> None:
+        """Restore their states, unless another thread may have drawn: its noise would repeat."""
+        is_shared = self._had_other_threads or _has_other_threads()
+        for generator, restore in self._restorers:
+            if not is_shared:
+                restore()
+            elif id(generator) in self._seeded:
+                generator.seed()
+
+
+def _has_other_threads() -> bool:
+    others = (each for each in threading.enumerate() if each is not threading.current_thread())
+    return any(not each.name.startswith("dpspec") for each in others)
+
+
+def _shadow_casts(patches: Patches, namespaces: Iterable[dict[str, Any]]) -> None:
+    for names in namespaces:
+        for kind in marks.CASTS:
+            if kind.__name__ not in names:
+                patches.set_item(names, kind.__name__, kind)

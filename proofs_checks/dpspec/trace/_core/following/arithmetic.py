@@ -5,8 +5,7 @@ from typing import Any, Literal
 import attrs
 import numpy as np
 
-from .noise import NO_NOISE, SAME_SCALE, TWO_SIDED, Array, Noise
-from .parameters import Parameter
+from .noise import NO_NOISE, SAME_SCALE, TWO_SIDED, Array, Noise, Parameter
 from .run import Run
 from .sites import Site
 from .steps import Sum, Taken

@@ -7,9 +7,8 @@ import numpy as np
 
 from . import arithmetic, marks
 from .arithmetic import Operand
-from .noise import ON_INTEGERS, SAME_SCALE, TWO_SIDED, Array, Law, Noise
+from .noise import ON_INTEGERS, SAME_SCALE, TWO_SIDED, Array, Law, Noise, Parameter
 from .numbering import selector
-from .parameters import Parameter
 from .paths import NEARLY_NOTHING, TAILS
 from .run import Draw, Run
 

@@ -5,7 +5,7 @@ They are held to the rule of `@step`, that nothing but the input may depend on t
 
 import functools
 import inspect
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from random import Random
 from types import ModuleType
 from typing import Any
@@ -128,7 +128,7 @@ def follow(patches: Patches, adapter: Adapter, library: ModuleType) -> None:
             raise InputError(f"{path} is part of {other.library}, which has its own adapter")
         declaration = _declaration(function, described)
         declaration.adapter = adapter.library
-        stand_in = followed(function, functools.partial(_call, adapter, owner, declaration))
+        stand_in = followed(function, _handler(adapter, owner, declaration))
         patches.set(owner, name, wrapped := type(held)(stand_in) if is_wrapped else stand_in)
         patches.stand_ins[id(held)] = wrapped
         patches.rebound_functions[id(function)] = stand_in
@@ -136,23 +136,16 @@ def follow(patches: Patches, adapter: Adapter, library: ModuleType) -> None:
             patches.rebound_types += (owner,)
 
 
-def _call(
-    adapter: Adapter,
-    owner: Any,
-    step: Declaration,
-    run: Run,
-    real: Any,
-    /,
-    *args: Any,
-    **options: Any,
-) -> Any:
-    with run.own_work(adapter.library):
-        adapter.check_release()
-        if isinstance(owner, type) and args:
-            _check_subclass(
-                args[0] if isinstance(args[0], type) else type(args[0]), owner, step.name
-            )
-    return step.run_as_step(run, real, *args, **options)
+def _handler(adapter: Adapter, owner: Any, step: Declaration) -> Callable[..., Any]:
+    def call(run: Run, real: Any, /, *args: Any, **options: Any) -> Any:
+        with run.own_work(adapter.library):
+            adapter.check_release()
+            if isinstance(owner, type) and args:
+                kind = args[0] if isinstance(args[0], type) else type(args[0])
+                _check_subclass(kind, owner, step.name)
+        return step.run_as_step(run, real, *args, **options)
+
+    return call
 
 
 def _check_subclass(kind: type, owner: type, step: str) -> None:

@@ -67,20 +67,14 @@ def noise_in(run: Run | None, value: Any) -> Noise | None:
     return noise
 
 
-def operand(run: Run, value: Any) -> Operand | None:
-    return noise_in(run, value) or as_numbers(plain(value))
-
-
-def with_outcome(run: Run, outcome: Operand | None, result: Any) -> Any:
-    """Return `result`, marked if the outcome is noise, or else holding the outcome's numbers."""
+def with_outcome(run: Run, outcome: Operand, drawn: Any) -> Any:
+    """Return `drawn` holding the outcome's numbers, and marked if that is noise."""
     if isinstance(outcome, Noise):
-        return mark(run, result, outcome)
-    if outcome is None:
-        return result
-    if isinstance(result, np.ndarray):
-        result[...] = outcome
-        return result
-    return type(result)(outcome.item())
+        return mark(run, with_outcome(run, outcome.values, drawn), outcome)
+    if isinstance(drawn, np.ndarray):
+        drawn[...] = outcome
+        return drawn
+    return type(drawn)(outcome.item())
 
 
 def mark(run: Run, value: Any, noise: Noise) -> Any:
@@ -150,7 +144,7 @@ def _combined(operation: Operation, left: Any, right: Any, compute: Callable[[],
     # Copied, since the operation may overwrite them.
     first, second = (
         each.copy() if isinstance(each, np.ndarray) else each
-        for each in (operand(run, left), operand(run, right))
+        for each in (noise_in(run, side) or as_numbers(plain(side)) for side in (left, right))
     )
     result = compute()
     numbers = as_numbers(result)
@@ -163,6 +157,8 @@ def _combined(operation: Operation, left: Any, right: Any, compute: Callable[[],
     outcome = arithmetic.apply(
         run, operation, first, second, numbers, may_be_no_value=may_be_no_value
     )
+    if isinstance(outcome, Noise):
+        return mark(run, result, outcome)
     return result if outcome is numbers else with_outcome(run, outcome, result)
 
 
@@ -187,13 +183,10 @@ def _compared(*sides: Any) -> None:
             arithmetic.compare(run, noise, threshold)
 
 
-def _comparison(name: str) -> Callable[[Any, Any], Any]:
-    def method(self: Any, other: Any) -> Any:
-        result = getattr(operator, name)(plain(self), plain(other))
-        _compared(self, other)
-        return result
-
-    return method
+def _comparison(name: str, self: Any, other: Any) -> Any:
+    result = getattr(operator, name)(plain(self), plain(other))
+    _compared(self, other)
+    return result
 
 
 def _derived(source: Any, result: Any, derive: Callable[[Noise, Array], Noise | None]) -> Any:
@@ -222,9 +215,38 @@ def _converted(self: Any, result: Any) -> Any:
     return _derived(self, result, derive)
 
 
-def cast(kind: type, value: Any) -> Any:
-    """Return `float(value)` or `int(value)`, still marked unless that cuts off a fraction."""
-    return _converted(value, kind(plain(value))) if np.ndim(value) == 0 else kind(plain(value))
+class _MarkKeepingType(type):
+    """Lets a mark through `float(noise)` and `int(noise)`, which can only return the exact type.
+
+    The two names are shadowed in the modules that need it, for the length of one call. Each pair is
+    then also run without the shadows, to show that the code does the same.
+    """
+
+    real: type
+
+    def __call__(cls, *args: Any, **options: Any) -> Any:
+        if len(args) != 1 or not is_marked(value := args[0]):
+            return cls.real(*args, **options)
+        result = cls.real(plain(value))
+        return _converted(value, result) if np.ndim(value) == 0 else result
+
+    def __instancecheck__(cls, value: object) -> bool:
+        return isinstance(value, cls.real)
+
+    def __subclasscheck__(cls, kind: type) -> bool:
+        return issubclass(kind, cls.real)
+
+    def __eq__(cls, other: object) -> bool:
+        return other is cls or other == cls.real
+
+    def __hash__(cls) -> int:
+        return hash(cls.real)
+
+
+CASTS = [
+    _MarkKeepingType(kind.__name__, (kind,), {"real": kind, "dtype": np.dtype(kind)})
+    for kind in (float, int)
+]
 
 
 def _cast_losing_mark(kind: type, self: Any) -> Any:
@@ -234,11 +256,12 @@ def _cast_losing_mark(kind: type, self: Any) -> Any:
     return kind(plain(self))
 
 
-def _rearranged(name: str, self: Any, *args: Any, **options: Any) -> Any:
-    def move(array: Any) -> Any:
-        return getattr(array, name)(*map(plain, args), **options)
-
+def _moved(self: Any, move: Callable[[Any], Any]) -> Any:
     return _derived(self, move(plain(self)), lambda noise, values: noise.rearranged(move, values))
+
+
+def _rearranged(name: str, self: Any, *args: Any, **options: Any) -> Any:
+    return _moved(self, lambda array: getattr(array, name)(*map(plain, args), **options))
 
 
 def _entries(self: Any) -> Iterator[Any]:
@@ -289,11 +312,7 @@ def _array_function(self: Any, function: Any, _: Any, args: Any, options: Any) -
     if function in _DELEGATING and args and args[0] is self:
         if function in (np.round, np.around):
             return _rounded(function, *args, **options)
-
-        def move(array: Any) -> Any:
-            return function(array, *args[1:], **options)
-
-        return _derived(self, move(plain(self)), lambda n, values: n.rearranged(move, values))
+        return _moved(self, lambda array: function(array, *args[1:], **options))
     plain_options = {name: _unmarked(value) for name, value in options.items()}
     result = function._implementation(*_unmarked(args), **plain_options)
     if function is np.searchsorted and len(args) > 1 and np.ndim(args[1]) == 0:
@@ -318,7 +337,7 @@ def _marked_type(kind: type) -> Any:
         "__int__": _method(_cast_losing_mark, int),
     }
     if kind is not np.ndarray:
-        methods |= {f"__{name}__": _comparison(name) for name in _COMPARISONS}
+        methods |= {f"__{name}__": _method(_comparison, name) for name in _COMPARISONS}
         methods |= {f"__{name}__": _operator(name, False) for name in OPERATIONS}
         methods |= {f"__r{name}__": _operator(name, True) for name in OPERATIONS}
         methods |= {f"__{f.__name__}__": _method(_signed, f) for f in (operator.neg, operator.pos)}

@@ -1,6 +1,6 @@
-"""What is known of random numbers on their way from a draw to a sum."""
+"""What is known of random numbers: what sets their law, and their way from a draw to a sum."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, Literal
 
 import attrs
@@ -28,6 +28,39 @@ _DIFFERENCES: dict[Law, Law] = {"exponential": "laplace", "geometric": "discrete
 NO_NOISE = 0
 SAME_SCALE = 1e-9
 _DOUBLE_BYTES = 8
+
+
+@attrs.frozen(eq=False)
+class Parameter:
+    """One argument of a sampler. Two agree if they differ by at most the share `tolerance`.
+
+    Both runs are given the same random bits. So two laws that differ only rarely give the same draw
+    on the paths that are tried, and the output does not show that the data set them.
+    """
+
+    values: Array
+    is_population: bool = False
+    """It says what is drawn from. That may depend on the data, if noise is added afterwards."""
+    tolerance: float = 0.0
+
+    def difference(self, other: "Parameter") -> str | None:
+        """Return two entries that differ, in words. A longer array may repeat the same ones."""
+        ones, others = self.values, other.values
+        if ones.shape != others.shape:
+            if not (ones.size and others.size):
+                return None
+            ones, others = np.unique(ones), np.unique(others)
+        if ones.shape != others.shape:
+            return f"{ones.size} values against {others.size}"
+        differs = np.asarray((ones != others) & ((ones == ones) | (others == others)))
+        if self.tolerance and differs.any():
+            differs &= ~np.isclose(ones, others, self.tolerance, 0)
+        return f"{ones[differs][0]} against {others[differs][0]}" if differs.any() else None
+
+
+def parameters_of(arrays: Iterable[Array | None], *, is_population: bool) -> list[Parameter]:
+    """Return the arguments that are numbers. They are copied, since the code may edit them."""
+    return [Parameter(each.copy(), is_population) for each in arrays if each is not None]
 
 
 @attrs.frozen(eq=False)

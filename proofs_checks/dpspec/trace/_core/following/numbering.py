@@ -1,6 +1,7 @@
 """Ids for the random numbers of a run, and which of them a step has used up."""
 
 import bisect
+from functools import partial
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -53,22 +54,12 @@ class Numbering(Generic[D]):
         return self._id_range.between(first, self.next_id)
 
     def draws_of(self, ids: Array) -> list[D]:
-        picked = selector(ids)
+        picked, place = selector(ids), partial(bisect.bisect_right, self._first_ids)
         if isinstance(picked, slice):
-            return [self._draws[bisect.bisect_right(self._first_ids, picked.start) - 1]]
-        places = {
-            bisect.bisect_right(self._first_ids, each) - 1
-            for each in self._representative_ids(picked)
-        }
-        return [self._draws[at] for at in sorted(places)]
-
-    def _representative_ids(self, ids: Array) -> list[int]:
-        """Return enough of the ids to meet every draw that they come from."""
-        if ids.size < 2:
-            return list(ids.tolist())
-        ends = [int(ids.min()), int(ids.max())]
-        is_one_draw = len({bisect.bisect_right(self._first_ids, end) for end in ends}) == 1
-        return ends if is_one_draw else list(ids.tolist())
+            return [self._draws[place(picked.start) - 1]]
+        if picked.size > 1 and place(int(picked.min())) == place(int(picked.max())):
+            picked = picked[:1]  # They all come from one draw.
+        return [self._draws[at - 1] for at in sorted(set(map(place, picked.tolist())))]
 
     def use_up(self, ids: tuple[Array, ...]) -> bool:
         """Spend the draws with these ids, unless one is spent already or is named twice."""

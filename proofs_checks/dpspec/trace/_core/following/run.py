@@ -19,9 +19,8 @@ import numpy as np
 from dpspec._errors import CouldNotTest
 from dpspec.trace._core.kinds import FindingKind
 
-from .noise import Array, Noise
+from .noise import Array, Noise, Parameter
 from .numbering import MOST_NUMBERS, Numbering
-from .parameters import Parameter
 from .paths import Forcing
 from .script import DrawKey, Script, SiteFacts
 from .sites import Site
@@ -198,7 +197,8 @@ class Run:
         self.row_labels: list[Any] | None = None
         self._sources: set[Site] | None = None
         self.numbering = Numbering[Draw](facts.id_range)
-        self._is_replaying = recorded is not None
+        self.kept_in_step = recorded is not None
+        """Whether this is a replay that has taken the recorded steps so far."""
         self._recorded_steps = (
             [s for s in recorded.steps if script.marking or not s.ids] if recorded else []
         )
@@ -225,7 +225,8 @@ class Run:
         finally:
             current.run = outer
 
-    def check_weights(self, weights: Array) -> None:
+    def check_weights(self, given: Any) -> None:
+        weights = np.asarray(given, dtype=float)
         self.has_left_the_floats |= not (np.isfinite(weights).all() and weights.any())
 
     def seeded(self, generator: Any, seed: Any = None, *_: Any) -> None:
@@ -304,7 +305,7 @@ class Run:
             return taken.result
         if self.script.on_step is not None:
             self.script.on_step()
-        result = self._pinned(taken) if self._is_replaying else self._placed_result(taken)
+        result = self._pinned(taken) if self.kept_in_step else self._placed_result(taken)
         is_own = result is taken.result
         self.steps.append(attrs.evolve(taken, result=_copied(result) if is_own else result))
         return result if is_own else _copied(result)
@@ -348,14 +349,10 @@ class Run:
 
     def _diverge(self, fault: Fault) -> None:
         self.faults.append(fault)
-        self._is_replaying = False
-
-    @property
-    def kept_in_step(self) -> bool:
-        return self._is_replaying
+        self.kept_in_step = False
 
     def finish(self) -> None:
-        if self._is_replaying and len(self.steps) < len(self._recorded_steps):
+        if self.kept_in_step and len(self.steps) < len(self._recorded_steps):
             self._diverge(
                 Fault("step-added", len(self.steps), self._recorded_steps[len(self.steps)])
             )

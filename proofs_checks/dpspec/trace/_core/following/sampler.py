@@ -10,8 +10,7 @@ import numpy as np
 
 from . import arithmetic, marks
 from .drawing import UNIFORM_ENDS, as_uniform, noisy, ranked, summary_of
-from .noise import Array, Law, Noise
-from .parameters import parameters_of
+from .noise import Array, Law, parameters_of
 from .patching import Patches
 from .paths import NEARLY_NOTHING
 from .run import Run
@@ -78,9 +77,6 @@ class Sampler(abc.ABC):
     def forced_index(self, count: int, start: int = 0) -> int | None:
         return None if self.draw.forcing == "none" else self.run.script.forced_index(count, start)
 
-    def check_weights(self, weights: Any) -> None:
-        self.run.check_weights(np.asarray(marks.plain(weights), dtype=float))
-
     def depends_on(self, *given: Any, is_population: bool = False) -> None:
         """Note the arguments that set the draw's law."""
         self.draw.parameters = parameters_of(map(_numbers, given), is_population=is_population)
@@ -90,15 +86,15 @@ class Sampler(abc.ABC):
         run, drawn = self.run, sample()
         scales, centre = (np.asarray(marks.plain(each), dtype=float) for each in (scale, loc))
         outcome = noisy(run, self.draw, law, np.array(drawn), sample, scales, centre)
-        if isinstance(outcome, Noise):
-            drawn = marks.with_outcome(run, outcome.values, drawn)
         return marks.with_outcome(run, outcome, drawn)
+
+    def random(self, *args: Any, **options: Any) -> Any:
+        return self.uniform(self.call(*args, **options))
 
     def uniform(self, drawn: Any) -> Any:
         noise = as_uniform(self.run, self.draw, np.array(drawn))
-        drawn = marks.with_outcome(self.run, noise.values, drawn)
         is_followed = self.run.is_marking and self.draw.seed is not None
-        return marks.mark(self.run, drawn, noise) if is_followed else drawn
+        return marks.with_outcome(self.run, noise if is_followed else noise.values, drawn)
 
     def rescaled(self, uniform: Any, low: Any, high: Any) -> Any:
         """Return low + (high - low) `uniform`, still marked."""
@@ -113,9 +109,8 @@ class Sampler(abc.ABC):
 
     def pick(self, given: Pick, drawn: Any) -> Any:
         site = self.draw.site
-        self.draw.steps_before += (
-            1  # This step does not protect the population that it chooses from.
-        )
+        # This step does not protect the population that it chooses from.
+        self.draw.steps_before += 1
         return self.run.step(Taken(site, given, drawn, frozenset([site])))
 
     def order(self, count: int, items: Sequence[Any] | None = None) -> Array:

@@ -59,18 +59,16 @@ class Sites:
         self._positions: dict[tuple[int, int], tuple[CodeType, Position | None]] = {}
 
     def here(self, action: str, outermost: FrameType | None) -> Site:
-        positions = []
+        found = []
         frame: FrameType | None = sys._getframe(1)
         while frame is not None and frame is not outermost:
             key = id(frame.f_code), frame.f_lasti
             if key not in self._positions:
                 self._positions[key] = frame.f_code, _position(frame)
             if (position := self._positions[key][1]) is not None:
-                positions.append(position)
+                found.append(position)
             frame = frame.f_back
-        return self.at(action, tuple(positions))
-
-    def at(self, action: str, positions: tuple[Position, ...]) -> Site:
+        positions = tuple(found)
         if (site := self._sites.get((action, positions))) is None:
             number = zlib.crc32(repr((action, [each[1:] for each in positions])).encode())
             # Two files may have a draw at the same line and column, and must not share numbers.
