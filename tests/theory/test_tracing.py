@@ -93,7 +93,7 @@ FAULTS = {
     "choices are free": (
         ["tracer-pure", "tracer-approximate"],
         (
-            mechanisms.Pick,
+            mechanisms.WeightedChoice,
             "against",
             instead(lambda measured, *_: attrs.evolve(measured, cost=None)),
         ),

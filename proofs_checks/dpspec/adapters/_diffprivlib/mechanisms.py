@@ -12,39 +12,36 @@ from dpspec._registry import adapter_of
 from dpspec.trace._core.following.mechanisms import (
     IntegerSum,
     follow_as_step,
-    labelled_pick,
+    labelled_choice,
     permute_and_flip_logs,
     scalar_sum,
 )
 from dpspec.trace._core.following.patching import Patches
-from dpspec.trace._core.following.steps import Given, Pick
+from dpspec.trace._core.following.steps import StepInput, WeightedChoice
 
 # A cumulative table of chances is no closer than this.
 _TABLE_ROUNDING = 1e-12
 
 
-def _laplace(mechanism: Any, value: Any) -> Given:
+def _laplace(mechanism: Any, value: Any) -> StepInput:
     scale = mechanism.sensitivity / (mechanism.epsilon - math.log1p(-mechanism.delta))
     return scalar_sum("laplace", value, scale)
 
 
-def _binary(mechanism: Any, value: Any) -> Given:
+def _binary(mechanism: Any, value: Any) -> StepInput:
     kept = min(
         (math.exp(mechanism.epsilon) + mechanism.delta) / (math.exp(mechanism.epsilon) + 1), 1
     )
     chances = [kept, 1 - kept] if value == mechanism.value0 else [1 - kept, kept]
-    return labelled_pick((mechanism.value0, mechanism.value1), np.log(chances))
+    return labelled_choice((mechanism.value0, mechanism.value1), np.log(chances))
 
 
-def _over_candidates(mechanism: Any, logs: Any) -> Given:
-    return (
-        labelled_pick(mechanism.candidates, logs)
-        if mechanism.candidates
-        else Pick(np.array([logs]))
-    )
+def _over_candidates(mechanism: Any, logs: Any) -> StepInput:
+    candidates = mechanism.candidates
+    return labelled_choice(candidates, logs) if candidates else WeightedChoice.of(logs)
 
 
-def _exponential(mechanism: Any, value: Any = None) -> Given:
+def _exponential(mechanism: Any, value: Any = None) -> StepInput:
     """The mechanism draws from a cumulative table, which has lost the small probabilities.
 
     So they are worked out again, unless its attributes have changed since it made the table.
@@ -60,7 +57,7 @@ def _exponential(mechanism: Any, value: Any = None) -> Given:
     return _over_candidates(mechanism, logs)
 
 
-def _permute_and_flip(mechanism: Any, value: Any = None) -> Given:
+def _permute_and_flip(mechanism: Any, value: Any = None) -> StepInput:
     return _over_candidates(
         mechanism, permute_and_flip_logs(np.asarray(mechanism._probabilities, dtype=float))
     )
@@ -68,7 +65,7 @@ def _permute_and_flip(mechanism: Any, value: Any = None) -> Given:
 
 def follow(patches: Patches, diffprivlib: Any) -> None:
     """The truncated and folded mechanisms call these, and then only post-process."""
-    describers: dict[str, Callable[..., Given]] = {
+    describers: dict[str, Callable[..., StepInput]] = {
         "Laplace": _laplace,
         "Geometric": lambda m, value: IntegerSum(int(value), 1 / m._scale),
         "Gaussian": lambda m, value: scalar_sum("gaussian", value, m._scale),
@@ -84,7 +81,9 @@ def follow(patches: Patches, diffprivlib: Any) -> None:
             )
 
 
-def _described(describe: Callable[..., Given], mechanism: Any, *args: Any, **options: Any) -> Given:
+def _described(
+    describe: Callable[..., StepInput], mechanism: Any, *args: Any, **options: Any
+) -> StepInput:
     if adapter := adapter_of("diffprivlib"):
         adapter.check_release()
     kinds = type(mechanism).__mro__

@@ -17,14 +17,14 @@ from dpspec.trace._core.following.mechanisms import (
     WIDEST_SCALE,
     IntegerSum,
     follow_as_step,
-    labelled_pick,
+    labelled_choice,
     permute_and_flip_logs,
     reusable,
 )
 from dpspec.trace._core.following.noise import Law, Parameter
 from dpspec.trace._core.following.patching import Patches
 from dpspec.trace._core.following.run import Run, current
-from dpspec.trace._core.following.steps import Given, Pick
+from dpspec.trace._core.following.steps import StepInput, WeightedChoice
 
 _PROBE_RANGE = 2**53
 
@@ -41,36 +41,36 @@ def _as_float(number: Fraction) -> float:
     return float(min(number, Fraction(sys.float_info.max)))
 
 
-def _geometric(mechanism: Any, value: Any, coins: Any) -> Given:
+def _geometric(mechanism: Any, value: Any, coins: Any) -> StepInput:
     return IntegerSum(int(value), 1 / _log(mechanism.base), (mechanism.low, mechanism.high))
 
 
-def _exponential(mechanism: Any, scores: Any, coins: Any) -> Given:
+def _exponential(mechanism: Any, scores: Any, coins: Any) -> StepInput:
     # numpy's integers would wrap round.
     best, rate = int(max(scores)), _log(mechanism.base)
-    return Pick(np.array([[(int(score) - best) * rate for score in scores]]))
+    return WeightedChoice.of((int(score) - best) * rate for score in scores)
 
 
-def _permute_and_flip(mechanism: Any, scores: Any, coins: Any) -> Given:
+def _permute_and_flip(mechanism: Any, scores: Any, coins: Any) -> StepInput:
     best = max(numbers := [rational(marks.plain(score)) for score in scores])
     logs = np.array([-_as_float((best - number) / mechanism.scale) for number in numbers])
-    return Pick(permute_and_flip_logs(logs)[None])
+    return WeightedChoice.of(permute_and_flip_logs(logs))
 
 
 def _sparse_selection(run: Run, real: Any, mechanism: Any, sets: Any, coins: Any) -> Any:
     sets = list(map(reusable, sets))
 
-    def given() -> Given:
+    def given() -> StepInput:
         outputs, weights = mechanism._weighted_outputs(sets)
-        return labelled_pick(outputs, map(_log, weights))
+        return labelled_choice(outputs, map(_log, weights))
 
     return run.whole_step("sample", partial(real, mechanism, sets, coins), given)
 
 
-def _bernoulli_exp(coins: Any, gamma: Any) -> Given:
+def _bernoulli_exp(coins: Any, gamma: Any) -> StepInput:
     rate = rational(gamma)
     failure = -math.expm1(-_as_float(rate))
-    return Pick(np.array([[math.log(failure) if failure else _log(rate), -_as_float(rate)]]))
+    return WeightedChoice.of([math.log(failure) if failure else _log(rate), -_as_float(rate)])
 
 
 def _noise(library: Any, law: Law, run: Run, real: Any, coins: Any, /, *a: Any, **k: Any) -> Any:
@@ -114,9 +114,7 @@ def follow(patches: Patches, library: Any) -> None:
     for law in ("discrete-laplace", "discrete-gaussian"):
         name, handler = law.replace("-", "_"), partial(_noise, library, law)
         patches.follow(library.Coins, name, handler)
-    follow_as_step(
-        patches, library.Coins, "_pick", lambda _, w: Pick(np.array([list(map(_log, w))]))
-    )
+    follow_as_step(patches, library.Coins, "_pick", lambda _, w: WeightedChoice.of(map(_log, w)))
     follow_as_step(patches, library.Coins, "bernoulli_exp", _bernoulli_exp)
     follow_as_step(patches, library.Geometric, "sample", _geometric)
     follow_as_step(patches, library.Exponential, "sample", _exponential)

@@ -15,7 +15,7 @@ from dpspec.trace._core.following.patching import Patches
 from dpspec.trace._core.following.run import Run, current
 from dpspec.trace._core.following.sampler import MAX_RANKED, Sampler
 from dpspec.trace._core.following.sites import is_watched
-from dpspec.trace._core.following.steps import Pick
+from dpspec.trace._core.following.steps import WeightedChoice
 
 _NO_DRAWS = {"seed", "get_state", "set_state", "spawn", "bit_generator"}
 _ARRAY_MAKERS = ("array", "asarray", "fromiter")
@@ -109,7 +109,7 @@ def _binomial(sampler: Sampler, n: Any, p: Any, size: Any = None) -> Any:
     drawn = sampler.call(n, p, size)
     if size is None or chances.ndim:
         each = np.broadcast_to(chances, np.shape(drawn)).reshape(-1, 1)
-        return sampler.pick(Pick.weighted(np.hstack([1 - each, each])), drawn)
+        return sampler.pick(WeightedChoice.weighted(np.hstack([1 - each, each])), drawn)
     if sampler.draw.seed is None:
         return drawn
     # One coin for each of many things is a Poisson sample.
@@ -130,7 +130,7 @@ def _multinomial(sampler: Sampler, n: Any, pvals: Any, size: Any = None) -> Any:
     def counts(indices: Any) -> Any:
         return _filled(drawn, n * (np.arange(len(chances)) == indices.flat[0]))
 
-    return sampler.pick(Pick.weighted(chances, int(drawn.sum()), result_of=counts), drawn)
+    return sampler.pick(WeightedChoice.weighted(chances, int(drawn.sum()), result_of=counts), drawn)
 
 
 def _choice(
@@ -166,7 +166,7 @@ def _choice(
         indices = order[: np.size(indices)].reshape(np.shape(indices))
         indices = int(indices) if size is None else indices
     elif p is not None:
-        given = Pick.weighted(marks.plain(p), int(np.size(indices)), distinct=not replace)
+        given = WeightedChoice.weighted(marks.plain(p), int(np.size(indices)), distinct=not replace)
         indices = sampler.pick(given, indices)
     return indices if members is None else members[indices]
 

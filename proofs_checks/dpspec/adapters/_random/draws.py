@@ -12,7 +12,7 @@ from dpspec.trace._core.following.patching import Patches
 from dpspec.trace._core.following.paths import Path
 from dpspec.trace._core.following.run import seeding
 from dpspec.trace._core.following.sampler import MAX_RANKED, Sampler
-from dpspec.trace._core.following.steps import Pick
+from dpspec.trace._core.following.steps import WeightedChoice
 
 _NO_DRAWS = {"seed", "getstate", "setstate"}
 
@@ -78,7 +78,9 @@ def _choices(
     sampler.depends_on(population, is_population=True)
     indices = sampler.call(range(len(population)), weights, cum_weights=cum_weights, k=k)
     chances = np.diff(cum_weights, prepend=0) if weights is None else weights
-    return [population[index] for index in sampler.pick(Pick.weighted(chances, k), indices)]
+    return [
+        population[index] for index in sampler.pick(WeightedChoice.weighted(chances, k), indices)
+    ]
 
 
 def _sample(sampler: Sampler, population: Any, k: int, *, counts: Any = None) -> Any:

@@ -13,7 +13,7 @@ from dpspec.trace._core.following.marks import is_tensor, numbers_of
 from dpspec.trace._core.following.noise import Array, Law, parameters_of
 from dpspec.trace._core.following.patching import Patches
 from dpspec.trace._core.following.run import Run, current, handled, seeding
-from dpspec.trace._core.following.steps import Pick, Taken
+from dpspec.trace._core.following.steps import TakenStep, WeightedChoice
 
 from .arithmetic import HANDLERS, Handler, with_outcome
 
@@ -106,8 +106,8 @@ class _Sampler:
         is_followed = self.run.is_marking and self.draw.seed is not None
         return with_outcome(self.run, noise if is_followed else noise.values, drawn)
 
-    def pick(self, given: Pick, drawn: Any) -> Any:
-        taken = Taken(self.draw.site, given, _array(drawn), frozenset([self.draw.site]))
+    def pick(self, given: WeightedChoice, drawn: Any) -> Any:
+        taken = TakenStep(self.draw.site, given, _array(drawn), frozenset([self.draw.site]))
         return with_outcome(self.run, self.run.step(taken), drawn)
 
 
@@ -158,7 +158,7 @@ def _bernoulli(sampler: _Sampler, input: Any, *args: Any, **options: Any) -> Any
     drawn = sampler.call(input)
     if chances.ndim != 1 or (chances != chances[:1]).any():
         each = chances.reshape(-1, 1)
-        return sampler.pick(Pick.weighted(np.hstack([1 - each, each])), drawn)
+        return sampler.pick(WeightedChoice.weighted(np.hstack([1 - each, each])), drawn)
     if sampler.draw.seed is None:
         return drawn
     # One coin for each of many things is a Poisson sample.
@@ -174,7 +174,7 @@ def _multinomial(sampler: _Sampler, input: Any, num_samples: int, replacement: b
         return sampler.other(input, num_samples, replacement)
     sampler.run.check_weights(weights)
     drawn = sampler.call(input, num_samples, replacement)
-    return sampler.pick(Pick.weighted(weights, num_samples, distinct=is_distinct), drawn)
+    return sampler.pick(WeightedChoice.weighted(weights, num_samples, distinct=is_distinct), drawn)
 
 
 def _randperm(sampler: _Sampler, n: int, **options: Any) -> Any:

@@ -51,7 +51,9 @@ def _as_array(tensor: Any) -> NDArray[Any] | None:
 
 def to_numpy(tensor: Any) -> NDArray[Any] | None:
     """Return a tensor's entries, in its own memory if numpy has its type, or None on failure."""
-    return _as_array(tensor.float() if str(tensor.dtype) == "torch.bfloat16" else tensor)
+    with contextlib.suppress(RuntimeError, TypeError):
+        return _as_array(tensor.float() if str(tensor.dtype) == "torch.bfloat16" else tensor)
+    return None
 
 
 def _entries(tensor: Any) -> Any:

@@ -13,7 +13,7 @@ from .following.paths import Path
 from .following.run import Fault, Run
 from .following.script import Script
 from .following.sites import Site
-from .following.steps import Measured, Taken
+from .following.steps import Measured, TakenStep
 from .kinds import FindingKind
 
 
@@ -21,7 +21,7 @@ from .kinds import FindingKind
 class Spending:
     """A step and its cost. Steps of one `group` see the added record together, at the `rate`."""
 
-    step: Taken
+    step: TakenStep
     measured: Measured
     group: int | None = None
     rate: float = 1.0

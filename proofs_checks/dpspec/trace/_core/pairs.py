@@ -16,7 +16,7 @@ from .following.paths import NEARLY_NOTHING, Path
 from .following.run import Run
 from .following.script import Change, DrawKey, Script
 from .following.sites import Site
-from .following.steps import Taken
+from .following.steps import TakenStep
 from .measurement import Leak, Measurement
 from .repeatability import Repeatability
 
@@ -191,7 +191,7 @@ class Measurer:
         return []
 
     def _blame_reuse(
-        self, replayed: Outcome, moved: list[tuple[Taken, Array]], stretch: float
+        self, replayed: Outcome, moved: list[tuple[TakenStep, Array]], stretch: float
     ) -> list[Leak]:
         culprit = moved[0][0]
         for origin in dict.fromkeys(step.origin for step, _ in moved):
@@ -206,7 +206,7 @@ class Measurer:
         return []
 
     def _only_sum_matters(
-        self, replayed: Outcome, moved: list[tuple[Taken, Array]], stretch: float
+        self, replayed: Outcome, moved: list[tuple[TakenStep, Array]], stretch: float
     ) -> bool:
         altered = np.zeros(replayed.run.numbering.next_id, bool)
         for step, entries in moved:

@@ -8,7 +8,7 @@ import numpy as np
 from .noise import NO_NOISE, SAME_SCALE, TWO_SIDED, Array, Noise, Parameter
 from .run import Run
 from .sites import Site
-from .steps import Sum, Taken
+from .steps import NoisySum, TakenStep
 
 Operation = Literal["add", "sub", "mul", "truediv"]
 Operand = Noise | Array
@@ -104,8 +104,8 @@ def add_at(
         return result
     law: Any = noise.law
     values = np.broadcast_to(value, result.shape).copy()
-    given = Sum(law, values, np.abs(noise.scale), noise.grid, coarse)
-    pinned = run.step(Taken(site, given, result, frozenset(sources), noise.ids, noise.origin))
+    given = NoisySum(law, values, np.abs(noise.scale), noise.grid, coarse)
+    pinned = run.step(TakenStep(site, given, result, frozenset(sources), noise.ids, noise.origin))
     return np.asarray(pinned)
 
 

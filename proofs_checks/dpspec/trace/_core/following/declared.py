@@ -28,7 +28,7 @@ from .noise import SAME_SCALE, Array
 from .outputs import files_named
 from .paths import Placement
 from .run import Run, followed
-from .steps import Given, Measured, Mismatch, gaps
+from .steps import Measured, Mismatch, StepInput, gaps
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -247,7 +247,7 @@ def _filled(result: Any, number: float, random: Random, is_scattered: bool) -> A
 
 
 @attrs.frozen(eq=False)
-class DeclaredCall(Given):
+class DeclaredCall(StepInput):
     """One call of a declared step: the `labels` of its input, and all the `others` it can read."""
 
     name: str

@@ -21,12 +21,12 @@ from dpspec.definitions._errors import brief
 
 from .contents import Contents, fingerprint
 from .declared import NORMS, ClaimDeclaration, Declaration, DeclaredCall, labelled_numbers
-from .mechanisms import labelled_pick
+from .mechanisms import labelled_choice
 from .noise import ON_INTEGERS, TWO_SIDED
 from .patching import Patches
 from .paths import Placement
 from .run import Run, followed
-from .steps import EXACT_INTEGERS, Measured, Pick, Sum
+from .steps import EXACT_INTEGERS, Measured, NoisySum, WeightedChoice
 
 _CLAIM_DEFAULTS = {"epsilon": None, "delta": 0, "rho": None, "mu": None, "sensitivity": 1}
 
@@ -35,14 +35,14 @@ _CLAIM_DEFAULTS = {"epsilon": None, "delta": 0, "rho": None, "mu": None, "sensit
 class _KnownCall(DeclaredCall):
     """A call whose distribution is declared, so that its loss follows from how its input moves."""
 
-    step: Sum | Pick
+    step: NoisySum | WeightedChoice
 
     def against(self, recorded: Any, result: Any) -> Measured:
         self.check_other_inputs(recorded)
         return self.step.against(recorded.step, result)
 
     def placed(self, result: Any, placement: Placement, random: Random) -> Any:
-        if isinstance(self.step, Sum) and type(result) is list:
+        if isinstance(self.step, NoisySum) and type(result) is list:
             return self.step.placed(np.array(result), placement, random).tolist()
         return self.step.placed(result, placement, random)
 
@@ -57,7 +57,7 @@ class _NoiseDeclaration(Declaration):
         is_discrete = self.family in ON_INTEGERS
         if is_discrete and numbers.dtype.kind == "f" and (abs(numbers) >= EXACT_INTEGERS).any():
             raise InputError(f"Its input {brief(value)} is too large. Keep it within 64 bits.")
-        step = Sum(self.family, numbers, np.asarray(scale), np.asarray(float(is_discrete)))
+        step = NoisySum(self.family, numbers, np.asarray(scale), np.asarray(float(is_discrete)))
         return _KnownCall(self.name, labels, others, step)
 
     def check_result(self, call: Any, result: Any) -> None:
@@ -74,9 +74,9 @@ class _ChoiceDeclaration(Declaration):
     def describe(self, value: Any, terms: dict[str, Any], others: Contents) -> _KnownCall:
         logs = terms["log_weights"]
         if isinstance(logs, Mapping):
-            step = labelled_pick(list(logs), list(logs.values()))
+            step = labelled_choice(list(logs), list(logs.values()))
         else:
-            step = Pick(np.array(logs, dtype=float).reshape(1, len(logs)))
+            step = WeightedChoice(np.array(logs, dtype=float).reshape(1, len(logs)))
         return _KnownCall(self.name, None, others, step)
 
     def check_result(self, call: Any, result: Any) -> None:

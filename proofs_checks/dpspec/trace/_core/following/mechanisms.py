@@ -15,7 +15,7 @@ from .noise import Array
 from .patching import Patches
 from .paths import Placement
 from .run import Run
-from .steps import Given, Measured, Mismatch, Pick, Sum
+from .steps import Measured, Mismatch, NoisySum, StepInput, WeightedChoice
 
 # Gauss-Legendre with this many points integrates a polynomial of twice the degree exactly.
 _MAX_QUADRATURE_POINTS = 200
@@ -28,7 +28,9 @@ def reusable(value: Any) -> Any:
     return list(value) if isinstance(value, Iterator) else marks.plain(value)
 
 
-def follow_as_step(patches: Patches, kind: type, name: str, describe: Callable[..., Given]) -> None:
+def follow_as_step(
+    patches: Patches, kind: type, name: str, describe: Callable[..., StepInput]
+) -> None:
     """Make each call of a method one step. `describe` is given the same arguments."""
 
     def handler(run: Run, real: Any, /, *args: Any, **options: Any) -> Any:
@@ -39,10 +41,10 @@ def follow_as_step(patches: Patches, kind: type, name: str, describe: Callable[.
     patches.follow(kind, name, handler)
 
 
-def scalar_sum(family: Any, value: Any, scale: float) -> Sum:
+def scalar_sum(family: Any, value: Any, scale: float) -> NoisySum:
     grid = np.asarray(float(family == "discrete-laplace"))
     number = np.asarray(value, dtype=value.dtype if isinstance(value, np.floating) else float)
-    return Sum(family, number, np.asarray(abs(float(scale))), grid)
+    return NoisySum(family, number, np.asarray(abs(float(scale))), grid)
 
 
 @attrs.frozen
@@ -72,13 +74,13 @@ class IntegerSum:
         )
 
 
-def labelled_pick(outcomes: Any, logs: Any) -> Pick:
+def labelled_choice(outcomes: Any, logs: Any) -> WeightedChoice:
     """Return a choice among outcomes that are known by what they hold."""
     labels, merged = list(map(fingerprint, outcomes)), dict[str, float]()
     for label, log in zip(labels, logs, strict=True):
         merged[label] = float(np.logaddexp(merged.get(label, -np.inf), log))
     distinct = list(dict(zip(labels, outcomes, strict=True)).values())
-    return Pick(
+    return WeightedChoice(
         np.array([list(merged.values())]),
         labels=tuple(merged),
         result_of=lambda indices: distinct[indices.item()],

@@ -24,7 +24,7 @@ from .numbering import MOST_NUMBERS, Numbering
 from .paths import Forcing
 from .script import DrawKey, Script, SiteFacts
 from .sites import Site
-from .steps import Given, Measured, Mismatch, Taken
+from .steps import Measured, Mismatch, StepInput, TakenStep
 
 # After this many, a site draws freely, so that a rejection loop ends.
 _MAX_FORCED_PER_SITE = 200
@@ -131,7 +131,7 @@ class Fault:
 
     kind: FindingKind
     index: int
-    step: Taken
+    step: TakenStep
     detail: str = ""
 
 
@@ -174,7 +174,7 @@ class Run:
         self.facts, self.script, self.recorded = facts, script, recorded
         self.outermost: FrameType | None = None
         self.draws: dict[DrawKey, Draw] = {}
-        self.steps: list[Taken] = []
+        self.steps: list[TakenStep] = []
         self.measured: list[Measured | None] = []
         self.faults: list[Fault] = []
         self.reuses: dict[tuple[Site, Site], None] = {}
@@ -282,7 +282,9 @@ class Run:
         """Return the draws of noise that no step has used."""
         return [draw for draw in self.numbering.unused_draws() if draw.is_noise]
 
-    def whole_step(self, action: str, call: Callable[[], Any], given: Callable[[], Given]) -> Any:
+    def whole_step(
+        self, action: str, call: Callable[[], Any], given: Callable[[], StepInput]
+    ) -> Any:
         """Run `call` as one step. Its own draws are played back, and nothing in it is followed."""
         outer, sources = self._sources, set[Site]()
         site, current.run, self._sources = self.here(action), self, sources
@@ -297,9 +299,9 @@ class Run:
             outer |= sources
             return result
         with self.own_work(action):
-            return self.step(Taken(site, given(), result, frozenset(sources)))
+            return self.step(TakenStep(site, given(), result, frozenset(sources)))
 
-    def step(self, taken: Taken) -> Any:
+    def step(self, taken: TakenStep) -> Any:
         """Return the step's result: the recorded run's, while both runs take the same steps."""
         if self._sources is not None:
             return taken.result
@@ -310,7 +312,7 @@ class Run:
         self.steps.append(attrs.evolve(taken, result=_copied(result) if is_own else result))
         return result if is_own else _copied(result)
 
-    def _placed_result(self, taken: Taken) -> Any:
+    def _placed_result(self, taken: TakenStep) -> Any:
         site, placements = taken.site, self.script.placements
         if not placements or self.recorded is not None:
             return taken.result
@@ -323,7 +325,7 @@ class Run:
             taken.result, placement, random.Random(self.seed_for(site, count))
         )
 
-    def _pinned(self, taken: Taken) -> Any:
+    def _pinned(self, taken: TakenStep) -> Any:
         index = len(self.steps)
         recorded = self._recorded_steps[index] if index < len(self._recorded_steps) else None
         if recorded is None or recorded.site is not taken.site:

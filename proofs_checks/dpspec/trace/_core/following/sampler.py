@@ -14,7 +14,7 @@ from .noise import Array, Law, parameters_of
 from .patching import Patches
 from .paths import NEARLY_NOTHING
 from .run import Run
-from .steps import Pick, Taken
+from .steps import TakenStep, WeightedChoice
 
 # A sample from a larger population is drawn without ranking all its members.
 MAX_RANKED = 100_000
@@ -107,11 +107,11 @@ class Sampler(abc.ABC):
         moved = noise.times(np.asarray(width, float), values).plus(np.asarray(low, float), values)
         return marks.mark(self.run, result, moved)
 
-    def pick(self, given: Pick, drawn: Any) -> Any:
+    def pick(self, given: WeightedChoice, drawn: Any) -> Any:
         site = self.draw.site
         # This step does not protect the population that it chooses from.
         self.draw.steps_before += 1
-        return self.run.step(Taken(site, given, drawn, frozenset([site])))
+        return self.run.step(TakenStep(site, given, drawn, frozenset([site])))
 
     def order(self, count: int, items: Sequence[Any] | None = None) -> Array:
         """Return a uniform permutation that ranks the members shared with a neighbour alike.

@@ -1,6 +1,6 @@
 """What goes into a step, and the privacy cost of giving a neighbouring dataset the same result."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from random import Random
 from typing import Any, Protocol
 
@@ -51,7 +51,7 @@ class Measured:
     """The share of the shift that may come of adding up in single precision."""
 
 
-class Given(Protocol):
+class StepInput(Protocol):
     """The input of a step: a value and a scale, weights, or the arguments of a declared call."""
 
     def against(self, recorded: Any, result: Any) -> Measured:
@@ -62,14 +62,14 @@ class Given(Protocol):
 
 
 @attrs.frozen(eq=False)
-class Taken:
+class TakenStep:
     """A step as one run took it. `sources` are the sites that drew its randomness.
 
     For a sum of marked noise, `ids` are the draws that it used up and `origin` is their origin.
     """
 
     site: Site
-    given: Given
+    given: StepInput
     result: Any
     sources: frozenset[Site]
     ids: tuple[Array, ...] = ()
@@ -123,7 +123,7 @@ def _length(vector: Array) -> float:
 
 
 @attrs.frozen(eq=False)
-class Sum:
+class NoisySum:
     """Noise of a `family` and a `scale`, added to a `value`. It is a multiple of `grid`, if any.
 
     `coarse` is the type of the noise's floats, if the sum has more digits than they have.
@@ -135,7 +135,7 @@ class Sum:
     grid: Array = attrs.field(factory=lambda: np.zeros(()))
     coarse: np.dtype[Any] | None = None
 
-    def against(self, recorded: "Sum", result: Any) -> Measured:
+    def against(self, recorded: "NoisySum", result: Any) -> Measured:
         if self.family != recorded.family:
             raise Mismatch("scale-differs", f"{recorded.family} against {self.family} noise")
         size = self.value.size
@@ -192,7 +192,7 @@ class Sum:
             return result
         return moved if isinstance(result, np.ndarray) else type(result)(moved.item())
 
-    def _check_scale(self, recorded: "Sum") -> None:
+    def _check_scale(self, recorded: "NoisySum") -> None:
         tolerance = max(SAME_SCALE, precision(self.value, self.scale))
         for old, new in ((recorded.scale, self.scale), (recorded.grid, self.grid)):
             if (old == new).all():
@@ -221,7 +221,7 @@ class Sum:
 
 
 @attrs.frozen(eq=False)
-class Pick:
+class WeightedChoice:
     """Choices by weight: each row of `logs` holds log-weights, and is drawn from `times` times.
 
     With `distinct`, the result lists indices drawn without replacement. With `labels`, outcomes
@@ -238,7 +238,11 @@ class Pick:
     """Turns the indices drawn into the result, unless that is the indices themselves."""
 
     @classmethod
-    def weighted(cls, weights: Any, times: int = 1, **others: Any) -> "Pick":
+    def of(cls, logs: Iterable[float]) -> "WeightedChoice":
+        return cls(np.array([list(logs)]))
+
+    @classmethod
+    def weighted(cls, weights: Any, times: int = 1, **others: Any) -> "WeightedChoice":
         given = np.asarray(weights)
         kind: Any = given.dtype if given.dtype.kind == "f" else np.dtype(float)
         floor = np.log(min(float(np.finfo(kind).tiny) * _UNDERFLOW_MARGIN, _MIN_PROBABILITY))
@@ -264,7 +268,7 @@ class Pick:
             return indices.reshape(result.shape).astype(result.dtype)
         return indices.ravel().tolist() if type(result) is list else type(result)(indices.item())
 
-    def against(self, recorded: "Pick", result: Any) -> Measured:
+    def against(self, recorded: "WeightedChoice", result: Any) -> Measured:
         first, second = self._matched(recorded)
         if first.shape != second.shape:
             detail = f"{first.size:,} weights against {second.size:,}"
@@ -291,7 +295,7 @@ class Pick:
         cost = costs.Choice(first[rows], second[rows], times)
         return Measured("choice", size, None, float(ratios.max()), cost)
 
-    def _matched(self, recorded: "Pick") -> tuple[Array, Array]:
+    def _matched(self, recorded: "WeightedChoice") -> tuple[Array, Array]:
         if self.labels is None or recorded.labels is None:
             return recorded.logs, self.logs
         every = dict.fromkeys([*recorded.labels, *self.labels])
