@@ -24,8 +24,8 @@ _FAULTS: Faults = {
         ),
         (
             "the estimate gets no noise",
-            "self._noise.sample(self._least_error(split.first), coins)",
-            "self._least_error(split.first)",
+            "self._noise.sample(self._least_error(first), coins)",
+            "self._least_error(first)",
             "reglearn-private reglearn-audited",
         ),
         (
@@ -119,7 +119,7 @@ _FAULTS: Faults = {
         ),
         (
             "the worst member is output",
-            "tuple(sorted(set(map(space.soa, trace.classes))))",
+            "tuple(sorted(set(map(space.soa, kept))))",
             "(space.members[errors.argmax()],)",
             "weak-stability-share",
         ),
@@ -258,7 +258,7 @@ _FAULTS: Faults = {
             "level-matches-spec",
         ),
     ],
-    "dimension/_solver/margin.py": [
+    "dimension/_solver/ranks.py": [
         (
             "sfat has > for >= at the margin",
             "high - low >= gap",

@@ -6,7 +6,7 @@ from dpspec.claims._ledger import proofs
 from dpspec.claims._ledger.paper import accuracy
 from dpspec.claims._ledger.proofs import PROOFS
 from dpspec.definitions import InputError
-from dpspec.dimension._solver import margin
+from dpspec.dimension._solver import ranks
 
 NAMED = {"known-parities": "T.parities", "lemma-23": "T.lemma_23", "sfat-solver-is-exact": "T.s"}
 
@@ -77,5 +77,5 @@ def test_a_copy_of_a_row_is_not_proved(rows):
 
 
 def test_a_row_whose_test_disagrees_is_not_proved(rows, monkeypatch):
-    monkeypatch.setattr(margin, "separated", lambda low, high, gap: high - low > gap)
+    monkeypatch.setattr(ranks, "separated", lambda low, high, gap: high - low > gap)
     assert not verify(rows["sfat-solver-is-exact"]).proved

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from dpspec.claims import Claim, Effort, Outcome, verify
 from dpspec.definitions import InputError
-from dpspec.dimension._solver import margin
+from dpspec.dimension._solver import ranks
 from dpspec.mechanisms import Geometric
 
 
@@ -69,7 +69,7 @@ def test_a_claim_needs_a_check_or_a_reason():
 
 def test_a_strict_margin_in_sfat_fails_the_command(cli, monkeypatch):
     assert cli("verify", "sfat-solver-is-exact").status == 0
-    monkeypatch.setattr(margin, "separated", lambda low, high, gap: high - low > gap)
+    monkeypatch.setattr(ranks, "separated", lambda low, high, gap: high - low > gap)
     run = cli("verify", "sfat-solver-is-exact")
     assert run.status == 1
     assert "counterexample: (H = " in run.out

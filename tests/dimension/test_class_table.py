@@ -10,9 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dpspec.definitions import InputError, rational
-from dpspec.dimension._class_table import values as table_values
-from dpspec.dimension._class_table.reader import read_class_table
-from dpspec.dimension._class_table.values import plain_numbers
+from dpspec.dimension._class_table import reader
+from dpspec.dimension._class_table.reader import plain_numbers, read_class_table
 
 ROWS = [(1, Fraction(1, 2)), (-3, 0), (Fraction(1, 4), 7)]
 
@@ -209,7 +208,7 @@ def test_every_command_refuses_a_table_in_doubt(cli, tmp_path):
 
 
 def test_any_table_in_any_form_reads_back(read, monkeypatch):
-    monkeypatch.setattr(table_values, "_CELLS_PER_BATCH", 7)
+    monkeypatch.setattr(reader, "_CELLS_PER_BATCH", 7)
     for seed in range(300):
         coins = random.Random(seed)
         separator, points = coins.choice(",;\t|"), coins.randint(2, 4)

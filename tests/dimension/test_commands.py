@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from dpspec.dimension._class_table import values as table_values
+from dpspec.dimension._class_table import reader
 from dpspec.dimension._solver import narrowing
 
 FORMATS = Path(__file__).parents[1] / "formats"
@@ -79,7 +79,7 @@ def test_ctrl_c_leaves_bounds_and_a_certificate(cli, monkeypatch):
 
 
 def test_rows_that_there_was_no_time_to_read_count_in_the_upper_bound(cli, monkeypatch):
-    monkeypatch.setattr(table_values, "_CELLS_PER_BATCH", 2)
+    monkeypatch.setattr(reader, "_CELLS_PER_BATCH", 2)
     Path("c.csv").write_text("\n".join(map(str, range(64))))
     run = cli("sfat", "c.csv", "--alpha", 1, "--max-seconds", 0, "--json")
     assert (bounds(run), run.json["unread_lines"]) == ((0, 6), 58)

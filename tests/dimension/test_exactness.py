@@ -14,7 +14,7 @@ from dpspec import definitions
 from dpspec.definitions import FiniteClass
 from dpspec.dimension import fat, littlestone, sfat
 from dpspec.dimension._families import grids
-from dpspec.dimension._solver import budget, cover, margin, narrowing, search
+from dpspec.dimension._solver import budget, cover, narrowing, ranks, search
 from dpspec.dimension._solver.subclass import Subclass
 from tests.dimension.classes import rational, structured
 
@@ -122,7 +122,7 @@ def test_forgetting_does_not_change_the_answer(eager, monkeypatch):
 
 
 def _strict_margin(monkeypatch):
-    monkeypatch.setattr(margin, "separated", lambda low, high, gap: high - low > gap)
+    monkeypatch.setattr(ranks, "separated", lambda low, high, gap: high - low > gap)
 
 
 def _wide_cells(monkeypatch):

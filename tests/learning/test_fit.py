@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dpspec.definitions import InputError
+from dpspec.definitions import InputError, Privacy
 from dpspec.exact import prove
 from dpspec.learning import Categorical, Numeric, fit
 from dpspec.learning._columns import read_bins, read_points
@@ -61,10 +61,9 @@ def test_without_a_seed_the_coins_are_fresh():
 
 def test_the_default_method_is_private_on_raw_cells_and_uses_its_budget():
     task = ListedClassTask(
-        features=[SMOKER],
+        features=(SMOKER,),
         target=Numeric("cost", 0, 1, bins=3),
-        epsilon=1,
-        delta=None,
+        privacy=Privacy(1),
         method="exponential",
         hypotheses=None,
         steps=1,

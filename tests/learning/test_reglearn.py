@@ -52,8 +52,8 @@ def test_the_noise_is_calibrated_to_the_range_of_the_labels():
 
 
 def test_the_parts_are_consecutive_and_disjoint():
-    split = tiny(epsilon=1, first_part=2, groups=3)._split(np.arange(10)[:, None])
-    parts = [part.ravel().tolist() for part in (split.first, *split.groups)]
+    first, groups = tiny(epsilon=1, first_part=2, groups=3)._split(np.arange(10)[:, None])
+    parts = [part.ravel().tolist() for part in (first, *groups)]
     assert parts == [[0, 1], [2, 3], [4, 5], [6, 7]]
 
 

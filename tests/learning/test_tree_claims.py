@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from dpspec.claims._ledger.trees import laws, privacy, spending
-from dpspec.learning._trees import boosting, chain_sampler, mechanism, one_tree, rule, tasks
+from dpspec.learning._trees import boosting, mechanism, one_tree, rule, tasks
 from dpspec.learning._trees.tree_costs import LeafCosts
 from dpspec.learning._trees.weights import Weights
 
@@ -90,7 +90,7 @@ FAULTS = {
     ),
     "sensitivity 1 in the choice": ((one_tree, "sample_each", a_sharper_choice), ["trees-private"]),
     "no cap in the choice": ((one_tree, "_capped_loss", uncapped_in_the_choice), ["trees-private"]),
-    "a greedy chain": ((chain_sampler, "_sample_chain", only_looking_back), LAWS[1:]),
+    "a greedy chain": ((mechanism, "_sample_chain", only_looking_back), LAWS[1:]),
     "a record left out of the totals": (
         (LeafCosts, "pairs", lambda self, rows: PAIR_COSTS(self, rows[1:])),
         LAWS[:1],

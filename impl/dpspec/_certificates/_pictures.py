@@ -1,11 +1,17 @@
 """A shattered tree as text and as SVG. Both grow to the right, with one leaf to a line."""
 
 from collections.abc import Iterator
+from decimal import Context, Decimal
 
+from dpspec._files import number_text, printable
 from dpspec._files._markup import BLUE, MARGIN, ORANGE, Canvas, tag, text_width
+from dpspec.definitions._numbers import Exact
 
-from ._labels import caption, leaf_name, leaf_values, point_label, short_number
 from ._saved import SavedCertificate
+
+_LONGEST_NAME = 24
+_LONGEST_NUMBER = 10**9
+_MOST_VALUES = 8
 
 _DEEPEST_DRAWN = 8
 
@@ -15,13 +21,34 @@ _NODE = {"rx": "11", "fill": "#f4f4f4", "stroke": "#777"}
 _LEAF = {"rx": "2", "fill": "#eef6ee", "stroke": "#5b8f5b"}
 
 
+def short_number(value: Exact) -> str:
+    """Return `value` exactly if that is short, and otherwise rounded and marked with a ~."""
+    if max(abs(value.numerator), value.denominator) <= _LONGEST_NUMBER:
+        return number_text(value)
+    return f"~{Context(prec=6).divide(Decimal(value.numerator), Decimal(value.denominator)):g}"
+
+
+def _caption(saved: SavedCertificate) -> str:
+    """Return the rule for reading the picture."""
+    margin = short_number(saved.alpha / 2)
+    return f"Edge k from node (x, s) needs k (h(x) - s) >= {margin} of every leaf h beyond it."
+
+
+def _name(text: str) -> str:
+    line = printable(" ".join(text.split()))
+    return line if len(line) <= _LONGEST_NAME else line[: _LONGEST_NAME - 3] + "..."
+
+
 def _node_text(saved: SavedCertificate, index: int) -> str:
     node = saved.tree.nodes[index]
-    return f"x = {point_label(saved, node.point)}, s = {short_number(node.witness)}"
+    point = _name(saved.point_names[node.point]) if saved.point_names else f"x{node.point}"
+    return f"x = {point}, s = {short_number(node.witness)}"
 
 
 def _leaf_text(saved: SavedCertificate, leaf: int) -> str:
-    return f"{leaf_name(saved, leaf)} {leaf_values(saved, leaf)}".strip()
+    name, values = _name(saved.leaf_names[leaf]) if saved.leaf_names else "", saved.leaves[leaf]
+    more = ", ..." if len(values) > _MOST_VALUES else ""
+    return f"{name} ({', '.join(map(short_number, values[:_MOST_VALUES]))}{more})".strip()
 
 
 def tree_lines(saved: SavedCertificate) -> Iterator[str]:
@@ -38,7 +65,7 @@ def tree_lines(saved: SavedCertificate) -> Iterator[str]:
 
     yield from lines(0, "", "")
     if inner:
-        yield caption(saved)
+        yield _caption(saved)
 
 
 def tree_svg(saved: SavedCertificate) -> str:
@@ -53,7 +80,7 @@ def tree_svg(saved: SavedCertificate) -> str:
     levels.append([_leaf_text(saved, place << (depth - drawn)) for place in range(2**drawn)])
     part = f"The first {drawn} levels of a" if drawn < depth else "A"
     title = f"{part} tree of depth {depth}, shattered at α = {short_number(saved.alpha)}"
-    rule = caption(saved).replace(">=", "≥").replace(" - ", " − ")
+    rule = _caption(saved).replace(">=", "≥").replace(" - ", " − ")
 
     canvas, left = Canvas(), float(MARGIN)
     canvas.heading(title, MARGIN, 22)

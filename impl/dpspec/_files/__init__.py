@@ -1,74 +1,37 @@
 """Reading files as people save them, and writing them atomically. Private."""
 
-from ._documents import check_format, read_json, read_toml, write_json
-from ._numbers import (
-    Numbers,
-    fraction_text,
-    is_number_like,
-    number_json,
-    number_readings,
-    number_text,
-    without_currency,
-)
-from ._outputs import check_outputs, files_of_command
-from ._structure import errors_at, loosely, structure, suggestion
-from ._table import (
-    MAX_TABLE_BYTES,
-    SEPARATORS,
-    SUMMARY_LABEL,
-    Row,
-    TableFile,
-    is_comment,
-    likeliest_separator,
-    open_table,
-)
-from ._text import (
-    StrPath,
-    decode,
-    is_stream,
-    line_error,
-    printable,
-    read_bytes,
-    read_text,
-    refuse_binary,
-    text_of,
-    write_atomically,
-)
-
-__all__ = [
-    "MAX_TABLE_BYTES",
-    "SEPARATORS",
-    "SUMMARY_LABEL",
-    "Numbers",
-    "Row",
-    "StrPath",
-    "TableFile",
-    "check_format",
-    "check_outputs",
-    "decode",
-    "errors_at",
-    "files_of_command",
-    "fraction_text",
-    "is_comment",
-    "is_number_like",
-    "is_stream",
-    "likeliest_separator",
-    "line_error",
-    "loosely",
-    "number_json",
-    "number_readings",
-    "number_text",
-    "open_table",
-    "printable",
-    "read_bytes",
-    "read_json",
-    "read_text",
-    "read_toml",
-    "refuse_binary",
-    "structure",
-    "suggestion",
-    "text_of",
-    "without_currency",
-    "write_atomically",
-    "write_json",
-]
+from ._documents import check_format as check_format
+from ._documents import read_json as read_json
+from ._documents import read_toml as read_toml
+from ._documents import write_json as write_json
+from ._numbers import Numbers as Numbers
+from ._numbers import fraction_text as fraction_text
+from ._numbers import is_number_like as is_number_like
+from ._numbers import number_json as number_json
+from ._numbers import number_readings as number_readings
+from ._numbers import number_text as number_text
+from ._numbers import without_currency as without_currency
+from ._outputs import check_outputs as check_outputs
+from ._outputs import files_of_command as files_of_command
+from ._structure import errors_at as errors_at
+from ._structure import loosely as loosely
+from ._structure import structure as structure
+from ._structure import suggestion as suggestion
+from ._table import MAX_TABLE_BYTES as MAX_TABLE_BYTES
+from ._table import SEPARATORS as SEPARATORS
+from ._table import SUMMARY_LABEL as SUMMARY_LABEL
+from ._table import Row as Row
+from ._table import TableFile as TableFile
+from ._table import is_comment as is_comment
+from ._table import likeliest_separator as likeliest_separator
+from ._table import open_table as open_table
+from ._text import StrPath as StrPath
+from ._text import decode as decode
+from ._text import is_stream as is_stream
+from ._text import line_error as line_error
+from ._text import printable as printable
+from ._text import read_bytes as read_bytes
+from ._text import read_text as read_text
+from ._text import refuse_binary as refuse_binary
+from ._text import text_of as text_of
+from ._text import write_atomically as write_atomically

@@ -7,12 +7,14 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from dpspec.definitions import InputError
 
 from ._numbers import Numbers
 from ._text import MEGABYTE, StrPath, line_error, read_bytes, text_of
+
+T = TypeVar("T")
 
 MAX_TABLE_BYTES = 1024 * MEGABYTE
 
@@ -106,6 +108,12 @@ class TableFile:
     def error(self, line: int, message: str) -> InputError:
         """Return the error for something wrong on `line`."""
         return line_error(self.path, line, message)
+
+
+def in_batches(rows: Iterator[T], size: int = 20_000) -> Iterator[list[T]]:
+    """Yield the rows, `size` at a time."""
+    while batch := list(itertools.islice(rows, size)):
+        yield batch
 
 
 def is_comment(line: str) -> bool:

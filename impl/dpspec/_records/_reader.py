@@ -10,23 +10,25 @@ import itertools
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
+from typing import TypeAlias
 
 from dpspec._files import (
     MAX_TABLE_BYTES,
     SUMMARY_LABEL,
     decode,
     is_comment,
+    is_number_like,
     loosely,
     read_bytes,
     refuse_binary,
     text_of,
+    without_currency,
 )
 from dpspec.definitions import InputError
 
-from ._header import MOST_LINES, find_any_header, find_header
-from ._row_names import Fits, starts_with_a_name
+from ._header import MOST_LINES, Header, find_any_header, find_header
 
 # What a table's owner may want to know of a record. Telling it is NOT private.
 _ODDITIES = {
@@ -43,6 +45,12 @@ _ODDITIES = {
     "header_again": "this holds the names of the columns, and is read as a record",
 }
 _MAX_SAMPLE_BYTES = MAX_TABLE_BYTES // 4
+
+# For the columns at some positions, a test of whether a cell could belong there.
+Fits: TypeAlias = Mapping[int, Callable[[str], bool]]
+
+_ABSENT = ("", "na")
+_QUOTED_CELL = re.compile(r'"(?:[^"]++|"")*+"')
 
 
 class NamedRow(list[str]):
@@ -106,7 +114,7 @@ class RecordReader:
                 self.oddities["empty_line"].append((last_filled + 1, first - 1))
             last_filled = last
             cells = self._header.quoting.cells(text) if '"' in text else text.split(self.separator)
-            if len(cells) == len(self.header) + 1 and starts_with_a_name(
+            if len(cells) == len(self.header) + 1 and _starts_with_a_name(
                 text, cells, self._header, fits
             ):
                 cells = NamedRow(cells)
@@ -247,3 +255,40 @@ def describe_oddity(kind: str, stretches: list[tuple[int, int]], most: int | Non
     more = ", ..." if len(listed) < len(stretches) else ""
     noun = "Line" if stretches[0][0] == stretches[-1][1] else "Lines"
     return f"{noun} {', '.join(listed)}{more}: {_ODDITIES[kind]}."
+
+
+def count_misfits(cells: list[str], fits: Fits) -> int:
+    """Return how many of the cells hold something that does not belong in their column."""
+    return sum(
+        not (belongs(cells[at]) or cells[at].strip().casefold() in _ABSENT)
+        for at, belongs in fits.items()
+        if at < len(cells)
+    )
+
+
+def _starts_with_a_name(text: str, cells: list[str], header: Header, fits: Fits) -> bool:
+    """Return whether the record's one extra cell is its first, as R writes it, or its last.
+
+    Only the record itself, the header and the public descriptions of columns have a say.
+    """
+    is_numbered, last = cells[0].isdecimal(), cells[-1].strip()
+    is_quoted = header.text[0] == text[0] == '"' and _is_quoted_as_in_r(text, header)
+    if is_quoted and is_numbered:
+        return True
+    if not last:  # It is left by a final separator.
+        return False
+    if better := count_misfits(cells, fits) - count_misfits(cells[1:], fits):
+        return better > 0
+    # Words at the end are more likely a remark, or the rest of one that holds a separator.
+    return is_quoted or (is_numbered and (last in ("NA", "TRUE", "FALSE") or _is_number(last)))
+
+
+def _is_quoted_as_in_r(text: str, header: Header) -> bool:
+    """R quotes no number but the row's, where some writers quote every cell."""
+    if _QUOTED_CELL.sub("", text).strip(header.quoting.separator):
+        return True
+    return not any(_is_number(cell[1:-1]) for cell in _QUOTED_CELL.findall(text)[1:])
+
+
+def _is_number(cell: str) -> bool:
+    return is_number_like(without_currency(cell.strip()))

@@ -6,17 +6,16 @@ from collections.abc import Callable, Iterable
 from fractions import Fraction
 
 import attrs
+import numpy as np
 
 from dpspec.definitions import InputError
 
-from ._dimensions import Dimension
+from ._dimensions import Dimension, Shattered
 from ._matrix import Array, ClassLike, Matrix
-from ._shattered import Shattered
 from ._solver.budget import Budget, BudgetSpent
-from ._solver.memo import Bounds
 from ._solver.narrowing import narrow
 from ._solver.ranks import Ranks
-from ._solver.subclass import Subclass, floor_log2, without_idle_points
+from ._solver.subclass import Bounds, Subclass, floor_log2, without_idle_points
 
 _FIRST_ALLOWANCE = 50_000
 _SURVEYED_SCALES = 8
@@ -139,10 +138,11 @@ class _Breakpoints:
         reached = list(map(self._reached, self.depths))
         # Refutations on some of the points say nothing of the whole class.
         ceilings = [self._ceiling[d] if self._ranks.complete else self._widest for d in self.depths]
+        leaf = Shattered.of(Bounds(0, 0), self._ranks, partners=np.empty(0))
         steps = []
         for alpha in sorted({*reached, *ceilings} - {0}, reverse=True):
             lower = sum(scale >= alpha for scale in reached)
             upper = sum(scale >= alpha for scale in ceilings)
-            tree = self._trees[lower][1] if lower else Shattered.leaf(self._ranks.matrix)
+            tree = self._trees[lower][1] if lower else leaf
             steps.append(Dimension(lower, upper, alpha, tree))
         return tuple(steps)

@@ -92,9 +92,9 @@ class Matrix:
         """The size of the domain."""
         return int(self.numerators.shape[1])
 
-    def functions(self, rows: Array | slice = slice(None)) -> list[Function]:
-        """Return the rows at these positions as tuples of exact values."""
-        table = self.numerators[rows].tolist()
+    def functions(self) -> list[Function]:
+        """Return the rows as tuples of exact values."""
+        table = self.numerators.tolist()
         if self.denominator == 1:
             return list(map(tuple, table))
         value = {n: exact(Fraction(n, self.denominator)) for n in set(_flat(table))}

@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 
 import attrs
 import numpy as np
+from attrs.converters import optional
 from numpy.typing import NDArray
 
 from dpspec._files import errors_at, loosely, structure
@@ -48,10 +49,6 @@ def _bound(value: Number) -> Fraction:
     return bound
 
 
-def _optional_bound(value: Number | None) -> Fraction | None:
-    return None if value is None else _bound(value)
-
-
 def _bins(value: int | Iterable[Number] | None) -> int | tuple[Fraction, ...] | None:
     if value is None:
         return None
@@ -87,7 +84,7 @@ class Numeric:
     bins: int | tuple[Fraction, ...] | None = attrs.field(
         default=None, converter=_bins, kw_only=True
     )
-    missing: Fraction | None = attrs.field(default=None, converter=_optional_bound, kw_only=True)
+    missing: Fraction | None = attrs.field(default=None, converter=optional(_bound), kw_only=True)
 
     def __attrs_post_init__(self) -> None:
         if any(float(low) >= float(high) for low, high in itertools.pairwise(self._edges())):
@@ -115,10 +112,6 @@ def _category(value: object) -> str:
     return str(value)
 
 
-def _optional_category(value: object) -> str | None:
-    return None if value is None else _category(value)
-
-
 @attrs.frozen
 class Categorical:
     """A column with a public list of categories. Letter case and stray spaces do not matter.
@@ -128,7 +121,7 @@ class Categorical:
 
     name: str = attrs.field(converter=_name)
     categories: tuple[str, ...] = attrs.field(converter=_categories)
-    missing: str | None = attrs.field(default=None, converter=_optional_category, kw_only=True)
+    missing: str | None = attrs.field(default=None, converter=optional(_category), kw_only=True)
 
     def __attrs_post_init__(self) -> None:
         words = list(map(as_word, self.categories))
@@ -189,11 +182,15 @@ def read_bins(column: Column, values: Values, notation: Notation) -> Integers:
     return np.fromiter(found, np.int64, len(values))
 
 
-def _bin_for_missing(column: Column) -> int:
-    if isinstance(column, Categorical):
-        return int(read_bins(column, [column.missing or column.categories[0]], Notation())[0])
-    middle = (column.min + column.max) / 2 if column.missing is None else column.missing
-    return int(read_bins(column, [middle], Notation())[0])
+def _read_feature(feature: Column, values: Values, notation: Notation) -> NDArray[Any]:
+    """Return each number's value or each category's position, with `missing` if it is unusable."""
+    if isinstance(feature, Categorical):
+        (default,) = read_bins(feature, [feature.missing or feature.categories[0]], Notation())
+        positions = read_bins(feature, values, notation)
+        return np.where(positions < 0, default, positions)
+    numbers = read_numbers(feature, values, notation)
+    missing = (feature.min + feature.max) / 2 if feature.missing is None else feature.missing
+    return np.where(np.isnan(numbers), float(missing), numbers)
 
 
 def read_points(
@@ -202,8 +199,9 @@ def read_points(
     """Return the point of each record. Points count through the last feature's bins fastest."""
     points = np.zeros(len(columns[0]), np.int64)
     for feature, values in zip(features, columns, strict=True):
-        bins = read_bins(feature, values, notation)
-        points = points * size(feature) + np.where(bins < 0, _bin_for_missing(feature), bins)
+        read = _read_feature(feature, values, notation)
+        bins = bin_numbers(feature, read) if isinstance(feature, Numeric) else read
+        points = points * size(feature) + bins
     return points
 
 
@@ -214,13 +212,7 @@ def read_table(features: Sequence[Column], columns: Sequence[Values], notation: 
     """
     table = np.empty((len(columns[0]), len(features)))
     for at, (feature, values) in enumerate(zip(features, columns, strict=True)):
-        if isinstance(feature, Numeric):
-            numbers = read_numbers(feature, values, notation)
-            middle = (feature.min + feature.max) / 2
-            missing = float(middle if feature.missing is None else feature.missing)
-            table[:, at] = np.where(np.isnan(numbers), missing, numbers)
-        else:
-            table[:, at] = read_points([feature], [values], notation)
+        table[:, at] = _read_feature(feature, values, notation)
     return table
 
 

@@ -31,6 +31,8 @@ NAMED_NOTHING = (
     "RegLearn named no hypothesis, so the model predicts the middle of the bounds. The budget is "
     "spent."
 )
+# Sums of such numbers stay finite.
+_LARGEST = 1e200
 
 
 @attrs.frozen(kw_only=True)
@@ -46,24 +48,16 @@ class ModelFile:
     features: list[Any]
     target: Any
 
-    def own_arguments(self, features: Sequence[Column], path: StrPath) -> dict[str, Any]:
-        """Return the model's arguments other than `epsilon`, `seeded`, `features` and `target`."""
-        raise NotImplementedError
+    def converted(self, features: Sequence[Column], path: StrPath) -> dict[str, Any]:
+        """Return those of the model's arguments that this kind of file holds in another form."""
+        return {}
 
 
 @attrs.frozen(kw_only=True)
 class _TableModelFile(ModelFile):
     method: Literal["exponential", "reglearn"]
     fallback: bool
-    predictions: list[float]
-
-    def own_arguments(self, features: Sequence[Column], path: StrPath) -> dict[str, Any]:
-        return {
-            "method": self.method,
-            "delta": self.delta,
-            "fallback": self.fallback,
-            "predictions": tuple(self.predictions),
-        }
+    predictions: tuple[float, ...]
 
 
 @attrs.frozen(kw_only=True)
@@ -134,19 +128,23 @@ class Model:
             raise InputError(f"{path} is no model. Pass a file that `dpspec learn` wrote.")
         stored = structure(document, model._FILE, path)
         features, target = columns_from(stored.features, stored.target, path)
-        own = stored.own_arguments(features, path)
+        given = attrs.asdict(stored, recurse=False)
+        given.update(stored.converted(features, path), features=features, target=target)
+        arguments = {field.alias: given[field.alias] for field in attrs.fields(model) if field.init}
         with errors_at(path):
-            return (cls if cls._KIND == model._KIND else model)(
-                epsilon=stored.epsilon,
-                seeded=stored.seeded,
-                features=features,
-                target=target,
-                **own,
-            )
+            return (cls if cls._KIND == model._KIND else model)(**arguments)
 
 
 # By the `kind` in a file. The subclasses add themselves, and the package imports them all.
 MODEL_KINDS: dict[str, type[Model]] = {Model._KIND: Model}
+
+
+def summable(value: float, where: str = "") -> float:
+    """Return a number that a model adds up, or refuse it with an error that starts with `where`."""
+    if not abs(value) <= _LARGEST:
+        cause = f"{value} is out of range. Write a number within ±{_LARGEST}."
+        raise InputError(f"{where}: {cause}" if where else cause)
+    return value
 
 
 def columns_from(

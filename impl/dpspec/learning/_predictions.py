@@ -9,11 +9,12 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from dpspec._files import is_number_like, without_currency
-from dpspec._records import NamedRow
+from dpspec._files._table import in_batches
+from dpspec._records._reader import NamedRow
 
 from ._columns import read_bins
 from ._model import Model
-from ._records import TaskRecords, in_batches
+from ._records import TaskRecords
 
 PredictedBatch = tuple[list[list[str]], list[float]]
 

@@ -1,6 +1,5 @@
 """The records of a CSV as the columns of a learning task. Each is read on its own."""
 
-import itertools
 import math
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -8,12 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from dpspec._records import NamedRow, RecordReader, count_misfits, is_empty, summary_label
+from dpspec._records._reader import NamedRow, RecordReader, count_misfits, is_empty, summary_label
 
 from ._columns import Categorical, Column, Numeric, Values, read_bins, read_numbers
 from ._values import Notation, as_word, is_ambiguous, is_blank
 
-_BATCH = 20_000
 # So many last rows may be a table's footer: a total, a mean and a median.
 _FOOTER_ROWS = 3
 FINDINGS = ("read", "clipped", "ambiguous", "blank", "unusable")
@@ -85,12 +83,6 @@ class TaskRecords:
     def columns(self, rows: list[list[str]]) -> list[list[str]]:
         """Return the named columns of these rows. A short row has empty cells."""
         return [[row[at] if at < len(row) else "" for row in rows] for at in self._columns]
-
-
-def in_batches(rows: Iterator[list[str]]) -> Iterator[list[list[str]]]:
-    """Yield the rows, some thousands at a time."""
-    while batch := list(itertools.islice(rows, _BATCH)):
-        yield batch
 
 
 def _fit_to(column: Column, notation: Notation) -> Callable[[str], bool]:

@@ -1,30 +1,15 @@
 """ReduceTreeReg, which is weakly stable: Golowich (2021), Algorithm 3."""
 
-from collections.abc import Callable
 from fractions import Fraction
 
 import attrs
 
 from dpspec.definitions import rational
 from dpspec.definitions._numbers import RationalLike, positive, whole
-from dpspec.dimension._irreducibility.levels import LabelClass, Leaf
+from dpspec.dimension._irreducibility.levels import LabelClass
 from dpspec.dimension._irreducibility.subclasses import Labels, Mask, Rows
 
-from ._sample import Examples, as_sample, as_table, at_most, summed_errors
-
-
-@attrs.frozen
-class ReductionRun:
-    """All that a run did, for checking the lemmas about it.
-
-    `trees[t - 1]` holds the nonempty leaves at the start of round t, as restrictions of F. `best`
-    are the last round's best leaves, none if the run failed, and `classes` those whose SOAs are
-    output.
-    """
-
-    trees: tuple[tuple[Leaf, ...], ...]
-    best: tuple[Leaf, ...] = ()
-    classes: tuple[Mask, ...] = ()
+from ._sample import Examples, Integers, as_sample, as_table, at_most, summed_errors
 
 
 @attrs.frozen
@@ -46,30 +31,31 @@ def reduce_tree_reg(
     space = LabelClass(functions)
     table, sample = as_table(space.members), as_sample(examples, len(space.points))
     errors = summed_errors(table, sample)
-    trace = run_reduce_tree(
+    return run_reduce_tree(
         space,
-        lambda bound: at_most(errors, bound * len(sample)),
+        errors,
+        len(sample),
         threshold=rational(threshold, "threshold"),
         step=positive(step, "step"),
         level=whole(level, "level", least=1),
         dimension=space.dimension(space.everything),
     )
-    stopped = len(trace.trees) if trace.best else None
-    return Candidates(stopped, tuple(sorted(set(map(space.soa, trace.classes)))))
 
 
 def run_reduce_tree(
     space: LabelClass,
-    low_error: Callable[[Fraction], Mask],
+    errors: Integers,
+    examples: int,
     *,
     threshold: Fraction,
     step: Fraction,
     level: int,
     dimension: int,
-) -> ReductionRun:
-    """Run the rounds t = 1, ..., d + 1, where `low_error(a)` is {f : empirical error <= a}.
+) -> Candidates:
+    """Run the rounds t = 1, ..., d + 1, given each member's summed error on so many examples.
 
-    With a_t = a_1 - (t - 1) D, l_t = l' 2^t and G(a, v) = low_error(a)|A(v), each round:
+    With a_t = a_1 - (t - 1) D, l_t = l' 2^t and G(a, v) = {f : empirical error <= a}|A(v),
+    each round:
 
     1. finds the best leaves, where dim G(a_t, v) is largest, say w, and fails if w < 0;
     2. stops if t = d + 1, or if at a best leaf G(a_t - D, v) has dimension w and level >= l_t;
@@ -77,27 +63,29 @@ def run_reduce_tree(
 
     The outputs are the G(a_t - 2D/3, v) of the best leaves that are nonempty and l'-irreducible.
     """
-    trees: list[tuple[Leaf, ...]] = [(Leaf((), space.everything),)]
+
+    def low_error(bound: Fraction) -> Mask:
+        return at_most(errors, bound * examples)
+
+    t, leaves = 1, [space.everything]
     while True:
-        t, leaves = len(trees), trees[-1]
         bound = threshold - (t - 1) * step
         loose, tight = low_error(bound), low_error(bound - step)
-        w = max(space.dimension(loose & leaf.members) for leaf in leaves)
+        w = max(space.dimension(loose & leaf) for leaf in leaves)
         if w < 0:
-            return ReductionRun(tuple(trees))
-        best = [leaf for leaf in leaves if space.reaches(loose & leaf.members, w)]
-        steady = {leaf for leaf in best if space.reaches(tight & leaf.members, w)}
+            return Candidates(None, ())
+        best = [leaf for leaf in leaves if space.reaches(loose & leaf, w)]
+        steady = {leaf for leaf in best if space.reaches(tight & leaf, w)}
         if t > dimension or any(
-            space.is_irreducible(tight & leaf.members, level * 2**t) for leaf in steady
+            space.is_irreducible(tight & leaf, level * 2**t) for leaf in steady
         ):
             between = low_error(bound - 2 * step / 3)
-            classes = [between & leaf.members for leaf in best]
+            classes = [between & leaf for leaf in best]
             kept = [part for part in classes if part and space.is_irreducible(part, level)]
-            return ReductionRun(tuple(trees), tuple(best), tuple(kept))
+            return Candidates(t, tuple(sorted(set(map(space.soa, kept)))))
         grown = (_attach(space, leaf, tight) if leaf in steady else [leaf] for leaf in leaves)
-        trees.append(tuple(leaf for below in grown for leaf in below))
+        t, leaves = t + 1, [leaf for below in grown for leaf in below]
 
 
-def _attach(space: LabelClass, leaf: Leaf, tight: Mask) -> list[Leaf]:
-    below = space.reduce(tight & leaf.members, within=leaf.members)
-    return [Leaf(leaf.path + path, members) for path, members in below]
+def _attach(space: LabelClass, leaf: Mask, tight: Mask) -> list[Mask]:
+    return [below.members for below in space.reduce(tight & leaf, within=leaf)]

@@ -2,7 +2,6 @@
 
 from fractions import Fraction
 
-import attrs
 import numpy as np
 
 from dpspec.definitions import InputError, rational
@@ -18,14 +17,6 @@ from ._sample import Examples, Integers, as_sample, as_table, at_most, summed_er
 
 # The paper gives no value. docs/errata.md, under "The level", shows that this one is enough.
 C0 = 100
-
-
-@attrs.frozen
-class SampleSplit:
-    """The first part, and the m groups that follow it. No example lies in two of them."""
-
-    first: Integers
-    groups: list[Integers]
 
 
 class RegLearn:
@@ -99,15 +90,16 @@ class RegLearn:
         return self._run(as_sample(examples, len(self._space.points), self._labels), coins)
 
     def _run(self, sample: Integers, coins: Coins) -> Labels | None:
-        split = self._split(sample)
-        threshold = self._threshold(self._noise.sample(self._least_error(split.first), coins))
-        sets = [self._group_set(group, threshold) for group in split.groups]
+        first, groups = self._split(sample)
+        threshold = self._threshold(self._noise.sample(self._least_error(first), coins))
+        sets = [self._group_set(group, threshold) for group in groups]
         return self._selection.sample(sets, coins)
 
     def _dimension(self) -> int:
         return self._space.dimension(self._space.everything)
 
-    def _split(self, sample: Integers) -> SampleSplit:
+    def _split(self, sample: Integers) -> tuple[Integers, list[Integers]]:
+        """Return the first part and the m groups after it. No example lies in two of them."""
         first, rest = sample[: self._first_part], sample[self._first_part :]
         size = len(rest) // self._groups
         if size == 0:
@@ -115,7 +107,7 @@ class RegLearn:
                 f"{len(sample)} examples are too few for a first part of {self._first_part} and "
                 f"{self._groups} groups. Give more examples, or lower those two."
             )
-        return SampleSplit(first, [rest[j * size : (j + 1) * size] for j in range(self._groups)])
+        return first, [rest[j * size : (j + 1) * size] for j in range(self._groups)]
 
     def _least_error(self, first: Integers) -> int:
         return int(summed_errors(self._table, first).min())
@@ -144,15 +136,16 @@ class RegLearn:
     def _weakly_stable(self, group: Integers, threshold: Fraction) -> set[Labels]:
         space, errors = self._space, summed_errors(self._table, group)
         scope = space.everything if self._slack is None else at_most(errors, threshold * len(group))
-        trace = run_reduce_tree(
+        found = run_reduce_tree(
             space,
-            lambda bound: at_most(errors, bound * len(group)),
+            errors,
+            len(group),
             threshold=threshold,
             step=self._step,
             level=self._level,
             dimension=space.dimension(scope),
         )
-        return set(map(space.soa, trace.classes))
+        return set(found.hypotheses)
 
 
 def _bases(

@@ -3,7 +3,6 @@
 import abc
 import math
 from collections.abc import Iterable, Sequence
-from fractions import Fraction
 from typing import Any
 
 import attrs
@@ -11,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dpspec.definitions import InputError, Privacy
-from dpspec.definitions._numbers import positive, whole
+from dpspec.definitions._numbers import whole
 from dpspec.mechanisms import Coins
 
 from ._columns import (
@@ -20,7 +19,6 @@ from ._columns import (
     Number,
     Numeric,
     Values,
-    as_written,
     bin_numbers,
     check_columns,
     count_points,
@@ -50,7 +48,6 @@ class _Defaults:
 _DEFAULTS = {"exponential": _Defaults(256, 50_000, 8), "reglearn": _Defaults(16, 1500, 4)}
 # The paper's thresholds span over a hundred labels, so with few they would tell nothing apart.
 _LABELS_FOR_THE_PAPER = 4096
-_NEED_DELTA = {"reglearn": "RegLearn", "linear": "The linear method"}
 
 
 class LearningTask(abc.ABC):
@@ -94,17 +91,15 @@ class ListedClassTask(LearningTask):
 
     def __init__(
         self,
-        *,
-        features: Iterable[Column],
+        features: tuple[Column, ...],
         target: Numeric,
-        epsilon: Number,
-        delta: Number | None,
+        privacy: Privacy,
         method: Method,
         hypotheses: Iterable[Iterable[Number]] | None,
         steps: int | None,
         tuning: Tuning,
     ) -> None:
-        super().__init__(tuple(features), target, privacy_spent(epsilon, delta, method))
+        super().__init__(features, target, privacy)
         self.method, self.tuning = method, tuning
         points = count_points(self.features, target)
         is_paper = (method, tuning.thresholds) == ("reglearn", "paper")
@@ -163,21 +158,6 @@ class ListedClassTask(LearningTask):
         chosen = run_tuned(self.tuning, rows, labels, self.privacy, sample, coins)
         midpoints = (edges(self.target)[:-1] + edges(self.target)[1:]) / 2
         return None if chosen is None else midpoints[np.array(chosen) - 1]
-
-
-def privacy_spent(epsilon: Number, delta: Number | None, method: Method) -> Privacy:
-    """Return the part of the budget that a method spends. Most have no use for δ."""
-    allowed = Privacy(
-        positive(as_written(epsilon, "epsilon"), "epsilon"),
-        Fraction(0) if delta is None else as_written(delta, "delta"),
-    )
-    if method not in _NEED_DELTA:
-        return Privacy(allowed.epsilon)
-    if not 0 < allowed.delta < 1:
-        raise InputError(
-            f"{_NEED_DELTA[method]} cannot run with delta={allowed.delta}. Give one such as 1e-6."
-        )
-    return allowed
 
 
 def _listed(hypotheses: Iterable[Iterable[Number]], points: int, target: Numeric) -> Floats:

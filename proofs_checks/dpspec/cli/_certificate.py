@@ -4,7 +4,8 @@ from pathlib import Path
 
 import click
 
-from dpspec._certificates import SavedCertificate, read_certificate, tree_lines, tree_svg
+from dpspec._certificates._pictures import tree_lines, tree_svg
+from dpspec._certificates._saved import SavedCertificate, read_certificate
 from dpspec._files import check_outputs, number_json, number_text, write_atomically
 from dpspec.definitions import FiniteClass
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from dpspec._certificates import short_number
+from dpspec._certificates._pictures import short_number
 from dpspec._files import check_outputs, number_json, number_text, printable
 from dpspec.definitions._numbers import Exact
 from dpspec.dimension import Dimension

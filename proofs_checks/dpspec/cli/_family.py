@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from dpspec._certificates import SavedCertificate, write_certificate
+from dpspec._certificates._saved import SavedCertificate, write_certificate
 from dpspec._files import check_outputs, fraction_text, number_json, number_text, write_atomically
 from dpspec.definitions import InputError
 from dpspec.dimension._families import grids

@@ -7,14 +7,15 @@ import click
 import numpy as np
 
 from dpspec._files import check_outputs
-from dpspec._records import describe_oddity
+from dpspec._files._table import in_batches
+from dpspec._records._reader import describe_oddity
 from dpspec.definitions import InputError
 from dpspec.learning import Model
 from dpspec.learning._columns import to_json_number
 from dpspec.learning._config import read_config
 from dpspec.learning._methods import METHODS
 from dpspec.learning._model import NAMED_NOTHING, Method
-from dpspec.learning._records import FINDINGS, TaskRecords, in_batches, inspect
+from dpspec.learning._records import FINDINGS, TaskRecords, inspect
 from dpspec.learning._task import LearningTask, ListedClassTask
 from dpspec.learning._tuning import Thresholds
 

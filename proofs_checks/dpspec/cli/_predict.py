@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from dpspec._files import check_outputs, write_atomically
-from dpspec._records import describe_oddity
+from dpspec._records._reader import describe_oddity
 from dpspec.learning import Model
 from dpspec.learning._predictions import PredictedBatch, predicted_batches, predictions_csv
 from dpspec.learning._records import TaskRecords

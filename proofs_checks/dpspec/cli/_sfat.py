@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from dpspec._certificates import SavedCertificate, write_certificate
+from dpspec._certificates._saved import SavedCertificate, write_certificate
 from dpspec._files import check_outputs, number_json, number_text
 from dpspec.definitions import InputError, ShatteringCertificate
 from dpspec.dimension import Dimension

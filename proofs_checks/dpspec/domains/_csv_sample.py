@@ -17,7 +17,7 @@ from dpspec._files import (
     number_readings,
     without_currency,
 )
-from dpspec._records import NamedRow, RecordReader, is_empty, summary_label
+from dpspec._records._reader import NamedRow, RecordReader, is_empty, summary_label
 from dpspec.definitions import InputError
 from dpspec.definitions._errors import brief
 

@@ -2,53 +2,26 @@
 
 import random
 from collections.abc import Iterable
-from fractions import Fraction
-from typing import Literal, Protocol
+from typing import Literal, TypeAlias
 
 import attrs
 
-from dpspec.definitions import BinaryTree, Node, ShatteringCertificate
-from dpspec.definitions._classes import Function
+from dpspec.definitions import BinaryTree, ShatteringCertificate
 from dpspec.definitions._shattering import takes_edge
+
+from .infinite import L2Ball, Lines
 
 DEEPEST_CHECKED_IN_FULL = 10
 DEEPEST_WALKED = 1 << 16
 _SAMPLED_STEPS = 20_000
 
+InfiniteClass: TypeAlias = Lines | L2Ball
+"""An infinite class at one scale, with a tree of depth `lower` that is built on demand.
 
-class InfiniteClass(Protocol):
-    """An infinite class at one scale, with a tree of depth `lower` that is built on demand.
-
-    The tree asks about finitely many points, numbered from 0. A member of the class is given by
-    its values at those points.
-    """
-
-    @property
-    def alpha(self) -> Fraction: ...
-
-    @property
-    def lower(self) -> int:
-        """The depth of the tree."""
-
-    @property
-    def upper(self) -> int:
-        """A bound on the depth of every shattered tree, by `argument`."""
-
-    @property
-    def argument(self) -> str:
-        """Why `upper` holds."""
-
-    def node(self, level: int, place: int) -> Node:
-        """Return a node. The bits of `place` are the edges that lead to it, 1 for +1."""
-
-    def leaf(self, place: int) -> Function:
-        """Return the member at a leaf."""
-
-    def has_member(self, values: Function) -> bool:
-        """Return whether some member of the class takes these values."""
-
-    def point_name(self, point: int) -> str:
-        """Return what a point stands for."""
+The tree asks about finitely many points, numbered from 0, and a member is given by its values
+there. The bits of a `place` are the edges that lead to a node or leaf, 1 for +1. `upper` bounds the
+depth of every shattered tree, and `argument` says why.
+"""
 
 
 @attrs.frozen

@@ -6,8 +6,7 @@ import numpy as np
 
 from .._matrix import Array
 from .budget import Budget
-from .memo import Bounds
-from .subclass import Subclass, floor_log2, from_levels, undominated_cuts
+from .subclass import Bounds, Subclass, floor_log2, from_levels, undominated_cuts
 
 
 def narrow_fat(whole: Subclass, partners: Array, budget: Budget) -> Iterator[Bounds]:

@@ -9,10 +9,9 @@ import numpy as np
 from .._matrix import Array
 from .budget import Budget, TurnOver
 from .cover import cover_cost, improve_cover
-from .memo import Bounds, Memo
 from .products import factors, graft
-from .search import SfatSearch
-from .subclass import Census, Subclass, Tree, floor_log2, from_levels
+from .search import Memo, SfatSearch
+from .subclass import Bounds, Census, Subclass, Tree, floor_log2, from_levels
 
 _FIRST_TURN = 4000
 _GREEDY_SAMPLE = 2000

@@ -1,16 +1,16 @@
 """Values replaced by their ranks, so that the search compares only small integers."""
 
+import math
 from collections.abc import Iterator
 from fractions import Fraction
 
 import attrs
 import numpy as np
 
-from dpspec.definitions._numbers import Exact
+from dpspec.definitions._numbers import Exact, exact
 
 from .._matrix import MACHINE_LIMIT, Array, Matrix
 from .budget import Budget
-from .margin import first_separated
 
 _ENTRIES_PER_BLOCK = 1 << 16
 # A rank takes 4 bytes and its key 8; the search holds a few copies of the ranks at a time.
@@ -88,8 +88,12 @@ class Ranks:
         return Fraction(greatest, self.matrix.denominator)
 
     def _partners(self, block: _Block, alpha: Fraction) -> Array:
-        gap = min(alpha * self.matrix.denominator, Fraction(block.span + 1))
-        return first_separated(block.keys, gap)
+        """Return, for each key of a block, the position of the first that is separated from it."""
+        keys, gap = block.keys, min(alpha * self.matrix.denominator, Fraction(block.span + 1))
+        # A difference of integers reaches the gap exactly when it reaches the gap's ceiling.
+        least = exact(gap) if keys.dtype == object else math.ceil(gap)
+        on_or_within = keys.searchsorted(keys + least, side="right") - 1
+        return np.asarray(on_or_within + ~separated(keys, keys[on_or_within], least))
 
     def points_of(self, ranks: Array) -> Array:
         """Return the point that each rank belongs to."""
@@ -118,3 +122,11 @@ def _distinct(keys: Array) -> tuple[Array, Array]:
         return np.unique(keys, return_inverse=True)
     present = np.bincount(keys) > 0
     return present.nonzero()[0], (present.cumsum() - 1)[keys]
+
+
+def separated(low: Array, high: Array, gap: Exact) -> Array:
+    """Return whether some witness lies at least gap/2 above `low` and gap/2 below `high`.
+
+    This is the only place where the solver compares values with α.
+    """
+    return np.asarray(high - low >= gap, dtype=bool)

@@ -1,7 +1,6 @@
 """The exact search: does a subclass shatter a tree of a given depth?"""
 
 import itertools
-from collections.abc import Iterator
 
 import numpy as np
 
@@ -10,8 +9,9 @@ from dpspec._blas import one_thread
 from .._matrix import Array
 from .budget import Budget
 from .cover import cover_cost, improve_cover
-from .memo import Memo
-from .subclass import Census, Subclass, Tree, undominated_cuts
+from .subclass import Bounds, Census, Subclass, Tree, floor_log2, undominated_cuts
+
+_BYTES_PER_ENTRY = 300
 
 _BELOW, _ABOVE = -1, 1
 _REMEMBERED_SIDES = 64
@@ -21,6 +21,27 @@ _PATIENCE = 2
 # How many multiplications take as long as the search of one small subclass.
 _PRODUCTS_PER_VISIT = 1_000_000
 _MOST_ENTRIES = 1 << 22
+
+
+class Memo:
+    """Bounds by subclass. When it is full, it forgets those that were not used lately."""
+
+    def __init__(self, most_bytes: float) -> None:
+        self._most_bytes = most_bytes
+        self._recent: dict[bytes, Bounds] = {}
+        self._older: dict[bytes, Bounds] = {}
+        self._recent_bytes = 0
+
+    def __getitem__(self, subclass: Subclass) -> Bounds:
+        members = subclass.members if subclass.cells is None else np.sort(subclass.members)
+        key = members.tobytes()
+        if (bounds := self._recent.get(key)) is None:
+            bounds = self._older.get(key) or Bounds(0, floor_log2(len(members)))
+            self._recent_bytes += len(key) + _BYTES_PER_ENTRY
+            if 2 * self._recent_bytes > self._most_bytes:
+                self._older, self._recent, self._recent_bytes = self._recent, {}, 0
+            self._recent[key] = bounds
+        return bounds
 
 
 class SfatSearch:
@@ -95,7 +116,7 @@ class SfatSearch:
         cut = census.balanced_cut(point)
         lowest, highest_partner = census.lows[point, half - 1], census.highs[point, half - 1]
         rest: Array | None = None
-        for stride in _doubling():
+        for power in itertools.count():
             sides = {_BELOW: row <= cut, _ABOVE: row >= partners[cut]}
             trees = self._subtrees(subclass, sides, depth - 1, failed)
             if all(trees.values()):
@@ -109,7 +130,7 @@ class SfatSearch:
             rest = rest[rest > cut] if go_up else rest[partners[rest] < partners[cut]]
             if not len(rest):
                 break
-            step = min(stride - 1, len(rest) // 2)
+            step = min(2**power - 1, len(rest) // 2)
             cut = int(rest[step if go_up else -1 - step])
         return None
 
@@ -132,10 +153,6 @@ class SfatSearch:
                     failed.append(bits)
                 break
         return trees
-
-
-def _doubling() -> Iterator[int]:
-    return (1 << power for power in itertools.count())
 
 
 def promising_points(census: Census, depth: int, partners: Array, budget: Budget) -> Array:

@@ -9,12 +9,22 @@ some node, so a tree of depth d needs 2^d cells of any cover.
 
 from typing import NamedTuple, TypeAlias
 
+import attrs
 import numpy as np
 
 from .._matrix import Array
 
 Tree: TypeAlias = "tuple[int, Tree, Tree] | None"
 """A leaf, or a cut with the trees below and above it. Its depth is that of its shallowest leaf."""
+
+
+@attrs.define
+class Bounds:
+    """lower <= sfat <= upper for some class, with a tree of depth `lower`."""
+
+    lower: int
+    upper: int
+    tree: Tree = None
 
 
 class Subclass(NamedTuple):

@@ -1,21 +1,17 @@
 """A fitted linear model: its predictions, its words and its file."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, Literal
 
 import attrs
 import numpy as np
 
-from dpspec._files import StrPath
 from dpspec.definitions import InputError, Privacy
 
 from .._columns import Column, Floats, Numeric, Values, check_columns, read_table, size
-from .._model import MODEL_KINDS, Model, ModelFile
-from .._trees.words import category, name_of, number, place
+from .._model import MODEL_KINDS, Model, ModelFile, summable
+from .._trees.words import category, name_of, number, paragraph, place, sum_heading
 from .._values import Notation
-
-# Sums of such numbers stay finite.
-_LARGEST = 1e200
 
 
 def centred(column: Numeric, values: Floats) -> Floats:
@@ -30,11 +26,7 @@ def centred(column: Numeric, values: Floats) -> Floats:
 class _LinearModelFile(ModelFile):
     method: Literal["linear"]
     constant: float
-    effects: list[list[float]]
-
-    def own_arguments(self, features: Sequence[Column], path: StrPath) -> dict[str, Any]:
-        effects = tuple(map(tuple, self.effects))
-        return {"delta": self.delta, "constant": self.constant, "effects": effects}
+    effects: tuple[tuple[float, ...], ...]
 
 
 @attrs.frozen(kw_only=True)
@@ -65,8 +57,7 @@ class LinearModel(Model):
                 "numbers if it is numeric, and else one for each category."
             )
         for value in (self._constant, *(value for row in self._effects for value in row)):
-            if not abs(value) <= _LARGEST:
-                raise InputError(f"{value} is out of range. Write a number within ±{_LARGEST}.")
+            summable(value)
 
     def _predict_columns(self, columns: Sequence[Values], notation: Notation) -> Floats:
         X = read_table(self.features, columns, notation)
@@ -80,21 +71,10 @@ class LinearModel(Model):
 
     def __str__(self) -> str:
         """Return the whole model in words."""
-        return "\n".join(self._lines())
-
-    def _lines(self) -> Iterator[str]:
-        yield (
-            f"The prediction of {name_of(self.target)} is {number(self._constant)} plus each part "
-            f"below, kept between {number(float(self.target.min))} and "
-            f"{number(float(self.target.max))}."
-        )
+        lines = [sum_heading(self._constant, self.target)]
         for feature, effects in zip(self.features, self._effects, strict=True):
-            heading, places = _heading_and_places(feature, effects)
-            values = [number(effect, signed=True) for effect in effects]
-            left, right = max(map(len, places)), max(map(len, values))
-            yield from ("", heading)
-            for where, value in zip(places, values, strict=True):
-                yield f"  {where:{left}}  {value:>{right}}"
+            lines += paragraph(*_heading_and_places(feature, effects), effects, signed=True)
+        return "\n".join(lines)
 
     def to_json(self) -> dict[str, Any]:
         """Return the document that `save` writes."""

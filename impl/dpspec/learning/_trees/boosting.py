@@ -18,9 +18,8 @@ from dpspec.mechanisms import Coins
 
 from .._columns import Column, Floats, Numeric
 from .._sample import Integers
-from .chain_sampler import sample_chains
 from .cuts import cuts_of
-from .mechanism import sample_each
+from .mechanism import sample_chains, sample_each
 from .one_tree import fit_one_tree, prefers_one_tree
 from .rule import (
     LEAST_BUDGET_FOR_A_ROUND,

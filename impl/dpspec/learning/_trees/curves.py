@@ -16,8 +16,8 @@ from dpspec.mechanisms import Coins
 
 from .._columns import Numeric, as_written, size
 from .._sample import Integers
-from .chain_sampler import sample_chains
 from .cuts import cuts_of
+from .mechanism import sample_chains
 from .rule import MOST_CURVE_BINS, curve_bins
 from .weights import Weights
 

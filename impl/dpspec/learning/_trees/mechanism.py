@@ -10,6 +10,7 @@ b is chosen. No outcome that P allows has probability 0.
 """
 
 import functools
+from collections.abc import Callable
 from fractions import Fraction
 
 import numpy as np
@@ -79,3 +80,41 @@ def sample_each(
     mechanism = Mechanism(epsilon, sensitivity, roundings, coins)
     weights = Weights.powers(mechanism.base, costs) * prior
     return [mechanism.pick(weights[row]) for row in range(len(costs))]
+
+
+def sample_chains(
+    costs: Integers,
+    link: Callable[[int], Weights],
+    *,
+    prior: Weights,
+    sensitivity: int,
+    epsilon: Fraction,
+    coins: Coins,
+) -> list[list[int]]:
+    """Return levels v_0, v_1, ... for each chain g. Together they are (ε, 0)-DP.
+
+    They have the weight prod_i prior[v_i] b^-costs[g, i, v_i] link(i)[v_i, v_(i+1)], and each level
+    must have a link to some level. The total cost has Δ = `sensitivity`.
+    """
+    mechanism = Mechanism(epsilon, sensitivity, chain_roundings(*costs.shape), coins)
+    return [
+        _sample_chain(Weights.powers(mechanism.base, chain) * prior, link, mechanism)
+        for chain in costs
+    ]
+
+
+def chain_roundings(chains: int, length: int, levels: int) -> int:
+    """Return the most roundings in the picks of the chains, one pick for each position."""
+    return chains * length * pick_roundings(length * (POWER_ROUNDINGS + levels + 3))
+
+
+def _sample_chain(own: Weights, link: Callable[[int], Weights], mechanism: Mechanism) -> list[int]:
+    """Draw by dynamic programming over all sequences of levels."""
+    # onward[i][v] is the total weight of positions i, i + 1, ... when v_i = v.
+    onward = [own[at] for at in range(len(own.mantissas))]
+    for at in reversed(range(len(onward) - 1)):
+        onward[at] *= (link(at) * onward[at + 1]).sum()
+    chosen = [mechanism.pick(onward[0])]
+    for at, weights in enumerate(onward[1:]):
+        chosen.append(mechanism.pick(link(at)[chosen[-1]] * weights))
+    return chosen

@@ -8,7 +8,7 @@ from dpspec._files._markup import BLUE, INK, LETTER, MARGIN, ORANGE, Canvas, tex
 from .._columns import Categorical, Column, Numeric
 from .cuts import round_cuts
 from .terms import Curve, Split, Terms, Tree, leaves
-from .words import category, conditions, group_names, heading, is_sum, name_of, number, place
+from .words import category, conditions, curve_titles, heading, is_sum, number, place
 
 _ROW = 26
 _CHART_WIDTH, _CHART_HEIGHT, _CHARTS_ACROSS = 300, 170, 3
@@ -49,16 +49,12 @@ class _Drawing:
     def _share(self, value: float) -> float:
         return (value - self._low) / (self._high - self._low)
 
-    def _titles(self, curve: Curve) -> list[str]:
-        name = name_of(self._features[curve.feature])
-        return [f"By {name}{by and ', where '}{by}" for by in group_names(curve, self._features)]
-
     def charts(self, curves: Sequence[Curve]) -> None:
         """Draw each row of each curve of a number."""
         panels = [
             (title, curve, row)
             for curve in curves
-            for title, row in zip(self._titles(curve), curve.values, strict=True)
+            for title, row in zip(curve_titles(curve, self._features), curve.values, strict=True)
         ]
         ticks = {tick: number(tick) for tick in round_cuts(self._low, self._high, _TICKS + 1)}
         gutter = max(map(text_width, ticks.values())) + MARGIN
@@ -97,7 +93,7 @@ class _Drawing:
         """Draw a bar for each category."""
         names = [category(feature, at) for at in range(len(feature.categories))]
         left = 2 * MARGIN + max(map(text_width, names))
-        for title, row in zip(self._titles(curve), curve.values, strict=True):
+        for title, row in zip(curve_titles(curve, self._features), curve.values, strict=True):
             self._canvas.heading(title, MARGIN, self._canvas.bottom + _ROW)
             right = left + self._column_width(row)
             for name, value in zip(names, row, strict=True):

@@ -12,11 +12,8 @@ from dpspec.definitions import InputError
 from dpspec.definitions._errors import brief
 
 from .._columns import Categorical, Column, Numeric, size
-from .._model import ModelFile
+from .._model import ModelFile, summable
 from .terms import Curve, Question, Split, Terms, Tree
-
-# Sums of such numbers stay finite.
-_LARGEST = 1e200
 
 
 @attrs.frozen(kw_only=True)
@@ -46,15 +43,15 @@ class TreeModelFile(ModelFile):
     curves: list[_StoredCurve]
     trees: list[Any]
 
-    def own_arguments(self, features: Sequence[Column], path: StrPath) -> dict[str, Any]:
-        """Return the method and the terms, after checking the terms against the features."""
+    def converted(self, features: Sequence[Column], path: StrPath) -> dict[str, Any]:
+        """Return the terms, after checking them against the features."""
         curves, trees = enumerate(self.curves, start=1), enumerate(self.trees, start=1)
         terms = Terms(
-            _number(self.constant, f"{path}, at constant"),
+            summable(self.constant, f"{path}, at constant"),
             tuple(_curve_from(curve, features, f"{path}, at curves #{n}") for n, curve in curves),
             tuple(_tree_from(tree, features, f"{path}, at trees #{n}") for n, tree in trees),
         )
-        return {"method": self.method, "terms": terms}
+        return {"terms": terms}
 
 
 def terms_to_json(terms: Terms, features: Sequence[Column]) -> dict[str, Any]:
@@ -89,12 +86,6 @@ def _tree_to_json(tree: Tree, features: Sequence[Column]) -> Any:
     return {"feature": feature.name, **asked, "yes": yes, "no": no}
 
 
-def _number(value: float, where: str) -> float:
-    if not abs(value) <= _LARGEST:
-        raise InputError(f"{where}: {value} is out of range. Write a number within ±{_LARGEST}.")
-    return value
-
-
 def _position(name: str, names: Sequence[str], kind: str, where: str) -> int:
     if name not in names:
         raise InputError(f"{where}: there is no {kind} {brief(name)}. {suggestion(name, names)}")
@@ -109,7 +100,7 @@ def _curve_from(stored: _StoredCurve, features: Sequence[Column], where: str) ->
     if isinstance(features[at], Numeric) == (stored.cuts is None):
         raise InputError(f"{where}: give `cuts` if {stored.feature!r} is numeric, and only then.")
     given = range(1, size(features[at])) if stored.cuts is None else stored.cuts
-    cuts = tuple(_number(float(cut), where) for cut in given)
+    cuts = tuple(summable(float(cut), where) for cut in given)
     if any(low >= high for low, high in itertools.pairwise(cuts)):
         raise InputError(f"{where}: the cuts {brief(cuts)} are out of order. Make them increase.")
     rows = math.prod(size(features[other]) for other in by)
@@ -117,18 +108,18 @@ def _curve_from(stored: _StoredCurve, features: Sequence[Column], where: str) ->
         raise InputError(
             f"{where}: the values do not fit. Give {brief(rows)} lists of {len(cuts) + 1} numbers."
         )
-    values = tuple(tuple(_number(value, where) for value in row) for row in stored.values)
+    values = tuple(tuple(summable(value, where) for value in row) for row in stored.values)
     return Curve(at, cuts, values, tuple(by))
 
 
 def _tree_from(node: object, features: Sequence[Column], where: str) -> Tree:
     if not isinstance(node, dict):
-        return _number(structure(node, float, where), where)
+        return summable(structure(node, float, where), where)
     stored = structure(node, _StoredSplit, where)
     at = _position(stored.feature, [feature.name for feature in features], "feature", where)
     match features[at], stored.below, stored.is_:
         case Numeric(), float(cut), None:
-            question = Question.below(at, _number(cut, where))
+            question = Question.below(at, summable(cut, where))
         case Categorical(categories=categories), None, str(category):
             question = Question.is_category(at, _position(category, categories, "category", where))
         case _:

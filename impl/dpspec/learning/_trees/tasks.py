@@ -29,15 +29,13 @@ class _TermsTask(LearningTask):
     method: Literal["trees", "curve"]
 
     def _learn(self, sample: Floats, coins: Coins, **public: Any) -> TreeModel:
-        return TreeModel(method=self.method, terms=self.terms(sample, coins), **public)
-
-    def terms(self, sample: Floats, coins: Coins) -> Terms:
-        """Return all that depends on the examples. One without a target costs nothing."""
+        """An example without a target costs nothing."""
         kept = sample[~np.isnan(sample[:, -1])]
         y = kept[:, -1].clip(float(self.target.min), float(self.target.max))
         # With numpy told to raise on underflow, one tiny value would give itself away.
         with np.errstate(under="ignore"):
-            return self._fit(kept[:, :-1], y, len(sample), coins)
+            terms = self._fit(kept[:, :-1], y, len(sample), coins)
+        return TreeModel(method=self.method, terms=terms, **public)
 
     def _fit(self, X: Floats, y: Floats, rows: int, coins: Coins) -> Terms:
         raise NotImplementedError

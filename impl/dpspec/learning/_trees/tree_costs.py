@@ -26,29 +26,29 @@ class LeafCosts:
         self, X: Floats, labels: Integers, loss: Integers, questions: Sequence[Question]
     ) -> None:
         order = labels.argsort(kind="stable")
-        self._X, self._labels, self._loss = X[order], labels[order], loss
-        self._questions, self._count = questions, len(questions)
+        self.X, self._labels, self.loss = X[order], labels[order], loss
+        self.questions, self._count = questions, len(questions)
         self._features, self._lows, self._highs = map(np.array, zip(*questions, strict=True))
 
     def split(self, rows: Integers, question: int) -> tuple[Integers, Integers]:
         """Return the rows that answer yes to the question at this position, and the others."""
-        yes = self._questions[question].answers(self._X)[rows]
+        yes = self.questions[question].answers(self.X)[rows]
         return rows[yes], rows[~yes]
 
     def whole(self, rows: Integers) -> Integers:
         """Return the cost of the rows."""
-        return np.bincount(self._labels[rows], minlength=len(self._loss)) @ self._loss
+        return np.bincount(self._labels[rows], minlength=len(self.loss)) @ self.loss
 
     def singles(self, rows: Integers) -> Integers:
         """Return the cost of the rows that answer yes, for each question."""
-        counts = np.zeros((len(self._loss), self._count))
+        counts = np.zeros((len(self.loss), self._count))
         for label, part in self._by_label(rows):
             counts[label] += self._answers(part).sum(axis=0)
         return self._costs_of(counts)
 
     def pairs(self, rows: Integers) -> Integers:
         """Return the cost of the rows that answer yes twice, for each pair of questions."""
-        counts = np.zeros((len(self._loss), self._count, self._count))
+        counts = np.zeros((len(self.loss), self._count, self._count))
         for label, part in self._by_label(rows):
             answers = np.unpackbits(self._bits[part], axis=1, count=self._count).astype(np.float32)
             counts[label] += answers.T @ answers
@@ -56,26 +56,26 @@ class LeafCosts:
 
     def _costs_of(self, counts: Floats) -> Integers:
         # Whole numbers below 2^53, so the floats are exact in whatever order they are added.
-        costs = np.tensordot(self._loss.astype(np.float64), counts, (0, 0)).astype(np.int64)
+        costs = np.tensordot(self.loss.astype(np.float64), counts, (0, 0)).astype(np.int64)
         # The levels stay outermost in memory, where numpy reduces over them fastest.
         return np.moveaxis(costs, 0, -1)
 
     def _by_label(self, rows: Integers) -> Iterator[tuple[int, Integers]]:
         most = max(1, _ANSWERS_AT_ONCE // self._count)
-        bounds = self._labels[rows].searchsorted(np.arange(len(self._loss) + 1)).tolist()
-        for label in range(len(self._loss)):
+        bounds = self._labels[rows].searchsorted(np.arange(len(self.loss) + 1)).tolist()
+        for label in range(len(self.loss)):
             for start in range(bounds[label], bounds[label + 1], most):
                 yield label, rows[start : min(start + most, bounds[label + 1])]
 
     def _answers(self, rows: Integers) -> NDArray[np.bool_]:
-        values = self._X[rows][:, self._features]
+        values = self.X[rows][:, self._features]
         return np.asarray((self._lows <= values) & (values < self._highs))
 
     @functools.cached_property
     def _bits(self) -> NDArray[np.uint8]:
         """Every answer, kept since pairs are counted many times, and of few questions."""
-        bits = np.empty((len(self._X), (self._count + 7) // 8), np.uint8)
-        for _, part in self._by_label(np.arange(len(self._X))):
+        bits = np.empty((len(self.X), (self._count + 7) // 8), np.uint8)
+        for _, part in self._by_label(np.arange(len(self.X))):
             bits[part] = np.packbits(self._answers(part), axis=1)
         return bits
 

@@ -40,7 +40,7 @@ def sample_tree(
     roundings = tree_roundings(loss.shape[1], len(questions), depth)
     mechanism = Mechanism(epsilon, int(loss.max()), roundings, coins)
     with one_thread():
-        sampler = _TreeSampler(X, labels, loss, questions, mechanism)
+        sampler = _TreeSampler(LeafCosts(X, labels, loss, questions), mechanism)
         return sampler.draw(np.arange(len(X)), depth)
 
 
@@ -55,20 +55,13 @@ def tree_roundings(levels: int, questions: int, depth: int) -> int:
 class _TreeSampler:
     """Draws a tree from its root down. Rows and costs are as in `LeafCosts`."""
 
-    def __init__(
-        self,
-        X: Floats,
-        labels: Integers,
-        loss: Integers,
-        questions: Sequence[Question],
-        mechanism: Mechanism,
-    ) -> None:
-        self._costs = LeafCosts(X, labels, loss, questions)
-        self._questions, self._mechanism = questions, mechanism
+    def __init__(self, costs: LeafCosts, mechanism: Mechanism) -> None:
+        questions, loss = costs.questions, costs.loss
+        self._costs, self._questions, self._mechanism = costs, questions, mechanism
         asked = Counter(question.feature for question in questions)
         self._question_prior = Weights.of([0.5 / len(asked) / asked[q.feature] for q in questions])
         self._level_prior, self._half = Weights.of(1 / loss.shape[1]), Weights.of([0.5])
-        self._power_sums = PowerSums(mechanism.base, len(X) * int(loss.max()))
+        self._power_sums = PowerSums(mechanism.base, len(costs.X) * int(loss.max()))
 
     def draw(self, rows: Integers, depth: int) -> Tree:
         """Return a subtree for these rows."""

@@ -45,8 +45,14 @@ def heading(terms: Terms, target: Numeric) -> str:
         return f"The prediction of {name}:"
     if not (terms.curves or terms.trees):
         return f"The prediction of {name} is {constant}."
+    return sum_heading(terms.constant, target)
+
+
+def sum_heading(constant: float, target: Numeric) -> str:
+    """Return the heading of a model that adds parts to a constant."""
+    start = f"The prediction of {name_of(target)} is {number(constant)}"
     bounds = f"{number(float(target.min))} and {number(float(target.max))}"
-    return f"The prediction of {name} is {constant} plus each part below, kept between {bounds}."
+    return f"{start} plus each part below, kept between {bounds}."
 
 
 def conditions(question: Question, features: Sequence[Column]) -> tuple[str, str]:
@@ -61,14 +67,25 @@ def conditions(question: Question, features: Sequence[Column]) -> tuple[str, str
     return f"{name} is {asked}", f"{name} is {other}"
 
 
-def group_names(curve: Curve, features: Sequence[Column]) -> list[str]:
-    """Return the combination of categories for each row of a curve's values."""
+def curve_titles(curve: Curve, features: Sequence[Column]) -> list[str]:
+    """Return the feature and the combination of categories for each row of a curve's values."""
     choices = [
         [f"{name_of(feature)} is {category(feature, at)}" for at in range(len(feature.categories))]
         for feature in map(features.__getitem__, curve.by)
         if isinstance(feature, Categorical)
     ]
-    return list(map(" and ".join, itertools.product(*choices)))
+    name, groups = name_of(features[curve.feature]), map(" and ".join, itertools.product(*choices))
+    return [f"By {name}{group and ', where '}{group}" for group in groups]
+
+
+def paragraph(
+    title: str, places: Sequence[str], values: Sequence[float], *, signed: bool
+) -> list[str]:
+    """Return an empty line, the title, and each place beside its value, in two columns."""
+    shown = [number(value, signed=signed) for value in values]
+    left, right = max(map(len, places)), max(map(len, shown))
+    rows = zip(places, shown, strict=True)
+    return ["", title, *(f"  {where:{left}}  {value:>{right}}" for where, value in rows)]
 
 
 def model_lines(terms: Terms, features: Sequence[Column], target: Numeric) -> Iterator[str]:
@@ -77,29 +94,24 @@ def model_lines(terms: Terms, features: Sequence[Column], target: Numeric) -> It
     signed = is_sum(terms)
     for curve in terms.curves:
         feature = features[curve.feature]
-        for group, values in zip(group_names(curve, features), curve.values, strict=True):
-            yield from ("", f"By {name_of(feature)}{group and ', where '}{group}:")
-            steps = [
-                (where, number(v, signed=signed)) for where, v in _steps(feature, curve, values)
-            ]
-            left, right = (max(map(len, column)) for column in zip(*steps, strict=True))
-            yield from (f"  {where:{left}}  {value:>{right}}" for where, value in steps)
+        for title, values in zip(curve_titles(curve, features), curve.values, strict=True):
+            yield from paragraph(f"{title}:", *_steps(feature, curve, values), signed=signed)
     for count, tree in enumerate(terms.trees, start=1):
         if signed:
             yield from ("", f"Tree {count}:")
         yield from _tree_lines(tree, features, "  ", signed)
 
 
-def _steps(feature: Column, curve: Curve, values: Sequence[float]) -> list[tuple[str, float]]:
+def _steps(feature: Column, curve: Curve, values: Sequence[float]) -> tuple[list[str], list[float]]:
     if isinstance(feature, Categorical):
-        return [(category(feature, at), value) for at, value in enumerate(values)]
+        return [category(feature, at) for at in range(len(values))], list(values)
     changes = [at for at in range(len(curve.cuts)) if values[at] != values[at + 1]]
     if not changes:
-        return [("any", values[0])]
+        return ["any"], [values[0]]
     cuts = [place(curve.cuts[at]) for at in changes]
     between = (f"{low} to under {high}" for low, high in itertools.pairwise(cuts))
     places = [f"under {cuts[0]}", *between, f"{cuts[-1]} or more"]
-    return list(zip(places, [*(values[at] for at in changes), values[-1]], strict=True))
+    return places, [*(values[at] for at in changes), values[-1]]
 
 
 def _tree_lines(tree: Tree, features: Sequence[Column], indent: str, signed: bool) -> Iterator[str]:

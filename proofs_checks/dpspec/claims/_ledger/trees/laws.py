@@ -13,9 +13,8 @@ import numpy as np
 
 from dpspec.definitions import exp_bounds, rational
 from dpspec.definitions._numbers import RationalLike
-from dpspec.learning._trees.chain_sampler import chain_roundings
 from dpspec.learning._trees.curves import sample_curves
-from dpspec.learning._trees.mechanism import base_for
+from dpspec.learning._trees.mechanism import base_for, chain_roundings
 from dpspec.learning._trees.terms import Question, Split, Tree
 from dpspec.learning._trees.tree_sampler import sample_tree, tree_roundings
 from dpspec.learning._trees.weights import ROUNDING
