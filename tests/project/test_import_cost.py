@@ -11,17 +11,13 @@ MAY_LOAD = {
     "dpspec.cli._init": set(),
     "dpspec.cli._prove": set(),
     "dpspec.cli._verify": {"hypothesis"},
-    "dpspec.cli._curve": {"numpy"},
     "dpspec.cli._family": {"numpy"},
-    "dpspec.cli._learn": {"numpy"},
+    "dpspec.cli._models": {"numpy"},
     "dpspec.cli._plan": {"numpy"},
-    "dpspec.cli._predict": {"numpy"},
     "dpspec.cli._serve": {"numpy"},
-    "dpspec.cli._sfat": {"numpy"},
-    "dpspec.cli._audit": {"hypothesis", "numpy"},
+    "dpspec.cli._dimensions": {"numpy"},
+    "dpspec.cli._auditing": {"hypothesis", "numpy"},
     "dpspec.cli._conform": {"hypothesis", "numpy"},
-    "dpspec.cli._replay": {"hypothesis", "numpy"},
-    "dpspec.cli._trace": {"hypothesis", "numpy"},
 }
 
 

@@ -3,6 +3,7 @@
 import textwrap
 from collections import Counter
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -15,8 +16,8 @@ from dpspec.conformance._runner import ConformPlan, conform, operations_named
 from dpspec.conformance._vectors import SHIPPED, VERSION, load_vectors, vector_files
 from dpspec.protocol._client import Client
 
-from ._report_options import report_options
-from ._terminal import json_option, print_json, progress, say
+from ._options import report_options
+from ._terminal import print_json, progress, say
 
 _EXIT_STATUS = {"passed": 0, "failed": 1, "could-not-test": 2}
 _COLOURS = {"passed": "green", "failed": "red", "skipped": "yellow"}
@@ -67,20 +68,15 @@ _WIDTH = 90
     type=click.Path(path_type=Path),
     help="A vector file, or a folder of them, in place of the shipped ones.",
 )
-@json_option
 @report_options
 def command(
     port: tuple[str, ...],
     ops: tuple[str, ...],
-    require_all: bool,
-    version: int | None,
-    examples: int,
-    draws: int,
-    seed: int,
     timeout: float,
     vectors: Path | None,
     as_json: bool,
     report_files: ReportFiles,
+    **settings: Any,
 ) -> int:
     """Test a port, which COMMAND starts, against the vectors and then against the reference.
 
@@ -89,16 +85,7 @@ def command(
     """
     required = operations_named(ops) or None
     report_files.check(inputs=[*vector_files(vectors or SHIPPED), *files_of_command(port, Path())])
-    cases = load_vectors(vectors or SHIPPED)
-    plan = ConformPlan(
-        vectors=cases,
-        required=required,
-        require_all=require_all,
-        version=version,
-        examples=examples,
-        draws=draws,
-        seed=seed,
-    )
+    plan = ConformPlan(vectors=load_vectors(vectors or SHIPPED), required=required, **settings)
     with Client(port, timeout=timeout) as client, progress() as report:
         outcome = conform(client, port, plan, starting=report)
     document = texts_without_folders(outcome.to_json()) | stamp(Path())
@@ -106,7 +93,7 @@ def command(
         print_json(document)
     else:
         _print_outcome(outcome)
-        if outcome.version < VERSION and not (required or version):
+        if outcome.version < VERSION and not (required or plan.version):
             say(
                 f"That is version {outcome.version} of SPEC.md. For its later operations, "
                 f"pass --spec {VERSION}."

@@ -36,7 +36,7 @@ def _size(name: str, text: str, *, least: int = 1, default: int | None = None) -
 
 
 def _add_finite(build: Callable[..., grids.Rows], summary: str, *sizes: click.Option) -> None:
-    def write(output: Path | None, **size: int) -> int:
+    def write(output: Path | None, **size: int) -> None:
         check_outputs([output])
         text = cache(number_text)
         rows = build(**size)
@@ -46,7 +46,6 @@ def _add_finite(build: Callable[..., grids.Rows], summary: str, *sizes: click.Op
             write_atomically(output, (line + "\n" for line in lines))
         else:
             say("\n".join(lines))
-        return 0
 
     output = click.Option(
         ["--output", "-o"], type=FILE, metavar="FILE", help="Write here, not to stdout."
@@ -178,7 +177,7 @@ def _report_bounds(family: InfiniteClass, check: PathCheck) -> None:
 )
 @plot_option
 @json_option
-def growth(halvings: int, plot: Path | None, as_json: bool) -> int:
+def growth(halvings: int, plot: Path | None, as_json: bool) -> None:
     """Compare how sfat grows for lines and for the l2 ball.
 
     The growth condition asks that alpha * sfat get near 0 as alpha does.
@@ -199,7 +198,7 @@ def growth(halvings: int, plot: Path | None, as_json: bool) -> int:
             for lines, ball in pairs
         ]
         print_json({"format": 1, "scales": scales})
-        return 0
+        return
     say_table(
         ["alpha", "lines: sfat", "alpha * sfat, at most", "l2 ball: sfat", "alpha * sfat"],
         [
@@ -213,4 +212,3 @@ def growth(halvings: int, plot: Path | None, as_json: bool) -> int:
             for power, (lines, ball) in enumerate(pairs)
         ],
     )
-    return 0

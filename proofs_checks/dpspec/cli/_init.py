@@ -51,7 +51,7 @@ def noisy_sum(data: list[float]) -> float:
 @click.command()
 @click.argument("folder", default=".", type=click.Path(file_okay=False, path_type=Path))
 @json_option
-def command(folder: Path, as_json: bool) -> int:
+def command(folder: Path, as_json: bool) -> None:
     """Write a starter audit into FOLDER: audits.toml and mechanism.py. Nothing is overwritten."""
     audits, mechanism = folder / "audits.toml", folder / "mechanism.py"
     for path in audits, mechanism:
@@ -63,4 +63,3 @@ def command(folder: Path, as_json: bool) -> int:
         print_json({"format": 1, "files": [str(audits), str(mechanism)]})
     else:
         say(f"Wrote {audits} and {mechanism}. Run: dpspec audit {shlex.quote(str(audits))}")
-    return 0

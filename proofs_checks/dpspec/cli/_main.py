@@ -1,6 +1,6 @@
 """The entry point: lists the commands, loads the one asked for, and reports bad input."""
 
-import importlib
+import pkgutil
 import sys
 from collections.abc import Sequence
 from typing import Any, NoReturn
@@ -9,24 +9,24 @@ import click
 
 from ._streams import FailSafeStream, fail_safe_streams
 
-# Each command lives in the module `_<name>`. The summaries are here so that --help imports none.
+# Where each command is, and its summary, which is here so that --help imports no command.
 _COMMANDS = {
-    "audit": "Search for a violation of each privacy claim in a TOML file.",
-    "trace": "Measure the privacy loss of each pipeline in a TOML file.",
-    "replay": "Confirm a saved witness on fresh draws.",
-    "init": "Write a starter audit.",
-    "prove": "Prove or refute a privacy claim on a finite domain.",
-    "verify": "Check the ledger of claims.",
-    "sfat": "Compute the sfat, fat or Littlestone dimension of a class.",
-    "curve": "Compute sfat at every scale.",
-    "family": "Write a built-in class, or bound an infinite one.",
-    "certificate": "Check a saved shattered tree.",
-    "learn": "Fit a private regression model to a CSV.",
-    "predict": "Apply a model to a CSV.",
-    "describe": "Show trees, curves or a linear model in words.",
-    "plan": "Estimate the sample sizes that the learners need.",
-    "conform": "Test a port against the reference.",
-    "serve": "Answer the port protocol as the reference.",
+    "audit": ("_auditing:audit", "Search for a violation of each privacy claim in a TOML file."),
+    "trace": ("_auditing:trace", "Measure the privacy loss of each pipeline in a TOML file."),
+    "replay": ("_auditing:replay", "Confirm a saved witness on fresh draws."),
+    "init": ("_init:command", "Write a starter audit."),
+    "prove": ("_prove:command", "Prove or refute a privacy claim on a finite domain."),
+    "verify": ("_verify:command", "Check the ledger of claims."),
+    "sfat": ("_dimensions:sfat", "Compute the sfat, fat or Littlestone dimension of a class."),
+    "curve": ("_dimensions:curve", "Compute sfat at every scale."),
+    "family": ("_family:command", "Write a built-in class, or bound an infinite one."),
+    "certificate": ("_certificate:command", "Check a saved shattered tree."),
+    "learn": ("_models:learn", "Fit a private regression model to a CSV."),
+    "predict": ("_models:predict", "Apply a model to a CSV."),
+    "describe": ("_models:describe", "Show trees, curves or a linear model in words."),
+    "plan": ("_plan:command", "Estimate the sample sizes that the learners need."),
+    "conform": ("_conform:command", "Test a port against the reference."),
+    "serve": ("_serve:command", "Answer the port protocol as the reference."),
 }
 
 # These commands call the user's code directly, so the whole command runs in a child process.
@@ -49,7 +49,7 @@ class _LazyGroup(click.Group):
             if ctx.resilient_parsing:
                 return None
             ctx.fail(f"There is no command {cmd_name!r}. {suggestion(cmd_name, _COMMANDS)}")
-        command: click.Command = importlib.import_module(f"dpspec.cli._{cmd_name}").command
+        command: click.Command = pkgutil.resolve_name(f"dpspec.cli.{_COMMANDS[cmd_name][0]}")
         command.name = cmd_name
         return command
 
@@ -66,7 +66,7 @@ class _LazyGroup(click.Group):
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
-            formatter.write_dl(list(_COMMANDS.items()))
+            formatter.write_dl([(name, summary) for name, (_, summary) in _COMMANDS.items()])
 
 
 @click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
@@ -118,7 +118,7 @@ def _run(arguments: Sequence[str] | None, stdout: FailSafeStream) -> int:
         return _BAD_INPUT
     except Exception as error:
         return _fail(_explain(error), _BAD_INPUT)
-    return status if isinstance(status, int) else 0
+    return status if isinstance(status, int) else 0  # A command with no verdict returns None.
 
 
 def _report_lost_output(failure: OSError, status: int) -> int:

@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import functools
 from collections.abc import Callable
 from fractions import Fraction
 from pathlib import Path
@@ -10,9 +11,16 @@ import click
 from dpspec.definitions import rational
 from dpspec.definitions._shattering import scale
 
+from ._terminal import json_option
+
 _Command: TypeAlias = Callable[..., Any]
 
 FILE = click.Path(path_type=Path, readable=False)
+_REPORT_HELP = {
+    "report": "Also write the JSON document to this file.",
+    "junit": "Also write JUnit XML to this file.",
+    "html": "Also write one self-contained HTML page to this file.",
+}
 
 
 def together(*options: Callable[[_Command], _Command]) -> Callable[[_Command], _Command]:
@@ -94,3 +102,25 @@ def exact_option(name: str, words: str, *, default: str | None = None) -> Callab
     return click.option(
         name, metavar="NUMBER", default=default, show_default=True, callback=read, help=words
     )
+
+
+def report_options(command: Callable[..., int]) -> Callable[..., int]:
+    """Add --json, and three files that the command gets as `report_files: ReportFiles`.
+
+    A path that cannot be written is refused before the command starts, and so is one that names
+    a file which the command reads.
+    """
+
+    @functools.wraps(command)
+    def with_files(
+        *, report: Path | None, junit: Path | None, html: Path | None, **others: Any
+    ) -> int:
+        from dpspec._pages import ReportFiles
+
+        files = ReportFiles(json=report, junit=junit, html=html)
+        files.check(inputs=[value for value in others.values() if isinstance(value, Path)])
+        return command(report_files=files, **others)
+
+    for name, text in reversed(_REPORT_HELP.items()):
+        click.option(f"--{name}", type=FILE, metavar="FILE", help=text)(with_files)
+    return json_option(with_files)

@@ -47,7 +47,7 @@ def command(
     beta: Fraction,
     max_seconds: float,
     as_json: bool,
-) -> int:
+) -> None:
     """Set the paper's sample size and error bound beside the exponential mechanism's.
 
     The class is that of a `learn` config, a table with values in [-1, 1], or is described by --sfat
@@ -82,7 +82,6 @@ def command(
         print_json(_document(plan, solved))
     else:
         _print(plan, solved)
-    return 0
 
 
 def _document(plan: SampleSizes, solved: bool) -> dict[str, Any]:

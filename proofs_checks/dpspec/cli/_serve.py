@@ -10,7 +10,7 @@ from dpspec.definitions import InputError
 
 
 @click.command()
-def command() -> int:
+def command() -> None:
     """Answer the port protocol as the reference: JSON Lines on stdin, one reply each on stdout.
 
     \b
@@ -24,4 +24,3 @@ def command() -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         if not isinstance(error, BrokenPipeError):  # A client may simply stop listening.
             raise InputError(f"Serving failed: {error.strerror}. Check stdin and stdout.") from None
-    return 0

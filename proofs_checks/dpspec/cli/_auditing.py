@@ -1,4 +1,4 @@
-"""What `dpspec audit`, `replay` and `trace` share: running tasks, and reporting."""
+"""`dpspec audit`, `trace` and `replay`: running the tasks of a file, and reporting."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -10,18 +10,19 @@ import click
 
 from dpspec._pages import OUTCOMES, ReportFiles
 from dpspec._reports.record import BaseReport
-from dpspec._tasks.reader import chosen
+from dpspec._tasks.reader import chosen, read_audits
+from dpspec._tasks.saved import read_replays
+from dpspec._tasks.source import Source
 from dpspec._tasks.supervisor import Interruptions, counting_interruptions, supervise
 from dpspec._tasks.tasks import Task
 
-from ._options import together
-from ._terminal import print_json, progress, say
+from ._options import report_options, together
+from ._terminal import print_json, progress, say, warn
 
 _COLOURS = {"failure": "red", "error": "yellow", "passed": "green"}
 
-
 # These override every audit's own options, and arrive under `audit`'s names.
-budget_options = together(
+_budget_options = together(
     click.option("--max-seconds", type=float, help="The most time for each audit."),
     click.option("--max-draws", type=float, metavar="N", help="The most draws for each audit."),
     click.option("--workers", type=int, help="How many processes draw outputs."),
@@ -30,7 +31,85 @@ budget_options = together(
 )
 
 
-def selected(
+@click.command()
+@click.argument("file", metavar="FILE.toml", type=click.Path(path_type=Path))
+@click.argument("names", nargs=-1, metavar="[NAME]...")
+@_budget_options
+@report_options
+def audit(
+    file: Path, names: tuple[str, ...], as_json: bool, report_files: ReportFiles, **overrides: Any
+) -> int:
+    """Search for a violation of each claim in the file, or of those named.
+
+    This runs the code that the file names. Exits 1 if a claim is refuted, else 2 if one could not
+    be tested.
+    """
+    tasks = _selected(read_audits(file), names, file, report_files)
+    return _run_all(tasks, overrides, report_files, as_json=as_json)
+
+
+@click.command()
+@click.argument("file", metavar="FILE.toml", type=click.Path(path_type=Path))
+@click.argument("names", nargs=-1, metavar="[NAME]...")
+@click.option("--max-seconds", type=float, help="The most time for each trace.")
+@click.option("--seed", type=int, help="Fixes the pairs, and the noise that the trace draws.")
+@report_options
+def trace(
+    file: Path, names: tuple[str, ...], as_json: bool, report_files: ReportFiles, **overrides: Any
+) -> int:
+    """Measure the privacy loss of each mechanism in an audit file, or of those named.
+
+    This runs the code that the file names. Exits 1 if one is overspent or uncovered, else 2 if one
+    could not be traced.
+    """
+    from dpspec._tasks.traces import read_traces  # Audits and replays load no tracer.
+
+    tasks = _selected(read_traces(file), names, file, report_files)
+    return _run_all(tasks, overrides, report_files, as_json=as_json)
+
+
+@click.command()
+@click.argument("file", metavar="REPORT.json", type=click.Path(path_type=Path))
+@click.argument("names", nargs=-1, metavar="[NAME]...")
+@click.option("--mechanism", metavar="FILE.py:NAME", help="Replay on this function instead.")
+@click.option("--extract", metavar="FILE.py:NAME", help="With --mechanism: its extractor.")
+@click.option(
+    "--folder",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="Where the audit file's folder is now, if its code is not found.",
+)
+@_budget_options
+@report_options
+def replay(
+    file: Path,
+    names: tuple[str, ...],
+    mechanism: str | None,
+    extract: str | None,
+    folder: Path | None,
+    as_json: bool,
+    report_files: ReportFiles,
+    **overrides: Any,
+) -> int:
+    """Test each witness in a saved report, or those named, on fresh draws.
+
+    This runs the code that the report names, and first says on stderr what that is. Exits 1 if a
+    witness still refutes its claim, else 2 if one could not be tested.
+    """
+    if extract and not mechanism:
+        raise click.UsageError("--extract goes with --mechanism. Pass both, or neither.")
+    other = (
+        Source(mechanism=mechanism, extract=extract).placed_in(folder or Path())
+        if mechanism
+        else None
+    )
+    tasks = read_replays(file, names, other, folder)
+    report_files.check(inputs=[path for task in tasks for path in task.source.files()])
+    for task in tasks:
+        warn(f"Replaying {task.name!r} will run {task.source.what_runs()}.")
+    return _run_all(tasks, overrides, report_files, as_json=as_json)
+
+
+def _selected(
     tasks: Sequence[Task], names: Sequence[str], file: Path, files: ReportFiles
 ) -> list[Task]:
     """Return the named tasks of an audit file, or all. No report may replace the code of any."""
@@ -38,7 +117,7 @@ def selected(
     return [tasks[at] for at in chosen([task.name for task in tasks], names, file)]
 
 
-def run_all(
+def _run_all(
     tasks: Sequence[Task], overrides: dict[str, Any], files: ReportFiles, *, as_json: bool
 ) -> int:
     """Run the tasks in turn, print and write their reports, and return the exit status."""

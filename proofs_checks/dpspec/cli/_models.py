@@ -1,27 +1,30 @@
-"""`dpspec learn`."""
+"""`dpspec learn`, `predict` and `describe`: fitting a model, and using a saved one."""
 
-from fractions import Fraction
+from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import click
 import numpy as np
 
-from dpspec._files import check_outputs
+from dpspec._files import check_outputs, write_atomically
 from dpspec._records import describe_oddity
 from dpspec.definitions import InputError
-from dpspec.learning import Model
+from dpspec.learning import Model, TreeModel
 from dpspec.learning._columns import to_json_number
 from dpspec.learning._config import read_config
 from dpspec.learning._methods import METHODS
-from dpspec.learning._model import NAMED_NOTHING, Method
+from dpspec.learning._model import NAMED_NOTHING
+from dpspec.learning._predictions import PredictedBatch, predicted_batches, predictions_csv
 from dpspec.learning._records import FINDINGS, TaskRecords, in_batches, inspect
 from dpspec.learning._task import LearningTask, ListedClassTask
-from dpspec.learning._tuning import Thresholds
 
 from ._options import FILE, exact_option
 from ._terminal import json_option, print_json, say, warn
 
-_MOST_LISTED = 20
+_MOST_LISTED_BY_CHECK = 20
+_MOST_LISTED_IN_WARNING = 5
 
 
 @click.command()
@@ -44,27 +47,22 @@ _MOST_LISTED = 20
 @click.option("--seed", type=int, help="For tests only: whoever knows it can undo the noise.")
 @click.option("--check", is_flag=True, help="Fit nothing; show how rows are read. NOT private.")
 @json_option
-def command(
+def learn(
     data: Path,
     config_path: Path,
     output: Path | None,
-    method: Method | None,
-    thresholds: Thresholds | None,
-    epsilon: Fraction | None,
-    delta: Fraction | None,
     seed: int | None,
     check: bool,
     as_json: bool,
-) -> int:
+    **overrides: Any,
+) -> None:
     """Fit a private regression model to a CSV that has one row for each person.
 
     The config gives the budget, and public bounds, bins and categories. Once it sets `multiline`,
     no cell causes an error or a warning, since that would tell of it: use --check to see how they
     are read. Each run spends the budget again.
     """
-    config = read_config(
-        config_path, epsilon=epsilon, delta=delta, method=method, thresholds=thresholds
-    )
+    config = read_config(config_path, **overrides)
     task = config.task
     if not (check or output or as_json):
         raise InputError("The model would be lost. Pass --output MODEL.json, or --json.")
@@ -89,13 +87,12 @@ def command(
     batches = map(records.columns, in_batches(records.people()))
     if check:
         _print_findings(inspect(described, batches, records.notation), records, as_json)
-        return 0
+        return
     parts = [task.examples(columns, records.notation) for columns in batches]
     model = task.learn(np.concatenate(parts) if parts else np.empty(0), seed)
     if output:
         model.save(output)
     _print_model(model, task, output, as_json)
-    return 0
 
 
 def _print_model(model: Model, task: LearningTask, output: Path | None, as_json: bool) -> None:
@@ -131,4 +128,91 @@ def _print_findings(
     for name, counts in findings.items():
         say(f"{name:{width}}" + "".join(f"{count:11,}" for count in counts.values()))
     for kind, stretches in records.reader.oddities.items():
-        say(describe_oddity(kind, stretches, None if kind == "spans_lines" else _MOST_LISTED))
+        say(
+            describe_oddity(
+                kind, stretches, None if kind == "spans_lines" else _MOST_LISTED_BY_CHECK
+            )
+        )
+
+
+@click.command()
+@click.argument("model_path", metavar="MODEL.json", type=FILE)
+@click.argument("data", metavar="DATA.csv", type=FILE)
+@click.option("-o", "--output", type=FILE, help="Write the table to this file, not to stdout.")
+@click.option(
+    "--decimal-mark", type=click.Choice([".", ","]), help="Settles how 1,234 and 1.234 are read."
+)
+@click.option(
+    "--multiline/--no-multiline",
+    default=None,
+    help="Whether a quoted cell may span lines. By default it may, unless the lines could be "
+    "records of their own.",
+)
+@click.option(
+    "--verbatim", is_flag=True, help="Copy cells as typed, even if a spreadsheet would run them."
+)
+@json_option
+def predict(
+    model_path: Path,
+    data: Path,
+    output: Path | None,
+    decimal_mark: str | None,
+    multiline: bool | None,
+    verbatim: bool,
+    as_json: bool,
+) -> None:
+    """Apply a model to a CSV, and print its rows with a column `prediction` added.
+
+    This spends no budget, and does nothing to protect the rows that it is given.
+    """
+    model = Model.load(model_path)
+    check_outputs([output], inputs=[model_path, data])
+    records = TaskRecords(
+        data,
+        model.features,
+        decimal_mark=decimal_mark,
+        multiline=multiline,
+        private=False,
+        remedy="Pass --multiline if it is one record, or --no-multiline if each line is.",
+    )
+    if doubt := records.doubt("Pass --decimal-mark to settle it."):
+        warn(doubt)
+    unusable: Counter[str] = Counter()
+    batches: Iterable[PredictedBatch] = predicted_batches(model, records, unusable)
+    if as_json:
+        batches = list(batches)
+    table = predictions_csv(records, batches, verbatim=verbatim)
+    if output:
+        write_atomically(output, table)
+    if as_json:
+        predictions = [value for _, values in batches for value in values]
+        print_json({"format": 1, "kind": "predictions", "predictions": predictions})
+    elif not output:
+        for text in table:
+            say(text, end="")
+    for kind, stretches in records.reader.oddities.items():
+        warn(f"Warning: {describe_oddity(kind, stretches, _MOST_LISTED_IN_WARNING)}")
+    for name, count in (+unusable).items():
+        rows = "1 row" if count == 1 else f"{count:,} rows"
+        warn(f"Warning: {name!r} is blank or unusable in {rows}, where it counts as `missing`.")
+
+
+@click.command()
+@click.argument("model_path", metavar="MODEL.json", type=FILE)
+@click.option("--svg", type=FILE, metavar="FILE", help="Also draw trees or curves in this file.")
+def describe(model_path: Path, svg: Path | None) -> None:
+    """Print trees, curves or a linear model in words. This reads no data, and spends no budget."""
+    model = Model.load(model_path)
+    if model.predictions:
+        raise InputError(
+            f"{model_path} is a table of predictions, from the {model.method} method. Read them "
+            "there, or learn with --method trees."
+        )
+    check_outputs([svg], inputs=[model_path])
+    if svg:
+        if not isinstance(model, TreeModel):
+            raise InputError(f"{model_path} is a linear model, which has no picture. Drop --svg.")
+        write_atomically(svg, model.to_svg())
+    say(str(model))
+    if model.seeded:
+        warn("Warning: a seed fixed the noise. Do not release this model.")
