@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 import pytest
 
 from benchmarks.protocol.planted import LocalPort, port_with
-from dpspec.conformance import _exploration, _shrinking
+from dpspec.conformance import _exploration
 from dpspec.conformance._operations import OPERATIONS
 from dpspec.protocol import ProtocolError, RefusalError
 from tests.porting.ports import FIRST_VERSION, Proxy, outcome_of, program, run, vectors
@@ -23,8 +23,7 @@ PLANTED = {f"{op}/{m.name}": (op, m) for op, mistakes in MISTAKES.items() for m 
 
 @pytest.fixture(autouse=True)
 def shrinking_has_no_clock(monkeypatch):
-    for module in (_exploration, _shrinking):
-        monkeypatch.setattr(module, "SHRINKING_SECONDS", math.inf)
+    monkeypatch.setattr(_exploration, "_SHRINKING_SECONDS", math.inf)
 
 
 def refuse(message):
@@ -52,7 +51,7 @@ def test_the_reference_passes_every_operation(cli, tmp_path):
 
 @pytest.mark.parametrize("name", PLANTED)
 def test_each_mistake_fails_the_vectors_that_name_it(name, monkeypatch):
-    monkeypatch.setattr(_shrinking, "_MOST_REQUESTS", 10)
+    monkeypatch.setattr(_exploration, "_MOST_REQUESTS", 10)
     op, mistake = PLANTED[name]
     named = [case for case in vectors()[op] if case.mistake.startswith(f"{mistake.name}:")]
     port = port_with(op, mistake.answer)

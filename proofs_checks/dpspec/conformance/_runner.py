@@ -8,11 +8,11 @@ import attrs
 from dpspec._files import loosely, suggestion
 from dpspec.definitions import InputError
 
+from ._exploration import explore, shrink
 from ._laws.testing import DRAWS, check_law
 from ._operations import DECLARING_OP, LAW_OPERATIONS, OPERATIONS, Operation
 from ._outcome import ConformReport, OperationOutcome, PortFailure
 from ._port import Connection, Port
-from ._shrinking import shrink
 from ._vectors import PortCase
 
 _UNKNOWN = "the port does not know it"
@@ -111,8 +111,6 @@ def _test(port: Port, operation: Operation, plan: ConformPlan) -> OperationOutco
     outcome.skipped = len(vectors) - outcome.passed - outcome.failed
     broke_down = any(found and found.is_breakdown for found in on_valid)
     if plan.examples and computes and not broke_down:
-        from ._exploration import explore  # it loads Hypothesis, which `serve` does without
-
         passed, failure = explore(port, operation, plan.examples, plan.seed)
         outcome.passed += passed
         outcome.failed += bool(failure)

@@ -11,12 +11,10 @@ from dpspec.protocol._lines import MAX_LINE_BYTES, LineError, read_line, write_l
 from ._operations import DECLARING_OP, LAW_OPERATIONS, OPERATIONS, Operation
 
 
-def serve(
-    requests: IO[bytes], replies: IO[bytes], operations: Mapping[str, Operation] = OPERATIONS
-) -> None:
+def serve(requests: IO[bytes], replies: IO[bytes]) -> None:
     """Answer each line of `requests`, whatever it holds, until they end."""
     for line in _lines(requests):
-        replies.write(reply_to(line, operations))
+        replies.write(reply_to(line))
         replies.flush()
 
 

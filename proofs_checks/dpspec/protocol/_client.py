@@ -13,9 +13,11 @@ from dpspec._process import Process
 from dpspec.definitions import InputError
 from dpspec.definitions._errors import brief
 
-from ._lines import MAX_LINE_BYTES, LineError, quote, read_line, write_line
+from ._lines import MAX_LINE_BYTES, LineError, read_line, write_line
 
 Breakdown: TypeAlias = Literal["start", "timeout", "crash", "rubbish"]
+
+_LONGEST_QUOTE = 200
 
 
 class RefusalError(Exception):
@@ -127,7 +129,7 @@ class Client:
                 kind = "rubbish"
                 problem = (
                     f"In answer to `{op}` the program printed a line that {error}: "
-                    f"{quote(line)!r}. Print one reply to each request on stdout, and all else "
+                    f"{_start_of(line)!r}. Print one reply to each request on stdout, and all else "
                     "on stderr."
                 )
         process.stop(patience=0)
@@ -162,6 +164,11 @@ def _words(command: Iterable[StrPath]) -> tuple[str, ...]:
             f'command={brief(command)} is not a list of words. Pass one such as ["node", "a.js"].'
         )
     return tuple(os.fspath(word) for word in words)
+
+
+def _start_of(line: bytes) -> str:
+    text = line[: _LONGEST_QUOTE + 1].decode(errors="replace").strip()
+    return text[:_LONGEST_QUOTE] + "..." if len(line) > _LONGEST_QUOTE else text
 
 
 def _ending(status: int | None) -> str:

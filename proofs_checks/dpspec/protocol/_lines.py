@@ -11,7 +11,7 @@ MAX_NESTING = 100
 _STRINGS = re.compile(rb'"(?:[^"\\]++|\\.)*+"')
 _SQUARE = bytes.maketrans(b"{}", b"[]")
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
-_LONGEST_QUOTE = 200
+_TOO_DEEP = f"nests over {MAX_NESTING} levels deep"
 
 
 class LineError(ValueError):
@@ -28,17 +28,6 @@ def compact(value: object) -> str:
     return json.dumps(value, separators=(",", ":"), allow_nan=False)
 
 
-def quote(line: bytes | str) -> str:
-    """Return the start of a line, for an error message."""
-    start = line[: _LONGEST_QUOTE + 1]
-    text = (start if isinstance(start, str) else start.decode(errors="replace")).strip()
-    return text[:_LONGEST_QUOTE] + "..." if len(line) > _LONGEST_QUOTE else text
-
-
-def _as_written(members: dict[str, Any]) -> Any:
-    return members
-
-
 def _refuse_constant(name: str) -> float:
     raise LineError(f"holds {name}, which is not JSON")
 
@@ -47,9 +36,8 @@ def read_line(
     line: bytes,
     *,
     integer: Callable[[str], Any] = int,
-    decimal: Callable[[str], Any] = float,
     constant: Callable[[str], Any] = _refuse_constant,
-    mapping: Callable[[dict[str, Any]], Any] = _as_written,
+    mapping: Callable[[dict[str, Any]], Any] = dict,
 ) -> dict[str, Any]:
     """Return the JSON object on a line. The keywords build its numbers and objects."""
 
@@ -64,7 +52,6 @@ def read_line(
         message = json.loads(
             line.decode("utf-8-sig"),
             parse_int=integer,
-            parse_float=decimal,
             parse_constant=constant,
             object_pairs_hook=members,
         )
@@ -83,9 +70,6 @@ def read_line(
     if not isinstance(message, dict):
         raise LineError("is not a JSON object")
     return message
-
-
-_TOO_DEEP = f"nests over {MAX_NESTING} levels deep"
 
 
 def _nests_too_deep(valid_json: bytes) -> bool:

@@ -114,8 +114,7 @@ def _random_is_private(dice: Dice) -> dict[str, Any]:
     p, q = random_masses(dice, outcomes), random_masses(dice, outcomes)
     epsilon = Fraction(0) if dice.one_in(8) else _any_epsilon(dice) / 4
     rounded = exp(epsilon, dice.pick((2, 3, 6, 19, 25, 45, 60, 160, 420)))
-    first, second = (Distribution(dict(enumerate(masses))) for masses in (p, q))
-    delta = least_delta(first, second, ratio=rounded)
+    delta = _least_delta(p, q, rounded)
     if dice.one_in(4):
         delta = Fraction(math.floor(delta * 10), 10)
     return {"p": p, "q": q, "epsilon": epsilon, "delta": delta}

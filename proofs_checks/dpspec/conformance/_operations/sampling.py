@@ -251,7 +251,7 @@ def _random_permute_and_flip(dice: Dice) -> dict[str, Any]:
 
 _BOUND = or_else(INTEGER, None)
 
-_SAMPLERS = [
+_FIRST_VERSION = [
     ExactSampler("below", {"n": RATIONAL}, RATIONAL, Coins.below, _random_below),
     ExactSampler("bernoulli", {"p": RATIONAL}, BOOLEAN, Coins.bernoulli, _random_bernoulli),
     ExactSampler("choice", {"weights": list_of(RATIONAL)}, INTEGER, Coins.choice, _random_choice),
@@ -288,13 +288,10 @@ _SAMPLERS = [
         _sparse_selection,
         _random_sparse_selection,
     ),
+]
+_SECOND_VERSION = [
     ExactSampler(
-        "bernoulli_exp",
-        {"gamma": RATIONAL},
-        BOOLEAN,
-        Coins.bernoulli_exp,
-        _random_bernoulli_exp,
-        since=2,
+        "bernoulli_exp", {"gamma": RATIONAL}, BOOLEAN, Coins.bernoulli_exp, _random_bernoulli_exp
     ),
     ExactSampler(
         "discrete_laplace",
@@ -302,7 +299,6 @@ _SAMPLERS = [
         RATIONAL,
         Coins.discrete_laplace,
         _random_discrete_laplace,
-        since=2,
     ),
     ExactSampler(
         "discrete_gaussian",
@@ -310,7 +306,6 @@ _SAMPLERS = [
         RATIONAL,
         Coins.discrete_gaussian,
         _random_discrete_gaussian,
-        since=2,
     ),
     ExactSampler(
         "laplace_mechanism",
@@ -318,7 +313,6 @@ _SAMPLERS = [
         RATIONAL,
         _laplace_mechanism,
         partial(_random_mechanism, "epsilon"),
-        since=2,
     ),
     ExactSampler(
         "gaussian_mechanism",
@@ -326,7 +320,6 @@ _SAMPLERS = [
         RATIONAL,
         _gaussian_mechanism,
         partial(_random_mechanism, "rho"),
-        since=2,
     ),
     ExactSampler(
         "permute_and_flip",
@@ -334,9 +327,9 @@ _SAMPLERS = [
         INTEGER,
         _permute_and_flip,
         _random_permute_and_flip,
-        since=2,
     ),
 ]
 
+_SAMPLERS = _FIRST_VERSION + [attrs.evolve(sampler, since=2) for sampler in _SECOND_VERSION]
 SAMPLERS = {sampler.name: sampler for sampler in _SAMPLERS}
 OPERATIONS = [sampler.on_tape() for sampler in _SAMPLERS]
