@@ -16,7 +16,8 @@ from dpspec.conformance._vectors import SHIPPED, PortCase
 from dpspec.protocol._lines import compact
 
 from .literal import LITERAL
-from .mistakes import MISTAKES, Mistake, rejections
+from .mistakes import MISTAKES, Mistake
+from .mistakes.rejections import DESCRIPTIONS, rejections
 from .schemas import VECTORS_SCHEMA, schemas
 
 VECTORS_PER_MISTAKE = 10
@@ -28,12 +29,6 @@ class GenerationError(Exception):
     """A vector would be wrong, or would not do what it says."""
 
 
-def files() -> dict[str, str]:
-    """Return the text of each file among the vectors, by its path."""
-    texts = {f"{name}.json": vector_file(operation) for name, operation in OPERATIONS.items()}
-    return texts | {path: _one_entry_a_line(schema) for path, schema in schemas().items()}
-
-
 def vector_file(operation: Operation) -> str:
     """Return the vectors of one operation: the valid ones, smallest first, then the others."""
     valid = sorted(_valid(operation), key=lambda named: named[1].size)
@@ -43,7 +38,7 @@ def vector_file(operation: Operation) -> str:
         for number, (name, found) in enumerate([*valid, *_invalid(operation)], start=1)
     ]
     mistakes = {m.name: m.description for m in MISTAKES[operation.name]}
-    mistakes |= {r.name: r.description for r in rejections(operation)}
+    mistakes |= {name: DESCRIPTIONS[name] for name in rejections(operation)}
     return _one_entry_a_line(
         {
             "format": 1,
@@ -116,14 +111,13 @@ def _confirmed(operation: Operation, found: PortCase) -> PortCase:
 
 def _invalid(operation: Operation) -> Iterator[tuple[str, PortCase]]:
     seen = set()
-    for rejection in rejections(operation):
-        operation.answer(rejection.valid)
-        for args in rejection.spoilt:
+    for name, spoilt in rejections(operation).items():
+        for args in spoilt:
             if not (found := PortCase.from_reference(operation, args)).reject:
                 raise GenerationError(f"The reference accepts {operation.name} {compact(args)}.")
             if found.size not in seen:
                 seen.add(found.size)
-                yield rejection.name, found
+                yield name, found
 
 
 def _one_entry_a_line(document: dict[str, Any]) -> str:
@@ -143,7 +137,8 @@ def _one_entry_a_line(document: dict[str, Any]) -> str:
 
 def main() -> None:
     """Replace the shipped vectors."""
-    texts = files()
+    texts = {f"{name}.json": vector_file(operation) for name, operation in OPERATIONS.items()}
+    texts |= {path: _one_entry_a_line(schema) for path, schema in schemas().items()}
     for path in SHIPPED.rglob("*.json"):
         if path.relative_to(SHIPPED).as_posix() not in texts:
             path.unlink()

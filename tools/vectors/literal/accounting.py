@@ -160,15 +160,3 @@ def compose_optimal(claims: Claims, epsilon: Exact) -> Decimal:
     """Return 1 - (1 - H) prod (1 - δ_i)."""
     kept = math.prod(1 - delta for _, delta in claims)
     return real(1 - kept) + real(kept) * pure_excess(claims, epsilon)
-
-
-LITERAL: dict[str, Callable[..., Any]] = {
-    "trade_off": trade_off,
-    "renyi": bound(renyi),
-    "zcdp_delta": bound(zcdp_delta),
-    "zcdp_epsilon": bound(zcdp_epsilon),
-    "gdp_delta": bound(gdp_delta),
-    "compose": compose,
-    "compose_zcdp": compose_zcdp,
-    "compose_optimal": bound(compose_optimal),
-}

@@ -1,7 +1,7 @@
 """Discretisation and shattering, literally."""
 
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -58,11 +58,3 @@ def _first_split(rows: Rows, alpha: Fraction, depth: int) -> tuple[Node, list[Ro
         for node in candidate_nodes(FiniteClass.of(rows), alpha)
         if all(dimension(side, alpha) >= depth for side in sides(node))
     )
-
-
-LITERAL: dict[str, Callable[..., Any]] = {
-    "discretise": discretise,
-    "shatters": shatters,
-    "sfat": dimension,
-    "certificate": certificate,
-}

@@ -142,13 +142,3 @@ class Learner(Samplers):
 
     def ranked(self, found: Rows, group: Sequence[Pair]) -> list[Labelling]:
         return sorted(found, key=lambda f: (summed_error(f, group), f))
-
-
-LITERAL: dict[str, Callable[..., Any]] = {
-    "level": level,
-    "soa": soa,
-    "decompose": decomposition,
-    "reduce_tree_reg": reduction,
-    "filter": filtered,
-    "reg_learn": Learner.operation("reg_learn"),
-}

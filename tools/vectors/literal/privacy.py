@@ -1,9 +1,9 @@
 """Neighbours and privacy, literally: δ is found by trying every event."""
 
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 from dpspec.conformance._operations.privacy import exp
 from dpspec.definitions._numbers import Exact
@@ -51,11 +51,3 @@ def base(epsilon: Exact) -> Fraction:
     low, high = (exp(epsilon * Fraction(share), 60) for share in ("0.9991", "0.9999"))
     rounded = (exp(epsilon * Fraction("0.9995"), digits) for digits in itertools.count(1))
     return next(b for b in rounded if low < b < high)
-
-
-LITERAL: dict[str, Callable[..., Any]] = {
-    "neighbours": neighbours,
-    "least_delta": least_delta,
-    "is_private": is_private,
-    "base": base,
-}

@@ -2,15 +2,14 @@
 
 from dpspec.conformance._operations import OPERATIONS
 
-from . import accounting, dimension, filtering, learning, noise, privacy, sampling, sizes
+from . import accounting, dimension, filtering, learning, privacy, sampling, sizes
 from .mistake import Mistake
-from .rejections import rejections
 
-_TOPICS = (dimension, privacy, sampling, learning, filtering, sizes, noise, accounting)
+_TOPICS = (dimension, privacy, sampling, learning, filtering, sizes, accounting)
 
 MISTAKES = {
     op: [mistake for topic in _TOPICS for mistake in topic.MISTAKES.get(op, [])]
     for op in OPERATIONS
 }
 
-__all__ = ["MISTAKES", "Mistake", "rejections"]
+__all__ = ["MISTAKES", "Mistake"]

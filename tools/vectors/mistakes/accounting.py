@@ -13,7 +13,7 @@ from dpspec.definitions._numbers import Exact
 from ..literal import accounting as right
 from ..literal.accounting import bound, real
 from ..literal.privacy import Numbers
-from .mistake import Mistake
+from .mistake import Mistake, in_floats
 
 _TINY = Fraction(1, 10**1000)
 _WHOLE_POWERS = [Decimal(2**k) for k in range(7)]
@@ -51,10 +51,6 @@ def _shared(p: Numbers, q: Numbers) -> tuple[Numbers, Numbers]:
     """Return the outcomes of both sides, or the lists as they are if there are none."""
     kept = [i for i in range(len(p)) if p[i] and q[i]] or range(len(p))
     return [p[i] for i in kept], [q[i] for i in kept]
-
-
-def _rounded(numbers: Numbers) -> list[Fraction]:
-    return [Fraction(float(number)) for number in numbers]
 
 
 def _any_fails(claims: Claims) -> Exact:
@@ -146,7 +142,7 @@ MISTAKES = {
             "underflow",
             "Returns 0 for a delta too small for a float.",
             lambda *given: (
-                right.LITERAL["zcdp_delta"](*given)
+                bound(right.zcdp_delta)(*given)
                 * bool(float(right.evaluated(right.zcdp_delta, *given)))
             ),
             [
@@ -192,7 +188,7 @@ MISTAKES = {
         ),
     ],
     "compose": [
-        Mistake("floats", "Adds in floats.", lambda claims: _rounded(right.compose(claims))),
+        Mistake("floats", "Adds in floats.", lambda claims: in_floats(right.compose(claims))),
         Mistake(
             "delta-above-one",
             "Lets the sum of the deltas pass 1.",

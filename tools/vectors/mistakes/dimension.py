@@ -11,10 +11,7 @@ from dpspec.conformance._operations.dimension import Nodes, Rows
 from dpspec.definitions._numbers import Exact
 
 from ..literal.dimension import certificate, shatters
-from .mistake import Mistake
-
-# Less than any gap between generated numbers, so `>= alpha + _TINY_GAP` is `> alpha`.
-_TINY_GAP = Fraction(1, 10**40)
+from .mistake import TINY_GAP, Mistake
 
 
 def _discretise(
@@ -133,7 +130,7 @@ MISTAKES = {
     ],
     "shatters": [
         Mistake(*_FLOATS, _shatters_in_floats),
-        Mistake(*_STRICT, lambda rows, alpha, nodes: shatters(rows, alpha + _TINY_GAP, nodes)),
+        Mistake(*_STRICT, lambda rows, alpha, nodes: shatters(rows, alpha + TINY_GAP, nodes)),
         Mistake(*_NARROW, lambda rows, alpha, nodes: shatters(rows, Fraction(alpha, 2), nodes)),
         Mistake("edges-swapped", "Sends edge +1 to the first child.", _mirrored),
         Mistake(
@@ -153,7 +150,7 @@ MISTAKES = {
     ],
     "sfat": [
         Mistake(*_FLOATS, partial(_sfat, number=float)),
-        Mistake(*_STRICT, lambda rows, alpha: _on_integers(rows, alpha + _TINY_GAP)),
+        Mistake(*_STRICT, lambda rows, alpha: _on_integers(rows, alpha + TINY_GAP)),
         Mistake(*_WIDE, lambda rows, alpha: _on_integers(rows, 2 * alpha)),
         Mistake(*_NARROW, lambda rows, alpha: _on_integers(rows, Fraction(alpha, 2))),
         Mistake(

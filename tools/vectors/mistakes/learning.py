@@ -22,7 +22,7 @@ from ..literal.learning import (
     soa,
     summed_error,
 )
-from .mistake import Mistake
+from .mistake import TINY_GAP, Mistake
 from .sampling import with_steps
 
 
@@ -82,10 +82,6 @@ def _scheduled(**steps: Any) -> Callable[..., Any]:
     return partial(reduction, schedule=type("Faulty", (Schedule,), steps))
 
 
-def _reduced(change: Callable[..., tuple[Any, ...]]) -> Callable[..., Any]:
-    return lambda *arguments: reduction(*change(*arguments))
-
-
 def _reduced_backwards(rows: Rows, examples: Sequence[Pair], *rest: Any) -> dict[str, Any]:
     found = reduction(backwards(rows), [(len(rows[0]) - 1 - x, y) for x, y in examples], *rest)
     return found | {"hypotheses": sorted(backwards(found["hypotheses"]))}
@@ -110,7 +106,6 @@ def _printed_threshold(self: Learner, e: Fraction) -> Fraction:
     return Learner.first_threshold(self, e) - step
 
 
-_TINY_GAP = Fraction(1, 10**40)
 LAST_POINT = "last-point", "Asks about the last point that would do, not the first."
 LARGER_LABEL = "larger-top-label", "Takes the larger of two top labels."
 
@@ -201,21 +196,19 @@ MISTAKES = {
         Mistake(
             "strict-threshold",
             "Leaves out members whose error is exactly on a threshold.",
-            _reduced(lambda rows, data, first, *rest: (rows, data, first - _TINY_GAP, *rest)),
+            lambda rows, data, first, *rest: reduction(rows, data, first - TINY_GAP, *rest),
         ),
         Mistake(
             "summed-error",
             "Compares the summed error, not the mean, with the thresholds.",
-            _reduced(
-                lambda rows, data, first, step, lprime: (
-                    (rows, data, Fraction(first, len(data)), Fraction(step, len(data)), lprime)
-                )
+            lambda rows, data, first, step, lprime: reduction(
+                rows, data, Fraction(first, len(data)), Fraction(step, len(data)), lprime
             ),
         ),
         Mistake(
             "repeats-dropped",
             "Counts an example once, however often it is listed.",
-            _reduced(lambda rows, data, *rest: (rows, sorted(set(data)), *rest)),
+            lambda rows, data, *rest: reduction(rows, sorted(set(data)), *rest),
         ),
         Mistake(
             "levels-from-round-zero",

@@ -1,6 +1,7 @@
 """What a porting mistake is."""
 
 from collections.abc import Callable, Sequence
+from fractions import Fraction
 from typing import Any
 
 import attrs
@@ -8,6 +9,10 @@ import attrs
 from dpspec.conformance._encodings import encode
 from dpspec.conformance._operations import Args, Operation
 from dpspec.definitions import InputError
+from dpspec.definitions._numbers import Exact
+
+# Less than any gap between generated numbers, so `>= alpha + TINY_GAP` is `> alpha`.
+TINY_GAP = Fraction(1, 10**40)
 
 
 @attrs.frozen
@@ -30,3 +35,8 @@ class Mistake:
         except InputError:
             return True
         return operation.what_is_wrong(args, result, expected) is not None
+
+
+def in_floats(numbers: Sequence[Exact]) -> list[Fraction]:
+    """Return the nearest float to each number."""
+    return [Fraction(float(number)) for number in numbers]

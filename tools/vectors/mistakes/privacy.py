@@ -10,7 +10,7 @@ from dpspec.conformance._operations.privacy import exp
 from dpspec.definitions._numbers import Exact
 
 from ..literal.privacy import DIGITS, Numbers, is_private, least_delta, neighbours, one_way_delta
-from .mistake import Mistake
+from .mistake import Mistake, in_floats
 
 _Rule = Callable[[Numbers, Numbers], bool]
 
@@ -20,10 +20,6 @@ def _instead(relation: str, rule: _Rule) -> Callable[[str, Numbers, Numbers], bo
         return rule(left, right) if asked == relation else neighbours(asked, left, right)
 
     return answer
-
-
-def _rounded(numbers: Numbers) -> Numbers:
-    return [Fraction(float(number)) for number in numbers]
 
 
 def _differ_by_one_record(left: Numbers, right: Numbers) -> bool:
@@ -68,7 +64,7 @@ MISTAKES = {
         Mistake(
             "floats",
             "Rounds entries to floats.",
-            lambda relation, left, right: neighbours(relation, _rounded(left), _rounded(right)),
+            lambda relation, left, right: neighbours(relation, in_floats(left), in_floats(right)),
         ),
         Mistake(
             "equal-lists-replace",

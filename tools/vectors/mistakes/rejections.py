@@ -1,25 +1,12 @@
 """Requests that a port must answer with an error. Each spoils a valid one in one way."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
-
-import attrs
 
 from dpspec.conformance._operations import Args, Operation
 from dpspec.definitions import InputError
 
-
-@attrs.frozen
-class Rejection:
-    """The mistake of answering any of `spoilt`, each of which is `valid` with some change."""
-
-    name: str
-    description: str
-    valid: Args
-    spoilt: Sequence[Args]
-
-
-_DESCRIPTIONS = {
+DESCRIPTIONS = {
     "accepts-float": "Takes a JSON number with a fraction for a rational.",
     "accepts-non-number": "Reads a value that is no rational as if it were one.",
     "accepts-ragged-class": "Takes rows that are empty, or of different lengths, for a class.",
@@ -29,15 +16,21 @@ _DESCRIPTIONS = {
     "accepts-bad-tape": "Reads a tape that is not whole bytes in hexadecimal.",
     "pads-the-tape": "Makes up bits when the tape has run out.",
     "soa-of-reducible": "Returns an SOA for a class that is empty or not irreducible.",
+    "accepts-missing": "Makes up an argument that is missing.",
+    "accepts-wrong-type": (
+        "Converts a value of another type, such as a string, true or null for an integer."
+    ),
 }
 
 
-def _spoil(valid: Args, **changes: list[Args]) -> list[Rejection]:
-    names = {key.replace("_", "-"): spoilt for key, spoilt in changes.items()}
-    return [
-        Rejection(name, _DESCRIPTIONS[name], valid, [valid | change for change in spoilt])
-        for name, spoilt in names.items()
-    ]
+# A valid request, and by the name of each mistake the changes to it that the mistake lets through.
+_Spoilt = tuple[Args, dict[str, list[Args]]]
+
+
+def _spoil(valid: Args, **changes: list[Args]) -> _Spoilt:
+    if "tape" in valid:
+        changes.setdefault("pads_the_tape", _each("tape", ""))
+    return valid, {key.replace("_", "-"): spoilt for key, spoilt in changes.items()}
 
 
 def _each(key: str, *values: Any) -> list[Args]:
@@ -49,9 +42,7 @@ _NON_LABELS = _each("class", [[0, 1]], [[1, -1]], [[1, 1.5]], [[1, "1/2"]])
 _SCALED = {"class": [[0], [1]], "alpha": 1}
 _LABELLED = {"class": [[1, 1], [3, 1], [1, 3]]}
 _TAPE = {"draws": 1, "tape": "5a3c1e0f" * 4}
-_NO_TAPE = _each("tape", "")
 _BASES = _each("base", 1, "1/2", -2)
-_HALVES = {"p": ["1/2", "1/2"], "q": ["1/4", "3/4"]}
 _NO_DISTRIBUTIONS = _each("p", ["1/2", "1/3"], ["3/2", "-1/2"]) + _each("q", [1, 1])
 _LEARNER = {
     **_LABELLED,
@@ -76,12 +67,20 @@ _LEARNER = {
 _NO_CLAIMS = _each("claims", [], [[2, 0], [-1, 0]], [[1, 2]], [[1, "1/2"], [1, "-1/4"]], [[1]])
 
 
-def _noise(valid: Args, *positive: str) -> list[Rejection]:
+def _noise(valid: Args, *positive: str) -> _Spoilt:
     return _spoil(
         valid | {"draws": 1, "tape": "5a3c1e0f" * 16},
         accepts_float=_each(positive[0], 0.5),
         accepts_out_of_range=[{key: value} for key in positive for value in (0, -1)],
-        pads_the_tape=_NO_TAPE,
+    )
+
+
+def _on_distributions(others: Args, out_of_range: list[Args], **changes: list[Args]) -> _Spoilt:
+    return _spoil(
+        {"p": ["1/2", "1/2"], "q": ["1/4", "3/4"], **others},
+        **changes,
+        accepts_out_of_range=out_of_range + _NO_DISTRIBUTIONS,
+        accepts_misfit=_each("q", [1]),
     )
 
 
@@ -113,16 +112,11 @@ _LISTED = {
         accepts_float=_each("left", [0.5]),
         accepts_out_of_range=_each("relation", "l2", "Replace", None),
     ),
-    "least_delta": _spoil(
-        _HALVES | {"ratio": 2},
-        accepts_float=_each("p", [0.5, 0.5]),
-        accepts_out_of_range=_each("ratio", "1/2", 0) + _NO_DISTRIBUTIONS,
-        accepts_misfit=_each("q", [1]),
+    "least_delta": _on_distributions(
+        {"ratio": 2}, _each("ratio", "1/2", 0), accepts_float=_each("p", [0.5, 0.5])
     ),
-    "is_private": _spoil(
-        _HALVES | {"epsilon": 1, "delta": 0},
-        accepts_out_of_range=_each("epsilon", -1) + _each("delta", "-1/10", 2) + _NO_DISTRIBUTIONS,
-        accepts_misfit=_each("q", [1]),
+    "is_private": _on_distributions(
+        {"epsilon": 1, "delta": 0}, _each("epsilon", -1) + _each("delta", "-1/10", 2)
     ),
     "base": _spoil({"epsilon": 1}, accepts_out_of_range=_each("epsilon", 0, -1)),
     "below": _spoil(
@@ -138,15 +132,12 @@ _LISTED = {
         pads_the_tape=_each("tape", "", "ff"),
     ),
     "choice": _spoil(
-        {"weights": [1, 2], **_TAPE},
-        accepts_out_of_range=_each("weights", [], [0, 0], [2, -1]),
-        pads_the_tape=_NO_TAPE,
+        {"weights": [1, 2], **_TAPE}, accepts_out_of_range=_each("weights", [], [0, 0], [2, -1])
     ),
     "randomised_response": _spoil(
         {"base": 2, "categories": 2, "answer": 0, **_TAPE},
         accepts_out_of_range=_BASES + _each("categories", 1),
         accepts_misfit=_each("answer", 2, -1),
-        pads_the_tape=_NO_TAPE,
     ),
     "geometric": _spoil(
         {"base": 2, "value": 0, "low": None, "high": None, **_TAPE},
@@ -157,13 +148,11 @@ _LISTED = {
     "exponential": _spoil(
         {"base": 2, "scores": [0, 1], **_TAPE},
         accepts_out_of_range=_BASES + _each("scores", [], [0, "1/2"]),
-        pads_the_tape=_NO_TAPE,
     ),
     "sparse_selection": _spoil(
         {"base": 2, "delta": "1/2", "set_size": 1, "sets": [[[1]]], **_TAPE},
         accepts_out_of_range=_BASES + _each("delta", 0, 2) + _each("set_size", 0),
         accepts_misfit=_each("sets", [[[1], [2]]]),
-        pads_the_tape=_NO_TAPE,
     ),
     "level": _spoil(_LABELLED, accepts_ragged_class=_RAGGED, accepts_non_label=_NON_LABELS),
     "soa": _spoil(
@@ -194,13 +183,11 @@ _LISTED = {
         _LEARNER,
         accepts_out_of_range=[{"class": []}, {"noise_base": 1}, {"delta": 0}, {"groups": 0}],
         accepts_misfit=[{"labels": 2}, {"groups": 3}, {"examples": [[0, 1], [1, 4], [0, 3]]}],
-        pads_the_tape=_NO_TAPE,
     ),
     "bernoulli_exp": _spoil(
         {"gamma": "1/2", **_TAPE},
         accepts_float=_each("gamma", 0.5),
         accepts_out_of_range=_each("gamma", -1, "-1/2"),
-        pads_the_tape=_NO_TAPE,
     ),
     "discrete_laplace": _noise({"scale": 2}, "scale"),
     "discrete_gaussian": _noise({"variance": 2}, "variance"),
@@ -217,21 +204,10 @@ _LISTED = {
             *_each("sensitivity", 0, -1),
             {"scores": [0], "epsilon": 0},
         ],
-        pads_the_tape=_NO_TAPE,
     ),
-    "trade_off": _spoil(
-        _HALVES | {"alpha": "1/2"},
-        accepts_out_of_range=_each("alpha", "-1/10", "11/10") + _NO_DISTRIBUTIONS,
-        accepts_misfit=_each("q", [1]),
-    ),
-    "renyi": _spoil(
-        _HALVES | {"order": 2},
-        accepts_out_of_range=[
-            *_each("order", "1/2", 0, "inf"),
-            {"order": 0, "q": [1, 0]},
-            *_NO_DISTRIBUTIONS,
-        ],
-        accepts_misfit=_each("q", [1]),
+    "trade_off": _on_distributions({"alpha": "1/2"}, _each("alpha", "-1/10", "11/10")),
+    "renyi": _on_distributions(
+        {"order": 2}, [*_each("order", "1/2", 0, "inf"), {"order": 0, "q": [1, 0]}]
     ),
     "zcdp_delta": _spoil(
         {"rho": 1, "epsilon": 1}, accepts_out_of_range=_each("rho", 0, -1) + _each("epsilon", -1)
@@ -254,22 +230,16 @@ _LISTED = {
 }
 
 
-def rejections(operation: Operation) -> list[Rejection]:
-    """Return the listed rejections, then each argument left out and each value mistyped."""
-    listed = _LISTED[operation.name]
-    valid = listed[0].valid
-    missing = [{key: valid[key] for key in valid if key != lost} for lost in valid]
+def rejections(operation: Operation) -> dict[str, list[Args]]:
+    """Return by mistake the listed requests, then each argument left out and each mistyped."""
+    valid, changes = _LISTED[operation.name]
+    operation.answer(valid)  # Otherwise a request could be refused for another reason.
+    listed = {name: [valid | change for change in spoilt] for name, spoilt in changes.items()}
     mistyped = [valid | {key: other} for key in valid for other in _of_other_types(valid[key])]
-    return [
-        *listed,
-        Rejection("accepts-missing", "Makes up an argument that is missing.", valid, missing),
-        Rejection(
-            "accepts-wrong-type",
-            "Converts a value of another type, such as a string, true or null for an integer.",
-            valid,
-            [args for args in mistyped if not _is_well_typed(operation, args)],
-        ),
-    ]
+    return listed | {
+        "accepts-missing": [{key: valid[key] for key in valid if key != lost} for lost in valid],
+        "accepts-wrong-type": [args for args in mistyped if not _is_well_typed(operation, args)],
+    }
 
 
 def _of_other_types(value: Any) -> Iterator[Any]:
