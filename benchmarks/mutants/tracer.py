@@ -32,7 +32,7 @@ _FAULTS = {
         ("the filter keeps the least figures", "Bounds(*map(max,", "Bounds(*map(min,"),
     ],
     ("state.py", "state"): [
-        ("a cache from before the trace is kept", "cached_names(code))", "{})"),
+        ("a cache from before the trace is kept", "_cached_names(code))", "{})"),
         ("functools' caches are kept", "cache.cache_clear()", "pass"),
         ("the user's state is not put back", "holder.write(now[holder])", "pass"),
     ],

@@ -19,7 +19,7 @@ from dpspec.audit._report.report import (
 )
 
 from . import _charts
-from ._case import Case, case_of, facts, run_facts
+from ._case import Case, case_of, facts, legend, run_facts
 from ._pair_tables import pair_tables
 
 # An event below this share cannot be seen on a linear scale.
@@ -127,11 +127,4 @@ def _figures(report: Report, plot: Plot, witness: Witness) -> Iterator[Element]:
 
 
 def _figure(title: str, keys: dict[str, str], picture: Element, *caption: Child) -> Element:
-    legend = (tag("span", words, class_=f"key {name}") for name, words in keys.items())
-    return tag(
-        "figure",
-        tag("h2", title),
-        tag("p", *legend, class_="legend"),
-        picture,
-        tag("figcaption", *caption),
-    )
+    return tag("figure", tag("h2", title), legend(keys), picture, tag("figcaption", *caption))

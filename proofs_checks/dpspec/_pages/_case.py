@@ -72,3 +72,9 @@ def run_facts(report: "BaseReport", *own: tuple[str, Child]) -> Element:
     seed = None if report.seed is None else str(report.seed)
     origin = {"Seed": seed, "Date": report.date, "Commit": report.commit, "Versions": versions}
     return facts([*checked, *own, *origin.items()])
+
+
+def legend(keys: Mapping[str, str], *more: Child) -> Element:
+    """Return a picture's key, from the words for each class of the style sheet."""
+    named = (tag("span", words, class_=f"key {name}") for name, words in keys.items())
+    return tag("p", *named, *more, class_="legend")

@@ -93,11 +93,6 @@ def _operation(operation: Document) -> Case:
     counts = ", ".join(
         f"{operation[key]:,} {key}" for key in ("passed", "failed", "skipped") if operation[key]
     )
-    outcomes: dict[str, CaseOutcome] = {
-        "passed": "passed",
-        "failed": "failure",
-        "skipped": "skipped",
-    }
     details = _lines(
         ("Cases", counts if failure else None),
         ("Law test", (operation.get("law") or {}).get("summary")),
@@ -107,7 +102,7 @@ def _operation(operation: Document) -> Case:
     )
     return Case(
         name=operation["name"],
-        outcome=outcomes[operation["status"]],
+        outcome="failure" if operation["status"] == "failed" else operation["status"],
         status=operation["status"],
         message=failure.get("message") or operation["reason"] or f"{counts}.",
         details=details,

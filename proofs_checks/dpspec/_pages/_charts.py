@@ -7,6 +7,7 @@ from xml.etree.ElementTree import Element
 import attrs
 
 from dpspec._files._markup import Canvas, Point, tag
+from dpspec._reports.wording import shortened
 from dpspec.audit._report.report import Bin
 
 _WIDTH, _HEIGHT = 420, 340
@@ -44,7 +45,7 @@ def logarithmic(least: float) -> Scale:
 
 def distributions(bins: Sequence[Bin], total: int, scale: Scale, axis: str) -> Element:
     """Draw a row for each bin, with a bar for each input, and shade the rows of the event."""
-    labels = [_shortened(each.label) for each in bins]
+    labels = [shortened(each.label, _LONGEST_LABEL, "…") for each in bins]
     left = 14 + _LETTER * max(map(len, labels))
     row = min((_BOTTOM - _TOP) / len(bins), 56)
     bottom = _TOP + row * len(bins)
@@ -103,7 +104,3 @@ def _with_x_axis(scale: Scale, name: str, left: float, bottom: float) -> Canvas:
         canvas.text(label, x, bottom + 14, align=0.5)
     canvas.text(name, (left + _RIGHT) / 2, bottom + 32, align=0.5)
     return canvas
-
-
-def _shortened(label: str) -> str:
-    return label if len(label) <= _LONGEST_LABEL else f"{label[: _LONGEST_LABEL - 1]}…"

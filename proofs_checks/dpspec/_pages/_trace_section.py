@@ -19,7 +19,7 @@ from dpspec.trace._report.report import (
 )
 from dpspec.trace._report.rows import Row, largest, rows_of
 
-from ._case import Case, case_of, run_facts
+from ._case import Case, case_of, legend, run_facts
 from ._pair_tables import pair_tables
 
 _MOST_ROWS = 100
@@ -88,12 +88,9 @@ def _finding(finding: Finding) -> Element:
 def _budget_picture(report: Report, suspect: Row | None) -> Element:
     """Draw the steps as bars, each starting where the last ended, against the claim's line."""
     keys = {"bar": "a step's cost", "suspect": "look here first", "claimed": "the claim"}
-    legend = (
-        tag("span", words, class_=f"key {name}")
-        for name, words in keys.items()
-        if suspect or name != "suspect"
-    )
-    key = tag("p", *legend, tag("span", SHIFT_MEANING), class_="legend")
+    if suspect is None:
+        del keys["suspect"]
+    key = legend(keys, tag("span", SHIFT_MEANING))
     return tag("div", key, *_bars(report, suspect), class_="budget")
 
 

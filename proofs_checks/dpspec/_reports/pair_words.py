@@ -7,7 +7,7 @@ from typing import Any
 from dpspec._values.identity import identity, shown
 from dpspec._values.record_source import dataset_source
 
-from .wording import counted
+from .wording import counted, shortened
 
 # Few of the rows that both datasets have are shown, and more of those in which they differ.
 _MAX_SHARED_LINES, _MAX_LINES = 6, 30
@@ -66,8 +66,7 @@ def _body(rows: list[Any], names: list[Any], most: int) -> list[list[str]]:
 
 def _cell(value: Any) -> str:
     is_time = isinstance(value, datetime.date | datetime.time | datetime.timedelta)
-    text = str(value) if is_time else shown(value)
-    return text if len(text) <= _LONGEST_CELL else f"{text[: _LONGEST_CELL - 3]}..."
+    return shortened(str(value) if is_time else shown(value), _LONGEST_CELL)
 
 
 def _aligned(cells: list[list[str]]) -> list[str]:

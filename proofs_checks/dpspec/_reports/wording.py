@@ -41,6 +41,10 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
+def shortened(text: str, most: int, ending: str = "...") -> str:
+    return text if len(text) <= most else text[: most - len(ending)] + ending
+
+
 def percent(confidence: float) -> str:
     return f"{(Decimal(repr(confidence)) * 100).normalize():f}%"
 

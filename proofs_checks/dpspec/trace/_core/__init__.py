@@ -17,7 +17,7 @@ pairs and paths that were tried.
 | Both runs take the same steps, to the same output. | `pairs`, `following.run` |
 | The output is all that is returned or raised, with what it holds. | `following.outputs` |
 | Noise is used only in its sum, and other draws have the same law in both runs. | `pairs` |
-| The draws are matched by a rule that is fixed before any loss is seen. | `matching` |
+| The draws are matched by a rule that is fixed before any loss is seen. | `pairs` |
 | Every draw is seen, and following it changes nothing. | `repeatability` |
 | Noise and sampling come from secret seeds. | `seeds` |
 | The first call of a process is covered, as later ones are. | `state`, `lines` |

@@ -6,7 +6,6 @@ import time
 import traceback
 from collections.abc import Callable
 from functools import partial
-from types import FrameType
 from typing import Any, TypeVar
 
 import attrs
@@ -57,7 +56,7 @@ class Failure:
 
     @classmethod
     def of(cls, error: BaseException) -> "Failure":
-        frames: list[tuple[FrameType, int]] = list(traceback.walk_tb(error.__traceback__))
+        frames = traceback.walk_tb(error.__traceback__)
         lines = [(f.f_code.co_filename, n, f.f_code.co_name) for f, n in frames if is_watched(f)]
         message = traceback.format_exception_only(error)[-1].strip()[:_MAX_ERROR_LENGTH]
         last = error.__traceback__

@@ -175,7 +175,7 @@ class Judge:
 
         If not, the verdict is "could-not-trace" and not "overspent". Neither is a pass.
         """
-        measurer, random, recorded = self._measurer, Random(over.script.seed), over.first
+        measurer, random, recorded = self._measurer, Random(over.path.seed), over.first
         if over.uncredited is not None or not self._accountant.spend(over.costs).exceeds:
             return False
         if not over.misaligned:

@@ -11,7 +11,6 @@ from .calls import Outcome
 from .following.outputs import Difference
 from .following.paths import Path
 from .following.run import Fault, Run
-from .following.script import Script
 from .following.sites import Site
 from .following.steps import Measured, Taken
 from .kinds import FindingKind
@@ -37,10 +36,6 @@ class Leak:
     fault: Fault | None = None
     output: Difference | None = None
 
-    @classmethod
-    def at_step(cls, fault: Fault) -> "Leak":
-        return cls(fault.kind, fault.step.site, fault.detail, fault)
-
     @property
     def identity(self) -> Hashable:
         return self.kind, self.site
@@ -54,7 +49,7 @@ class Measurement:
     matched record by record, and where sampling at an `uncredited` site was not followed.
     """
 
-    script: Script
+    path: Path
     first: Outcome
     second: Outcome
     steps: list[Spending]
@@ -69,10 +64,6 @@ class Measurement:
     @property
     def runs(self) -> tuple[Run, Run]:
         return self.first.run, self.second.run
-
-    @property
-    def path(self) -> Path:
-        return Path(**{each.name: getattr(self.script, each.name) for each in attrs.fields(Path)})
 
     @property
     def has_left_the_floats(self) -> bool:

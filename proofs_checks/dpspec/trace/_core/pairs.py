@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Hashable, Iterator
 from random import Random
-from typing import Any, TypeVar
+from typing import Any
 
 import attrs
 import numpy as np
 
-from . import matching, sampling
+from . import sampling
 from .accounting.accountant import Accountant
 from .calls import Caller, Outcome
 from .following.change import Change
@@ -21,10 +21,10 @@ from .following.steps import Taken
 from .measurement import Leak, Measurement
 from .repeatability import Repeatability
 
-T = TypeVar("T")
-
 # To find other uses of noise, it is drawn again and scaled by these, while its sum stays fixed.
 _NOISE_FACTORS = (1.0, 1e3, -1e3, NEARLY_NOTHING**2)
+# Locating each block of added rows takes two more calls.
+_MOST_BLOCKS = 8
 
 
 class Measurer:
@@ -62,7 +62,7 @@ class Measurer:
 
         return self._until_stable(attempt)
 
-    def _until_stable(self, attempt: Callable[[], T]) -> T:
+    def _until_stable(self, attempt: Callable[[], Measurement]) -> Measurement:
         """Repeat an attempt until it adds nothing to what is known about the code's sites."""
         while True:
             known = self._facts.count
@@ -95,7 +95,7 @@ class Measurer:
         if self._facts.count != known:
             return Measurement(script, recorded, recorded, [])
         measurement = self._replayed(recorded, second)
-        if not script.located and (places := matching.located(self.caller, measurement.second)):
+        if not script.located and (places := _located(self.caller, measurement.second)):
             return self._attempt(first, second, attrs.evolve(script, located=places))
         self.repeatability.check_if_new(measurement.second)
         if measurement.leaks or self._facts.count != known:
@@ -231,7 +231,8 @@ def _leaks(recorded: Outcome, replayed: Outcome) -> list[Leak]:
     output = replayed.differs_from(recorded)
     if output and (recorded.failure or replayed.failure):
         return [Leak("output-differs", output=output)]
-    leaks = [*_rate_leaks(recorded.run, replayed.run), *map(Leak.at_step, replayed.run.faults)]
+    at_steps = (Leak(each.kind, each.step.site, each.detail, each) for each in replayed.run.faults)
+    leaks = [*_rate_leaks(recorded.run, replayed.run), *at_steps]
     if output and replayed.run.kept_in_step:
         leaks.append(Leak("output-differs", output=output))
     return leaks or list(_parameter_leaks(recorded.run, replayed.run, of_populations=False))
@@ -305,7 +306,7 @@ def _forced_coins(measurement: Measurement) -> Iterator[dict[DrawKey, tuple[Arra
     middles = (edges[:-1] + edges[1:]) / 2
     places = {d.key: np.arange(d.values.size) for d in coins if d.values is not None}
     for value in dict.fromkeys(
-        [middles[0], middles[-1], Random(measurement.script.seed).choice(middles.tolist())]
+        [middles[0], middles[-1], Random(measurement.path.seed).choice(middles.tolist())]
     ):
         yield {key: (each, np.full(each.shape, value)) for key, each in places.items()}
 
@@ -327,3 +328,42 @@ def _with_doubts(
     misaligned = frozenset(site for site, (a, b) in asked.items() if a != b) - followed
     uncredited = uncredited or next((site for site in coins if site in misaligned), None)
     return attrs.evolve(measurement, misaligned=misaligned, uncredited=uncredited)
+
+
+def _located(caller: Caller, replayed: Outcome) -> dict[DrawKey, list[int]]:
+    """Return where the added rows' entries lie, in draws that are made for only some of the rows.
+
+    The rows before a place account for as many entries as the draw has on those rows alone.
+    Any matching of two runs' draws gives an upper bound on the loss, if it is fixed before the loss
+    is seen. So it is read off the lengths of the draws alone.
+    """
+    run, change = replayed.run, replayed.run.script.change
+    draws = [
+        draw
+        for draw in run.draws.values()
+        if draw.extra > 0 and draw.values is not None and not draw.is_within_step
+        if (len(draw.values) - draw.extra, len(draw.values)) != change.lengths
+    ]
+    if not draws:
+        return {}
+    rows = change.rows[1]
+    if not rows or rows[0] == len(change.second) - len(rows):
+        return {}
+    script = attrs.evolve(run.script, change=Change())
+
+    def lengths(count: int) -> list[int]:
+        made = caller.call(replayed.data[:count], script, replayed).run.draws if count else {}
+        values = (made[draw.key].values if draw.key in made else None for draw in draws)
+        return [0 if each is None or not each.ndim else len(each) for each in values]
+
+    blocks = np.split(np.array(rows), np.flatnonzero(np.diff(rows) != 1) + 1)
+    starts = [lengths(int(block[0])) for block in blocks[:_MOST_BLOCKS]]
+    stops = [lengths(int(block[-1]) + 1) for block in blocks[: _MOST_BLOCKS * (len(blocks) > 1)]]
+    places = {}
+    for at, draw in enumerate(draws):
+        spans = [n for a, b in zip(starts, stops, strict=False) for n in range(a[at], b[at])]
+        if len(set(spans)) != draw.extra:
+            spans = list(range(starts[0][at], starts[0][at] + draw.extra))
+        if draw.values is not None and max(spans) < len(draw.values):
+            places[draw.key] = sorted(set(spans))
+    return places

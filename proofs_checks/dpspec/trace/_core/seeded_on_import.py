@@ -21,9 +21,8 @@ from dpspec._calling.reach import Reach
 from dpspec._values.objects import is_a, is_library, namespace, signature
 
 from .following.global_generators import global_generators
-from .source import Namespace, parsed, text_of, value_of
-
-Line = tuple[str, int]
+from .lines import Line
+from .source import Namespace, parsed, text_of
 
 _MAKERS = re.compile(r"default_rng|Random(State)?|SeedSequence|PCG64(DXSM)?|MT19937|Philox|SFC64")
 _SEEDERS = re.compile(r"(.*_)?seed(_everything)?")
@@ -107,14 +106,14 @@ def _seedings(
     """Yield each function that seeds during a call, which stands where these `parameters` hold."""
     # It may be called under another name. If it is called here, the call overrides this.
     if isinstance(call, ast.Attribute) and call.attr in ("seed", "manual_seed"):
-        seeder = value_of(call, space)
+        seeder = _value_of(call, space)
         if hasattr(seeder, "__name__") and is_library(
             getattr(seeder, "__module__", None) or "builtins"
         ):
             yield seeder, Seed("unknown", (str(space.get("__file__")), call.lineno))
     if not isinstance(call, ast.Call):
         return
-    callee = value_of(call.func, space)
+    callee = _value_of(call.func, space)
     nodes = [*call.args, *(each.value for each in call.keywords)]
     function: Any = getattr(callee, "__init__", None) if is_a(callee, type) else callee
     function = getattr(function, "__func__", function)
@@ -127,6 +126,16 @@ def _seedings(
     if _MAKERS.fullmatch(str(name)) or _SEEDERS.fullmatch(str(name)):
         origin = _origin(space, parameters, nodes[0]) if nodes else None
         yield callee, Seed(origin, (str(space.get("__file__")), call.lineno))
+
+
+def _value_of(node: ast.AST, space: Namespace) -> Any:
+    """Return what a dotted name stands for now."""
+    if isinstance(node, ast.Name):
+        return space.get(node.id)
+    if isinstance(node, ast.Attribute) and (owner := _value_of(node.value, space)) is not None:
+        with contextlib.suppress(Exception):
+            return getattr(owner, node.attr)
+    return node.value if isinstance(node, ast.Constant) else None
 
 
 def _body(function: types.FunctionType) -> list[Any]:
@@ -182,7 +191,7 @@ def _restored_by(node: ast.Attribute, space: Namespace) -> list[Any]:
     if node.attr == "state" and not isinstance(node.ctx, ast.Store):
         return []
     is_of_bits = isinstance(node.value, ast.Attribute) and node.value.attr == "bit_generator"
-    owner = value_of(vars(node.value)["value"] if is_of_bits else node.value, space)
+    owner = _value_of(vars(node.value)["value"] if is_of_bits else node.value, space)
     library = owner.__name__.partition(".")[0] if is_a(owner, types.ModuleType) else None
     return [global_generators().get(str(library), owner)]
 
@@ -215,12 +224,7 @@ def _seeded_by(seeder: Any, statement: ast.stmt, space: Namespace) -> list[Any]:
         # Another library's helper, such as `set_seed`, seeds them all.
         every, library = global_generators(), str(seeder.__module__).partition(".")[0]
         return [every[library]] if library in every else [*every.values()]
-    made = (space.get(name) for name in _defined(statement))
+    made = map(space.get, _defined(statement))
     held = Reach(*(each for each in made if not is_a(each, (type, types.FunctionType)))).objects
-    return [each for each in held.values() if type(each) is _kind_made(seeder)]
-
-
-def _kind_made(maker: Any) -> Any:
-    return (
-        maker if str(getattr(maker, "__name__", "")).startswith("Random") else np.random.Generator
-    )
+    kind = seeder if name.startswith("Random") else np.random.Generator
+    return [each for each in held.values() if type(each) is kind]

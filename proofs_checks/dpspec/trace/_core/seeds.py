@@ -10,7 +10,8 @@ from dpspec._registry import Generators, generators
 from .following.outputs import Output
 from .following.run import Draw
 from .following.script import WeakSeed
-from .seeded_on_import import FROM_THE_SYSTEM, Line, SeededOnImport
+from .lines import Line
+from .seeded_on_import import FROM_THE_SYSTEM, SeededOnImport
 from .source import OwnCode
 
 # Fewer bits than this can all be tried. A random 64-bit seed has fewer once in 10⁷ times.

@@ -83,15 +83,3 @@ def parsed(text: str) -> ast.Module:
         return ast.parse(text)
     except (SyntaxError, ValueError):  # The file has changed since it was imported.
         return ast.Module([], [])
-
-
-def value_of(node: ast.AST, space: Namespace, default: Any = None) -> Any:
-    """Return what a dotted name stands for now."""
-    if isinstance(node, ast.Name):
-        return space.get(node.id, default)
-    if isinstance(node, ast.Attribute) and (owner := value_of(node.value, space)) is not None:
-        try:
-            return getattr(owner, node.attr, default)
-        except Exception:
-            return default
-    return node.value if isinstance(node, ast.Constant) else default

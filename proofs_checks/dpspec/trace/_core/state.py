@@ -1,7 +1,9 @@
 """What a mechanism keeps between calls, and running it as if it had never been called."""
 
+import ast
 import contextlib
 import functools
+import re
 import types
 from collections.abc import Callable, Iterator
 from operator import methodcaller
@@ -20,15 +22,20 @@ from dpspec._values.objects import (
     set_members,
 )
 
-from .caches import ABSENT, EMPTIED, cached_names
 from .following.contents import fingerprint
-from .source import OwnCode, is_cache, is_infrastructure
+from .source import OwnCode, is_cache, is_infrastructure, parsed, text_of
 
 Held = dict[Any, Any]
 
 # A larger array is a table to look things up in, and a copy of it would be costly.
 _LARGEST_ARRAY, _LARGEST_FRAME = 1_000_000, 2000
 _METHODS = (types.FunctionType, property, functools.cached_property, types.MemberDescriptorType)
+_ABSENT, _EMPTIED = object(), object()
+_FILLED = object()
+_CONTAINERS = {"dict", "list", "set", "defaultdict", "OrderedDict", "Counter", "deque", "field"}
+_FILLING = {"append", "extend", "insert", "add", "update", "setdefault"}
+_MAY_BE_ABSENT = re.compile(r"""(?:has|get)attr\([^,]+, *["'](\w+)|cached_property\s+def (\w+)""")
+_SETTING_UP = {"__init__", "__post_init__", "__attrs_post_init__"}
 
 
 class _Holder:
@@ -105,7 +112,7 @@ class _Namespace(_Holder):
         for name in now.keys() - held.keys():
             delattr(self.owner, name) if is_class else self.owner.pop(name)
         for name, part in held.items():
-            if now.get(name, ABSENT) is not part:
+            if now.get(name, _ABSENT) is not part:
                 setattr(self.owner, name, part) if is_class else self.owner.update({name: part})
 
 
@@ -138,7 +145,7 @@ class State:
         self._patched = patched
         self._caches = [each for each in code.objects.values() if is_cache(each)]
         found = {holder: holder.read() for holder in _holders(code)}
-        self._initial = _without_cached(found, cached_names(code))
+        self._initial = _without_cached(found, _cached_names(code))
 
     def _is_same(self, old: Any, new: Any) -> bool:
         if type(new) in (bytes, types.MethodType):  # These are made anew each time.
@@ -180,10 +187,86 @@ def _without_cached(found: dict[_Holder, Held], names: dict[str, Any]) -> dict[_
     initial, emptied = {holder: dict(held) for holder, held in found.items()}, set()
     for held in initial.values():
         for name in names.keys() & held.keys():
-            if names[name] is EMPTIED and is_a(held[name], EDITABLE):
+            if names[name] is _EMPTIED and is_a(held[name], EDITABLE):
                 emptied.add(id(held[name]))
-            elif names[name] is ABSENT and not is_a(held[name], _METHODS):
+            elif names[name] is _ABSENT and not is_a(held[name], _METHODS):
                 del held[name]
-            elif names[name] not in (EMPTIED, ABSENT) and not is_a(held[name], _METHODS):
+            elif names[name] not in (_EMPTIED, _ABSENT) and not is_a(held[name], _METHODS):
                 held[name] = names[name]
     return {h: {} if id(h.owner) in emptied else held for h, held in initial.items()}
+
+
+def _cached_names(code: OwnCode) -> dict[str, Any]:
+    """Return the globals and attributes that are caches, each with what it starts as.
+
+    They are found in the source: a cache starts empty, and only the mechanism's functions fill it.
+    """
+    running = {(each.co_filename, each.co_name) for each in code.code}
+    starts: dict[str, set[Any]] = {}
+    filled = set()
+    for space in code.namespaces:
+        for function, name, value in _stores(parsed(text_of(space)), None, set()):
+            if (space.get("__file__"), function) in running and function not in _SETTING_UP:
+                filled.add(name)
+            else:
+                starts.setdefault(name, set()).add(value)
+    # A name that is given no start may have had one from elsewhere, unless the code tests for it.
+    text = "".join(map(text_of, code.namespaces))
+    optional = {name for names in _MAY_BE_ABSENT.findall(text) for name in names}
+    alike = ((n, starts.get(n, {_ABSENT if n in optional else _FILLED})) for n in filled)
+    return {
+        name: values.pop() for name, values in alike if len(values - {_FILLED}) == len(values) == 1
+    }
+
+
+def _stores(node: ast.AST, function: str | None, local: set[str]) -> Iterator[tuple[Any, str, Any]]:
+    """Yield each store to a name that outlives a call: its function, the name and the value."""
+    if isinstance(node, ast.FunctionDef):
+        if any(ast.unparse(each).endswith("cached_property") for each in node.decorator_list):
+            yield node.name, node.name, _FILLED
+        function, local = node.name, _locals(node)
+    for target, value in _targets(node):
+        while isinstance(target, ast.Subscript):
+            target, value = target.value, _FILLED
+        if isinstance(target, ast.Attribute):
+            yield function, target.attr, value
+        elif isinstance(target, ast.Name) and target.id not in local:
+            yield function, target.id, value
+    for child in ast.iter_child_nodes(node):
+        yield from _stores(child, function, local)
+
+
+def _locals(function: ast.FunctionDef) -> set[str]:
+    nodes = list(ast.walk(function))
+    shared = {name for n in nodes if isinstance(n, ast.Global | ast.Nonlocal) for name in n.names}
+    inner = {
+        n.id
+        for each in nodes[1:]
+        if isinstance(each, ast.FunctionDef)
+        for n in ast.walk(each)
+        if isinstance(n, ast.Name)
+    }
+    stored = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
+    return (stored - shared - inner) | {
+        n.arg for n in ast.walk(function.args) if isinstance(n, ast.arg)
+    }
+
+
+def _targets(node: ast.AST) -> Iterator[tuple[ast.expr, Any]]:
+    if isinstance(node, ast.Call) and getattr(node.func, "attr", None) in _FILLING:
+        yield vars(node.func)["value"], _FILLED
+    elif isinstance(node, ast.Assign | ast.AnnAssign | ast.AugAssign):
+        value = _FILLED if isinstance(node, ast.AugAssign) else _start(node.value)
+        for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
+            parts = getattr(target, "elts", None)
+            yield from [(part, _FILLED) for part in parts] if parts else [(target, value)]
+
+
+def _start(value: ast.expr | None) -> Any:
+    if isinstance(value, ast.Constant) and not value.value:
+        return value.value
+    if isinstance(value, ast.Call):
+        name = ast.unparse(value.func).rpartition(".")[2]
+        is_empty = name in _CONTAINERS and (name == "defaultdict" or not value.args)
+        return _EMPTIED if is_empty and (name == "field" or not value.keywords) else _FILLED
+    return _EMPTIED if value is not None and ast.unparse(value) in ("[]", "{}") else _FILLED

@@ -67,12 +67,12 @@ def not_covered(tally: TraceTally, sizes_left_out: list[int]) -> list[str]:
 
 def rare_path(measurement: Measurement) -> list[str]:
     sentences = []
-    if measurement.script.is_rare:
+    if measurement.path.is_rare:
         sentences.append(
             "To find this, the trace forced a random draw to an extreme value or to a constant in "
             "the code. Real runs may rarely get there."
         )
-    if measurement.script.is_first_call:
+    if measurement.path.is_first_call:
         sentences.append(
             "This happens in the first call of a process. Later calls reuse what that one cached."
         )

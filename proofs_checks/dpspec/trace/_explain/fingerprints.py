@@ -1,7 +1,6 @@
 """Telling whether a value is the same in two runs, without running any of the user's code."""
 
 import itertools
-from collections import deque
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 from fractions import Fraction
@@ -11,13 +10,12 @@ from typing import Any, cast
 import numpy as np
 
 from dpspec._values.libraries import ValueReader, adapter_of, library_name
-from dpspec._values.objects import slot_values
+from dpspec._values.objects import CONTAINERS, slot_values
 
 # A difference that lies past this many entries of a value is seen only if its length differs.
 MAX_ENTRIES = 2_000
 MAX_DEPTH = 5
 _ATOMS = {str, bytes, bool, int, type(None), range, Fraction, Decimal, date, datetime, timedelta}
-_COLLECTIONS: tuple[Any, ...] = (list, tuple, set, frozenset, deque)
 
 
 def stored_attributes(value: Any) -> dict[str, Any]:
@@ -86,7 +84,7 @@ def _shape(value: Any) -> tuple[int, ...] | None:
         return np.asarray(value).shape
     if adapter_of(value) and hasattr(kind, "shape"):
         return tuple(value.shape)
-    return next(((b.__len__(value),) for b in (dict, *_COLLECTIONS) if issubclass(kind, b)), None)
+    return next(((b.__len__(value),) for b in CONTAINERS if issubclass(kind, b)), None)
 
 
 def _content(value: Any) -> tuple[int, Any] | None:
@@ -94,7 +92,7 @@ def _content(value: Any) -> tuple[int, Any] | None:
     kind = type(value)
     if issubclass(kind, dict):
         return 2 * dict.__len__(value), itertools.chain.from_iterable(dict.items(value))
-    for base in _COLLECTIONS:
+    for base in CONTAINERS:
         if issubclass(kind, base):
             return base.__len__(value), base.__iter__(value)
     if issubclass(kind, np.ndarray):

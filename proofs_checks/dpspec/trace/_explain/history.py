@@ -124,7 +124,7 @@ class History:
         self.active, self.gave_up = False, True
         sys.settrace(None)
 
-    def _code(self, code: CodeType) -> tuple[CodeType, dict[int, Statement], list[Any]]:
+    def code(self, code: CodeType) -> tuple[CodeType, dict[int, Statement], list[Any]]:
         if id(code) not in self._codes:
             self._codes[id(code)] = code, statements_of(code), list(code.co_positions())
         return self._codes[id(code)]
@@ -139,7 +139,7 @@ class History:
         if frame is None or not isinstance(call, _Call) or call.event is None:
             return None, None
         frame = next((f for f in inside if f.f_globals is frame.f_globals), frame)
-        position = self._code(frame.f_code)[2][frame.f_lasti // 2]
+        position = self.code(frame.f_code)[2][frame.f_lasti // 2]
         return call, call.event.statement.operation_at(position)
 
     def _on_call(self, frame: FrameType, *_: Any) -> Any:
@@ -153,7 +153,7 @@ class History:
             if type(call := frame.f_trace) is _Call and call.history is self:  # a generator resumes
                 call.parent, call.node, call.is_direct = parent, node, False
                 return call
-            return _Call(self, frame, self._code(code)[1], parent, node)
+            return _Call(self, frame, parent, node)
         except Exception:
             self.give_up()
             return None
@@ -163,14 +163,10 @@ class _Call:
     """The trace function of one frame."""
 
     def __init__(
-        self,
-        history: History,
-        frame: FrameType,
-        statements: dict[int, Statement],
-        parent: "_Call | None",
-        node: Any,
+        self, history: History, frame: FrameType, parent: "_Call | None", node: Any
     ) -> None:
-        self.history, self.statements, self.parent, self.node = history, statements, parent, node
+        self.history, self.parent, self.node = history, parent, node
+        self.statements = history.code(frame.f_code)[1]
         self.event: Execution | None = None
         self.latest: dict[Statement | None, Execution] = {}
         self.before: dict[ast.expr, int] = {}
@@ -180,7 +176,7 @@ class _Call:
         site = (node.end_lineno, node.end_col_offset) if node else None
         self.key = history.new_key(caller and caller.key, site, code.co_name, code.co_firstlineno)
         self.is_direct = (
-            bool(statements and frame.f_back and history.is_watched(frame.f_back))
+            bool(self.statements and frame.f_back and history.is_watched(frame.f_back))
             and isinstance(node, ast.Call)
             and getattr(node.func, "id", "") not in vars(builtins)
         )

@@ -85,8 +85,9 @@ class Slicer:
             link = Link(one, node.lineno, within, node, is_number, **kind)
             onward = (*trail, link._replace(is_branch=True) if node in tested else link)
             if results:
-                for ours, theirs in _differing_results(one, other, node):
-                    yield from self.returned(ours, theirs, rest, onward)
+                for ours, theirs in zip(results, _results(other, node), strict=False):
+                    if ours.value.digest != theirs.value.digest or ours.value.partial:
+                        yield from self.returned(ours.event, theirs.event, rest, onward)
                 continue
             path = dotted_name(node)
             if read and (again := other.reads.get(path)):
@@ -193,15 +194,6 @@ def _is_explained(one: Execution, other: Execution, node: Any) -> bool:
     """Is all that a call gives back seen in its watched functions, whatever its arguments?"""
     ours, theirs = _results(one, node), _results(other, node)
     return len(ours) == len(theirs) and (ours[0].is_direct or ours[0].event.noisy)
-
-
-def _differing_results(
-    one: Execution, other: Execution, node: Any
-) -> Iterator[tuple[Execution, Execution]]:
-    ours, theirs = _results(one, node), _results(other, node)
-    for result, again in zip(ours, theirs, strict=False):
-        if result.value.digest != again.value.digest or result.value.partial:
-            yield result.event, again.event
 
 
 def _changes(read: Read) -> dict[Any, Write]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import attrs
 
 from dpspec.trace._core.following.run import OptimizerRecord, Update
-from dpspec.trace._core.measurement import Leak, Measurement, Spending
+from dpspec.trace._core.measurement import Leak, Measurement
 
 # Single-precision sums of clipped gradients are no closer than this.
 _TOLERANCE = 1e-3
@@ -14,22 +14,12 @@ _TOLERANCE = 1e-3
 
 @attrs.frozen
 class _MeasuredUpdate:
-    """An update, with the Gaussian steps since the one before it."""
+    """An update, and what the Gaussian steps since the one before it come to."""
 
     update: Update
-    steps: list[Spending]
-
-    @property
-    def shift(self) -> float:
-        return math.hypot(*(step.measured.shift for step in self.steps))
-
-    @property
-    def scale(self) -> float:
-        return min(step.measured.scale or math.inf for step in self.steps)
-
-    @property
-    def rate(self) -> float:
-        return max(step.rate for step in self.steps)
+    shift: float
+    scale: float
+    rate: float
 
 
 def advice(measurement: Measurement, leak: Leak) -> str | None:
@@ -61,7 +51,9 @@ def _updates(measurement: Measurement, reported: OptimizerRecord) -> Iterator[_M
     for update in reported.updates:
         steps, start = measurement.steps[start : update.steps], update.steps
         if gaussian := [step for step in steps if step.measured.family == "gaussian"]:
-            yield _MeasuredUpdate(update, gaussian)
+            shift = math.hypot(*(step.measured.shift for step in gaussian))
+            scale = min(step.measured.scale or math.inf for step in gaussian)
+            yield _MeasuredUpdate(update, shift, scale, max(step.rate for step in gaussian))
 
 
 def _clipping(updates: list[_MeasuredUpdate], is_sampling_assumed: bool) -> str | None:

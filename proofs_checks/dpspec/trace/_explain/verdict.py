@@ -1,21 +1,26 @@
 """From the judge's verdict to the rest of what a report says."""
 
+import bisect
 import math
+from collections.abc import Hashable, Sequence
 from typing import Any
 
+import attrs
+
 from dpspec._claim.claim import PrivacyClaim
-from dpspec.trace._core.accounting.accountant import Spent, epsilon_at, spend
+from dpspec.trace._core.accounting.accountant import Spent, epsilon_at, shares, spend
 from dpspec.trace._core.judge import Judge
-from dpspec.trace._core.measurement import Measurement
+from dpspec.trace._core.measurement import Measurement, Spending
 from dpspec.trace._core.pairs import Measurer
+from dpspec.trace._report.parts import Step
 
 from . import caveats, training
 from .findings import Findings
-from .places import UserLines
-from .steps import steps_of
+from .places import UserLines, stack
 
 # A claim in ρ or μ has no δ of its own at which to give an ε.
 CUSTOMARY_DELTA = 1e-6
+_MOST_LISTED = 30
 
 
 class Explainer:
@@ -74,7 +79,7 @@ class Explainer:
             "unit": spent.unit,
             "spent": spent.estimate,
             "allowed": spent.allowed,
-            "steps": steps_of(measurement, self._claim, spent.estimate, self._lines),
+            "steps": _steps_of(measurement, self._claim, spent.estimate, self._lines),
             "pair": measurement.pair,
         }
         return fields, spent
@@ -97,3 +102,53 @@ class Explainer:
         distinct = {(each.file, each.line): each for each in reversed(findings)}
         kept = tuple(each for each in findings if distinct[each.file, each.line] is each)
         return fields | {"epsilon": math.inf, "findings": kept, "notes": notes}
+
+
+def _steps_of(
+    measurement: Measurement, claim: PrivacyClaim, spent: float, lines: UserLines
+) -> tuple[Step, ...]:
+    """Return the steps of the reported pair, each with its part of the loss."""
+    losses: dict[Spending, float] = {}
+    for share, (_, steps) in zip(shares(measurement.costs, claim), measurement.parts, strict=True):
+        inner = shares([step.measured.cost for step in steps if step.measured.cost], claim)
+        for step, part in zip(steps, inner, strict=True):
+            losses[step] = spent * share * part if share * part else 0.0
+    # The noise on each layer of one batch's gradient is one step.
+    batches: dict[Hashable, list[Spending]] = {}
+    updates = [update.steps for update in measurement.second.run.reported.updates]
+    for at, step in enumerate(measurement.steps):
+        update = bisect.bisect_right(updates, at)
+        is_single = step.group is None and update == len(updates)
+        key = step if is_single else (step.group, update, step.step.site)
+        batches.setdefault(key, []).append(step)
+    listed = [
+        _step(steps, sum(losses.get(s, 0.0) for s in steps), lines) for steps in batches.values()
+    ]
+    if len(listed) <= _MOST_LISTED:
+        return tuple(listed)
+    alike: dict[Hashable, list[Step]] = {}
+    for entry in listed:
+        alike.setdefault((entry.stack, entry.noise, entry.rate), []).append(entry)
+    return tuple(map(_summarised, alike.values()))
+
+
+def _step(steps: Sequence[Spending], loss: float, lines: UserLines) -> Step:
+    first, measured = steps[0], [step.measured for step in steps]
+    family, shifts = first.measured.family, [each.shift for each in measured]
+    own = lines.of(first.step.site)
+    return Step(
+        file=own.file,
+        line=own.line,
+        noise=family,
+        scale=min((each.scale for each in measured if each.scale is not None), default=None),
+        shift=math.hypot(*shifts) if family.endswith("gaussian") else sum(shifts),
+        loss=loss,
+        size=sum(each.size for each in measured),
+        rate=None if first.group is None else round(first.rate, 12),
+        stack=stack(first.step.site),
+    )
+
+
+def _summarised(steps: Sequence[Step]) -> Step:
+    farthest = max(steps, key=lambda step: step.shift / (step.scale or 1))
+    return attrs.evolve(farthest, loss=sum(step.loss for step in steps), count=len(steps))

@@ -182,9 +182,7 @@ def place_words(place: Place) -> str:
 
 
 def _with_source(where: str, source: str) -> str:
-    text = " ".join(source.split())
-    shown = text if len(text) <= _LONGEST_SOURCE else f"{text[: _LONGEST_SOURCE - 3]}..."
-    return f"{where}  {shown}".rstrip()
+    return f"{where}  {wording.shortened(' '.join(source.split()), _LONGEST_SOURCE)}".rstrip()
 
 
 def _finding_lines(findings: Sequence[Finding]) -> Iterator[str]:

@@ -10,8 +10,8 @@ import itertools
 import numbers
 import re
 import sys
-from collections import deque
-from collections.abc import Iterator
+from collections import Counter, deque
+from collections.abc import Hashable, Iterator, Sized
 from decimal import Decimal
 from types import FrameType
 from typing import Any
@@ -19,18 +19,19 @@ from typing import Any
 import attrs
 import numpy as np
 
-from dpspec._values.objects import attributes, is_a, is_installed, signature
+from dpspec._values.objects import CONTAINERS, attributes, closure, is_a, is_installed, signature
 from dpspec.domains._constants import Constant
 from dpspec.trace._core.calls import Caller
 from dpspec.trace._core.following.marks import is_marked
 from dpspec.trace._core.following.script import Script
 from dpspec.trace._core.source import OwnCode, is_infrastructure
 
-from .lookups import notable_cells
-
 _MOST_CONSTANTS, _LONGEST_TEXT, _LARGEST_NUMBER = 300, 100, 1e30
 # A longer list is taken to be a lookup table, and not a list of thresholds.
 _MOST_LIMITS_IN_A_LIST = 12
+_FEW_ROWS, _MOST_ROWS, _MOST_COLUMNS = 40, 200_000, 20
+_MOST_OF_A_KIND = 4
+_DEEPEST = 3
 _NAMES_BEFORE = 3
 _MOST_WORDS = 6
 _SEPARATORS = (" ", ",", ";", "|")
@@ -70,7 +71,7 @@ def constants_of(code: OwnCode, computed: list[tuple[str, list[Any]]]) -> Consta
             is_name = instruction.opcode not in dis.hasconst and not isinstance(read, int)
             names = [n for n in (read if type(read) is tuple else [read]) if isinstance(n, str)]
             for held in [v for name in names for v in named.get(name, ())] if is_name else [read]:
-                cells = [cell for each in notable_cells(held) for cell in _plain(each)]
+                cells = [cell for each in _notable_cells(held) for cell in _plain(each)]
                 values += [Constant(cell, tuple(before), side) for cell in cells]
                 if len(cells) <= _MOST_LIMITS_IN_A_LIST:
                     limits += [cell for cell in cells if isinstance(cell, int | float)]
@@ -94,7 +95,7 @@ def computed_values(caller: Caller, datasets: list[list[Any]]) -> list[tuple[str
     for seed, data in enumerate(datasets):
         variables: dict[tuple[int, str], Any] = {}
         caller.call(data, Script(seed=seed), None, _recording(caller.code, variables))
-        seen.append({k: list(notable_cells(v)) for k, v in variables.items() if not is_marked(v)})
+        seen.append({k: list(_notable_cells(v)) for k, v in variables.items() if not is_marked(v)})
     first, *others = seen
     return [
         (key[1], cells)
@@ -155,11 +156,7 @@ def _by_name(code: OwnCode) -> dict[str, list[Any]]:
     for function in code.functions:
         parameters = signature(function, follow_wrapped=False).parameters.values()
         spaces.append({each.name: each.default for each in parameters})
-        for name, cell in zip(
-            function.__code__.co_freevars, function.__closure__ or (), strict=True
-        ):
-            with contextlib.suppress(ValueError):  # It is empty.
-                spaces.append({name: cell.cell_contents})
+        spaces.append(closure(function))
     named: dict[str, list[Any]] = {}
     for name, value in (item for space in spaces for item in list(space.items())):
         if not str(name).startswith("__"):
@@ -178,9 +175,8 @@ def _plain(value: Any) -> Iterator[Any]:
     for quoted, number in _LITERALS.findall(value)[:_MOST_LITERALS] if type(value) is str else ():
         yield from _plain(float(number) if number else quoted)
     if isinstance(value, str) and len(value) <= _LONGEST_TEXT:
-        from dpspec.domains._constant_records import (
-            matching_text,
-        )  # It loads Hypothesis, which is slow.
+        # It loads Hypothesis, which is slow.
+        from dpspec.domains._constant_records import matching_text
 
         yield from matching_text(value) if _PATTERN_SYNTAX.search(value) else [str(value)]
         with contextlib.suppress(ValueError):
@@ -214,3 +210,66 @@ def _dates(values: list[Constant]) -> Iterator[Constant]:
             with contextlib.suppress(TypeError, ValueError, OverflowError):
                 if date[0] in _YEARS:
                     yield Constant(datetime.datetime(*date), first.names)
+
+
+def _notable_cells(value: Any, depth: int = _DEEPEST) -> Iterator[Any]:
+    """Yield the value itself, unless it is a container, an array or a frame.
+
+    Of such a table, yield all the cells if it is small, or else those that stand out.
+    """
+    if (columns := _columns(value)) is None:
+        yield value
+        return
+    count = len(columns[0]) if columns and depth else 0
+    rows: Any = range(count)
+    if count > _FEW_ROWS:
+        # A key that is written with a stray zero or space stands out by its length.
+        widths = [list(map(len, each)) for each in columns if set(map(type, each)) == {str}]
+        odd = [row for column in (*columns, *widths) for row in _odd_rows(column)]
+        rows = dict.fromkeys([*odd, 0, count - 1])
+        yield from (key for column in columns for key in _gaps(column))
+    for row, column in itertools.product(rows, columns):
+        yield from _notable_cells(column[row], depth - 1)
+
+
+def _columns(value: Any) -> list[list[Any]] | None:
+    kind = type(value)
+    is_table = hasattr(kind, "to_numpy") and hasattr(kind, "__len__")
+    if not (is_table or is_a(value, (*CONTAINERS, range)) or (kind is np.ndarray and value.ndim)):
+        return None
+    if len(value) > _MOST_ROWS:
+        return []
+    if is_a(value, dict):
+        return [list(value), list(value.values())]
+    if is_table or kind is np.ndarray:
+        cells = np.asarray(value.to_numpy() if is_table else value)
+        columns: Any = cells.reshape(len(cells), -1).T[:_MOST_COLUMNS] if cells.size else []
+        is_labelled = hasattr(kind, "iloc") and type(value.index).__name__ != "RangeIndex"
+        return list(map(list, [*([value.index] if is_labelled else []), *columns]))
+    # A set of texts comes in another order in every process.
+    rows = sorted(value, key=repr) if is_a(value, (set, frozenset)) else list(value)
+    widths = {len(row) if is_a(row, (tuple, list, dict)) else 0 for row in rows}
+    if len(widths) > 1 or not any(widths):
+        return [rows]
+    listed = (row.values() if is_a(row, dict) else row for row in rows)
+    return list(map(list, zip(*listed, strict=True)))[:_MOST_COLUMNS]
+
+
+def _odd_rows(column: list[Any]) -> list[int]:
+    """Return rows whose cell repeats unlike the others do, is missing, or is least or greatest."""
+    cells = [len(c) if isinstance(c, Sized) and not isinstance(c, str) else c for c in column]
+    cells = [cell if isinstance(cell, Hashable) else None for cell in cells]
+    counts = Counter(cells)
+    usual = Counter(counts.values()).most_common(1)[0][0]
+    rare = sorted((cell for cell in counts if counts[cell] != usual), key=counts.__getitem__)
+    numbers = [c for c in counts if isinstance(c, int | float | np.number) and c == c]
+    missing = [c for c in counts if c is None or (isinstance(c, float) and c != c)]
+    ends = [min(numbers), max(numbers)] if numbers else []
+    rows = dict(zip(cells, itertools.count()))
+    return [rows[cell] for cell in (*rare[:_MOST_OF_A_KIND], *missing[:1], *ends)]
+
+
+def _gaps(column: list[Any]) -> list[int]:
+    """Return a few keys that a column of whole numbers skips."""
+    keys = sorted({int(cell) for cell in column if isinstance(cell, int | np.integer)})
+    return [low + 1 for low, high in itertools.pairwise(keys) if high > low + 1][:_MOST_OF_A_KIND]
