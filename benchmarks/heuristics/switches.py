@@ -56,7 +56,7 @@ SWITCHES = [
     Switch("The most unlike pair first", "audit._search.halving.Halving._most_unlike"),
     Switch("Revisiting pairs", "audit._search.halving.Halving.revisit", _no_steps),
     Switch("Group-privacy search", "audit._search.schedule.group_forecast", _none),
-    Switch("Weak candidates", "audit._search.schedule.Schedule._weak_candidates", _no_steps),
+    Switch("Weak candidates", "audit._search.schedule.AuditSchedule._weak_candidates", _no_steps),
     Switch("Pilot samples", "audit._search.planning.Planner.piloted", _unchanged),
     Switch("Sums and extremes", "audit._search.events.features._summaries"),
     Switch("Joint patterns", "audit._search.events.features._pattern"),

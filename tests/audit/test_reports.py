@@ -60,6 +60,7 @@ def test_epsilon_may_be_any_kind_of_number(epsilon):
         {"max_draws": None, "max_seconds": None},
         {"float_bits": "no"},
         {"workers": 0},
+        {"workers": -1},
         {"seed": "x"},
         {"extract": 3},
         {"witnesses": [None]},

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 import pytest
 
-from dpspec._pytest_plugin import _shares
+from dpspec._pytest_plugin._run import confidence_for, share_of_a_test, share_outside_tests
 
 SEVERAL_AUDITS = """
 check(fair)
@@ -79,9 +79,9 @@ def test_they_share_it_under_xdist_too(project, pytester, mode, runs):
 @pytest.mark.parametrize("tests", [1, 7, 10_000])
 def test_the_shares_sum_to_at_most_the_rate_after_rounding(rate, tests):
     def total(share):
-        return sum(1 - Fraction(_shares.confidence(share, k)) for k in range(1, 500))
+        return sum(1 - Fraction(confidence_for(share, k)) for k in range(1, 500))
 
-    inside, outside = _shares.share_of_a_test(rate, tests), _shares.share_outside_tests(rate, 3)
+    inside, outside = share_of_a_test(rate, tests), share_outside_tests(rate, 3)
     assert 0.8 * rate < tests * total(inside) + 3 * total(outside) <= rate
 
 

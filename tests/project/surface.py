@@ -9,7 +9,7 @@ from unittest import mock
 import click
 
 from dpspec._pytest_plugin._run import MARKER
-from dpspec._pytest_plugin._settings import add_options
+from dpspec._pytest_plugin._settings import pytest_addoption
 from dpspec.cli._main import _dpspec
 
 RECORD = Path(__file__).with_name("surface.txt")
@@ -73,7 +73,7 @@ def command_lines(group=_dpspec, line="dpspec"):
 
 
 def pytest_options():
-    add_options(parser := mock.Mock())
+    pytest_addoption(parser := mock.Mock())
     yield from (f"pytest {call.args[0]}" for call in parser.getgroup().addoption.call_args_list)
     yield from (f"pytest -o {call.args[0]}" for call in parser.addini.call_args_list)
     yield f"pytest -m {MARKER}"

@@ -1,6 +1,5 @@
 """The curves of accountants, which are known by their methods: no library is imported."""
 
-from collections.abc import Callable
 from typing import Any
 
 from dpspec._registry import Accountants, adapter_of
@@ -29,8 +28,8 @@ def accountant_of(given: object) -> Any:
     return given if not isinstance(given, type) and _methods(given) else None
 
 
-def _methods(given: object) -> list[object]:
-    return [method for name in _METHODS if callable(method := getattr(given, name, None))]
+def _methods(given: object, names: tuple[str, ...] = _METHODS) -> list[Any]:
+    return [method for name in names if callable(method := getattr(given, name, None))]
 
 
 def _accountants_of(defined: object) -> Accountants | None:
@@ -41,14 +40,15 @@ def _accountants_of(defined: object) -> Accountants | None:
 
 def accountant_points(accountant: Any) -> tuple[Points, Points]:
     """Return what it claims now, as (ε, δ) points or else as Rényi orders."""
-    if getattr(accountant, "history", None) == [] or _has_empty_ledger(accountant):
+    has_empty_ledger = type(getattr(accountant, "ledger", None)).__name__ == "NoOpDpEvent"
+    if has_empty_ledger or getattr(accountant, "history", None) == []:
         raise InputError(
             f"The {type(accountant).__name__} has counted no step, so it claims that nothing is "
             "released. Pass it after training, or after telling it of the steps."
         )
-    for name in _DELTA_METHODS:
-        if callable(delta_at := getattr(accountant, name, None)):
-            return from_delta_function(_capped(delta_at)), ()
+    if delta_at := _methods(accountant, _DELTA_METHODS):
+        # A pessimistic accountant's δ can pass 1.
+        return from_delta_function(lambda epsilon: min(delta_at[0](epsilon), 1.0)), ()
     library = _accountants_of(accountant.get_epsilon)
     if library and library.points and (points := library.points(accountant)):
         return points  # type: ignore[no-any-return]
@@ -68,12 +68,3 @@ def check_relation(relation: str, *stated: object) -> None:
                 f"neighbours, of which it claims nothing. Give the domain relation='{assumed}', "
                 "or pass a list of (epsilon, delta) points as a claim of your own."
             )
-
-
-def _capped(delta_at: Callable[[float], float]) -> Callable[[float], float]:
-    """A pessimistic accountant's δ can pass 1."""
-    return lambda epsilon: min(delta_at(epsilon), 1.0)
-
-
-def _has_empty_ledger(accountant: Any) -> bool:
-    return type(getattr(accountant, "ledger", None)).__name__ == "NoOpDpEvent"

@@ -190,10 +190,8 @@ def two_sided_renyi_delta(orders: Floats, divergences: Floats, epsilons: Floats)
     x, step = np.full((len(a), len(epsilons)), -4.0), 4.0
     with np.errstate(all="ignore"):
         for _ in range(_TANGENT_STEPS):
-            x, step = (
-                np.where(log_delta(x + 1e-3 * step) < log_delta(x), x + step, x - step),
-                step / 2,
-            )
+            x = np.where(log_delta(x + 1e-3 * step) < log_delta(x), x + step, x - step)
+            step /= 2
         return np.asarray(np.exp(np.fmin.reduce(log_delta(x) + 1e-9, axis=0, initial=0.0)))
 
 

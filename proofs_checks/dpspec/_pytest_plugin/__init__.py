@@ -7,12 +7,10 @@ imports nothing beyond pytest and the standard library.
 import pytest
 
 from ._run import MARKER, Runner
-from ._settings import Settings, add_options
+from ._settings import Settings, pytest_addoption
 from ._summary import Summary
 
-
-def pytest_addoption(parser: pytest.Parser) -> None:
-    add_options(parser)
+__all__ = ["pytest_addoption", "pytest_configure"]
 
 
 def pytest_configure(config: pytest.Config) -> None:

@@ -5,13 +5,14 @@ import json
 import math
 from collections import defaultdict
 from collections.abc import Generator, Iterator
+from decimal import ROUND_DOWN, Context
+from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
 import pytest
 
 from dpspec import _harness
 
-from . import _shares
 from ._settings import Settings
 
 if TYPE_CHECKING:
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from ._witnesses import Store
 
 MARKER = "dpspec_known_fault"
+_FOR_TESTS = Fraction(99, 100)
 
 
 class Runner:
@@ -59,17 +61,22 @@ class Runner:
         return options
 
     def _confidence(self, rate: float, given: object) -> float:
+        """Split one false-alarm rate among the audits of a run.
+
+        By the union bound it is enough that the shares sum to at most the rate. They are fixed
+        without knowing which tests audit, or how often, and with no messages between workers.
+        """
         from dpspec._arguments import real
         from dpspec.definitions import InputError
 
         workers = self._xdist.get("workercount", 0)
         if self._item is None:
-            share = _shares.share_outside_tests(rate, workers + 1)
+            share = share_outside_tests(rate, workers + 1)
         else:
             repeats = workers if self._xdist.get("dpspec_each") else 1
-            share = _shares.share_of_a_test(rate, len(self._item.session.items) * repeats)
+            share = share_of_a_test(rate, len(self._item.session.items) * repeats)
         test = self._item.nodeid if self._item else ""
-        needed = _shares.confidence(share, next(self._audit_numbers[test]))
+        needed = confidence_for(share, next(self._audit_numbers[test]))
         if needed == 1:
             raise InputError(f"A false-alarm rate of {rate} is too small to split. Raise it.")
         asked = -math.inf if given is None else real(given, "confidence")
@@ -189,3 +196,24 @@ def _shows_a_fault(report: "BaseReport") -> bool:
     from dpspec._pages import OUTCOMES
 
     return OUTCOMES[report.verdict] == "failure"
+
+
+def share_of_a_test(rate: float, tests: int) -> Fraction:
+    """Return what each of so many selected tests may spend."""
+    return Fraction(rate) * _FOR_TESTS / tests
+
+
+def share_outside_tests(rate: float, processes: int) -> Fraction:
+    """Return what each process may spend outside any test, as when it imports a test module."""
+    return Fraction(rate) * (1 - _FOR_TESTS) / processes
+
+
+def confidence_for(share: Fraction, k: int) -> float:
+    """Return the confidence of the k-th audit that uses a share, rounded up.
+
+    It may spend 1/(k(k+1)) of the share, and those fractions sum to 1.
+    """
+    error = share / (k * (k + 1))
+    two_digits = Context(prec=2, rounding=ROUND_DOWN).divide(error.numerator, error.denominator)
+    rounded = float(1 - Fraction(two_digits))
+    return rounded if rounded >= 1 - error else math.nextafter(rounded, 1)

@@ -30,7 +30,7 @@ def _flag(name: str) -> str:
     return f"--dpspec-{name.replace('_', '-')}"
 
 
-def add_options(parser: pytest.Parser) -> None:
+def pytest_addoption(parser: pytest.Parser) -> None:
     """Declare the options."""
     group = parser.getgroup("dpspec", "privacy audits and traces (dpspec)")
     for name, (metavar, text) in _OPTIONS.items():

@@ -98,15 +98,8 @@ class Inputs:
             cells = read_records(description, f"tables.columns.{name}")
             strategies[name] = cells.strategy
             include += [{name: special} for special in cells.special_values]
-        return tables(
-            strategies,
-            sample=given.sample,
-            person=given.person,
-            max_rows_per_person=given.max_rows_per_person,
-            library=given.library,
-            include=include,
-            **self.given("relation", "min_size", "max_size"),
-        )
+        options = attrs.asdict(attrs.evolve(given, columns=strategies), recurse=False)
+        return tables(include=include, **options, **self.given("relation", "min_size", "max_size"))
 
     def _datasets(self) -> Domain:
         from .records import read_records  # It loads Hypothesis.

@@ -91,13 +91,8 @@ def _task(table: object, folder: Path, where: str, defaults: dict[str, Any]) -> 
     entry = structure(table, _Entry, where).placed_in(folder)
     try:
         source = Source(**entry.given("mechanism", "command", "extract")).placed_in(folder)
-        claim = PrivacyClaim(
-            entry.epsilon,
-            entry.delta,
-            entry.rho,
-            entry.mu,
-            *stated_points(entry.curve, entry.renyi),
-        )
+        points = stated_points(entry.curve, entry.renyi)
+        claim = PrivacyClaim(entry.epsilon, entry.delta, entry.rho, entry.mu, *points)
         domain = entry.domain()
         given = entry.given(*attrs.fields_dict(Options))
         if entry.command and not given.setdefault("batched", True):

@@ -62,10 +62,8 @@ def supervise(
     interruptions: Interruptions,
 ) -> ChildResult:
     """Run `task` until it answers or is silent for `limit` seconds. Leave no process behind."""
-    child, result = (
-        Process([sys.executable, "-P", "-m", f"{__package__}.child"], None),
-        ChildResult(),
-    )
+    child = Process([sys.executable, "-P", "-m", f"{__package__}.child"], None)
+    result = ChildResult()
     trouble = None
     try:
         child.send(pickle.dumps(task))

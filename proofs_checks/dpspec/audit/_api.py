@@ -1,29 +1,42 @@
-"""The three ways to run an audit."""
+"""The three ways to run an audit, and how one is set up, tidied up and reported."""
 
+import contextlib
+import importlib
+import math
+import random
+import time
 from collections.abc import Callable, Iterable
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 import attrs
 
 from dpspec import _harness
 from dpspec._arguments import real
-from dpspec._calling.job import Job, name_of
+from dpspec._calling.job import Job, check_job, name_of, unseeded
 from dpspec._claim.accountants import check_relation
 from dpspec._claim.claim import PrivacyClaim
+from dpspec._errors import CouldNotTest
+from dpspec._provenance import provenance, without_paths
 from dpspec._values.frames import categories_of
+from dpspec._values.objects import signature
 from dpspec._values.records import opaque_part
 from dpspec.definitions import InputError
 from dpspec.definitions._errors import brief
 from dpspec.domains._base import Domain, check_domain
 from dpspec.domains._named import Named
 
+from ._core.verdict import decide
 from ._options import Options
-from ._report.report import Progress, Report, Witness
-from ._report.snippet import repeating_snippet
-from ._running import run
+from ._report.report import Progress, Report, Witness, repeating_snippet
+from ._report.summary import findings, progress_of
+from ._sampling.executor import Executor, LocalExecutor
+from ._search.planning import Candidate
+from ._search.schedule import AuditSchedule
 
 Number = float | Fraction | str
+_SECONDS_BETWEEN_PROGRESS = 0.2
 
 
 def audit(
@@ -74,7 +87,7 @@ def audit(
         progress: called a few times a second with how far the audit has come.
     """
     check_domain(domain)
-    saved = list(witnesses) if isinstance(witnesses, Iterable) else [None]
+    saved: list[Any] = list(witnesses) if isinstance(witnesses, Iterable) else [None]
     if not all(isinstance(witness, Witness) for witness in saved):
         raise InputError(f"witnesses={brief(witnesses)} is wrong. Pass [report.witness] or none.")
     check_relation(domain.relation, epsilon, delta, curve, renyi)
@@ -91,7 +104,8 @@ def audit(
         seed=seed,
     )
     job = Job(mechanism, batched, extract)
-    return run(lambda schedule: schedule.run(saved), job, domain, claim, options, name, progress)
+    steps = partial(AuditSchedule.run, saved=[_candidate(witness) for witness in saved])
+    return _run(steps, job, domain, claim, options, name, progress)
 
 
 def replay(
@@ -126,9 +140,8 @@ def replay(
     witness = report.witness
     if witness is None:
         raise InputError(f"The report on {report.name} has no witness to replay. Audit it anew.")
-    if (
-        part := opaque_part([witness.first, witness.second, categories_of(witness.frame)])
-    ) is not None:
+    part = opaque_part([witness.first, witness.second, categories_of(witness.frame)])
+    if part is not None:
         raise InputError(
             f"The witness holds {brief(part)}, which was stored only as text. "
             "Rebuild the two datasets, and audit them with pairs([(first, second)])."
@@ -158,21 +171,15 @@ def replay(
     job = Job(mechanism, options.batched, extract)
     domain = Named([(witness.first, witness.second)], witness.frame)
     title = report.name if name is None else name
-    again = run(
-        lambda schedule: schedule.replay(witness), job, domain, claim, options, title, progress
-    )
+    steps = partial(AuditSchedule.replay, witness=_candidate(witness))
+    again = _run(steps, job, domain, claim, options, title, progress)
     return attrs.evolve(again, relation=report.relation)
 
 
 class AuditFailure(AssertionError):
     """What `assert_private` raises. Its `report` says why."""
 
-    def __init__(self, message: str, report: Report) -> None:
-        super().__init__(message)
-        self.report = report
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (str(self), self.report)
+    report: Report
 
 
 def assert_private(mechanism: Callable[..., Any], domain: Domain, **options: Any) -> Report:
@@ -197,4 +204,103 @@ def assert_private(mechanism: Callable[..., Any], domain: Domain, **options: Any
             report, report.witness, called if direct else "mechanism", extract=extract
         )
         message += f"\n\nTo repeat it:\n\n{snippet}"
-    raise AuditFailure(message, report)
+    failure = AuditFailure(message)
+    failure.report = report
+    raise failure
+
+
+def _candidate(witness: Witness) -> Candidate:
+    counts = witness.first_hits, witness.second_hits, witness.draws
+    return Candidate((witness.first, witness.second), witness.event, *counts)
+
+
+def _call_mismatch(job: Job) -> str | None:
+    try:
+        takes = signature(job.mechanism, follow_wrapped=False)
+    except (TypeError, ValueError):
+        return None
+    try:
+        takes.bind(*range(1 + job.batched))
+    except TypeError as error:
+        return (
+            f"The mechanism cannot be called as mechanism({'data, n' if job.batched else 'data'}) "
+            f"(TypeError: {error}). It takes the data alone, or (data, n) with batched=True."
+        )
+    return None
+
+
+def _with_frames(job: Job, domain: Domain) -> Job:
+    if domain.frame is None:
+        return job
+    from dpspec.protocol import ProgramMechanism
+
+    # Another program can be sent only the rows.
+    takes_rows = isinstance(job.mechanism, ProgramMechanism)
+    return job if takes_rows else attrs.evolve(job, frame=domain.frame)
+
+
+def _executor(job: Job, options: Options) -> Executor:
+    if options.workers == 1 and options.scheduler is None:
+        return LocalExecutor(job)
+    from ._workers import open_executor
+
+    return open_executor(job, workers=options.workers, scheduler=options.scheduler)
+
+
+def _run(
+    steps: Callable[[AuditSchedule], None],
+    job: Job,
+    domain: Domain,
+    claim: PrivacyClaim,
+    options: Options,
+    name: str | None,
+    progress: Callable[[Progress], None] | None,
+) -> Report:
+    """Return the report on a schedule that has followed `steps`."""
+    check_job(job)
+    if progress is not None and not callable(progress):
+        raise InputError(f"progress={brief(progress)} cannot be called. Pass a function.")
+    started = time.perf_counter()
+    schedule, failure, interrupted = None, _call_mismatch(job), False
+    last_told = -math.inf
+
+    def on_draw(schedule: AuditSchedule) -> None:
+        nonlocal last_told
+        now = time.perf_counter()
+        if progress is not None and now - last_told >= _SECONDS_BETWEEN_PROGRESS:
+            last_told = now
+            progress(progress_of(schedule))
+
+    try:
+        # Before the budget's clock starts, since each can take a second.
+        importlib.import_module("scipy.special")
+        next(domain.pairs(random.Random(0)), None)
+        job = _with_frames(job, domain)
+        if failure is None:
+            with unseeded(), contextlib.closing(_executor(job, options)) as executor:
+                schedule = AuditSchedule(domain, claim, options, executor, on_draw)
+                steps(schedule)
+    except CouldNotTest as error:
+        failure = str(error)
+    except KeyboardInterrupt:
+        interrupted = True
+    schedule = schedule or AuditSchedule(domain, claim, options, LocalExecutor(job), on_draw)
+    calls = schedule.sampler.observed.calls(schedule.sampler.usual_cost())
+    decision = decide(
+        schedule.tester, calls, searched=schedule.searched, failure=failure, interrupted=interrupted
+    )
+    return Report(
+        **without_paths(findings(schedule, decision)),
+        name=name_of(job.mechanism) if name is None else str(name),
+        claim=claim,
+        relation=domain.relation,
+        domain=str(domain),
+        confidence=options.confidence,
+        seconds=time.perf_counter() - started,
+        interrupted=interrupted,
+        **provenance(job.mechanism),
+        float_bits=options.float_bits,
+        batched=options.batched,
+        seed=options.seed,
+        extracted=job.extract is not None,
+    )

@@ -24,7 +24,7 @@ def _draws(value: object) -> int:
 
 
 def _workers(value: object) -> int:
-    return -1 if value == -1 else whole_number(value, "workers", 1)
+    return whole_number(value, "workers", 1)
 
 
 def _is_flag(_: object, field: "attrs.Attribute[Any]", value: object) -> None:

@@ -1,6 +1,8 @@
 """Features: fixed functions from one output to one number, kept as data so that they replay."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import reduce
+from operator import iadd
 from typing import Protocol
 
 import attrs
@@ -94,10 +96,7 @@ def _weighted(parts: Iterator[Floats], weights: tuple[float, ...]) -> Floats:
 
 
 def _squares(parts: Iterator[Floats], _: tuple[float, ...]) -> Floats:
-    total: Floats = np.square(_zero_if_absent(next(parts)))
-    for part in parts:
-        total += np.square(_zero_if_absent(part))
-    return total
+    return reduce(iadd, (np.square(_zero_if_absent(part)) for part in parts))
 
 
 def _count(parts: Iterator[Floats], numbers: tuple[float, ...]) -> Floats:
@@ -105,16 +104,6 @@ def _count(parts: Iterator[Floats], numbers: tuple[float, ...]) -> Floats:
     for part in parts:
         total += part == numbers[0]
     return total
-
-
-def _extreme(choose: np.ufunc) -> Callable[[Iterator[Floats], tuple[float, ...]], Floats]:
-    def operation(parts: Iterator[Floats], _: tuple[float, ...]) -> Floats:
-        best = next(parts).copy()
-        for part in parts:
-            choose(best, part, out=best)
-        return best
-
-    return operation
 
 
 def _pattern(parts: Iterator[Floats], _: tuple[float, ...]) -> Floats:
@@ -184,8 +173,8 @@ _OPERATIONS: dict[str, Callable[[Iterator[Floats], tuple[float, ...]], Floats]] 
     "weighted": _weighted,
     "squares": _squares,
     "count": _count,
-    "max": _extreme(np.fmax),
-    "min": _extreme(np.fmin),
+    "max": lambda parts, _: reduce(np.fmax, parts),
+    "min": lambda parts, _: reduce(np.fmin, parts),
     "pattern": _pattern,
     "lookup": _lookup,
     "round": _round,

@@ -80,8 +80,6 @@ class HitCounts:
             raise _dependent("an event's rate on one input changes from block to block")
         after = [self.steps_between_hits, self.steps_to_hit - self.steps_between_hits]
         before = [self.steps_from_hit, self.steps - self.steps_from_hit]
-        if (
-            _log_likelihood_ratio(np.array(after, float), np.array(before, float))
-            > _REJECTION_NATS + 4
-        ):
+        nats = _log_likelihood_ratio(np.array(after, float), np.array(before, float))
+        if nats > _REJECTION_NATS + 4:
             raise _dependent("an output depends on the one before it")

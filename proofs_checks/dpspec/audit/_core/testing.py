@@ -61,7 +61,7 @@ class PlannedTest:
 
 
 @attrs.frozen(eq=False)
-class Result:
+class LookResult:
     """A finished look. Its `bound` is false with probability at most `error`."""
 
     plan: PlannedTest
@@ -85,7 +85,7 @@ class Tester:
         workers: int = 1,
     ) -> None:
         self.claim, self.confidence = claim, confidence
-        self.results: tuple[Result, ...] = ()
+        self.results: tuple[LookResult, ...] = ()
         self._errors = ErrorBudget(1 - confidence)
         self._count, self._are_neighbours = count, are_neighbours
         self._random, self._workers = random, workers
@@ -94,7 +94,7 @@ class Tester:
     def error_left(self) -> float:
         return self._errors.left
 
-    def run(self, plan: PlannedTest) -> Iterator[Result]:
+    def run(self, plan: PlannedTest) -> Iterator[LookResult]:
         """Yield the result of each look, until the draws run out or the caller stops."""
         if not self._are_neighbours(*plan.pair):
             raise RuntimeError("The search proposed inputs that are no neighbours.")
@@ -108,7 +108,7 @@ class Tester:
             second.check()
             error = test_error * look.weight / total_weight
             bound = strongest_bound(first.hits, second.hits, look.draws, self.claim, error)
-            result = Result(plan, first.hits, second.hits, look.draws, error, bound)
+            result = LookResult(plan, first.hits, second.hits, look.draws, error, bound)
             self.results += (result,)
             yield result
 
@@ -130,11 +130,11 @@ class Tester:
                     return False
         return True
 
-    def closest(self, *, bits: bool | None = None) -> Result | None:
+    def closest(self, *, bits: bool | None = None) -> LookResult | None:
         """Return the look that came off worst for the claim, on float bits or not if told."""
         kind = [r for r in self.results if bits in (None, r.plan.event.float_bits)]
         return max(kind, key=lambda result: (result.bound.margin, result.draws), default=None)
 
-    def refutation(self, *, bits: bool | None = None) -> Result | None:
+    def refutation(self, *, bits: bool | None = None) -> LookResult | None:
         closest = self.closest(bits=bits)
         return closest if closest is not None and closest.bound.refutes else None

@@ -15,7 +15,7 @@ import attrs
 from dpspec._claim.claim import PrivacyClaim
 
 from .bounds import strongest_bound
-from .testing import Result, Tester
+from .testing import LookResult, Tester
 
 Verdict = Literal["violation", "none-found", "could-not-test"]
 
@@ -51,7 +51,7 @@ class Decision:
 
     verdict: Verdict
     cause: str | None = None
-    shown: Result | None = None
+    shown: LookResult | None = None
 
 
 def decide(

@@ -3,33 +3,42 @@
 import math
 import re
 import statistics
+import time
 from typing import Any
 
 import attrs
 
-from dpspec.audit._core.testing import Result
+from dpspec.audit._core.testing import LookResult
 from dpspec.audit._core.verdict import Decision, could_refute
 from dpspec.audit._sampling.table import OutputTable, joined
 from dpspec.audit._search.events.features import MAX_COLUMNS
-from dpspec.audit._search.schedule import Schedule
+from dpspec.audit._search.schedule import AuditSchedule
 
 from .event_words import UNSEEN, event_words
 from .plot import plot
 from .reach import Reach
-from .report import Witness
+from .report import Progress, Witness
 
 # Twelve digits after the point mean that a float was formatted without rounding.
 _UNROUNDED_FLOAT = re.compile(r"\.\d{12}")
 _LONGEST_EXCEPTION = 200
 
 
-def findings(schedule: Schedule, decision: Decision, *, float_bits: bool) -> dict[str, Any]:
+def progress_of(schedule: AuditSchedule) -> Progress:
+    seconds, draws = time.perf_counter() - schedule.started, schedule.meter.draws
+    spent = max(draws / schedule.options.max_draws, seconds / schedule.options.max_seconds)
+    bound = max((result.bound.epsilon_lower for result in schedule.tester.results), default=0.0)
+    phase = "confirming" if schedule.planner.busy else "searching"
+    return Progress(phase, min(spent, 1.0), draws, seconds, len(schedule.trials.tried), bound)
+
+
+def findings(schedule: AuditSchedule, decision: Decision) -> dict[str, Any]:
     shown, refuted = decision.shown, decision.verdict == "violation"
     witness = shown and _witness(schedule, shown)
     notes = _notes(schedule)
     if shown and refuted:
         notes += _notes_on_float_bits(schedule, shown)
-    if decision.verdict == "none-found" and not float_bits:
+    if decision.verdict == "none-found" and not schedule.options.float_bits:
         notes.append("Leaks through the low bits of floats were not looked for: float_bits is off.")
     return {
         "verdict": decision.verdict,
@@ -48,14 +57,14 @@ def findings(schedule: Schedule, decision: Decision, *, float_bits: bool) -> dic
     }
 
 
-def _sample(schedule: Schedule, result: Result) -> OutputTable:
+def _sample(schedule: AuditSchedule, result: LookResult) -> OutputTable:
     """Return the first n outputs of a test on the first input, then n on the second."""
     sides = [joined(schedule.planner.outputs[result][key]) for key in result.plan.pair]
     n = min(result.draws, *map(len, sides))
     return joined([side.rows(0, n) for side in sides])
 
 
-def _witness(schedule: Schedule, result: Result) -> Witness:
+def _witness(schedule: AuditSchedule, result: LookResult) -> Witness:
     event, bound = result.plan.event, result.bound
     words = event_words(event, _sample(schedule, result))
     # A saved event keeps its words if it names a value that the fixed mechanism no longer gives.
@@ -67,7 +76,7 @@ def _witness(schedule: Schedule, result: Result) -> Witness:
     return Witness(first, second, event, *counts, *bounds, schedule.trials.domain.frame)
 
 
-def _notes(schedule: Schedule) -> list[str]:
+def _notes(schedule: AuditSchedule) -> list[str]:
     observed = schedule.sampler.observed
     notes = list(schedule.trials.domain.caveats())
     if schedule.skipped_a_witness:
@@ -84,7 +93,7 @@ def _notes(schedule: Schedule) -> list[str]:
     return notes
 
 
-def _notes_on_float_bits(schedule: Schedule, refutation: Result) -> list[str]:
+def _notes_on_float_bits(schedule: AuditSchedule, refutation: LookResult) -> list[str]:
     event = refutation.plan.event
     if event.float_bits:
         return []
@@ -103,7 +112,7 @@ def _notes_on_float_bits(schedule: Schedule, refutation: Result) -> list[str]:
     return notes
 
 
-def _reach(schedule: Schedule) -> dict[str, Any]:
+def _reach(schedule: AuditSchedule) -> dict[str, Any]:
     claim, tried = schedule.tester.claim, schedule.trials.tried
     large_enough = [r for r in schedule.tester.results if could_refute(claim, r.draws, r.error)]
     longest = max(large_enough, key=lambda result: result.draws)

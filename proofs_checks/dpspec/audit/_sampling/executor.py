@@ -56,8 +56,7 @@ class DrawResult:
 class Executor(Protocol):
     """Answers requests, in order, with draws that are all independent, or raises CouldNotTest."""
 
-    @property
-    def parallelism(self) -> int: ...
+    parallelism: int
 
     def draw(self, requests: Sequence[Request]) -> list[DrawResult]: ...
 

@@ -2,17 +2,20 @@
 
 import math
 import statistics
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from typing import Any
+
+import attrs
 
 from dpspec._values.names import ROOT, WIDE, label_column
 from dpspec.audit._core.event import Event
 from dpspec.audit._core.feature import Mask
 from dpspec.audit._core.independence import check_fresh
+from dpspec.audit._core.verdict import CallSummary
 
-from .budget import Allowance, Meter
+from .budget import Allowance
 from .executor import DrawResult, Executor, Request
-from .observed import CallStatistics
 from .table import OutputTable
 from .tabulation import Wanted
 
@@ -35,6 +38,70 @@ _MAX_KEPT_VALUES, _MAX_KEPT_OUTPUTS = 400_000, 20_000
 
 # The first outputs of a test on each input, for its words and its plot.
 KeptOutputs = dict[Hashable, list[OutputTable]]
+_MAX_WARNINGS = 20
+# A mechanism has stopped working if its latest calls all raised, more than this many of them were
+# expected to return, and they are more than this share of all calls.
+_MISSED_RETURNS, _STREAK_SHARE = 30, 0.1
+
+
+@attrs.define
+class CallStatistics:
+    """What the calls have shown of a mechanism, apart from their outputs."""
+
+    returned: int = 0
+    raised: int = 0
+    traceback: str | None = None
+    warnings: dict[str, None] = attrs.field(factory=dict)
+    printed: bool = False
+    largest: int = 0
+    _calls: Counter[Any] = attrs.field(factory=Counter)
+    _returns: Counter[Any] = attrs.field(factory=Counter)
+    _return_rates: dict[Any, float] = attrs.field(factory=dict)
+    _calls_by_length: Counter[int] = attrs.field(factory=Counter)
+    _returns_by_length: Counter[int] = attrs.field(factory=Counter)
+    # Since the last call that returned: the calls, and how many of them were expected to return.
+    _streak: int = 0
+    _missed_returns: float = 0.0
+
+    def note(self, key: Any, request: Request, drawn: DrawResult) -> None:
+        returned = 0 if drawn.table is None else len(drawn.table) - drawn.raised
+        self.returned += returned
+        self.raised += drawn.raised
+        self._calls[key] += returned + drawn.raised
+        if drawn.table is not None:
+            self._calls_by_length[len(request.data)] += len(drawn.table)
+            self._returns_by_length[len(request.data)] += returned
+        if returned:
+            self._returns[key] += returned
+            self._return_rates[key] = self._returns[key] / self._calls[key]
+            self._streak, self._missed_returns = 0, 0.0
+        else:
+            self._streak += drawn.raised
+            self._missed_returns += drawn.raised * self._return_rates.get(key, 0.0)
+        if not returned or self.traceback is None:
+            self.traceback = drawn.traceback or self.traceback
+        if len(self.warnings) < _MAX_WARNINGS:
+            self.warnings.update(dict.fromkeys(drawn.warnings))
+        self.printed |= drawn.printed
+        self.largest = max(self.largest, len(request.data))
+
+    def calls(self, seconds_each: float) -> CallSummary:
+        rates = {
+            size: self._returns_by_length[size] / n for size, n in self._calls_by_length.items()
+        }
+        if self.raised and not rates:
+            rates = {self.largest: 0.0}
+        return CallSummary(rates, self.traceback, self._stopped(), seconds_each)
+
+    def _stopped(self) -> str | None:
+        long = self._streak > _STREAK_SHARE * (self.returned + self.raised)
+        if self._missed_returns <= _MISSED_RETURNS or not long:
+            return None
+        return (
+            f"After {self.returned:,} calls had returned, the last {self._streak:,} all raised. "
+            "If the mechanism uses up a budget or other state, make a new one in each call.\n"
+            f"{self.traceback}"
+        )
 
 
 class OutputSampler:
@@ -51,8 +118,7 @@ class OutputSampler:
         self.width = 1
         self._data = data
         self._executor = executor
-        self._whole = whole
-        self._meter: Meter = whole.meter
+        self.whole = whole
         self._on_draw = on_draw
         self._min_timeout = min(whole.seconds, _MIN_TIMEOUT)
         self._costs: dict[Any, tuple[float, float]] = {}
@@ -93,7 +159,7 @@ class OutputSampler:
         """Yield so many new outputs on each input, in parts; None for a batch that raised."""
         orders = self._orders(counts)
         while wave := self._wave(orders, allowance, wanted):
-            self._meter.draws += sum(request.n for _, request in wave)
+            self.whole.meter.draws += sum(request.n for _, request in wave)
             answers = self._executor.draw([request for _, request in wave])
             for (key, request), drawn in zip(wave, answers, strict=True):
                 self._note(key, request, drawn)
@@ -109,7 +175,7 @@ class OutputSampler:
 
     def _request_size(self, key: Any) -> int:
         by_time = _MAX_REQUEST_SECONDS / max(self.cost(key), _TINY)
-        if self._whole.deadline == math.inf and self._least_cost < _CHEAP_DRAW_SECONDS:
+        if self.whole.deadline == math.inf and self._least_cost < _CHEAP_DRAW_SECONDS:
             by_time = math.inf  # so that a seeded audit does not depend on the clock
         by_memory = min(_MAX_REQUEST_OUTPUTS, _MAX_REQUEST_VALUES // self.width)
         by_growth = _MAX_REQUEST_GROWTH * max(self._longest_request, 4)
@@ -121,7 +187,7 @@ class OutputSampler:
         """Return the requests to send together: one, or enough to keep every worker busy."""
         wave: list[tuple[Any, Request]] = []
         draws, seconds = 0, 0.0
-        left = min(self._whole.seconds, _MAX_TIMEOUT)
+        left = min(self.whole.seconds, _MAX_TIMEOUT)
         timeout = max(left, self._min_timeout, _TIMEOUT_PER_SLOWEST * self._slowest)
         while not allowance.is_spent and (order := next(orders, None)):
             key, n = order
@@ -144,7 +210,7 @@ class OutputSampler:
             self._singly.add(key)
             self._costs.pop(key, None)
             return
-        self._meter.draws -= request.n - len(table)
+        self.whole.meter.draws -= request.n - len(table)
         seconds, draws = self._costs.get(key, (0.0, 0))
         weight = 0.0 if len(table) > draws else _COST_DECAY
         self._costs[key] = seconds * weight + drawn.seconds, draws * weight + len(table)

@@ -50,21 +50,15 @@ class SampleStore:
             missing = {key: n - sum(map(len, tables)) for key, tables in parts.items()}
             for key, table in self._sampler.draw(missing, allowance):
                 if table is not None:
-                    parts[key].append(
-                        table.first_columns(_WIDE_COLUMNS_KEPT)
-                        if len(table.names) >= WIDE
-                        else table
-                    )
+                    is_wide = len(table.names) >= WIDE
+                    parts[key].append(table.first_columns(_WIDE_COLUMNS_KEPT) if is_wide else table)
         # Joining copies, so each input's pieces are let go before the next is joined.
         found = {key: joined(parts.pop(key)) for key in list(parts) if parts[key]}
         for key, table in found.items():
-            self._keep(key, table)
+            self._tables[key] = table
+            self._size.update(values=_values_in(table), outputs=len(table))
+            self._make_room(0, 0)
         return {key: table.rows(0, n) for key, table in found.items()}
-
-    def _keep(self, key: Any, table: OutputTable) -> None:
-        self._tables[key] = table
-        self._size.update(values=_values_in(table), outputs=len(table))
-        self._make_room(0, 0)
 
     def _make_room(self, outputs: int, values: int) -> None:
         """Drop the samples that were used longest ago, until this much more would fit."""

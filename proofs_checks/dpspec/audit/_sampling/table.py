@@ -9,11 +9,7 @@ from functools import lru_cache
 import attrs
 import numpy as np
 
-from dpspec._values.names import (
-    DOUBLE_BITS,
-    ROOT,
-    is_label_column,
-)
+from dpspec._values.names import DOUBLE_BITS, ROOT, is_label_column
 from dpspec.audit._core.feature import Feature, Floats
 
 # A column is sparse if it is filled in under this share of the outputs.
@@ -85,10 +81,11 @@ def aligned(tables: Sequence[OutputTable]) -> list[OutputTable]:
     """Return the tables under common columns. Of too many sparse ones, the rarest are dropped."""
     if all(table.names == tables[0].names for table in tables):
         return list(tables)
-    filled, unread = Counter[str](), _unread_counts(tables)
+    filled, unread = Counter[str](), Counter[str]()
     for table in tables:
         counts = np.count_nonzero(table.values == table.values, axis=1)
         filled.update(dict(zip(table.names, counts.tolist(), strict=True)))
+        unread.update({name: round(share * len(table)) for name, share in table.unread.items()})
     usable = {n: k for n, k in filled.items() if unread[n] <= _MAX_UNREAD_SHARE * (k + unread[n])}
     outputs = sum(map(len, tables))
     names = commonest(usable, outputs)
@@ -96,13 +93,6 @@ def aligned(tables: Sequence[OutputTable]) -> list[OutputTable]:
     unread.update({name: count for name, count in filled.items() if name not in kept})
     shares = shares_of(unread, outputs)
     return [attrs.evolve(table.with_names(names), unread=shares) for table in tables]
-
-
-def _unread_counts(tables: Sequence[OutputTable]) -> Counter[str]:
-    counts = Counter[str]()
-    for table in tables:
-        counts.update({name: round(share * len(table)) for name, share in table.unread.items()})
-    return counts
 
 
 def shares_of(unread: Counter[str], outputs: int) -> dict[str, float]:

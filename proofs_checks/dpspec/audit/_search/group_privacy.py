@@ -18,9 +18,9 @@ from dpspec._claim.claim import PrivacyClaim
 from dpspec.audit._sampling.budget import Allowance
 from dpspec.domains._base import Domain, Pair
 
-from .candidate import Candidate
 from .events.power import log_ratio
 from .halving import Halving
+from .planning import Candidate
 from .trials import PairTrial, PairTrials
 
 # A group has an odd number of steps, which together claim about this much.
@@ -62,15 +62,12 @@ class _Groups(Domain):
     def key_of(self, data: list[Any]) -> None:
         return None
 
-    def _extended(self, pairs: Iterator[Pair]) -> Iterator[Pair]:
-        for pair in itertools.islice(pairs, 4 * _PAIRS):
+    def pairs(self, random: Random) -> Iterator[Pair]:
+        for pair in itertools.islice(self.inner.pairs(random), 4 * _PAIRS):
             if found := self.inner.as_group(pair, self.steps):
                 middle, ends = found
                 self.middles.update({ends: middle, ends[::-1]: middle[::-1]})
                 yield ends
-
-    def pairs(self, random: Random) -> Iterator[Pair]:
-        return self._extended(self.inner.pairs(random))
 
 
 def group_forecast(neighbours: PairTrials, allowance: Allowance) -> Forecast | None:
@@ -87,7 +84,6 @@ def group_forecast(neighbours: PairTrials, allowance: Allowance) -> Forecast | N
         PrivacyClaim(epsilon * domain.steps),
         neighbours.sampler,
         neighbours.random,
-        neighbours.final,
         neighbours.radius * domain.steps,
         float_bits=False,
         limit=_PAIRS,
@@ -95,7 +91,7 @@ def group_forecast(neighbours: PairTrials, allowance: Allowance) -> Forecast | N
     )
     if not trials.proposed(1):
         return None
-    for _ in Halving(trials, neighbours.final.part).round(allowance.part(_SEARCH_SHARE)):
+    for _ in Halving(trials, neighbours.sampler.whole.part).round(allowance.part(_SEARCH_SHARE)):
         pass
     return _checked(trials.best(), domain, neighbours, allowance)
 
@@ -104,13 +100,11 @@ def _checked(
     group: PairTrial, domain: _Groups, neighbours: PairTrials, allowance: Allowance
 ) -> Forecast | None:
     """Weigh the forecast for the middle step against draws on it."""
-    if group.plain is None:
+    if (candidate := group.tightest()) is None:
         return None
-    candidate = group.candidate(group.plain.tightest)
-    pair = domain.middles[candidate.pair]
-    n = min(
-        allowance.buys(neighbours.sampler.pair_cost(pair)) // 2, neighbours.store.largest_sample
-    )
+    pair, claim = domain.middles[candidate.pair], neighbours.claim
+    cost = neighbours.sampler.pair_cost
+    n = min(allowance.buys(cost(pair)) // 2, neighbours.store.largest_sample)
     samples = neighbours.store.samples(pair, n, allowance)
     if (n := min(len(samples.get(key, ())) for key in pair)) == 0:
         return None
@@ -118,26 +112,17 @@ def _checked(
     hits = [
         int(candidate.event.hits(samples[k].rows(0, n).with_names(columns)).sum()) for k in pair
     ]
-    seen, seen_error = _estimate(hits[0], hits[1], n, neighbours.claim)
-    total, total_error = _estimate(
-        candidate.first_hits, candidate.second_hits, candidate.n, neighbours.claim
-    )
+    seen, seen_error = _estimate(hits[0], hits[1], n, claim)
+    total, total_error = _estimate(candidate.first_hits, candidate.second_hits, candidate.n, claim)
     expected = (total - total_error) / domain.steps
     expected_error = math.hypot(total_error / domain.steps, _STEP_VARIATION * expected)
-    if (
-        seen < expected - _MAX_SHORTFALL * math.hypot(expected_error, seen_error)
-        or min(hits) < _MIN_HITS
-    ):
+    least_plausible = expected - _MAX_SHORTFALL * math.hypot(expected_error, seen_error)
+    if seen < least_plausible or min(hits) < _MIN_HITS:
         return None
-    estimate = expected + (seen - expected) * expected_error**2 / (
-        expected_error**2 + seen_error**2
-    )
-    final = max(neighbours.final.buys(neighbours.sampler.pair_cost(pair)) // 2, 1)
-    margin = (
-        estimate
-        - neighbours.radius * seen_error * math.sqrt(n / final)
-        - (neighbours.claim.epsilon or 0)
-    )
+    variance = expected_error**2 + seen_error**2
+    estimate = expected + (seen - expected) * expected_error**2 / variance
+    final = max(neighbours.sampler.whole.buys(cost(pair)) // 2, 1)
+    margin = estimate - neighbours.radius * seen_error * math.sqrt(n / final) - (claim.epsilon or 0)
     # Counts in the forecast's proportion, scaled up so that no allowance is made for their noise.
     scale = 100
     second = (hits[0] + hits[1]) * scale / (1 + math.exp(estimate))

@@ -47,7 +47,7 @@ class Halving:
 
     def round(self, allowance: Allowance) -> Iterator[PairTrial]:
         trials = self.trials
-        trials.assess(trials.proposed(1), MIN_DRAWS_FOR_GAPS, allowance, gap_only=True)
+        screening.measure_gaps(trials, trials.proposed(1), MIN_DRAWS_FOR_GAPS, allowance)
         if all(trial.n < MIN_DRAWS_FOR_EVENTS for trial in trials):
             # No audit passes without this scan, and its cost decides how many pairs a stage holds.
             trials.assess(trials.proposed(1), MIN_DRAWS_FOR_EVENTS, self.share_of_audit(1))
@@ -154,9 +154,9 @@ class Halving:
 
     def _priors(self, waiting: list[PairTrial]) -> dict[PairTrial, float]:
         """Return each pair's log odds from its rank, and from its cost if time is short."""
-        sampler, final = self.trials.sampler, self.trials.final
+        sampler = self.trials.sampler
         usual = sampler.usual_cost()
-        short_of_time = usual > 0 and final.buys(usual) < final.draws
+        short_of_time = usual > 0 and sampler.whole.buys(usual) < sampler.whole.draws
 
         def relative_cost(trial: PairTrial) -> float:
             return max(sampler.pair_cost(trial.pair) / usual, 1.0) if short_of_time else 1.0

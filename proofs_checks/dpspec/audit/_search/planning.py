@@ -1,16 +1,22 @@
-"""Planning tests for the core: their sizes and their share of the error."""
+"""Planning the core's test of a candidate: its sizes and its share of the error."""
 
+import math
 import time
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
 import attrs
+import numpy as np
 
-from dpspec.audit._core.testing import Look, PlannedTest, Result, Tester
+from dpspec._claim.claim import PrivacyClaim
+from dpspec.audit._core.bounds import radius
+from dpspec.audit._core.event import Event
+from dpspec.audit._core.testing import Look, LookResult, PlannedTest, Tester
 from dpspec.audit._sampling.budget import Allowance
 from dpspec.audit._sampling.sampler import EventCounter, KeptOutputs, OutputSampler
+from dpspec.domains._base import Pair
 
-from .candidate import Candidate
+from .events.power import deviation, evidence_rate
 
 # Test k takes 1 / (k + 6) of the error left, which leaves 5 / (k + 5) of the whole after k tests.
 _ERROR_SPREAD = 6
@@ -29,6 +35,38 @@ _UNTIMED_WEIGHTS, _TIMED_WEIGHTS = (0.5, 0.5, 1, 2, 96), (1, 4, 15, 30, 50)
 _MAX_EXPECTED_SLOWDOWN = 4
 # A pilot sample with under this share of the promised evidence shows a candidate to be luck.
 _MIN_PILOT_EVIDENCE = 0.1
+# A candidate is picked for its counts, which therefore overstate it by about this many standard
+# deviations. They seldom overstate its evidence by more than the second factor.
+_SELECTION_BIAS, _MAX_OVERESTIMATE = 0.7, 4
+
+
+@attrs.frozen
+class Candidate:
+    """An event thought too likely on `pair[0]`, with the search's counts. No test uses those."""
+
+    pair: Pair
+    event: Event
+    first_hits: int
+    second_hits: int
+    n: int
+
+    def rate(self, claim: PrivacyClaim, deviations: float = 0.0) -> float:
+        """Return the evidence in nats per draw, once each count is weakened by `deviations`."""
+        first = self.first_hits - deviations * deviation(self.first_hits, self.n)
+        second = self.second_hits + deviations * deviation(self.second_hits, self.n)
+        p, q = (min(max(hits / self.n, 0.0), 1.0) for hits in (first, second))
+        with np.errstate(all="ignore"):
+            return float(evidence_rate(np.array([p]), np.array([q]), claim)[0])
+
+    def draws_needed(self, claim: PrivacyClaim, error: float) -> float:
+        """Return how many draws a side should refute the claim, allowing for selection bias."""
+        rate = max(self.rate(claim, _SELECTION_BIAS), self.rate(claim) / _MAX_OVERESTIMATE)
+        return (radius(error) + 1) ** 2 / 2 / rate if rate > 0 else math.inf
+
+    def draws_at_best(self, claim: PrivacyClaim, error: float) -> float:
+        """Return how many would do so half of the time, if the counts are exactly right."""
+        rate = self.rate(claim)
+        return radius(error) ** 2 / 2 / rate if rate > 0 else math.inf
 
 
 def looks(sizes: Iterable[float], weights: Sequence[float]) -> tuple[Look, ...]:
@@ -48,7 +86,7 @@ class Planner:
     counter: EventCounter
     grace: float
     busy: bool = False
-    outputs: dict[Result, KeptOutputs] = attrs.field(factory=dict)
+    outputs: dict[LookResult, KeptOutputs] = attrs.field(factory=dict)
     _tests: int = 0
 
     def affords(self, candidate: Candidate, allowance: Allowance, overrun: float = 1) -> bool:
@@ -104,10 +142,8 @@ class Planner:
             allowance = self.with_grace(allowance)
             if allowance.draws < 2:
                 return
-            most, cost = (
-                self._most_draws(candidate, allowance),
-                self.sampler.pair_cost(candidate.pair),
-            )
+            most = self._most_draws(candidate, allowance)
+            cost = self.sampler.pair_cost(candidate.pair)
             timed = allowance.buys(cost * _MAX_EXPECTED_SLOWDOWN) < allowance.draws
             sizes = (most * share for share in _MEASURING_SIZES)
             planned = looks(sizes, _TIMED_WEIGHTS if timed else _UNTIMED_WEIGHTS)
@@ -128,7 +164,7 @@ class Planner:
     def _most_draws(self, candidate: Candidate, allowance: Allowance) -> int:
         return allowance.buys(self.sampler.pair_cost(candidate.pair) * _COST_SLACK) // 2
 
-    def _results(self, plan: PlannedTest, allowance: Allowance) -> Iterable[Result]:
+    def _results(self, plan: PlannedTest, allowance: Allowance) -> Iterable[LookResult]:
         self._tests, self.busy = self._tests + 1, True
         kept = self.counter.begin(allowance)
         for result in self.tester.run(plan):

@@ -8,6 +8,8 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from random import Random
 
+import attrs
+
 from dpspec._claim.claim import PrivacyClaim
 from dpspec.audit._core.bounds import radius
 from dpspec.audit._core.testing import Tester
@@ -18,11 +20,10 @@ from dpspec.audit._sampling.executor import Executor
 from dpspec.audit._sampling.sampler import EventCounter, OutputSampler
 from dpspec.domains._base import Domain
 
-from .candidate import Candidate, SavedWitness
 from .events.choice import STRONG_EVIDENCE, WEAK_EVIDENCE
 from .group_privacy import Forecast, group_forecast
 from .halving import Halving
-from .planning import Planner
+from .planning import Candidate, Planner
 from .trials import PairTrial, PairTrials, shrunk
 
 # The shares of the whole budget that are spent by the end of each quick round, and by the end of
@@ -66,7 +67,7 @@ _PAIRS_BEFORE_GIVING_UP = 200
 _LAST_RESORT_DRAWS = 4
 
 
-class Schedule:
+class AuditSchedule:
     """Runs one audit, and calls `on_draw` whenever draws have come in."""
 
     def __init__(
@@ -75,12 +76,12 @@ class Schedule:
         claim: PrivacyClaim,
         options: Options,
         executor: Executor,
-        on_draw: Callable[["Schedule"], None],
+        on_draw: Callable[["AuditSchedule"], None],
     ) -> None:
         self.meter = Meter()
         self.skipped_a_witness = self._replays = False
         self.started = time.perf_counter()
-        self._options = options
+        self.options = options
         self._whole = Allowance.of(self.meter, options.max_draws, options.max_seconds)
         random = Random(options.seed)
         self.sampler = OutputSampler(domain.data, executor, self._whole, lambda: on_draw(self))
@@ -103,7 +104,6 @@ class Schedule:
             claim,
             self.sampler,
             random,
-            final=self._whole,
             radius=radius(self.tester.error_left / 2),
             float_bits=options.float_bits,
             limit=min(max(pairs, _MIN_PAIRS), _MAX_PAIRS),
@@ -112,33 +112,34 @@ class Schedule:
         self._bits_trial: PairTrial | None = None
         self._forecast: Forecast | None = None
 
-    def run(self, saved: Sequence[SavedWitness]) -> None:
+    def run(self, saved: Sequence[Candidate]) -> None:
         for witness in saved:
             if candidate := self._candidate_of(witness):
                 self.planner.test(candidate, self._share(_SAVED_WITNESSES / len(saved)))
-            if self._options.stop_early and self._has_returned and self.tester.refutation():
+            if self.options.stop_early and self._has_returned and self.tester.refutation():
                 return
-        if self._options.stop_early:
+        if self.options.stop_early:
             self._search_for_violation()
         else:
             self._search_for_bound()
 
-    def replay(self, witness: SavedWitness) -> None:
+    def replay(self, witness: Candidate) -> None:
         if (candidate := self._candidate_of(witness)) is None:
             return
         self.trials.add(candidate.pair, 0).gap_n, self._replays = 1, True
         allowance = self._whole
-        if self._options.stop_early:
+        if self.options.stop_early:
             self.planner.test(candidate, self._share(_REPLAY), share=_REPLAY_ERROR)
             draws = max(_REPLAY_DRAWS * candidate.n, self._min_budget)
             allowance = Allowance.of(self.meter, min(draws, allowance.draws), allowance.seconds)
         if not self.tester.refutation():
             self.planner.measure(candidate, allowance)
 
-    def _candidate_of(self, witness: SavedWitness) -> Candidate | None:
+    def _candidate_of(self, witness: Candidate) -> Candidate | None:
+        """Return a saved witness with the domain's keys in place of its two datasets."""
         domain = self.trials.domain
-        pair = domain.key_of(witness.first), domain.key_of(witness.second)
-        if witness.event.float_bits and not self._options.float_bits:
+        pair = domain.key_of(witness.pair[0]), domain.key_of(witness.pair[1])
+        if witness.event.float_bits and not self.options.float_bits:
             return None
         if None in pair or not domain.are_neighbours(*pair):
             self.skipped_a_witness = True
@@ -146,9 +147,7 @@ class Schedule:
         self.trials.add(pair, 0)
         # A few calls show what the pair costs.
         self.trials.store.samples(pair, 2, self._whole.part(_FIRST_CALLS))
-        return Candidate(
-            pair, witness.event, witness.first_hits, witness.second_hits, witness.draws
-        )
+        return attrs.evolve(witness, pair=pair)
 
     @property
     def searched(self) -> float:
@@ -173,13 +172,13 @@ class Schedule:
         draws = _RESERVE * min_test_draws(self.tester.claim, self.tester.confidence)
         cost = self.sampler.usual_cost()
         # A budget too small to pass may still show a gross fault, or give a bound.
-        if self._min_budget > self._options.max_draws or draws * cost > self._options.max_seconds:
+        if self._min_budget > self.options.max_draws or draws * cost > self.options.max_seconds:
             return self._whole.part(share, seconds=seconds)
         return self._whole.less(draws, draws * cost).part(share, seconds=seconds)
 
     def _until(self, share: float) -> Allowance:
-        deadline = self.started + share * self._options.max_seconds
-        return Allowance(self.meter, int(share * self._options.max_draws), deadline)
+        deadline = self.started + share * self.options.max_seconds
+        return Allowance(self.meter, int(share * self.options.max_draws), deadline)
 
     def _search_for_violation(self) -> None:
         for _ in self._steps():
@@ -194,7 +193,7 @@ class Schedule:
     def _steps(self) -> Iterator[None]:
         """Search and test, yielding whenever the verdict may be settled."""
         for share in _QUICK_ROUNDS:
-            if self._options.batched and share * self._options.max_draws < _MIN_BATCHED_ROUND:
+            if self.options.batched and share * self.options.max_draws < _MIN_BATCHED_ROUND:
                 continue
             yield from map(self._test_if_strong, self._halving.round(self._until(share)))
             # After a leak in the bits is confirmed, search only briefly for another kind.

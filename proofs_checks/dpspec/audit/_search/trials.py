@@ -2,9 +2,8 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from random import Random
-from typing import Any
 
 import attrs
 import numpy as np
@@ -17,10 +16,9 @@ from dpspec.audit._sampling.store import SampleStore
 from dpspec.audit._sampling.table import OutputTable
 from dpspec.domains._base import Domain, Pair
 
-from .candidate import Candidate
 from .events.choice import WEAK_EVIDENCE, BestEvents, Objective, ScoredEvent
-from .events.gap import gap
 from .events.scan import scan
+from .planning import Candidate
 from .wide import WideSamples
 
 # Each stage of the search has this many times the draws of the one before.
@@ -89,13 +87,12 @@ class PairTrial:
 
 @attrs.define
 class PairTrials:
-    """`final` is what the last test will have to spend, and `radius` how strict it will be."""
+    """The last test will spend what is left of `sampler.whole`, and be as strict as `radius`."""
 
     domain: Domain
     claim: PrivacyClaim
     sampler: OutputSampler
     random: Random
-    final: Allowance
     radius: float
     float_bits: bool
     limit: int
@@ -186,47 +183,44 @@ class PairTrials:
         if group:
             yield group
 
-    def assess(
-        self, trials: Sequence[PairTrial], n: int, allowance: Allowance, *, gap_only: bool = False
-    ) -> None:
-        """Look for events in up to n draws a side, or only measure the gap if `gap_only`."""
-        for trial, samples in self._samples(trials, n, allowance, gap_only=gap_only):
-            size = min(len(samples[key]) if key in samples else 0 for key in trial.pair)
-            if size <= (trial.gap_n if gap_only else trial.n):
-                continue
-            first, second = (samples[key].rows(0, size) for key in trial.pair)
-            if gap_only:
-                trial.gap, trial.gap_n = gap(first, second), size
-                continue
-            draws = int(self.final.buys(self.sampler.pair_cost(trial.pair)) * _TEST_SHARE)
+    def assess(self, trials: Sequence[PairTrial], n: int, allowance: Allowance) -> None:
+        """Look for events in up to n draws a side."""
+        for trial, first, second in self.larger_samples(trials, n, allowance, lambda t: t.n):
+            draws = int(self.sampler.whole.buys(self.sampler.pair_cost(trial.pair)) * _TEST_SHARE)
             objective = Objective(self.claim, max(draws, 1), self.radius)
             generator = np.random.default_rng(self.random.getrandbits(64))
             trial.plain, trial.bits = scan(
                 first, second, objective, generator, float_bits=self.float_bits
             )
-            trial.n = size
+            trial.n = len(first)
             self.features = max(trial.plain.features, self.features * 3 // 4)
 
-    def _samples(
-        self, trials: Sequence[PairTrial], n: int, allowance: Allowance, *, gap_only: bool
-    ) -> Iterator[tuple[PairTrial, dict[Any, OutputTable]]]:
+    def larger_samples(
+        self,
+        trials: Sequence[PairTrial],
+        n: int,
+        allowance: Allowance,
+        seen: Callable[[PairTrial], int],
+    ) -> Iterator[tuple[PairTrial, OutputTable, OutputTable]]:
+        """Yield each trial with up to n outputs a side, if that is more than it has `seen`."""
         stored = {}
         if not self.sampler.is_wide:
             stored = self.store.samples([k for trial in trials for k in trial.pair], n, allowance)
-        # Those draws may have been the first to show how wide the output is.
         for trial in trials:
-            if not self.sampler.is_wide:
-                yield trial, stored
-            elif n > (trial.gap_n if gap_only else trial.n):
-                yield trial, self._wide.samples(trial.pair, n, allowance)
+            samples = stored
+            # Those draws may have been the first to show how wide the output is.
+            if self.sampler.is_wide:
+                samples = self._wide.samples(trial.pair, n, allowance) if n > seen(trial) else {}
+            if (size := min(len(samples.get(key, ())) for key in trial.pair)) > seen(trial):
+                first, second = (samples[key].rows(0, size) for key in trial.pair)
+                yield trial, first, second
 
 
 def shrunk(trial: PairTrial, trials: PairTrials, allowance: Allowance, *, bits: bool) -> PairTrial:
     """Return a trial of a simpler pair with nearly as much evidence, or else `trial`."""
 
     def evidence(each: PairTrial) -> float:
-        events = each.bits if bits else each.plain
-        return events.surest.evidence if events else -math.inf
+        return each.bits_evidence if bits else each.evidence
 
     def holds_up(simple: PairTrial) -> bool:
         for growth, share in _ATTEMPTS:

@@ -5,12 +5,14 @@ import os
 import secrets
 from collections.abc import Sequence
 
+import joblib
+
 from dpspec._calling.job import Job
 from dpspec.audit._sampling.executor import Executor
 from dpspec.definitions import InputError
 
 from .parallel import ParallelExecutor
-from .process import Worker, WorkerProcess, cores
+from .process import Worker, WorkerProcess
 
 _MAX_WORKERS = 128
 
@@ -28,11 +30,11 @@ def open_executor(job: Job, *, workers: int = 1, scheduler: str | None = None) -
     with contextlib.ExitStack() as resources:
         started: Sequence[Worker]
         if scheduler is None:
-            if workers > (most_here := max(_MAX_WORKERS, cores())):
+            if workers > (most_here := max(_MAX_WORKERS, joblib.cpu_count())):
                 raise InputError(
                     f"workers={workers} would swamp this machine. Pass {most_here} at most."
                 )
-            threads = max(cores() // workers, 1)
+            threads = max(joblib.cpu_count() // workers, 1)
             started = [
                 resources.enter_context(contextlib.closing(WorkerProcess(hash_seed, threads)))
                 for _ in range(workers)

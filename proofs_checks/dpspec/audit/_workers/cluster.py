@@ -16,7 +16,7 @@ from dpspec._errors import CouldNotTest
 from dpspec.definitions import InputError
 from dpspec.definitions._errors import brief
 
-from .process import NOT_REDRAWN, Worker, WorkerProcess
+from .process import NOT_REDRAWN, Worker, WorkerProcess, reporting
 
 _SECONDS_TO_CONNECT = 10
 _SECONDS_FOR_A_WORKER = 60
@@ -64,14 +64,8 @@ def _connect(scheduler: str) -> Any:
         ) from None
 
 
-@contextlib.contextmanager
-def _reporting(what: str) -> Iterator[None]:
-    try:
-        yield
-    except CouldNotTest:
-        raise
-    except Exception as error:
-        raise CouldNotTest(f"{what}.\n{type(error).__name__}: {error}") from None
+def _reporting(what: str) -> contextlib.AbstractContextManager[None]:
+    return reporting(lambda error: f"{what}.\n{type(error).__name__}: {error}")
 
 
 class _ClusterWorker:
@@ -84,7 +78,11 @@ class _ClusterWorker:
         self._client, self._address = client, address
         self._key = key = f"dpspec-{secrets.token_hex(16)}"
         self._reply: Future[Any] = Future()
-        with self._reporting():
+        self._loss = (
+            f"The Dask worker at {address} died, left or failed. {NOT_REDRAWN} The scheduler "
+            "and its workers need the same releases of Python, Dask and dpspec as this process"
+        )
+        with _reporting(self._loss):
             self._task = client.submit(_host, key, hash_seed, key=key, workers=[address], retries=0)
 
     def send(self, message: bytes) -> None:
@@ -94,19 +92,13 @@ class _ClusterWorker:
         self._reply = asyncio.run_coroutine_threadsafe(call(), self._client.loop.asyncio_loop)
 
     def receive(self) -> bytes:
-        with self._reporting():
+        with _reporting(self._loss):
             while not wait([self._reply], timeout=1).done:
                 if self._task.done():
                     self._task.result()
                     raise ConnectionError("the task that hosts the worker has ended")
             reply: bytes = self._reply.result()[self._address]
         return reply
-
-    def _reporting(self) -> contextlib.AbstractContextManager[None]:
-        return _reporting(
-            f"The Dask worker at {self._address} died, left or failed. {NOT_REDRAWN} The scheduler "
-            "and its workers need the same releases of Python, Dask and dpspec as this process"
-        )
 
 
 def _host(key: str, hash_seed: str) -> None:

@@ -10,7 +10,7 @@ import dis
 import sys
 import types
 from collections import deque
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from dpspec._calling.reach import Reach
@@ -65,8 +65,7 @@ class LocalState:
     def modules(self) -> list[str]:
         """Return the user's modules that the job needs, even if it imports them only when run."""
         reached = self.reach.objects
-        needed = {value.__module__ for value in reached.values() if is_a(value, type)}
-        needed |= {v.__module__ for v in reached.values() if is_a(v, types.FunctionType)}
+        needed = {v.__module__ for v in reached.values() if is_a(v, (type, types.FunctionType))}
         seen: set[int] = set()
         for name, module in project_modules():
             # The first module to hold an object without a pickle is the one that made it.
@@ -169,7 +168,7 @@ class Mirror:
         for value, node in self._paired:
             settings, edges = self._local.describe(value).settings, self._graph.nodes[node][1]
             for name, part in settings.items():
-                if not self._is_in_place(part, edges, name):
+                if name not in edges or self._places.get(id(part)) != edges[name]:
                     yield Patch(value, name, part)
             if has_members(value):
                 yield Patch(value, _MEMBERS, members(value))
@@ -181,9 +180,6 @@ class Mirror:
                 yield from (Patch(value, *item) for item in attributes(value).items())
                 if has_members(value):
                     yield Patch(value, _MEMBERS, members(value))
-
-    def _is_in_place(self, part: object, edges: dict[Hashable, int], name: str) -> bool:
-        return name in edges and self._places.get(id(part)) == edges[name]
 
     def _can_send(self, patch: Patch) -> bool:
         if (id(patch.owner), patch.name) in self._local.unloadable:
@@ -200,7 +196,7 @@ class Mirror:
 
 def load(content: bytes, objects: list[Any]) -> tuple[Any, list[Patch]] | Unloadable:
     """In a worker, read a `packed_job`, and add what it brings to the `objects` of its graph."""
-    unpacker = Unpacker(content, objects.__getitem__)
+    unpacker = Unpacker(content, objects)
     objects += unpacker.load()
     job = unpacker.load()
     patches: list[Patch] = []

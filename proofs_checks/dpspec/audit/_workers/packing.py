@@ -7,7 +7,7 @@ import pickle
 import random
 import sys
 import types
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import cloudpickle
@@ -31,10 +31,9 @@ _METHODS = (types.MethodType, types.BuiltinMethodType)
 def pickled(value: object) -> bytes | None:
     """Return the pickle of `value`, or None if it has none."""
     try:
-        content: bytes = cloudpickle.dumps(value)
+        return bytes(cloudpickle.dumps(value))
     except Exception:
         return None
-    return content
 
 
 def type_name(value: object) -> str:
@@ -127,15 +126,15 @@ def _itself(value: object) -> object:
 
 
 class Unpacker(pickle.Unpickler):
-    """Reads what a Packer wrote. `held` finds the object at a place."""
+    """Reads what a Packer wrote. `held` has the object at each place."""
 
-    def __init__(self, content: bytes, held: Callable[[int], object]) -> None:
+    def __init__(self, content: bytes, held: Sequence[object]) -> None:
         super().__init__(io.BytesIO(content))
         self._held = held
 
     def persistent_load(self, reference: int | str) -> object:
         if isinstance(reference, int):
-            return self._held(reference)
+            return self._held[reference]
         module, name, kind = reference.split(" ", 2)
         value = getattr(importlib.import_module(module), name)
         if type_name(value) != kind:

@@ -22,21 +22,25 @@ from dpspec._calling.reach import Reach
 from dpspec._errors import CouldNotTest
 from dpspec.audit._core.feature import Floats
 from dpspec.audit._sampling.executor import DrawResult, Request
-from dpspec.audit._sampling.table import OutputTable
+from dpspec.audit._sampling.table import OutputTable, joined
 
 from .mirror import LocalState, Mirror, Unloadable
-from .process import Worker
+from .packing import pickled
+from .process import Worker, reporting
 from .project import Project
-from .shares import Piece, merged, shared_out, take
 
 _SECONDS_PER_STEP = 0.5
-
-Answers: TypeAlias = dict[Worker, list[DrawResult]]
 _MIN_LOG_ORDERINGS = 60 * math.log(2)
 _SHORTEST_RUN = 20
 _LONGEST_RUN = 512
 _FURTHEST_LAG = 4096
 _MAX_COLUMNS = 64
+# Only the search asks about so many inputs at once, and it needs no balance.
+_MAX_INPUTS_TO_SPLIT = 16
+
+Answers: TypeAlias = dict[Worker, list[DrawResult]]
+Piece: TypeAlias = tuple[int, Request]
+"""Part of a request, after that request's place in its round."""
 
 
 class ParallelExecutor:
@@ -57,29 +61,26 @@ class ParallelExecutor:
         waiting = deque(enumerate(requests))
         while waiting and len(self._replicas) < self.parallelism:
             # Replicas must make the same calls, so they get no time limit of their own.
-            step = [(i, attrs.evolve(r, seconds=math.inf)) for i, r in take(waiting, self._step)]
+            step = [(i, attrs.evolve(r, seconds=math.inf)) for i, r in _take(waiting, self._step)]
             seconds = self._run(step, parts)
             if seconds < _SECONDS_PER_STEP / 2 and waiting:
                 self._step *= 2
             elif seconds > 2 * _SECONDS_PER_STEP:
                 self._step = math.ceil(self._step * _SECONDS_PER_STEP / seconds)
             last = step[-1][0]
-            if (
-                waiting
-                and waiting[0][0] == last
-                and merged(parts[last]).seconds > requests[last].seconds
-            ):
+            is_unfinished = waiting and waiting[0][0] == last
+            if is_unfinished and _merged(parts[last]).seconds > requests[last].seconds:
                 waiting.popleft()
         if waiting:
             self._run(list(waiting), parts)
-        return [merged(answers) for answers in parts]
+        return [_merged(answers) for answers in parts]
 
     def close(self) -> None:
         self.resources.close()
 
     def _run(self, pieces: Sequence[Piece], parts: list[list[DrawResult]]) -> float:
         """Add the answers to `parts`, and return how long the slowest worker took."""
-        shares = shared_out(pieces, len(self._replicas), self._turns)
+        shares = _shared_out(pieces, len(self._replicas), self._turns)
         random = len(self._replicas) > 1
         for replicas, share in zip(self._replicas, shares, strict=True):
             self._send_requests(replicas, [request for _, request in share], random=random)
@@ -99,7 +100,7 @@ class ParallelExecutor:
         self, replicas: list[Worker], requests: list[Request], *, random: bool
     ) -> None:
         for worker in replicas:
-            with _sending():
+            with reporting(_unsendable):
                 message = self._mirrors[worker].packed(("draw", (requests, random)))
             worker.send(message)
 
@@ -131,16 +132,68 @@ class ParallelExecutor:
             )
 
 
+def _shared_out(pieces: Sequence[Piece], ways: int, turns: Iterator[int]) -> list[list[Piece]]:
+    """Give each of `ways` workers an equal part of every piece; `turns` assigns the remainders.
+
+    Were one neighbour drawn on one worker and the other on another, any difference between the
+    two machines would pass for a leak.
+    """
+    shares: list[list[Piece]] = [[] for _ in range(ways)]
+    many = _MAX_INPUTS_TO_SPLIT * ways
+    whole = len(pieces) > many and len({pickled(request.data) for _, request in pieces}) > many
+    loads = [0] * ways
+    for place, request in pieces:
+        if whole:
+            lightest = loads.index(min(loads))
+            loads[lightest] += request.n
+            shares[lightest].append((place, request))
+            continue
+        each, left_over = divmod(request.n, ways)
+        get_one_more = {turn % ways for turn in itertools.islice(turns, left_over)}
+        for way, share in enumerate(shares):
+            if n := each + (way in get_one_more):
+                seconds = request.seconds * n / request.n
+                share.append((place, attrs.evolve(request, n=n, seconds=seconds)))
+    return shares
+
+
+def _take(waiting: deque[Piece], draws: int) -> list[Piece]:
+    """Remove and return the first pieces, cut so that they hold at most so many draws."""
+    taken = []
+    while waiting and draws:
+        place, request = waiting.popleft()
+        if request.n > draws:
+            waiting.appendleft((place, attrs.evolve(request, n=request.n - draws)))
+            request = attrs.evolve(request, n=draws)
+        taken.append((place, request))
+        draws -= request.n
+    return taken
+
+
+def _merged(parts: Sequence[DrawResult]) -> DrawResult:
+    """Return the answer to a request, given those to its pieces."""
+    if len(parts) == 1:
+        return parts[0]
+    tables = [part.table for part in parts if part.table is not None]
+    return DrawResult(
+        table=joined(tables) if len(tables) == len(parts) else None,
+        seconds=sum(part.seconds for part in parts),
+        raised=sum(part.raised for part in parts),
+        traceback=next((part.traceback for part in parts if part.traceback), None),
+        warnings=tuple(dict.fromkeys(text for part in parts for text in part.warnings)),
+        printed=any(part.printed for part in parts),
+    )
+
+
 def _split_by_answers(replicas: list[Worker], answers: Answers) -> list[list[Worker]]:
     groups: list[list[Worker]] = []
     for worker in replicas:
-        home = next(
-            (group for group in groups if same_answers(answers[group[0]], answers[worker])), None
-        )
-        if home is None:
-            groups.append([worker])
+        for group in groups:
+            if all(map(_is_same, answers[group[0]], answers[worker])):
+                group.append(worker)
+                break
         else:
-            home.append(worker)
+            groups.append([worker])
     return groups
 
 
@@ -153,7 +206,7 @@ def _loaded(job: Job, workers: Sequence[Worker]) -> dict[Worker, Mirror]:
         graphs = _ask_all(workers, "survey", modules)
         mirrors = {w: Mirror(local, graph) for w, graph in zip(workers, graphs, strict=True)}
         for worker, mirror in mirrors.items():
-            with _sending():
+            with reporting(_unsendable):
                 worker.send(pickle.dumps(("load", (mirror.packed_job(),))))
         replies = [_reply(worker) for worker in workers]
         for mirror, reply in zip(mirrors.values(), replies, strict=True):
@@ -178,26 +231,17 @@ def _reply(worker: Worker) -> Any:
     return reply
 
 
-@contextlib.contextmanager
-def _sending() -> Iterator[None]:
-    try:
-        yield
-    except CouldNotTest:
-        raise
-    except Exception as error:
-        raise CouldNotTest(
-            f"The mechanism or a record cannot be sent to workers: {error}. Define it at the top "
-            "of a module other than the running script, so that they can import it by name, or "
-            "use no workers."
-        ) from None
+def _unsendable(error: Exception) -> str:
+    return (
+        f"The mechanism or a record cannot be sent to workers: {error}. Define it at the top of a "
+        "module other than the running script, so that they can import it by name, or use no "
+        "workers."
+    )
 
 
-def same_answers(first: Sequence[DrawResult], second: Sequence[DrawResult]) -> bool:
-    """Whether two workers gave the very same answers to the same requests."""
-    return all(_same(a.table, b.table) for a, b in zip(first, second, strict=True))
-
-
-def _same(first: OutputTable | None, second: OutputTable | None) -> bool:
+def _is_same(one: DrawResult, other: DrawResult) -> bool:
+    """Whether two workers gave the very same answer to the same request."""
+    first, second = one.table, other.table
     if first is None or second is None:
         return first is second
     return set(first.names) == set(second.names) and np.array_equal(

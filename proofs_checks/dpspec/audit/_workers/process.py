@@ -11,13 +11,12 @@ import os
 import signal
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Future
 from multiprocessing import resource_tracker
 from pathlib import Path
 from typing import Protocol
 
-import joblib
 from joblib.externals import loky
 
 from dpspec._errors import CouldNotTest
@@ -38,9 +37,15 @@ class Worker(Protocol):
     def receive(self) -> bytes: ...
 
 
-def cores() -> int:
-    """Return how many cores this process may use, within a container's quota."""
-    return int(joblib.cpu_count())
+@contextlib.contextmanager
+def reporting(words: Callable[[Exception], str]) -> Iterator[None]:
+    """Turn any other error into a CouldNotTest, in these words."""
+    try:
+        yield
+    except CouldNotTest:
+        raise
+    except Exception as error:
+        raise CouldNotTest(words(error)) from None
 
 
 class WorkerProcess:

@@ -3,6 +3,7 @@
 import contextlib
 import decimal
 import faulthandler
+import gc
 import importlib
 import math
 import os
@@ -18,12 +19,12 @@ from typing import Any
 import numpy as np
 from joblib.externals.loky import process_executor
 
+from dpspec import _registry
 from dpspec._errors import CouldNotTest
 from dpspec.audit._sampling.executor import DrawResult, LocalExecutor, Request
 
 from . import mirror, state
-from .generators import Generators
-from .packing import Unpacker
+from .packing import Unpacker, pickled
 from .project import Project, project_modules
 
 _SECONDS_TO_LOAD = 600
@@ -31,6 +32,55 @@ _GRACE_SECONDS = 5
 _TICK = 0.25
 
 _server: "Server | None" = None
+
+
+class Generators:
+    """Reseeds each generator of this process once, from the operating system's entropy.
+
+    The garbage collector lists them, wherever they are held: in a module, a closure, a default
+    argument or an object. Only a worker does this, in a process that exists for one audit.
+    """
+
+    def __init__(self) -> None:
+        self._waiting: dict[int, tuple[object, bytes | None]] = {}
+        self._reseeded: dict[int, object] = {}
+        _registry.generators()  # Their modules are imported now, and are frozen with the rest.
+        gc.collect()
+        self._waiting |= {id(found): (found, pickled(found)) for found in self._new()}
+        # Frozen objects are no longer listed, which makes every later look quick.
+        gc.freeze()
+
+    def reseed(self, *, unused_too: bool) -> bool:
+        """Reseed the generators that calls have made or used, and say whether there were any.
+
+        One that never moves may be a template which the mechanism copies on every call. Reseeding
+        it would turn a deterministic mechanism into a random one.
+        """
+        self._waiting |= {id(found): (found, b"") for found in self._new()}
+        used = [key for key, (found, state) in self._waiting.items() if pickled(found) != state]
+        for key in list(self._waiting) if unused_too else used:
+            self._reseeded[key] = generator = self._waiting.pop(key)[0]
+            # A generator that refuses is caught by its outputs, as is one of an unknown kind.
+            with contextlib.suppress(Exception):
+                _reseed(generator)
+        return bool(used)
+
+    def _new(self) -> list[object]:
+        everything = gc.get_objects()
+        libraries = _registry.generators().values()
+        wanted = tuple(kind for library in libraries for kind in library.reseeded)
+        kinds = {kind for kind in set(map(type, everything)) if issubclass(kind, wanted)}
+        found = [item for item in everything if type(item) in kinds]
+        # The garbage collector does not list a generator that is written in C++.
+        found += [library.shared for library in libraries if library.shared is not None]
+        known = self._reseeded.keys() | self._waiting.keys()
+        return [generator for generator in found if id(generator) not in known]
+
+
+def _reseed(generator: object) -> None:
+    for library in _registry.generators().values():
+        if isinstance(generator, library.reseeded) or generator is library.shared:
+            library.reseed(generator)
 
 
 class Server:
@@ -132,7 +182,7 @@ def answer(message: bytes) -> bytes:
     """Return the pickle of what the server returns, or of the exception for the parent to raise."""
     reply: Any
     try:
-        method, arguments = Unpacker(message, _held).load()
+        method, arguments = Unpacker(message, _server.objects if _server else []).load()
         reply = getattr(_server, method)(*arguments)
     except CouldNotTest as error:
         reply = CouldNotTest(str(error))
@@ -145,10 +195,6 @@ def answer(message: bytes) -> bytes:
             f"install its libraries wherever workers run, or use no workers.\n{trace}"
         )
     return pickle.dumps(reply)
-
-
-def _held(place: int) -> object:
-    return _server and _server.objects[place]
 
 
 def kill_group(leader: int) -> None:

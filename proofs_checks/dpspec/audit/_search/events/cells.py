@@ -29,14 +29,8 @@ _LARGEST = np.finfo(np.float64).max
 @lru_cache(maxsize=256)
 def _ranks(n: int) -> Counts:
     """Ranks at which to cut a sorted sample: equal parts, and ever finer towards both ends."""
-    tail = (
-        np.unique(
-            (2.0 ** np.arange(0, math.log2(max(n / _FEW_PARTS, 1)), _TAIL_STEP_BITS)).astype(
-                np.intp
-            )
-        )
-        - 1
-    )
+    exponents = np.arange(0, math.log2(max(n / _FEW_PARTS, 1)), _TAIL_STEP_BITS)
+    tail = (2.0**exponents).astype(np.intp) - 1
     parts = _FEW_PARTS if n < _LARGE_SAMPLE else _MANY_PARTS
     return np.unique(np.concatenate([tail, n - 1 - tail, np.arange(parts + 1) * (n - 1) // parts]))
 
@@ -157,7 +151,7 @@ def cell_runs(count: int, *, ordered: bool, windows: bool) -> tuple[Counts, Coun
     if ordered:
         runs += [(0, cut, False, 0.0) for cut in range(1, count)]
         runs += [(cut, count, False, 0.0) for cut in range(1, count)]
-    if not ordered:
+    else:
         runs[1] = (count, count + 1, True, 0.0)
     if windows or not ordered:
         cost = math.log(count + 1) - (0.0 if ordered else _CATEGORY_DISCOUNT)

@@ -77,7 +77,6 @@ class EventFamily:
     cells: Cells
     counts: Counts
     costs: Floats
-    n: int
     runs: tuple[Counts, Counts, Mask] | None = None
     order: Counts | None = None
     modelled: Floats | None = None
@@ -94,7 +93,7 @@ class EventFamily:
     def event(self, index: int) -> Event:
         if self.order is not None:
             size = index + 1
-            covers_all = self.cells.counts.sum() == 2 * self.n
+            covers_all = self.cells.counts.sum() == 2 * self.cells.n
             if covers_all and 2 * size > len(self.order) + 1:
                 return self.cells.event(self.order[size:], negated=True)
             return self.cells.event(self.order[:size], negated=False)
@@ -110,7 +109,7 @@ def best_of(
     sizes = [len(family.costs) for family in families]
     counts = np.concatenate([family.counts for family in families], axis=1).astype(np.float64)
     costs = np.concatenate([family.costs for family in families]) + _BASE_COST
-    n = np.repeat([float(family.n) for family in families], sizes)
+    n = np.repeat([float(family.cells.n) for family in families], sizes)
     # Each event is weighed in the direction that its counts favour.
     swapped = counts[1] > counts[0]
     first, second = np.maximum(*counts), np.minimum(*counts)
@@ -173,10 +172,8 @@ def _model_estimates(families: list[EventFamily], estimate: Floats, error: Float
     modelled = np.concatenate(
         [np.full(len(f.costs), np.nan) if f.modelled is None else f.modelled for f in families]
     )
-    near, clear = (
-        np.abs(modelled - estimate) < _MODEL_AGREES * error,
-        modelled > _MODEL_IS_CLEAR * error,
-    )
+    near = np.abs(modelled - estimate) < _MODEL_AGREES * error
+    clear = modelled > _MODEL_IS_CLEAR * error
     return np.where(near & clear, (2 * modelled + estimate) / 3, np.nan)
 
 

@@ -1,4 +1,7 @@
-"""Which features of the outputs are worth scanning, judged from a few of them."""
+"""Which features of the outputs are worth scanning, judged from a few of them.
+
+Events on real numbers must ignore rounding error, so features are rounded to a bound on it.
+"""
 
 import itertools
 import math
@@ -6,11 +9,16 @@ import math
 import attrs
 import numpy as np
 
-from dpspec._values.names import SUMMARIES, is_label_column, is_residue_column, residue_column
+from dpspec._values.names import (
+    DOUBLE_BITS,
+    SINGLE_BITS,
+    SUMMARIES,
+    is_label_column,
+    is_residue_column,
+    residue_column,
+)
 from dpspec.audit._core.feature import Feature, Floats, column, weighted
 from dpspec.audit._sampling.table import SPARSE_SHARE, OutputTable
-
-from .rounding import DOUBLE_TOLERANCE, rounding_tolerance, summary_tolerance
 
 # Features are chosen from so many outputs a side, and among so many columns.
 _PREVIEW, MAX_COLUMNS = 512, 24
@@ -28,6 +36,18 @@ _MAX_RANKED_VALUES, _OUTPUTS_FOR_CENTRE = 4_000_000, 65
 _MAX_SIDES = 6
 # Noise is taken as shared above this correlation, and a slope this near ±1 is taken as ±1.
 _MIN_CORRELATION, _UNIT_SLOPE_SLACK = 0.5, 0.15
+# Rounding errors stay below these shares of a value, by the bits of its format's significand.
+DOUBLE_TOLERANCE = 2.0**-42
+_TOLERANCES = {8: 2.0**-4, 11: 2.0**-6, SINGLE_BITS: 2.0**-18, DOUBLE_BITS: DOUBLE_TOLERANCE}
+# Rounded numbers fill their significand but for a chance zero or two at its end.
+_CHANCE_ZEROS = 2
+# A double came from a narrower format if it fills that one's bits at so many exponents, which no
+# fixed lattice does; or if it fills those of a single with a long fraction, below this size.
+_EXPONENTS_OF_A_FORMAT, _SMALL_SINGLE = {8: 3, 11: 3, SINGLE_BITS: 2}, 2.0**12
+# A sentinel such as 1e300 must not round everything else to 0, so the size is at most so many
+# times the median of the values that are too large to be what cancellation leaves.
+_MAX_SIZE_OVER_MEDIAN, _CANCELLED = 2.0**10, 2.0**-30
+_USUAL_SIZE_QUANTILE = 0.9
 
 
 @attrs.frozen
@@ -66,7 +86,7 @@ class _Column:
             finite, has_ties = np.concatenate(rare), True
         tolerance = rounding_tolerance(finite, min(first.precision, second.precision))
         if tolerance and name in SUMMARIES[:2]:
-            tolerance = max(tolerance, summary_tolerance(name, first))
+            tolerance = max(tolerance, _summary_tolerance(name, first))
         return cls(column(name), preview, distinct, has_ties, tolerance)
 
     @property
@@ -225,7 +245,47 @@ def _residuals(numbers: list[_Column]) -> list[Feature]:
             slope = np.sign(slope) if abs(abs(slope) - 1) < _UNIT_SLOPE_SLACK else slope
             both = smooth[later], smooth[earlier]
             residual = weighted([each.feature for each in both], [1.0, -slope])
-            found.append(
-                rounded(residual, max(both[0].tolerance, both[1].tolerance * abs(slope)) * 4)
-            )
+            tolerance = max(both[0].tolerance, both[1].tolerance * abs(slope))
+            found.append(rounded(residual, tolerance * 4))
     return found
+
+
+def rounding_tolerance(finite: Floats, precision: int) -> float:
+    """Return a bound on the rounding errors in a column, or 0 if it holds exact integers.
+
+    `precision` is that of the narrowest float in the output, which this column may not share.
+    """
+    magnitudes = np.sort(np.abs(finite[finite != 0]))
+    if not len(magnitudes):
+        return 0.0
+    bits = _significand_bits(magnitudes, precision)
+    # Every large float is an integer, and its last digits are still rounding error.
+    if magnitudes[-1] < 2.0 ** max(bits, SINGLE_BITS) and np.all(finite == np.rint(finite)):
+        return 0.0
+    size = float(magnitudes[int(len(magnitudes) * _USUAL_SIZE_QUANTILE)])
+    if len(ordinary := np.unique(magnitudes[magnitudes > _CANCELLED])):
+        size = min(size, _MAX_SIZE_OVER_MEDIAN * float(ordinary[len(ordinary) // 2]))
+    return max(size * _TOLERANCES[bits], math.ulp(0.0))
+
+
+def _summary_tolerance(name: str, table: OutputTable) -> float:
+    """Return a bound on the errors in a sum over a wide output, which are those of its entries."""
+    squares = float(np.nanmedian(table.column(SUMMARIES[1])))
+    size = squares if name == SUMMARIES[1] else math.sqrt(squares)
+    return size * _TOLERANCES[table.precision] if math.isfinite(size) else 0.0
+
+
+def _significand_bits(magnitudes: Floats, precision: int) -> int:
+    """Return the precision of the format that sorted positive numbers seem to have come from."""
+    fractions, exponents = np.frexp(magnitudes)
+    significands = (fractions * 2.0**DOUBLE_BITS).astype(np.int64)
+    used = DOUBLE_BITS + 1 - np.frexp(significands & -significands)[1]
+    most = int(used.max())
+    if 0 <= precision - most <= _CHANCE_ZEROS:
+        return precision
+    if len(np.unique(exponents[used == most])) >= _EXPONENTS_OF_A_FORMAT.get(most, math.inf):
+        return most
+    may_be_single = precision <= SINGLE_BITS or magnitudes[-1] < _SMALL_SINGLE
+    return (
+        SINGLE_BITS if may_be_single and 0 <= SINGLE_BITS - most <= _CHANCE_ZEROS else DOUBLE_BITS
+    )

@@ -75,11 +75,6 @@ def evidence_rate(p: Floats, q: Floats, claim: PrivacyClaim) -> Floats:
     return np.asarray(np.where(excess > 0, rate, 0.0).max(axis=0))
 
 
-def evidence_of_one_draw(p: float, q: float, claim: PrivacyClaim) -> float:
-    with np.errstate(all="ignore"):
-        return float(evidence_rate(np.array([p]), np.array([q]), claim)[0])
-
-
 def log_ratio(
     first: Floats, second: Floats, n: Floats, claim: PrivacyClaim
 ) -> tuple[Floats, Floats, Floats]:

@@ -21,8 +21,7 @@ from .choice import (
     best_of,
     no_bound_margin,
 )
-from .features import FeatureSet, features_of, rounded
-from .rounding import rounding_tolerance
+from .features import FeatureSet, features_of, rounded, rounding_tolerance
 from .scores import additive_score, linear_score, pooled_score
 
 _MIN_DRAWS_FOR_SCORES = 128
@@ -80,15 +79,14 @@ def _events_of_constant_output(table: OutputTable, objective: Objective) -> Best
 def _families(
     cells: Cells, cost: float, random: np.random.Generator | None
 ) -> Iterator[EventFamily]:
-    n = cells.n
     count = len(cells.lows)
     ordered = not is_categorical(cells.feature)
     starts, stops, negated, costs = cell_runs(count, ordered=ordered, windows=random is not None)
     totals = np.zeros((2, count + 2), dtype=np.intp)
     np.cumsum(cells.counts, axis=1, out=totals[:, 1:])
     inside = totals[:, stops] - totals[:, starts]
-    counts = np.where(negated, n - inside, inside)
-    yield EventFamily(cells, counts, costs + cost, n, runs=(starts, stops, negated))
+    counts = np.where(negated, cells.n - inside, inside)
+    yield EventFamily(cells, counts, costs + cost, runs=(starts, stops, negated))
     if random is not None:
         if ordered:
             yield from _outside_families(cells, totals, cost)
@@ -104,17 +102,15 @@ def _outside_families(cells: Cells, totals: Counts, cost: float) -> Iterator[Eve
             start, stop = filled[:1], filled[-1:] + 1
             outside = cells.n - (totals[:, stop] - totals[:, start])
             costs = np.array([cost + _OUTSIDE_COST])
-            yield EventFamily(cells, outside, costs, cells.n, (start, stop, start > 0))
+            yield EventFamily(cells, outside, costs, (start, stop, start > 0))
 
 
 def _set_families(cells: Cells, cost: float, random: np.random.Generator) -> Iterator[EventFamily]:
     """Any set of repeated values, taken in the order of their likelihood ratios."""
     order, crossed = best_sets(cells.counts, random)
     costs = np.full(len(cells.lows), cost + _SET_COST)
-    yield EventFamily(cells, crossed[:, :-1], costs, cells.n, order=order)
-    yield EventFamily(
-        cells, crossed[:, -1:] - crossed[:, -2::-1], costs, cells.n, order=order[::-1]
-    )
+    yield EventFamily(cells, crossed[:, :-1], costs, order=order)
+    yield EventFamily(cells, crossed[:, -1:] - crossed[:, -2::-1], costs, order=order[::-1])
 
 
 def _scored(

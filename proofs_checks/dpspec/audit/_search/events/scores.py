@@ -36,13 +36,7 @@ def linear_score(
         for side in sides
     ]
     means = [side.mean(axis=1) for side in sides]
-    centred = np.concatenate(
-        [
-            side[:, :_FOR_COVARIANCE] - mean[:, None]
-            for side, mean in zip(sides, means, strict=True)
-        ],
-        axis=1,
-    )
+    centred = np.hstack([sides[i][:, :_FOR_COVARIANCE] - means[i][:, None] for i in (0, 1)])
     scales = np.sqrt(np.mean(centred**2, axis=1))
     scales = np.where(scales > 0, scales, np.inf)
     shift = (means[0] - means[1]) / scales
