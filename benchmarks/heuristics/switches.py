@@ -58,6 +58,7 @@ SWITCHES = [
     Switch("Group-privacy search", "audit._search.schedule.group_forecast", _none),
     Switch("Weak candidates", "audit._search.schedule.AuditSchedule._weak_candidates", _no_steps),
     Switch("Pilot samples", "audit._search.planning.Planner.piloted", _unchanged),
+    Switch("Giving up futile tests", "audit._search.planning.Planner._is_futile", _none),
     Switch("Sums and extremes", "audit._search.events.features._summaries"),
     Switch("Joint patterns", "audit._search.events.features._pattern"),
     Switch("Remainders", "audit._search.events.features._arithmetic"),

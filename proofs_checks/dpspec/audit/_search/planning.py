@@ -1,4 +1,4 @@
-"""Planning the core's test of a candidate: its sizes and its share of the error."""
+"""Planning the core's test of a candidate: its sizes, its share of the error, and giving it up."""
 
 import math
 import time
@@ -114,7 +114,7 @@ class Planner:
         return Candidate(pair, event, *hits, 2 * n)
 
     def test(self, candidate: Candidate, allowance: Allowance, share: float | None = None) -> None:
-        """Test until the claim is refuted, or the last look is done."""
+        """Test until the claim is refuted, or it is plain that this candidate will not do it."""
         if (most := self._most_draws(candidate, allowance)) == 0:
             return
         share, claim = share or self._usual_share, self.tester.claim
@@ -132,7 +132,7 @@ class Planner:
         sizes = [*(first * (last / first) ** (step / steps) for step in range(steps)), last]
         plan = PlannedTest(candidate.pair, candidate.event, looks(sizes, _TEST_WEIGHTS), share)
         for result in self._results(plan, allowance):
-            if result.bound.refutes:
+            if result.bound.refutes or self._is_futile(result, last, errors[-1]):
                 break
         self.busy = False
 
@@ -171,3 +171,9 @@ class Planner:
             self.outputs[result] = kept
             yield result
         self.busy = False
+
+    def _is_futile(self, result: LookResult, draws: float, error: float) -> bool:
+        """Return whether even a lucky reading of the counts so far would fail the last look."""
+        plan = result.plan
+        seen = Candidate(plan.pair, plan.event, result.first_hits, result.second_hits, result.draws)
+        return draws * seen.rate(self.tester.claim, deviations=-1) < radius(error) ** 2 / 2

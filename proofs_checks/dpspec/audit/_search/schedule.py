@@ -279,7 +279,7 @@ class AuditSchedule:
         return trial
 
     def _test_weak_candidates(self, least_evidence: float, share: float) -> None:
-        """Test the few candidates with the most evidence, while the allowance lasts."""
+        """Test the few candidates with the most evidence, giving each up as soon as it fades."""
         allowance = self._share(share)
         for turn, candidate in enumerate(self._weak_candidates(least_evidence, allowance)):
             self.planner.test(candidate, allowance, share=_LATE_ERROR / (turn + 1))
