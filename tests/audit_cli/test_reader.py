@@ -134,6 +134,7 @@ def test_columns_keep_their_names_and_order_and_each_gets_its_special_values():
         ({"command": '["x"]'}, "give one of `mechanism`"),
         ({"mechanism": None, "command": "[]"}, "names no program"),
         ({"mechanism": None, "command": '"node x.js"'}, "a list in [ ]"),
+        ({"epsilon": None, "curve": '["10"]'}, "at curve #1: '10' is the wrong kind"),
         ({"relation": '"add_remov"'}, "Did you mean 'add-remove'?"),
         ({"relation": '"l1"'}, "Pass 'replace' or 'add-remove'"),
         ({"records": None}, "it has no inputs"),

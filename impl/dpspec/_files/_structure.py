@@ -127,8 +127,17 @@ def _converter() -> cattrs.Converter:
         fields = attrs.fields(kind)
         return lambda value, _: build(_by_field(_expect(value, Mapping, "a table"), fields), kind)
 
-    def checked(build: Any, kinds: Any, wanted: str) -> Callable[[object, type], object]:
-        return lambda value, kind: build(_expect(value, kinds, wanted), kind)
+    def checked(kind: Any) -> Callable[[object, type], object]:
+        # Only the outermost level is left to cattrs: a list within it is checked in its turn.
+        outer = unchecked.copy()
+        outer.register_structure_hook_factory(
+            lambda inner: inner != kind and is_container(inner), checked
+        )
+        build = outer.get_structure_hook(kind)
+        wanted = (
+            (Mapping, "a table") if _is_generic(dict)(kind) else ((list, tuple), "a list in [ ]")
+        )
+        return lambda value, _: build(_expect(value, *wanted), kind)
 
     converter.register_structure_hook(Fraction, _fraction)
     converter.register_structure_hook(float, _float)
@@ -138,15 +147,8 @@ def _converter() -> cattrs.Converter:
     converter.register_structure_hook_func(_is_generic(typing.Literal), _literal)
     converter.register_structure_hook_factory(attrs.has, record)
     # cattrs would read a string as a list of its letters, so the kind of value is checked first.
-    unchecked = converter.copy()
-    converter.register_structure_hook_factory(
-        _is_generic(list, tuple),
-        lambda kind: checked(unchecked.get_structure_hook(kind), (list, tuple), "a list in [ ]"),
-    )
-    converter.register_structure_hook_factory(
-        _is_generic(dict),
-        lambda kind: checked(unchecked.get_structure_hook(kind), Mapping, "a table"),
-    )
+    unchecked, is_container = converter.copy(), _is_generic(list, tuple, dict)
+    converter.register_structure_hook_factory(is_container, checked)
     return converter
 
 
