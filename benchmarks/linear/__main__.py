@@ -12,7 +12,7 @@ import numpy as np
 
 from benchmarks.criteria import ONE_THREAD, Table
 from benchmarks.faults.environments import ROOT, python_of
-from dpspec.claims._ledger.linear import ball
+from dpspec.claims._ledger import linear
 from dpspec.learning import Numeric, fit
 from dpspec.learning._linear.descent import exact_noise
 from dpspec.mechanisms import Coins
@@ -28,15 +28,15 @@ def _accuracy(insurance: Path | None) -> bool:
 
 
 def _ball() -> bool:
-    rows, least = [], ball.DIMENSIONS[0]
+    rows, least = [], linear.DIMENSIONS[0]
     for records in (500, 1000, 4000, 16_000):
-        quick = [ball.Runs(_RUNS, records).mean_excess(d)[0] for d in ball.DIMENSIONS]
+        quick = [linear.RepeatedFits(_RUNS, records).mean_excess(d)[0] for d in linear.DIMENSIONS]
         exact = [
-            ball.excess_errors(records, least, seed, exact_noise(Coins(seed=seed)))[0]
+            linear.excess_errors(records, least, seed, exact_noise(Coins(seed=seed)))[0]
             for seed in range(_RUNS)
         ]
         rows.append([f"{records:,}", *(f"{error:.4f}" for error in (*quick, np.mean(exact)))])
-    header = ["records", *(f"{d:,}" for d in ball.DIMENSIONS), f"{least}, exact sampler"]
+    header = ["records", *(f"{d:,}" for d in linear.DIMENSIONS), f"{least}, exact sampler"]
     return Table(f"Excess error by dimension, mean of {_RUNS} runs", header, rows, []).show()
 
 

@@ -87,8 +87,8 @@ _IN_THE_SPECIFICATION: Faults = {
     "definitions/_trees.py": [
         (
             "labels count from 0",
-            "enumerate(self.children, start=1)",
-            "enumerate(self.children)",
+            "enumerate(tree.children, start=1)",
+            "enumerate(tree.children)",
             "definition-5",
         ),
         ("depth is the shortest path", "return max((1 +", "return min((1 +", "k-ary-tree-leaves"),

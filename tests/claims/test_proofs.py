@@ -3,7 +3,7 @@ import pytest
 
 from dpspec.claims import _ledger, ledger, verify
 from dpspec.claims._ledger import proofs
-from dpspec.claims._ledger.paper import accuracy
+from dpspec.claims._ledger.paper import main_theorem
 from dpspec.claims._ledger.proofs import PROOFS
 from dpspec.definitions import InputError
 from dpspec.dimension._solver import margin
@@ -46,7 +46,9 @@ def test_a_theorem_that_no_test_can_reach_is_not_called_tested(cli):
 
 
 def test_uniform_convergence_is_refuted_at_a_margin_that_is_too_small(monkeypatch):
-    monkeypatch.setattr(accuracy, "_SCHEDULE", attrs.evolve(accuracy._SCHEDULE, step="1/10"))
+    monkeypatch.setattr(
+        main_theorem, "_SCHEDULE", attrs.evolve(main_theorem._SCHEDULE, step="1/10")
+    )
     (row,) = (claim for claim in ledger() if claim.id == "uniform-convergence")
     assert verify(row).status == "refuted"
 

@@ -9,13 +9,13 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
-from dpspec.claims._ledger.linear import ball, privacy
+from dpspec.claims._ledger import linear
 from dpspec.definitions import ConcentratedPrivacy, Privacy
 from dpspec.learning._linear import descent, task
 from dpspec.learning._linear.descent import ONE, _typical_length, largest_rho
 from dpspec.mechanisms import DiscreteGaussian
 
-ROWS = {claim.id: claim for claim in ball.CLAIMS + privacy.CLAIMS}
+ROWS = {claim.id: claim for claim in linear.CLAIMS}
 CALIBRATED = DiscreteGaussian.calibrated
 
 FAULTS = {
@@ -56,7 +56,7 @@ def test_a_planted_fault_is_caught(fault, monkeypatch):
 
 
 def test_a_wrong_conversion_to_rho_is_caught_though_the_row_shares_it(monkeypatch):
-    for module in task, privacy:
+    for module in task, linear:
         monkeypatch.setattr(module, "largest_rho", lambda claim: largest_rho(claim) * 2)
     (case,) = ROWS["linear-traced"].listed("quick")
     outcome = ROWS["linear-traced"].check(case)

@@ -6,12 +6,12 @@ import attrs
 import numpy as np
 import pytest
 
-from dpspec.claims._ledger.trees import laws, privacy, spending
+from dpspec.claims._ledger.trees import laws, privacy
 from dpspec.learning._trees import boosting, chain_sampler, mechanism, one_tree, rule, tasks
 from dpspec.learning._trees.tree_costs import LeafCosts
 from dpspec.learning._trees.weights import Weights
 
-ROWS = {claim.id: claim for claim in laws.CLAIMS + privacy.CLAIMS + spending.CLAIMS}
+ROWS = {claim.id: claim for claim in laws.CLAIMS + privacy.CLAIMS}
 MAKE, PICK, POWERS = mechanism.Mechanism.__init__, mechanism.Mechanism.pick, Weights.powers
 FEATURE, CAPPED_LOSS = boosting.Booster.feature, one_tree._capped_loss
 RANK_COSTS, PAIR_COSTS = boosting._rank_costs, LeafCosts.pairs

@@ -1,7 +1,7 @@
 """What a row of the ledger is: a statement, a generator and a checker."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, Literal, TypeAlias, get_args
+from typing import Any, Literal, TypeAlias, TypedDict, get_args
 
 import attrs
 from hypothesis.strategies import SearchStrategy
@@ -44,6 +44,42 @@ class Effort:
     generated: int
     nontrivial: int
     tagged: Mapping[str, int] = attrs.field(factory=dict)
+
+
+class Efforts(TypedDict):
+    """The two keywords of a Claim that say how hard to try."""
+
+    quick: Effort
+    thorough: Effort
+
+
+def efforts(*tags: str, quick: int = 40, thorough: int = 400, least: int = 10) -> Efforts:
+    """Return both profiles' efforts. Each asks for `least` non-trivial cases, or 10 times that.
+
+    The thorough profile also asks for `least` cases with each tag.
+    """
+    return {
+        "quick": Effort(generated=quick, nontrivial=least),
+        "thorough": Effort(
+            generated=thorough, nontrivial=10 * least, tagged=dict.fromkeys(tags, least)
+        ),
+    }
+
+
+def only_listed(quick: int = 1, thorough: int = 1, *tags: str) -> Efforts:
+    """Return the efforts of a row that generates nothing, given its least non-trivial counts.
+
+    Both profiles also ask for a case with each tag.
+    """
+    return {
+        "quick": Effort(generated=0, nontrivial=quick, tagged=dict.fromkeys(tags, 1)),
+        "thorough": Effort(generated=0, nontrivial=thorough, tagged=dict.fromkeys(tags, 1)),
+    }
+
+
+def tagged(conditions: dict[str, object]) -> list[str]:
+    """Return the tags whose conditions are true."""
+    return [tag for tag, condition in conditions.items() if condition]
 
 
 @attrs.frozen(kw_only=True, eq=False)

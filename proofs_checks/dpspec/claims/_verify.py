@@ -3,13 +3,18 @@
 import itertools
 import time
 import traceback
+import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
-from typing import Any
+from typing import Any, TypeVar
 
 import attrs
+import hypothesis
+from hypothesis import HealthCheck, Phase
+from hypothesis.strategies import SearchStrategy
 
+from dpspec._seeding import cases_fixed_by_seed
 from dpspec.definitions import Distribution, FiniteClass, InputError
 from dpspec.definitions._errors import brief
 from dpspec.definitions._irreducibility import forget_classes
@@ -17,7 +22,8 @@ from dpspec.definitions._irreducibility import forget_classes
 from ._claim import Claim, Effort, Outcome, Profile, Status
 from ._ledger import is_proved
 from ._own import repeat
-from ._seeded import run_seeded
+
+Case = TypeVar("Case")
 
 _FORMAT = 1
 
@@ -100,6 +106,33 @@ def verify(
         repeat=command,
         seconds=time.perf_counter() - started,
     )
+
+
+def run_seeded(
+    check: Callable[[Case], None], cases: SearchStrategy[Case], *, count: int, seed: int, name: str
+) -> None:
+    """Call `check` on `count` cases. If it raises, shrink the case and raise what it then does.
+
+    Checks that share a strategy and a seed get different cases if their names differ.
+    """
+
+    @hypothesis.seed((seed << 32) + zlib.crc32(name.encode()))
+    @hypothesis.settings(
+        max_examples=count,
+        phases=(Phase.generate, Phase.shrink),
+        database=None,
+        deadline=None,
+        derandomize=False,
+        report_multiple_bugs=False,
+        suppress_health_check=list(HealthCheck),
+        verbosity=hypothesis.Verbosity.quiet,
+    )
+    @hypothesis.given(cases)
+    def search(case: Case) -> None:
+        check(case)
+
+    with cases_fixed_by_seed():
+        search()
 
 
 class _RefutedError(Exception):

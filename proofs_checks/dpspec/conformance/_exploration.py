@@ -5,7 +5,7 @@ import time
 
 from hypothesis import strategies as st
 
-from dpspec.claims._seeded import run_seeded
+from dpspec.claims._verify import run_seeded
 
 from ._operations import OPERATIONS, Args, Dice, Operation
 from ._outcome import PortFailure

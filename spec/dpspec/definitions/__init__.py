@@ -12,10 +12,9 @@ from ._irreducibility import LabelledClass
 from ._neighbours import Neighbours, Relation
 from ._numbers import exp_bounds, rational
 from ._printed_filter import PrintedFilter
-from ._privacy import Privacy, least_delta
+from ._privacy import Privacy, TradeOff, least_delta
 from ._renyi import ConcentratedPrivacy, RenyiPrivacy, renyi_bounds
 from ._shattering import ShatteringCertificate, shatters
-from ._trade_off import TradeOff
 from ._trees import BinaryTree, KaryTree, Node
 
 __all__ = [

@@ -15,8 +15,7 @@ from ._enclosures import Enclosure, narrowed
 from ._errors import InputError, brief
 from ._gaussian_privacy import GaussianPrivacy
 from ._lists import is_list
-from ._privacy import Privacy
-from ._profile import PrivacyProfile
+from ._privacy import Privacy, PrivacyProfile
 from ._renyi import ConcentratedPrivacy, RenyiPrivacy
 
 Claim = TypeVar("Claim", Privacy, RenyiPrivacy, ConcentratedPrivacy, GaussianPrivacy)

@@ -28,6 +28,18 @@ def _largest_depth(has_tree: Callable[[int], bool]) -> int:
     return next(depth for depth in itertools.count() if not has_tree(depth)) - 1
 
 
+def _deepest_tree(hypotheses: FiniteClass, cuts: list[list[frozenset[Function]]]) -> int:
+    """Return the largest depth of a complete tree of cuts in which each leaf keeps a member."""
+
+    @cache
+    def has_tree(members: frozenset[Function], depth: int) -> bool:
+        if not members or depth == 0:
+            return bool(members)
+        return any(all(has_tree(members & side, depth - 1) for side in cut) for cut in cuts)
+
+    return _largest_depth(lambda depth: has_tree(frozenset(hypotheses), depth))
+
+
 def sfat(hypotheses: FiniteClass, alpha: RationalLike) -> int:
     """Return sfat_α(H), the largest depth of an α-shattered binary tree; -1 if H is empty.
 
@@ -39,14 +51,7 @@ def sfat(hypotheses: FiniteClass, alpha: RationalLike) -> int:
         [frozenset(h for h in hypotheses if takes_edge(h, node, edge, gap)) for edge in (-1, 1)]
         for node in candidate_nodes(hypotheses, gap)
     ]
-
-    @cache
-    def has_tree(members: frozenset[Function], depth: int) -> bool:
-        if not members or depth == 0:
-            return bool(members)
-        return any(all(has_tree(members & side, depth - 1) for side in cut) for cut in cuts)
-
-    return _largest_depth(lambda depth: has_tree(frozenset(hypotheses), depth))
+    return _deepest_tree(hypotheses, cuts)
 
 
 def fat(hypotheses: FiniteClass, alpha: RationalLike) -> int:
@@ -77,14 +82,8 @@ def littlestone(hypotheses: FiniteClass) -> int:
     hypotheses = FiniteClass.of(hypotheses)
     if stray := {value for h in hypotheses for value in h} - {-1, 1}:
         raise InputError(f"The class takes the value {min(stray)}. Use only -1 and 1, or ask sfat.")
-
-    @cache
-    def has_tree(members: frozenset[Function], depth: int) -> bool:
-        if not members or depth == 0:
-            return bool(members)
-        return any(
-            all(has_tree(frozenset(h for h in members if h[x] == k), depth - 1) for k in (-1, 1))
-            for x in range(hypotheses.points)
-        )
-
-    return _largest_depth(lambda depth: has_tree(frozenset(hypotheses), depth))
+    cuts = [
+        [frozenset(h for h in hypotheses if h[x] == k) for k in (-1, 1)]
+        for x in range(hypotheses.points)
+    ]
+    return _deepest_tree(hypotheses, cuts)

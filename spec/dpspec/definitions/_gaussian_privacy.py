@@ -10,10 +10,8 @@ from ._distribution import Distribution
 from ._enclosures import Bounds, Enclosure, narrowed, root
 from ._errors import InputError
 from ._numbers import RationalLike, between, whole
-from ._privacy import Privacy
-from ._profile import PrivacyProfile
+from ._privacy import Privacy, PrivacyProfile, TradeOff
 from ._renyi import PRECISIONS, ConcentratedPrivacy, loss, too_close
-from ._trade_off import TradeOff
 
 T = TypeVar("T", bound=Hashable)
 

@@ -46,17 +46,13 @@ def _records(records: Iterable[object]) -> tuple[object, ...]:
     return tuple(records)
 
 
-def _relation(name: str) -> Relation:
-    return Relation(name)
-
-
 @attrs.frozen
 class Neighbours:
     """Lists S, S' that are neighbours under `relation`."""
 
     left: tuple[object, ...] = attrs.field(converter=_records)
     right: tuple[object, ...] = attrs.field(converter=_records)
-    relation: Relation = attrs.field(default=Relation.REPLACE, converter=_relation, kw_only=True)
+    relation: Relation = attrs.field(default=Relation.REPLACE, converter=Relation, kw_only=True)
 
     def __attrs_post_init__(self) -> None:
         if not self.relation.holds(self.left, self.right):

@@ -40,11 +40,6 @@ def as_labelling(g: Iterable[int], points: int) -> Labelling:
     return labelling
 
 
-def by_members(labelled: LabelledClass) -> list[Labelling]:
-    """The key that orders classes lexicographically by their sorted members."""
-    return list(labelled)
-
-
 @attrs.frozen
 class Visit:
     """A set A in Q(j, s), which SOAFilter reached in round j after s reducing trees."""
@@ -89,7 +84,7 @@ class PrintedFilter:
         places = {h: place for place, h in enumerate(self.first)}
         ordered = sorted(
             self.labelled.restrictions(),
-            key=lambda h: (places.get(h, len(places)), by_members(h)),
+            key=lambda h: (places.get(h, len(places)), list(h)),
         )
         found: dict[LabelledClass, LabelledClass] = {}
         for t in range(d + 1):

@@ -1,5 +1,7 @@
-"""(ε, δ)-differential privacy, decided exactly for finite distributions."""
+"""(ε, δ)-differential privacy, decided exactly: as one claim, as a trade-off curve, and as δ(ε)."""
 
+import abc
+import itertools
 from collections.abc import Hashable
 from fractions import Fraction
 from typing import TypeVar
@@ -7,14 +9,25 @@ from typing import TypeVar
 import attrs
 
 from ._distribution import Distribution, check_distributions
-from ._enclosures import Bounds, Enclosure, narrowed
-from ._errors import InputError, numeral
+from ._enclosures import MAX_BITS, NEGLIGIBLE, Bounds, Enclosure, narrowed
+from ._errors import InputError, brief, numeral
 from ._numbers import RationalLike, between, exp_bounds, rational, whole
 
 T = TypeVar("T", bound=Hashable)
 
 # e^ε is held as a rational, which has about 1.44 ε bits.
 MAX_EPSILON = 10_000
+
+# `at_delta` finds ε to within this.
+_EPSILON_STEP = Fraction(1, 2**48)
+_LONG_DELTA_BITS = 80
+
+
+def _ratio(ratio: RationalLike) -> Fraction:
+    r = rational(ratio, "ratio")
+    if r < 1:
+        raise InputError(f"ratio={numeral(r)} is below 1. Pass e^epsilon, not epsilon.")
+    return r
 
 
 def least_delta(p: Distribution[T], q: Distribution[T], *, ratio: RationalLike) -> Fraction:
@@ -24,9 +37,7 @@ def least_delta(p: Distribution[T], q: Distribution[T], *, ratio: RationalLike) 
     the larger, over both orders, of sum_o max(0, p(o) - r q(o)).
     """
     check_distributions(p, q)
-    r = rational(ratio, "ratio")
-    if r < 1:
-        raise InputError(f"ratio={numeral(r)} is below 1. Pass e^epsilon, not epsilon.")
+    r = _ratio(ratio)
     return max(
         Fraction(sum(max(Fraction(0), mass - r * second[o]) for o, mass in first.items()))
         for first, second in ((p, q), (q, p))
@@ -95,3 +106,86 @@ class Privacy:
             return self.delta * (whole_group - 1) / (one - 1).at_least(self.epsilon)
 
         return Privacy(epsilon, min(narrowed(delta)[1], Fraction(1)))
+
+
+@attrs.frozen(init=False)
+class TradeOff:
+    """T(α) = the least 1 - E_Q[t] over the tests t, from outcomes to [0, 1], with E_P[t] <= α.
+
+    Dong, Roth and Su (2022). By the Neyman-Pearson lemma, the best test takes the outcomes in order
+    of falling q(o)/p(o). So T is convex, and linear between its `corners` (α, T(α)), which run from
+    α = 0 to α = 1.
+    """
+
+    corners: tuple[tuple[Fraction, Fraction], ...]
+
+    def __init__(self, p: Distribution[T], q: Distribution[T]) -> None:
+        check_distributions(p, q)
+
+        def ratio(outcome: T) -> Fraction:
+            return q[outcome] / p[outcome]
+
+        corners = [(Fraction(0), Fraction(sum(q[o] for o in p.support)))]
+        for slope, tied in itertools.groupby(sorted(p.support, key=ratio, reverse=True), ratio):
+            (alpha, beta), mass = corners[-1], sum(p[o] for o in tied)
+            corners.append((alpha + mass, beta - slope * mass))
+        object.__setattr__(self, "corners", tuple(corners))
+
+    def __call__(self, alpha: RationalLike) -> Fraction:
+        """Return T(α), for 0 <= α <= 1."""
+        x = between(alpha, 0, 1, "alpha")
+        (x0, y0), (x1, y1) = next(s for s in itertools.pairwise(self.corners) if x <= s[1][0])
+        return y0 + (y1 - y0) * (x - x0) / (x1 - x0)
+
+    def least_delta(self, *, ratio: RationalLike) -> Fraction:
+        """Return the least δ with T(α) >= 1 - δ - r α and α >= 1 - δ - r T(α) for every α.
+
+        This is `least_delta` of P and Q, with r >= 1 for e^ε.
+        """
+        r = _ratio(ratio)
+        return max(1 - min(beta + r * alpha, alpha + r * beta) for alpha, beta in self.corners)
+
+
+class PrivacyProfile(abc.ABC):
+    """A claim that implies (ε, δ(ε))-DP for each ε >= 0, where δ(ε) never rises."""
+
+    __slots__ = ()
+
+    @abc.abstractmethod
+    def _delta(self, epsilon: Fraction, precision: int) -> Enclosure:
+        """Enclose δ(ε)."""
+
+    def delta_bounds(self, epsilon: RationalLike, *, bits: int = 64) -> Bounds:
+        """Return rationals low <= δ(ε) <= high, at most 2^-bits max(δ(ε), 2^-1100) apart."""
+        checked = Privacy(epsilon).epsilon
+        return narrowed(lambda precision: self._delta(checked, precision).at_most(1), bits)
+
+    def at_epsilon(self, epsilon: RationalLike) -> Privacy:
+        """Return the (ε, δ) claim that follows, with δ(ε) rounded up."""
+        delta = self.delta_bounds(epsilon)[1]
+        # An exact δ of some hundred claims has more digits than Python prints.
+        if delta.denominator.bit_length() > MAX_BITS:
+            delta = Enclosure.of(delta).rounded(_LONG_DELTA_BITS).high
+        return Privacy(epsilon, delta)
+
+    def at_delta(self, delta: RationalLike) -> Privacy:
+        """Return the (ε, δ) claim that follows, with the least ε that has δ(ε) <= δ rounded up."""
+        target = Privacy(0, delta).delta
+        if 0 < target < NEGLIGIBLE:
+            raise InputError(f"delta={brief(delta)} is below 2^-1100. Pass a larger delta.")
+
+        def is_enough(epsilon: Fraction) -> bool:
+            return self.delta_bounds(epsilon)[1] <= target
+
+        if not is_enough(Fraction(MAX_EPSILON)):
+            raise InputError(
+                f"No epsilon up to {MAX_EPSILON} gives delta={numeral(target)}. "
+                "Pass a larger delta."
+            )
+        low, high = Fraction(0), Fraction(not is_enough(Fraction(0)))
+        while not is_enough(high):
+            low, high = high, min(2 * high, Fraction(MAX_EPSILON))
+        while high - low > _EPSILON_STEP:
+            middle = (low + high) / 2
+            low, high = (low, middle) if is_enough(middle) else (middle, high)
+        return Privacy(high, target)

@@ -7,7 +7,7 @@ import attrs
 
 from ._errors import InputError, brief
 from ._irreducibility import LabelledClass
-from ._trees import KaryTree, Pair
+from ._trees import KaryTree, Pair, paths
 
 Path: TypeAlias = tuple[Pair, ...]
 """The pairs on the way to a node v, in order. As a set, it is the ancestor set A(v)."""
@@ -135,16 +135,6 @@ class AugmentedTree:
             )
 
         return lost([self.root]) > 0 and all(fits((self.root, *p)) for p in paths(self.below))
-
-
-def paths(tree: KaryTree) -> Iterator[Path]:
-    """Yield the path to each leaf, in order."""
-    if tree.point is None:
-        yield ()
-        return
-    for label, child in enumerate(tree.children, start=1):
-        for below in paths(child):
-            yield ((tree.point, label), *below)
 
 
 def reducing_tree(

@@ -12,8 +12,7 @@ from ._distribution import Distribution, check_distributions
 from ._enclosures import Bounds, Enclosure, narrowed, root
 from ._errors import InputError, brief, numeral
 from ._numbers import RationalLike, between, rational, whole
-from ._privacy import MAX_EPSILON, Privacy
-from ._profile import PrivacyProfile
+from ._privacy import MAX_EPSILON, Privacy, PrivacyProfile
 
 T = TypeVar("T", bound=Hashable)
 

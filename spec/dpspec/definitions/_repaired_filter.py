@@ -6,7 +6,7 @@ from functools import cached_property
 import attrs
 
 from ._irreducibility import LabelledClass, Labelling, agrees, distance
-from ._printed_filter import as_labelling, by_members, check_filter, filter_levels
+from ._printed_filter import as_labelling, check_filter, filter_levels
 from ._reducing_trees import Path, TreeChoice, decompose, leaves, shallowest_tree
 
 
@@ -80,7 +80,7 @@ class RepairedFilter:
             cap = caps[d - h.dimension]
             return cap if h.is_irreducible(cap) else h.level
 
-        ordered = sorted(self.cells, key=lambda h: (-capped_level(h), by_members(h)))
+        ordered = sorted(self.cells, key=lambda h: (-capped_level(h), list(h)))
         representatives: dict[LabelledClass, LabelledClass] = {}
         owners: dict[LabelledClass, LabelledClass] = {}
         for h in ordered:

@@ -105,9 +105,14 @@ class KaryTree:
 
     def ancestor_sets(self) -> Iterator[frozenset[Pair]]:
         """Yield A(v), the set of (point, label) pairs on the way to v, for each leaf v in order."""
-        if self.point is None:
-            yield frozenset()
-            return
-        for label, child in enumerate(self.children, start=1):
-            for below in child.ancestor_sets():
-                yield below | {(self.point, label)}
+        return map(frozenset, paths(self))
+
+
+def paths(tree: KaryTree) -> Iterator[tuple[Pair, ...]]:
+    """Yield the pairs on the way to each leaf, in order."""
+    if tree.point is None:
+        yield ()
+        return
+    for label, child in enumerate(tree.children, start=1):
+        for below in paths(child):
+            yield ((tree.point, label), *below)

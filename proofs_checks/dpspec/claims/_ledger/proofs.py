@@ -53,17 +53,11 @@ _PROVED_UNDER_THEIR_OWN_NAME = (
 
 _PROVED_UNDER_ANOTHER_NAME = {
     "corollary-2-finite": "corollary_2",
-    "lemma-14": "lemma_14_false",
-    "lemma-18": "lemma_18_false",
+    **{f"lemma-{number}": f"lemma_{number}_false" for number in (14, 18, 23, 28, 29, 34, 39)},
     "lemma-18-fails-through-ties": "lemma_18_false",
-    "lemma-23": "lemma_23_false",
-    "lemma-28": "lemma_28_false",
-    "lemma-29": "lemma_29_false",
     "lemma-30-sharpened": "lemma_30",
     "lemma-33": "lemma_34_repaired",
-    "lemma-34": "lemma_34_false",
     "lemma-34-sharpened": "lemma_34_repaired",
-    "lemma-39": "lemma_39_false",
     "proposition-7": "sparse_selection_accurate",
     "sfat-negation-invariant": "sfat_invariant",
     "sfat-scaling-invariant": "sfat_invariant",

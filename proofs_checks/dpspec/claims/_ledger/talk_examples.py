@@ -15,9 +15,8 @@ from dpspec.dimension._families import grids
 from dpspec.dimension._families.infinite import L2Ball, Lines
 from dpspec.dimension._families.lazy_trees import InfiniteClass, check_paths
 
-from .._claim import VACUOUS, Claim, Effort, Outcome, Profile
+from .._claim import VACUOUS, Claim, Effort, Outcome, Profile, only_listed
 from ..strategies import binary_classes, scales
-from .paper.cases import only_listed
 
 _SOURCE = "Golowich's COLT 2021 talk, examples of sfat"
 _FAMILIES = "dpspec.dimension._families.infinite"

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from hypothesis import strategies as st
 
 from dpspec.audit import audit, pairs
-from dpspec.definitions import Neighbours
+from dpspec.definitions import Neighbours, Privacy
 from dpspec.mechanisms import Coins, Exponential, Geometric, RandomisedResponse, SparseSelection
 
 from ... import strategies
@@ -18,6 +18,8 @@ _EPSILON = 2
 _DRAWS = 3000
 # Over a whole run of the ledger, a false alarm then has a chance below one in a million.
 _CONFIDENCE = 1 - 1e-9
+# With the seeds fixed an audit always goes the same way; this covers a change of seed or library.
+_FIXED_SEED_CONFIDENCE = 1 - 1e-7
 
 
 class _SeededPair(NamedTuple):
@@ -25,22 +27,42 @@ class _SeededPair(NamedTuple):
     seed: int
 
 
-def _audit(release: Callable[[Any, Coins], object], delta: Fraction, case: _SeededPair) -> Outcome:
-    """Non-trivial if the audit had the power to tell the two datasets apart."""
-    coins = Coins(seed=case.seed)
+def audit_pair(
+    run: Callable[[Any, Coins], Any],
+    pair: Any,
+    claim: Privacy,
+    draws: int,
+    *,
+    seed: int = 0,
+    confidence: float = _FIXED_SEED_CONFIDENCE,
+) -> Outcome:
+    """A case is non-trivial if the audit has the power to see some of the loss that is allowed."""
+    coins = Coins(seed=seed)
     report = audit(
-        lambda data: release(data, coins),
-        pairs([(list(case.pair.left), list(case.pair.right))]),
-        epsilon=_EPSILON,
-        delta=delta,
-        confidence=_CONFIDENCE,
-        max_draws=_DRAWS,
+        lambda data: run(data, coins),
+        pairs([pair]),
+        epsilon=claim.epsilon,
+        delta=claim.delta,
+        confidence=confidence,
+        max_draws=draws,
         max_seconds=None,
         stop_early=False,
-        seed=case.seed,
+        seed=seed,
     )
-    tested = report.verdict == "none-found" and report.epsilon_lower > 0
-    return Outcome(report.verdict != "violation", nontrivial=tested, note=str(report))
+    if report.interrupted:
+        raise KeyboardInterrupt
+    if report.verdict == "could-not-test":
+        raise RuntimeError(report.cause)
+    note = (
+        f"{report.verdict} in {report.draws} draws, which show ε >= {report.epsilon_lower:.2f} "
+        f"against the claimed {claim.epsilon}."
+    )
+    return Outcome(report.verdict == "none-found", nontrivial=report.epsilon_lower > 0, note=note)
+
+
+def _audit(release: Callable[[Any, Coins], object], delta: Fraction, case: _SeededPair) -> Outcome:
+    pair, claim = (list(case.pair.left), list(case.pair.right)), Privacy(_EPSILON, delta)
+    return audit_pair(release, pair, claim, _DRAWS, seed=case.seed, confidence=_CONFIDENCE)
 
 
 def _audited(

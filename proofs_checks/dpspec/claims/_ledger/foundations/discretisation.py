@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Callable, Iterator
 from fractions import Fraction
+from functools import partial
 from typing import NamedTuple
 
 from hypothesis import strategies as st
@@ -21,11 +22,10 @@ from dpspec.definitions import (
 
 from ... import strategies
 from ..._claim import Claim, Effort, Outcome
-from .scaled import sfat
+from .sfat_definition import sfat
 
 _POINTS = 3
 _REACHED = "the bound is reached"
-_DISCRETISATION = ["dpspec.definitions.Discretisation"]
 
 _etas = st.sampled_from([Fraction(k, 10) for k in (10, 5, 9, 8, 7, 6, 4, 3, 2)] + [Fraction(2, 3)])
 
@@ -84,14 +84,6 @@ def _sfat_against(case: _RoundedClass, scale: Fraction) -> Outcome:
     return Outcome(left <= right, nontrivial=left > 0, note=note)
 
 
-def _lemma_23(case: _RoundedClass) -> Outcome:
-    return _sfat_against(case, case.eta)
-
-
-def _lemma_23_repaired(case: _RoundedClass) -> Outcome:
-    return _sfat_against(case, _interval_width(case.eta))
-
-
 def _lemma_23_for_fat(case: _RoundedClass) -> Outcome:
     # The appendix's fat has the margin α, which is twice the scale of `fat`.
     left = fat(Discretisation.at_scale(case.eta).of_class(case.H), 4)
@@ -128,8 +120,10 @@ _PRINTED_COUNTEREXAMPLE = _RoundedClass(FiniteClass.of([["-2/5"], ["2/5"]]), Fra
 _LOWEST, _BOTTOM, _TOP = Hypothesis([-1]), Example(0, -1), Example(0, 1)
 _SEARCH = Effort(generated=10_000, nontrivial=1)
 
+_row = partial(Claim, code=["dpspec.definitions.Discretisation"])
+
 CLAIMS = [
-    Claim(
+    _row(
         id="discretisation",
         statement="K = ceil(2/η), and y has the label of the interval of width 2/K that holds it.",
         source="Section 2.1",
@@ -137,9 +131,8 @@ CLAIMS = [
         generated=st.builds(_Value, strategies.values(), _etas),
         quick=Effort(generated=150, nontrivial=10),
         thorough=Effort(generated=1000, nontrivial=30),
-        code=_DISCRETISATION,
     ),
-    Claim(
+    _row(
         id="inequality-3",
         statement="The discretised error of h is within 1 of (K/2) err_Q(h).",
         source="Inequality (3)",
@@ -152,9 +145,8 @@ CLAIMS = [
         ),
         listed=lambda _: [_Error(_LOWEST, Distribution({_TOP: 1}), Fraction(1, 2))],
         quick=Effort(generated=100, nontrivial=10, tagged={_REACHED: 1}),
-        code=_DISCRETISATION,
     ),
-    Claim(
+    _row(
         id="error-sensitivity",
         statement="Replacing one of n examples moves the empirical error of h by at most 2/n.",
         source="Follows from the definition of err, Section 2.1",
@@ -166,30 +158,28 @@ CLAIMS = [
         ),
         code=["dpspec.definitions.absolute_error"],
     ),
-    Claim(
+    _row(
         id="lemma-23",
         statement="The class H discretised at scale η has sfat_2 at most sfat_η(H).",
         source="Lemma 23",
         expected="refuted",
-        check=_lemma_23,
+        check=lambda case: _sfat_against(case, case.eta),
         generated=_hugging_the_boundaries(),
         stored=[_PRINTED_COUNTEREXAMPLE],
         quick=_SEARCH,
         thorough=_SEARCH,
-        code=_DISCRETISATION,
     ),
-    Claim(
+    _row(
         id="lemma-23-repaired",
         statement="The class H discretised to K labels has sfat_2 at most sfat_(2/K)(H).",
         source="This project's repair of Lemma 23",
-        check=_lemma_23_repaired,
+        check=lambda case: _sfat_against(case, _interval_width(case.eta)),
         generated=_classes,
         listed=lambda _: [_PRINTED_COUNTEREXAMPLE, *_just_too_close(_interval_width)],
         quick=Effort(generated=200, nontrivial=30),
         thorough=Effort(generated=3000, nontrivial=500),
-        code=_DISCRETISATION,
     ),
-    Claim(
+    _row(
         id="lemma-23-fat",
         statement="The class H discretised at scale η has fat_2 at most fat_η(H), at full margins.",
         source="Lemma 23, its first half",

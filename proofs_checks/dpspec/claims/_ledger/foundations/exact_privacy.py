@@ -17,10 +17,9 @@ from dpspec.mechanisms import Coins, Exponential, Geometric, RandomisedResponse,
 from dpspec.mechanisms._exponential import sample_by_rejection
 
 from ... import strategies
-from ..._claim import VACUOUS, Claim, Effort, Outcome, Profile
+from ..._claim import VACUOUS, Claim, Effort, Outcome, Profile, only_listed
 
 _OUTPUTS = range(4)
-_EVERY_LISTED = Effort(generated=0, nontrivial=3)
 
 
 class _Outputs(NamedTuple):
@@ -166,7 +165,7 @@ def _selection_is_accurate(case: _Selection) -> Outcome:
     return Outcome(chance >= 1 - case.beta, nontrivial=good != items)
 
 
-_private = partial(Claim, check=_is_private, quick=_EVERY_LISTED, thorough=_EVERY_LISTED)
+_private = partial(Claim, check=_is_private, **only_listed(3, 3))
 _distributions = strategies.distributions(st.sampled_from(_OUTPUTS), max_size=6)
 
 CLAIMS = [
@@ -215,8 +214,7 @@ CLAIMS = [
                 ("7/3", [1, 0]),
             ]
         ],
-        quick=_EVERY_LISTED,
-        thorough=_EVERY_LISTED,
+        **only_listed(3, 3),
         code=["dpspec.mechanisms.Exponential"],
     ),
     _private(

@@ -11,10 +11,9 @@ from dpspec.exact._exploration import Exploration
 from dpspec.exact._paths import Runner
 from dpspec.mechanisms import Coins, DiscreteGaussian, DiscreteLaplace, PermuteAndFlip
 
-from ..._claim import Claim, Effort, Outcome, Profile
+from ..._claim import Claim, Outcome, Profile, only_listed
 
 _SOURCE = "Canonne, Kamath and Steinke (2020)"
-_EVERY_LISTED = Effort(generated=0, nontrivial=2)
 _LEFTOVER = Fraction(1, 10**9)
 _MOST_TOSSES = 2**12
 # A claim this much smaller must be refuted, so that the mechanism adds no more noise than it says.
@@ -106,7 +105,7 @@ def _calibrations(kind: Any, unit: str, profile: Profile) -> Iterator[_Calibrate
         yield _Calibrated(kind, unit, Fraction(budget), sensitivity)
 
 
-_listed = partial(Claim, quick=_EVERY_LISTED, thorough=_EVERY_LISTED)
+_listed = partial(Claim, source=_SOURCE, **only_listed(2, 2))
 _WITHIN = "to within 10^-9, by following its own tosses"
 
 CLAIMS = [
@@ -148,7 +147,6 @@ CLAIMS = [
     _listed(
         id="discrete-laplace-private",
         statement="Discrete Laplace noise calibrated to ε is (ε, 0)-DP, and ε is tight.",
-        source=_SOURCE,
         check=_is_private,
         listed=partial(_calibrations, DiscreteLaplace, "epsilon"),
         code=["dpspec.mechanisms.DiscreteLaplace"],
@@ -156,7 +154,6 @@ CLAIMS = [
     _listed(
         id="discrete-gaussian-private",
         statement="Discrete Gaussian noise calibrated to ρ is ρ-zCDP, and ρ is tight.",
-        source=_SOURCE,
         check=_is_private,
         listed=partial(_calibrations, DiscreteGaussian, "rho"),
         code=["dpspec.mechanisms.DiscreteGaussian"],

@@ -4,7 +4,7 @@ import itertools
 import math
 from collections.abc import Sequence
 from fractions import Fraction
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -23,8 +23,8 @@ from dpspec.definitions import (
 from dpspec.trace._core.accounting.accountant import spend
 from dpspec.trace._core.accounting.costs import Choice, Declared, Gaussian
 
-from ..._claim import VACUOUS, Claim, Effort, Outcome
-from .privacy_cases import ORDER, Pair, coin, followed, listed_pairs, pairs, tight
+from ..._claim import VACUOUS, Claim, Outcome
+from .privacy_laws import ORDER, Pair, coin, each_kind, followed, listed_pairs, pairs, tight
 
 _CURVES = ("renyi", "zcdp", "gdp")
 _MEASURES = ("approximate", *_CURVES)
@@ -128,13 +128,6 @@ def _tracer_composes(case: tuple[str, list[tuple[Fraction, int]]]) -> Outcome:
     return Outcome(holds, tags=[kind], note=f"the tracer has {[float(size) for size in bounds]}")
 
 
-def _effort(kinds: Sequence[str], generated: int) -> dict[str, Any]:
-    return {
-        "quick": Effort(generated=generated, nontrivial=len(kinds), tagged=dict.fromkeys(kinds, 1)),
-        "thorough": Effort(generated=150, nontrivial=120, tagged=dict.fromkeys(kinds, 10)),
-    }
-
-
 _SIZES = st.sampled_from(
     [Fraction(1, 2), Fraction(1, 64), Fraction(1, 8), Fraction(1), Fraction(3, 2)]
 )
@@ -143,57 +136,55 @@ _LOPSIDED: Pair = coin("1/50"), coin("1/5")
 _AUDITOR = "dpspec._claim.claim.PrivacyClaim"
 _TRACER = "dpspec.trace._core.accounting.accountant.spend"
 
+_own = partial(Claim, source="This project")
+
 CLAIMS = [
-    Claim(
+    _own(
         id="auditor-conversions",
         statement=(
             "The auditor's δ(ε) of zCDP and Gaussian DP is never below the exact one. That, and "
             "its δ(ε) of Rényi DP, is at most 1% above."
         ),
-        source="This project",
         check=_auditor_deltas,
         listed=lambda profile: itertools.product(
             _CURVES, [Fraction(1, 2)], range(10, 100, 50 if profile == "quick" else 5)
         ),
         generated=st.tuples(st.sampled_from(_CURVES), _SIZES, st.integers(0, 100)),
         code=[f"{_AUDITOR}.implied_pairs"],
-        **_effort(_CURVES, 4),
+        **each_kind(_CURVES, quick=4, thorough=150, least=120),
     ),
-    Claim(
+    _own(
         id="auditor-allows",
         statement=(
             "If Rényi DP, zCDP or Gaussian DP holds exactly, no event is likelier than the auditor "
             "allows."
         ),
-        source="This project",
         check=_auditor_allows,
         listed=lambda profile: itertools.product(_CURVES, listed_pairs(profile)),
         generated=st.tuples(st.sampled_from(_CURVES), pairs()),
         code=[f"{_AUDITOR}.ceiling"],
-        **_effort(_CURVES, 2),
+        **each_kind(_CURVES, quick=2, thorough=150, least=120),
     ),
-    Claim(
+    _own(
         id="tracer-measures",
         statement=(
             "The tracer's bounds on the ε, Rényi divergence, ρ and μ of finite steps hold the "
             "exact value, to one part in a million."
         ),
-        source="This project",
         check=_tracer_measures,
         listed=lambda profile: (
             (kind, [pair, _LOPSIDED]) for kind in _MEASURES for pair in listed_pairs(profile)
         ),
         generated=st.tuples(st.sampled_from(_MEASURES), st.lists(pairs(), min_size=1, max_size=2)),
         code=[_TRACER],
-        **_effort(_MEASURES, 2),
+        **each_kind(_MEASURES, quick=2, thorough=150, least=120),
     ),
-    Claim(
+    _own(
         id="tracer-composes",
         statement=(
             "The tracer's bounds for Gaussian steps, and for declared steps at a distance, hold "
             "the exact value from group privacy and optimal, zCDP or Gaussian composition."
         ),
-        source="This project",
         check=_tracer_composes,
         listed=lambda profile: (
             (kind, [(Fraction(1, n), 2), (Fraction(1, 8), 3)])
@@ -205,6 +196,6 @@ CLAIMS = [
             st.lists(st.tuples(_SIZES, st.integers(1, 3)), min_size=1, max_size=4),
         ),
         code=[_TRACER],
-        **_effort(_DECLARED, 4),
+        **each_kind(_DECLARED, quick=4, thorough=150, least=120),
     ),
 ]

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from dpspec.definitions import FiniteClass
 
 from ... import strategies
-from ..._claim import Claim, Effort, Outcome, Profile
-from .scaled import Scaled, scaled, sfat
+from ..._claim import Claim, Effort, Outcome, only_listed
+from .sfat_definition import Scaled, scaled, sfat
 
 _SEARCH = Effort(generated=5000, nontrivial=1)
 
@@ -72,18 +72,13 @@ def _known(
         found = sfat(hypotheses, alpha)
         return Outcome(found == wanted, nontrivial=wanted > 0, note=f"{found}, not {wanted}")
 
-    def listed(profile: Profile) -> Sequence[tuple[int, ...]]:
-        return quick if profile == "quick" else [*quick, *more]
-
-    effort = Effort(generated=0, nontrivial=2)
     return Claim(
         id=f"known-{name}",
         statement=statement,
         source=source,
         check=check,
-        listed=listed,
-        quick=effort,
-        thorough=effort,
+        listed=lambda profile: quick if profile == "quick" else [*quick, *more],
+        **only_listed(2, 2),
         code=["dpspec.dimension.sfat"],
     )
 

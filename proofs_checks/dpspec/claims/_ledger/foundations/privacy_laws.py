@@ -1,10 +1,15 @@
-"""Post-processing, group privacy, conversions and composition, for each kind of claim."""
+"""Post-processing, group privacy, conversions and composition, for each kind of claim.
+
+The cases are pairs of distributions, with claims that only just hold of them.
+"""
 
 import itertools
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Hashable, Iterable, Sequence
 from fractions import Fraction
 from functools import reduce
-from typing import Any
+from statistics import NormalDist
+from typing import Any, TypeAlias
 
 from hypothesis import strategies as st
 
@@ -14,6 +19,7 @@ from dpspec.definitions import (
     GaussianPrivacy,
     OptimalComposition,
     Privacy,
+    RenyiPrivacy,
     TradeOff,
     compose,
     exp_bounds,
@@ -22,20 +28,96 @@ from dpspec.definitions import (
 )
 
 from ... import strategies
-from ..._claim import VACUOUS, Claim, Effort, Outcome
-from .privacy_cases import (
-    KINDS,
-    RESPONSE,
-    Pair,
-    chains,
-    followed,
-    listed_pairs,
-    pairs,
-    tight,
-    tilted,
-)
+from ..._claim import VACUOUS, Claim, Effort, Efforts, Outcome, Profile
 
+Pair: TypeAlias = tuple[Distribution[Any], Distribution[Any]]
+
+KINDS = ("pure", "approximate", "renyi", "zcdp", "gdp")
+ORDER = 3
 _ROUNDING = Fraction(1, 10**15)
+# A claim is this much above a float's estimate of the least that holds. The rows do not trust it.
+_SLACK = Fraction(101, 100)
+_ORDERS = [1 + 1.2**k / 100 for k in range(45)]
+
+
+def tilted(weights: Sequence[int], tilts: Sequence[int], steps: int) -> list[Distribution[int]]:
+    """Return p_0, ..., p_steps with p_k(o) ∝ weights[o] (tilts[o])^k, which move one way."""
+    return [
+        Distribution.weighted(enumerate(w * t**k for w, t in zip(weights, tilts, strict=False)))
+        for k in range(steps + 1)
+    ]
+
+
+def chains(steps: int) -> st.SearchStrategy[list[Distribution[int]]]:
+    """Distributions on two or three outcomes, no two of which are equal."""
+    weights = st.lists(st.integers(1, 30), min_size=2, max_size=3)
+    return st.builds(tilted, weights, st.permutations(range(2, 7)), st.just(steps))
+
+
+def pairs() -> st.SearchStrategy[Pair]:
+    """Two unequal distributions with the same outcomes."""
+    return chains(1).map(lambda chain: (chain[0], chain[1]))
+
+
+def coin(heads: Fraction | str) -> Distribution[int]:
+    """Return the distribution of one toss."""
+    return Distribution({0: 1 - Fraction(heads), 1: heads})
+
+
+RESPONSE: Pair = coin("9/20"), coin("11/20")
+"""Randomised response with a small ε, for which the conversions from pure DP are nearly tight."""
+
+
+def listed_pairs(profile: Profile) -> list[Pair]:
+    """Return the pairs that each kind of claim is tried on, whatever kinds are generated."""
+    coins = map(coin, ("1/100", "1/10", "1/3", "1/2", "4/5") if profile == "thorough" else ())
+    return [RESPONSE, *itertools.combinations(coins, 2)]
+
+
+def followed(first: Pair, seconds: Sequence[Pair]) -> Pair:
+    """Return the two results of `first` and then of the one of `seconds` that its result picks."""
+
+    def side(i: int) -> Distribution[Hashable]:
+        return Distribution.weighted(
+            ((y, z), mass * chance)
+            for y, mass in first[i].items()
+            for z, chance in seconds[hash(y) % len(seconds)][i].items()
+        )
+
+    return side(0), side(1)
+
+
+def tight(kind: str, given: Sequence[Pair]) -> Any:
+    """Return a claim of this kind that should only just hold of every pair."""
+    ordered = [*given, *((q, p) for p, q in given)]
+    if kind == "renyi":
+        return RenyiPrivacy(
+            ORDER, _up(max(renyi_bounds(p, q, order=ORDER, bits=16)[1] for p, q in ordered))
+        )
+    if kind == "zcdp":
+        return ConcentratedPrivacy(
+            _up(max(_divergence(p, q, a) / a for p, q in ordered for a in _ORDERS))
+        )
+    if kind == "gdp":
+        corners = [corner for pair in given for corner in TradeOff(*pair).corners[1:-1]]
+        quantile = NormalDist().inv_cdf
+        return GaussianPrivacy(
+            _up(max(-quantile(float(a)) - quantile(float(b)) for a, b in corners))
+        )
+    epsilon = _up(max(math.log(p[o] / q[o]) for p, q in ordered for o in p.support))
+    if kind == "pure":
+        return Privacy(epsilon)
+    ratio = exp_bounds(epsilon / 2, bits=16)[0]
+    return Privacy(epsilon / 2, _up(max(least_delta(*pair, ratio=ratio) for pair in given)))
+
+
+def _up(estimate: float | Fraction) -> Fraction:
+    return Fraction(f"{float(estimate):.4g}") * _SLACK
+
+
+def _divergence(p: Distribution[Any], q: Distribution[Any], order: float) -> float:
+    terms = (float(mass) * (float(mass) / float(q[o])) ** (order - 1) for o, mass in p.items())
+    return math.log(sum(terms)) / (order - 1)
 
 
 def _implies(
@@ -125,10 +207,13 @@ def _optimal_is_reached(case: tuple[list[Privacy], Fraction]) -> Outcome:
     )
 
 
-def _effort(kinds: Sequence[str]) -> dict[str, Any]:
+def each_kind(
+    kinds: Sequence[str], *, quick: int = 2, thorough: int = 200, least: int = 150
+) -> Efforts:
+    """Return efforts that ask for a case of each kind, or for ten in the thorough profile."""
     return {
-        "quick": Effort(generated=2, nontrivial=len(kinds), tagged=dict.fromkeys(kinds, 1)),
-        "thorough": Effort(generated=200, nontrivial=150, tagged=dict.fromkeys(kinds, 10)),
+        "quick": Effort(generated=quick, nontrivial=len(kinds), tagged=dict.fromkeys(kinds, 1)),
+        "thorough": Effort(generated=thorough, nontrivial=least, tagged=dict.fromkeys(kinds, 10)),
     }
 
 
@@ -193,7 +278,7 @@ CLAIMS = [
         ),
         generated=st.tuples(st.sampled_from(_GROUPED), st.integers(2, 3).flatmap(chains)),
         code=[f"{_DEFINITIONS}.{kind}Privacy.group" for kind in ("", "Concentrated", "Gaussian")],
-        **_effort(_GROUPED),
+        **each_kind(_GROUPED),
     ),
     Claim(
         id="conversions",
@@ -206,7 +291,7 @@ CLAIMS = [
         listed=lambda profile: itertools.product(_CONVERTED, listed_pairs(profile)),
         generated=st.tuples(st.sampled_from(_CONVERTED), pairs()),
         code=[f"{_DEFINITIONS}.{kind}Privacy" for kind in ("Renyi", "Concentrated", "Gaussian")],
-        **_effort(_CONVERTED),
+        **each_kind(_CONVERTED),
     ),
     Claim(
         id="composition",
@@ -223,7 +308,7 @@ CLAIMS = [
             st.sampled_from(KINDS), pairs(), st.lists(pairs(), min_size=2, max_size=2)
         ),
         code=[f"{_DEFINITIONS}.compose", f"{_DEFINITIONS}.OptimalComposition"],
-        **_effort(KINDS),
+        **each_kind(KINDS),
     ),
     Claim(
         id="optimal-composition-reached",

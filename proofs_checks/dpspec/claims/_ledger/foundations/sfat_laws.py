@@ -12,7 +12,7 @@ from dpspec.definitions import FiniteClass, fat, littlestone
 
 from ... import strategies
 from ..._claim import VACUOUS, Claim, Effort, Outcome, Profile
-from .scaled import Scaled, all_tiny, scaled, scales_for, sfat
+from .sfat_definition import Scaled, all_tiny, scaled, scales_for, sfat
 
 
 class _TwoScales(NamedTuple):

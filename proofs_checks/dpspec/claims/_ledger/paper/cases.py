@@ -3,14 +3,14 @@
 import itertools
 from collections.abc import Iterable, Iterator
 from functools import cache
-from typing import NamedTuple, TypedDict
+from typing import Any, NamedTuple
 
 from hypothesis import strategies as st
 
 from dpspec.definitions import KaryTree, LabelledClass
 from dpspec.definitions._reducing_trees import LEAF
 
-from ..._claim import Effort, Profile
+from ..._claim import Claim, Profile
 from ...strategies import labelled_classes, structured_classes
 
 PAPER = "Golowich (2021)"
@@ -22,37 +22,17 @@ POSITIVE = "positive dimension"
 CLASSES = st.one_of(structured_classes(), labelled_classes())
 
 
-class Efforts(TypedDict):
-    """The two keywords of a Claim that say how hard to try."""
+def paper_row(id: str, *, source: str = "", **fields: Any) -> Claim:
+    """Return a row whose source, unless it is given, follows from its id.
 
-    quick: Effort
-    thorough: Effort
-
-
-def efforts(*tags: str, quick: int = 40, thorough: int = 400, least: int = 10) -> Efforts:
-    """Return both profiles' efforts. Each asks for `least` non-trivial cases, or 10 times that.
-
-    The thorough profile also asks for `least` cases with each tag.
+    "lemma-10" is the paper's Lemma 10. "lemma-14-repaired" and "lemma-30-sharpened" are our own.
     """
-    return {
-        "quick": Effort(generated=quick, nontrivial=least),
-        "thorough": Effort(
-            generated=thorough, nontrivial=10 * least, tagged=dict.fromkeys(tags, least)
-        ),
-    }
-
-
-def only_listed(quick: int = 1, thorough: int = 1) -> Efforts:
-    """Return the efforts of a row that generates nothing, given its least non-trivial counts."""
-    return {
-        "quick": Effort(generated=0, nontrivial=quick),
-        "thorough": Effort(generated=0, nontrivial=thorough),
-    }
-
-
-def tagged(conditions: dict[str, object]) -> list[str]:
-    """Return the tags whose conditions are true."""
-    return [tag for tag, condition in conditions.items() if condition]
+    if not source and id.endswith(("-repaired", "-sharpened")):
+        source = REPAIR
+    elif not source:
+        kind, number = id.split("-")
+        source = f"{PAPER}, {kind.title()} {int(number)}"
+    return Claim(id=id, source=source, **fields)
 
 
 def subclasses(labelled: LabelledClass, largest: int | None = None) -> Iterator[LabelledClass]:

@@ -1,7 +1,6 @@
 """A problem that RegLearn solves with the filter, and not without it."""
 
 import random
-from collections.abc import Iterator
 
 import numpy as np
 
@@ -10,8 +9,9 @@ from dpspec.learning import RegLearn
 from dpspec.learning._sample import Integers
 from dpspec.mechanisms import Coins
 
-from ..._claim import Claim, Outcome, Profile
-from .cases import PAPER, only_listed
+from ..._claim import Claim, Outcome, only_listed
+from .cases import PAPER
+from .main_theorem import reglearn, uniform_points
 
 LABELS, GROUPS, GROUP_SIZE = 1024, 100, 20_000
 CENTRES = 100, 200
@@ -37,11 +37,9 @@ FUNCTIONS = [row for centre in CENTRES for row in _cluster(centre)]
 
 def learner(*, filtered: bool) -> RegLearn:
     """Return RegLearn with the paper's D, χ and l', and the whole filter or none."""
-    return RegLearn(
+    return reglearn(
         FUNCTIONS,
         labels=LABELS,
-        epsilon=1,
-        delta="1e-6",
         first_part=GROUP_SIZE,
         groups=GROUPS,
         set_size=len(FUNCTIONS),
@@ -53,8 +51,7 @@ def centre_and_examples(seed: int) -> tuple[Labelling, Integers]:
     """Return a centre, and examples that it labels."""
     source = random.Random(seed)
     (centre,) = source.choices(CENTRES)
-    raw = np.frombuffer(source.randbytes(2 * GROUP_SIZE * (GROUPS + 1)), dtype="<u2")
-    points = raw.astype(np.int64) % _POINTS
+    points = uniform_points(source, GROUP_SIZE * (GROUPS + 1), _POINTS)
     return (centre,) * _POINTS, np.column_stack([points, np.full_like(points, centre)])
 
 
@@ -71,10 +68,6 @@ def _only_the_filter_succeeds(seed: int) -> Outcome:
     )
 
 
-def _seeds(profile: Profile) -> Iterator[int]:
-    return iter(range(1 if profile == "quick" else 10))
-
-
 CLAIMS = [
     Claim(
         id="reglearn-needs-the-filter",
@@ -83,7 +76,7 @@ CLAIMS = [
         "runs in which, without the filter, it names none).",
         source=f"{PAPER}, Section 6; the talk's strong stability lemma",
         check=_only_the_filter_succeeds,
-        listed=_seeds,
+        listed=lambda profile: range(1 if profile == "quick" else 10),
         code=["dpspec.learning.RegLearn", "dpspec.learning.StabilityFilter"],
         **only_listed(1, 10),
     ),

@@ -16,17 +16,16 @@ from dpspec.definitions._reducing_trees import decompose, shallowest_tree
 from dpspec.definitions._stability import is_weakly_stable, reduce_tree_reg, target_classes
 from dpspec.dimension._irreducibility.levels import LabelClass
 
-from ..._claim import VACUOUS, Claim, Outcome, Profile
+from ..._claim import VACUOUS, Claim, Outcome, Profile, efforts, tagged
 from ...strategies import structured_classes
 from ...strategies._labelled import spikes
-from .cases import CLASSES, REPAIR, SPEC, efforts, tagged, tiny_classes
+from .cases import CLASSES, REPAIR, SPEC, tiny_classes
 from .irreducibility import tilted_ties
 from .trees import ClassAndLevels, levelled, tiny_levelled
-from .weak_cases import Training, tiny_trainings, trainings
+from .weak_stability import LATER, Training, tiny_trainings, trainings
 
 _FAST = "dpspec.dimension"
 _HIGH = "level 3 or more"
-_LATER = "stops after round 1"
 
 
 def _high_levels(profile: Profile) -> Iterator[LabelledClass]:
@@ -85,7 +84,7 @@ def _runs_match(case: Training) -> Outcome:
         literal.stopping_round if literal else None,
         tuple(sorted({g.least_soa for g in literal.outputs})) if literal else (),
     )
-    tags = tagged({_LATER: (expected.round or 0) > 1, "fails": not literal})
+    tags = tagged({LATER: (expected.round or 0) > 1, "fails": not literal})
     note = f"The literal run gives {expected}, and the implementation {_run(case)}."
     return Outcome(_run(case) == expected, nontrivial=len(case.F) > 1, tags=tags, note=note)
 
@@ -106,7 +105,7 @@ def _is_weakly_stable(case: Training) -> Outcome:
     run = _run(case)
     targets = target_classes(case.F, case.P, case.schedule, run.round) if run.round else []
     near = (is_weakly_stable(run.hypotheses, target.least_soa, radius=2) for target in targets)
-    tags = tagged({_LATER: run.round != 1})
+    tags = tagged({LATER: run.round != 1})
     return Outcome(bool(targets) and all(near), nontrivial=case.F.dimension > 0, tags=tags)
 
 
@@ -147,7 +146,7 @@ CLAIMS = [
         listed=_tiny_runs,
         generated=st.builds(_lowered, trainings(), st.sampled_from([0, 0, 1, 2, 4, 7])),
         code=["dpspec.learning.reduce_tree_reg"],
-        **efforts(_LATER, "fails", quick=80, thorough=800),
+        **efforts(LATER, "fails", quick=80, thorough=800),
     ),
     Claim(
         id="weak-stability-implemented",
@@ -159,6 +158,6 @@ CLAIMS = [
         listed=tiny_trainings,
         generated=trainings(),
         code=["dpspec.learning.reduce_tree_reg"],
-        **efforts(_LATER),
+        **efforts(LATER),
     ),
 ]

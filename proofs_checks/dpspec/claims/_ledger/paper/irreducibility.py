@@ -4,25 +4,37 @@ import itertools
 import math
 from collections.abc import Iterator
 from functools import partial
+from typing import NamedTuple
 
-from dpspec.definitions import FiniteClass, LabelledClass, sfat
+from hypothesis import strategies as st
+
+from dpspec.definitions import FiniteClass, KaryTree, LabelledClass, sfat
 from dpspec.definitions._irreducibility import distance
-from dpspec.definitions._reducing_trees import reduces, shallowest_tree
+from dpspec.definitions._reducing_trees import leaves, reduces, shallowest_tree
 
-from ..._claim import VACUOUS, Claim, Outcome, Profile
-from ...strategies import clustered_classes, labelled_classes, point_function_classes
+from ..._claim import VACUOUS, Outcome, Profile, efforts, tagged
+from ...strategies import (
+    clustered_classes,
+    labelled_classes,
+    point_function_classes,
+    structured_classes,
+)
+from ...strategies._labelled import spikes
 from .cases import (
     CLASSES,
     NESTED,
     PAPER,
     POSITIVE,
     Nested,
+    all_classes,
     all_trees,
-    efforts,
-    tagged,
+    large_subclasses,
+    paper_row,
+    subclasses,
     tiniest_classes,
     tiny_classes,
     tiny_nested,
+    trees,
 )
 
 _CLASS = "dpspec.definitions.LabelledClass"
@@ -80,7 +92,7 @@ def _soa_breaks_ties(g: LabelledClass) -> Outcome:
 def tilted_ties(_: Profile) -> Iterator[LabelledClass]:
     """Yield classes with two top labels at point 0, under which lie m and n point functions."""
     for m, n in itertools.product(range(2, 7), repeat=2):
-        rows = [[3 if x == at else 1 for x in range(max(m, n))] for at in range(max(m, n))]
+        rows = spikes(max(m, n))
         yield LabelledClass.of([[1, *row] for row in rows[:m]] + [[2, *row] for row in rows[:n]])
 
 
@@ -138,16 +150,62 @@ def _a_member_follows_soa(j: LabelledClass) -> Outcome:
     return Outcome(holds, nontrivial=j.dimension > 0)
 
 
+class Sandwich(NamedTuple):
+    """Classes H ⊂ G, and a tree."""
+
+    G: LabelledClass
+    H: LabelledClass
+    tree: KaryTree
+
+    def between(self) -> list[LabelledClass]:
+        """Return every J with H ⊂ J ⊂ G."""
+        extras = subclasses(self.G.subclass(self.G.members - self.H.members))
+        return [self.H, *(self.G.subclass(self.H.members | extra.members) for extra in extras)]
+
+
+def _tiny_sandwiches(profile: Profile) -> Iterator[Sandwich]:
+    for g in all_classes(2, 3, 2 if profile == "quick" else 3):
+        for h, tree in itertools.product(subclasses(g), all_trees(2, 3, 1)[1:]):
+            yield Sandwich(g, h, tree)
+
+
+@st.composite
+def _sandwiches(draw: st.DrawFn) -> Sandwich:
+    g = draw(structured_classes(max_size=10))
+    return Sandwich(g, draw(large_subclasses(g)), draw(trees(g, draw(st.integers(1, 3)))))
+
+
+def _some_leaf_is_near(case: Sandwich, *, radius: int) -> Outcome:
+    ends = [leaf for _, leaf in leaves(case.tree, case.G)]
+    between, dimensions = case.between(), set()
+    for outer, pairs in case.G.restrictions().items():
+        inner, q = case.H & outer, outer.dimension
+        # The claim is strongest for l = level H|S, and the largest l' that the premises allow.
+        lprime = inner.level - max(len(pairs), case.tree.depth, 1)
+        if inner.dimension != q or lprime < 1 or any(leaf.dimension > q for leaf in ends):
+            continue
+        soas = {(j & outer).soa for j in between}
+        if not any(
+            (case.H & leaf).dimension == q
+            and (case.H & leaf).level >= lprime
+            and all(distance(soa, (j & leaf).soa) <= radius for soa in soas for j in between)
+            for leaf in ends
+        ):
+            return Outcome(False, note=f"No leaf serves for S = {pairs}.")
+        dimensions.add(q)
+    nontrivial = bool(dimensions) and len(ends) > 1
+    return Outcome(True, nontrivial=nontrivial, tags=tagged({POSITIVE: dimensions - {0}}))
+
+
 _on_classes = partial(
-    Claim, listed=tiny_classes, generated=CLASSES, code=[f"{_CLASS}.level"], **efforts()
+    paper_row, listed=tiny_classes, generated=CLASSES, code=[f"{_CLASS}.level"], **efforts()
 )
 
 CLAIMS = [
-    Claim(
+    paper_row(
         id="definition-9",
         statement="The level of G is at least l exactly when every tree of depth at most l has a "
         "leaf that keeps sfat_2 (all trees are tried, for l = 1 and 2).",
-        source=f"{PAPER}, Definition 9",
         check=_level_is_definition_9,
         listed=tiniest_classes,
         generated=labelled_classes(max_labels=3, max_size=14),
@@ -165,7 +223,6 @@ CLAIMS = [
     _on_classes(
         id="lemma-10",
         statement="A nonempty class has at most two top labels at a point, and they are adjacent.",
-        source=f"{PAPER}, Lemma 10",
         check=_top_labels_are_adjacent,
         code=[f"{_CLASS}.top_labels"],
         **efforts(_TIE),
@@ -174,16 +231,14 @@ CLAIMS = [
         id="definition-11",
         statement="SOA_G(x) is the top label; of two, the larger only if for some l its "
         "restriction is l-irreducible and the other's is not.",
-        source=f"{PAPER}, Definition 11",
         check=_soa_breaks_ties,
         listed=_tiny_and_tilted,
         code=[f"{_CLASS}.soa"],
         **efforts(_LARGER_WINS),
     ),
-    Claim(
+    paper_row(
         id="lemma-12",
         statement="If H ⊂ G have one dimension and H is irreducible, SOA_H is within 1 of SOA_G.",
-        source=f"{PAPER}, Lemma 12",
         check=_soas_of_nested_classes_are_close,
         listed=tiny_nested,
         generated=NESTED,
@@ -193,7 +248,6 @@ CLAIMS = [
     _on_classes(
         id="lemma-25",
         statement="A class of dimension 0 is l-irreducible for every l.",
-        source=f"{PAPER}, Lemma 25",
         check=_dimension_0_is_never_reduced,
         listed=tiniest_classes,
         generated=clustered_classes(),
@@ -203,7 +257,6 @@ CLAIMS = [
         id="lemma-26",
         statement="If G is nonempty and l-irreducible, l >= 1, each point has a top label whose "
         "restriction is (l - 1)-irreducible.",
-        source=f"{PAPER}, Lemma 26",
         check=_a_top_label_keeps_the_level,
         listed=_tiny_and_tilted,
         **efforts("level above 1"),
@@ -211,7 +264,6 @@ CLAIMS = [
     _on_classes(
         id="lemma-27",
         statement="If H ⊂ G have one dimension and H is l-irreducible, so is G.",
-        source=f"{PAPER}, Lemma 27",
         check=_level_grows_with_the_class,
         listed=_tiny_and_tilted_nested,
         generated=NESTED,
@@ -225,5 +277,22 @@ CLAIMS = [
         listed=_tiny_and_tilted,
         generated=CLASSES | point_function_classes(),
         code=[f"{_CLASS}.soa"],
+    ),
+    *(
+        paper_row(
+            id=name,
+            statement="Let H ⊂ G, l > l' >= 1, |S| <= l - l', H|S l-irreducible and "
+            "dim G|S = dim H|S = q >= 0. "
+            "A tree of depth at most l - l' whose leaves all have dim G|A(v) <= q has a leaf "
+            "with dim G|A(v) = dim H|A(v) = q and H|A(v) l'-irreducible, where SOA of J|S is "
+            f"within {radius} of SOA of J'|A(v) for all J, J' between H and G.",
+            caveat=f"No case reaches the distance {radius}: the largest seen is 1.",
+            check=partial(_some_leaf_is_near, radius=radius),
+            listed=_tiny_sandwiches,
+            generated=_sandwiches(),
+            code=[f"{_CLASS}.soa"],
+            **efforts(POSITIVE),
+        )
+        for name, radius in [("lemma-30", 4), ("lemma-30-sharpened", 2)]
     ),
 ]

@@ -13,9 +13,9 @@ from dpspec.learning import OnlineSOA, shattering_adversary
 from dpspec.learning._online import Answers
 
 from ... import strategies
-from ..._claim import Claim, Outcome, Profile
-from ..foundations.scaled import Scaled
-from .cases import all_classes, efforts, tagged
+from ..._claim import Claim, Outcome, Profile, efforts, tagged
+from ..foundations.sfat_definition import Scaled
+from .cases import all_classes
 
 _SOURCE = "The game behind Rakhlin, Sridharan and Tewari's theorem, cited in the talk"
 _TIGHT = "the bound is reached"

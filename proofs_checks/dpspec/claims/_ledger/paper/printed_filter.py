@@ -1,4 +1,7 @@
-"""The filter as printed: Lemmas 15 and 40 to 43 hold of it, and Lemmas 14 and 18 do not."""
+"""The filter as printed: Lemmas 15 and 40 to 43 hold of it, and Lemmas 14 and 18 do not.
+
+A refuted row stops at its first counterexample, so each further one is a row that holds.
+"""
 
 import itertools
 from collections.abc import Iterator
@@ -8,15 +11,15 @@ from typing import NamedTuple
 from hypothesis import strategies as st
 
 from dpspec.definitions import LabelledClass, PrintedFilter
-from dpspec.definitions._irreducibility import Labelling, distance
+from dpspec.definitions._irreducibility import Labelling, agrees, distance
 from dpspec.definitions._printed_filter import filter_levels
 from dpspec.definitions._reducing_trees import decompose, leaves, reducing_tree
 from dpspec.definitions._stability import ball, strongly_stable_outputs
 
-from ..._claim import VACUOUS, Claim, Outcome, Profile
+from ..._claim import VACUOUS, Claim, Outcome, Profile, efforts, only_listed, tagged
 from ...strategies import clustered_classes, structured_classes
 from ...strategies._labelled import orbited_classes, spikes
-from .cases import PAPER, all_classes, efforts, tagged, tiniest_classes
+from .cases import all_classes, paper_row, tiniest_classes
 from .ties import small_sets
 
 _FILTER = "dpspec.definitions.PrintedFilter"
@@ -55,10 +58,6 @@ def ordered(rows: list[Labelling], first: list[Labelling]) -> FilterSetting:
 
 LEMMA_14 = ordered([(2, 1, 3), (2, 4, 4), (3, 4, 3)], [(2, 1, 3)])
 LEMMA_18 = FilterInput(FilterSetting(LabelledClass.of([(1, 1), (1, 3), (3, 1)]), lbar=2), (1, 1))
-
-
-def _tiny_ordered(profile: Profile) -> Iterator[FilterSetting]:
-    return map(FilterSetting, tiniest_classes(profile))
 
 
 def _every_first_class(profile: Profile) -> Iterator[FilterSetting]:
@@ -101,7 +100,7 @@ def _filter_inputs(draw: st.DrawFn, classes: st.SearchStrategy[LabelledClass]) -
     )
 
 
-def representatives_are_close(case: FilterSetting) -> Outcome:
+def _representatives_are_close(case: FilterSetting) -> Outcome:
     """Check Lemma 14."""
     pairs = [(h, kept) for h, kept in case.filter().representatives.items() if h != kept]
     for h, kept in pairs:
@@ -122,7 +121,7 @@ def _kept_classes_are_sparse(case: FilterSetting) -> Outcome:
     return Outcome(True, nontrivial=1 < len(printed.kept) < len(printed.representatives))
 
 
-def one_class_is_always_output(case: FilterInput) -> Outcome:
+def _one_class_is_always_output(case: FilterInput) -> Outcome:
     """Check Lemma 18 for G = {g}, whose level is infinite and whose SOA is g."""
     printed, f = case.setting.filter(), case.setting.F
     if not f.is_irreducible():
@@ -184,40 +183,99 @@ def _a_step_repeats(values: tuple[int, ...]) -> Outcome:
     return Outcome(any(a == b for a, b in itertools.pairwise(values)))
 
 
+def through_ties(far: int) -> FilterInput:
+    """Return the class in which the tied {(2,1,2), (2,2,1)} represents G = {(far, 1, 1)}."""
+    tied: list[Labelling] = [(2, 1, 2), (2, 2, 1)]
+    return FilterInput(ordered([(1, 2, 2), (1, far, far), *tied, (far, 1, 1)], tied), (far, 1, 1))
+
+
+def in_every_order() -> FilterInput:
+    """Return 48 functions on 43 points, in four families that the first three points tell apart."""
+    families: list[tuple[Labelling, list[Labelling]]] = [
+        ((2, 1, 2), spikes(11)),
+        ((2, 2, 1), spikes(11)),
+        ((20, 1, 1), spikes(10)),
+        ((1, 2, 2), [f + g for f, g in itertools.product(spikes(4), repeat=2)]),
+    ]
+    widths = [len(tails[0]) for _, tails in families]
+    rows = [
+        (*head, *[2] * sum(widths[:i]), *tail, *[2] * sum(widths[i + 1 :]))
+        for i, (head, tails) in enumerate(families)
+        for tail in tails
+    ]
+    return FilterInput(FilterSetting(LabelledClass.of(rows), lbar=2), rows[22])
+
+
+def _represented_at(gap: int) -> Outcome:
+    setting, g = through_ties(gap + 2)
+    kept = setting.filter().representatives[setting.F.subclass([g])]
+    return Outcome(distance(kept.soa, g) == gap)
+
+
+def _fails_through_ties(case: FilterInput) -> Outcome:
+    # F's own level covers l(r, 0), so the first step is not what goes wrong.
+    sound_start = case.setting.F.is_irreducible(case.setting.lbar)
+    empty = not case.setting.filter()(case.g)
+    return Outcome(sound_start and empty and not _one_class_is_always_output(case).holds)
+
+
+def _has_no_choice(printed: PrintedFilter, g: Labelling) -> bool:
+    """Return whether every round asks the one far point, and stops at once at F|(0, g(0))."""
+    f = printed.labelled
+    far = [x for x, label in enumerate(f.soa) if abs(label - g[x]) > 2 + printed.chi]
+    visited = {visit.pairs for visit in printed.visits(g)}
+    return far == [0] and visited == {frozenset(), frozenset({(0, g[0])})}
+
+
+def _fails_in_every_order(case: FilterInput) -> Outcome:
+    """In any order one class is kept first, and represents each class that could be output."""
+    printed, f, end = case.setting.filter(), case.setting.F, [(0, case.g[0])]
+    dimension = f.restrict(end).dimension
+    peers = [h for h in printed.representatives if h.dimension == dimension]
+    highest = filter_levels(printed.lbar, f.dimension + 1, f.dimension)[f.dimension - dimension]
+    leaders = [h for h in peers if h.level >= highest]
+    candidates = [h for h in peers if agrees(h.soa, end)]
+    displaced = all([printed.representatives[h]] == leaders != [h] for h in candidates)
+    holds = f.is_irreducible(printed.lbar) and displaced and _has_no_choice(printed, case.g)
+    note = f"One class of {len(leaders[0])} members represents all {len(candidates)} candidates."
+    return Outcome(holds and not printed(case.g), note=note)
+
+
 _on_visits = partial(
-    Claim, listed=_tiny_and_orbiting, generated=_filter_inputs(_DEEP), code=[f"{_FILTER}.visits"]
+    paper_row,
+    listed=_tiny_and_orbiting,
+    generated=_filter_inputs(_DEEP),
+    code=[f"{_FILTER}.visits"],
 )
+_erratum = partial(Claim, source="This project's errata", code=[_FILTER], **only_listed())
 
 CLAIMS = [
-    Claim(
+    paper_row(
         id="lemma-14",
         statement="In whatever order FilterStep goes, SOA_H is within 1 of its representative's.",
-        source=f"{PAPER}, Lemma 14",
         expected="refuted",
-        check=representatives_are_close,
+        check=_representatives_are_close,
         stored=[LEMMA_14],
         listed=_every_first_class,
         generated=_ordered(),
         code=[f"{_FILTER}.representatives"],
     ),
-    Claim(
+    paper_row(
         id="lemma-15",
         statement="Given A with fewer than l(r, t) pairs and dim F|A = d - t, at most one kept "
         "class of that dimension and of level at least l(r, t) has an SOA that agrees with A.",
-        source=f"{PAPER}, Lemma 15",
         check=_kept_classes_are_sparse,
-        listed=_tiny_ordered,
+        listed=lambda profile: map(FilterSetting, tiniest_classes(profile)),
         generated=_ordered(),
         code=[f"{_FILTER}.kept_agreeing"],
         **efforts(quick=20, thorough=200),
     ),
-    Claim(
+    paper_row(
         id="lemma-18",
         statement="If G ⊂ F is nonempty with level at least l-bar (d + 3)^d, SOAFilter outputs one "
         "class L* for every g within χ of SOA_G, with SOA within (2 + 2χ)(d + 1) + 1 of SOA_G.",
-        source=f"{PAPER}, Lemma 18",
         expected="refuted",
-        check=one_class_is_always_output,
+        check=_one_class_is_always_output,
         stored=[LEMMA_18],
         listed=_tiny_inputs,
         generated=_filter_inputs(structured_classes(max_size=6)),
@@ -227,7 +285,6 @@ CLAIMS = [
         id="lemma-40",
         statement="After SOAFilter's first step, each F|A of dimension d - t has level at least "
         "l(r, t).",
-        source=f"{PAPER}, Lemma 40",
         check=_visits_are_irreducible,
         **efforts(_POSITIVE),
     ),
@@ -235,14 +292,12 @@ CLAIMS = [
         id="lemma-41",
         statement="Each A that SOAFilter reaches with dim F|A = d - t has at most l(r, 0) + ... + "
         "l(r, t - 1) pairs, and its reducing trees lose each further dimension within that bound.",
-        source=f"{PAPER}, Lemma 41",
         check=_visits_are_short,
         **efforts(),
     ),
-    Claim(
+    paper_row(
         id="lemma-42",
         statement="SOAFilter has at most K^(l-bar (d + 4)^d) outputs.",
-        source=f"{PAPER}, Lemma 42",
         caveat="No small case comes near this bound, or has as many kept classes.",
         check=_outputs_are_few,
         listed=_tiny_inputs,
@@ -250,11 +305,33 @@ CLAIMS = [
         code=[_FILTER],
         **efforts(quick=20, thorough=200),
     ),
-    Claim(
+    paper_row(
         id="lemma-43",
         statement="A monotone map from d + 2 diagonal points into 0..d repeats at some step.",
-        source=f"{PAPER}, Lemma 43",
         check=_a_step_repeats,
         listed=_monotone_diagonals,
+    ),
+    _erratum(
+        id="lemma-14-has-no-bound",
+        statement="For each n >= 2, FilterStep on five functions can make one class represent "
+        "another at distance n.",
+        check=_represented_at,
+        listed=lambda profile: range(2, 20 if profile == "quick" else 149),
+        **only_listed(10, 100),
+        code=[f"{_FILTER}.representatives"],
+    ),
+    _erratum(
+        id="lemma-18-fails-through-ties",
+        statement="On five functions, under one of the orders that FilterStep allows, SOAFilter "
+        "outputs nothing for g = SOA_G although its first step is sound.",
+        check=_fails_through_ties,
+        listed=lambda _: [through_ties(9)],
+    ),
+    _erratum(
+        id="lemma-18-fails-in-every-order",
+        statement="On 48 functions, under every order, SOAFilter outputs nothing for g = SOA_G "
+        "although its first step is sound.",
+        check=_fails_in_every_order,
+        listed=lambda _: [in_every_order()],
     ),
 ]

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 import attrs
 
-from dpspec.audit import audit, pairs
 from dpspec.definitions import LabelledClass, Privacy
 from dpspec.definitions._irreducibility import Labelling
 from dpspec.definitions._trees import Pair
@@ -17,13 +16,12 @@ from dpspec.learning import ExponentialLearner, RegLearn
 from dpspec.learning._sample import Integers, as_sample
 from dpspec.mechanisms import Coins
 
-from ..._claim import Claim, Effort, Outcome, Profile
-from .cases import PAPER, only_listed, tagged
+from ..._claim import Claim, Outcome, Profile, only_listed, tagged
+from ..foundations.audited_privacy import audit_pair
+from .cases import PAPER
 
 Run = Callable[[list[Pair], Coins], Any]
 
-# With the seeds fixed an audit always goes the same way; this covers a change of seed or library.
-_CONFIDENCE = 1 - 1e-7
 _FILTERED = "the filter changes a set"
 
 
@@ -163,31 +161,6 @@ def _survives_an_audit(case: AuditedInstance) -> Outcome:
     return attrs.evolve(outcome, tags=instance.tags(), measured=True)
 
 
-def audit_pair(run: Callable[[Any, Coins], Any], pair: Any, claim: Privacy, draws: int) -> Outcome:
-    """A case is non-trivial if the audit has the power to see some of the loss that is allowed."""
-    coins = Coins(seed=0)
-    report = audit(
-        lambda data: run(data, coins),
-        pairs([pair]),
-        epsilon=claim.epsilon,
-        delta=claim.delta,
-        confidence=_CONFIDENCE,
-        max_draws=draws,
-        max_seconds=None,
-        stop_early=False,
-        seed=0,
-    )
-    if report.interrupted:
-        raise KeyboardInterrupt
-    if report.verdict == "could-not-test":
-        raise RuntimeError(report.cause)
-    note = (
-        f"{report.verdict} in {report.draws} draws, which show ε >= {report.epsilon_lower:.2f} "
-        f"against the claimed {claim.epsilon}."
-    )
-    return Outcome(report.verdict == "none-found", nontrivial=report.epsilon_lower > 0, note=note)
-
-
 def _lines(starts: range) -> LabelledClass:
     """Return the lines with these starts and whole slopes that fit 4 points and 16 labels."""
     lines = ([start + slope * x for x in range(4)] for start in starts for slope in range(-5, 6))
@@ -231,8 +204,7 @@ CLAIMS = [
         "instance by following every coin).",
         check=_is_private,
         listed=_tiny_reglearns,
-        quick=Effort(generated=0, nontrivial=3, tagged={_FILTERED: 1}),
-        thorough=Effort(generated=0, nontrivial=5, tagged={_FILTERED: 1}),
+        **only_listed(3, 5, _FILTERED),
     ),
     _on_reglearn(
         id="claim-45-privacy",
@@ -257,8 +229,7 @@ CLAIMS = [
         statement="An audit of RegLearn on a class of lines finds no violation of its (ε, δ).",
         check=_survives_an_audit,
         listed=lambda profile: [*_large_reglearn(profile), _large_filtered(profile)],
-        quick=Effort(generated=0, nontrivial=2, tagged={_FILTERED: 1}),
-        thorough=Effort(generated=0, nontrivial=2, tagged={_FILTERED: 1}),
+        **only_listed(2, 2, _FILTERED),
     ),
     Claim(
         id="exponential-learner-audited",

@@ -3,24 +3,18 @@
 import functools
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from dpspec.definitions import LabelledClass
 from dpspec.definitions._irreducibility import Labelling, distance
 from dpspec.definitions._printed_filter import filter_levels
 from dpspec.definitions._repaired_filter import RepairedFilter, meets
 from dpspec.definitions._stability import ball, strongly_stable_outputs
+from dpspec.learning import StabilityFilter
 
-from ..._claim import VACUOUS, Claim, Effort, Outcome, Profile
+from ..._claim import VACUOUS, Claim, Effort, Outcome, Profile, efforts, only_listed, tagged
 from ...strategies._labelled import spikes
-from .cases import (
-    REPAIR,
-    SPEC,
-    efforts,
-    only_listed,
-    tagged,
-    tiny_classes,
-)
+from .cases import REPAIR, SPEC, tiny_classes
 from .filter_cases import (
     OVERLAPPING,
     FilterCells,
@@ -34,15 +28,17 @@ from .filter_cases import (
     theorem_r_level,
     tiny_and_swept,
 )
-from .filter_errata import in_every_order, through_ties
-from .printed_filter import LEMMA_14, LEMMA_18, FilterInput
+from .printed_filter import LEMMA_14, LEMMA_18, FilterInput, in_every_order, through_ties
 
 _FILTER = "dpspec.learning.StabilityFilter"
 _POSITIVE = "G has positive dimension"
 _REPRESENTED = "a cell is represented by another"
 _STANDS_IN = "L* represents another cell"
 _WHOLE_BALL = "every g is tried"
+_REACHED = "the bound is reached, with d > 0"
 _LARGEST_BALL = 125
+# With K = 3 and d = 1 the bound is 162. This many point functions have more cells, all near.
+_CROWD = 162
 
 
 def _inputs(centre: Labelling, chi: int, labels: int) -> tuple[list[Labelling], bool]:
@@ -140,6 +136,56 @@ def _sums_of_levels_fit(case: tuple[int, int]) -> Outcome:
     return Outcome(sum(filter_levels(1, r, t)) <= filter_levels(1, r + 1, t)[t], nontrivial=t > 0)
 
 
+def _near_cells(stabilise: StabilityFilter, g: Labelling) -> int:
+    return sum(distance(soa, g) < stabilise._radii[-1] for soa in stabilise._table.soa.values())
+
+
+def _outputs_are_few(case: Filtering) -> Outcome:
+    """A case is non-trivial only if a filter that output every near cell would break the bound."""
+    stabilise, g = StabilityFilter(case.F, chi=case.chi, lbar=case.lbar), min(case.G)
+    d, count = stabilise._table.dimension, len(stabilise._classes(g))
+    bound, near = (d + 1) * case.F.labels ** (case.lbar * (d + 3) ** d), _near_cells(stabilise, g)
+    return Outcome(count <= bound, nontrivial=near > bound, note=f"{count} of {near} are output.")
+
+
+def _crowded(profile: Profile) -> Iterator[Filtering]:
+    yield from tiny_and_swept(profile) if profile == "thorough" else ()
+    f = LabelledClass.of(spikes(_CROWD))
+    yield Filtering(f, f.subclass([min(f)]))
+
+
+def _have_disjoint_choices(options: Sequence[list[LabelledClass]]) -> bool:
+    """Return whether one class can be taken from each list so that no two share a member."""
+    return not options or any(
+        _have_disjoint_choices([[b for b in rest if not b & first] for rest in options[1:]])
+        for first in options[0]
+    )
+
+
+def _rounds_stop_at_disjoint_cells(case: Filtering) -> Outcome:
+    """A case is non-trivial if some near cell is not output, or the bound is reached."""
+    f, g, d = case.F, case.G.least_soa, case.F.dimension
+    table = FilterCells(f, chi=case.chi, lbar=case.lbar)
+    earlier: frozenset[LabelledClass] = frozenset()
+    reached = False
+    for j, outputs in enumerate(table.after_each_round(g)):
+        added, earlier = outputs - earlier, outputs
+        depth = sum(filter_levels(case.lbar, d - j, d)[:d])
+        if len(added) > (bound := f.labels**depth):
+            return Outcome(False, note=f"Round {j} adds {len(added)} outputs for g = {g}.")
+        if not _have_disjoint_choices([[b for b in table.cells if meets(k, b)] for k in added]):
+            return Outcome(False, note=f"The outputs of round {j} for g = {g} overlap.")
+        reached |= len(added) == bound and d > 0
+    withheld = _near_cells(table.filter, g) > len(earlier)
+    tags = tagged({_REACHED: reached, "a near cell is not output": withheld})
+    return Outcome(True, nontrivial=reached or withheld, tags=tags)
+
+
+def _small(profile: Profile) -> Iterator[Filtering]:
+    few = (LabelledClass.of(spikes(count)) for count in range(3, 8))
+    return itertools.chain((Filtering(f, f) for f in few), tiny_and_swept(profile))
+
+
 _STABLE = (
     "the repaired filter outputs one class L* for every g within χ of SOA_G. Every output is "
     "l-bar-irreducible, with its least SOA within 5 + χ + d (4 + 2χ) of g."
@@ -209,5 +255,25 @@ CLAIMS = [
         check=_sums_of_levels_fit,
         listed=lambda _: itertools.product(range(20), repeat=2),
         code=["dpspec.definitions._printed_filter.filter_levels"],
+    ),
+    _repair(
+        id="theorem-r-count",
+        statement="For every g, the repaired filter has at most (d + 1) K^(l-bar (d + 3)^d) "
+        "different outputs.",
+        caveat="Only for d = 1 and K = 3 does a class of this size have more cells than the "
+        "bound. theorem-r-count-sharpened tests a bound that small classes reach.",
+        check=_outputs_are_few,
+        listed=_crowded,
+        **only_listed(),
+    ),
+    _repair(
+        id="theorem-r-count-sharpened",
+        statement="The outputs that round j of the repaired filter adds meet pairwise disjoint "
+        "cells, one each. They are at most K^(l(r, 0) + ... + l(r, d - 1)), for r = d - j.",
+        check=_rounds_stop_at_disjoint_cells,
+        listed=_small,
+        generated=filterings(theorem_r_level),
+        quick=Effort(generated=20, nontrivial=30, tagged={_REACHED: 10}),
+        thorough=Effort(generated=400, nontrivial=200, tagged={_REACHED: 10}),
     ),
 ]

@@ -13,17 +13,17 @@ from dpspec.definitions import Distribution, LabelledClass
 from dpspec.definitions._irreducibility import Labelling, distance
 from dpspec.definitions._stability import Schedule, is_weakly_stable, target_classes
 from dpspec.dimension._irreducibility.subclasses import Mask
-from dpspec.learning import RegLearn, StabilityFilter, reduce_tree_reg
+from dpspec.learning import StabilityFilter, reduce_tree_reg
 from dpspec.learning._sample import Integers
 
-from ..._claim import Claim, Effort, Outcome, Profile
+from ..._claim import Claim, Outcome, Profile, only_listed, tagged
 from ...strategies._labelled import spikes
-from .cases import PAPER, only_listed, tagged
-from .weak_cases import Training
+from .cases import PAPER
+from .main_theorem import reglearn, uniform_points
+from .weak_stability import Training
 
 _UNFILTERED = "too few agree without the filter"
 _ALL_NEAR_CELLS = "too few agree with every near cell"
-_BOTH_CONTROLS = Effort(generated=0, nontrivial=2, tagged={_UNFILTERED: 1, _ALL_NEAR_CELLS: 1})
 
 
 class StabilityTrial(NamedTuple):
@@ -37,11 +37,9 @@ class StabilityTrial(NamedTuple):
 
     def draws(self) -> Iterator[Integers]:
         """Yield the datasets, as rows (x, y)."""
-        # Python keeps a seed's bytes from version to version; numpy does not promise to.
         source = random.Random(0)
         for _ in range(self.datasets):
-            raw = np.frombuffer(source.randbytes(2 * self.size), dtype="<u2")
-            points = raw.astype(np.int64) % self.F.points
+            points = uniform_points(source, self.size, self.F.points)
             yield np.column_stack([points, np.array(self.teacher)[points]])
 
 
@@ -98,15 +96,8 @@ class _EverythingNear(StabilityFilter):
 
 
 def _most_named(trial: StabilityTrial, kind: type[StabilityFilter] | None) -> int:
-    learner = RegLearn(
-        trial.F,
-        labels=256,
-        epsilon=1,
-        delta="1e-6",
-        first_part=1,
-        groups=trial.datasets,
-        set_size=4,
-        step=trial.step,
+    learner = reglearn(
+        trial.F, labels=256, first_part=1, groups=trial.datasets, set_size=4, step=trial.step
     )
     if kind is not StabilityFilter:
         learner._filter = kind(trial.F, chi=5, lbar=1) if kind else None
@@ -146,7 +137,6 @@ CLAIMS = [
         check=_one_hypothesis_is_often_named,
         listed=lambda profile: _borderline_jitter(profile) + _equal_spikes(profile),
         code=["dpspec.learning.RegLearn"],
-        quick=_BOTH_CONTROLS,
-        thorough=_BOTH_CONTROLS,
+        **only_listed(2, 2, _UNFILTERED, _ALL_NEAR_CELLS),
     ),
 ]

@@ -12,17 +12,14 @@ from dpspec.definitions._irreducibility import Labelling, distance
 from dpspec.definitions._repaired_filter import meets
 from dpspec.definitions._trees import Pair
 
-from ..._claim import VACUOUS, Claim, Outcome, Profile
+from ..._claim import VACUOUS, Outcome, Profile, efforts, tagged
 from ...strategies import clustered_classes, labelled_classes, structured_classes
 from .cases import (
     CLASSES,
-    PAPER,
     POSITIVE,
-    REPAIR,
     all_classes,
-    efforts,
+    paper_row,
     subclasses,
-    tagged,
     tiniest_classes,
     tiny_classes,
 )
@@ -127,14 +124,13 @@ def _classes_that_meet_one_class_are_close(f: LabelledClass) -> Outcome:
     return Outcome(widest <= 3, nontrivial=widest > 0, tags=tags, note=f"The distance is {widest}.")
 
 
-_on_soa = partial(Claim, listed=tiny_classes, generated=_SMALL, code=[_SOA])
+_on_soa = partial(paper_row, listed=tiny_classes, generated=_SMALL, code=[_SOA])
 
 CLAIMS = [
     _on_soa(
         id="lemma-28",
         statement="Restricting an l-irreducible G to m <= l pairs of SOA_G keeps its dimension, "
         "and leaves it (l - m)-irreducible.",
-        source=f"{PAPER}, Lemma 28",
         expected="refuted",
         check=_following_soa_keeps_the_dimension,
         stored=[LEMMA_28],
@@ -145,7 +141,6 @@ CLAIMS = [
         statement="If G is nonempty and l-irreducible, every tree of depth m <= l has a leaf that "
         "keeps the dimension and is (l - m)-irreducible, and whose pairs are top labels of G, so "
         "within 1 of SOA_G (all trees are tried, for m <= 3).",
-        source=REPAIR,
         check=_every_tree_has_a_good_leaf,
         stored=[LEMMA_28],
         generated=CLASSES,
@@ -154,7 +149,6 @@ CLAIMS = [
     _on_soa(
         id="lemma-29",
         statement="The SOAs of the (d + 1)-irreducible subclasses of F have dimension d.",
-        source=f"{PAPER}, Lemma 29",
         expected="refuted",
         check=_soas_keep_the_dimension,
         stored=[LEMMA_29],
@@ -163,7 +157,6 @@ CLAIMS = [
     _on_soa(
         id="lemma-29-repaired",
         statement="The SOAs of the (d + 1)-irreducible subclasses of F have sfat_4 at most d.",
-        source=REPAIR,
         check=_soas_keep_sfat_4,
         stored=[LEMMA_29],
         listed=lambda profile: itertools.chain(tiniest_classes("quick"), _four_labels(profile)),
@@ -174,7 +167,6 @@ CLAIMS = [
         id="lemma-39",
         statement="If G, G' ⊂ F are l-irreducible, both SOAs agree with a set A of fewer than l "
         "pairs, and dim G = dim G' = dim F|A, then the SOAs are within 1.",
-        source=f"{PAPER}, Lemma 39",
         expected="refuted",
         check=_agreeing_soas_are_close,
         stored=[LEMMA_39],
@@ -183,7 +175,6 @@ CLAIMS = [
         id="lemma-39-repaired",
         statement="If H and H' both meet B (the two and their intersection have one dimension, "
         "and the intersection is irreducible), their SOAs are within 3.",
-        source=REPAIR,
         caveat="No case reaches the distance 3: the largest seen is 2.",
         check=_classes_that_meet_one_class_are_close,
         stored=[LEMMA_39],

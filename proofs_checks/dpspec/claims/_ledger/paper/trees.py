@@ -15,24 +15,14 @@ from dpspec.definitions._reducing_trees import (
     decomposition_stages,
     first_tree,
     leaves,
-    paths,
     reducing_tree,
     shallowest_tree,
 )
-from dpspec.definitions._trees import Pair
+from dpspec.definitions._trees import Pair, paths
 
-from ..._claim import VACUOUS, Claim, Outcome, Profile
+from ..._claim import VACUOUS, Outcome, Profile, efforts, tagged
 from ...strategies._labelled import spikes
-from .cases import (
-    CLASSES,
-    PAPER,
-    all_classes,
-    all_trees,
-    efforts,
-    tagged,
-    tiniest_classes,
-    trees,
-)
+from .cases import CLASSES, PAPER, all_classes, all_trees, paper_row, tiniest_classes, trees
 
 _SPEC = "dpspec.definitions._reducing_trees"
 _GROWS = "a tree is attached"
@@ -172,8 +162,14 @@ def _stages_are_shallow(case: ClassAndLevels) -> Outcome:
     return _over_stages(case, verdicts)
 
 
+_on_trees = partial(
+    paper_row,
+    listed=_tiny_classes_and_trees,
+    generated=_CLASSES_AND_TREES,
+    **efforts(quick=15, thorough=150),
+)
 _on_stages = partial(
-    Claim,
+    paper_row,
     listed=tiny_levelled,
     generated=levelled(),
     code=[f"{_SPEC}.decomposition_stages"],
@@ -181,51 +177,37 @@ _on_stages = partial(
 )
 
 CLAIMS = [
-    *(
-        Claim(
-            id="k-ary-tree-leaves" if number == 5 else f"definition-{number}",
-            statement=statement,
-            source=f"{PAPER}, Definition {number}",
-            check=check,
-            listed=_tiny_classes_and_trees,
-            generated=_CLASSES_AND_TREES,
-            code=[code],
-            **efforts(quick=15, thorough=150),
-        )
-        for number, statement, check, code in [
-            (
-                5,
-                "A K-ary tree with i inner nodes has 1 + (K - 1) i leaves, and its depth is that "
-                "of its deepest leaf.",
-                _is_k_ary,
-                "dpspec.definitions.KaryTree",
-            ),
-            (
-                8,
-                "The restrictions of G to the ancestor sets of a tree's leaves partition G.",
-                _partitions,
-                "dpspec.definitions.LabelledClass.restrict",
-            ),
-            (
-                16,
-                "The leaves of an augmented tree rooted by (x, y) partition H|(x, y).",
-                _augments,
-                f"{_SPEC}.AugmentedTree",
-            ),
-            (
-                24,
-                "Attaching a tree at a leaf extends that leaf's path by each of the tree's, and "
-                "changes no other path.",
-                _attaches,
-                f"{_SPEC}.attach",
-            ),
-        ]
+    _on_trees(
+        id="k-ary-tree-leaves",
+        statement="A K-ary tree with i inner nodes has 1 + (K - 1) i leaves, and its depth is that "
+        "of its deepest leaf.",
+        source=f"{PAPER}, Definition 5",
+        check=_is_k_ary,
+        code=["dpspec.definitions.KaryTree"],
+    ),
+    _on_trees(
+        id="definition-8",
+        statement="The restrictions of G to the ancestor sets of a tree's leaves partition G.",
+        check=_partitions,
+        code=["dpspec.definitions.LabelledClass.restrict"],
+    ),
+    _on_trees(
+        id="definition-16",
+        statement="The leaves of an augmented tree rooted by (x, y) partition H|(x, y).",
+        check=_augments,
+        code=[f"{_SPEC}.AugmentedTree"],
+    ),
+    _on_trees(
+        id="definition-24",
+        statement="Attaching a tree at a leaf extends that leaf's path by each of the tree's, and "
+        "changes no other path.",
+        check=_attaches,
+        code=[f"{_SPEC}.attach"],
     ),
     _on_stages(
         id="definition-17",
         statement="A stage of Lemma 36's construction is a reducing tree exactly when each "
         "nonempty leaf that has lost t dimensions is l_t-irreducible.",
-        source=f"{PAPER}, Definition 17",
         check=_only_the_last_stage_reduces,
         code=[f"{_SPEC}.AugmentedTree.is_reducing_tree"],
         **efforts(quick=15, thorough=150, least=3),
@@ -234,7 +216,6 @@ CLAIMS = [
         id="lemma-36",
         statement="Each pair that loses dimension has a reducing tree, in which at most "
         "K^(l_0 + ... + l_(t-1)) leaves lose exactly t dimensions.",
-        source=f"{PAPER}, Lemma 36",
         caveat="The trees are tested, but no case comes near the bound on their leaves.",
         check=_reducing_trees_exist,
         code=[f"{_SPEC}.reducing_tree"],
@@ -244,14 +225,12 @@ CLAIMS = [
         id="claim-37",
         statement="At stage s of Lemma 36's construction, each unfinished leaf has lost at least "
         "s + 1 dimensions.",
-        source=f"{PAPER}, Claim 37",
         check=_stages_lose_dimension,
     ),
     _on_stages(
         id="claim-38",
         statement="At each stage of Lemma 36's construction, a leaf that has lost t dimensions has "
         "depth at most l_0 + ... + l_(t-1).",
-        source=f"{PAPER}, Claim 38",
         check=_stages_are_shallow,
     ),
 ]

@@ -3,6 +3,10 @@
 import functools
 import itertools
 from collections.abc import Callable, Iterator
+from fractions import Fraction
+from typing import NamedTuple
+
+from hypothesis import strategies as st
 
 from dpspec.definitions import Distribution, LabelledClass
 from dpspec.definitions._irreducibility import distance
@@ -15,18 +19,99 @@ from dpspec.definitions._stability import (
     reduce_tree_reg,
     target_classes,
 )
+from dpspec.definitions._trees import Pair
 
-from ..._claim import VACUOUS, Claim, Effort, Outcome, Profile
-from .cases import PAPER, POSITIVE, REPAIR, efforts, tagged
-from .weak_cases import Training, tiny_trainings, trainings
+from ..._claim import VACUOUS, Effort, Outcome, Profile, efforts, tagged
+from ...strategies import structured_classes
+from .cases import PAPER, POSITIVE, all_classes, paper_row
 
 _SPEC = "dpspec.definitions._stability"
-_LATER = "stops after round 1"
+LATER = "stops after round 1"
 _GROWN = "a tree is attached"
 _MOVED = "the output is not the target"
 _DEEPEST = "a tree reaches the depth"
 _MOST = "each of several leaves has an output"
 _LOW_ERROR = "l' covers the points of P"
+
+# Each pair of the distribution stands for this many examples, give or take a few.
+_COPIES = 24
+
+
+class Training(NamedTuple):
+    """The inputs of ReduceTreeReg, and the distribution P. `dataset` counts each example."""
+
+    F: LabelledClass
+    P: Distribution[Pair]
+    dataset: dict[Pair, int]
+    schedule: Schedule
+
+    @property
+    def sample(self) -> Distribution[Pair]:
+        """The empirical distribution."""
+        return Distribution.weighted(self.dataset.items())
+
+    def is_good(self) -> bool:
+        """Return whether each member's empirical error is within D/6 of its true error."""
+        return self.schedule.is_good(self.F, self.P, self.sample)
+
+    def has_member_within(self, steps: int) -> bool:
+        """Return whether some member has empirical error at most a_1 - steps D."""
+        sample = self.sample
+        return min(label_error(f, sample) for f in self.F) <= self.schedule.threshold(steps + 1)
+
+
+def _training(
+    f: LabelledClass,
+    truth: Distribution[Pair],
+    dataset: dict[Pair, int],
+    step: Fraction,
+    steps: Fraction,
+    lprime: int,
+) -> Training:
+    """Take the least D >= `step` that makes the dataset good, and a_1 `steps` D above the best."""
+    sample = Distribution.weighted(dataset.items())
+    errors = [(label_error(h, sample), label_error(h, truth)) for h in f]
+    step = max(step, *(6 * abs(seen - true) for seen, true in errors))
+    first = min(errors)[0] + steps * step
+    return Training(f, truth, dataset, Schedule(first, step, lprime))
+
+
+@st.composite
+def trainings(draw: st.DrawFn, *, spare: int = 1) -> Training:
+    """Good datasets on which a member has error at most a_1 - (d + spare) D, but not much less.
+
+    The labels follow a few members. D is a fraction of the spread of the errors, so that the
+    thresholds pass between members and the run goes on past its first round.
+    """
+    f = draw(structured_classes(max_size=12))
+    teachers = draw(st.lists(st.sampled_from(list(f)), min_size=1, max_size=3))
+    points = draw(st.lists(st.integers(0, f.points - 1), min_size=1, max_size=4, unique=True))
+    pairs = [(x, teacher[x]) for teacher in teachers for x in points]
+    extra = draw(st.lists(st.integers(0, 3), min_size=len(pairs), max_size=len(pairs)))
+    dataset = dict.fromkeys(pairs, 0)
+    for pair, more in zip(pairs, extra, strict=True):
+        dataset[pair] += _COPIES + more
+    truth = Distribution.weighted((pair, 1) for pair in pairs)
+    errors = [label_error(h, truth) for h in f]
+    step = max(max(errors) - min(errors), Fraction(1)) / draw(st.integers(1, 2 * f.dimension + 3))
+    steps = f.dimension + spare + Fraction(draw(st.integers(0, 6)), 6)
+    return _training(f, truth, dataset, step, steps, draw(st.integers(1, 3)))
+
+
+def tiny_trainings(profile: Profile, *, spare: int = 1) -> Iterator[Training]:
+    """Every class of at most 2 (thorough: 4) members on 2 points and 3 labels, on 3 datasets.
+
+    The third label is 3, with a small D, and then 9, which is beyond the radius of Lemma 34.
+    """
+    for tiny in all_classes(2, 3, 2 if profile == "quick" else 4):
+        for third, step in ((3, Fraction(1, 3)), (9, Fraction(4))):
+            f = LabelledClass.of(
+                ([third if k == 3 else k for k in row] for row in tiny), labels=third
+            )
+            for dataset in ({(0, 1): 1}, {(0, 1): 1, (1, third): 1}, {(0, 2): 1, (1, 1): 2}):
+                truth = Distribution.weighted(dataset.items())
+                yield _training(f, truth, dataset, step, Fraction(f.dimension + spare), 1)
+
 
 LEMMA_34 = Training(
     LabelledClass.of([(1,)], labels=20),
@@ -60,7 +145,7 @@ def _on_runs(
 
 
 def _shape(run: Reduction) -> list[str]:
-    return tagged({_LATER: run.stopping_round > 1, _GROWN: run.trees[-1].depth})
+    return tagged({LATER: run.stopping_round > 1, _GROWN: run.trees[-1].depth})
 
 
 def _a_best_leaf_is_steady(case: Training, run: Reduction) -> Outcome:
@@ -101,10 +186,6 @@ def _an_output_is_near_the_target(case: Training, run: Reduction, *, radius: int
     )
 
 
-def _an_output_is_within_2(case: Training, run: Reduction) -> Outcome:
-    return _an_output_is_near_the_target(case, run, radius=2)
-
-
 def _outputs_are_few(case: Training, run: Reduction) -> Outcome:
     count = len({g.soa for g in run.outputs})
     bound = case.F.labels ** case.schedule.level(case.F.dimension + 1)
@@ -138,19 +219,19 @@ _NEAR = (
     "then on a good dataset, at the stopping round t, some output of ReduceTreeReg comes from a "
     "class of the target's dimension, and is within {} of the target σ_t."
 )
-_CAVEATS = {
-    "lemma-13": "No case comes near the distance 5, or needs the last 1 of the error.",
-    "lemma-32": "No case reaches this depth. lemma-35-sharpened tests one that is reached.",
-    "lemma-34-repaired": "No case comes near the distance 5: the largest seen is 1.",
-    "lemma-34-sharpened": "No case reaches the distance 2: the largest seen is 1.",
-    "lemma-35": "No case comes near this bound. lemma-35-sharpened tests one that is reached.",
-}
+
+_on_trainings = functools.partial(
+    paper_row,
+    listed=tiny_trainings,
+    generated=trainings(),
+    code=[f"{_SPEC}.reduce_tree_reg"],
+    **efforts(least=5),
+)
 
 CLAIMS = [
-    Claim(
+    paper_row(
         id="lemma-34",
         statement=f"If a member has empirical error at most a_1 - d D, {_NEAR.format(5)}",
-        source=f"{PAPER}, Lemma 34",
         expected="refuted",
         check=_on_runs(_an_output_is_near_the_target, spare=0),
         stored=[LEMMA_34],
@@ -158,89 +239,65 @@ CLAIMS = [
         generated=trainings(spare=0),
         code=[f"{_SPEC}.reduce_tree_reg"],
     ),
+    _on_trainings(
+        id="lemma-13",
+        statement=f"{_PREMISE}, then on a good dataset some output is within 5 of one of d + 1 "
+        "targets that depend only on F and P; and if P has at most l' points, every output has "
+        "error at most a_1 - D/2 + 1.",
+        source=f"{PAPER}, Lemma 13, with the premise of Lemma 31",
+        caveat="No case comes near the distance 5, or needs the last 1 of the error.",
+        check=_on_runs(_outputs_are_stable_and_accurate),
+        code=[f"{_SPEC}.is_weakly_stable"],
+        **efforts(_LOW_ERROR, least=5),
+    ),
+    _on_trainings(
+        id="lemma-31",
+        statement=f"{_PREMISE}, ReduceTreeReg does not fail, and at its last round t a best leaf "
+        "has G(a_t - D, v) l_t-irreducible and of the dimension of G(a_t, v).",
+        check=_on_runs(_a_best_leaf_is_steady),
+        **efforts(LATER, _GROWN, least=5),
+    ),
+    _on_trainings(
+        id="lemma-32",
+        statement="The tree at the start of round t of ReduceTreeReg has depth at most l_t - l'.",
+        caveat="No case reaches this depth. lemma-35-sharpened tests one that is reached.",
+        check=_on_runs(_trees_are_shallow),
+    ),
+    _on_trainings(
+        id="lemma-33",
+        statement=f"{_PREMISE}, then on a good dataset the set M of the stopping round is "
+        "nonempty.",
+        source=f"{PAPER}, Lemma 33, with the premise of Lemma 31, which its proof uses",
+        check=_on_runs(_a_target_exists),
+        code=[f"{_SPEC}.target_classes"],
+        **efforts(LATER, _GROWN, least=5),
+    ),
     *(
-        Claim(
+        _on_trainings(
             id=name,
-            statement=statement,
-            source=source,
-            check=_on_runs(check),
-            listed=tiny_trainings,
-            generated=trainings(),
-            code=[f"{_SPEC}.{code}"],
-            caveat=_CAVEATS.get(name, ""),
-            **efforts(*tags, least=5),
+            statement=f"{_PREMISE}, {_NEAR.format(radius)}",
+            caveat=f"No case {falls_short} the distance {radius}: the largest seen is 1.",
+            check=_on_runs(functools.partial(_an_output_is_near_the_target, radius=radius)),
+            code=[f"{_SPEC}.target_classes"],
+            **efforts(LATER, _GROWN, POSITIVE, least=5),
         )
-        for name, source, statement, check, code, tags in [
-            (
-                "lemma-13",
-                f"{PAPER}, Lemma 13, with the premise of Lemma 31",
-                f"{_PREMISE}, then on a good dataset some output is within 5 of one of d + 1 "
-                "targets that depend only on F and P; and if P has at most l' points, every "
-                "output has error at most a_1 - D/2 + 1.",
-                _outputs_are_stable_and_accurate,
-                "is_weakly_stable",
-                [_LOW_ERROR],
-            ),
-            (
-                "lemma-31",
-                f"{PAPER}, Lemma 31",
-                f"{_PREMISE}, ReduceTreeReg does not fail, and at its last round t a best leaf has "
-                "G(a_t - D, v) l_t-irreducible and of the dimension of G(a_t, v).",
-                _a_best_leaf_is_steady,
-                "reduce_tree_reg",
-                [_LATER, _GROWN],
-            ),
-            (
-                "lemma-32",
-                f"{PAPER}, Lemma 32",
-                "The tree at the start of round t of ReduceTreeReg has depth at most l_t - l'.",
-                _trees_are_shallow,
-                "reduce_tree_reg",
-                [],
-            ),
-            (
-                "lemma-33",
-                f"{PAPER}, Lemma 33, with the premise of Lemma 31, which its proof uses",
-                f"{_PREMISE}, then on a good dataset the set M of the stopping round is nonempty.",
-                _a_target_exists,
-                "target_classes",
-                [_LATER, _GROWN],
-            ),
-            (
-                "lemma-34-repaired",
-                REPAIR,
-                f"{_PREMISE}, {_NEAR.format(5)}",
-                _an_output_is_near_the_target,
-                "target_classes",
-                [_LATER, _GROWN, POSITIVE],
-            ),
-            (
-                "lemma-34-sharpened",
-                REPAIR,
-                f"{_PREMISE}, {_NEAR.format(2)}",
-                _an_output_is_within_2,
-                "target_classes",
-                [_LATER, _GROWN, POSITIVE],
-            ),
-            (
-                "lemma-35",
-                f"{PAPER}, Lemma 35",
-                "ReduceTreeReg has at most K^(l' 2^(d + 1)) outputs.",
-                _outputs_are_few,
-                "reduce_tree_reg",
-                [],
-            ),
+        for name, radius, falls_short in [
+            ("lemma-34-repaired", 5, "comes near"),
+            ("lemma-34-sharpened", 2, "reaches"),
         ]
     ),
-    Claim(
+    _on_trainings(
+        id="lemma-35",
+        statement="ReduceTreeReg has at most K^(l' 2^(d + 1)) outputs.",
+        caveat="No case comes near this bound. lemma-35-sharpened tests one that is reached.",
+        check=_on_runs(_outputs_are_few),
+    ),
+    _on_trainings(
         id="lemma-35-sharpened",
         statement="If ReduceTreeReg stops in round t, its tree has a depth m <= l_t - 2 l', and "
         "its outputs come from at most K^m pairwise disjoint classes.",
-        source=REPAIR,
         check=_on_runs(_outputs_are_as_few_as_leaves),
         listed=_widest_and_deepest,
-        generated=trainings(),
-        code=[f"{_SPEC}.reduce_tree_reg"],
         quick=Effort(generated=20, nontrivial=20, tagged={_DEEPEST: 1, _MOST: 1}),
         thorough=Effort(generated=400, nontrivial=200, tagged={_DEEPEST: 1, _MOST: 1}),
     ),

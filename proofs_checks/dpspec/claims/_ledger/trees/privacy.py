@@ -1,14 +1,18 @@
 """Privacy of trees, sums and curves: proved on tiny tables, and audited on larger ones.
 
+The steps of a full-sized fit add up to ε, whichever way its private choices go.
+
 A record is (x, y) for y in [0, 1], or (x, None), which has no target. Its number is high if x = 1,
 and its category is the second if x = 2. The plans have far fewer levels than the rule's, or their
 coins could not be followed.
 """
 
 import functools
+import math
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import Any, Literal, NamedTuple
+from unittest import mock
 
 import numpy as np
 
@@ -17,14 +21,15 @@ from dpspec.exact import prove
 from dpspec.learning import Categorical, Numeric, fit
 from dpspec.learning._trees.boosting import Booster, fit_sum, sample_median
 from dpspec.learning._trees.curves import sample_curves
+from dpspec.learning._trees.mechanism import Mechanism
 from dpspec.learning._trees.one_tree import fit_one_tree, prefers_one_tree
 from dpspec.learning._trees.rule import Scoring, SumOrTree, SumPlan, TreePlan, TreeShape
 from dpspec.learning._trees.terms import Question
+from dpspec.learning._trees.weights import ROUNDING
 from dpspec.mechanisms import Coins
 
-from ..._claim import Claim, Outcome, Profile
-from ..paper.cases import only_listed
-from ..paper.privacy import audit_pair
+from ..._claim import Claim, Effort, Outcome, Profile, only_listed
+from ..foundations.audited_privacy import audit_pair
 from .laws import SOURCE
 
 Record = tuple[int, float | None]
@@ -44,6 +49,11 @@ Step = Literal[
 
 _NUMBER, _CATEGORY = Numeric("x", 0, 1, bins=2), Categorical("kind", [0, 1])
 _QUESTIONS = [Question.below(0, 0.5)]
+
+_GAVE_WAY, _KEPT = "a sum gave way to one tree", "a sum was finished"
+# Each base is rounded down, which leaves a little of ε unspent.
+_LEAST_SHARE = 0.999
+_FLOAT_ERROR = 1e-15
 
 
 class FitStep(NamedTuple):
@@ -204,12 +214,66 @@ def _larger_tables(profile: Profile) -> Iterator[AuditedFit]:
         yield AuditedFit(FitStep("fit", Fraction(2)), 100, 5000)
 
 
+class Fitted(NamedTuple):
+    """A fit to a target that is a sum of effects, or else one interaction."""
+
+    rows: int
+    epsilon: float
+    options: dict[str, Any]
+    interaction: bool = False
+    bands: int = 40
+
+
+def _spends_epsilon(case: Fitted) -> Outcome:
+    spent: list[float] = []
+    make = Mechanism.__init__
+
+    def recording(
+        self: Mechanism, epsilon: Fraction, sensitivity: int, roundings: int, coins: Coins
+    ) -> None:
+        make(self, epsilon, sensitivity, roundings, coins)
+        spent.append(2 * sensitivity * math.log1p(self.base - 1) + 2 * roundings * ROUNDING)
+
+    chance = np.random.default_rng(0)
+    x, band = chance.random(case.rows), chance.integers(case.bands, size=case.rows)
+    with mock.patch.object(Mechanism, "__init__", recording):
+        model = fit(
+            np.column_stack([x, band]),
+            0.5 + ((x < 0.5) == band) + x / 4 if case.interaction else x + band % 2,
+            features=[Numeric("x", 0, 1), Categorical("band", range(case.bands))],
+            target=Numeric("y", 0, 2),
+            **{"epsilon": case.epsilon, "method": "trees", "seed": 0, **case.options},
+        )
+    share = math.fsum(spent) / case.epsilon
+    return Outcome(
+        _LEAST_SHARE < share <= 1 + _FLOAT_ERROR,
+        tags=[_KEPT if model.to_json()["curves"] else _GAVE_WAY] * (len(spent) > 1),
+        note=f"The {len(spent)} steps spent {share!r} of ε.",
+    )
+
+
+def _fits(profile: Profile) -> Iterator[Fitted]:
+    yield Fitted(50, 1, {})
+    yield Fitted(3000, 1, {})
+    yield Fitted(1500, 1, {}, interaction=True, bands=2)
+    yield Fitted(3000, 1, {}, interaction=True, bands=2)
+    yield Fitted(40, 5000, {}, bands=2)
+    yield Fitted(100, 0.001, {"trees": {"rounds": 5}})
+    yield Fitted(3000, 1, {"trees": {"rounds": 30, "depth": 3}})
+    yield Fitted(500, 1, {"method": "curve", "curve": {"max_slope": 2}})
+    if profile == "thorough":
+        for rows in range(1400, 12_000, 400):
+            yield Fitted(rows, 1, {}, bands=100)
+            yield Fitted(rows, 1, {}, interaction=True, bands=2)
+
+
+_row = functools.partial(Claim, source=SOURCE)
+
 CLAIMS = [
-    Claim(
+    _row(
         id="trees-private",
         statement="One tree, a sum of curves and trees, or the choice between them, is (ε, 0)-DP "
         "as computed when one record is replaced (proved on each tiny table).",
-        source=SOURCE,
         check=_is_private,
         listed=_tiny_trees,
         code=[
@@ -219,23 +283,31 @@ CLAIMS = [
         ],
         **only_listed(5, 10),
     ),
-    Claim(
+    _row(
         id="curves-private",
         statement="A monotone curve is (ε, 0)-DP as computed when one record is replaced (proved "
         "on each tiny table).",
-        source=SOURCE,
         check=_is_private,
         listed=_tiny_curves,
         code=["dpspec.learning._trees.curves.sample_curves"],
         **only_listed(1, 3),
     ),
-    Claim(
+    _row(
         id="trees-audited",
         statement="An audit of the trees on a table of 60 records or more finds no violation.",
-        source=SOURCE,
         check=_survives_an_audit,
         listed=_larger_tables,
         code=["dpspec.learning._trees.one_tree.fit_one_tree", "dpspec.learning.fit"],
         **only_listed(1, 4),
+    ),
+    _row(
+        id="trees-spend-epsilon",
+        statement="The exponential mechanisms in a fit of trees or curves have ε that add up to "
+        "the fit's own, also when a sum gives way to one tree (tested on each listed fit).",
+        check=_spends_epsilon,
+        listed=_fits,
+        quick=Effort(generated=0, nontrivial=8, tagged={_GAVE_WAY: 2, _KEPT: 2}),
+        thorough=Effort(generated=0, nontrivial=60, tagged={_GAVE_WAY: 10, _KEPT: 10}),
+        code=["dpspec.learning._trees.rule.plan", "dpspec.learning._trees.boosting.fit_sum"],
     ),
 ]

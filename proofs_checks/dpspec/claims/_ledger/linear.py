@@ -1,20 +1,25 @@
-"""The unit ball of l2 is privately learnable: the result that says so, and our learner on it."""
+"""The unit ball of l2 is privately learnable; the linear method's error on it, and its privacy."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from hypothesis import strategies as st
 from numpy.typing import NDArray
 
-from dpspec.definitions import Privacy
+from dpspec.audit import datasets, pairs
+from dpspec.definitions import ConcentratedPrivacy, Privacy
+from dpspec.domains._base import Domain
+from dpspec.learning import Categorical, Model, Numeric, fit
 from dpspec.learning._linear.descent import ONE, AddNoise, descend, largest_rho
 from dpspec.learning._sample import Integers
 from dpspec.mechanisms import DiscreteGaussian
+from dpspec.trace import trace
 
-from ..._claim import Claim, Outcome, Profile
-from ..paper.cases import PAPER, only_listed
+from .._claim import Claim, Outcome, Profile, only_listed
+from .paper.cases import PAPER
 
 PRIVACY = Privacy(1, Fraction(1, 10**6))
 DIMENSIONS = (10**2, 10**4, 10**6)
@@ -27,6 +32,10 @@ _DECIDING = 5
 _ENTRIES = np.array([0.8, 0.3, 0.3, 0.3, 0.3])
 _LABEL_NOISE = 0.1
 _TEST_POINTS = 5000
+
+_FEATURES = Numeric("x", -1, 1), Categorical("kind", ["p", "q"])
+# A case counts only if it spends this share of the budget, so that too little noise would show.
+_NEARLY_ALL = 0.9
 
 
 def rounded_normal_noise(seed: int) -> AddNoise:
@@ -94,8 +103,55 @@ def _error_ignores_the_dimension(runs: RepeatedFits) -> Outcome:
     )
 
 
-def _runs(profile: Profile) -> Iterator[RepeatedFits]:
-    yield RepeatedFits(5 if profile == "quick" else 30, records=1000)
+class Traced(NamedTuple):
+    """A budget, and tables of records (x, kind, target)."""
+
+    epsilon: Fraction
+    tables: Domain
+
+    def fit(self, table: Sequence[tuple[Any, Any, Any]]) -> Model:
+        """Return all that a user is given."""
+        return fit(
+            [record[:-1] for record in table],
+            [record[-1] for record in table],
+            features=_FEATURES,
+            target=Numeric("y", -1, 1),
+            epsilon=self.epsilon,
+            delta=PRIVACY.delta,
+            method="linear",
+        )
+
+
+def _is_within_its_claim(case: Traced) -> Outcome:
+    rho = largest_rho(Privacy(case.epsilon, PRIVACY.delta))
+    report = trace(case.fit, case.tables, rho=rho, max_seconds=None, seed=0, confirm=False)
+    if report.interrupted:
+        raise KeyboardInterrupt
+    if report.verdict == "could-not-trace":
+        raise RuntimeError(report.cause)
+    if report.verdict != "within-claim":
+        return Outcome(False, note=str(report))
+    # `fit` converts its budget by the same function, so the ρ that was seen is converted back.
+    spent = Fraction(report.spent or 0)
+    if spent and ConcentratedPrivacy(spent).delta_bounds(case.epsilon)[0] > PRIVACY.delta:
+        return Outcome(False, note=f"A ρ of {float(spent):.3g} is more than ε and δ allow.")
+    share = spent / rho
+    note = f"The worst pair and path spend {float(share):.1%} of the ρ that is allowed."
+    return Outcome(True, nontrivial=share > _NEARLY_ALL, note=note, measured=True)
+
+
+def _cases(profile: Profile) -> Iterator[Traced]:
+    # The longest record, with opposite targets. It is clipped whenever the noisy radius is short.
+    shared = [(0, "p", 0)] * 3
+    # Against a record with no target, which has no length, it moves the radius the most.
+    others = [(1, "q", -1), (1, "q", None)]
+    flipped = pairs([([*shared, (1, "q", 1)], [*shared, other]) for other in others])
+    yield Traced(Fraction(2), flipped)
+    if profile == "thorough":
+        yield Traced(Fraction(20), flipped)
+        numbers = st.floats() | st.sampled_from([None, "n/a", -1, 1, math.nan])
+        records = st.tuples(numbers, st.sampled_from(["p", "q", "r", None]), numbers)
+        yield Traced(Fraction(2), datasets(records, min_size=1, max_size=6))
 
 
 CLAIMS = [
@@ -118,11 +174,21 @@ CLAIMS = [
         "and 10^6, and under a tenth of that of predicting 0.",
         source="This project",
         check=_error_ignores_the_dimension,
-        listed=_runs,
+        listed=lambda profile: [RepeatedFits(5 if profile == "quick" else 30, records=1000)],
         code=["dpspec.learning._linear.descent.descend"],
         caveat="It measures one distribution. For speed it hands the descent sparse rows, which "
         "`fit` does not take, and rounded normal noise of the exact sampler's variance. With more "
         "records all the errors are smaller, but that at 10^2 can be further from the other two.",
         **only_listed(),
+    ),
+    Claim(
+        id="linear-traced",
+        statement="A trace of the linear method, on tables in which one record is replaced, finds "
+        "no more than the ρ that its ε and δ allow.",
+        source="This project",
+        check=_is_within_its_claim,
+        listed=_cases,
+        code=["dpspec.learning._linear.descent.descend", "dpspec.learning.fit"],
+        **only_listed(1, 3),
     ),
 ]
