@@ -14,7 +14,7 @@ from typing import Any
 
 from hypothesis import strategies as st
 
-from dpspec.claims._seeded import run_seeded
+from dpspec.claims._verify import run_seeded
 
 from ._encodings import encode
 from ._operations import OPERATIONS, Args, Dice, Operation
