@@ -12,7 +12,7 @@ from dpspec.domains._named import pairs
 from dpspec.domains._tables import tables
 from dpspec.domains._vectors import vectors
 
-from .literals import literal
+from .records import literal
 
 _FOR_RECORDS_ONLY = ("include", "min_size", "max_size", "max_records_per_person")
 

@@ -3,6 +3,7 @@
 import math
 import sys
 from collections.abc import Sequence
+from decimal import Decimal
 from typing import Any
 
 import attrs
@@ -11,8 +12,6 @@ from hypothesis import strategies as st
 from dpspec._files import loosely, structure, suggestion
 from dpspec.definitions import InputError
 from dpspec.definitions._errors import brief
-
-from .literals import literal
 
 MAX_FIELDS = 500
 MAX_STRING_LENGTH = 1000
@@ -234,3 +233,14 @@ def read_records(description: object, where: str) -> Records:
         )
     described = structure(table, kind, where)
     return described.records(where).allowing([None] * described.none)
+
+
+def literal(value: object) -> Any:
+    """Return a float for a decimal, a tuple for a list, and None for `{}`, as TOML has no null."""
+    if isinstance(value, Decimal):
+        return float(value)
+    if isinstance(value, list):
+        return tuple(map(literal, value))
+    if isinstance(value, dict):
+        return {key: literal(inner) for key, inner in value.items()} or None
+    return value

@@ -1,7 +1,6 @@
 """Measuring a pipeline's privacy loss, by handing the run on a neighbour the same noisy values."""
 
-from ._api import trace
-from ._asserting import assert_traced
+from ._api import assert_traced, trace
 from ._core.following.declared import step
 from ._core.following.poisson import poisson_sample
 from ._report.parts import Finding, Step

@@ -9,6 +9,7 @@ from typing import Any
 
 import attrs
 
+from dpspec import _harness
 from dpspec._arguments import flag, optional_seed, time_limit
 from dpspec._calling.job import Job, check_job, name_of, unseeded
 from dpspec._claim.accountants import check_relation
@@ -97,6 +98,33 @@ def trace(
         audited = _audited(mechanism, domain.only(*report.pair), report, extract, seconds)
         report = attrs.evolve(report, confirmation=audited, interrupted=audited.interrupted)
     return attrs.evolve(report, seconds=time.perf_counter() - started)
+
+
+class TraceFailure(AssertionError):
+    """What `assert_traced` raises. Its `report` says why."""
+
+    report: Report
+
+
+def assert_traced(mechanism: Callable[..., Any], domain: Domain, **options: Any) -> Report:
+    """Run `trace`, and raise an AssertionError unless its verdict is "within-claim".
+
+    The error's message is the report in words, and its `report` is the report.
+    """
+    __tracebackhide__ = True
+    harness = _harness.harness
+    if harness is not None:
+        options = harness.trace_options(options)
+    report = trace(mechanism, domain, **options)
+    if harness is not None:
+        harness.finished(report)
+    if report.interrupted:
+        raise KeyboardInterrupt
+    if report.verdict == "within-claim":
+        return report
+    failure = TraceFailure(str(report))
+    failure.report = report
+    raise failure
 
 
 def _checked_pairs(witnesses: Any) -> list[Any]:
