@@ -9,7 +9,7 @@ import pytest
 
 from dpspec._pytest_plugin._witnesses import PAIRS
 from dpspec.audit import pairs
-from dpspec.trace import _asserting, assert_traced
+from dpspec.trace import _api, assert_traced
 from tests.reports.schemas import validate
 from tests.trace_reports.built import OVERSPENT, WITHIN, spending
 
@@ -43,13 +43,13 @@ def saved(pytester):
 @pytest.fixture
 def asked(monkeypatch):
     """The keywords with which `trace` is called."""
-    calls, trace = [], _asserting.trace
+    calls, trace = [], _api.trace
 
     def spy(*given, **options):
         calls.append(options)
         return trace(*given, **options)
 
-    monkeypatch.setattr(_asserting, "trace", spy)
+    monkeypatch.setattr(_api, "trace", spy)
     return calls
 
 
@@ -67,7 +67,7 @@ def test_a_failure_carries_its_report_even_to_another_process():
 
 
 def test_an_interrupted_trace_stops_the_run(monkeypatch):
-    monkeypatch.setattr(_asserting, "trace", lambda *_, **__: spending(2.0, interrupted=True))
+    monkeypatch.setattr(_api, "trace", lambda *_, **__: spending(2.0, interrupted=True))
     with pytest.raises(KeyboardInterrupt):
         assert_traced(len, pairs([([], [1])]), epsilon=1)
 
