@@ -92,7 +92,7 @@ class Adapter:
     frames: Any = None
     """How to read and build its data frames: see `_values.frames.Frames`."""
     scalars: Any = None
-    """How reports store its times and missing values: see `_values.times`."""
+    """How reports store its times and missing values: see `_values.records.taken_apart`."""
 
     @property
     def is_ours(self) -> bool:

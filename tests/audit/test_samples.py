@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from dpspec.audit import Report, assert_private, pairs, replay, tables
 from dpspec.definitions import InputError
-from dpspec.domains._rounding import rounded_out
+from dpspec.domains._columns import rounded_out
 from dpspec.trace import trace
 from tests.audit.test_tables import QUICK, frames_of
 

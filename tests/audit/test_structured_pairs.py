@@ -9,7 +9,7 @@ import pytest
 from hypothesis import strategies as st
 
 from dpspec.audit import datasets, people
-from dpspec.domains import _structured as structured
+from dpspec.domains import _dataset_pairs
 from tests.audit.noise import noisy, seeded_audit
 
 POINTS = st.tuples(st.floats(0, 10), st.floats(0, 10))
@@ -65,7 +65,7 @@ def test_a_fault_that_needs_structure(monkeypatch, family, statistic, domain):
         return seeded_audit(noisy(statistic), domain, batched=True, max_draws=100_000).verdict
 
     assert verdict() == "violation"
-    monkeypatch.setattr(structured, family, lambda *_: iter(()))
+    monkeypatch.setattr(_dataset_pairs, family, lambda *_: iter(()))
     assert verdict() == "none-found"
 
 

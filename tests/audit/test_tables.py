@@ -80,7 +80,7 @@ def some_pairs(domain, count=60):
 
 def frames_of(domain, count=25):
     keys = dict.fromkeys(key for pair in some_pairs(domain, count) for key in pair)
-    return [domain.argument(domain.data(key)) for key in keys]
+    return [domain.frame.build(domain.data(key)) for key in keys]
 
 
 def rows_of(frame):
@@ -205,7 +205,7 @@ def test_chains_reach_the_most_people_in_each_category():
     fullest = set()
     for chain in itertools.islice(domain.chains(Random(0)), 5):
         assert all(domain.are_neighbours(chain.at(n), chain.at(n + 1)) for n in range(chain.steps))
-        counts = domain.argument(domain.data(chain.at(chain.steps))).ward.value_counts()
+        counts = domain.frame.build(domain.data(chain.at(chain.steps))).ward.value_counts()
         fullest |= set(counts.index[counts == 120])
     assert fullest == set("abc")
 
@@ -287,17 +287,17 @@ def test_the_domain_of_one_pair_keeps_the_frames(visits):
 def test_pairs_hands_over_the_frames_that_it_was_given():
     given = sample()
     domain = pairs([(given, given.drop(1)), (given[:0], given[:1])])
-    pd.testing.assert_frame_equal(domain.argument(domain.data(0)), given)
+    pd.testing.assert_frame_equal(domain.frame.build(domain.data(0)), given)
     second = given.drop(1).reset_index(drop=True)
-    pd.testing.assert_frame_equal(domain.argument(domain.data(1)), second)
+    pd.testing.assert_frame_equal(domain.frame.build(domain.data(1)), second)
     assert domain.caveats() == ()
 
 
 def test_pairs_gives_differing_dtypes_one_and_says_so():
     empty, whole, gap = (pd.DataFrame({"x": cells}) for cells in ([], [1], [1, None]))
-    assert pairs([(empty, whole)]).argument([]).x.dtype == "int64"
+    assert pairs([(empty, whole)]).frame.build([]).x.dtype == "int64"
     domain = pairs([(whole, gap)])
-    assert [domain.argument(domain.data(key)).x.dtype for key in (0, 1)] == ["float64"] * 2
+    assert [domain.frame.build(domain.data(key)).x.dtype for key in (0, 1)] == ["float64"] * 2
     assert "dtype of 'x'" in domain.caveats()[0]
 
 

@@ -91,7 +91,7 @@ def test_the_search_for_callbacks_survives_a_tuple_that_is_being_filled():
     """Its empty slots crash Python if they are read, so this runs in a process of its own."""
     program = (
         "import ctypes\n"
-        "from dpspec._calling.watchdog._callbacks import callbacks\n"
+        "from dpspec._calling.watchdog import callbacks\n"
         "new = ctypes.pythonapi.PyTuple_New\n"
         "new.restype, new.argtypes = ctypes.py_object, [ctypes.c_ssize_t]\n"
         "unfilled = new(4)\n"

@@ -14,8 +14,8 @@ import pytest
 from benchmarks.prove.noise import RELEASES, tight_delta
 from dpspec.definitions import InputError
 from dpspec.exact import prove
-from dpspec.exact._samplers import TossParser, noise_of_rank
 from dpspec.exact._tails import introspection
+from dpspec.exact._tosses import TossParser, noise_of_rank
 from dpspec.mechanisms import DiscreteGaussian, DiscreteLaplace, PermuteAndFlip
 
 FAR = 10**9

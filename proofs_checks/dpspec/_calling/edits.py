@@ -8,7 +8,7 @@ import itertools
 import operator
 import pickle
 import sys
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Any
 
 from dpspec._values.objects import (
@@ -57,7 +57,23 @@ def inner_objects(value: Any, known: Collection[int]) -> list[Any]:
         return []
 
 
-def parts_of(value: Any) -> list[Any]:
+def _walk(roots: Iterable[Any], parts_of: Callable[[Any], list[Any]]) -> Iterator[Any]:
+    """Yield the roots and each object in them once, but no scalar or definition."""
+    waiting, met = list(roots), {}
+    while waiting:
+        value = waiting.pop()
+        if type(value) not in SCALARS and not is_a(value, DEFINITIONS) and id(value) not in met:
+            met[id(value)] = value
+            waiting += parts_of(value)
+            yield value
+
+
+def objects_in(record: Any, stop: Callable[[Any], bool]) -> Iterator[Any]:
+    """Yield the record and each object in it once, without looking inside those that `stop`."""
+    return _walk([record], lambda part: [] if stop(part) else _parts_of(part))
+
+
+def _parts_of(value: Any) -> list[Any]:
     """Return what an object holds, or if it has hidden state, the parts whose identity matters."""
     if is_transparent(value):
         return [*members(value), *attributes(value).values()]
@@ -75,14 +91,7 @@ class SavedState:
     def __init__(self, roots: Iterable[Any]) -> None:
         self._transparent: list[tuple[Any, list[Any], dict[str, Any]]] = []
         self._opaque: list[tuple[Any, bytes, Any]] = []
-        self._seen: dict[int, Any] = {}
-        waiting = list(roots)
-        while waiting:
-            value = waiting.pop()
-            if type(value) in SCALARS or is_a(value, DEFINITIONS) or id(value) in self._seen:
-                continue
-            self._seen[id(value)] = value
-            waiting += self._keep(value)
+        self._seen = {id(value): value for value in _walk(roots, self._keep)}
         objects = [value for value, _, _ in self._transparent]
         spaces = [space for value in objects if (space := namespace(value)) is not None]
         self._holders = [each for holder in objects + spaces for each in (holder, [holder])]

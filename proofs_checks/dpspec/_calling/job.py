@@ -11,8 +11,8 @@ import attrs
 import numpy as np
 
 from dpspec._errors import CouldNotTest
-from dpspec._values.foreign import adapted
 from dpspec._values.frames import FrameType
+from dpspec._values.libraries import adapted
 from dpspec.definitions import InputError
 from dpspec.definitions._errors import brief
 

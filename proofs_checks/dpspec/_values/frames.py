@@ -41,10 +41,6 @@ class Column:
         object.__setattr__(column, "original", dtype)
         return column
 
-    def array(self, cells: list[Any], library: Library) -> Any:
-        """Return the cells as a column. None stands for a missing value."""
-        return frames_of(library).array(self, cells)
-
 
 class Frames(Protocol):
     """An adapter's `frames`: how to read and build its library's data frames."""
@@ -62,7 +58,8 @@ class Frames(Protocol):
 
     def columns_of(self, frame: Any, names: list[Any]) -> list[tuple[Column, list[Any]]]: ...
 
-    def array(self, column: Column, cells: list[Any]) -> Any: ...
+    def array(self, column: Column, cells: list[Any]) -> Any:
+        """Return the cells as a column. None stands for a missing value."""
 
     def copy(self, frame: Any) -> Any: ...
 
@@ -102,9 +99,8 @@ class FrameType:
 
     def build(self, rows: list[Any]) -> Any:
         """Return a new frame of these rows, each a dict, with the default index."""
-        arrays = {
-            column.name: column.array(_cells(rows, column), self.library) for column in self.columns
-        }
+        frames = frames_of(self.library)
+        arrays = {each.name: frames.array(each, _cells(rows, each)) for each in self.columns}
         return imported(self.library).DataFrame(arrays)
 
     def holds_objects(self, rows: list[Any]) -> bool:

@@ -9,7 +9,6 @@ import enum
 import types
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable
-from functools import cached_property
 from typing import Any
 
 import attrs
@@ -145,12 +144,13 @@ class Index:
         self._records = records
         self._built = set(built)
         self._by_address = {id(record): position for position, record in enumerate(records)}
+        self._groups: dict[object, dict[Hashable, list[int]]] = {}
 
     def position(self, saved: Any) -> int | None:
         """Return None if `saved` is none of the records, or could be more than one."""
         if id(saved) in self._by_address:
             return self._by_address[id(saved)]
-        if same := self._by_identity.get(identity(saved)):
+        if same := self._like(saved, identity):
             return same[0]
         objects = _objects_in(saved)
         # By now another object may have the address that a default repr gives.
@@ -158,30 +158,21 @@ class Index:
             return None
         kinds = set(map(type, objects))
         if Opaque in kinds or kinds == {datetime.datetime}:
-            return self._unambiguous(self._by_stored_form.get(_as_stored(saved), []))
-        alike = self._by_contents.get(contents(saved), [])
+            return self._unambiguous(self._like(saved, _as_stored))
+        alike = self._like(saved, contents)
         return self._unambiguous(alike) if self._built.issuperset(alike) else None
 
     def _unambiguous(self, positions: list[int]) -> int | None:
         if len(positions) > 1 and self._built.issuperset(positions):
-            alike = self._by_contents.get(contents(self._records[positions[0]]), [])
+            alike = self._like(self._records[positions[0]], contents)
             return positions[0] if set(positions) <= set(alike) else None
         return positions[0] if len(positions) == 1 else None
 
-    def _grouped(self, key: Callable[[Any], Hashable]) -> dict[Hashable, list[int]]:
-        groups = defaultdict(list)
-        for position, record in enumerate(self._records):
-            groups[key(record)].append(position)
-        return groups
-
-    @cached_property
-    def _by_identity(self) -> dict[Hashable, list[int]]:
-        return self._grouped(identity)
-
-    @cached_property
-    def _by_contents(self) -> dict[Hashable, list[int]]:
-        return self._grouped(contents)
-
-    @cached_property
-    def _by_stored_form(self) -> dict[Hashable, list[int]]:
-        return self._grouped(_as_stored)
+    def _like(self, record: Any, describe: Callable[[Any], Hashable]) -> list[int]:
+        """Return the positions of the records that have the same description."""
+        if describe not in self._groups:
+            groups = defaultdict(list)
+            for position, each in enumerate(self._records):
+                groups[describe(each)].append(position)
+            self._groups[describe] = groups
+        return self._groups[describe].get(describe(record), [])

@@ -14,10 +14,9 @@ from typing import Any
 import attrs
 import numpy as np
 
-from . import times
 from .identity import Opaque
 from .libraries import adapter_of
-from .records import array_values, dtype_name, is_plain_array
+from .records import array_values, dtype_name, is_plain_array, taken_apart
 
 _SHORTEST_RUN = 5
 # Python refuses to print or read more than 4,300 decimal digits.
@@ -118,7 +117,7 @@ class SourceWriter:
             self.imports.add("import datetime")
             zone = "" if value.tzinfo is None else f", tzinfo={self._source(value.tzinfo)}"
             return f"{repr(value.replace(tzinfo=None)).removesuffix(')')}{zone})"
-        name, parts = times.taken_apart(value) or ("", [])
+        name, parts = taken_apart(value) or ("", [])
         if name == "ZoneInfo":
             return self.call(self._name(kind), *parts)
         adapter = adapter_of(value)

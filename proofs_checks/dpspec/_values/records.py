@@ -4,9 +4,11 @@ What JSON lacks is an object with one key that starts with $, such as {"$float":
 runs no code that a file names, so a record of any other type is stored as its repr alone.
 """
 
+import contextlib
 import datetime
 import math
 import uuid
+import zoneinfo
 from collections.abc import Callable
 from decimal import Decimal
 from fractions import Fraction
@@ -17,12 +19,71 @@ import numpy as np
 from dpspec.definitions import InputError
 from dpspec.definitions._errors import brief
 
-from . import times
 from .identity import Opaque
+from .libraries import adapter_of, adapters
 
 _SAFE_INTEGERS = 2**53
 # A few bytes of a file can ask for text of any width.
 _MOST_ARRAY_BYTES = 1 << 28
+
+
+def taken_apart(value: Any) -> tuple[str, list[Any]] | None:
+    """Return a name and parts that make it again, unless it is no time or its `str` is enough.
+
+    A library's own times are left to its adapter's `scalars`. That has `taken_apart`, with names
+    that start with the library's, its inverse `rebuilt`, `source` to write Python, and `plain`.
+    """
+    kind = type(value)
+    if kind is datetime.timedelta:
+        return "timedelta", [value.days, value.seconds, value.microseconds]
+    if kind is datetime.timezone:
+        return "timezone", list(value.__getinitargs__())
+    if kind is zoneinfo.ZoneInfo and value.key:
+        return "ZoneInfo", [value.key]
+    if kind is datetime.time or (kind is datetime.datetime and not _str_is_complete(value)):
+        naive = value.replace(tzinfo=None).isoformat()
+        return kind.__name__, [naive, storable_zone(value), value.fold]
+    adapter = adapter_of(value)
+    return adapter.scalars.taken_apart(value) if adapter and adapter.scalars else None
+
+
+def _str_is_complete(moment: datetime.datetime) -> bool:
+    zone = storable_zone(moment)
+    is_offset = type(zone) is datetime.timezone and len(zone.__getinitargs__()) == 1  # type: ignore[attr-defined]
+    return not moment.fold and (zone is None or is_offset)
+
+
+def storable_zone(moment: Any) -> Any:
+    """Return its zone, or for that of another library the offset, which fixes the same instant."""
+    if moment.tzinfo is None or taken_apart(moment.tzinfo):
+        return moment.tzinfo
+    offset = moment.utcoffset()
+    return None if offset is None else datetime.timezone(offset)
+
+
+def _with_zone(kind: Any) -> Callable[..., Any]:
+    return lambda naive, zone, fold: kind.fromisoformat(naive).replace(tzinfo=zone, fold=fold)
+
+
+_TIME_MAKERS: dict[str, Callable[..., Any]] = {
+    "timedelta": datetime.timedelta,
+    "timezone": datetime.timezone,
+    "ZoneInfo": zoneinfo.ZoneInfo,
+    "time": _with_zone(datetime.time),
+    "datetime": _with_zone(datetime.datetime),
+}
+
+
+def _time(content: Any) -> Any:
+    if opaque_part(parts := decode(content["parts"])) is None:
+        name = content["type"]
+        adapter = None if name in _TIME_MAKERS else adapters().get(name.partition(".")[0])
+        # This machine may lack the library or the time zone.
+        with contextlib.suppress(ImportError, OSError, zoneinfo.ZoneInfoNotFoundError):
+            if adapter and adapter.scalars:
+                return adapter.scalars.rebuilt(name, parts)
+            return _TIME_MAKERS[name](*parts)
+    return Opaque(str(content["repr"]))
 
 
 def is_plain_array(value: Any) -> bool:
@@ -51,16 +112,6 @@ def _array(content: Any) -> Any:
     if dtype.kind in "mM":
         return np.array(values, dtype=np.int64).view(dtype).reshape(content["shape"])
     return np.array(values, dtype=dtype).reshape(content["shape"])
-
-
-def _time(content: Any) -> Any:
-    parts = decode(content["parts"])
-    try:
-        if opaque_part(parts) is None:
-            return times.rebuilt(content["type"], parts)
-    except times.Unavailable:
-        pass
-    return Opaque(str(content["repr"]))
 
 
 _AS_TEXT: dict[type, str] = {
@@ -104,7 +155,7 @@ def encode(value: Any) -> Any:
         return {"$int": str(value) if value.bit_length() < 2000 else hex(value)}
     if kind is float:
         return value if math.isfinite(value) else {"$float": repr(value)}
-    if taken := times.taken_apart(value):
+    if taken := taken_apart(value):
         return {"$time": {"type": taken[0], "parts": encode(taken[1]), "repr": repr(value)}}
     if kind in _AS_TEXT:
         return {_AS_TEXT[kind]: str(value)}

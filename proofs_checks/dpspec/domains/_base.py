@@ -1,7 +1,8 @@
 """The interface of a domain, as the auditor and the tracer use it."""
 
 import abc
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
+from functools import cached_property
 from random import Random
 from typing import Any
 
@@ -64,13 +65,9 @@ class Domain(abc.ABC):
         """The type of frame in which the mechanism gets the records, or None for a list."""
         return None
 
-    def argument(self, data: list[Any]) -> Any:
-        """Return what the mechanism is called with: these records, or a new frame of them."""
-        return data if (frame := self.frame) is None else frame.build(data)
-
     def only(self, first: list[Any], second: list[Any]) -> "Domain":
         """Return the domain of just these two neighbours, with the same type of frame."""
-        return _OnePair(self, (first, second))
+        return _OnePair(self, [first, second])
 
     @abc.abstractmethod
     def are_neighbours(self, first: Any, second: Any) -> bool:
@@ -153,19 +150,38 @@ class Domain(abc.ABC):
         return iter(())
 
 
-class _OnePair(Domain):
+class Listed(Domain):
+    """A key is a position among the `inputs`, and only the `pairs` of them are neighbours."""
+
     is_listed = True
 
-    def __init__(self, whole: Domain, inputs: tuple[list[Any], list[Any]]) -> None:
-        self.relation = whole.relation
-        self._whole = whole
-        self._inputs = inputs
+    def __init__(self, inputs: list[list[Any]], pairs: Collection[Pair]) -> None:
+        self._inputs, self._pairs = inputs, pairs
 
-    def __str__(self) -> str:
-        return f"1 pair of {self._whole}"
+    @cached_property
+    def _index(self) -> Index:
+        return Index(self._inputs)
 
     def data(self, key: int) -> list[Any]:
         return list(self._inputs[key])
+
+    def key_of(self, data: list[Any]) -> int | None:
+        return self._index.position(data)
+
+    def are_neighbours(self, first: int, second: int) -> bool:
+        return (first, second) in self._pairs or (second, first) in self._pairs
+
+    def pairs(self, random: Random) -> Iterator[Pair]:
+        return iter(self._pairs)
+
+
+class _OnePair(Listed):
+    def __init__(self, whole: Domain, inputs: list[list[Any]]) -> None:
+        super().__init__(inputs, [(0, 1)])
+        self._whole, self.relation = whole, whole.relation
+
+    def __str__(self) -> str:
+        return f"1 pair of {self._whole}"
 
     @property
     def frame(self) -> FrameType | None:
@@ -173,15 +189,6 @@ class _OnePair(Domain):
 
     def caveats(self) -> tuple[str, ...]:
         return self._whole.caveats()
-
-    def key_of(self, data: list[Any]) -> int | None:
-        return Index(list(self._inputs)).position(list(data))
-
-    def are_neighbours(self, first: int, second: int) -> bool:
-        return {first, second} == {0, 1}
-
-    def pairs(self, random: Random) -> Iterator[Pair]:
-        yield 0, 1
 
 
 def check_domain(domain: object) -> None:

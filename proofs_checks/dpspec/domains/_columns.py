@@ -1,8 +1,11 @@
 """What a table's columns may hold: values from strategies, or ranges from a sample."""
 
+import calendar
 import datetime
+import math
 from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
+from fractions import Fraction
 from functools import cache, lru_cache, partial
 from typing import Any
 
@@ -16,7 +19,6 @@ from dpspec.definitions._errors import brief
 from ._base import check_strategy
 from ._constants import Constant, within
 from ._dtypes import held_by, inferred, is_missing
-from ._rounding import rounded_out
 from ._sequences import unique
 from ._space import ascending, is_special
 
@@ -27,6 +29,12 @@ _SHOWN_CATEGORIES = 6
 # Real data has larger numbers than its sample, so these multiples of its bounds are tried too.
 _MULTIPLES = (0, 2, 10, 1000)
 _TOPS_OF_NARROW_INTEGERS = (2**7 - 1, 2**8 - 1, 2**15 - 1, 2**16 - 1, 2**31 - 1)
+# Enough to leave the bounds that people write, such as 255 or 20.5, as they are.
+_DIGITS = 3
+# A float32 is this near to the round number that it stands for.
+_FLOAT_ERROR = Fraction(1, 2**23)
+_DAY, _YEAR = datetime.timedelta(days=1), datetime.timedelta(days=365)
+_UNITS = ("days", "hours", "minutes", "seconds", "microseconds")
 
 
 @attrs.frozen
@@ -127,7 +135,7 @@ def _is_held(column: Column, library: Library, value: Any) -> bool:
     if is_special(value) or not held_by(column, [value], library):
         return False
     try:
-        column.array([value], library)
+        frames_of(library).array(column, [value])
     except Exception:
         return False
     return True
@@ -192,3 +200,62 @@ def simplest_first(values: Sequence[Any]) -> list[Any]:
         usual = distinct([usual[0], low, high, *usual])
     special = [value for value in values if is_special(value)]
     return usual + sorted(special, key=lambda value: not is_missing(value))
+
+
+def rounded_out(low: Any, high: Any, cells: Sequence[Any]) -> tuple[Any, Any]:
+    """Return round bounds that enclose `low` and `high`, the least and greatest of the cells.
+
+    Unlike those, they reveal nobody's value.
+    """
+    if low == high:
+        return low, high
+    if isinstance(low, datetime.time):
+        return _whole_minutes(low, high)
+    if isinstance(low, datetime.date):
+        return _dates(low, high, cells)
+    if isinstance(low, datetime.timedelta):
+        units = [datetime.timedelta(**{name: 1}) for name in _UNITS]
+        unit = next((each for each in units if not any(cell % each for cell in cells)), units[-1])
+        least, most = rounded_out(low // unit, -(-high // unit), ())
+        return least * unit, most * unit
+    if not {type(low), type(high)} <= {int, float, Decimal}:
+        return low, high
+    span = Fraction(high) - Fraction(low)
+    return _number(low, span, math.floor), _number(high, span, math.ceil)
+
+
+def _number(bound: Any, span: Fraction, outwards: Callable[[Fraction], int]) -> Any:
+    """Keep three digits of the bound, or four if the range is narrow, as one of years is."""
+    exact = Fraction(bound)
+    size = max(min(span, abs(exact) or span), abs(exact) / 10)
+    power = math.floor(math.log10(size.numerator) - math.log10(size.denominator)) + 1 - _DIGITS
+    unit = Fraction(10) ** power
+    error = abs(exact - round(exact / unit) * unit)
+    if error <= (size * _FLOAT_ERROR if type(bound) is float else 0):
+        return bound
+    steps = outwards(exact / unit)
+    return int(steps * unit) if type(bound) is int else type(bound)(f"{steps}e{power}")
+
+
+def _whole_minutes(low: Any, high: Any) -> tuple[Any, Any]:
+    last = 59 if high.second or high.microsecond else 0
+    return low.replace(second=0, microsecond=0), high.replace(second=last, microsecond=0)
+
+
+def _without_nanoseconds(moment: Any) -> Any:
+    return plain(moment.replace(nanosecond=0)) if hasattr(moment, "nanosecond") else moment
+
+
+def _dates(low: Any, high: Any, cells: Sequence[Any]) -> tuple[Any, Any]:
+    """A bound stays in its own day or month, so that no year or quarter is added."""
+    span = high - low
+    if isinstance(low, datetime.datetime):
+        low, high = _whole_minutes(_without_nanoseconds(low), _without_nanoseconds(high))
+        if span >= _DAY and any(cell.time() != datetime.time() for cell in cells):
+            low, high = low.replace(hour=0, minute=0), high.replace(hour=23, minute=59, second=59)
+    if span >= _YEAR:
+        low, high = (
+            low.replace(day=1),
+            high.replace(day=calendar.monthrange(high.year, high.month)[1]),
+        )
+    return low, high

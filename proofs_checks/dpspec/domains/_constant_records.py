@@ -17,7 +17,7 @@ from hypothesis.errors import HypothesisException
 
 from ._constants import Constant, assignments, within
 from ._sequences import round_robin
-from ._steering import AtPositions, Site, Steering, steered
+from ._steering import AtPositions, Site, steered
 
 # Turns a constant into a choice at one site, or into none.
 _Converter = Callable[[Any], list[Any]]
@@ -32,12 +32,12 @@ _LEAST_LENGTH, _MAX_LENGTH, _FILLERS = 4, 20_000, ("a ", "a", "A", "1")
 _CODE = re.compile(r"([A-Za-z]+)[-_ ]?([0-9]{1,9})")
 
 
-class _ToConstants(Steering):
+class _ToConstants(AtPositions):
     """Makes the `chosen` choices. Afterwards `fields` has those at which a constant could go."""
 
     def __init__(self, background: tuple[float, float], chosen: Mapping[Site, Any]) -> None:
-        self._level, self._branch = background
-        self._others, self._chosen = AtPositions(self._level, {}), chosen
+        super().__init__(background[0], {})
+        self._branch, self._chosen = AtPositions(background[1], {}), chosen
         self._strategies: dict[Site, Any] = {}
         self.fields: dict[Site, _Converter] = {}
 
@@ -46,28 +46,25 @@ class _ToConstants(Steering):
         given = convert(self._chosen[site]) if site in self._chosen else []
         return given[0] if given else usual
 
-    def boolean(self, site: Site) -> bool:
-        return self._others.boolean(site)
-
     def integer(self, site: Site, low: int | None, high: int | None) -> Any:
         strategy = self._strategies.get(site[:-1])
         if hasattr(strategy, "element_strategies"):
-            return AtPositions(self._branch, {}).integer(site, low, high)
-        usual = self._others.integer(site, low, high)
+            return self._branch.integer(site, low, high)
+        usual = super().integer(site, low, high)
         least, most = -_UNBOUNDED if low is None else low, _UNBOUNDED if high is None else high
         # The first choices of `a | b` are made by an inner strategy, among the branches.
         elements = getattr(strategy, "elements", None)
         if not isinstance(elements, Sequence):
             return self._choice(site, lambda constant: within(least, most, constant), usual)
         if isinstance(elements[0], st.SearchStrategy):
-            return AtPositions(self._branch, {}).integer(site, low, high)
+            return self._branch.integer(site, low, high)
         return self._choice(site, lambda constant: _position(elements, constant, most), usual)
 
     def real(self, site: Site, low: float, high: float, allowed: Callable[[float], bool]) -> Any:
         def convert(constant: Any) -> list[Any]:
             return list(filter(allowed, within(low, high, constant)))
 
-        return self._choice(site, convert, self._others.real(site, low, high, allowed))
+        return self._choice(site, convert, super().real(site, low, high, allowed))
 
     def text(self, site: Site, allowed: Callable[[str], bool]) -> Any:
         def convert(constant: Any) -> list[Any]:
@@ -88,7 +85,7 @@ class _ToConstants(Steering):
         if type(inner).__name__ not in ("DateStrategy", "DatetimeStrategy") or not is_naive:
             return None
         bounds = vars(inner)["min_value"], vars(inner)["max_value"]
-        return self._choice(site, lambda c: within(*bounds, c), bounds[self._level > 0])
+        return self._choice(site, lambda c: within(*bounds, c), bounds[self.level > 0])
 
 
 def _position(elements: Sequence[Any], constant: Any, most: int) -> list[int]:

@@ -6,15 +6,15 @@ from functools import cache, cached_property
 from random import Random
 from typing import TYPE_CHECKING, Any
 
+from dpspec._values.objects import without_addresses
 from dpspec.definitions import InputError
 from dpspec.definitions._errors import brief
 
 from ._base import Chain, Domain, Pair, check_strategy
 from ._dataset_pairs import DatasetPairs
-from ._fields import RecordSpace, in_order
 from ._sequences import early_index, repeated
-from ._sized import SizedDomain, listed_records, without_addresses
-from ._space import Neighbours, Person
+from ._sized import SizedDomain, listed_records
+from ._space import Neighbours, Person, RecordSpace, in_order
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
@@ -137,9 +137,6 @@ class Datasets(SizedDomain):
     @cached_property
     def _space(self) -> RecordSpace:
         return RecordSpace(self._records)
-
-    def _split(self, key: str) -> str:
-        return key
 
     def _rows_of(self, part: str) -> Person:
         return tuple(self._space.rows[ord(record)] for record in part)

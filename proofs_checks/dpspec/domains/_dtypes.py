@@ -2,7 +2,6 @@
 
 import contextlib
 import datetime
-import math
 import sys
 from collections.abc import Sequence
 from typing import Any, cast
@@ -11,6 +10,7 @@ import numpy as np
 
 from dpspec._values.frames import Column, FrameType, Library, frames_of, imported, plain
 from dpspec._values.libraries import adapters
+from dpspec._values.objects import is_nan
 from dpspec.definitions import InputError
 from dpspec.definitions._errors import brief
 
@@ -29,7 +29,7 @@ def library_of(value: object) -> Library | None:
 
 
 def is_missing(value: object) -> bool:
-    return value is None or (type(value) is float and math.isnan(value))
+    return value is None or is_nan(value)
 
 
 def inferred(name: Any, values: Sequence[Any], library: Library) -> Column:

@@ -18,9 +18,9 @@ from hypothesis import strategies as st
 
 from dpspec._values.identity import contents
 
-from ._fields import fields_of
+from ._dataset_pairs import Line, Structure
+from ._space import fields_of
 from ._steering import AtPositions, Site, steered
-from ._structured import Line, Structure
 
 # Where the fields that do not vary are held: off the centre, since symmetry hides faults, and
 # inside the range, so that an outlier can lie on either side. The later ones are for filters.

@@ -1,9 +1,10 @@
 """Collecting records from a strategy, and ranking them by how likely they are to show a fault."""
 
 import contextlib
+import copy
 import time
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from random import Random
 from typing import Any
@@ -14,21 +15,77 @@ from hypothesis import strategies as st
 from hypothesis.errors import Unsatisfiable, UnsatisfiedAssumption
 from hypothesis.internal.conjecture.engine import ConjectureRunner
 
+from dpspec._calling.edits import objects_in
 from dpspec._errors import CouldNotTest
 from dpspec._seeding import cases_fixed_by_seed
 from dpspec._values.identity import Index, contents, identity, shown
+from dpspec._values.objects import compared_by_identity
 from dpspec.definitions import InputError
 
-from ._copies import RecordCopier
+from ._dataset_pairs import Structure
 from ._grid import Grid
 from ._steering import check_steering, drawn_from, extreme_records
-from ._structured import Structure
 
 # Lowering either would lose records that saved witnesses hold.
 _ORDINARY_DRAWS, _EXTREME_DRAWS = 60, 360
 _ORDINARY_CELLS = 20
 # Any record may be drawn this often by chance, so only a higher count marks an extreme one.
 _CHANCE_REPEATS = 3
+
+
+class RecordCopier:
+    """Learns which types a strategy builds, by comparing `drawn` with the same draws made again.
+
+    It never gives one such object twice, so a dataset that repeats the record holds copies of it.
+    An object that the strategy only passes on, as `sampled_from` does, is never copied.
+    """
+
+    def __init__(self, drawn: list[Any], draw_again: Callable[[], list[Any]]) -> None:
+        self._seen: dict[int, Any] = {}
+        self._repeated: dict[int, Any] = {}
+        self._built: set[type] = set()
+        self._kept: dict[int, dict[int, Any] | None] = {}
+        if self._new_kinds(drawn):
+            # Judged by type, since one of many reused objects may be drawn only once.
+            self._built = self._new_kinds(draw_again()) - set(map(type, self._repeated.values()))
+
+    def _new_kinds(self, records: list[Any]) -> set[type]:
+        """Note the parts that come again, and return the types of the new ones without ==."""
+        kinds = set()
+        for record in records:
+            for part in objects_in(record, stop=lambda part: id(part) in self._seen):
+                if id(part) in self._seen:
+                    self._repeated[id(part)] = part
+                elif compared_by_identity(part):
+                    kinds.add(type(part))
+                self._seen[id(part)] = part
+        return kinds
+
+    def with_copies(self, records: Iterable[Any], named: Iterable[Any]) -> list[Any]:
+        """Return the records, with a copy for each repeat of a built one that is not `named`."""
+        listed = list(records)
+        if not self._built:
+            return listed
+        met, own = set(), set(map(id, named))
+        for place, record in enumerate(listed):
+            if id(record) in met and id(record) not in own:
+                listed[place] = self._copy(record)
+            met.add(id(record))
+        return listed
+
+    def _copy(self, record: Any) -> Any:
+        if id(record) not in self._kept:
+            parts = list(objects_in(record, stop=self._is_reused))
+            kept = {id(part): part for part in parts if self._is_reused(part)}
+            self._kept[id(record)] = kept if self._built & set(map(type, parts)) else None
+        if (memo := self._kept[id(record)]) is not None:
+            with contextlib.suppress(Exception):  # The call that gets it reports this error.
+                return copy.deepcopy(record, dict(memo))
+        return record
+
+    def _is_reused(self, part: Any) -> bool:
+        is_unbuilt = compared_by_identity(part) and type(part) not in self._built
+        return is_unbuilt or id(part) in self._repeated
 
 
 class _OutOfTime(BaseException):

@@ -4,7 +4,6 @@ import abc
 import copy
 import itertools
 import math
-import re
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cache, cached_property
 from random import Random
@@ -16,9 +15,8 @@ from dpspec.definitions._errors import brief
 
 from ._base import Domain, Pair, refuse_frame
 from ._constants import Constant
-from ._moves import Moves
+from ._moves import Moves, shrinks
 from ._sequences import first_difference
-from ._shrinks import shrinks
 from ._space import Neighbours, Person, Sizes, Space
 
 MAX_TRIED_SIZE = 200_000
@@ -34,11 +32,6 @@ def listed_records(include: Any) -> list[Any]:
     if len(records) > MAX_INCLUDED:
         raise InputError(f"include has over {MAX_INCLUDED:,} records. Pass fewer.")
     return records
-
-
-def without_addresses(text: str) -> str:
-    """Remove memory addresses from a repr, since they change from run to run."""
-    return re.sub(r" at 0x[0-9a-fA-F]+", "", text)
 
 
 class SizedDomain(Domain):
@@ -100,9 +93,9 @@ class SizedDomain(Domain):
     @abc.abstractmethod
     def _space(self) -> Space: ...
 
-    @abc.abstractmethod
     def _split(self, key: str) -> Sequence[Any]:
         """Return the part of a key that stands for each person."""
+        return key
 
     @abc.abstractmethod
     def _rows_of(self, part: Any) -> Person:

@@ -15,6 +15,7 @@ from dpspec._arguments import one_of, whole_number
 from dpspec._files import loosely, suggestion
 from dpspec._values.frames import Column, FrameType, Library, imported, plain
 from dpspec._values.identity import identity
+from dpspec._values.objects import without_addresses
 from dpspec.definitions import InputError
 from dpspec.definitions._errors import brief
 
@@ -24,7 +25,7 @@ from ._constants import assignments
 from ._csv_sample import read_sample
 from ._dtypes import columns_of, inferred, is_missing, library_of
 from ._personal import Sample, refuse_personal
-from ._sized import MAX_TRIED_SIZE, SizedDomain, listed_records, without_addresses
+from ._sized import MAX_TRIED_SIZE, SizedDomain, listed_records
 from ._space import Neighbours, Person, Space
 from ._table_pairs import TablePairs
 from ._table_rows import RowEncoding

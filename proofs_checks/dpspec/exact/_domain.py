@@ -58,6 +58,7 @@ class FiniteDomain:
     size: int
     relation: Relation
     symmetric: bool
+    _known_near: dict[int, list[tuple[int, Exact]]] = attrs.field(factory=dict, eq=False)
 
     def __attrs_post_init__(self) -> None:
         if whole(self.size, "size") > MAX_SIZE:
@@ -167,23 +168,14 @@ class FiniteDomain:
                 if (moved := start + dataset[len(start) :]) > dataset:
                     yield moved
             elif start >= dataset[: len(start)]:
-                for position, distance in reversed(self._near[dataset[len(start)]]):
+                for position, distance in reversed(self._near(dataset[len(start)])):
                     if distance <= allowance:
                         left = allowance - distance if self.relation is Relation.L1 else allowance
                         waiting.append(((*start, position), left))
 
-    @cached_property
-    def _near(self) -> "_Near":
-        return _Near(self._values)
-
-
-class _Near(dict[int, list[tuple[int, Exact]]]):
-    """For a record, the records within 1 of it and their distances; filled in as asked."""
-
-    def __init__(self, values: list[Fraction]) -> None:
-        self._values = values
-
-    def __missing__(self, own: int) -> list[tuple[int, Exact]]:
-        distances = (abs(value - self._values[own]) for value in self._values)
-        self[own] = [(position, d) for position, d in enumerate(distances) if d <= 1]
-        return self[own]
+    def _near(self, own: int) -> list[tuple[int, Exact]]:
+        """Return the records within 1 of this one, and their distances."""
+        if own not in self._known_near:
+            distances = (abs(value - self._values[own]) for value in self._values)
+            self._known_near[own] = [(at, d) for at, d in enumerate(distances) if d <= 1]
+        return self._known_near[own]

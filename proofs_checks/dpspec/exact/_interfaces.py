@@ -17,7 +17,7 @@ from dpspec.mechanisms import Coins
 
 from ._path_coins import PathCoins
 from ._random import PathRandom, Uniform, unfollowed_uniform
-from ._samplers import NotWeights
+from ._tosses import NotWeights
 
 Name: TypeAlias = Literal["coins", "random"]
 

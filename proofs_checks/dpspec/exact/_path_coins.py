@@ -9,8 +9,7 @@ from dpspec.definitions._numbers import RationalLike
 from dpspec.mechanisms import Coins
 
 from ._outputs import Raised
-from ._samplers import noise_of_rank
-from ._tosses import PathRun, PathStep, Toss, steps_back
+from ._tosses import PathRun, PathStep, Toss, noise_of_rank, steps_back
 
 T = TypeVar("T")
 

@@ -23,7 +23,6 @@ from ._paths import Runner
 from ._proof import Proof
 from ._raising import chance_of_raising, check_returns, doubt_from_bugs, doubt_from_raising
 from ._tails.argument import TailBounds, bound_tails
-from ._watching import mentions_a_source, watching_calls
 
 _FIRST_TOSSES = 4096
 # Once the verdict is known, runs beyond this many would only sharpen the bounds.
@@ -61,9 +60,9 @@ class ProofAttempt:
         self.runner.out_of_budget = self._out_of_budget
         generators = _determinism.GeneratorStates()
         tosses, comparison = _FIRST_TOSSES, None
-        is_watched = mentions_a_source(self.runner.mechanism)
+        is_watched = _determinism.mentions_a_source(self.runner.mechanism)
         while True:
-            with watching_calls() if is_watched else contextlib.nullcontext():
+            with _determinism.watching_calls() if is_watched else contextlib.nullcontext():
                 settled = self._explore_all(tosses)
             self._check_outputs()
             latest = compare(

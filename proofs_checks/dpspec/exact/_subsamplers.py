@@ -11,14 +11,13 @@ from dpspec._values.objects import SCALARS, compared_by_identity
 from dpspec.definitions import InputError
 from dpspec.definitions._errors import brief
 
+from ._determinism import WATCHED_RUNS, watching_calls
 from ._exploration import Exploration
 from ._outputs import Raised
 from ._path_coins import PathCoins, Thrown, not_repeatable
 from ._reals import Real, TooManyTerms, total
-from ._samplers import TossParser
 from ._snapshots import Snapshot, is_own_sampler, snapshot
-from ._tosses import PathRun, PathStep, Toss, exact_chance, steps_back
-from ._watching import WATCHED_RUNS, watching_calls
+from ._tosses import PathRun, PathStep, Toss, TossParser, exact_chance, steps_back
 
 _FIRST_TOSSES = 64
 # A loop inside a sub-sampler is cut here at the latest, to leave time for the mechanism.

@@ -5,7 +5,7 @@ import sys
 from typing import Any
 
 from dpspec._values.record_source import SourceWriter
-from dpspec._values.times import storable_zone
+from dpspec._values.records import storable_zone
 
 
 def plain(value: Any) -> Any:

@@ -10,8 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dpspec._values.foreign import is_table
-from dpspec._values.libraries import NamedParts, ValueReader, library_name
+from dpspec._values.libraries import NamedParts, ValueReader, is_table, library_name
 
 _MISSING_VALUES = ("NAType", "NaTType")
 

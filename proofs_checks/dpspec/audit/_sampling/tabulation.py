@@ -15,15 +15,17 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from dpspec._values.arrays import (
+from dpspec._values.names import ROOT, WIDE, is_label_column, label_column
+from dpspec._values.outputs import (
     ArrayPlace,
+    FlatOutput,
+    Parts,
     entry_names,
     fits_in_floats,
+    flat_of,
     inner_lengths,
     precision_of,
 )
-from dpspec._values.names import ROOT, WIDE, is_label_column, label_column
-from dpspec._values.outputs import FlatOutput, Parts, flat_of
 from dpspec.audit._core.feature import Floats
 
 from .table import MAX_LABELS, MAX_SPARSE_COLUMNS, OutputTable, commonest, joined, shares_of

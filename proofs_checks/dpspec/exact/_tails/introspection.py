@@ -15,8 +15,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from dpspec._calling.reach import Reach
+from dpspec.exact._determinism import profiled, source_drawn_by
 from dpspec.exact._interfaces import Interface
-from dpspec.exact._watching import profiled, source_drawn_by
 
 from .symbols import CannotBoundTails, SymbolicCoins
 

@@ -19,7 +19,7 @@ import attrs
 from .._loss import Ratio
 from .._reals import UP, Real, total
 from .._renyi import Atom, moment_above, rho_above
-from .._samplers import NoiseLaw
+from .._tosses import NoiseLaw
 from .leaves import SymbolicLeaf
 from .symbols import Answer, CannotBoundTails, Event, NoiseDraw, Tossed
 

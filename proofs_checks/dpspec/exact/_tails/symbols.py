@@ -16,9 +16,8 @@ from dpspec.definitions._numbers import RationalLike
 
 from .._outputs import identity
 from .._path_coins import PathCoins, Tosses
-from .._samplers import NoiseLaw
 from .._stand_ins import StandIn
-from .._tosses import PathStep, Toss
+from .._tosses import NoiseLaw, PathStep, Toss
 
 T = TypeVar("T")
 
