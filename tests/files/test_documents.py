@@ -5,15 +5,9 @@ from typing import Literal
 import attrs
 import pytest
 
-from dpspec._files import (
-    check_format,
-    printable,
-    read_json,
-    read_text,
-    read_toml,
-    structure,
-    write_atomically,
-)
+from dpspec._files._documents import check_format, read_json, read_toml
+from dpspec._files._structure import structure
+from dpspec._files._text import printable, read_text, write_atomically
 from dpspec.definitions import InputError
 
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dpspec._files import TableFile, open_table
+from dpspec._files._table import TableFile, open_table
 from dpspec.definitions import InputError
 
 

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from dpspec._files import read_text, write_atomically
+from dpspec._files._text import read_text, write_atomically
 from dpspec.definitions import InputError
 
 MARKED_OR_UTF_8 = ["utf-8", "utf-8-sig", "utf-16", "utf-32"]
@@ -33,7 +33,7 @@ def test_what_is_no_text_is_refused(tmp_path, content):
 
 WRITER = """
 import signal, sys
-from dpspec._files import write_atomically
+from dpspec._files._text import write_atomically
 
 def pieces():
     yield "half"

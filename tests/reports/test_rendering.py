@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from dpspec._files import printable
+from dpspec._files._text import printable
 from dpspec._pages import _charts
 from dpspec._pages._html import page
 from dpspec._pages._junit import junit

@@ -9,7 +9,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from dpspec._files import write_atomically
+from dpspec._files._text import write_atomically
 from dpspec.conformance._encodings import encode
 from dpspec.conformance._operations import OPERATIONS, Args, Dice, Operation
 from dpspec.conformance._vectors import SHIPPED, PortCase

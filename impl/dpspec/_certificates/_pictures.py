@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from decimal import Context, Decimal
 
-from dpspec._files import number_text, printable
 from dpspec._files._markup import BLUE, MARGIN, ORANGE, Canvas, tag, text_width
+from dpspec._files._numbers import number_text
+from dpspec._files._text import printable
 from dpspec.definitions._numbers import Exact
 
 from ._saved import SavedCertificate

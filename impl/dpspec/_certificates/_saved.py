@@ -8,15 +8,10 @@ from typing import Any, Literal
 
 import attrs
 
-from dpspec._files import (
-    StrPath,
-    check_format,
-    errors_at,
-    number_json,
-    read_json,
-    structure,
-    write_atomically,
-)
+from dpspec._files._documents import check_format, read_json
+from dpspec._files._numbers import number_json
+from dpspec._files._structure import errors_at, structure
+from dpspec._files._text import StrPath, write_atomically
 from dpspec.definitions import BinaryTree, FiniteClass, InputError, Node, ShatteringCertificate
 from dpspec.definitions._classes import Function
 from dpspec.definitions._numbers import Exact, exact

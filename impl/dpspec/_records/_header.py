@@ -7,7 +7,8 @@ from pathlib import Path
 
 import attrs
 
-from dpspec._files import SEPARATORS, is_comment, likeliest_separator, loosely
+from dpspec._files._structure import loosely
+from dpspec._files._table import SEPARATORS, is_comment, likeliest_separator
 from dpspec.definitions import InputError
 
 from ._quoting import Quoting

@@ -14,18 +14,10 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import TypeAlias
 
-from dpspec._files import (
-    MAX_TABLE_BYTES,
-    SUMMARY_LABEL,
-    decode,
-    is_comment,
-    is_number_like,
-    loosely,
-    read_bytes,
-    refuse_binary,
-    text_of,
-    without_currency,
-)
+from dpspec._files._numbers import is_number_like, without_currency
+from dpspec._files._structure import loosely
+from dpspec._files._table import MAX_TABLE_BYTES, SUMMARY_LABEL, is_comment
+from dpspec._files._text import decode, read_bytes, refuse_binary, text_of
 from dpspec.definitions import InputError
 
 from ._header import MOST_LINES, Header, find_any_header, find_header

@@ -7,7 +7,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from dpspec._files import write_atomically
+from dpspec._files._text import write_atomically
 from dpspec.definitions import InputError
 
 from ._dimensions import Dimension

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from dpspec._files import loosely
+from dpspec._files._structure import loosely
 from dpspec.definitions import InputError
 from dpspec.definitions._lists import is_list
 

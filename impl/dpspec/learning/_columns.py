@@ -13,7 +13,7 @@ import numpy as np
 from attrs.converters import optional
 from numpy.typing import NDArray
 
-from dpspec._files import errors_at, loosely, structure
+from dpspec._files._structure import errors_at, loosely, structure
 from dpspec.definitions import InputError, rational
 from dpspec.definitions._errors import brief
 from dpspec.definitions._numbers import RationalLike

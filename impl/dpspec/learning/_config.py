@@ -6,7 +6,8 @@ from typing import Any, Literal
 
 import attrs
 
-from dpspec._files import check_format, errors_at, read_toml, structure
+from dpspec._files._documents import check_format, read_toml
+from dpspec._files._structure import errors_at, structure
 from dpspec.definitions import InputError
 from dpspec.dimension._class_table.reader import read_class_table
 

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from dpspec._files import structure
+from dpspec._files._structure import structure
 from dpspec.definitions import InputError
 
 from ._arrays import as_values, feature_columns

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from fractions import Fraction
 from typing import get_args
 
-from dpspec._files import suggestion
+from dpspec._files._structure import suggestion
 from dpspec.definitions import InputError, Privacy
 from dpspec.definitions._errors import brief
 from dpspec.definitions._numbers import positive

@@ -8,7 +8,9 @@ from typing import Any, ClassVar, Literal, TypeAlias
 import attrs
 import numpy as np
 
-from dpspec._files import StrPath, check_format, errors_at, read_json, structure, write_json
+from dpspec._files._documents import check_format, read_json, write_json
+from dpspec._files._structure import errors_at, structure
+from dpspec._files._text import StrPath
 from dpspec.definitions import InputError, Privacy, Relation
 
 from ._arrays import feature_columns

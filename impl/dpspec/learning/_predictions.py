@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from dpspec._files import is_number_like, without_currency
+from dpspec._files._numbers import is_number_like, without_currency
 from dpspec._files._table import in_batches
 from dpspec._records._reader import NamedRow
 

@@ -10,7 +10,7 @@ from fractions import Fraction
 import attrs
 import numpy as np
 
-from dpspec._files import number_readings, without_currency
+from dpspec._files._numbers import number_readings, without_currency
 
 _TRUTH = {"true": 1.0, "false": 0.0}
 _TO_ASCII = str.maketrans("−０１２３４５６７８９．，＋－％（）", "-0123456789.,+-%()")

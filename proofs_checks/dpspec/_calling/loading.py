@@ -9,7 +9,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from dpspec._files import suggestion
+from dpspec._files._structure import suggestion
 from dpspec.definitions import InputError
 
 

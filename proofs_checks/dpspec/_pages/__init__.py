@@ -7,7 +7,9 @@ from typing import Any
 
 import attrs
 
-from dpspec._files import check_outputs, write_atomically, write_json
+from dpspec._files._documents import write_json
+from dpspec._files._outputs import check_outputs
+from dpspec._files._text import write_atomically
 
 from ._case import OUTCOMES
 from ._html import page

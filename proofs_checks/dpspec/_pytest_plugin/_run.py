@@ -183,7 +183,7 @@ class Runner:
 
 def _properties(report: "TraceReport") -> list[tuple[str, object]]:
     """Return what a pass rests on, for --junitxml. The name tells a test's traces apart."""
-    from dpspec._files import printable
+    from dpspec._files._text import printable
 
     return [
         ("dpspec_trace", printable(report.name)),

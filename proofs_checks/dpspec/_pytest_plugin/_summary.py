@@ -27,7 +27,7 @@ class Summary:
         settings = self._run.settings
         if not settings.report and not settings.html:
             return None
-        from dpspec._files import check_outputs
+        from dpspec._files._outputs import check_outputs
         from dpspec._pages import ReportFiles
         from dpspec.definitions import InputError
 
@@ -73,7 +73,7 @@ class Summary:
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         if not (self._audits or self._traces or self._errors):
             return
-        from dpspec._files import printable
+        from dpspec._files._text import printable
 
         terminalreporter.section("dpspec")
         for line in [

@@ -13,7 +13,8 @@ from typing import Any, Literal
 
 import attrs
 
-from dpspec._files import check_format, read_json, structure, write_json
+from dpspec._files._documents import check_format, read_json, write_json
+from dpspec._files._structure import structure
 from dpspec._values.records import decode, encode, identity
 from dpspec.audit import Witness
 from dpspec.definitions import InputError

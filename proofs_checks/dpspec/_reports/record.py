@@ -11,7 +11,8 @@ from typing import Any, ClassVar, Self
 import attrs
 
 from dpspec._claim.claim import PrivacyClaim
-from dpspec._files import check_format, structure
+from dpspec._files._documents import check_format
+from dpspec._files._structure import structure
 from dpspec._values.records import decode, encode
 from dpspec.definitions import InputError
 

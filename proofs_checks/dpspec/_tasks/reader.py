@@ -8,7 +8,8 @@ from typing import Any
 import attrs
 
 from dpspec._claim.claim import PrivacyClaim, stated_points
-from dpspec._files import check_format, loosely, read_toml, structure, suggestion
+from dpspec._files._documents import check_format, read_toml
+from dpspec._files._structure import loosely, structure, suggestion
 from dpspec.audit._options import Options
 from dpspec.definitions import InputError
 

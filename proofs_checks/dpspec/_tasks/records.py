@@ -9,7 +9,7 @@ from typing import Any
 import attrs
 from hypothesis import strategies as st
 
-from dpspec._files import loosely, structure, suggestion
+from dpspec._files._structure import loosely, structure, suggestion
 from dpspec.definitions import InputError
 from dpspec.definitions._errors import brief
 

@@ -5,7 +5,8 @@ from typing import Any
 
 import attrs
 
-from dpspec._files import check_format, read_json, structure
+from dpspec._files._documents import check_format, read_json
+from dpspec._files._structure import structure
 from dpspec.audit._options import Options
 from dpspec.audit._report.report import Report
 from dpspec.definitions import InputError

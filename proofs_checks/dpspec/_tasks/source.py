@@ -10,7 +10,8 @@ from typing import Any
 import attrs
 
 from dpspec._calling.loading import load_callable, locate
-from dpspec._files import files_of_command, is_stream
+from dpspec._files._outputs import files_of_command
+from dpspec._files._text import is_stream
 from dpspec._provenance import checkout_of
 from dpspec.definitions import InputError
 from dpspec.protocol import ProgramMechanism

@@ -6,7 +6,9 @@ import click
 
 from dpspec._certificates._pictures import tree_lines, tree_svg
 from dpspec._certificates._saved import SavedCertificate, read_certificate
-from dpspec._files import check_outputs, number_json, number_text, write_atomically
+from dpspec._files._numbers import number_json, number_text
+from dpspec._files._outputs import check_outputs
+from dpspec._files._text import write_atomically
 from dpspec.definitions import FiniteClass
 
 from ._options import table_options, tree_options

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from dpspec._files import files_of_command
+from dpspec._files._outputs import files_of_command
 from dpspec._pages import ReportFiles
 from dpspec._provenance import stamp, texts_without_folders
 from dpspec.conformance._laws.testing import DRAWS, FEWEST_DRAWS, MOST_DRAWS

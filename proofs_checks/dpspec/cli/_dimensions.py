@@ -8,7 +8,9 @@ import click
 
 from dpspec._certificates._pictures import short_number
 from dpspec._certificates._saved import SavedCertificate, write_certificate
-from dpspec._files import check_outputs, number_json, number_text, printable
+from dpspec._files._numbers import number_json, number_text
+from dpspec._files._outputs import check_outputs
+from dpspec._files._text import printable
 from dpspec.definitions import InputError, ShatteringCertificate
 from dpspec.definitions._numbers import Exact
 from dpspec.dimension import Dimension

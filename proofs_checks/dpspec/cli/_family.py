@@ -9,7 +9,9 @@ from pathlib import Path
 import click
 
 from dpspec._certificates._saved import SavedCertificate, write_certificate
-from dpspec._files import check_outputs, fraction_text, number_json, number_text, write_atomically
+from dpspec._files._numbers import fraction_text, number_json, number_text
+from dpspec._files._outputs import check_outputs
+from dpspec._files._text import write_atomically
 from dpspec.definitions import InputError
 from dpspec.dimension._families import grids
 from dpspec.dimension._families.infinite import L2Ball, Lines

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from dpspec._files import write_atomically
+from dpspec._files._text import write_atomically
 from dpspec.definitions import InputError
 
 from ._terminal import json_option, print_json, say

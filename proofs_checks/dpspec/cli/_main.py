@@ -44,7 +44,7 @@ class _LazyGroup(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
-            from dpspec._files import suggestion
+            from dpspec._files._structure import suggestion
 
             if ctx.resilient_parsing:
                 return None

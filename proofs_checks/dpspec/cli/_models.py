@@ -8,8 +8,9 @@ from typing import Any
 import click
 import numpy as np
 
-from dpspec._files import check_outputs, write_atomically
+from dpspec._files._outputs import check_outputs
 from dpspec._files._table import in_batches
+from dpspec._files._text import write_atomically
 from dpspec._records._reader import describe_oddity
 from dpspec.definitions import InputError
 from dpspec.learning import Model, TreeModel

@@ -10,7 +10,7 @@ from typing import Protocol
 
 import click
 
-from dpspec._files import printable
+from dpspec._files._text import printable
 
 json_option = click.option(
     "--json", "as_json", is_flag=True, help="Print one JSON document, and nothing else, on stdout."

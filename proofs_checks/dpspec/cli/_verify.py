@@ -12,7 +12,7 @@ import attrs
 import click
 
 from dpspec._calling.loading import import_file
-from dpspec._files import suggestion
+from dpspec._files._structure import suggestion
 from dpspec._pages import ReportFiles
 from dpspec._provenance import is_installed, stamp, texts_without_folders
 from dpspec.claims import Claim, Result, ledger, verify

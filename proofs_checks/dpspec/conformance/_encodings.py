@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 
 import attrs
 
-from dpspec._files import suggestion
+from dpspec._files._structure import suggestion
 from dpspec.definitions import InputError
 from dpspec.definitions._errors import brief
 from dpspec.definitions._numbers import exact

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 import attrs
 
-from dpspec._files import loosely, suggestion
+from dpspec._files._structure import loosely, suggestion
 from dpspec.definitions import InputError
 
 from ._exploration import explore, shrink

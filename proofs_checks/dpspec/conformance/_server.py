@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import IO, Any
 
-from dpspec._files import suggestion
+from dpspec._files._structure import suggestion
 from dpspec.definitions import InputError
 from dpspec.definitions._errors import brief
 from dpspec.protocol._lines import MAX_LINE_BYTES, LineError, read_line, write_line

@@ -6,7 +6,8 @@ from typing import Any
 import attrs
 
 import dpspec.vectors
-from dpspec._files import check_format, read_json, suggestion
+from dpspec._files._documents import check_format, read_json
+from dpspec._files._structure import suggestion
 from dpspec.definitions import InputError
 from dpspec.definitions._errors import brief
 from dpspec.protocol._lines import compact

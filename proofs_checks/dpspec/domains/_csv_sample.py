@@ -8,15 +8,9 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from dpspec._files import (
-    Numbers,
-    Row,
-    StrPath,
-    is_number_like,
-    line_error,
-    number_readings,
-    without_currency,
-)
+from dpspec._files._numbers import Numbers, is_number_like, number_readings, without_currency
+from dpspec._files._table import Row
+from dpspec._files._text import StrPath, line_error
 from dpspec._records._reader import NamedRow, RecordReader, is_empty, summary_label
 from dpspec.definitions import InputError
 from dpspec.definitions._errors import brief

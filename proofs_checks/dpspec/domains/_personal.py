@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from typing import Any
 
-from dpspec._files import loosely
+from dpspec._files._structure import loosely
 from dpspec._values.frames import Column
 from dpspec._values.identity import identity
 from dpspec.definitions import InputError

@@ -12,7 +12,7 @@ from typing import Any
 import attrs
 
 from dpspec._arguments import one_of, whole_number
-from dpspec._files import loosely, suggestion
+from dpspec._files._structure import loosely, suggestion
 from dpspec._values.frames import Column, FrameType, Library, imported, plain
 from dpspec._values.identity import identity
 from dpspec._values.objects import without_addresses

@@ -8,7 +8,7 @@ import weakref
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal, Self, TypeAlias
 
-from dpspec._files import StrPath
+from dpspec._files._text import StrPath
 from dpspec._process import Process
 from dpspec.definitions import InputError
 from dpspec.definitions._errors import brief

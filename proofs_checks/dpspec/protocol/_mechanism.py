@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, Self
 
-from dpspec._files import StrPath
+from dpspec._files._text import StrPath
 from dpspec.definitions._errors import brief
 
 from ._client import Client, ProtocolError

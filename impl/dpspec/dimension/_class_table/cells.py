@@ -2,7 +2,8 @@
 
 import re
 
-from dpspec._files import Row, is_number_like, without_currency
+from dpspec._files._numbers import is_number_like, without_currency
+from dpspec._files._table import Row
 
 # What stands where a number was meant. It is refused later, and never taken for a name.
 _BROKEN_VALUE = re.compile(

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from dpspec._files import SUMMARY_LABEL, Row, TableFile, is_number_like
+from dpspec._files._numbers import is_number_like
+from dpspec._files._table import SUMMARY_LABEL, Row, TableFile
 from dpspec.definitions import InputError
 from dpspec.definitions._errors import brief
 

@@ -6,7 +6,8 @@ from collections import Counter
 
 import attrs
 
-from dpspec._files import Row, TableFile, is_number_like
+from dpspec._files._numbers import is_number_like
+from dpspec._files._table import Row, TableFile
 from dpspec.definitions import InputError
 from dpspec.definitions._errors import brief
 

@@ -10,8 +10,9 @@ from typing import NamedTuple
 import attrs
 import numpy as np
 
-from dpspec._files import SUMMARY_LABEL, Row, StrPath, TableFile, open_table, without_currency
-from dpspec._files._table import in_batches
+from dpspec._files._numbers import without_currency
+from dpspec._files._table import SUMMARY_LABEL, Row, TableFile, in_batches, open_table
+from dpspec._files._text import StrPath
 from dpspec.definitions import InputError, rational
 from dpspec.definitions._numbers import Exact, exact
 

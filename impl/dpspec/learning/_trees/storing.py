@@ -7,7 +7,8 @@ from typing import Any, Literal
 
 import attrs
 
-from dpspec._files import StrPath, structure, suggestion
+from dpspec._files._structure import structure, suggestion
+from dpspec._files._text import StrPath
 from dpspec.definitions import InputError
 from dpspec.definitions._errors import brief
 

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Iterator, Sequence
 
-from dpspec._files import printable
+from dpspec._files._text import printable
 
 from .._columns import Categorical, Column, Numeric
 from .terms import Curve, Question, Split, Terms, Tree

@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Self
 import attrs
 
 from dpspec._claim.claim import PrivacyClaim
-from dpspec._files import printable
+from dpspec._files._text import printable
 from dpspec._reports.pair_words import pair_lines
 from dpspec._reports.record import ABSENT_BY_DEFAULT, BaseReport, Storable
 from dpspec._reports.wording import labelled, lower_bound_words, opening_lines, percent, tried_words

@@ -7,7 +7,8 @@ from typing import Any, ClassVar, Literal, Self
 import attrs
 
 from dpspec import audit
-from dpspec._files import check_format, printable
+from dpspec._files._documents import check_format
+from dpspec._files._text import printable
 from dpspec._reports import wording
 from dpspec._reports.pair_words import pair_lines
 from dpspec._reports.record import FORMAT, BaseReport
