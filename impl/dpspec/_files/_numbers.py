@@ -10,7 +10,7 @@ from dpspec.definitions import InputError, rational
 from dpspec.definitions._errors import brief
 from dpspec.definitions._numbers import MAX_DIGITS, Exact
 
-from ._text import StrPath
+from ._text import StrPath, line_error
 
 _NUMBER_LIKE = re.compile(r"[+\-−]?[.,]?\d[\d.,]*(?:[eE][+-]?\d+)?(?:\s*/\s*\d+)?")
 _GROUPED = {
@@ -47,8 +47,7 @@ class Numbers:
                 return rational(readings[self._decimal_mark(cell)], "cell")
             return rational(next(iter(readings.values()), cell), "cell")
         except InputError as error:
-            cause = str(error).replace("cell=", "", 1)
-            raise InputError(f"{self._path}, line {line}: {cause}") from None
+            raise line_error(self._path, line, str(error).replace("cell=", "", 1)) from None
 
     def _decimal_mark(self, cell: str) -> str:
         if "." in cell and (

@@ -9,6 +9,7 @@ import attrs
 
 from dpspec._files._structure import loosely
 from dpspec._files._table import SEPARATORS, is_comment, likeliest_separator
+from dpspec._files._text import line_error
 from dpspec.definitions import InputError
 
 from ._quoting import Quoting
@@ -67,9 +68,7 @@ def find_header(
             remark = header
             continue
         if twice := [name for name in wanted if present.count(name) > 1]:
-            raise InputError(
-                f"{path}, line {header.line}: two columns are called {twice[0]!r}. Rename one."
-            )
+            raise line_error(path, header.line, f"two columns are called {twice[0]!r}. Rename one.")
         return header
     if remark and not private:
         raise InputError(
@@ -144,4 +143,4 @@ def _missing_column(nearest: Header, names: list[str], path: Path) -> InputError
     absent = next(name for name in names if loosely(name) not in present)
     near = difflib.get_close_matches(loosely(absent), present, n=1, cutoff=_NEAR_MISS)
     remedy = f"Is it column {present.index(near[0]) + 1}, misspelt?" if near else "Add it."
-    return InputError(f"{path}, line {nearest.line}: there is no column {absent!r}. {remedy}")
+    return line_error(path, nearest.line, f"there is no column {absent!r}. {remedy}")

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dpspec.definitions import FiniteClass, InputError
-from dpspec.definitions._classes import Function, as_function
+from dpspec.definitions._classes import Function, as_function, check_rows
 from dpspec.definitions._errors import brief
 from dpspec.definitions._numbers import Exact, RationalLike, exact
 
@@ -123,12 +123,7 @@ def _rows(hypotheses: object) -> list[Sequence[Any]]:
     if isinstance(hypotheses, str | Mapping) or not isinstance(hypotheses, Iterable):
         raise InputError(f"{brief(hypotheses)} is not a class. Pass rows such as [[1, 2], [2, 1]].")
     rows = [row if isinstance(row, list | tuple) else as_function(row) for row in hypotheses]
-    for row in rows:
-        if not row:
-            raise InputError("A row has no values. Give every row one value for each point.")
-        if len(row) != len(rows[0]):
-            raise InputError(
-                f"The row {brief(row)} has {len(row)} values for {len(rows[0])} points. "
-                "Give every row one value for each point."
-            )
+    if not all(rows):
+        raise InputError("A row has no values. Give every row one value for each point.")
+    check_rows(rows, len(rows[0]) if rows else 1)
     return list(rows)

@@ -7,6 +7,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from dpspec._files._markup import BLUE, ORANGE
 from dpspec._files._text import write_atomically
 from dpspec.definitions import InputError
 
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-_BLUE, _ORANGE = "#0072b2", "#c44e00"
 _FORMATS = (".svg", ".png", ".pdf")
 _WIDEST_RANGE = 10**100
 
@@ -43,11 +43,11 @@ def plot_curve(steps: Sequence[Dimension], title: str, path: Path) -> None:
         alphas = [low * (high / low) ** (i / 30) for i in range(31)]
         for axes, factors in ((left, [1.0] * len(alphas)), (right, alphas)):
             floor, roof = ([bound * factor for factor in factors] for bound in (lower, upper))
-            axes.plot(alphas, floor, color=_BLUE)
+            axes.plot(alphas, floor, color=BLUE)
             if upper > lower:
-                axes.fill_between(alphas, floor, roof, color=_BLUE, alpha=0.2, linewidth=0)
+                axes.fill_between(alphas, floor, roof, color=BLUE, alpha=0.2, linewidth=0)
             if lower:
-                axes.plot([high], floor[-1:], "o", color=_BLUE, markersize=4)
+                axes.plot([high], floor[-1:], "o", color=BLUE, markersize=4)
     left.yaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
     if any(step.lower < step.upper for step in steps):
         left.set_title("Shaded: between the bounds", fontsize="medium")
@@ -60,8 +60,8 @@ def plot_growth(halvings: int, path: Path) -> None:
     scales = [Fraction(1, 2**power) for power in range(halvings + 1)]
     alphas = [float(alpha) for alpha in scales]
     families: list[tuple[list[InfiniteClass], str, str]] = [
-        (list(map(L2Ball, scales)), _ORANGE, "ℓ₂ ball"),
-        (list(map(Lines, scales)), _BLUE, "lines (both bounds)"),
+        (list(map(L2Ball, scales)), ORANGE, "ℓ₂ ball"),
+        (list(map(Lines, scales)), BLUE, "lines (both bounds)"),
     ]
     for family, colour, label in families:
         for axes, factors in ((left, [1.0] * len(alphas)), (right, alphas)):

@@ -7,7 +7,7 @@ from typing import TypeAlias
 import attrs
 
 from dpspec.definitions import FiniteClass, InputError, Node, ShatteringCertificate, rational
-from dpspec.definitions._classes import Function
+from dpspec.definitions._classes import Function, check_point
 from dpspec.definitions._numbers import Exact, RationalLike, whole
 from dpspec.definitions._shattering import scale
 from dpspec.dimension import sfat
@@ -53,8 +53,7 @@ class OnlineSOA:
         return OnlineSOA(left, self.alpha)
 
     def _by_value(self, point: int) -> dict[Exact, list[Function]]:
-        if whole(point, "point") >= (points := self.version_space.points):
-            raise InputError(f"Point {point} is outside the domain. Use one in 0..{points - 1}.")
+        check_point(whole(point, "point"), self.version_space.points)
         parts: dict[Exact, list[Function]] = {}
         for h in self.version_space:
             parts.setdefault(h[point], []).append(h)

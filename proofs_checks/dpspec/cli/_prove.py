@@ -12,8 +12,9 @@ import click
 
 from dpspec._calling.loading import load_callable
 from dpspec._values.objects import signature
-from dpspec.definitions import InputError, Relation, rational
+from dpspec.definitions import InputError, Relation
 from dpspec.definitions._errors import brief
+from dpspec.definitions._numbers import exact
 from dpspec.exact import Proof, prove
 
 from ._terminal import json_option, print_json, progress, say
@@ -37,8 +38,7 @@ def _values(_: click.Context, option: click.Parameter, text: str | None) -> Sequ
         low, high = map(int, text.split(".."))
         return range(low, high + 1)
     with contextlib.suppress(InputError):
-        numbers = [rational(part) for part in text.split(",")]
-        return [number.numerator if number.denominator == 1 else number for number in numbers]
+        return [exact(part) for part in text.split(",")]
     try:
         return list(ast.literal_eval(f"[{text}]"))
     except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):

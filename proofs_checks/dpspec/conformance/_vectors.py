@@ -7,7 +7,7 @@ import attrs
 
 import dpspec.vectors
 from dpspec._files._documents import check_format, read_json
-from dpspec._files._structure import suggestion
+from dpspec._files._structure import errors_at, suggestion
 from dpspec.definitions import InputError
 from dpspec.definitions._errors import brief
 from dpspec.protocol._lines import compact
@@ -79,10 +79,8 @@ def _read_file(path: Path) -> tuple[str, list[PortCase]]:
         )
     cases = []
     for number, vector in enumerate(vectors, start=1):
-        try:
+        with errors_at(f"{path}, vector {number}"):
             cases.append(_case(OPERATIONS[op], vector, f"{path.stem}-{number}", mistakes))
-        except InputError as error:
-            raise InputError(f"{path}, vector {number}: {error}") from None
     return op, cases
 
 

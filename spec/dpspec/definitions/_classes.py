@@ -1,6 +1,6 @@
 """Hypotheses and finite classes. The domain is X = {0, ..., points - 1}."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sized
 from fractions import Fraction
 from typing import TypeAlias
 
@@ -19,6 +19,22 @@ def as_function(values: Iterable[RationalLike]) -> Function:
     if not is_list(values):
         raise InputError(f"{brief(values)} is not a row of values. Pass one such as [1, '1/2'].")
     return tuple(map(exact, values))
+
+
+def check_point(point: int, points: int) -> None:
+    """Refuse a point that is not in X."""
+    if point not in range(points):
+        raise InputError(f"Point {brief(point)} is outside the domain. Use one in 0..{points - 1}.")
+
+
+def check_rows(rows: Iterable[Sized], points: int) -> None:
+    """Refuse a row that does not have one value for each point."""
+    for row in rows:
+        if len(row) != points:
+            raise InputError(
+                f"The row {brief(row)} has {len(row)} values for {points} points. "
+                "Give every row one value for each point."
+            )
 
 
 def _unit_values(values: Iterable[RationalLike]) -> tuple[Fraction, ...]:
@@ -40,10 +56,7 @@ class Hypothesis:
             raise InputError("The hypothesis has no values. Give it one for each point.")
 
     def __call__(self, point: int) -> Fraction:
-        if not 0 <= point < len(self.values):
-            raise InputError(
-                f"Point {point} is outside the domain. Use a point in 0..{len(self.values) - 1}."
-            )
+        check_point(point, len(self.values))
         return self.values[point]
 
 
@@ -60,13 +73,7 @@ class FiniteClass:
     members: tuple[Function, ...] = attrs.field(converter=_distinct_sorted)
 
     def __attrs_post_init__(self) -> None:
-        whole(self.points, "points", least=1)
-        for member in self.members:
-            if len(member) != self.points:
-                raise InputError(
-                    f"The row {brief(member)} has {len(member)} values for {self.points} points. "
-                    "Give every row one value for each point."
-                )
+        check_rows(self.members, whole(self.points, "points", least=1))
 
     @classmethod
     def of(cls, rows: Iterable[Iterable[RationalLike]]) -> "FiniteClass":

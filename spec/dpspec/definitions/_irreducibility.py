@@ -11,7 +11,7 @@ from typing import TypeAlias
 
 import attrs
 
-from ._classes import FiniteClass
+from ._classes import FiniteClass, check_point
 from ._errors import InputError, brief
 from ._numbers import RationalLike, whole
 from ._trees import Pair
@@ -81,7 +81,7 @@ class LabelledClass:
         """Return G|A = {f in G : f(x) = k for each (x, k) in A}."""
         members = self.members
         for point, label in pairs:
-            self._check(point)
+            check_point(point, self.points)
             members = frozenset([f for f in members if f[point] == label])
         return LabelledClass(members, self.points, self.labels)
 
@@ -99,7 +99,7 @@ class LabelledClass:
 
     def parts(self, point: int) -> dict[int, "LabelledClass"]:
         """Return G|(x, k) for each label k that some member takes at x, in increasing order."""
-        self._check(point)
+        check_point(point, self.points)
         taking: dict[int, list[Labelling]] = {}
         for f in self.members:
             taking.setdefault(f[point], []).append(f)
@@ -108,12 +108,6 @@ class LabelledClass:
         return {
             k: LabelledClass(frozenset(taking[k]), self.points, self.labels) for k in sorted(taking)
         }
-
-    def _check(self, point: int) -> None:
-        if point not in range(self.points):
-            raise InputError(
-                f"Point {brief(point)} is outside the domain. Use one in 0..{self.points - 1}."
-            )
 
     def contested_points(self) -> list[int]:
         """Return the points where members differ. Asking about any other changes nothing."""

@@ -17,6 +17,7 @@ from dpspec.dimension._families.lazy_trees import InfiniteClass, check_paths
 
 from .._claim import VACUOUS, Claim, Effort, Outcome, Profile, only_listed
 from ..strategies import binary_classes, scales
+from ..strategies._classes import multiples
 
 _SOURCE = "Golowich's COLT 2021 talk, examples of sfat"
 _FAMILIES = "dpspec.dimension._families.infinite"
@@ -57,16 +58,11 @@ def _lines_grow_logarithmically(alpha: Fraction) -> Outcome:
     )
 
 
-@cache
-def _fractions(low: int, high: int, steps: int) -> st.SearchStrategy[Fraction]:
-    return st.integers(low, high).map(lambda k: Fraction(k, steps))
-
-
 @st.composite
 def _nearby_lines(draw: st.DrawFn) -> tuple[Fraction, Line, Line, Fraction]:
     alpha = draw(scales() | st.sampled_from(_HALVINGS))
-    a, b, x = (draw(_fractions(-12, 12, 12)) for _ in range(3))
-    moved = [old + alpha * draw(_fractions(-4, 4, 4)) for old in (a, b)]
+    a, b, x = (draw(multiples(-12, 12, 12)) for _ in range(3))
+    moved = [old + alpha * draw(multiples(-4, 4, 4)) for old in (a, b)]
     return alpha, (a, b), (moved[0], moved[1]) if all(-1 <= m <= 1 for m in moved) else (a, b), x
 
 
@@ -154,7 +150,7 @@ def _growth_differs(alpha: Fraction) -> Outcome:
 
 _SMALL_SCALES = st.builds(
     lambda share, halving: share * halving,
-    _fractions(50, 100, 100),
+    multiples(50, 100, 100),
     st.sampled_from(_HALVINGS[:20]),
 )
 _BOTH_EXTENTS = {"all paths": 3, "sampled paths": 3}
@@ -217,7 +213,7 @@ CLAIMS = [
         id="talk-l2-ball-upper",
         statement="No finite part of the unit ball of l2 has sfat_α above floor(4/α²).",
         check=_sample_of_ball_is_within_the_bound,
-        generated=st.tuples(_vectors(6), _fractions(11, 20, 10)),
+        generated=st.tuples(_vectors(6), multiples(11, 20, 10)),
         quick=Effort(generated=20, nontrivial=10),
         thorough=Effort(generated=600, nontrivial=80),
         code=[f"{_FAMILIES}.L2Ball", "dpspec.dimension.sfat"],

@@ -21,14 +21,15 @@ Class = TypeVar("Class", FiniteClass, LabelledClass)
 
 
 @cache
-def _grid(steps: int) -> st.SearchStrategy[Fraction]:
-    return st.integers(-steps, steps).map(lambda k: Fraction(k, steps))
+def multiples(low: int, high: int, steps: int) -> st.SearchStrategy[Fraction]:
+    """The rationals k / steps, for k from `low` to `high`."""
+    return st.integers(low, high).map(lambda k: Fraction(k, steps))
 
 
 @cache
 def values() -> st.SearchStrategy[Fraction]:
     """Rationals in [-1, 1], on grids coarse enough that ties and exact margins are common."""
-    return st.one_of([_grid(steps) for steps in _GRIDS])
+    return st.one_of([multiples(-steps, steps, steps) for steps in _GRIDS])
 
 
 @cache
@@ -46,7 +47,9 @@ def scales() -> st.SearchStrategy[Fraction]:
 @cache
 def _rows(steps: int, points: int, size: int) -> st.SearchStrategy[list[tuple[Fraction, ...]]]:
     # Left to itself Hypothesis prefers lists too short to shatter anything deep.
-    return st.lists(st.tuples(*[_grid(steps)] * points), min_size=size, max_size=size)
+    return st.lists(
+        st.tuples(*[multiples(-steps, steps, steps)] * points), min_size=size, max_size=size
+    )
 
 
 def hypotheses(points: int) -> st.SearchStrategy[Hypothesis]:

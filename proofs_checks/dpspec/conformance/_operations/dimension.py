@@ -18,7 +18,7 @@ from dpspec.definitions import (
     Node,
     ShatteringCertificate,
 )
-from dpspec.definitions._classes import Function
+from dpspec.definitions._classes import Function, check_point
 from dpspec.definitions._numbers import Exact
 from dpspec.definitions._shattering import takes_edge
 
@@ -57,8 +57,8 @@ def _binary_tree(nodes: Nodes) -> BinaryTree:
 
 
 def _shatters(rows: Rows, alpha: Exact, nodes: Nodes) -> bool:
-    if rows and (outside := [point for point, _ in nodes if point >= len(rows[0])]):
-        raise InputError(f"Point {outside[0]} is outside the domain. Use 0..{len(rows[0]) - 1}.")
+    for point, _ in nodes if rows else ():
+        check_point(point, len(rows[0]))
     return definitions.shatters(FiniteClass.of(rows), _binary_tree(nodes), alpha)
 
 

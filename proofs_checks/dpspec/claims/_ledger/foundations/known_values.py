@@ -9,6 +9,7 @@ from typing import NamedTuple
 from hypothesis import strategies as st
 
 from dpspec.definitions import FiniteClass
+from dpspec.dimension._families import grids
 
 from ... import strategies
 from ..._claim import Claim, Effort, Outcome, only_listed
@@ -27,11 +28,6 @@ def _indicators(points: int, sets: Iterable[Iterable[int]]) -> FiniteClass:
 
 def _sets(points: int, sizes: Iterable[int]) -> FiniteClass:
     return _indicators(points, (s for k in sizes for s in itertools.combinations(range(points), k)))
-
-
-def _intervals(points: int) -> FiniteClass:
-    ends = itertools.combinations_with_replacement(range(points + 1), 2)
-    return _indicators(points, itertools.starmap(range, ends))
 
 
 def _paths(arity: int, depth: int) -> FiniteClass:
@@ -147,7 +143,7 @@ CLAIMS = [
         "intervals",
         "The intervals on 48, 64 and 96 points, with the empty one, have sfat 9, 10 and 11.",
         "Computed by another solver",
-        lambda n: (_intervals(n), 2, {48: 9, 64: 10, 96: 11}[n]),
+        lambda n: (FiniteClass.of(grids.intervals(n)), 2, {48: 9, 64: 10, 96: 11}[n]),
         _grid([48, 64]),
         _grid([96]),
     ),
