@@ -2,9 +2,12 @@
 
 import math
 import numbers
+from fractions import Fraction
 
 from dpspec.definitions import InputError, rational
 from dpspec.definitions._errors import brief
+
+Number = float | Fraction | str
 
 
 def real(value: object, name: str) -> float:

@@ -108,7 +108,7 @@ class Process:
             return None
         finally:
             if warning and self._guard:
-                self._signal_group(signal.SIGTERM)
+                kill_group(self._guard.pid, warning=True)
                 self._stderr_reader.join(_SECONDS_TO_EXIT)
             self._end_group()
             self._child.kill()
@@ -117,14 +117,9 @@ class Process:
                 self._stderr_reader.join(_SECONDS_TO_EXIT)
 
     def _end_group(self) -> None:
-        if sys.platform != "win32" and self._guard:
+        if self._guard:
             with self._guard:
-                self._signal_group(signal.SIGKILL)
-
-    def _signal_group(self, number: int) -> None:
-        if sys.platform != "win32" and self._guard:
-            with contextlib.suppress(ProcessLookupError, PermissionError):
-                os.killpg(self._guard.pid, number)
+                kill_group(self._guard.pid)
 
     def _write(self, stdin: IO[bytes]) -> None:
         while rest := memoryview(self._requests.get()):
@@ -142,6 +137,13 @@ class Process:
     def _keep_stderr(self, stderr: IO[bytes]) -> None:
         while chunk := stderr.read(1 << 16):
             self._stderr = (self._stderr + chunk)[-_STDERR_BYTES_KEPT:]
+
+
+def kill_group(leader: int, *, warning: bool = False) -> None:
+    """End a process group, where the system has them. A `warning` is only SIGTERM."""
+    if sys.platform != "win32":
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(leader, signal.SIGTERM if warning else signal.SIGKILL)
 
 
 def _start_guard() -> "subprocess.Popen[bytes] | None":

@@ -12,6 +12,8 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+from dpspec._values.objects import file_of
+
 # Time for `git status` in a very large checkout. After it the report goes without a commit.
 _GIT_SECONDS = 5
 _GIT_STATUS = (
@@ -82,15 +84,9 @@ def _folder_of(mechanism: object) -> Path:
         mechanism = mechanism.func
     written = mechanism if inspect.isroutine(mechanism) else type(mechanism)
     module = str(getattr(written, "__module__", ""))
-    file = None if module.startswith("dpspec.") else _file_of(sys.modules.get(module))
+    file = None if module.startswith("dpspec.") else file_of(sys.modules.get(module))
     is_standard = module.partition(".")[0] in sys.stdlib_module_names
     return Path() if file is None or is_standard or is_installed(file) else Path(file).parent
-
-
-def _file_of(module: object) -> str | None:
-    # Asking a lazy module for an attribute would load it.
-    file = getattr(module, "__dict__", {}).get("__file__")
-    return file if isinstance(file, str) else None
 
 
 def _versions() -> dict[str, str]:
@@ -98,7 +94,7 @@ def _versions() -> dict[str, str]:
     loaded: dict[str, str] = {}
     for name, module in list(sys.modules.items()):
         is_public = "." not in name and not name.startswith("_")
-        if is_public and (file := _file_of(module)) and is_installed(file):
+        if is_public and (file := file_of(module)) and is_installed(file):
             loaded |= _versions_providing(name)
     own = {name: version for name in _ALWAYS_LISTED if (version := _version(name))}
     return {"python": platform.python_version(), **own, **dict(sorted(loaded.items()))}

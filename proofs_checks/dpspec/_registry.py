@@ -137,7 +137,7 @@ def register(
             `dpspec.trace.step`.
         hooks: the other fields of `Adapter`. They are not public, and may change in any release.
     """
-    if not _is_dotted_name(library):
+    if not is_dotted_name(library):
         raise InputError(f"library={brief(library)} is no module's name. Pass one such as 'mylib'.")
     releases = tested_with if isinstance(tested_with, list | tuple) else ()
     if not releases or not all(isinstance(each, str) and each for each in releases):
@@ -146,7 +146,7 @@ def register(
         )
     steps = {} if steps is None else steps
     if not isinstance(steps, Mapping) or not all(
-        _is_dotted_name(name) and isinstance(terms, Mapping) for name, terms in steps.items()
+        is_dotted_name(name) and isinstance(terms, Mapping) for name, terms in steps.items()
     ):
         raise InputError(
             f"steps={brief(steps)} does not map the names of functions to what they do. Pass a "
@@ -161,7 +161,7 @@ def register(
     _adapters[library] = adapter
 
 
-def _is_dotted_name(name: object) -> bool:
+def is_dotted_name(name: object) -> bool:
     return isinstance(name, str) and all(part.isidentifier() for part in name.split("."))
 
 

@@ -10,6 +10,7 @@ from types import ModuleType
 from typing import Any
 
 from dpspec._files import suggestion
+from dpspec._registry import is_dotted_name
 from dpspec.definitions import InputError
 
 
@@ -17,7 +18,7 @@ def locate(reference: str, folder: Path) -> tuple[Path | str, str]:
     """Return the file or module, and the name in it, without running any of its code."""
     place, _, name = (part.strip() for part in reference.rpartition(":"))
     is_file = place.lower().endswith(".py")
-    if not _is_dotted(name) or not (is_file or _is_dotted(place)):
+    if not is_dotted_name(name) or not (is_file or is_dotted_name(place)):
         raise InputError(
             f'{reference!r} names no function. Write "file.py:name" or "package.module:name".'
         )
@@ -52,10 +53,6 @@ def load_callable(reference: str, folder: Path) -> Callable[..., Any]:
         raise InputError(f"{reference} is of type {type(found).__name__}. Name a function.")
     function: Callable[..., Any] = found
     return function
-
-
-def _is_dotted(name: str) -> bool:
-    return all(part.isidentifier() for part in name.split("."))
 
 
 def _search_in(folder: Path) -> None:

@@ -26,7 +26,7 @@ MARKER = "dpspec_known_fault"
 _FOR_TESTS = Fraction(99, 100)
 
 
-class Runner:
+class Runner(_harness.Harness):
     """Gives each audit and trace its budget and saved witnesses, and judges known faults."""
 
     def __init__(self, config: pytest.Config, settings: Settings) -> None:

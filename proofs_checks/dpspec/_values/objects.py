@@ -221,13 +221,19 @@ def _library_folders() -> tuple[str, ...]:
     return tuple(f"{home}{os.sep}" for home in homes)
 
 
+def file_of(module: object) -> str | None:
+    """Return a module's file, without the attribute lookup that would load a lazy module."""
+    file = (namespace(module) or {}).get("__file__")
+    return file if isinstance(file, str) else None
+
+
 def is_library(module: object) -> bool:
     """Whether the module of this name is part of Python, of dpspec or of an installed library."""
     package = str(module).partition(".")[0]
-    file = (namespace(sys.modules.get(str(module))) or {}).get("__file__")
+    file = file_of(sys.modules.get(str(module)))
     if package in ("dpspec", "__main__"):
         return package == "dpspec"
-    return is_installed(file) if isinstance(file, str) else package in sys.stdlib_module_names
+    return is_installed(file) if file is not None else package in sys.stdlib_module_names
 
 
 def signature(function: Callable[..., Any], *, follow_wrapped: bool = True) -> inspect.Signature:
@@ -238,3 +244,14 @@ def signature(function: Callable[..., Any], *, follow_wrapped: bool = True) -> i
 
         options["annotation_format"] = annotationlib.Format.FORWARDREF
     return inspect.signature(function, follow_wrapped=follow_wrapped, **options)
+
+
+def call_error(function: Callable[..., Any], count: int) -> TypeError | None:
+    """Return what a call with so many arguments is sure to raise. Native code may not say."""
+    with contextlib.suppress(TypeError, ValueError):
+        takes = signature(function, follow_wrapped=False)
+        try:
+            takes.bind(*range(count))
+        except TypeError as error:
+            return error
+    return None

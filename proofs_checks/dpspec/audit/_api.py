@@ -6,21 +6,20 @@ import math
 import random
 import time
 from collections.abc import Callable, Iterable
-from fractions import Fraction
 from functools import partial
 from typing import Any
 
 import attrs
 
 from dpspec import _harness
-from dpspec._arguments import real
+from dpspec._arguments import Number, real
 from dpspec._calling.job import Job, check_job, name_of, unseeded
 from dpspec._claim.accountants import check_relation
 from dpspec._claim.claim import PrivacyClaim
 from dpspec._errors import CouldNotTest
 from dpspec._provenance import provenance, without_paths
 from dpspec._values.frames import categories_of
-from dpspec._values.objects import signature
+from dpspec._values.objects import call_error
 from dpspec._values.records import opaque_part
 from dpspec.definitions import InputError
 from dpspec.definitions._errors import brief
@@ -35,7 +34,6 @@ from ._sampling.executor import Executor, LocalExecutor
 from ._search.planning import Candidate
 from ._search.schedule import AuditSchedule
 
-Number = float | Fraction | str
 _SECONDS_BETWEEN_PROGRESS = 0.2
 
 
@@ -186,11 +184,8 @@ def assert_private(mechanism: Callable[..., Any], domain: Domain, **options: Any
     """Run `audit`, and raise an AssertionError unless its verdict is "none-found"."""
     __tracebackhide__ = True
     harness = _harness.harness
-    if harness is not None:
-        options = harness.audit_options(options)
-    report = audit(mechanism, domain, **options)
-    if harness is not None:
-        harness.finished(report)
+    report = audit(mechanism, domain, **harness.audit_options(options))
+    harness.finished(report)
     if report.interrupted:
         raise KeyboardInterrupt
     if report.verdict == "none-found":
@@ -215,13 +210,7 @@ def _candidate(witness: Witness) -> Candidate:
 
 
 def _call_mismatch(job: Job) -> str | None:
-    try:
-        takes = signature(job.mechanism, follow_wrapped=False)
-    except (TypeError, ValueError):
-        return None
-    try:
-        takes.bind(*range(1 + job.batched))
-    except TypeError as error:
+    if error := call_error(job.mechanism, 1 + job.batched):
         return (
             f"The mechanism cannot be called as mechanism({'data, n' if job.batched else 'data'}) "
             f"(TypeError: {error}). It takes the data alone, or (data, n) with batched=True."

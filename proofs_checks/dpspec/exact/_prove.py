@@ -10,7 +10,7 @@ from typing import Any
 import attrs
 
 from dpspec._calling.watchdog import Hung, Watchdog
-from dpspec._values.objects import signature
+from dpspec._values.objects import call_error
 from dpspec.definitions import InputError, Relation
 from dpspec.definitions._errors import brief
 from dpspec.definitions._numbers import RationalLike, between, positive, whole
@@ -43,14 +43,8 @@ def _fewer_full_collections() -> Iterator[None]:
 def _check_callable(mechanism: Mechanism) -> None:
     if not callable(mechanism):
         raise InputError(f"mechanism={brief(mechanism)} is not callable. Pass f(data, coins).")
-    try:
-        takes = signature(mechanism, follow_wrapped=False)
-    except (TypeError, ValueError):  # Native code may not say.
-        return
-    try:
-        takes.bind("data", "coins")
-    except TypeError as error:
-        raise InputError(f"Every run raises TypeError: {error}. Pass f(data, coins).") from None
+    if error := call_error(mechanism, 2):
+        raise InputError(f"Every run raises TypeError: {error}. Pass f(data, coins).")
 
 
 def prove(

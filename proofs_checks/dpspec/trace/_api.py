@@ -4,13 +4,12 @@ import contextlib
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
-from fractions import Fraction
 from typing import Any
 
 import attrs
 
 from dpspec import _harness
-from dpspec._arguments import flag, optional_seed, time_limit
+from dpspec._arguments import Number, flag, optional_seed, time_limit
 from dpspec._calling.job import Job, check_job, name_of, unseeded
 from dpspec._claim.accountants import check_relation
 from dpspec._claim.claim import PrivacyClaim
@@ -23,8 +22,6 @@ from dpspec.domains._base import Domain, check_domain
 
 from ._report.report import Report
 from ._tracing import TraceRun
-
-Number = float | Fraction | str
 
 DEFAULT_SECONDS = 300
 # The audit that confirms a failing pair must end by this share of `max_seconds`.
@@ -113,11 +110,8 @@ def assert_traced(mechanism: Callable[..., Any], domain: Domain, **options: Any)
     """
     __tracebackhide__ = True
     harness = _harness.harness
-    if harness is not None:
-        options = harness.trace_options(options)
-    report = trace(mechanism, domain, **options)
-    if harness is not None:
-        harness.finished(report)
+    report = trace(mechanism, domain, **harness.trace_options(options))
+    harness.finished(report)
     if report.interrupted:
         raise KeyboardInterrupt
     if report.verdict == "within-claim":

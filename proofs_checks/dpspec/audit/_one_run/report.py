@@ -1,10 +1,8 @@
 """`one_run`, and what it returns."""
 
-from fractions import Fraction
-
 import attrs
 
-from dpspec._arguments import real
+from dpspec._arguments import Number, real
 from dpspec._reports.wording import bound_words, percent
 from dpspec.definitions import InputError
 
@@ -60,8 +58,8 @@ class OneRunReport:
 def one_run(
     scores: object,
     included: object,
-    delta: float | Fraction | str = 1e-5,
-    confidence: float | Fraction | str = 0.95,
+    delta: Number = 1e-5,
+    confidence: Number = 0.95,
 ) -> OneRunReport:
     """Bound ε from below, by how well the scores of one run tell which canaries were in it.
 

@@ -20,6 +20,7 @@ from typing import Protocol
 from joblib.externals import loky
 
 from dpspec._errors import CouldNotTest
+from dpspec._process import kill_group
 
 from . import serving
 
@@ -80,7 +81,7 @@ class WorkerProcess:
     def close(self) -> None:
         """End the process at once, and whatever the mechanism has started."""
         if self._started.done() and not self._started.exception():
-            serving.kill_group(self._started.result())
+            kill_group(self._started.result())
         self._executor.shutdown(kill_workers=True)
         self._crash_log.unlink(missing_ok=True)
 

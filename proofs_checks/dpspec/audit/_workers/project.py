@@ -15,17 +15,15 @@ from types import ModuleType
 
 import attrs
 
-from dpspec._values.objects import is_in_this_python, is_installed
+from dpspec._values.objects import file_of, is_a, is_in_this_python, is_installed
 
 
 def project_modules() -> Iterator[tuple[str, ModuleType]]:
     """Yield the loaded Python files that are neither installed, nor dpspec, nor the script."""
     for name, module in list(sys.modules.items()):
-        if not issubclass(type(module), ModuleType) or name.partition(".")[0] in _NOT_SENT:
+        if not is_a(module, ModuleType) or name.partition(".")[0] in _NOT_SENT:
             continue
-        # A plain attribute lookup would wake a lazily loaded module.
-        file = object.__getattribute__(module, "__dict__").get("__file__")
-        if isinstance(file, str) and file.lower().endswith(".py") and not is_installed(file):
+        if (file := file_of(module)) and file.lower().endswith(".py") and not is_installed(file):
             yield name, module
 
 

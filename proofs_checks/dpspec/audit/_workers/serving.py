@@ -21,6 +21,7 @@ from joblib.externals.loky import process_executor
 
 from dpspec import _registry
 from dpspec._errors import CouldNotTest
+from dpspec._process import kill_group
 from dpspec.audit._sampling.executor import DrawResult, LocalExecutor, Request
 
 from . import mirror, state
@@ -195,10 +196,3 @@ def answer(message: bytes) -> bytes:
             f"install its libraries wherever workers run, or use no workers.\n{trace}"
         )
     return pickle.dumps(reply)
-
-
-def kill_group(leader: int) -> None:
-    """End a worker and its descendants, where the system has process groups."""
-    if hasattr(os, "killpg"):
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.killpg(leader, signal.SIGKILL)
