@@ -334,7 +334,7 @@ _FAULTS: Faults = {
             "proposition-7",
         ),
     ],
-    "mechanisms/_ratio.py": [
+    "mechanisms/_enclosures.py": [
         (
             "e^ε is rounded up",
             "Fraction(math.floor(low * 2**bits), 2**bits)",

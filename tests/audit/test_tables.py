@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 from hypothesis import strategies as st
 
-from dpspec._reports.pair_words import pair_lines
+from dpspec._reports.wording import pair_lines
 from dpspec.audit import Report, Witness, assert_private, audit, pairs, replay, tables
 from dpspec.definitions import InputError
 

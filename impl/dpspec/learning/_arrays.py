@@ -8,7 +8,7 @@ import numpy as np
 
 from dpspec._files._structure import loosely
 from dpspec.definitions import InputError
-from dpspec.definitions._lists import is_list
+from dpspec.definitions._errors import is_list
 
 from ._columns import Column, Values
 

@@ -9,7 +9,7 @@ from dpspec.definitions._numbers import RationalLike, positive, whole
 from dpspec.dimension._irreducibility.levels import LabelClass
 from dpspec.dimension._irreducibility.subclasses import Labels, Rows
 from dpspec.mechanisms import Coins, Geometric, SparseSelection
-from dpspec.mechanisms._ratio import ratio_within
+from dpspec.mechanisms._enclosures import ratio_within
 
 from ._filter import StabilityFilter
 from ._reduce_tree import run_reduce_tree

@@ -12,8 +12,7 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from dpspec.definitions import InputError
-from dpspec.definitions._errors import brief
-from dpspec.definitions._lists import is_list
+from dpspec.definitions._errors import brief, is_list
 
 from ._arrays import feature_columns, unmasked, usual_width
 from ._columns import Categorical, Column, Floats, Number, Numeric

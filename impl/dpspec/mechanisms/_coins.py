@@ -9,8 +9,7 @@ from fractions import Fraction
 from typing import Any, TypeVar
 
 from dpspec.definitions import InputError, rational
-from dpspec.definitions._errors import brief
-from dpspec.definitions._lists import is_list
+from dpspec.definitions._errors import brief, is_list
 from dpspec.definitions._numbers import Exact, RationalLike, exact, positive, whole
 
 T = TypeVar("T")

@@ -8,11 +8,11 @@ from typing import TypeVar
 import attrs
 
 from dpspec.definitions import Distribution, InputError
-from dpspec.definitions._lists import is_list
+from dpspec.definitions._errors import is_list
 from dpspec.definitions._numbers import RationalLike, whole
 
 from ._coins import Coins
-from ._ratio import above_one, ratio_within
+from ._enclosures import above_one, ratio_within
 
 Score = TypeVar("Score")
 

@@ -8,7 +8,7 @@ from dpspec.definitions import Distribution, InputError
 from dpspec.definitions._numbers import Exact, RationalLike, whole
 
 from ._coins import Coins
-from ._ratio import above_one, ratio_within
+from ._enclosures import above_one, ratio_within
 
 
 @attrs.frozen

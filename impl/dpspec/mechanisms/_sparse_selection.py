@@ -13,8 +13,8 @@ from dpspec.definitions._errors import brief
 from dpspec.definitions._numbers import RationalLike, whole
 
 from ._coins import Coins
+from ._enclosures import above_one, ratio_within
 from ._exponential import power_weights
-from ._ratio import above_one, ratio_within
 
 Item = TypeVar("Item", bound=Any)
 

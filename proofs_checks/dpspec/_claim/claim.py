@@ -13,8 +13,7 @@ from dpspec._arguments import real
 from dpspec._values.objects import signature
 from dpspec.definitions import InputError
 
-from .accountants import accountant_of, accountant_points
-from .functions import from_delta_function, from_epsilon_function
+from .functions import accountant_of, accountant_points, from_delta_function, from_epsilon_function
 from .points import Points, curve_points, curve_words, renyi_points, renyi_words
 
 Floats = NDArray[np.float64]

@@ -6,8 +6,13 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from dpspec._files._markup import Child, tag
-from dpspec._reports.pair_words import dataset_words
-from dpspec._reports.wording import bound_words, first_line, lower_bound_words, tried_words
+from dpspec._reports.wording import (
+    bound_words,
+    dataset_words,
+    first_line,
+    lower_bound_words,
+    tried_words,
+)
 from dpspec.audit._report.report import (
     FLOAT_BITS_ADVICE,
     NO_VIOLATION,

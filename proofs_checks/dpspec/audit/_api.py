@@ -14,8 +14,8 @@ import attrs
 from dpspec import _harness
 from dpspec._arguments import Number, real
 from dpspec._calling.job import Job, check_job, name_of, unseeded
-from dpspec._claim.accountants import check_relation
 from dpspec._claim.claim import PrivacyClaim
+from dpspec._claim.functions import check_relation
 from dpspec._errors import CouldNotTest
 from dpspec._provenance import provenance, without_paths
 from dpspec._values.frames import categories_of

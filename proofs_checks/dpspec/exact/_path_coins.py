@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterable
 from typing import Any, NamedTuple, NoReturn, Protocol, TypeVar
 
 from dpspec.definitions import InputError
-from dpspec.definitions._lists import is_list
+from dpspec.definitions._errors import is_list
 from dpspec.definitions._numbers import RationalLike
 from dpspec.mechanisms import Coins
 

@@ -11,8 +11,8 @@ import attrs
 from dpspec import _harness
 from dpspec._arguments import Number, flag, optional_seed, time_limit
 from dpspec._calling.job import Job, check_job, name_of, unseeded
-from dpspec._claim.accountants import check_relation
 from dpspec._claim.claim import PrivacyClaim
+from dpspec._claim.functions import check_relation
 from dpspec._provenance import provenance, without_paths
 from dpspec.audit import Report as AuditReport
 from dpspec.audit import audit

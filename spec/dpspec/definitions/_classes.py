@@ -6,8 +6,7 @@ from typing import TypeAlias
 
 import attrs
 
-from ._errors import InputError, brief
-from ._lists import is_list
+from ._errors import InputError, brief, is_list
 from ._numbers import Exact, RationalLike, between, exact, whole
 
 Function: TypeAlias = tuple[Exact, ...]

@@ -12,9 +12,8 @@ from typing import Any, TypeVar
 import attrs
 
 from ._enclosures import Enclosure, narrowed
-from ._errors import InputError, brief
+from ._errors import InputError, brief, is_list
 from ._gaussian_privacy import GaussianPrivacy
-from ._lists import is_list
 from ._privacy import Privacy, PrivacyProfile
 from ._renyi import ConcentratedPrivacy, RenyiPrivacy
 

@@ -17,7 +17,7 @@ import numpy as np
 
 from dpspec.definitions import InputError
 from dpspec.mechanisms import Coins
-from dpspec.mechanisms._ratio import ratio_within
+from dpspec.mechanisms._enclosures import ratio_within
 
 from .._sample import Integers
 from .weights import POWER_ROUNDINGS, ROUNDING, Weights

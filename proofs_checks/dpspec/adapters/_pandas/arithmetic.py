@@ -13,13 +13,11 @@ from dpspec.trace._core.following.noise import NO_NOISE, Array, Noise, recognise
 from dpspec.trace._core.following.patching import Patches
 from dpspec.trace._core.following.run import Run, current
 
-
-def _is_pandas(value: object) -> bool:
-    return hasattr(type(value), "iloc")
+from .values import is_series_or_frame
 
 
 def _numbers(value: Any) -> Array | None:
-    if not _is_pandas(value):
+    if not is_series_or_frame(value):
         return arithmetic.as_numbers(marks.plain(value))
     try:
         array = marks.plain(value.to_numpy())
@@ -39,7 +37,7 @@ def _noise(run: Run, value: Any) -> Noise | None:
 
 def _like(model: Any, numbers: Array) -> Any:
     """Return numbers under the labels of `model`, if it has any."""
-    if not _is_pandas(model):
+    if not is_series_or_frame(model):
         return numbers if numbers.ndim else numbers.item()
     labels = {"columns": model.columns} if model.ndim == 2 else {"name": model.name}
     return type(model)(numbers, index=model.index, **labels)
@@ -51,7 +49,7 @@ def _operate(
     call = partial(real, **options)
     result = call(*map(marks.plain, sides))
     is_idle = not run.is_marking or not (run.unadded_noise or any(map(marks.is_marked, sides)))
-    if is_idle or len(sides) != 2 or not _is_pandas(result):
+    if is_idle or len(sides) != 2 or not is_series_or_frame(result):
         return result
     noises = [_noise(run, side) for side in sides]
     numbers = _numbers(result)
@@ -83,7 +81,7 @@ def _aligned_operand(
     own, other = _numbers(sides[at]), _numbers(sides[1 - at])
     if own is None or other is None:
         return None
-    is_positional = not _is_pandas(sides[1]) and sides[0].ndim == 1
+    is_positional = not is_series_or_frame(sides[1]) and sides[0].ndim == 1
     if is_positional:
         return noise or own
 

@@ -6,9 +6,15 @@ import attrs
 
 from dpspec._claim.claim import PrivacyClaim
 from dpspec._files._text import printable
-from dpspec._reports.pair_words import pair_lines
 from dpspec._reports.record import ABSENT_BY_DEFAULT, BaseReport, Storable
-from dpspec._reports.wording import labelled, lower_bound_words, opening_lines, percent, tried_words
+from dpspec._reports.wording import (
+    labelled,
+    lower_bound_words,
+    opening_lines,
+    pair_lines,
+    percent,
+    tried_words,
+)
 from dpspec._values.frames import FrameType, decoded_frame, frame_source
 from dpspec._values.record_source import SourceWriter
 from dpspec._values.records import identity

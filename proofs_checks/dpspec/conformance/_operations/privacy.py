@@ -11,7 +11,7 @@ from typing import Any
 
 from dpspec.definitions import Distribution, InputError, Privacy, Relation, exp_bounds, least_delta
 from dpspec.definitions._numbers import Exact
-from dpspec.mechanisms._ratio import ratio_within
+from dpspec.mechanisms._enclosures import ratio_within
 
 from .._encodings import BOOLEAN, RATIONAL, list_of, word
 from .dice import Dice

@@ -10,9 +10,8 @@ from dpspec import audit
 from dpspec._files._documents import check_format
 from dpspec._files._text import printable
 from dpspec._reports import wording
-from dpspec._reports.pair_words import pair_lines
 from dpspec._reports.record import FORMAT, BaseReport
-from dpspec._reports.wording import at_delta, counted, figure, first_line, labelled
+from dpspec._reports.wording import at_delta, counted, figure, first_line, labelled, pair_lines
 from dpspec._values.records import identity
 from dpspec.definitions import InputError
 from dpspec.trace._core.kinds import Verdict

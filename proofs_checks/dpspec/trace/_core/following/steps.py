@@ -217,6 +217,8 @@ class NoisySum:
                 return costs.DiscreteGaussian(steps, np.asarray(scales / grid))
         if self.family == "gaussian":
             return costs.Gaussian(_length(shift / scales))
+        if self.family not in ("laplace", "discrete-laplace"):
+            raise NotImplementedError(f"No cost is known for {self.family} noise here.")
         return costs.Laplace(shift / scales)
 
 
