@@ -1,8 +1,9 @@
 """Rigorous bounds on the privacy loss between two distributions that may be known only in part."""
 
 import math
-from collections.abc import Collection, Hashable, Iterable, Iterator
+from collections.abc import Collection, Hashable, Iterable
 from fractions import Fraction
+from itertools import accumulate
 from typing import NamedTuple, TypeAlias
 
 Ratio: TypeAlias = Fraction | float
@@ -42,28 +43,25 @@ class Loss:
         ]
         self._likelier = self._by_ratio(row for row in self._rows if row[1] > row[2])
         self._is_listed = possible is not None
-        self._prefixes = list(self._sums())
+        sums = (accumulate([row[side] for row in self._likelier]) for side in (1, 2))
+        prefixes = list(zip(*sums, strict=True))
         singles = [(p, q) for _, p, q in self._rows] if possible is not None else [(0, 0)]
-        self._upper_events = self._prefixes + singles if self._left_p else self._prefixes
+        tried = prefixes + singles if self._left_p else prefixes
+        self._lower_events = [(p, q + self._left_q) for p, q in prefixes]
+        self._upper_events = [(p + self._left_p, q) for p, q in tried]
 
     def _by_ratio(self, rows: Iterable[_Row]) -> list[_Row]:
         # Two fractions with denominators below 2^n differ by more than 2^-2n, if at all.
         places = 2 * self._scale.bit_length()
         return sorted(rows, key=lambda row: (row[2] << places) // row[1] if row[1] else math.inf)
 
-    def _sums(self) -> Iterator[tuple[int, int]]:
-        p = q = 0
-        for _, more_p, more_q in self._likelier:
-            p, q = p + more_p, q + more_q
-            yield p, q
-
     def ratio_lower(self, delta: Fraction) -> tuple[Ratio, int]:
         """Bound the least r >= 1 with P(E) <= r Q(E) + δ from below; give the event's size too."""
-        return self._largest_ratio([(p, q + self._left_q) for p, q in self._prefixes], delta)
+        return self._largest_ratio(self._lower_events, delta)
 
     def ratio_upper(self, delta: Fraction) -> Ratio:
         """Bound the least r >= 1 with P(E) <= r Q(E) + δ from above."""
-        return self._largest_ratio([(p + self._left_p, q) for p, q in self._upper_events], delta)[0]
+        return self._largest_ratio(self._upper_events, delta)[0]
 
     def _largest_ratio(self, events: list[tuple[int, int]], delta: Fraction) -> tuple[Ratio, int]:
         top, bottom, size = 1, 1, 0
@@ -77,11 +75,11 @@ class Loss:
 
     def delta_lower(self, ratio: Fraction) -> Fraction:
         """Bound the least δ with P(E) <= ratio Q(E) + δ from below."""
-        return self._largest_excess([(p, q + self._left_q) for p, q in self._prefixes], ratio)
+        return self._largest_excess(self._lower_events, ratio)
 
     def delta_upper(self, ratio: Fraction) -> Fraction:
         """Bound the least δ with P(E) <= ratio Q(E) + δ from above."""
-        return self._largest_excess([(p + self._left_p, q) for p, q in self._upper_events], ratio)
+        return self._largest_excess(self._upper_events, ratio)
 
     def _largest_excess(self, events: list[tuple[int, int]], ratio: Fraction) -> Fraction:
         top, bottom = ratio.as_integer_ratio()
@@ -101,6 +99,6 @@ class Loss:
 
     def event(self, size: int) -> tuple[list[Hashable], Fraction, Fraction]:
         """Return the worst `size` outputs, a bound on P of them from below and on Q from above."""
-        p, q = self._prefixes[size - 1]
+        p, q = self._lower_events[size - 1]
         keys = [key for key, _, _ in self._likelier[:size]]
-        return keys, Fraction(p, self._scale), Fraction(q + self._left_q, self._scale)
+        return keys, Fraction(p, self._scale), Fraction(q, self._scale)

@@ -112,9 +112,8 @@ def enumerated_rho_below(
     for p, q in buckets:
         power = DOWN.exp(DOWN.multiply(order, DOWN.ln(DOWN.divide(p, q))))
         moment = DOWN.fma(DOWN.divide(p, scale), power, moment)
-    if moment <= 1:
-        return Fraction(0), 1 + float(order)
-    return Fraction(DOWN.ln(moment)) / (Fraction(order) * (Fraction(order) + 1)), 1 + float(order)
+    cumulant = Fraction(DOWN.ln(max(moment, Decimal(1))))
+    return cumulant / (Fraction(order) * (Fraction(order) + 1)), 1 + float(order)
 
 
 def _log_ratio(p: int, q: int) -> float:

@@ -128,20 +128,15 @@ class _Describer:
 
     def _module(self, space: dict[str, Any]) -> Hashable:
         """A library's functions are trusted, but its other objects may change, as os.environ."""
-        others = (
-            space[name] for name in self._names if name in space and not self._is_known(space[name])
-        )
+        others = (v for v in self._mentioned(space).values() if not self._is_known(v))
         self._is_complete &= all(callable(v) or is_a(v, types.ModuleType) for v in others)
         return self._globals_used(space)
 
     def _globals_used(self, space: dict[str, Any]) -> Hashable:
-        return self._named(
-            {
-                name: space[name]
-                for name in self._names
-                if name in space and self._is_known(space[name])
-            }
-        )
+        return self._named({k: v for k, v in self._mentioned(space).items() if self._is_known(v)})
+
+    def _mentioned(self, space: dict[str, Any]) -> dict[str, Any]:
+        return {name: space[name] for name in self._names if name in space}
 
     def _is_known(self, value: Any) -> bool:
         return type(value) in SCALARS or id(value) in self._places

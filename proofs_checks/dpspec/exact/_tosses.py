@@ -79,10 +79,8 @@ def exact_chance(path: PathStep | None) -> Real:
     plain = [step for step in steps if not step.toss.chances]
     top = math.prod(step.toss.weight(step.rank) for step in plain)
     chance = Real.of(Fraction(top, math.prod(step.toss.total for step in plain)))
-    for step in steps:
-        if step.toss.chances:
-            chance *= step.toss.chances[step.rank]
-    return chance
+    irrational = (step.toss.chances[step.rank] for step in steps if step.toss.chances)
+    return math.prod(irrational, start=chance)
 
 
 class PathRun(NamedTuple):

@@ -3,7 +3,7 @@
 import contextlib
 import functools
 import math
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Mapping
 from decimal import Decimal
 from fractions import Fraction
 
@@ -83,30 +83,27 @@ class _TailProof:
         self.alike: dict[Positions, Positions] = {}
         self._symbolic = SymbolicRunner(runner, out_of_budget)
         self._domain, self._out_of_budget = domain, out_of_budget
-        self._leaves: list[tuple[SymbolicLeaf, ...]] = []
-        self._pairs: dict[tuple[int, int], tuple[Positions, Positions]] = {}
+        self._leaves: dict[Positions, tuple[SymbolicLeaf, ...]] = {}
+        self._pairs: dict[tuple[Positions, Positions], tuple[Positions, Positions]] = {}
         self._count = 0
 
     def follow(self) -> None:
         """Find the leaves of each dataset, and the pairs of neighbours that differ in them."""
         domain = self._domain
-        numbers: dict[Hashable, int] = {}
-        number, firsts, alike = {}, [], {}
+        first_with: dict[tuple[SymbolicLeaf, ...], Positions] = {}
+        first = {}
         for dataset in domain.datasets():
             self.where = f"On {domain.data(dataset)}"
             leaves = tuple(self._symbolic.leaves(functools.partial(domain.data, dataset)))
-            number[dataset] = numbers.setdefault(leaves, len(numbers))
-            if len(numbers) > len(self._leaves):
-                self._leaves.append(leaves)
-                firsts.append(dataset)
-            else:
-                alike[dataset] = firsts[number[dataset]]
-        self.alike = alike  # Only now is it known that symbols stand in for the integers.
-        for dataset, own in number.items():
+            first[dataset] = first_with.setdefault(leaves, dataset)
+        self._leaves = {dataset: leaves for leaves, dataset in first_with.items()}
+        # Only now is it known that symbols stand in for the integers.
+        self.alike = {dataset: own for dataset, own in first.items() if own != dataset}
+        for dataset, own in first.items():
             for neighbour in domain.neighbours(dataset):
                 self._check_budget()
                 self._count += 1
-                if (other := number[domain.representative(neighbour)]) != own:
+                if (other := first[domain.representative(neighbour)]) != own:
                     self._pairs.setdefault((own, other), (dataset, neighbour))
                     self._pairs.setdefault((other, own), (neighbour, dataset))
 
@@ -114,7 +111,7 @@ class _TailProof:
         if self._out_of_budget():
             raise CannotBoundTails("has too many branches for the budget")
 
-    def _begin_pair(self, pair: tuple[int, int]) -> None:
+    def _begin_pair(self, pair: tuple[Positions, Positions]) -> None:
         first, second = map(self._domain.data, self._pairs[pair])
         self.where = f"On {first}, against {second},"
         self._check_budget()
@@ -139,7 +136,7 @@ class _TailProof:
 
     def pure(self, claim: ExactClaim) -> TailBounds:
         """Bound ε at δ = 0."""
-        releases = [release(leaves, with_tosses=False) for leaves in self._leaves]
+        releases = {at: release(leaves, with_tosses=False) for at, leaves in self._leaves.items()}
         allowed = Real.of(claim.factor, claim.privacy.epsilon)
         holds, loss = True, Decimal(0)
         for pair in self._pairs:
@@ -167,15 +164,15 @@ class _TailProof:
         """Bound ρ. If an offset depends on other tosses, the release shows their outcomes too."""
 
         @functools.cache
-        def released(number: int, with_tosses: bool) -> Release:
-            return release(self._leaves[number], with_tosses=with_tosses)
+        def released(dataset: Positions, with_tosses: bool) -> Release:
+            return release(self._leaves[dataset], with_tosses=with_tosses)
 
         rho: Ratio = Fraction(0)
         for pair in self._pairs:
             self._begin_pair(pair)
             bound = functools.partial(rho_bound, known=rho, claimed=claimed)
             try:
-                rho = max(rho, bound(*(released(number, False) for number in pair)))
+                rho = max(rho, bound(*(released(dataset, False) for dataset in pair)))
             except MixedOffsets:
-                rho = max(rho, bound(*(released(number, True) for number in pair)))
+                rho = max(rho, bound(*(released(dataset, True) for dataset in pair)))
         return TailBounds(holds=rho <= claimed, rho=rho, pairs=self._count)

@@ -67,9 +67,8 @@ class SymbolicRunner:
             waiting += filter(None, (step.sibling() for step in reversed(new)))
             for size in _PROBE_SIZES if count < _PROBED_LEAVES and coins.drawn else ():
                 self._probe(data, run, coins, size)
-            yield SymbolicLeaf(
-                tuple(coins.events), run.key, tuple(coins.offsets), exact_chance(run.end)
-            )
+            offsets = tuple(use.added for use in coins.first_uses.values())
+            yield SymbolicLeaf(tuple(coins.events), run.key, offsets, exact_chance(run.end))
         raise CannotBoundTails("has too many branches for the budget")
 
     def output_without_noise(self, data: list[Any]) -> Any:
@@ -107,7 +106,7 @@ class SymbolicRunner:
 def _values(coins: SymbolicCoins, draws: list[int]) -> list[Any] | None:
     """Evaluate a transcript on these draws. Return None if they take another branch or raise."""
     values: list[Any] = []
-    shifted = (draws[n] + offset for n, offset in zip(coins.draws, coins.offsets, strict=True))
+    shifted = (draws[n] + use.added for n, use in coins.first_uses.items())
     for event in coins.events:
         if isinstance(event, NoiseDraw):
             values.append(next(shifted))

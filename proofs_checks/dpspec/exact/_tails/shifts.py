@@ -215,9 +215,6 @@ def gaussian_rho(shifts: Shifts) -> Fraction:
 
 def chances_without_noise(shifts: Shifts) -> tuple[Fraction, Fraction]:
     """Bound P of that output from below, and Q from above."""
-    return (
-        math.prod((noise.chance(0, _CHANCE_BITS)[0] for noise, _ in shifts), start=Fraction(1)),
-        math.prod(
-            (noise.chance(shift, _CHANCE_BITS)[1] for noise, shift in shifts), start=Fraction(1)
-        ),
-    )
+    at_least = math.prod(noise.chance(0, _CHANCE_BITS)[0] for noise, _ in shifts)
+    at_most = math.prod(noise.chance(shift, _CHANCE_BITS)[1] for noise, shift in shifts)
+    return Fraction(at_least), Fraction(at_most)

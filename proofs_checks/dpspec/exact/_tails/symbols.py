@@ -89,17 +89,14 @@ class SymbolicCoins(InliningCoins):
     def __init__(self, path: PathStep | None, tosses: Tosses) -> None:
         super().__init__(path, tosses)
         self.events: list[Event] = []
-        self.offsets: list[int] = []
-        """For each `NoiseDraw`, its c."""
-        self.draws: list[int] = []
-        """For each `NoiseDraw`, how many draws were made before it, used or not."""
+        self.first_uses: dict[int, Reference] = {}
+        """Each `NoiseDraw`'s place and its c, by how many draws came before it, used or not."""
         self.drawn = 0
         self.is_tossing = False
         self.on_first_draw: Callable[[Any], None] = lambda frame: None
         self.values: list[Any] | None = None
         """If set, the value of each `Reference`, which a symbol then stands for as an output."""
         self._places = 0
-        self._first_uses: dict[int, Reference] = {}
 
     def _noise(self, method: str, parameter: RationalLike) -> Any:
         try:
@@ -138,11 +135,9 @@ class SymbolicCoins(InliningCoins):
     def first_use(self, draw: tuple[int, NoiseLaw], added: int) -> Reference:
         """Return z + `added` in terms of y, which this defines if z is yet unused."""
         number, noise = draw
-        if number not in self._first_uses:
-            self._first_uses[number] = Reference(self.record(NoiseDraw(noise)), added)
-            self.offsets.append(added)
-            self.draws.append(number)
-        place, offset = self._first_uses[number]
+        if number not in self.first_uses:
+            self.first_uses[number] = Reference(self.record(NoiseDraw(noise)), added)
+        place, offset = self.first_uses[number]
         return Reference(place, added - offset)
 
     def branch(self) -> bool:
