@@ -65,10 +65,8 @@ def feature_columns(
     names = [feature.name for feature in features]
     if (keys := _column_names(records)) is not None:
         columns = [as_values(records[_key_for(name, keys)], name) for name in names]
-    elif isinstance(records, np.ndarray) and records.shape[1:] == (len(names),):
-        columns = [as_values(column, "X") for column in records.T]
-    elif _is_one_typed_column(records) and len(names) == 1:
-        columns = [as_values(records, "X")]
+    elif isinstance(records, np.ndarray) and _width_of_array(records) == (len(names),):
+        columns = [as_values(column, "X") for column in records.reshape(-1, len(names)).T]
     else:
         columns = _transposed(records, names, private)
     if len(set(map(len, columns))) > 1:
@@ -80,10 +78,6 @@ def usual_width(rows: Iterable[Any]) -> int:
     """Return the commonest number of cells in a row that has any."""
     widths = Counter(filter(None, (len(_cells(row)) for row in rows)))
     return max(sorted(widths), key=widths.__getitem__, default=1)
-
-
-def _is_one_typed_column(records: Any) -> bool:
-    return isinstance(records, np.ndarray) and records.ndim == 1 and records.dtype != object
 
 
 def _cells(row: Any) -> tuple[Any, ...]:
@@ -98,7 +92,7 @@ def _is_sequence(value: object) -> bool:
 
 def _width_of_array(records: Any) -> tuple[int, ...] | None:
     """Return the shape that an array gives all its rows, which tells of none of them."""
-    if getattr(records, "ndim", 1) > 1:
+    if getattr(records, "ndim", 1) != 1:
         return tuple(records.shape[1:])
     return None if getattr(getattr(records, "dtype", None), "kind", "O") == "O" else (1,)
 

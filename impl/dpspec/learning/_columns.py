@@ -49,9 +49,7 @@ def _bound(value: Number) -> Fraction:
     return bound
 
 
-def _bins(value: int | Iterable[Number] | None) -> int | tuple[Fraction, ...] | None:
-    if value is None:
-        return None
+def _bins(value: int | Iterable[Number]) -> int | tuple[Fraction, ...]:
     if isinstance(value, Iterable) and not isinstance(value, str | Mapping):
         bins: int | tuple[Fraction, ...] = tuple(map(_bound, value))
     elif isinstance(value, numbers.Integral) and not isinstance(value, bool):
@@ -82,7 +80,7 @@ class Numeric:
     min: Fraction = attrs.field(converter=_bound)
     max: Fraction = attrs.field(converter=_bound)
     bins: int | tuple[Fraction, ...] | None = attrs.field(
-        default=None, converter=_bins, kw_only=True
+        default=None, converter=optional(_bins), kw_only=True
     )
     missing: Fraction | None = attrs.field(default=None, converter=optional(_bound), kw_only=True)
 

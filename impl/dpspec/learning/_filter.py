@@ -109,7 +109,4 @@ def _first_label(leaf: Leaf) -> int:
 
 def _first_gap(f: Labels, g: Labels, radius: int) -> int | None:
     """Return the first point at which f and g differ by more than `radius`, if there is one."""
-    for x, label in enumerate(f):
-        if abs(label - g[x]) > radius:
-            return x
-    return None
+    return next((x for x, label in enumerate(f) if abs(label - g[x]) > radius), None)

@@ -22,14 +22,11 @@ _FINEST_DEFAULT = 64
 
 def grid_size(features: Sequence[Column], steps: int) -> int:
     """Return the number of functions, without listing them."""
-    by_total = [1] * (steps + 1)
+    by_total = np.ones(steps + 1, object)  # The counts can outgrow 64 bits.
     for feature in features:
-        by_span = [_effects_of_span(feature, span) for span in range(steps + 1)]
-        by_total = [
-            sum(by_total[total - span] * by_span[span] for span in range(total + 1))
-            for total in range(steps + 1)
-        ]
-    return sum(by_total)
+        by_span = np.array([_effects_of_span(feature, span) for span in range(steps + 1)], object)
+        by_total = np.convolve(by_total, by_span)[: steps + 1]
+    return int(by_total.sum())
 
 
 def _effects_of_span(feature: Column, span: int) -> int:
@@ -87,9 +84,6 @@ def _with_a_zero(count: int, steps: int) -> Floats:
     """Return the vectors of `count` integers in 0..steps that hold a 0, by where the first is."""
     blocks = []
     for at in range(count):
-        ranges = [range(1, steps + 1)] * at + [range(1)] + [range(steps + 1)] * (count - at - 1)
-        block = np.zeros((1, 0))
-        for choices in ranges:
-            block = np.column_stack([block.repeat(len(choices), 0), np.tile(choices, len(block))])
-        blocks.append(block)
+        choices = [steps] * at + [1] + [steps + 1] * (count - at - 1)
+        blocks.append(np.indices(choices, float).reshape(count, -1).T + (np.arange(count) < at))
     return np.concatenate(blocks)

@@ -102,7 +102,7 @@ class Model:
 
     def to_json(self) -> dict[str, Any]:
         """Return the document that `save` writes."""
-        return {
+        document = {
             "format": 1,
             "kind": self._KIND,
             "method": self.method,
@@ -115,6 +115,7 @@ class Model:
             "target": column_to_json(self.target),
             "predictions": list(self.predictions),
         }
+        return {key: part for key, part in document.items() if key in attrs.fields_dict(self._FILE)}
 
     def save(self, path: StrPath) -> None:
         """Write the model as JSON."""

@@ -58,11 +58,9 @@ class Tuning:
             raise InputError("A `slack` takes the place of the paper's thresholds. Keep one.")
         if self.step is not None:
             positive(self.step, "step")
-        if self.rounds is not None:
-            whole(self.rounds, "rounds")
-        for name in ("groups", "set_size", "level", "radius", "chi", "lbar"):
+        for name in ("rounds", "groups", "set_size", "level", "radius", "chi", "lbar"):
             if (value := getattr(self, name)) is not None:
-                whole(value, name, least=1)
+                whole(value, name, least=0 if name == "rounds" else 1)
 
     def threshold_arguments(self, members: int) -> dict[str, Any]:
         """Return those of the five that RegLearn is to be given, for a class of `members`."""

@@ -78,9 +78,8 @@ class LinearModel(Model):
 
     def to_json(self) -> dict[str, Any]:
         """Return the document that `save` writes."""
-        document = super().to_json()
-        del document["fallback"], document["predictions"]
-        return document | {"constant": self._constant, "effects": list(map(list, self._effects))}
+        effects = list(map(list, self._effects))
+        return super().to_json() | {"constant": self._constant, "effects": effects}
 
 
 def _heading_and_places(feature: Column, effects: Sequence[float]) -> tuple[str, list[str]]:

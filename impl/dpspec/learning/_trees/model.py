@@ -59,9 +59,7 @@ class TreeModel(Model):
 
     def to_json(self) -> dict[str, Any]:
         """Return the document that `save` writes."""
-        document = super().to_json()
-        del document["fallback"], document["predictions"]
-        return document | terms_to_json(self._terms, self.features)
+        return super().to_json() | terms_to_json(self._terms, self.features)
 
 
 MODEL_KINDS[TreeModel._KIND] = TreeModel
