@@ -109,30 +109,25 @@ def _profiles(config: pytest.Config) -> dict[str, Mapping[str, float]]:
     return profiles
 
 
-def _number(text: str) -> float:
+def _number(text: str, name: str, is_allowed: Callable[[float], bool], wanted: str) -> float:
     try:
-        return float(text)
+        number = float(text)
     except ValueError:
-        return math.nan
+        number = math.nan
+    return number if is_allowed(number) else _refuse(name, text, f"Write {wanted}.")
 
 
 def _positive(text: str, name: str) -> float:
-    if not 0 < _number(text) < math.inf:
-        _refuse(name, text, "Write a number above 0.")
-    return float(text)
+    return _number(text, name, lambda x: 0 < x < math.inf, "a number above 0")
 
 
 def _count(text: str, name: str) -> int:
-    if not (_number(text) >= 1 and _number(text).is_integer()):
-        _refuse(name, text, "Write a whole number from 1 up.")
-    return int(float(text))
+    return int(_number(text, name, lambda x: x >= 1 and x.is_integer(), "a whole number from 1 up"))
 
 
 def _rate(text: str) -> float:
-    if not _LEAST_RATE <= _number(text) <= 0.5:
-        remedy = f"Write a probability from {_LEAST_RATE} to 0.5, such as 0.001."
-        _refuse(_flag("false_alarm_rate"), text, remedy)
-    return float(text)
+    wanted = f"a probability from {_LEAST_RATE} to 0.5, such as 0.001"
+    return _number(text, _flag("false_alarm_rate"), lambda x: _LEAST_RATE <= x <= 0.5, wanted)
 
 
 def _refuse(name: str, value: str, remedy: str) -> NoReturn:

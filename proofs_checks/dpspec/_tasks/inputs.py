@@ -12,7 +12,7 @@ from dpspec.domains._named import pairs
 from dpspec.domains._tables import tables
 from dpspec.domains._vectors import vectors
 
-from .records import literal
+from .records import literal, read_records
 
 _FOR_RECORDS_ONLY = ("include", "min_size", "max_size", "max_records_per_person")
 
@@ -81,8 +81,6 @@ class Inputs:
         return [Path(self.tables.sample)] if self.tables and self.tables.sample else []
 
     def _tables(self, given: Tables) -> Domain:
-        from .records import read_records  # It loads Hypothesis.
-
         if given.columns is None and given.sample is None:
             raise InputError(
                 '`tables` needs `columns`, as columns.cost = { type = "float" }, or '
@@ -102,8 +100,6 @@ class Inputs:
         return tables(include=include, **options, **self.given("relation", "min_size", "max_size"))
 
     def _datasets(self) -> Domain:
-        from .records import read_records  # It loads Hypothesis.
-
         records = read_records(self.records, "records")
         options = self.given("relation", "min_size", "max_size")
         options["include"] = [*map(literal, self.include or []), *records.special_values]
