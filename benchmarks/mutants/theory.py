@@ -179,8 +179,8 @@ _IN_THE_SPECIFICATION: Faults = {
     "definitions/_privacy.py": [
         (
             "δ looks at one order only",
-            "for first, second in ((p, q), (q, p))",
-            "for first, second in ((p, q),)",
+            "max(hockey_stick(p, q, r), hockey_stick(q, p, r))",
+            "hockey_stick(p, q, r)",
             "definition-3",
         ),
     ],

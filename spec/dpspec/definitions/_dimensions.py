@@ -23,8 +23,8 @@ def candidate_nodes(hypotheses: FiniteClass, alpha: Fraction) -> Iterator[Node]:
         yield from (Node(point, v + alpha / 2) for v in values if v + alpha <= values[-1])
 
 
-def _largest_depth(has_tree: Callable[[int], bool]) -> int:
-    # Cutting off the last level of a shattered tree leaves a shattered tree.
+def largest_depth(has_tree: Callable[[int], bool]) -> int:
+    """Return the last depth with a shattered tree. Cutting off its last level leaves another."""
     return next(depth for depth in itertools.count() if not has_tree(depth)) - 1
 
 
@@ -37,7 +37,7 @@ def _deepest_tree(hypotheses: FiniteClass, cuts: list[list[frozenset[Function]]]
             return bool(members)
         return any(all(has_tree(members & side, depth - 1) for side in cut) for cut in cuts)
 
-    return _largest_depth(lambda depth: has_tree(frozenset(hypotheses), depth))
+    return largest_depth(lambda depth: has_tree(frozenset(hypotheses), depth))
 
 
 def sfat(hypotheses: FiniteClass, alpha: RationalLike) -> int:
@@ -70,7 +70,7 @@ def fat(hypotheses: FiniteClass, alpha: RationalLike) -> int:
         )
         return 2**depth <= len(hypotheses) and any(shatters(hypotheses, t, gap) for t in trees)
 
-    return _largest_depth(has_tree)
+    return largest_depth(has_tree)
 
 
 def littlestone(hypotheses: FiniteClass) -> int:

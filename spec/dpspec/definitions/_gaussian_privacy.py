@@ -1,19 +1,15 @@
 """Gaussian differential privacy."""
 
-from collections.abc import Hashable
 from fractions import Fraction
-from typing import TypeVar
 
 import attrs
 
-from ._distribution import Distribution
+from ._distribution import Distribution, T
 from ._enclosures import Bounds, Enclosure, narrowed, root
 from ._errors import InputError
 from ._numbers import RationalLike, between, whole
 from ._privacy import Privacy, PrivacyProfile, TradeOff
 from ._renyi import PRECISIONS, ConcentratedPrivacy, loss, too_close
-
-T = TypeVar("T", bound=Hashable)
 
 # Most corners of a curve are far from the claim, and a few bits decide them.
 _ROUGH_PRECISION = 12

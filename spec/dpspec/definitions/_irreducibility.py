@@ -12,6 +12,7 @@ from typing import TypeAlias
 import attrs
 
 from ._classes import FiniteClass, check_point
+from ._dimensions import largest_depth
 from ._errors import InputError, brief
 from ._numbers import RationalLike, whole
 from ._trees import Pair
@@ -169,10 +170,7 @@ def forget_classes() -> None:
 
 @lru_cache(maxsize=_REMEMBERED)
 def _dimension(members: frozenset[Labelling]) -> int:
-    depth = -1
-    while _shatters_depth(members, depth + 1):
-        depth += 1
-    return depth
+    return largest_depth(lambda depth: _shatters_depth(members, depth))
 
 
 @lru_cache(maxsize=_REMEMBERED)

@@ -22,14 +22,25 @@ def filter_levels(lbar: int, r: int, dimension: int) -> list[int]:
     return [lbar * (r + 2) ** t for t in range(dimension + 1)]
 
 
-def check_filter(labelled: LabelledClass, lbar: int, chi: int) -> None:
-    """Refuse what no filter is defined for."""
-    if not isinstance(labelled, LabelledClass) or not labelled:
-        raise InputError(
-            f"{brief(labelled)} is not a nonempty LabelledClass. Pass LabelledClass.of(rows)."
-        )
-    whole(lbar, "lbar", least=1)
-    whole(chi, "chi", least=1)
+@attrs.frozen(slots=False)
+class Filter:
+    """What the printed and the repaired filter are both given: a nonempty class F, l-bar and χ."""
+
+    labelled: LabelledClass
+    lbar: int = attrs.field(kw_only=True)
+    chi: int = attrs.field(kw_only=True)
+
+    def __attrs_post_init__(self) -> None:
+        if not isinstance(self.labelled, LabelledClass) or not self.labelled:
+            raise InputError(
+                f"{brief(self.labelled)} is not a nonempty LabelledClass. "
+                "Pass LabelledClass.of(rows)."
+            )
+        whole(self.lbar, "lbar", least=1)
+        whole(self.chi, "chi", least=1)
+
+    def _levels(self, r: int) -> list[int]:
+        return filter_levels(self.lbar, r, self.labelled.dimension)
 
 
 def as_labelling(g: Iterable[int], points: int) -> Labelling:
@@ -50,7 +61,7 @@ class Visit:
 
 
 @attrs.frozen(slots=False)
-class PrintedFilter:
+class PrintedFilter(Filter):
     """The filter of F, with r_max = d + 1, tau_max = (2 + 2χ)(d + 1) and l(r, t) = l-bar (r + 2)^t.
 
     What the paper leaves free is an argument. FilterStep takes the classes of one (r, t) in the
@@ -59,18 +70,12 @@ class PrintedFilter:
     from g, and `choose_tree` gives a tree of at most a given depth that reduces a class.
     """
 
-    labelled: LabelledClass
-    lbar: int = attrs.field(kw_only=True)
-    chi: int = attrs.field(kw_only=True)
     first: Sequence[LabelledClass] = attrs.field(default=(), kw_only=True)
     choose_kept: Callable[[list[LabelledClass]], LabelledClass] = attrs.field(
         default=operator.itemgetter(0), kw_only=True
     )
     choose_point: Callable[[list[int]], int] = attrs.field(default=min, kw_only=True)
     choose_tree: TreeChoice = attrs.field(default=shallowest_tree, kw_only=True)
-
-    def __attrs_post_init__(self) -> None:
-        check_filter(self.labelled, self.lbar, self.chi)
 
     @cached_property
     def representatives(self) -> Mapping[LabelledClass, LabelledClass]:
@@ -136,9 +141,6 @@ class PrintedFilter:
             for kept in self.kept
             if kept.dimension == dimension and kept.level >= level and agrees(kept.soa, a)
         ]
-
-    def _levels(self, r: int) -> list[int]:
-        return filter_levels(self.lbar, r, self.labelled.dimension)
 
     def _tau(self, j: int) -> int:
         return j * (2 + 2 * self.chi) + 2 + self.chi

@@ -2,18 +2,14 @@
 
 import abc
 import itertools
-from collections.abc import Hashable
 from fractions import Fraction
-from typing import TypeVar
 
 import attrs
 
-from ._distribution import Distribution, check_distributions
+from ._distribution import Distribution, T, check_distributions
 from ._enclosures import MAX_BITS, NEGLIGIBLE, Bounds, Enclosure, narrowed
 from ._errors import InputError, brief, numeral
 from ._numbers import RationalLike, between, exp_bounds, rational, whole
-
-T = TypeVar("T", bound=Hashable)
 
 # e^ε is held as a rational, which has about 1.44 ε bits.
 MAX_EPSILON = 10_000
@@ -30,6 +26,11 @@ def _ratio(ratio: RationalLike) -> Fraction:
     return r
 
 
+def hockey_stick(p: Distribution[T], q: Distribution[T], r: Fraction) -> Fraction:
+    """Return H_r(P, Q) = sum_o max(0, p(o) - r q(o)), the largest P(E) - r Q(E) of an event E."""
+    return Fraction(sum(max(Fraction(0), mass - r * q[o]) for o, mass in p.items()))
+
+
 def least_delta(p: Distribution[T], q: Distribution[T], *, ratio: RationalLike) -> Fraction:
     """Return the least δ with P(E) <= r Q(E) + δ and Q(E) <= r P(E) + δ for every event E.
 
@@ -38,10 +39,7 @@ def least_delta(p: Distribution[T], q: Distribution[T], *, ratio: RationalLike) 
     """
     check_distributions(p, q)
     r = _ratio(ratio)
-    return max(
-        Fraction(sum(max(Fraction(0), mass - r * second[o]) for o, mass in first.items()))
-        for first, second in ((p, q), (q, p))
-    )
+    return max(hockey_stick(p, q, r), hockey_stick(q, p, r))
 
 
 def _epsilon(value: RationalLike) -> Fraction:

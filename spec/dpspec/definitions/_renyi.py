@@ -1,20 +1,16 @@
 """Rényi divergence, Rényi DP and zero-concentrated DP."""
 
 import math
-from collections.abc import Hashable
 from fractions import Fraction
 from functools import cache
-from typing import TypeVar
 
 import attrs
 
-from ._distribution import Distribution, check_distributions
+from ._distribution import Distribution, T, check_distributions
 from ._enclosures import Bounds, Enclosure, narrowed, root
 from ._errors import InputError, brief, numeral
 from ._numbers import RationalLike, between, rational, whole
 from ._privacy import MAX_EPSILON, Privacy, PrivacyProfile
-
-T = TypeVar("T", bound=Hashable)
 
 # `holds` refuses a claim that it cannot decide at these precisions, or from so many orders.
 PRECISIONS = (64, 256, 1024)

@@ -6,7 +6,7 @@ from functools import cached_property
 import attrs
 
 from ._irreducibility import LabelledClass, Labelling, agrees, distance
-from ._printed_filter import as_labelling, check_filter, filter_levels
+from ._printed_filter import Filter, as_labelling
 from ._reducing_trees import Path, TreeChoice, decompose, leaves, shallowest_tree
 
 
@@ -21,21 +21,15 @@ def _least_soa(labelled: LabelledClass) -> Labelling:
 
 
 @attrs.frozen(slots=False)
-class RepairedFilter:
+class RepairedFilter(Filter):
     """The repaired filter of F, with l(r, t) = l-bar (r + 2)^t.
 
     Its guarantee holds for any fixed `soa` that picks a top label at each point, and any fixed
     `choose_tree`.
     """
 
-    labelled: LabelledClass
-    lbar: int = attrs.field(kw_only=True)
-    chi: int = attrs.field(kw_only=True)
     soa: Callable[[LabelledClass], Labelling] = attrs.field(default=_least_soa, kw_only=True)
     choose_tree: TreeChoice = attrs.field(default=shallowest_tree, kw_only=True)
-
-    def __attrs_post_init__(self) -> None:
-        check_filter(self.labelled, self.lbar, self.chi)
 
     @cached_property
     def cells(self) -> frozenset[LabelledClass]:
@@ -74,7 +68,7 @@ class RepairedFilter:
         is kept, and owns every cell that it meets.
         """
         d = self.labelled.dimension
-        caps = filter_levels(self.lbar, d + 1, d)
+        caps = self._levels(d + 1)
 
         def capped_level(h: LabelledClass) -> float:
             cap = caps[d - h.dimension]
@@ -115,5 +109,4 @@ class RepairedFilter:
                 yield self.owners[cell]
 
     def _decomposed(self, part: LabelledClass, r: int) -> Iterator[tuple[Path, LabelledClass]]:
-        levels = filter_levels(self.lbar, r, self.labelled.dimension)
-        return leaves(decompose(part, levels, choose=self.choose_tree), part)
+        return leaves(decompose(part, self._levels(r), choose=self.choose_tree), part)

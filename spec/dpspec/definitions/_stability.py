@@ -1,19 +1,16 @@
 """Weak and strong stability, and ReduceTreeReg as printed. Golowich (2021), Sections 4 and 5."""
 
 import itertools
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
-from typing import TypeVar
 
 import attrs
 
-from ._distribution import Distribution
+from ._distribution import Distribution, T
 from ._irreducibility import LabelledClass, Labelling, distance
 from ._numbers import Exact, RationalLike, positive, rational, whole
 from ._reducing_trees import LEAF, Path, TreeChoice, attach, leaves, shallowest_tree
 from ._trees import KaryTree, Pair
-
-T = TypeVar("T", bound=Hashable)
 
 
 def label_error(f: Labelling, source: Distribution[Pair]) -> Fraction:

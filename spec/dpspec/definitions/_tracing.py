@@ -8,6 +8,7 @@ from fractions import Fraction
 import attrs
 
 from ._distribution import Distribution
+from ._privacy import hockey_stick
 
 Results = tuple[Hashable, ...]
 """A path: the result of each step so far."""
@@ -119,12 +120,8 @@ def reveals_as_much(step: Step, other: Step) -> bool:
     Each H is 1 at r = 0, linear between the ratios P(z) / Q(z), and constant after the last.
     So those ratios decide.
     """
-
-    def excess(p: Distribution[Hashable], q: Distribution[Hashable], r: Fraction) -> Fraction:
-        return Fraction(sum(max(Fraction(0), mass - r * q[z]) for z, mass in p.items()))
-
     corners = {p[z] / q[z] for p, q in (step, other) for z in q.support}
-    return all(excess(*step, r) >= excess(*other, r) for r in corners)
+    return all(hockey_stick(*step, r) >= hockey_stick(*other, r) for r in corners)
 
 
 def _product(factors: list[Distribution[Hashable]]) -> Distribution[Hashable]:

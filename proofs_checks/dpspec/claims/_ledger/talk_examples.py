@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 from hypothesis import strategies as st
 
-from dpspec import definitions, dimension
+from dpspec import dimension
 from dpspec.definitions import FiniteClass
 from dpspec.dimension._families import grids
 from dpspec.dimension._families.infinite import L2Ball, Lines
@@ -18,21 +18,14 @@ from dpspec.dimension._families.lazy_trees import InfiniteClass, check_paths
 from .._claim import VACUOUS, Claim, Effort, Outcome, Profile, only_listed
 from ..strategies import binary_classes, scales
 from ..strategies._classes import multiples
+from .foundations.sfat_laws import equals_littlestone
 
-_SOURCE = "Golowich's COLT 2021 talk, examples of sfat"
 _FAMILIES = "dpspec.dimension._families.infinite"
 _HALVINGS = [Fraction(1, 2**power) for power in range(21)]
 _SAMPLED_STEPS = 300
 
 Line: TypeAlias = tuple[Fraction, Fraction]
 Vector: TypeAlias = tuple[Fraction, ...]
-
-
-def _sfat_is_littlestone(case: tuple[FiniteClass, Fraction]) -> Outcome:
-    hypotheses, alpha = case
-    literal = definitions.littlestone(hypotheses)
-    found = dimension.sfat(hypotheses, alpha).lower, dimension.littlestone(hypotheses).lower
-    return Outcome(found == (literal, literal), nontrivial=literal >= 1, note=f"{found}, {literal}")
 
 
 def _binary_families(profile: Profile) -> Iterator[tuple[FiniteClass, Fraction]]:
@@ -155,14 +148,14 @@ _SMALL_SCALES = st.builds(
 )
 _BOTH_EXTENTS = {"all paths": 3, "sampled paths": 3}
 
-_example = partial(Claim, source=_SOURCE)
+_example = partial(Claim, source="Golowich's COLT 2021 talk, examples of sfat")
 
 CLAIMS = [
     _example(
         id="talk-binary-classes",
         statement="For a class with values -1 and 1, sfat_α is the Littlestone dimension at every "
         "α <= 2 (the talk says α <= 1).",
-        check=_sfat_is_littlestone,
+        check=equals_littlestone,
         listed=_binary_families,
         generated=st.tuples(binary_classes(), scales()),
         quick=Effort(generated=30, nontrivial=35),

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from dpspec.definitions import Distribution, least_delta
 from dpspec.exact import prove
 from dpspec.exact._exploration import Exploration
-from dpspec.exact._paths import Runner
+from dpspec.exact._paths import DEFAULT_LEFTOVER, Runner
 from dpspec.mechanisms import Coins, Exponential, Geometric, RandomisedResponse, SparseSelection
 from dpspec.mechanisms._exponential import sample_by_rejection
 
@@ -51,10 +51,19 @@ class _Instance:
     delta: Fraction = Fraction(0)
 
 
-def _enumerated(sample: Callable[[Coins], Hashable]) -> tuple[dict[Hashable, Fraction], Fraction]:
-    """Return the mass found on each output by following the coins, and the mass left over."""
-    exploration = Exploration(Runner(lambda _, coins: sample(coins)), list)
-    exploration.advance(20_000, lambda: False)
+def enumerated(
+    sample: Callable[[Coins], Hashable],
+    budgets: Iterable[int] = (20_000,),
+    leftover: Fraction = DEFAULT_LEFTOVER,
+) -> tuple[dict[Hashable, Fraction], Fraction]:
+    """Return the mass found on each output by following the coins, and the mass left over.
+
+    It tries each of the `budgets` of tosses in turn, until at most `leftover` is left.
+    """
+    exploration = Exploration(Runner(lambda _, coins: sample(coins), leftover=leftover), list)
+    for tosses in budgets:
+        if not exploration.is_settled(leftover):
+            exploration.advance(tosses, lambda: False)
     law = exploration.law()
     found = {exploration.outputs[key]: Fraction(m, law.scale) for key, m in law.masses.items()}
     return found, law.leftover_mass
@@ -64,7 +73,7 @@ def _is_private(case: _Instance) -> Outcome:
     """Non-trivial if the claim is not slack: the tight ε is at least 45% of it."""
     for data in itertools.product(case.records, repeat=case.size):
         given = case.statistic(list(data))
-        found, _ = _enumerated(partial(case.mechanism.sample, given))
+        found, _ = enumerated(partial(case.mechanism.sample, given))
         if found != dict(case.mechanism.distribution(given).items()):
             return Outcome(False, note=f"on {given} the sampler is not the stated distribution")
     proof = prove(
@@ -124,7 +133,7 @@ class _Scores(NamedTuple):
 
 
 def _rejection_is_exact(case: _Scores) -> Outcome:
-    found, leftover = _enumerated(partial(sample_by_rejection, *case))
+    found, leftover = enumerated(partial(sample_by_rejection, *case))
     wanted = Exponential(case.base).distribution(case.scores)
     close = all(0 <= mass - found.get(index, 0) <= leftover for index, mass in wanted.items())
     return Outcome(close, nontrivial=leftover < Fraction(1, 20), note=f"found {found}")

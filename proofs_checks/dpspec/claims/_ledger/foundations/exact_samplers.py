@@ -1,34 +1,24 @@
 """The samplers of Canonne, Kamath and Steinke, and permute-and-flip: their laws and privacy."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from fractions import Fraction
 from functools import partial
 from typing import Any, NamedTuple
 
 from dpspec.definitions import exp_bounds
 from dpspec.exact import prove
-from dpspec.exact._exploration import Exploration
-from dpspec.exact._paths import Runner
 from dpspec.mechanisms import Coins, DiscreteGaussian, DiscreteLaplace, PermuteAndFlip
 
 from ..._claim import Claim, Outcome, Profile, only_listed
+from .exact_privacy import enumerated
 
 _SOURCE = "Canonne, Kamath and Steinke (2020)"
 _LEFTOVER = Fraction(1, 10**9)
-_MOST_TOSSES = 2**12
+_TOSS_BUDGETS = [2**k for k in range(5, 13)]
 # A claim this much smaller must be refuted, so that the mechanism adds no more noise than it says.
 _NEARLY = Fraction(999, 1000)
 
-
-def _followed(sample: Callable[[Coins], Any]) -> tuple[dict[Any, Fraction], Fraction]:
-    """Return each outcome's probability from below, and the mass that is left unplaced."""
-    found = Exploration(Runner(lambda _, coins: sample(coins), leftover=_LEFTOVER), list)
-    tosses = 16
-    while not found.is_settled(_LEFTOVER) and tosses < _MOST_TOSSES:
-        found.advance(tosses := 2 * tosses, lambda: False)
-    law = found.law()
-    masses = {found.outputs[key]: Fraction(m, law.scale) for key, m in law.masses.items()}
-    return masses, law.leftover_mass
+_followed = partial(enumerated, budgets=_TOSS_BUDGETS, leftover=_LEFTOVER)
 
 
 class _CoinsMethod(NamedTuple):
@@ -106,30 +96,29 @@ def _calibrations(kind: Any, unit: str, profile: Profile) -> Iterator[_Calibrate
 
 
 _listed = partial(Claim, source=_SOURCE, **only_listed(2, 2))
+_exact = partial(_listed, check=_has_its_law)
+_private = partial(_listed, check=_is_private)
 _WITHIN = "to within 10^-9, by following its own tosses"
 
 CLAIMS = [
-    _listed(
+    _exact(
         id="bernoulli-exp-exact",
         statement=f"bernoulli_exp(γ) is true with probability e^-γ, {_WITHIN}.",
         source=f"{_SOURCE}, Algorithm 1",
-        check=_has_its_law,
         listed=partial(_samplers, "bernoulli_exp", ["0", "2/3", "1", "7/2"], ["1/1000", "20"]),
         code=["dpspec.mechanisms.Coins"],
     ),
-    _listed(
+    _exact(
         id="discrete-laplace-exact",
         statement=f"discrete_laplace has its stated law, which `prove` uses, {_WITHIN}.",
         source=f"{_SOURCE}, Algorithm 2",
-        check=_has_its_law,
         listed=partial(_samplers, "discrete_laplace", ["2/3", "3/2"], ["1/7", "1", "5"]),
         code=["dpspec.mechanisms.Coins", "dpspec.mechanisms.DiscreteLaplace"],
     ),
-    _listed(
+    _exact(
         id="discrete-gaussian-exact",
         statement=f"discrete_gaussian has its stated law, which `prove` uses, {_WITHIN}.",
         source=f"{_SOURCE}, Algorithm 3",
-        check=_has_its_law,
         listed=partial(_samplers, "discrete_gaussian", ["2/3", "3/2"], ["1/5", "1", "4", "10"]),
         code=["dpspec.mechanisms.Coins", "dpspec.mechanisms.DiscreteGaussian"],
     ),
@@ -144,25 +133,22 @@ CLAIMS = [
         ],
         code=["dpspec.mechanisms.PermuteAndFlip"],
     ),
-    _listed(
+    _private(
         id="discrete-laplace-private",
         statement="Discrete Laplace noise calibrated to ε is (ε, 0)-DP, and ε is tight.",
-        check=_is_private,
         listed=partial(_calibrations, DiscreteLaplace, "epsilon"),
         code=["dpspec.mechanisms.DiscreteLaplace"],
     ),
-    _listed(
+    _private(
         id="discrete-gaussian-private",
         statement="Discrete Gaussian noise calibrated to ρ is ρ-zCDP, and ρ is tight.",
-        check=_is_private,
         listed=partial(_calibrations, DiscreteGaussian, "rho"),
         code=["dpspec.mechanisms.DiscreteGaussian"],
     ),
-    _listed(
+    _private(
         id="permute-and-flip-private",
         statement="Permute-and-flip calibrated to ε is (ε, 0)-DP, and ε is tight.",
         source="McKenna and Sheldon (2020)",
-        check=_is_private,
         listed=partial(_calibrations, PermuteAndFlip, "epsilon"),
         code=["dpspec.mechanisms.PermuteAndFlip"],
     ),

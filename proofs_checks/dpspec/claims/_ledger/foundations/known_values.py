@@ -22,12 +22,9 @@ def _lg(n: int) -> int:
     return n.bit_length() - 1
 
 
-def _indicators(points: int, sets: Iterable[Iterable[int]]) -> FiniteClass:
-    return FiniteClass.of([1 if x in s else -1 for x in range(points)] for s in map(set, sets))
-
-
 def _sets(points: int, sizes: Iterable[int]) -> FiniteClass:
-    return _indicators(points, (s for k in sizes for s in itertools.combinations(range(points), k)))
+    sets = (s for k in sizes for s in itertools.combinations(range(points), k))
+    return FiniteClass.of([1 if x in s else -1 for x in range(points)] for s in sets)
 
 
 def _paths(arity: int, depth: int) -> FiniteClass:
@@ -56,10 +53,10 @@ def _halfspaces(bits: int) -> FiniteClass:
 def _known(
     name: str,
     statement: str,
-    source: str,
     family: Callable[..., tuple[FiniteClass, int, int]],
     quick: Sequence[tuple[int, ...]],
     more: Sequence[tuple[int, ...]] = (),
+    source: str = "A short derivation",
 ) -> Claim:
     """Return the row for a `family`, which maps sizes to a class, a scale and the known sfat."""
 
@@ -97,7 +94,7 @@ def _splits(draw: st.DrawFn) -> _Union:
 
 
 def _union_adds_one(case: _Union) -> Outcome:
-    first, second, union = (sfat(h, 2) for h in (*case, FiniteClass.of([*case.H, *case.G])))
+    first, second, union = (sfat(h, 2) for h in (*case, case.H | case.G))
     note = f"H has sfat {first}, G has {second}, and their union {union}"
     return Outcome(union <= max(first, second) + 1, note=note)
 
@@ -112,8 +109,6 @@ def _floats_keep_margins(case: tuple[Fraction, Fraction]) -> Outcome:
     return Outcome(gap >= alpha, note=f"in floats, {float(high)} - {float(low)} = {gap} < {alpha}")
 
 
-_DERIVED = "A short derivation"
-
 _false = partial(
     Claim,
     source="False; it tests the generators",
@@ -126,39 +121,37 @@ CLAIMS = [
     _known(
         "point-functions",
         "The point functions on n >= 2 points have sfat 1.",
-        "Shalev-Shwartz and Ben-David, Understanding Machine Learning, chapter 21",
         lambda n: (_sets(n, [1]), 2, 1),
         _grid(range(2, 25)),
         _grid([100, 300]),
+        source="Shalev-Shwartz and Ben-David, Understanding Machine Learning, chapter 21",
     ),
     _known(
         "thresholds",
         "The n + 1 thresholds on n points have sfat floor(log2(n + 1)).",
-        _DERIVED,
-        lambda n: (_indicators(n, map(range, range(n + 1))), 2, _lg(n + 1)),
+        lambda n: (FiniteClass.of(grids.thresholds(n)), 2, _lg(n + 1)),
         _grid(range(1, 34)),
         _grid([126, 127, 255]),
     ),
     _known(
         "intervals",
         "The intervals on 48, 64 and 96 points, with the empty one, have sfat 9, 10 and 11.",
-        "Computed by another solver",
         lambda n: (FiniteClass.of(grids.intervals(n)), 2, {48: 9, 64: 10, 96: 11}[n]),
         _grid([48, 64]),
         _grid([96]),
+        source="Computed by another solver",
     ),
     _known(
         "tree-paths",
         "The root-to-leaf paths of a c-ary tree of depth d, c > 2, have sfat d.",
-        "Chase and Freitag, COLT 2020, Example 2.15",
         lambda c, d: (_paths(c, d), 2, d),
         _grid([3, 4], [1, 2, 3]),
         [(5, 3), (3, 4)],
+        source="Chase and Freitag, COLT 2020, Example 2.15",
     ),
     _known(
         "small-sets",
         "The sets of at most k of n >= k points have sfat k.",
-        _DERIVED,
         lambda n, k: (_sets(n, range(k + 1)), 2, k),
         _grid([4, 5, 7], range(5)),
         _grid([9], range(6)),
@@ -166,7 +159,6 @@ CLAIMS = [
     _known(
         "sets-of-one-size",
         "The sets of exactly k of n points have sfat min(k, n - k).",
-        _DERIVED,
         lambda n, k: (_sets(n, [k]), 2, min(k, n - k)),
         _grid([5, 6, 7], range(6)),
         _grid([9], range(10)),
@@ -174,7 +166,6 @@ CLAIMS = [
     _known(
         "parities",
         "On n bits the parities have sfat n, and the affine functions n + 1.",
-        _DERIVED,
         lambda n, affine: (_affine(n, range(affine + 1)), 2, n + affine),
         _grid(range(1, 6), [0, 1]),
         _grid([6, 7], [0, 1]),
@@ -182,15 +173,14 @@ CLAIMS = [
     _known(
         "halfspaces",
         "The halfspaces on the cube of dimension 1, 2, 3 and 4 have sfat 2, 3, 6 and 9.",
-        "Computed by two other solvers",
         lambda n: (_halfspaces(n), 2, (2, 3, 6, 9)[n - 1]),
         _grid([1, 2, 3]),
         _grid([4]),
+        source="Computed by two other solvers",
     ),
     _known(
         "all-functions",
         "All functions from n points to 1..K have sfat_α = n floor(log2(1 + (K - 1) // α)).",
-        _DERIVED,
         lambda n, k, alpha: (
             FiniteClass.of(itertools.product(range(1, k + 1), repeat=n)),
             alpha,

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from hypothesis import strategies as st
 
+from dpspec import dimension
 from dpspec.definitions import FiniteClass, fat, littlestone
 
 from ... import strategies
@@ -86,14 +87,6 @@ def _unchanged(case: _AtAPoint, changed: FiniteClass, alpha: Fraction) -> Outcom
     return Outcome(before == after, nontrivial=before > 0, note=f"{before} became {after}")
 
 
-def _monotone_in_scale(case: _TwoScales) -> Outcome:
-    return _at_most(sfat(case.H, case.beta), sfat(case.H, case.alpha))
-
-
-def _monotone_in_class(case: _TwoClasses) -> Outcome:
-    return _at_most(sfat(case.G, case.alpha), sfat(case.H, case.alpha))
-
-
 def _monotone_in_domain(case: _AtAPoint) -> Outcome:
     without_x = FiniteClass.of(h[: case.x] + h[case.x + 1 :] for h in case.H)
     return _at_most(sfat(without_x, case.alpha), sfat(case.H, case.alpha))
@@ -104,10 +97,6 @@ def _at_most_log_size(case: Scaled) -> Outcome:
         return VACUOUS
     depth = sfat(*case)
     return Outcome(2**depth <= len(case.H), nontrivial=depth > 0, note=f"sfat is {depth}")
-
-
-def _fat_at_most_sfat(case: Scaled) -> Outcome:
-    return _at_most(fat(*case), sfat(*case))
 
 
 def _shift_invariant(case: _AtAPoint) -> Outcome:
@@ -131,9 +120,11 @@ def _additive(case: _TwoClasses) -> Outcome:
     return Outcome(product == sum(parts), nontrivial=min(parts) > 0, note=f"{parts}, {product}")
 
 
-def _equals_littlestone(case: Scaled) -> Outcome:
-    found, wanted = sfat(*case), littlestone(case.H)
-    return Outcome(found == wanted, nontrivial=wanted > 0, note=f"{found}, not {wanted}")
+def equals_littlestone(case: tuple[FiniteClass, Fraction]) -> Outcome:
+    """Both of the solver's bounds on sfat, and its Littlestone dimension, are the literal one."""
+    bounds, wanted = dimension.sfat(*case), littlestone(case[0])
+    found = {bounds.lower, bounds.upper, dimension.littlestone(case[0]).lower}
+    return Outcome(found == {wanted}, nontrivial=wanted > 0, note=f"{found}, not {wanted}")
 
 
 _law = partial(
@@ -143,19 +134,20 @@ _law = partial(
     quick=Effort(generated=120, nontrivial=8),
     thorough=Effort(generated=1500, nontrivial=100),
 )
+_invariance = partial(_law, generated=_at_a_point())
 
 CLAIMS = [
     _law(
         id="sfat-monotone-in-scale",
         statement="If α <= β, then sfat_β(H) <= sfat_α(H).",
         source="The talk",
-        check=_monotone_in_scale,
+        check=lambda case: _at_most(sfat(case.H, case.beta), sfat(case.H, case.alpha)),
         generated=_two_scales(),
     ),
     _law(
         id="sfat-monotone-in-class",
         statement="If G is a subclass of H, then sfat_α(G) <= sfat_α(H).",
-        check=_monotone_in_class,
+        check=lambda case: _at_most(sfat(case.G, case.alpha), sfat(case.H, case.alpha)),
         generated=_subclasses(),
         listed=_grids_and_rows,
     ),
@@ -177,28 +169,25 @@ CLAIMS = [
     _law(
         id="fat-at-most-sfat",
         statement="fat_α(H) <= sfat_α(H), both with the margin α/2.",
-        check=_fat_at_most_sfat,
+        check=lambda case: _at_most(fat(*case), sfat(*case)),
         generated=scaled(max_size=7),
         listed=all_tiny,
         code=["dpspec.definitions.fat"],
     ),
-    _law(
+    _invariance(
         id="sfat-shift-invariant",
         statement="Adding one amount to every value at a point x does not change sfat_α(H).",
         check=_shift_invariant,
-        generated=_at_a_point(),
     ),
-    _law(
+    _invariance(
         id="sfat-negation-invariant",
         statement="Negating every value at a point x does not change sfat_α(H).",
         check=_negation_invariant,
-        generated=_at_a_point(),
     ),
-    _law(
+    _invariance(
         id="sfat-scaling-invariant",
         statement="Multiplying α and every value by one positive amount does not change sfat_α(H).",
         check=_scaling_invariant,
-        generated=_at_a_point(),
     ),
     _law(
         id="sfat-additive-over-products",
@@ -209,7 +198,7 @@ CLAIMS = [
     _law(
         id="sfat-equals-littlestone",
         statement="For {-1, 1}-valued H and α <= 2, sfat_α(H) is the Littlestone dimension.",
-        check=_equals_littlestone,
+        check=equals_littlestone,
         generated=st.builds(Scaled, strategies.binary_classes(), strategies.scales()),
         code=["dpspec.definitions.littlestone"],
     ),

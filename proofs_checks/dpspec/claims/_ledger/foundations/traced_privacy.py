@@ -304,13 +304,13 @@ _DELTAS = st.sampled_from([Fraction(100, 1009), Fraction(10, 1013), Fraction(200
 _TRACED_PAIR = "dpspec.definitions._tracing.TracedPair"
 
 _own = partial(Claim, source="This project")
+_on_examples = partial(_own, listed=lambda _: map(_ProgramCase, EXAMPLES))
 
 CLAIMS = [
-    _own(
+    _on_examples(
         id="tracing-pure",
         statement="At δ = 0, the largest traced loss over pairs and paths is at least the exact ε.",
         check=_ratio_bounds,
-        listed=lambda _: map(_ProgramCase, EXAMPLES),
         generated=st.builds(_ProgramCase, programs(pure=True)),
         quick=Effort(generated=20, nontrivial=12, tagged={"adaptive": 2, "tight": 2}),
         thorough=Effort(
@@ -340,14 +340,13 @@ CLAIMS = [
         listed=_two_tosses,
         code=[f"{_TRACED_PAIR}.composed"],
     ),
-    _own(
+    _on_examples(
         id="tracer-pure",
         statement=(
             "At δ = 0, `trace` refuses a claim just below the exact ε, and reports the largest "
             "traced loss, if its paths are not rare."
         ),
         check=_trace_finds_the_ratio,
-        listed=lambda _: map(_ProgramCase, EXAMPLES),
         generated=st.builds(_ProgramCase, programs(pure=True), seed=_SEEDS),
         quick=Effort(generated=6, nontrivial=4, tagged={"adaptive": 1, "uncovered": 2}),
         thorough=Effort(generated=100, nontrivial=50, tagged={"adaptive": 15, "uncovered": 5}),

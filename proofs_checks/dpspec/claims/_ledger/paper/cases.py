@@ -1,7 +1,7 @@
 """The cases that several rows share: every tiny class, and generated structured ones."""
 
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from dpspec.definitions import KaryTree, LabelledClass
 from dpspec.definitions._reducing_trees import LEAF
 
-from ..._claim import Claim, Profile
+from ..._claim import VACUOUS, Claim, Outcome, Profile
 from ...strategies import labelled_classes, structured_classes
 
 PAPER = "Golowich (2021)"
@@ -33,6 +33,11 @@ def paper_row(id: str, *, source: str = "", **fields: Any) -> Claim:
         kind, number = id.split("-")
         source = f"{PAPER}, {kind.title()} {int(number)}"
     return Claim(id=id, source=source, **fields)
+
+
+def if_irreducible(check: Callable[[LabelledClass], Outcome]) -> Callable[[LabelledClass], Outcome]:
+    """Return `check` under the premise that the class is irreducible, and so has an SOA."""
+    return lambda g: check(g) if g.is_irreducible() else VACUOUS
 
 
 def subclasses(labelled: LabelledClass, largest: int | None = None) -> Iterator[LabelledClass]:

@@ -4,7 +4,6 @@ from functools import partial
 
 from .cases import PAPER, paper_row
 
-_TALK = "The talk on Golowich (2021)"
 _CONSTANTS = "Its constants are not given, so no finite case can contradict it."
 _LIMIT = "Every finite class is learnable in both senses, so none can test it."
 _RESTS = (
@@ -14,7 +13,8 @@ _RESTS = (
 _ASKED = "The paper asks it. It is about infinite classes, so no check here can answer it."
 
 _cited = partial(paper_row, expected="cited", reason=_CONSTANTS)
-_open = partial(paper_row, expected="open", reason=_ASKED)
+_cited_limit = partial(_cited, reason=_LIMIT)
+_open = partial(paper_row, expected="open", reason=_ASKED, source=f"{PAPER}, Section 7")
 
 CLAIMS = [
     _cited(
@@ -84,39 +84,34 @@ CLAIMS = [
         reason="Every finite class has both properties. Finite forms: online-soa and "
         "online-adversary.",
     ),
-    _cited(
+    _cited_limit(
         id="jung-kim-tewari-necessary",
         statement="If H is privately learnable, then sfat_α(H) is finite for every α > 0.",
         source=f"Jung, Kim and Tewari (2020), as cited in {PAPER}",
-        reason=_LIMIT,
     ),
-    _cited(
+    _cited_limit(
         id="jung-kim-tewari-sufficient",
         statement="If sfat_α(H) stays bounded as α -> 0, then H is privately learnable.",
         source=f"Jung, Kim and Tewari (2020), as cited in {PAPER}",
-        reason=_LIMIT,
     ),
-    _cited(
+    _cited_limit(
         id="bun-livni-moran",
         statement="A binary class is privately learnable exactly when its Littlestone dimension is "
         "finite.",
         source=f"Bun, Livni and Moran (2020), and Alon et al. (2019), as cited in {PAPER}",
-        reason=_LIMIT,
     ),
     _open(
         id="open-online-implies-private",
         statement="Is every online learnable real-valued class privately learnable?",
-        source=_TALK,
+        source=f"The talk on {PAPER}",
     ),
     _open(
         id="open-relaxed-growth",
         statement="Can the growth condition be relaxed, even to η sfat_η <= 1?",
-        source=f"{PAPER}, Section 7",
     ),
     _open(
         id="open-polynomial-samples",
         statement="Can the number of examples be made polynomial in sfat_η?",
-        source=f"{PAPER}, Section 7",
     ),
     _open(
         id="open-accuracy-after-repairs",

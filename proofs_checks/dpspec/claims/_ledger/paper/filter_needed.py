@@ -11,7 +11,7 @@ from dpspec.mechanisms import Coins
 
 from ..._claim import Claim, Outcome, only_listed
 from .cases import PAPER
-from .main_theorem import reglearn, uniform_points
+from .main_theorem import reglearn, uniform_examples
 
 LABELS, GROUPS, GROUP_SIZE = 1024, 100, 20_000
 CENTRES = 100, 200
@@ -51,8 +51,8 @@ def centre_and_examples(seed: int) -> tuple[Labelling, Integers]:
     """Return a centre, and examples that it labels."""
     source = random.Random(seed)
     (centre,) = source.choices(CENTRES)
-    points = uniform_points(source, GROUP_SIZE * (GROUPS + 1), _POINTS)
-    return (centre,) * _POINTS, np.column_stack([points, np.full_like(points, centre)])
+    teacher = (centre,) * _POINTS
+    return teacher, uniform_examples(source, GROUP_SIZE * (GROUPS + 1), teacher)
 
 
 def _only_the_filter_succeeds(seed: int) -> Outcome:

@@ -19,7 +19,7 @@ from dpspec.dimension._irreducibility.levels import LabelClass
 from ..._claim import VACUOUS, Claim, Outcome, Profile, efforts, tagged
 from ...strategies import structured_classes
 from ...strategies._labelled import spikes
-from .cases import CLASSES, REPAIR, SPEC, tiny_classes
+from .cases import CLASSES, REPAIR, SPEC, if_irreducible, tiny_classes
 from .irreducibility import tilted_ties
 from .trees import ClassAndLevels, levelled, tiny_levelled
 from .weak_stability import LATER, Training, tiny_trainings, trainings
@@ -55,8 +55,6 @@ def _level_matches(g: LabelledClass) -> Outcome:
 
 
 def _soa_matches(g: LabelledClass) -> Outcome:
-    if not g.is_irreducible():
-        return VACUOUS
     space = LabelClass(g)
     found = fast.soa(g), space.soa(space.everything)
     note = f"The two SOAs are {g.soa, g.least_soa}; the implementation says {found}."
@@ -124,7 +122,7 @@ CLAIMS = [
         id="soa-matches-spec",
         statement="The implemented SOA is that of Definition 11, and the learner's cheaper one is "
         "the smaller top label.",
-        check=_soa_matches,
+        check=if_irreducible(_soa_matches),
         generated=CLASSES,
         code=[f"{_FAST}.soa"],
         **efforts("the two differ"),

@@ -28,6 +28,7 @@ from .cases import (
     Nested,
     all_classes,
     all_trees,
+    if_irreducible,
     large_subclasses,
     paper_row,
     subclasses,
@@ -42,13 +43,9 @@ _TIE = "two top labels"
 _LARGER_WINS = "the larger label has the higher level"
 
 
-def _sfat_2(g: LabelledClass) -> int:
-    return sfat(FiniteClass(g.points, g), 2)
-
-
 def _level_is_definition_9(g: LabelledClass) -> Outcome:
-    if g.dimension != _sfat_2(g):
-        return Outcome(False, note=f"The dimension is {g.dimension}, but sfat_2 is {_sfat_2(g)}.")
+    if g.dimension != (literal := sfat(FiniteClass(g.points, g), 2)):
+        return Outcome(False, note=f"The dimension is {g.dimension}, but sfat_2 is {literal}.")
     for depth in (1, 2):
         by_trees = all(
             any(g.restrict(pairs).dimension == g.dimension for pairs in tree.ancestor_sets())
@@ -75,8 +72,6 @@ def _top_labels_are_adjacent(g: LabelledClass) -> Outcome:
 
 
 def _soa_breaks_ties(g: LabelledClass) -> Outcome:
-    if not g.is_irreducible():
-        return VACUOUS
     expected = []
     for x in range(g.points):
         low, high = g.top_labels(x)[0], g.top_labels(x)[-1]
@@ -115,8 +110,6 @@ def _dimension_0_is_never_reduced(g: LabelledClass) -> Outcome:
 
 
 def _a_top_label_keeps_the_level(g: LabelledClass) -> Outcome:
-    if not g.is_irreducible():
-        return VACUOUS
     holds = all(
         any(g.restrict([(x, k)]).level >= g.level - 1 for k in g.top_labels(x))
         for x in range(g.points)
@@ -141,8 +134,6 @@ def _soas_of_nested_classes_are_close(case: Nested) -> Outcome:
 
 
 def _a_member_follows_soa(j: LabelledClass) -> Outcome:
-    if not j.is_irreducible():
-        return VACUOUS
     holds = all(
         any(all(abs(f[x] - j.soa[x]) <= 1 for x in points) for f in j.members)
         for points in itertools.combinations(range(j.points), int(min(j.level, j.points)))
@@ -200,6 +191,7 @@ def _some_leaf_is_near(case: Sandwich, *, radius: int) -> Outcome:
 _on_classes = partial(
     paper_row, listed=tiny_classes, generated=CLASSES, code=[f"{_CLASS}.level"], **efforts()
 )
+_on_soa = partial(_on_classes, listed=_tiny_and_tilted, code=[f"{_CLASS}.soa"])
 
 CLAIMS = [
     paper_row(
@@ -227,22 +219,19 @@ CLAIMS = [
         code=[f"{_CLASS}.top_labels"],
         **efforts(_TIE),
     ),
-    _on_classes(
+    _on_soa(
         id="definition-11",
         statement="SOA_G(x) is the top label; of two, the larger only if for some l its "
         "restriction is l-irreducible and the other's is not.",
-        check=_soa_breaks_ties,
-        listed=_tiny_and_tilted,
-        code=[f"{_CLASS}.soa"],
+        check=if_irreducible(_soa_breaks_ties),
         **efforts(_LARGER_WINS),
     ),
-    paper_row(
+    _on_soa(
         id="lemma-12",
         statement="If H ⊂ G have one dimension and H is irreducible, SOA_H is within 1 of SOA_G.",
         check=_soas_of_nested_classes_are_close,
         listed=tiny_nested,
         generated=NESTED,
-        code=[f"{_CLASS}.soa"],
         **efforts(POSITIVE, "distance 1"),
     ),
     _on_classes(
@@ -257,7 +246,7 @@ CLAIMS = [
         id="lemma-26",
         statement="If G is nonempty and l-irreducible, l >= 1, each point has a top label whose "
         "restriction is (l - 1)-irreducible.",
-        check=_a_top_label_keeps_the_level,
+        check=if_irreducible(_a_top_label_keeps_the_level),
         listed=_tiny_and_tilted,
         **efforts("level above 1"),
     ),
@@ -268,18 +257,16 @@ CLAIMS = [
         listed=_tiny_and_tilted_nested,
         generated=NESTED,
     ),
-    _on_classes(
+    _on_soa(
         id="claim-47-core",
         statement="If J has level at least n, then on any n points some member of J is within 1 "
         "of SOA_J.",
         source=f"{PAPER}, proof of Claim 47, with Lemma 28 repaired",
-        check=_a_member_follows_soa,
-        listed=_tiny_and_tilted,
+        check=if_irreducible(_a_member_follows_soa),
         generated=CLASSES | point_function_classes(),
-        code=[f"{_CLASS}.soa"],
     ),
     *(
-        paper_row(
+        _on_soa(
             id=name,
             statement="Let H ⊂ G, l > l' >= 1, |S| <= l - l', H|S l-irreducible and "
             "dim G|S = dim H|S = q >= 0. "
@@ -290,7 +277,6 @@ CLAIMS = [
             check=partial(_some_leaf_is_near, radius=radius),
             listed=_tiny_sandwiches,
             generated=_sandwiches(),
-            code=[f"{_CLASS}.soa"],
             **efforts(POSITIVE),
         )
         for name, radius in [("lemma-30", 4), ("lemma-30-sharpened", 2)]

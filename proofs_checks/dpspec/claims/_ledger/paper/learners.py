@@ -32,8 +32,8 @@ from dpspec.learning import ExponentialLearner, RegLearn
 from dpspec.mechanisms import Coins, Geometric, SparseSelection
 
 from ... import strategies
-from ..._claim import Claim, Effort, Outcome, Profile, efforts, only_listed, tagged
-from .cases import PAPER, SPEC, all_classes
+from ..._claim import VACUOUS, Claim, Effort, Outcome, Profile, efforts, only_listed, tagged
+from .cases import PAPER, SPEC, all_classes, paper_row
 
 # Short bases keep the weights short. The noise is near 0, and T is 3 or 4.
 _BASES = Fraction(3, 2), Fraction(4)
@@ -127,7 +127,7 @@ def _literal_reglearn(case: LearnerInput, coins: Coins) -> tuple[Labelling | Non
 
 def _reglearn_matches(case: LearnerInput) -> Outcome:
     if case.F.labels < 2:
-        return Outcome(True, nontrivial=False)
+        return VACUOUS
     learner = RegLearn(
         case.F,
         labels=case.F.labels,
@@ -234,34 +234,31 @@ def _classes_and_rates(_: Profile) -> Iterator[FiniteClass | GrowthRate]:
         yield GrowthRate(power=power, log_power=log_power)
 
 
+_on_inputs = functools.partial(Claim, listed=_small_inputs, generated=_inputs())
+
 CLAIMS = [
-    Claim(
+    _on_inputs(
         id="reglearn-matches-spec",
         statement="RegLearn puts to its coins the choices, and returns the output, of its four "
         "steps written out with the literal ReduceTreeReg and filter.",
         source=f"{PAPER}, Algorithm 4, repaired",
         check=_reglearn_matches,
-        listed=_small_inputs,
-        generated=_inputs(),
         code=["dpspec.learning.RegLearn"],
         **efforts(_CUT, _FILTERED, quick=60, thorough=600),
     ),
-    Claim(
+    _on_inputs(
         id="exponential-learner-matches-spec",
         statement="The exponential learner returns f with weight b^-E(f), where E is the summed "
         "error and b^(2 (K - 1)) is just below e^ε.",
         source=SPEC,
         check=_weights_are_exponential,
-        listed=_small_inputs,
-        generated=_inputs(),
         code=["dpspec.learning.ExponentialLearner"],
         **efforts(quick=15, thorough=150),
     ),
-    Claim(
+    paper_row(
         id="definition-4",
         statement="On two constant hypotheses, the exponential learner meets private learnability "
         "at ε = 1, δ = 0, η = 1/4 and β = 1/10 with n = 40 (computed exactly, for each P tried).",
-        source=f"{PAPER}, Definition 4",
         check=_meets_definition_4,
         listed=_biases,
         code=["dpspec.definitions._learnability.LearningGoal"],

@@ -7,7 +7,7 @@ import functools
 import itertools
 import math
 import random
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dpspec.definitions import Discretisation, Distribution, LabelledClass
+from dpspec.definitions._irreducibility import Labelling
 from dpspec.definitions._stability import Schedule
 from dpspec.definitions._trees import Pair
 from dpspec.learning import RegLearn
@@ -44,10 +45,11 @@ reglearn = functools.partial(RegLearn, epsilon=1, delta="1e-6", groups=GROUPS)
 """RegLearn at the budget of every measured run."""
 
 
-def uniform_points(source: random.Random, count: int, points: int) -> Integers:
-    """Return `count` random points below `points`."""
+def uniform_examples(source: random.Random, count: int, teacher: Labelling) -> Integers:
+    """Return `count` rows (x, y) of a random point and the label that `teacher` gives it."""
     # Python keeps a seed's bytes from version to version; numpy does not promise to.
-    return np.frombuffer(source.randbytes(2 * count), dtype="<u2").astype(np.int64) % points
+    xs = np.frombuffer(source.randbytes(2 * count), dtype="<u2").astype(np.int64) % len(teacher)
+    return np.column_stack([xs, np.array(teacher)[xs]])
 
 
 class LineTrial(NamedTuple):
@@ -114,11 +116,6 @@ def _is_within_the_bound(trial: LineTrial) -> Outcome:
     )
 
 
-def _trials(profile: Profile) -> Iterator[LineTrial]:
-    seeds = range(1 if profile == "quick" else 10)
-    return itertools.starmap(LineTrial, itertools.product([4096], (0, 1 / 8), seeds))
-
-
 class SpikeTrial(NamedTuple):
     """Functions that are K at one point and 1 at the others, on uniform points all labelled K.
 
@@ -136,8 +133,9 @@ def _spikes_are_within_the_bound(trial: SpikeTrial) -> Outcome:
     K, points, seed = trial
     rows = spikes(points, spike=K)
     learner = reglearn(rows, labels=K, first_part=_SPIKE_FIRST_PART, set_size=len(rows))
-    xs = uniform_points(random.Random(seed), _SPIKE_FIRST_PART + GROUPS * _SPIKE_GROUP_SIZE, points)
-    found = learner.sample(np.column_stack([xs, np.full_like(xs, K)]), Coins(seed=seed))
+    count = _SPIKE_FIRST_PART + GROUPS * _SPIKE_GROUP_SIZE
+    examples = uniform_examples(random.Random(seed), count, (K,) * points)
+    found = learner.sample(examples, Coins(seed=seed))
     if found is None:
         return Outcome(False, note="RegLearn names no hypothesis.")
     excess, bound = Fraction(sum(rows[0]) - sum(found), points), 30 * (learner._dimension() + 2)
@@ -149,9 +147,9 @@ def _spikes_are_within_the_bound(trial: SpikeTrial) -> Outcome:
     )
 
 
-def _spike_trials(profile: Profile) -> Iterator[SpikeTrial]:
+def _trials(kind: type, settings: Iterable[float], profile: Profile) -> Iterator[object]:
     seeds = range(1 if profile == "quick" else 10)
-    return itertools.starmap(SpikeTrial, itertools.product([4096], (12, 40), seeds))
+    return itertools.starmap(kind, itertools.product([4096], settings, seeds))
 
 
 class Draws(NamedTuple):
@@ -197,10 +195,11 @@ def _draws(profile: Profile) -> Iterator[Draws]:
         yield Draws(LabelledClass.of(rows, labels=5), (0, 5), (0, 1), odds, size)
 
 
+_run = functools.partial(Claim, code=["dpspec.learning.RegLearn"])
 _proved_only = functools.partial(Claim, expected="cited", reason=_TOO_LARGE)
 
 CLAIMS = [
-    Claim(
+    _run(
         id="theorem-44-on-lines",
         statement="On 1,089 lines with K = 4096, ε = 1 and δ = 10^-6, RegLearn with the paper's D, "
         "χ and l' and the whole filter has excess error at most 30 (d + 2) η for η = 2/K, from "
@@ -209,20 +208,18 @@ CLAIMS = [
         caveat="The theorem asks for far more examples, and adds an unknown multiple of η. So "
         "these runs test the learner, and do not test the theorem.",
         check=_is_within_the_bound,
-        listed=_trials,
+        listed=functools.partial(_trials, LineTrial, (0, 1 / 8)),
         quick=Effort(generated=0, nontrivial=2, tagged={_NOISY: 1, _NOISELESS: 1}),
         thorough=Effort(generated=0, nontrivial=16, tagged={_NOISY: 8, _NOISELESS: 8}),
-        code=["dpspec.learning.RegLearn"],
     ),
-    Claim(
+    _run(
         id="theorem-44-on-point-functions",
         statement="On 12 or 40 point functions with K = 4096, ε = 1 and δ = 10^-6, where each "
         "member is far better than their SOA, RegLearn with the paper's D, χ and l' and the whole "
         "filter has excess error at most 30 (d + 2) labels (measured on seeded runs).",
         source=f"{PAPER}, Claim 47 and Theorem 44, with the repairs",
         check=_spikes_are_within_the_bound,
-        listed=_spike_trials,
-        code=["dpspec.learning.RegLearn"],
+        listed=functools.partial(_trials, SpikeTrial, (12, 40)),
         **only_listed(2, 20),
     ),
     Claim(

@@ -179,10 +179,6 @@ def _monotone_diagonals(profile: Profile) -> Iterator[tuple[int, ...]]:
         yield from itertools.combinations_with_replacement(range(d + 1), d + 2)
 
 
-def _a_step_repeats(values: tuple[int, ...]) -> Outcome:
-    return Outcome(any(a == b for a, b in itertools.pairwise(values)))
-
-
 def through_ties(far: int) -> FilterInput:
     """Return the class in which the tied {(2,1,2), (2,2,1)} represents G = {(far, 1, 1)}."""
     tied: list[Labelling] = [(2, 1, 2), (2, 2, 1)]
@@ -247,6 +243,7 @@ _on_visits = partial(
     generated=_filter_inputs(_DEEP),
     code=[f"{_FILTER}.visits"],
 )
+_on_outputs = partial(paper_row, listed=_tiny_inputs, code=[_FILTER])
 _erratum = partial(Claim, source="This project's errata", code=[_FILTER], **only_listed())
 
 CLAIMS = [
@@ -270,16 +267,14 @@ CLAIMS = [
         code=[f"{_FILTER}.kept_agreeing"],
         **efforts(quick=20, thorough=200),
     ),
-    paper_row(
+    _on_outputs(
         id="lemma-18",
         statement="If G ⊂ F is nonempty with level at least l-bar (d + 3)^d, SOAFilter outputs one "
         "class L* for every g within χ of SOA_G, with SOA within (2 + 2χ)(d + 1) + 1 of SOA_G.",
         expected="refuted",
         check=_one_class_is_always_output,
         stored=[LEMMA_18],
-        listed=_tiny_inputs,
         generated=_filter_inputs(structured_classes(max_size=6)),
-        code=[_FILTER],
     ),
     _on_visits(
         id="lemma-40",
@@ -295,20 +290,18 @@ CLAIMS = [
         check=_visits_are_short,
         **efforts(),
     ),
-    paper_row(
+    _on_outputs(
         id="lemma-42",
         statement="SOAFilter has at most K^(l-bar (d + 4)^d) outputs.",
         caveat="No small case comes near this bound, or has as many kept classes.",
         check=_outputs_are_few,
-        listed=_tiny_inputs,
         generated=_filter_inputs(structured_classes(max_size=8)),
-        code=[_FILTER],
         **efforts(quick=20, thorough=200),
     ),
     paper_row(
         id="lemma-43",
         statement="A monotone map from d + 2 diagonal points into 0..d repeats at some step.",
-        check=_a_step_repeats,
+        check=lambda values: Outcome(any(a == b for a, b in itertools.pairwise(values))),
         listed=_monotone_diagonals,
     ),
     _erratum(

@@ -192,14 +192,14 @@ _STABLE = (
 )
 
 _repair = functools.partial(Claim, source=REPAIR, code=[_FILTER])
+_on_filterings = functools.partial(_repair, generated=filterings(theorem_r_level))
 
 CLAIMS = [
-    _repair(
+    _on_filterings(
         id="theorem-r",
         statement=f"If G ⊂ F is nonempty with level at least l-bar (d + 4)^(d - dim G), {_STABLE}",
         check=functools.partial(_is_strongly_stable, premise=theorem_r_level),
         listed=swept,
-        generated=filterings(theorem_r_level),
         quick=Effort(generated=60, nontrivial=20, tagged={_POSITIVE: 3, _REPRESENTED: 10}),
         thorough=Effort(
             generated=1200,
@@ -229,14 +229,13 @@ CLAIMS = [
         code=["dpspec.learning._cells.CellTable"],
         **efforts("distance 1", quick=40, thorough=800),
     ),
-    Claim(
+    _on_filterings(
         id="filter-matches-spec",
         statement="The implemented filter has the cells, owners, representatives and outputs of "
         "the literal one.",
         source=SPEC,
         check=_matches_the_spec,
         listed=tiny_and_swept,
-        generated=filterings(theorem_r_level),
         code=[_FILTER, "dpspec.definitions._repaired_filter.RepairedFilter"],
         **efforts(_REPRESENTED, "outputs vary", quick=30, thorough=300),
     ),
@@ -266,13 +265,12 @@ CLAIMS = [
         listed=_crowded,
         **only_listed(),
     ),
-    _repair(
+    _on_filterings(
         id="theorem-r-count-sharpened",
         statement="The outputs that round j of the repaired filter adds meet pairwise disjoint "
         "cells, one each. They are at most K^(l(r, 0) + ... + l(r, d - 1)), for r = d - j.",
         check=_rounds_stop_at_disjoint_cells,
         listed=_small,
-        generated=filterings(theorem_r_level),
         quick=Effort(generated=20, nontrivial=30, tagged={_REACHED: 10}),
         thorough=Effort(generated=400, nontrivial=200, tagged={_REACHED: 10}),
     ),

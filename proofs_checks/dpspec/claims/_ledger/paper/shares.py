@@ -19,7 +19,7 @@ from dpspec.learning._sample import Integers
 from ..._claim import Claim, Outcome, Profile, only_listed, tagged
 from ...strategies._labelled import spikes
 from .cases import PAPER
-from .main_theorem import reglearn, uniform_points
+from .main_theorem import reglearn, uniform_examples
 from .weak_stability import Training
 
 _UNFILTERED = "too few agree without the filter"
@@ -38,9 +38,7 @@ class StabilityTrial(NamedTuple):
     def draws(self) -> Iterator[Integers]:
         """Yield the datasets, as rows (x, y)."""
         source = random.Random(0)
-        for _ in range(self.datasets):
-            points = uniform_points(source, self.size, self.F.points)
-            yield np.column_stack([points, np.array(self.teacher)[points]])
+        return (uniform_examples(source, self.size, self.teacher) for _ in range(self.datasets))
 
 
 def _count(profile: Profile) -> int:

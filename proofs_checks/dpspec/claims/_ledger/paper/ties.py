@@ -12,12 +12,13 @@ from dpspec.definitions._irreducibility import Labelling, distance
 from dpspec.definitions._repaired_filter import meets
 from dpspec.definitions._trees import Pair
 
-from ..._claim import VACUOUS, Outcome, Profile, efforts, tagged
+from ..._claim import Outcome, Profile, efforts, tagged
 from ...strategies import clustered_classes, labelled_classes, structured_classes
 from .cases import (
     CLASSES,
     POSITIVE,
     all_classes,
+    if_irreducible,
     paper_row,
     subclasses,
     tiniest_classes,
@@ -42,8 +43,6 @@ def small_sets(pairs: list[Pair], largest: float) -> Iterator[tuple[Pair, ...]]:
 
 
 def _following_soa_keeps_the_dimension(g: LabelledClass) -> Outcome:
-    if not g.is_irreducible():
-        return VACUOUS
     for pairs in small_sets(list(enumerate(g.soa)), min(g.level, _LARGEST_TREE)):
         part = g.restrict(pairs)
         if part.dimension != g.dimension or part.level < g.level - len(pairs):
@@ -56,8 +55,6 @@ def _following_soa_keeps_the_dimension(g: LabelledClass) -> Outcome:
 
 
 def _every_tree_has_a_good_leaf(g: LabelledClass) -> Outcome:
-    if not g.is_irreducible():
-        return VACUOUS
     answers = [[k for k in g.top_labels(x) if abs(k - g.soa[x]) <= 1] for x in range(g.points)]
 
     @cache
@@ -125,25 +122,22 @@ def _classes_that_meet_one_class_are_close(f: LabelledClass) -> Outcome:
 
 
 _on_soa = partial(paper_row, listed=tiny_classes, generated=_SMALL, code=[_SOA])
+_on_lemma_28 = partial(_on_soa, stored=[LEMMA_28], generated=CLASSES)
 
 CLAIMS = [
-    _on_soa(
+    _on_lemma_28(
         id="lemma-28",
         statement="Restricting an l-irreducible G to m <= l pairs of SOA_G keeps its dimension, "
         "and leaves it (l - m)-irreducible.",
         expected="refuted",
-        check=_following_soa_keeps_the_dimension,
-        stored=[LEMMA_28],
-        generated=CLASSES,
+        check=if_irreducible(_following_soa_keeps_the_dimension),
     ),
-    _on_soa(
+    _on_lemma_28(
         id="lemma-28-repaired",
         statement="If G is nonempty and l-irreducible, every tree of depth m <= l has a leaf that "
         "keeps the dimension and is (l - m)-irreducible, and whose pairs are top labels of G, so "
         "within 1 of SOA_G (all trees are tried, for m <= 3).",
-        check=_every_tree_has_a_good_leaf,
-        stored=[LEMMA_28],
-        generated=CLASSES,
+        check=if_irreducible(_every_tree_has_a_good_leaf),
         **efforts(POSITIVE, "two top labels"),
     ),
     _on_soa(

@@ -2,7 +2,7 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -117,17 +117,18 @@ def levelled(draw: st.DrawFn) -> ClassAndLevels:
     return ClassAndLevels(h, tuple(itertools.accumulate(steps)))
 
 
-def _over_stages(case: ClassAndLevels, verdicts: list[tuple[int, bool]]) -> Outcome:
-    grows = any(stage > 0 for stage, _ in verdicts)
-    return Outcome(all(ok for _, ok in verdicts), nontrivial=grows and case.H.dimension > 1)
+def _at_each_stage(
+    check: Callable[[ClassAndLevels, int, AugmentedTree], bool], case: ClassAndLevels
+) -> Outcome:
+    stages = list(case.stages())
+    grows = any(stage > 0 for stage, _ in stages)
+    holds = all(check(case, stage, tree) for stage, tree in stages)
+    return Outcome(holds, nontrivial=grows and case.H.dimension > 1)
 
 
-def _only_the_last_stage_reduces(case: ClassAndLevels) -> Outcome:
-    verdicts = []
-    for stage, tree in case.stages():
-        finished = all(b.level >= case.levels[case.lost(b)] for _, b in tree.leaves(case.H))
-        verdicts.append((stage, tree.is_reducing_tree(case.H, case.levels) == finished))
-    return _over_stages(case, verdicts)
+def _reduces_when_finished(case: ClassAndLevels, _: int, tree: AugmentedTree) -> bool:
+    finished = all(b.level >= case.levels[case.lost(b)] for _, b in tree.leaves(case.H))
+    return tree.is_reducing_tree(case.H, case.levels) == finished
 
 
 def _reducing_trees_exist(case: ClassAndLevels) -> Outcome:
@@ -144,22 +145,13 @@ def _reducing_trees_exist(case: ClassAndLevels) -> Outcome:
     return Outcome(True, tags=tagged({_GROWS: deepest}))
 
 
-def _stages_lose_dimension(case: ClassAndLevels) -> Outcome:
-    verdicts = [
-        (stage, leaf.level >= case.levels[case.lost(leaf)] or case.lost(leaf) >= stage + 1)
-        for stage, tree in case.stages()
-        for _, leaf in tree.leaves(case.H)
-    ]
-    return _over_stages(case, verdicts)
+def _loses_dimension(case: ClassAndLevels, stage: int, tree: AugmentedTree) -> bool:
+    unfinished = (b for _, b in tree.leaves(case.H) if b.level < case.levels[case.lost(b)])
+    return all(case.lost(b) >= stage + 1 for b in unfinished)
 
 
-def _stages_are_shallow(case: ClassAndLevels) -> Outcome:
-    verdicts = [
-        (stage, len(path) <= sum(case.levels[: case.lost(leaf)]))
-        for stage, tree in case.stages()
-        for path, leaf in tree.leaves(case.H)
-    ]
-    return _over_stages(case, verdicts)
+def _is_shallow(case: ClassAndLevels, _: int, tree: AugmentedTree) -> bool:
+    return all(len(path) <= sum(case.levels[: case.lost(b)]) for path, b in tree.leaves(case.H))
 
 
 _on_trees = partial(
@@ -208,7 +200,7 @@ CLAIMS = [
         id="definition-17",
         statement="A stage of Lemma 36's construction is a reducing tree exactly when each "
         "nonempty leaf that has lost t dimensions is l_t-irreducible.",
-        check=_only_the_last_stage_reduces,
+        check=partial(_at_each_stage, _reduces_when_finished),
         code=[f"{_SPEC}.AugmentedTree.is_reducing_tree"],
         **efforts(quick=15, thorough=150, least=3),
     ),
@@ -225,12 +217,12 @@ CLAIMS = [
         id="claim-37",
         statement="At stage s of Lemma 36's construction, each unfinished leaf has lost at least "
         "s + 1 dimensions.",
-        check=_stages_lose_dimension,
+        check=partial(_at_each_stage, _loses_dimension),
     ),
     _on_stages(
         id="claim-38",
         statement="At each stage of Lemma 36's construction, a leaf that has lost t dimensions has "
         "depth at most l_0 + ... + l_(t-1).",
-        check=_stages_are_shallow,
+        check=partial(_at_each_stage, _is_shallow),
     ),
 ]

@@ -113,20 +113,17 @@ def tiny_trainings(profile: Profile, *, spare: int = 1) -> Iterator[Training]:
                 yield _training(f, truth, dataset, step, Fraction(f.dimension + spare), 1)
 
 
-LEMMA_34 = Training(
-    LabelledClass.of([(1,)], labels=20),
-    Distribution({(0, 20): 1}),
-    {(0, 20): 1},
-    Schedule(28, 18, 1),
-)
+def _one_example(f: LabelledClass, example: Pair, first: int) -> Training:
+    return Training(f, Distribution({example: 1}), {example: 1}, Schedule(first, 18, 1))
+
+
+LEMMA_34 = _one_example(LabelledClass.of([(1,)], labels=20), (0, 20), first=28)
 
 
 def _widest_and_deepest(profile: Profile) -> Iterator[Training]:
     """Yield runs that keep every member: of three constants, and of a class of level 1."""
     for rows in ([(1,), (2,), (3,)], [(1, 1), (1, 3), (3, 1)]):
-        yield Training(
-            LabelledClass.of(rows), Distribution({(0, 2): 1}), {(0, 2): 1}, Schedule(54, 18, 1)
-        )
+        yield _one_example(LabelledClass.of(rows), (0, 2), first=54)
     yield from tiny_trainings(profile)
 
 
