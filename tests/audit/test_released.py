@@ -10,6 +10,8 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from dpspec.audit import datasets, pairs, replay
+from dpspec.audit._core.feature import column
+from dpspec.audit._search.events import features
 from tests.audit.noise import ONE_PAIR, geometric, seeded_audit
 
 
@@ -164,6 +166,18 @@ def test_rounding_error_is_no_violation_on_real_numbers(name):
 
     assert verdict(0.8) == "none-found"
     assert verdict(1.7) == "violation"
+
+
+@pytest.mark.parametrize("huge", [0, 400])
+def test_the_fractions_of_a_few_huge_values_are_only_rounding_error(huge):
+    """Either column's fractions repeat: on a lattice of noise, or among the huge floats."""
+    rng = np.random.default_rng(0)
+    values = np.r_[1e14 * rng.random(huge), rng.integers(100, size=600) + rng.integers(4, size=600) / 4]
+    values[huge:] += rng.random(600) if huge else 0
+    each = features._Column(
+        column("x"), values, len(set(values)), False, features.rounding_tolerance(values, 53)
+    )
+    assert bool(features._arithmetic(each, few=False)) == (not huge)
 
 
 def test_a_rare_key_is_found_among_many_that_come_by_chance():

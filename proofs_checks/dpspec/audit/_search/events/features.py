@@ -207,7 +207,10 @@ def _arithmetic(each: _Column, *, few: bool) -> list[Feature]:
     if each.whole:
         moduli = dict.fromkeys([*_MODULI[: 1 if few else None], *_spacing(each.preview)])
         return [Feature("remainder", (each.feature,), (modulus,)) for modulus in moduli]
-    if each.tolerance >= _MAX_FRACTION_TOLERANCE:
+    # The fraction of a value that is far larger than the others is only its rounding error.
+    sizes = np.abs(each.preview[np.isfinite(each.preview) & (each.preview != 0)])
+    has_outliers = sizes.max() > _MAX_SIZE_OVER_MEDIAN * np.median(sizes)
+    if has_outliers or each.tolerance >= _MAX_FRACTION_TOLERANCE:
         return []
     fraction = Feature("remainder", (rounded(each.feature, each.tolerance),), (1.0,))
     fractions = np.rint(each.preview % 1 * 2**24)
