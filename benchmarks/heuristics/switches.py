@@ -53,6 +53,7 @@ SWITCHES = [
     ),
     Switch("Screening by gaps", "audit._search.screening.screen", _none),
     Switch("Bisection", "audit._search.screening.bisect", _none),
+    Switch("Keeping the first pairs", "audit._search.halving.Halving._first_pairs"),
     Switch("The most unlike pair first", "audit._search.halving.Halving._most_unlike"),
     Switch("Revisiting pairs", "audit._search.halving.Halving.revisit", _no_steps),
     Switch("Group-privacy search", "audit._search.schedule.group_forecast", _none),

@@ -24,7 +24,7 @@ _FEATURES_PER_STAGE, _MIN_STAGE_SIZE = 720, 24
 _LAST_STAGE_INPUTS = 3.2
 _STAGES_REVISITED, _REVISITS, _KEPT_BY_A_REVISIT = 3, 2, 1 / 12
 _MIN_DRAWS_TO_REVISIT, _MAX_DRAWS_TO_REVISIT = 256, 1024
-_BITS_LEADERS_KEPT = 2
+_FIRST_PAIRS_KEPT, _BITS_LEADERS_KEPT = 4, 2
 # Evidence, in nats, below which pairs differ only by chance, and above which bits are suspect.
 _NO_EVIDENCE, _SOME_BITS_EVIDENCE = -3.0, 1.0
 # What a pair's rank counts for beside the logarithm of its gap.
@@ -39,11 +39,13 @@ def _share_of_first(stages: int) -> float:
 class Halving:
     """Each search spends its allowance, and yields a trial whenever more is known of it.
 
-    `share_of_audit` gives a share of all that the audit has left.
+    `share_of_audit` gives a share of all that the audit has left. With `keeps_first`, the domain's
+    first pairs reach every stage whatever their draws show.
     """
 
     trials: PairTrials
     share_of_audit: Callable[[float], Allowance]
+    keeps_first: bool = False
 
     def round(self, allowance: Allowance) -> Iterator[PairTrial]:
         trials = self.trials
@@ -145,6 +147,7 @@ class Halving:
         priors = self._priors(waiting)
         rankings = [
             self._most_unlike(priors),
+            self._first_pairs(priors) if self.keeps_first else [],
             self._by_bits(priors) if self.trials.float_bits else [],
             self._by_gap(priors) if screened else [],
             self._by_evidence(priors),
@@ -173,6 +176,9 @@ class Halving:
                 bound = best.margin + binding_epsilon(best.second_hits / best.n, claim)
                 scores[trial] = max(bound, 0.0), best.contrast + prior
         return sorted(scores, key=scores.__getitem__)[-1:]
+
+    def _first_pairs(self, priors: dict[PairTrial, float]) -> list[PairTrial]:
+        return sorted(priors, key=priors.__getitem__)[-_FIRST_PAIRS_KEPT:]
 
     def _by_bits(self, priors: dict[PairTrial, float]) -> list[PairTrial]:
         leaky = [trial for trial in priors if trial.bits_evidence > _SOME_BITS_EVIDENCE]

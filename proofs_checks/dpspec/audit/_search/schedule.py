@@ -108,7 +108,7 @@ class AuditSchedule:
             float_bits=options.float_bits,
             limit=min(max(pairs, _MIN_PAIRS), _MAX_PAIRS),
         )
-        self._halving = Halving(self.trials, self._share)
+        self._halving = Halving(self.trials, self._share, keeps_first=options.stop_early)
         self._bits_trial: PairTrial | None = None
         self._forecast: Forecast | None = None
 
