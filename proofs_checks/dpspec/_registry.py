@@ -14,8 +14,7 @@ from typing import Any
 import attrs
 
 from dpspec._errors import CouldNotTest
-from dpspec.definitions import InputError
-from dpspec.definitions._errors import brief
+from dpspec.definitions._errors import InputError, brief
 
 # The entry-point group has the name of the package that holds our own adapters.
 ADAPTERS = "dpspec.adapters"

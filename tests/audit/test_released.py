@@ -172,7 +172,9 @@ def test_rounding_error_is_no_violation_on_real_numbers(name):
 def test_the_fractions_of_a_few_huge_values_are_only_rounding_error(huge):
     """Either column's fractions repeat: on a lattice of noise, or among the huge floats."""
     rng = np.random.default_rng(0)
-    values = np.r_[1e14 * rng.random(huge), rng.integers(100, size=600) + rng.integers(4, size=600) / 4]
+    values = np.r_[
+        1e14 * rng.random(huge), rng.integers(100, size=600) + rng.integers(4, size=600) / 4
+    ]
     values[huge:] += rng.random(600) if huge else 0
     each = features._Column(
         column("x"), values, len(set(values)), False, features.rounding_tolerance(values, 53)

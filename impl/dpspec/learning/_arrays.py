@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 
 from dpspec._files._structure import loosely
-from dpspec.definitions import InputError
-from dpspec.definitions._errors import is_list
+from dpspec.definitions._errors import InputError, is_list
 
 from ._columns import Column, Values
 

@@ -7,8 +7,7 @@ repair is this project's own.
 import bisect
 from collections.abc import Iterable, Iterator
 
-from dpspec.definitions import InputError
-from dpspec.definitions._errors import brief
+from dpspec.definitions._errors import InputError, brief
 from dpspec.definitions._numbers import whole
 from dpspec.dimension._irreducibility.levels import LabelClass, Leaf
 from dpspec.dimension._irreducibility.subclasses import Labels, Mask, Rows

@@ -11,8 +11,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
-from dpspec.definitions import InputError
-from dpspec.definitions._errors import brief, is_list
+from dpspec.definitions._errors import InputError, brief, is_list
 
 from ._arrays import feature_columns, unmasked, usual_width
 from ._columns import Categorical, Column, Floats, Number, Numeric

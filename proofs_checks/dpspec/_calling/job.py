@@ -13,8 +13,7 @@ import numpy as np
 from dpspec._errors import CouldNotTest
 from dpspec._values.frames import FrameType
 from dpspec._values.libraries import adapted
-from dpspec.definitions import InputError
-from dpspec.definitions._errors import brief
+from dpspec.definitions._errors import InputError, brief
 
 
 @attrs.frozen

@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 
 from dpspec._registry import Accountants, adapter_of
-from dpspec.definitions import InputError
-from dpspec.definitions._errors import brief
+from dpspec.definitions._errors import InputError, brief
 
 from .points import Points, curve_points
 

@@ -7,8 +7,7 @@ from collections.abc import Iterable
 from itertools import islice
 
 from dpspec._arguments import real
-from dpspec.definitions import InputError
-from dpspec.definitions._errors import brief
+from dpspec.definitions._errors import InputError, brief
 
 Points = tuple[tuple[float, float], ...]
 

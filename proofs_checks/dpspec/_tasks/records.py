@@ -10,8 +10,7 @@ import attrs
 from hypothesis import strategies as st
 
 from dpspec._files._structure import loosely, structure, suggestion
-from dpspec.definitions import InputError
-from dpspec.definitions._errors import brief
+from dpspec.definitions._errors import InputError, brief
 
 MAX_FIELDS = 500
 MAX_STRING_LENGTH = 1000

@@ -10,8 +10,7 @@ from typing import Any, Literal, Protocol, cast
 import attrs
 import numpy as np
 
-from dpspec.definitions import InputError
-from dpspec.definitions._errors import brief
+from dpspec.definitions._errors import InputError, brief
 
 from .libraries import adapter_of, adapters
 from .objects import SCALARS

@@ -16,8 +16,7 @@ from typing import Any
 
 import numpy as np
 
-from dpspec.definitions import InputError
-from dpspec.definitions._errors import brief
+from dpspec.definitions._errors import InputError, brief
 
 from .identity import Opaque
 from .libraries import adapter_of, adapters

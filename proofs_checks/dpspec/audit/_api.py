@@ -21,8 +21,7 @@ from dpspec._provenance import provenance, without_paths
 from dpspec._values.frames import categories_of
 from dpspec._values.objects import call_error
 from dpspec._values.records import opaque_part
-from dpspec.definitions import InputError
-from dpspec.definitions._errors import brief
+from dpspec.definitions._errors import InputError, brief
 from dpspec.domains._base import Domain, check_domain
 from dpspec.domains._named import Named
 

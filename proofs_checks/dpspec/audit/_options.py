@@ -6,8 +6,7 @@ from typing import Any
 import attrs
 
 from dpspec._arguments import flag, optional_seed, real, time_limit, whole_number
-from dpspec.definitions import InputError
-from dpspec.definitions._errors import brief
+from dpspec.definitions._errors import InputError, brief
 
 _UNLIMITED_DRAWS = 10**15
 

@@ -6,8 +6,7 @@ from typing import Any, Literal, TypeAlias, TypedDict, get_args
 import attrs
 from hypothesis.strategies import SearchStrategy
 
-from dpspec.definitions import InputError
-from dpspec.definitions._errors import brief
+from dpspec.definitions._errors import InputError, brief
 
 Status: TypeAlias = Literal["holds", "refuted", "cited", "open"]
 Profile: TypeAlias = Literal["quick", "thorough"]

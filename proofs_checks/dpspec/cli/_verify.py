@@ -20,8 +20,7 @@ from dpspec.claims._claim import Profile
 from dpspec.claims._ledger import is_proved
 from dpspec.claims._own import claims_among, repeat
 from dpspec.claims._verify import summary
-from dpspec.definitions import InputError
-from dpspec.definitions._errors import brief
+from dpspec.definitions._errors import InputError, brief
 
 from ._options import report_options
 from ._terminal import print_json, progress, say

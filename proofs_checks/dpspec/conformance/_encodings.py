@@ -8,8 +8,7 @@ from typing import Any, NoReturn
 import attrs
 
 from dpspec._files._structure import suggestion
-from dpspec.definitions import InputError
-from dpspec.definitions._errors import brief
+from dpspec.definitions._errors import InputError, brief
 from dpspec.definitions._numbers import exact
 
 LARGEST_SAFE_INTEGER = 2**53 - 1

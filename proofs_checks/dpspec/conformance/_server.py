@@ -4,8 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import IO, Any
 
 from dpspec._files._structure import suggestion
-from dpspec.definitions import InputError
-from dpspec.definitions._errors import brief
+from dpspec.definitions._errors import InputError, brief
 from dpspec.protocol._lines import MAX_LINE_BYTES, LineError, read_line, write_line
 
 from ._operations import DECLARING_OP, LAW_OPERATIONS, OPERATIONS, Operation

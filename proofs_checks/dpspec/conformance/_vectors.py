@@ -8,8 +8,7 @@ import attrs
 import dpspec.vectors
 from dpspec._files._documents import check_format, read_json
 from dpspec._files._structure import errors_at, suggestion
-from dpspec.definitions import InputError
-from dpspec.definitions._errors import brief
+from dpspec.definitions._errors import InputError, brief
 from dpspec.protocol._lines import compact
 
 from ._operations import OPERATIONS, Args, Operation

@@ -10,8 +10,7 @@ import attrs
 
 from dpspec._values.frames import FrameType
 from dpspec._values.identity import Index
-from dpspec.definitions import InputError
-from dpspec.definitions._errors import brief
+from dpspec.definitions._errors import InputError, brief
 
 from ._constants import Constant
 

@@ -13,8 +13,7 @@ import attrs
 
 from dpspec._values.frames import Column, Library, frames_of, plain
 from dpspec._values.identity import identity, shown
-from dpspec.definitions import InputError
-from dpspec.definitions._errors import brief
+from dpspec.definitions._errors import InputError, brief
 
 from ._base import check_strategy
 from ._constants import Constant, within

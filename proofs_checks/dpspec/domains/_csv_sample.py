@@ -12,8 +12,7 @@ from dpspec._files._numbers import Numbers, is_number_like, number_readings, wit
 from dpspec._files._table import Row
 from dpspec._files._text import StrPath, line_error
 from dpspec._records._reader import NamedRow, RecordReader, is_empty, summary_label
-from dpspec.definitions import InputError
-from dpspec.definitions._errors import brief
+from dpspec.definitions._errors import InputError, brief
 
 MAX_SAMPLE_CELLS = 1_000_000
 # As pandas and spreadsheets write a missing value.

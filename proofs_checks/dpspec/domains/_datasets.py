@@ -7,8 +7,7 @@ from random import Random
 from typing import TYPE_CHECKING, Any
 
 from dpspec._values.objects import without_addresses
-from dpspec.definitions import InputError
-from dpspec.definitions._errors import brief
+from dpspec.definitions._errors import InputError, brief
 
 from ._base import Chain, Domain, Pair, check_strategy
 from ._dataset_pairs import DatasetPairs

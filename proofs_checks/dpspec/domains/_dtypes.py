@@ -11,8 +11,7 @@ import numpy as np
 from dpspec._values.frames import Column, FrameType, Library, frames_of, imported, plain
 from dpspec._values.libraries import adapters
 from dpspec._values.objects import is_nan
-from dpspec.definitions import InputError
-from dpspec.definitions._errors import brief
+from dpspec.definitions._errors import InputError, brief
 
 _INTEGERS = ("int8", "int16", "int32", "int64")
 _FLOATS = ("float16", "float32", "float64")

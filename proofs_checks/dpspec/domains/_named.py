@@ -7,8 +7,7 @@ import attrs
 
 from dpspec._values.frames import Column, FrameType, Library
 from dpspec._values.identity import identity
-from dpspec.definitions import InputError
-from dpspec.definitions._errors import brief
+from dpspec.definitions._errors import InputError, brief
 
 from ._base import Domain, Listed, Pair, refuse_frame
 from ._columns import distinct

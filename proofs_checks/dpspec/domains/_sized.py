@@ -10,8 +10,7 @@ from random import Random
 from typing import Any
 
 from dpspec._arguments import one_of, whole_number
-from dpspec.definitions import InputError
-from dpspec.definitions._errors import brief
+from dpspec.definitions._errors import InputError, brief
 
 from ._base import Domain, Pair, refuse_frame
 from ._constants import Constant

@@ -6,8 +6,7 @@ from typing import Any
 from dpspec._calling.watchdog import note_headway
 from dpspec._values.frames import Column, FrameType, Library
 from dpspec._values.identity import Index
-from dpspec.definitions import InputError
-from dpspec.definitions._errors import brief
+from dpspec.definitions._errors import InputError, brief
 
 from ._columns import ColumnValues, distinct, simplest_first
 from ._constants import Constant, with_adjacent

@@ -16,8 +16,7 @@ from dpspec._files._structure import loosely, suggestion
 from dpspec._values.frames import Column, FrameType, Library, imported, plain
 from dpspec._values.identity import identity
 from dpspec._values.objects import without_addresses
-from dpspec.definitions import InputError
-from dpspec.definitions._errors import brief
+from dpspec.definitions._errors import InputError, brief
 
 from ._base import Chain, Pair
 from ._columns import ColumnValues, from_sample, from_strategies

@@ -11,8 +11,7 @@ import attrs
 
 from dpspec._calling.reach import Reach
 from dpspec._values.objects import signature
-from dpspec.definitions import InputError
-from dpspec.definitions._errors import brief
+from dpspec.definitions._errors import InputError, brief
 from dpspec.mechanisms import Coins
 
 from ._path_coins import PathCoins

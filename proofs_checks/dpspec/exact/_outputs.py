@@ -23,8 +23,7 @@ from dpspec._values.objects import (
     namespace,
     without_addresses,
 )
-from dpspec.definitions import InputError
-from dpspec.definitions._errors import brief
+from dpspec.definitions._errors import InputError, brief
 
 from ._stand_ins import StandIn
 

@@ -3,8 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable
 from typing import Any, NamedTuple, NoReturn, Protocol, TypeVar
 
-from dpspec.definitions import InputError
-from dpspec.definitions._errors import is_list
+from dpspec.definitions._errors import InputError, is_list
 from dpspec.definitions._numbers import RationalLike
 from dpspec.mechanisms import Coins
 

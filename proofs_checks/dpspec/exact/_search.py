@@ -8,8 +8,7 @@ from fractions import Fraction
 
 import attrs
 
-from dpspec.definitions import InputError
-from dpspec.definitions._errors import brief
+from dpspec.definitions._errors import InputError, brief
 
 from . import _determinism
 from ._claim import ExactClaim

@@ -8,8 +8,7 @@ from fractions import Fraction
 from typing import Any
 
 from dpspec._values.objects import SCALARS, compared_by_identity
-from dpspec.definitions import InputError
-from dpspec.definitions._errors import brief
+from dpspec.definitions._errors import InputError, brief
 
 from ._determinism import WATCHED_RUNS, watching_calls
 from ._exploration import Exploration

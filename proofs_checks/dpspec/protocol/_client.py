@@ -10,8 +10,7 @@ from typing import Any, Literal, Self, TypeAlias
 
 from dpspec._files._text import StrPath
 from dpspec._process import Process
-from dpspec.definitions import InputError
-from dpspec.definitions._errors import brief
+from dpspec.definitions._errors import InputError, brief
 
 from ._lines import MAX_LINE_BYTES, LineError, read_line, write_line
 

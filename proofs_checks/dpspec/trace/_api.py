@@ -16,8 +16,7 @@ from dpspec._claim.functions import check_relation
 from dpspec._provenance import provenance, without_paths
 from dpspec.audit import Report as AuditReport
 from dpspec.audit import audit
-from dpspec.definitions import InputError
-from dpspec.definitions._errors import brief
+from dpspec.definitions._errors import InputError, brief
 from dpspec.domains._base import Domain, check_domain
 
 from ._report.report import Report

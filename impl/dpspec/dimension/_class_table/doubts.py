@@ -5,8 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from dpspec._files._numbers import is_number_like
 from dpspec._files._table import SUMMARY_LABEL, Row, TableFile
-from dpspec.definitions import InputError
-from dpspec.definitions._errors import brief
+from dpspec.definitions._errors import InputError, brief
 
 from .cells import (
     HEADS_AN_INDEX_IN_R,

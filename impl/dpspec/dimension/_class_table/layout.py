@@ -8,8 +8,7 @@ import attrs
 
 from dpspec._files._numbers import is_number_like
 from dpspec._files._table import Row, TableFile
-from dpspec.definitions import InputError
-from dpspec.definitions._errors import brief
+from dpspec.definitions._errors import InputError, brief
 
 from . import doubts
 from .cells import (

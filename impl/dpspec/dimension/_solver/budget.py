@@ -4,8 +4,7 @@ import math
 import numbers
 import time
 
-from dpspec.definitions import InputError
-from dpspec.definitions._errors import brief
+from dpspec.definitions._errors import InputError, brief
 
 _MEMO_BYTES_WITHOUT_A_LIMIT = 512 << 20
 # The rest of the time is for the step under way, and for turning the tree into an answer.

@@ -9,8 +9,7 @@ from typing import Literal, NamedTuple
 import attrs
 import numpy as np
 
-from dpspec.definitions import InputError
-from dpspec.definitions._errors import brief
+from dpspec.definitions._errors import InputError, brief
 from dpspec.definitions._numbers import positive
 from dpspec.mechanisms import Coins
 

@@ -9,8 +9,7 @@ import attrs
 
 from dpspec._files._structure import structure, suggestion
 from dpspec._files._text import StrPath
-from dpspec.definitions import InputError
-from dpspec.definitions._errors import brief
+from dpspec.definitions._errors import InputError, brief
 
 from .._columns import Categorical, Column, Numeric, size
 from .._model import ModelFile, summable

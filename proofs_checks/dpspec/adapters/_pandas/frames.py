@@ -15,8 +15,7 @@ import numpy as np
 
 from dpspec._values.frames import Column, as_stored, imported, plain
 from dpspec._values.record_source import SourceWriter
-from dpspec.definitions import InputError
-from dpspec.definitions._errors import brief
+from dpspec.definitions._errors import InputError, brief
 
 IMPORTED_AS = "pd"
 NAME_TYPES = (str, int)

@@ -11,8 +11,7 @@ import attrs
 import numpy as np
 
 from dpspec.audit._core.feature import Floats, Mask
-from dpspec.definitions import InputError
-from dpspec.definitions._errors import brief
+from dpspec.definitions._errors import InputError, brief
 
 # Fair coins are as uneven as this, or more, with these chances: too seldom to believe, and seldom.
 _REFUSAL_P_VALUE, _WARNING_P_VALUE = 1e-9, 0.01

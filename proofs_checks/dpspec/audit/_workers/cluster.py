@@ -13,8 +13,7 @@ from concurrent.futures import Future, wait
 from typing import Any
 
 from dpspec._errors import CouldNotTest
-from dpspec.definitions import InputError
-from dpspec.definitions._errors import brief
+from dpspec.definitions._errors import InputError, brief
 
 from .process import NOT_REDRAWN, Worker, WorkerProcess, reporting
 

@@ -17,8 +17,7 @@ import numpy as np
 from dpspec._arguments import one_of, real
 from dpspec._claim.claim import PrivacyClaim
 from dpspec._values.objects import signature
-from dpspec.definitions import InputError
-from dpspec.definitions._errors import brief
+from dpspec.definitions._errors import InputError, brief
 from dpspec.trace._core.accounting import costs
 
 from . import marks

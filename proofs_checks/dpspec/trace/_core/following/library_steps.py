@@ -16,8 +16,7 @@ import numpy as np
 from dpspec._arguments import one_of, real
 from dpspec._errors import CouldNotTest
 from dpspec._registry import Adapter, adapter_of
-from dpspec.definitions import InputError
-from dpspec.definitions._errors import brief
+from dpspec.definitions._errors import InputError, brief
 
 from .contents import Contents, fingerprint
 from .declared import NORMS, ClaimDeclaration, Declaration, DeclaredCall, labelled_numbers

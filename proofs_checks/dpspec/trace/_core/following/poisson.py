@@ -5,8 +5,7 @@ from typing import Any
 import numpy as np
 
 from dpspec._arguments import real
-from dpspec.definitions import InputError
-from dpspec.definitions._errors import brief
+from dpspec.definitions._errors import InputError, brief
 
 
 def poisson_sample(records: Any, rate: float, *, rng: Any = None) -> Any:
