@@ -11,7 +11,7 @@ from dpspec.definitions import Distribution, _tracing, least_delta
 from dpspec.definitions._tracing import Pipeline, TracedPair
 from dpspec.trace._core.accounting import grid
 from dpspec.trace._core.accounting.summary import AdditiveBounds
-from dpspec.trace._core.calls import Outcome
+from dpspec.trace._core.calls import TracedCall
 from dpspec.trace._core.following import mechanisms
 from dpspec.trace._core.following.run import Run
 
@@ -84,7 +84,7 @@ FAULTS = {
     ),
     "outputs are not compared": (
         ["tracer-pure"],
-        (Outcome, "differs_from", instead(lambda *_: None)),
+        (TracedCall, "differs_from", instead(lambda *_: None)),
     ),
     "results are not pinned": (
         ["tracer-pure", "tracer-approximate"],

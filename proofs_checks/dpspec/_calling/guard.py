@@ -9,7 +9,7 @@ from dpspec._errors import CouldNotTest
 from .borrowing import BorrowedInput, RecordError
 from .job import Job
 from .muting import MutedOutput, muted
-from .reach import Reach
+from .reach import ReachableObjects
 from .watchdog import Hung, Watchdog
 
 T = TypeVar("T")
@@ -25,7 +25,7 @@ class Guard:
 
     def __init__(self, job: Job, locate: Callable[[BaseException], str]) -> None:
         self.watchdog, self.muted = Watchdog(), MutedOutput()
-        self.known = Reach(job.mechanism, job.extract).objects
+        self.known = ReachableObjects(job.mechanism, job.extract).objects
         """The objects that the mechanism could test for with `is`, by their ids."""
         self._frame, self._locate = job.frame, locate
         self._last_copier: tuple[list[Any], Callable[[], Any]] | None = None

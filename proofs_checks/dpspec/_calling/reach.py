@@ -37,7 +37,7 @@ def wrapped(value: object) -> dict[str, Any]:
     return {name: getattr(value, name) for name in names}
 
 
-class Reach:
+class ReachableObjects:
     """The objects that the code of some callables names, and all that those hold in turn.
 
     The code is read and not run, so a name that it computes is missed. The code of a library

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Mapping
 from types import FrameType, FunctionType
 from typing import Any
 
-from dpspec._calling.reach import Reach
+from dpspec._calling.reach import ReachableObjects
 from dpspec._values.objects import is_a
 from dpspec.definitions import InputError
 from dpspec.mechanisms import Coins
@@ -45,7 +45,7 @@ def source_drawn_by(function: object) -> str | None:
 
 def mentions_a_source(mechanism: object) -> bool:
     """Whether its code mentions a source of randomness, which it might use on only one path."""
-    reach, sources = Reach(mechanism), (random.Random, Coins)
+    reach, sources = ReachableObjects(mechanism), (random.Random, Coins)
     return any(_SOURCE_NAMES.intersection(code.co_names) for code in reach.code) or any(
         is_a(each, sources) or (is_a(each, FunctionType) and each.__module__ == "secrets")
         for each in reach.objects.values()

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 import attrs
 
-from dpspec._calling.reach import Reach
+from dpspec._calling.reach import ReachableObjects
 from dpspec.definitions import InputError, Relation, rational
 from dpspec.definitions._errors import brief
 from dpspec.definitions._numbers import Exact, whole
@@ -70,7 +70,7 @@ class FiniteDomain:
             raise InputError(
                 f"min_size={brief(self.min_size)} is out of range. Use 0..{self.size}."
             )
-        lasting = Reach(self.records).objects
+        lasting = ReachableObjects(self.records).objects
         if len({_record_key(record, lasting) for record in self.records}) < len(self.records):
             raise InputError(f"records={brief(self.records)} repeats a record. List each once.")
         if not self._has_neighbours():

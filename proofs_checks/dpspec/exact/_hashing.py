@@ -15,7 +15,7 @@ import types
 from collections.abc import Iterable, Iterator
 from typing import Any, TypeAlias
 
-from dpspec._calling.reach import Reach
+from dpspec._calling.reach import ReachableObjects
 from dpspec._values.objects import (
     CONTAINERS,
     DEFINITIONS,
@@ -48,7 +48,7 @@ _HASH_FREE_LIBRARIES = {
 
 def hash_order_note(mechanism: object, values: list[Any]) -> list[str]:
     """Return the condition on a verdict, unless nothing suggests that hashes could matter."""
-    reach = Reach(mechanism, values)
+    reach = ReachableObjects(mechanism, values)
     reached = reach.objects.values()
     has_unknown_code = any(map(_is_unknown_library, reached)) or any(
         _DYNAMIC_LOOKUPS.intersection(code.co_names) for code in reach.code
@@ -69,7 +69,7 @@ def hash_order_doubt(mechanism: object, values: list[Any]) -> str | None:
     """Say so if the mechanism may act on the order of a set that it makes of text or objects."""
     if _seed() != "random" or not _may_hash_differently(values):
         return None
-    codes = Reach(mechanism).code
+    codes = ReachableObjects(mechanism).code
     safe = {place for code in codes for place in _safe_in_bytecode(code)}
     for file in {code.co_filename for code in codes if any(_hashing_steps(code))}:
         safe.update(_safe_in_source(file))

@@ -9,7 +9,7 @@ from typing import Any, Literal, TypeAlias
 
 import attrs
 
-from dpspec._calling.reach import Reach
+from dpspec._calling.reach import ReachableObjects
 from dpspec._values.objects import signature
 from dpspec.definitions._errors import InputError, brief
 from dpspec.mechanisms import Coins
@@ -87,7 +87,7 @@ class Interface:
     def _fits_either(self, mechanism: Any, methods: Collection[str]) -> bool:
         if self.is_declared or set(methods) != {"choice"}:
             return False
-        return any("choice" in code.co_names for code in Reach(mechanism).code)
+        return any("choice" in code.co_names for code in ReachableObjects(mechanism).code)
 
     def notes(self, mechanism: Any, methods: Collection[str]) -> list[str]:
         """Say how the mechanism was read, unless that is beyond doubt. It called `methods`."""

@@ -8,7 +8,7 @@ from fractions import Fraction
 from typing import Any, TypeAlias
 
 from dpspec._calling.borrowing import BorrowedInput, RecordError, RepeatedRecordEdited
-from dpspec._calling.reach import Reach
+from dpspec._calling.reach import ReachableObjects
 from dpspec.definitions import InputError
 
 from ._interfaces import Interface
@@ -44,8 +44,8 @@ class Runner:
         self._runs = 0
         listed = list(records)
         self.mechanism = mechanism
-        self._known = Reach(mechanism).objects
-        self._lasting = self._known | Reach(listed).objects
+        self._known = ReachableObjects(mechanism).objects
+        self._lasting = self._known | ReachableObjects(listed).objects
         self._parser = SubsamplerParser(self._lasting, leftover, lambda: self.out_of_budget())
         self._last_lent: list[int] | None = None
         with _refusing_records():

@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Collection, Hashable, Iterable, Iterator
 from typing import Any, NamedTuple
 
-from dpspec._calling.reach import Reach, wrapped
+from dpspec._calling.reach import ReachableObjects, wrapped
 from dpspec._values.objects import (
     DEFINITIONS,
     SCALARS,
@@ -42,7 +42,7 @@ def snapshot(sampler: Any, args: tuple[Any, ...], lasting: Collection[int]) -> S
     """
     if is_own_sampler(sampler) and all(type(arg) in SCALARS for arg in args):
         return Snapshot((sampler, tuple(map(_scalar, args))), True)
-    return _Describer(Reach(sampler, args), lasting).snapshot()
+    return _Describer(ReachableObjects(sampler, args), lasting).snapshot()
 
 
 def is_own_sampler(sampler: Any) -> bool:
@@ -57,7 +57,7 @@ def _scalar(value: Any) -> Hashable:
 
 
 class _Describer:
-    def __init__(self, reach: Reach, lasting: Collection[int]) -> None:
+    def __init__(self, reach: ReachableObjects, lasting: Collection[int]) -> None:
         self._objects = [each for each in reach.objects.values() if type(each) not in SCALARS]
         self._places = {id(each): place for place, each in enumerate(self._objects)}
         self._names = sorted({name for code in reach.code for name in code.co_names})

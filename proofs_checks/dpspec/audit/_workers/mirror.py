@@ -13,7 +13,7 @@ from collections import deque
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from dpspec._calling.reach import Reach
+from dpspec._calling.reach import ReachableObjects
 from dpspec._errors import CouldNotTest
 from dpspec._values.objects import (
     DEFINITIONS,
@@ -51,7 +51,7 @@ class Unloadable(NamedTuple):
 class LocalState:
     """A job, and what this process knows about the objects behind it."""
 
-    def __init__(self, job: object, reach: Reach) -> None:
+    def __init__(self, job: object, reach: ReachableObjects) -> None:
         self.job, self.reach = job, reach
         self.libraries = LibraryGlobals()
         self.unloadable: set[tuple[int, str]] = set()

@@ -18,7 +18,7 @@ import attrs
 import numpy as np
 
 from dpspec._calling.job import Job
-from dpspec._calling.reach import Reach
+from dpspec._calling.reach import ReachableObjects
 from dpspec._errors import CouldNotTest
 from dpspec.audit._core.feature import Floats
 from dpspec.audit._sampling.executor import DrawResult, Request
@@ -199,7 +199,7 @@ def _split_by_answers(replicas: list[Worker], answers: Answers) -> list[list[Wor
 
 def _loaded(job: Job, workers: Sequence[Worker]) -> dict[Worker, Mirror]:
     """Give each worker the job, and the state of the modules behind it."""
-    local = LocalState(job, Reach(job.mechanism, job.extract))
+    local = LocalState(job, ReachableObjects(job.mechanism, job.extract))
     modules = local.modules()
     _ask_all(workers, "install", Project.here())
     while True:

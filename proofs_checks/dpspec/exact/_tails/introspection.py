@@ -14,7 +14,7 @@ import types
 from collections.abc import Iterator
 from typing import Any
 
-from dpspec._calling.reach import Reach
+from dpspec._calling.reach import ReachableObjects
 from dpspec.exact._determinism import profiled, source_drawn_by
 from dpspec.exact._interfaces import Interface
 
@@ -57,7 +57,7 @@ class IntrospectionCheck:
     """Checks the code that is running at the first draw, and all that is called after it."""
 
     def __init__(self, mechanism: Any) -> None:
-        reached = Reach(mechanism).objects
+        reached = ReachableObjects(mechanism).objects
         self._named = next(
             (each.__name__ for each in _INTROSPECTING_BUILTINS if id(each) in reached), None
         )

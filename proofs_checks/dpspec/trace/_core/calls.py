@@ -14,7 +14,7 @@ from dpspec._calling.borrowing import BorrowedInput
 from dpspec._calling.guard import Guard, check_is_output
 from dpspec._calling.job import Job
 from dpspec._calling.muting import unlogged
-from dpspec._calling.reach import Reach
+from dpspec._calling.reach import ReachableObjects
 from dpspec._calling.watchdog import note_headway
 from dpspec._errors import CouldNotTest
 from dpspec._values.objects import is_installed
@@ -25,9 +25,9 @@ from .following.outputs import Difference, Output
 from .following.run import Run
 from .following.script import Script, SiteFacts
 from .following.sites import is_watched
-from .lines import Line, Lines
+from .lines import Line, LineCoverage
 from .source import OwnCode
-from .state import State
+from .state import MechanismState
 
 T = TypeVar("T")
 
@@ -45,7 +45,7 @@ class OutOfTime(Exception):
 
 
 @attrs.frozen
-class Failure:
+class RaisedError:
     """An exception, and the lines of the pipeline that it came through, innermost first."""
 
     kind: str
@@ -55,7 +55,7 @@ class Failure:
     """Whether it comes from a `raise` in the pipeline itself."""
 
     @classmethod
-    def of(cls, error: BaseException) -> "Failure":
+    def of(cls, error: BaseException) -> "RaisedError":
         frames = traceback.walk_tb(error.__traceback__)
         lines = [(f.f_code.co_filename, n, f.f_code.co_name) for f, n in frames if is_watched(f)]
         message = traceback.format_exception_only(error)[-1].strip()[:_MAX_ERROR_LENGTH]
@@ -75,13 +75,13 @@ class Failure:
 
 
 @attrs.frozen(eq=False)
-class Outcome:
+class TracedCall:
     """One call. An exception is an output too."""
 
     data: list[Any]
     run: Run
     output: Output
-    failure: Failure | None
+    failure: RaisedError | None
 
     @property
     def has_left_the_floats(self) -> bool:
@@ -89,10 +89,10 @@ class Outcome:
         is_overflow = self.failure is not None and self.failure.message.endswith(_OVERFLOWS)
         return is_overflow or self.run.has_left_the_floats
 
-    def differs_from(self, recorded: "Outcome") -> Difference | None:
+    def differs_from(self, recorded: "TracedCall") -> Difference | None:
         return recorded.output.difference(self.output)
 
-    def repeats(self, recorded: "Outcome") -> bool:
+    def repeats(self, recorded: "TracedCall") -> bool:
         """Whether this replay took the same steps on the same values, to the same output."""
         run = self.run
         moved_nothing = all(each is not None and each.cost is None for each in run.measured)
@@ -115,13 +115,13 @@ class Caller:
         self._timeout, self._follower = timeout, Follower()
         self.guard = Guard(Job(mechanism, extract=extract, frame=domain.frame), _location)
         self.code = OwnCode(mechanism, extract)
-        self.state = State(self.code, self._follower.patched)
-        self.lines, self._first_lines = Lines(self.code.code), Lines(self.code.code)
+        self.state = MechanismState(self.code, self._follower.patched)
+        self.lines, self._first_lines = LineCoverage(self.code.code), LineCoverage(self.code.code)
 
     def start(self, data: list[Any]) -> None:
         """Make one plain call, in which the code may import what it needs, and then patch."""
         self._guarded(data, lambda work: work(), self._first_lines)
-        self.guard.known = Reach(self._mechanism, self._extract).objects
+        self.guard.known = ReachableObjects(self._mechanism, self._extract).objects
         self._follower.start(self.guard.known.values())
 
     @property
@@ -138,9 +138,9 @@ class Caller:
         self,
         data: list[Any],
         script: Script,
-        recorded: Outcome | None = None,
+        recorded: TracedCall | None = None,
         watcher: contextlib.AbstractContextManager[Any] | None = None,
-    ) -> Outcome:
+    ) -> TracedCall:
         if self.is_late():
             raise OutOfTime
         run = Run(self.facts, script, recorded.run if recorded else None)
@@ -149,9 +149,11 @@ class Caller:
             output, failure = self._guarded(data, following, watcher or contextlib.nullcontext())
         if run.obstacle is not None:
             raise CouldNotTrace(run.obstacle)
-        return Outcome(data, run, output, failure)
+        return TracedCall(data, run, output, failure)
 
-    def watched(self, data: list[Any], script: Script, recorded: Outcome | None = None) -> Outcome:
+    def watched(
+        self, data: list[Any], script: Script, recorded: TracedCall | None = None
+    ) -> TracedCall:
         """As `call`, and note the lines that run."""
         if self.lines.has_seen_all and self._first_lines.seen <= self.lines.seen:
             return self.call(data, script, recorded)
@@ -163,7 +165,7 @@ class Caller:
 
     def _guarded(
         self, data: list[Any], within: Callable[[Any], Any], watcher: Any
-    ) -> tuple[Output, Failure | None]:
+    ) -> tuple[Output, RaisedError | None]:
         self.calls += 1
         note_headway()
 
@@ -178,20 +180,22 @@ class Caller:
         except CouldNotTest as error:
             raise CouldNotTrace(str(error)) from None
 
-    def _released(self, argument: Any, watcher: Any) -> tuple[Output, Failure | None]:
+    def _released(self, argument: Any, watcher: Any) -> tuple[Output, RaisedError | None]:
         try:
             with watcher:
                 output = self._mechanism(argument)
         except BaseException as error:
             check_is_output(error)
-            return _read("The exception could not be read", Output.raised, error), Failure.of(error)
+            return _read("The exception could not be read", Output.raised, error), RaisedError.of(
+                error
+            )
         if self._extract is not None:
             output = _read("extract= failed", self._extract, output)
         return _read("The output could not be read", Output.returned, output), None
 
 
 def _location(error: BaseException) -> str:
-    innermost = Failure.of(error).lines[:1]
+    innermost = RaisedError.of(error).lines[:1]
     return "".join(f" It stopped at {file}:{line}." for file, line, _ in innermost)
 
 
@@ -202,4 +206,4 @@ def _read(failure: str, read: Callable[[Any], T], value: Any) -> T:
     except CouldNotTest:
         raise
     except Exception as error:
-        raise CouldNotTest(f"{failure}: {Failure.of(error)}.") from None
+        raise CouldNotTest(f"{failure}: {RaisedError.of(error)}.") from None

@@ -9,7 +9,7 @@ import attrs
 from dpspec.domains._base import Domain, Pair
 
 from .accounting.accountant import Envelope
-from .calls import CouldNotTrace, Failure
+from .calls import CouldNotTrace, RaisedError
 from .following.paths import RARE_PATHS, Path
 from .following.sites import Site
 from .kinds import Verdict
@@ -44,7 +44,7 @@ class TraceTally:
     raised_on_purpose: int = 0
     """The pairs on which the code chose to raise, after a step."""
     largest: int = 0
-    failure: Failure | None = None
+    failure: RaisedError | None = None
     out_of_range: int | None = None
     """The fewest rows of an unusually large dataset that was skipped for overflow or rounding."""
     steps: dict[Site, Any] = attrs.field(factory=dict)

@@ -15,7 +15,7 @@ Line = tuple[str, int]
 _SETTING_UP = ("mkdir", "makedirs", "addHandler", "setFormatter", "setLevel")
 
 
-class Lines:
+class LineCoverage:
     """A context that notes the lines which run in it.
 
     Python has one tracing function for each thread, so coverage.py or a debugger is set aside

@@ -7,17 +7,17 @@ from typing import Any
 import attrs
 
 from .accounting import costs
-from .calls import Outcome
+from .calls import TracedCall
 from .following.outputs import Difference
 from .following.paths import Path
-from .following.run import Fault, Run
+from .following.run import Run, StepMismatch
 from .following.sites import Site
 from .following.steps import Measured, TakenStep
 from .kinds import FindingKind
 
 
 @attrs.frozen(eq=False)
-class Spending:
+class StepCost:
     """A step and its cost. Steps of one `group` see the added record together, at the `rate`."""
 
     step: TakenStep
@@ -33,7 +33,7 @@ class Leak:
     kind: FindingKind
     site: Site | None = None
     detail: str = ""
-    fault: Fault | None = None
+    fault: StepMismatch | None = None
     output: Difference | None = None
 
     @property
@@ -50,9 +50,9 @@ class Measurement:
     """
 
     path: Path
-    first: Outcome
-    second: Outcome
-    steps: list[Spending]
+    first: TracedCall
+    second: TracedCall
+    steps: list[StepCost]
     leaks: list[Leak] = attrs.field(factory=list)
     misaligned: frozenset[Site] = frozenset()
     uncredited: Site | None = None
@@ -84,9 +84,9 @@ class Measurement:
         return next((leak for leak in self.reported_leaks if leak.identity == identity), None)
 
     @cached_property
-    def parts(self) -> list[tuple[costs.Cost, list[Spending]]]:
+    def parts(self) -> list[tuple[costs.Cost, list[StepCost]]]:
         """Each cost to compose, with the steps behind it."""
-        groups: dict[Hashable, list[Spending]] = {}
+        groups: dict[Hashable, list[StepCost]] = {}
         for step in self.steps:
             if step.measured.cost is not None:
                 groups.setdefault(step if step.group is None else step.group, []).append(step)
@@ -97,6 +97,6 @@ class Measurement:
         return [cost for cost, _ in self.parts]
 
 
-def _cost(steps: list[Spending]) -> costs.Cost:
+def _cost(steps: list[StepCost]) -> costs.Cost:
     inner = tuple(step.measured.cost for step in steps if step.measured.cost is not None)
     return inner[0] if steps[0].group is None else costs.Sampled(steps[0].rate, inner)

@@ -9,12 +9,12 @@ import numpy as np
 
 from . import sampling
 from .accounting.accountant import Accountant
-from .calls import Caller, Outcome
+from .calls import Caller, TracedCall
 from .following.noise import SAME_SCALE, Array
 from .following.numbering import selector
 from .following.paths import NEARLY_NOTHING, Path
 from .following.run import Run
-from .following.script import Change, DrawKey, Script
+from .following.script import DrawKey, RowDifference, Script
 from .following.sites import Site
 from .following.steps import TakenStep
 from .measurement import Leak, Measurement
@@ -39,7 +39,7 @@ class Measurer:
     def measure(self, first: list[Any], second: list[Any], path: Path) -> Measurement:
         """Return the measurement on one path. The shorter dataset is the one that is recorded."""
         first, second = sorted((first, second), key=len)
-        script = Script.on(path, Change(first, second))
+        script = Script.on(path, RowDifference(first, second))
         measurement = self._until_stable(lambda: self._attempt(first, second, script))
         for undo in self._other_readings(measurement):
             again = self._until_stable(lambda: self._attempt(first, second, script))
@@ -55,7 +55,7 @@ class Measurer:
         """
 
         def attempt() -> Measurement:
-            recorded = self.caller.call(first, Script.on(path, Change()))
+            recorded = self.caller.call(first, Script.on(path, RowDifference()))
             call = self.caller.watched if path.is_rare else self.caller.call
             return _compared(recorded, call(second, recorded.run.script, recorded))
 
@@ -112,7 +112,7 @@ class Measurer:
                 measurement = self._higher(measurement, other)
         return measurement
 
-    def _replayed(self, recorded: Outcome, data: list[Any]) -> Measurement:
+    def _replayed(self, recorded: TracedCall, data: list[Any]) -> Measurement:
         script = recorded.run.script
         coin = Random(script.seed)
         for groups in sampling.groupings(recorded.run) if len(data) > len(recorded.data) else ():
@@ -137,7 +137,7 @@ class Measurer:
         return _with_doubts(_compared(recorded, replayed), set(), next(iter(whole), None))
 
     def _both_sides(
-        self, recorded: Outcome, data: list[Any], low: dict[DrawKey, bool]
+        self, recorded: TracedCall, data: list[Any], low: dict[DrawKey, bool]
     ) -> list[Measurement]:
         opposite = {key: not side for key, side in low.items()}
         scripts = [attrs.evolve(recorded.run.script, low=each) for each in (low, opposite)]
@@ -158,7 +158,7 @@ class Measurer:
                 return [leak]
         return []
 
-    def output_depends_on_noise(self, recorded: Outcome) -> bool:
+    def output_depends_on_noise(self, recorded: TracedCall) -> bool:
         """Whether the output changes when the steps alone are drawn again."""
         script, steps = recorded.run.script, recorded.run.steps
         redrawn = {site: script.seed + 1 for step in steps for site in step.sources}
@@ -167,7 +167,7 @@ class Measurer:
         )
         return again.differs_from(recorded) is not None
 
-    def _reused_noise(self, replayed: Outcome) -> list[Leak]:
+    def _reused_noise(self, replayed: TracedCall) -> list[Leak]:
         """Check that the noise which covered a shift is used only in its sum.
 
         If not, it protects nothing. From then on it is replayed like any other draw, so the value
@@ -191,7 +191,7 @@ class Measurer:
         return []
 
     def _blame_reuse(
-        self, replayed: Outcome, moved: list[tuple[TakenStep, Array]], stretch: float
+        self, replayed: TracedCall, moved: list[tuple[TakenStep, Array]], stretch: float
     ) -> list[Leak]:
         culprit = moved[0][0]
         for origin in dict.fromkeys(step.origin for step, _ in moved):
@@ -206,7 +206,7 @@ class Measurer:
         return []
 
     def _only_sum_matters(
-        self, replayed: Outcome, moved: list[tuple[TakenStep, Array]], stretch: float
+        self, replayed: TracedCall, moved: list[tuple[TakenStep, Array]], stretch: float
     ) -> bool:
         altered = np.zeros(replayed.run.numbering.next_id, bool)
         for step, entries in moved:
@@ -221,12 +221,12 @@ class Measurer:
         )
 
 
-def _compared(recorded: Outcome, replayed: Outcome) -> Measurement:
+def _compared(recorded: TracedCall, replayed: TracedCall) -> Measurement:
     steps, leaks = sampling.unsampled(replayed.run), _leaks(recorded, replayed)
     return Measurement(recorded.run.script, recorded, replayed, steps, leaks)
 
 
-def _leaks(recorded: Outcome, replayed: Outcome) -> list[Leak]:
+def _leaks(recorded: TracedCall, replayed: TracedCall) -> list[Leak]:
     output = replayed.differs_from(recorded)
     if output and (recorded.failure or replayed.failure):
         return [Leak("output-differs", output=output)]
@@ -329,7 +329,7 @@ def _with_doubts(
     return attrs.evolve(measurement, misaligned=misaligned, uncredited=uncredited)
 
 
-def _located(caller: Caller, replayed: Outcome) -> dict[DrawKey, list[int]]:
+def _located(caller: Caller, replayed: TracedCall) -> dict[DrawKey, list[int]]:
     """Return where the added rows' entries lie, in draws that are made for only some of the rows.
 
     The rows before a place account for as many entries as the draw has on those rows alone.
@@ -348,7 +348,7 @@ def _located(caller: Caller, replayed: Outcome) -> dict[DrawKey, list[int]]:
     rows = change.rows[1]
     if not rows or rows[0] == len(change.second) - len(rows):
         return {}
-    script = attrs.evolve(run.script, change=Change())
+    script = attrs.evolve(run.script, change=RowDifference())
 
     def lengths(count: int) -> list[int]:
         made = caller.call(replayed.data[:count], script, replayed).run.draws if count else {}

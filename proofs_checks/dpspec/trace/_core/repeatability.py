@@ -5,7 +5,7 @@ from collections.abc import Hashable
 
 import attrs
 
-from .calls import Caller, CouldNotTrace, Outcome
+from .calls import Caller, CouldNotTrace, TracedCall
 from .following.script import DrawKey, WeakSeed
 from .seeds import Seeds
 
@@ -21,7 +21,7 @@ class Repeatability:
         self._checked: set[Hashable] = set()
         self.may_shadow_casts = True
 
-    def check_if_new(self, outcome: Outcome) -> None:
+    def check_if_new(self, outcome: TracedCall) -> None:
         """Check a call that did something for the first time. It may find weak seeds."""
         run = outcome.run
         # A site's second draw is the first that can repeat another.
@@ -36,7 +36,7 @@ class Repeatability:
         elif self._caller.facts.casting and run.recorded is None:
             self._check_tracing_is_harmless(outcome)
 
-    def check(self, outcome: Outcome) -> None:
+    def check(self, outcome: TracedCall) -> None:
         facts = self._caller.facts.count
         self._find_stale_generators(outcome)
         if self._caller.facts.count == facts:
@@ -44,13 +44,13 @@ class Repeatability:
             fresh = outcome if is_record else self._caller.call(outcome.data, outcome.run.script)
             self._check_tracing_is_harmless(fresh)
 
-    def _probed(self, outcome: Outcome, seed: int) -> Outcome:
+    def _probed(self, outcome: TracedCall, seed: int) -> TracedCall:
         # A generator that is seeded by a guessable one is no better.
         guessable = dict.fromkeys(self._caller.facts.guessable, 0)
         script = attrs.evolve(outcome.run.script, seed=seed, probing=True, redrawn=guessable)
         return self._caller.call(outcome.data, script)
 
-    def _find_stale_generators(self, outcome: Outcome) -> None:
+    def _find_stale_generators(self, outcome: TracedCall) -> None:
         if not outcome.run.draws:
             return
         seed, stale = outcome.run.script.seed, self._caller.facts.stale
@@ -71,7 +71,7 @@ class Repeatability:
         for site, _ in fixed:
             stale[site] = "fixed"
 
-    def _find_weak_seeds(self, first: Outcome, second: Outcome, alike: set[DrawKey]) -> None:
+    def _find_weak_seeds(self, first: TracedCall, second: TracedCall, alike: set[DrawKey]) -> None:
         """The draws that are `alike` got the same number from their generator in both calls."""
         guessable, asked = self._caller.facts.guessable, set()
         for key, draw in first.run.draws.items():
@@ -88,7 +88,7 @@ class Repeatability:
             if weak and not is_void:
                 guessable.setdefault(draw.site, weak)
 
-    def _find_published_seeds(self, probed: Outcome, alike: set[DrawKey]) -> None:
+    def _find_published_seeds(self, probed: TracedCall, alike: set[DrawKey]) -> None:
         """Redraw what may have seeded a generator. If the output changes, it reveals the seed."""
         script, probes = probed.run.script, _probes(probed)
         others = (draw.site for draw in probed.run.draws.values() if not draw.is_noise)
@@ -100,7 +100,7 @@ class Repeatability:
                     if key in alike and key[0] is not site and probe != probes[key]:
                         self._caller.facts.guessable.setdefault(key[0], WeakSeed("published"))
 
-    def _check_tracing_is_harmless(self, recorded: Outcome) -> None:
+    def _check_tracing_is_harmless(self, recorded: TracedCall) -> None:
         if recorded.run.script.placements:
             # Without marks there is no sum to move.
             ordinary = attrs.evolve(recorded.run.script, placements=())
@@ -120,7 +120,7 @@ class Repeatability:
             "the exact type of a random number. Declare that function with @step."
         )
 
-    def check_repeats(self, recorded: Outcome) -> None:
+    def check_repeats(self, recorded: TracedCall) -> None:
         """Raise CouldNotTrace unless calls on the same data and the same draws are the same."""
         for _ in range(_REPEATS):
             again = self._caller.call(recorded.data, recorded.run.script, recorded)
@@ -134,7 +134,7 @@ class Repeatability:
                 )
 
 
-def _probes(outcome: Outcome) -> dict[DrawKey, float]:
+def _probes(outcome: TracedCall) -> dict[DrawKey, float]:
     return {key: draw.probe for key, draw in outcome.run.draws.items() if draw.probe is not None}
 
 
@@ -143,7 +143,7 @@ def _repeated(probes: dict[DrawKey, float]) -> set[DrawKey]:
     return {key for key, probe in probes.items() if counts[probe] > 1}
 
 
-def _words(again: Outcome, recorded: Outcome) -> str:
+def _words(again: TracedCall, recorded: TracedCall) -> str:
     if (found := again.differs_from(recorded)) is not None:
         return f"{found.part} is {found.first}, then {found.second}"
     return "in what they add noise to"

@@ -15,7 +15,7 @@ import numpy as np
 from .following.run import Draw, Run
 from .following.sites import Site
 from .following.steps import Measured, Mismatch
-from .measurement import Spending
+from .measurement import StepCost
 
 
 @attrs.frozen(eq=False)
@@ -68,7 +68,7 @@ def _split(group: SampledSteps) -> list[SampledSteps]:
     ]
 
 
-def credited(groups: Sequence[SampledSteps], one: Run, other: Run) -> list[Spending] | None:
+def credited(groups: Sequence[SampledSteps], one: Run, other: Run) -> list[StepCost] | None:
     """Return the steps of two runs with opposite coins, or None if the groups are wrong."""
     spendings = unsampled(one)
     sides: dict[Site, bool] = {}
@@ -97,13 +97,13 @@ def credited(groups: Sequence[SampledSteps], one: Run, other: Run) -> list[Spend
         for index in group.steps:
             if index in affected or spendings[index].measured.cost is None:
                 measured = _measured(present, index)
-                spendings[index] = Spending(present.steps[index], measured, number, rate)
+                spendings[index] = StepCost(present.steps[index], measured, number, rate)
     return spendings
 
 
-def unsampled(run: Run) -> list[Spending]:
+def unsampled(run: Run) -> list[StepCost]:
     steps = zip(run.steps, run.measured, strict=False)
-    return [Spending(step, measured) for step, measured in steps if measured is not None]
+    return [StepCost(step, measured) for step, measured in steps if measured is not None]
 
 
 def _measured(run: Run, index: int) -> Measured:

@@ -17,7 +17,7 @@ from typing import Any, Literal
 import attrs
 import numpy as np
 
-from dpspec._calling.reach import Reach
+from dpspec._calling.reach import ReachableObjects
 from dpspec._registry import global_generators
 from dpspec._values.objects import is_a, is_library, namespace, signature
 
@@ -225,6 +225,8 @@ def _seeded_by(seeder: Any, statement: ast.stmt, space: Namespace) -> list[Any]:
         every, library = global_generators(), str(seeder.__module__).partition(".")[0]
         return [every[library]] if library in every else [*every.values()]
     made = map(space.get, _defined(statement))
-    held = Reach(*(each for each in made if not is_a(each, (type, types.FunctionType)))).objects
+    held = ReachableObjects(
+        *(each for each in made if not is_a(each, (type, types.FunctionType)))
+    ).objects
     kind = seeder if name.startswith("Random") else np.random.Generator
     return [each for each in held.values() if type(each) is kind]

@@ -9,7 +9,7 @@ import types
 from functools import cached_property
 from typing import Any
 
-from dpspec._calling.reach import Reach, wrapped
+from dpspec._calling.reach import ReachableObjects, wrapped
 from dpspec._registry import adapter_of
 from dpspec._values.objects import CONTAINERS, is_a, is_library
 
@@ -49,7 +49,7 @@ def is_infrastructure(value: object) -> bool:
     return not is_wrapper and bool(is_hidden) and is_library(module)
 
 
-class OwnCode(Reach):
+class OwnCode(ReachableObjects):
     def _parts(self, value: Any) -> list[Any]:
         return [] if is_infrastructure(value) else super()._parts(value)
 

@@ -138,7 +138,7 @@ def _holders(code: OwnCode) -> Iterator[_Holder]:
             yield _Holder(value)
 
 
-class State:
+class MechanismState:
     """Make it before the first call. `patched` gives a function as it is during the trace."""
 
     def __init__(self, code: OwnCode, patched: Callable[[Any], Any]) -> None:

@@ -10,7 +10,7 @@ import attrs
 from dpspec._claim.claim import PrivacyClaim
 from dpspec.trace._core.accounting.accountant import Spent, epsilon_at, shares, spend
 from dpspec.trace._core.judge import Judge
-from dpspec.trace._core.measurement import Measurement, Spending
+from dpspec.trace._core.measurement import Measurement, StepCost
 from dpspec.trace._core.pairs import Measurer
 from dpspec.trace._report.parts import Step
 
@@ -108,13 +108,13 @@ def _steps_of(
     measurement: Measurement, claim: PrivacyClaim, spent: float, lines: UserLines
 ) -> tuple[Step, ...]:
     """Return the steps of the reported pair, each with its part of the loss."""
-    losses: dict[Spending, float] = {}
+    losses: dict[StepCost, float] = {}
     for share, (_, steps) in zip(shares(measurement.costs, claim), measurement.parts, strict=True):
         inner = shares([step.measured.cost for step in steps if step.measured.cost], claim)
         for step, part in zip(steps, inner, strict=True):
             losses[step] = spent * share * part if share * part else 0.0
     # The noise on each layer of one batch's gradient is one step.
-    batches: dict[Hashable, list[Spending]] = {}
+    batches: dict[Hashable, list[StepCost]] = {}
     updates = [update.steps for update in measurement.second.run.reported.updates]
     for at, step in enumerate(measurement.steps):
         update = bisect.bisect_right(updates, at)
@@ -132,7 +132,7 @@ def _steps_of(
     return tuple(map(_summarised, alike.values()))
 
 
-def _step(steps: Sequence[Spending], loss: float, lines: UserLines) -> Step:
+def _step(steps: Sequence[StepCost], loss: float, lines: UserLines) -> Step:
     first, measured = steps[0], [step.measured for step in steps]
     family, shifts = first.measured.family, [each.shift for each in measured]
     own = lines.of(first.step.site)

@@ -126,7 +126,7 @@ class Draw:
 
 
 @attrs.frozen(eq=False)
-class Fault:
+class StepMismatch:
     """The step at `index` differs between two runs in a way that no noise covers."""
 
     kind: FindingKind
@@ -176,7 +176,7 @@ class Run:
         self.draws: dict[DrawKey, Draw] = {}
         self.steps: list[TakenStep] = []
         self.measured: list[Measured | None] = []
-        self.faults: list[Fault] = []
+        self.faults: list[StepMismatch] = []
         self.reuses: dict[tuple[Site, Site], None] = {}
         """Sites at which noise was added though it had been used, after the site that drew it."""
         self.casts: dict[int, dict[str, Any]] = {}
@@ -330,14 +330,16 @@ class Run:
         recorded = self._recorded_steps[index] if index < len(self._recorded_steps) else None
         if recorded is None or recorded.site is not taken.site:
             ahead = any(step.site is taken.site for step in self._recorded_steps[index:])
-            self._diverge(Fault("step-added", index, recorded if recorded and ahead else taken))
+            self._diverge(
+                StepMismatch("step-added", index, recorded if recorded and ahead else taken)
+            )
             return taken.result
         try:
             if type(recorded.given) is not type(taken.given):
                 raise Mismatch("shape-differs", "another kind of step")
             measured = taken.given.against(recorded.given, recorded.result)
         except Mismatch as mismatch:
-            fault = Fault(mismatch.kind, index, taken, mismatch.detail)
+            fault = StepMismatch(mismatch.kind, index, taken, mismatch.detail)
             if mismatch.kind == "shape-differs":
                 self._diverge(fault)
                 return taken.result
@@ -346,17 +348,17 @@ class Run:
         else:
             self.measured.append(measured)
             if measured.cost is not None and not all(map(self.facts.is_secret, taken.sources)):
-                self.faults.append(Fault("noise-repeats", index, taken))
+                self.faults.append(StepMismatch("noise-repeats", index, taken))
         return recorded.result
 
-    def _diverge(self, fault: Fault) -> None:
+    def _diverge(self, fault: StepMismatch) -> None:
         self.faults.append(fault)
         self.kept_in_step = False
 
     def finish(self) -> None:
         if self.kept_in_step and len(self.steps) < len(self._recorded_steps):
             self._diverge(
-                Fault("step-added", len(self.steps), self._recorded_steps[len(self.steps)])
+                StepMismatch("step-added", len(self.steps), self._recorded_steps[len(self.steps)])
             )
         self.marks.clear()
         self.unadded_noise.clear()

@@ -52,7 +52,7 @@ class SiteFacts:
 
 
 @attrs.frozen(eq=False, slots=False)
-class Change:
+class RowDifference:
     """Where two datasets differ, so that the draws for the records they share can be shared too.
 
     `first` is no longer than `second`.
@@ -106,7 +106,7 @@ class Script(Path):
     the rows that the `change` adds, or where they were `located`, or else at its end.
     """
 
-    change: Change = attrs.field(factory=Change)
+    change: RowDifference = attrs.field(factory=RowDifference)
     located: Mapping[DrawKey, list[int]] = attrs.field(factory=dict)
     forced: Mapping[DrawKey, tuple[Array, Array]] = attrs.field(factory=dict)
     """For some uniform draws: the positions of entries, and the values that they take."""
@@ -124,5 +124,5 @@ class Script(Path):
     on_step: Callable[[], None] | None = None
 
     @classmethod
-    def on(cls, path: Path, change: Change) -> "Script":
+    def on(cls, path: Path, change: RowDifference) -> "Script":
         return cls(**{f.name: getattr(path, f.name) for f in attrs.fields(Path)}, change=change)
