@@ -12,6 +12,7 @@ from scipy import sparse
 from dpspec.audit import datasets, pairs, replay
 from dpspec.audit._core.feature import column
 from dpspec.audit._search.events import features
+from dpspec.audit._search.events.cells import Cells
 from tests.audit.noise import ONE_PAIR, geometric, seeded_audit
 
 
@@ -180,6 +181,13 @@ def test_the_fractions_of_a_few_huge_values_are_only_rounding_error(huge):
         column("x"), values, len(set(values)), False, features.rounding_tolerance(values, 53)
     )
     assert bool(features._arithmetic(each, few=False)) == (not huge)
+
+
+def test_a_value_that_rounds_either_way_is_one_cell():
+    step = 2.0**-37
+    feature = features.rounded(column("x"), step)
+    cells = Cells.of(feature, np.repeat([1.0, 2.0], 50), np.repeat([1.0 + step, 2.0], 50))
+    assert cells.counts.tolist() == [[50, 50, 0], [50, 50, 0]]
 
 
 def test_a_rare_key_is_found_among_many_that_come_by_chance():

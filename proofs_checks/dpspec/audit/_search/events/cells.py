@@ -61,6 +61,15 @@ def _cuts(sides: list[Floats]) -> tuple[Floats, Floats]:
     return np.concatenate([quantiles, values[_ranks(len(values))]]), values[commonest]
 
 
+def _without_split_atoms(tops: Floats, atoms: Floats, step: float) -> Floats:
+    """Rounding error can send one value to either of two grid points, so none is cut between."""
+    has_next = np.isin(atoms + step, atoms) & (atoms + step > atoms)
+    is_alone = ~np.isin(atoms - step, atoms) & ~np.isin(atoms + 2 * step, atoms)
+    for low in atoms[has_next & is_alone]:
+        tops = tops[(tops < low) | (tops >= low + step)]
+    return tops
+
+
 @attrs.frozen(eq=False)
 class Cells:
     """Disjoint sets of a feature's values on two samples of one size.
@@ -84,6 +93,8 @@ class Cells:
         # Cutting just below each side's least value sets apart what only the other side reaches.
         below = np.nextafter(np.concatenate([atoms, sides[0][:1], sides[1][:1]]), -np.inf)
         tops = np.unique(np.concatenate([cuts, atoms, below]))
+        if feature.op == "round":
+            tops = _without_split_atoms(tops, atoms, feature.numbers[0])
         ends = np.zeros((2, len(tops) + 1), dtype=np.intp)
         ends[:, 1:] = [side.searchsorted(tops, side="right") for side in sides]
         counts = ends[:, 1:] - ends[:, :-1]
