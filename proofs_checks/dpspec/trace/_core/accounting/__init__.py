@@ -1,6 +1,16 @@
 """Composing the measured steps of one pair into a privacy loss."""
 
-from .accountant import Accountant, Envelope, Spent, epsilon_at, fits_quickly, height, shares, spend
+from .accountant import (
+    Accountant,
+    Envelope,
+    Spent,
+    epsilon_above,
+    epsilon_at,
+    fits_quickly,
+    height,
+    shares,
+    spend,
+)
 from .costs import (
     Choice,
     Cost,
@@ -24,6 +34,7 @@ __all__ = [
     "Laplace",
     "Sampled",
     "Spent",
+    "epsilon_above",
     "epsilon_at",
     "fits_quickly",
     "height",

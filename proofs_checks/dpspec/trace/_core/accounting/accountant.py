@@ -309,3 +309,12 @@ def shares(costs: Sequence[Cost], claim: PrivacyClaim) -> list[float]:
         weights = [part.variance for part in parts]
     total = math.fsum(weights)
     return [weight / total if total else 0.0 for weight in weights]
+
+
+@np.errstate(all="ignore")
+def epsilon_above(costs: Sequence[Cost], delta: float) -> float:
+    """Return a close upper bound on the ε at `delta` of the steps together."""
+    for lower, upper in measures.epsilon(Product.of(costs), delta):
+        if lower >= upper * (1 - PRECISION / 10):
+            break
+    return upper

@@ -1,0 +1,234 @@
+"""Groups of rows. Those of one person make rows again, and any others make totals by key."""
+
+import math
+from typing import Any
+
+import attrs
+import pandas as pd
+
+from dpspec.definitions._bounds import Bounds
+from dpspec.trace._certifying.derivation import StandIn, because, current, require, rule
+
+from . import cells
+from .by_key import ByKey, Layout
+from .cells import Cells
+from .operands import listed, public, whole_number
+from .rows import PERSON, Measure, Rank, Rows, Table, other_keys
+
+_OBSERVES_BY_DEFAULT = int(pd.__version__.split(".")[0]) >= 3
+_AGGREGATES = (
+    "size",
+    "count",
+    "sum",
+    "nunique",
+    "mean",
+    "median",
+    "min",
+    "max",
+    "first",
+    "last",
+    "any",
+    "all",
+)
+
+
+class Groups(StandIn):
+    _noun = "private groups"
+
+    def __init__(
+        self,
+        table: Table,
+        keys: dict[Any, Cells],
+        *,
+        as_index: bool = True,
+        sort: bool = True,
+        dropna: bool = True,
+        observed: bool = _OBSERVES_BY_DEFAULT,
+        group_keys: bool = True,
+    ) -> None:
+        self._table, self._columns, self._keys = table, table._columns, keys
+        self._options = {"as_index": as_index, "sort": sort, "dropna": dropna, "observed": observed}
+        self._names = list(table._columns)
+        self._is_series = table._kind == "series"
+        self._is_picked = self._is_series
+        kinds = {cells.settled(key).kind for key in keys.values()}
+        self._lists_all_keys = "category" in kinds and not observed
+        self._drops_rows = dropna and any(key.bounds.may_be_missing for key in keys.values())
+        self._is_by_person = any(key.name == PERSON for key in keys.values())
+        require(
+            not (self._lists_all_keys and (self._is_by_person or not dropna)),
+            "Here every category gets a row, used or not. Pass `observed=True`.",
+        )
+
+    def _values(self, name: Any) -> Cells:
+        require(
+            self._table._columns is self._columns, "The table has changed since it was grouped."
+        )
+        return self._table._live(name)
+
+    def __getitem__(self, names: Any) -> "Groups":
+        picked = Groups(self._table, self._keys, **self._options)
+        picked._columns, picked._names = self._columns, listed(public(names))
+        picked._is_series, picked._is_picked = type(names) is not list, True
+        return picked
+
+    def __getattr__(self, name: str) -> Any:
+        is_column = name in self._columns and not hasattr(pd.core.groupby.DataFrameGroupBy, name)
+        return self[name] if is_column else StandIn.__getattr__(self, name)
+
+    @property
+    def _rows(self) -> Rows:
+        return self._table._rows
+
+    def _like(self, rows: Rows, columns: dict[Any, Cells], is_series: bool) -> Any:
+        return Table.kinds["series" if is_series else "frame"](rows, columns)
+
+    def head(self, n: int = 5) -> Any:
+        variables = other_keys(self._keys.values())
+        self._rows.require_order()
+        part = self._rows.contribution
+        rows = self._rows.derived(contribution=part.filtered() if self._drops_rows else part)
+        columns = {name: self._values(name) for name in self._names}
+        return self._like(rows.capped(variables, whole_number(n)), columns, self._is_series)
+
+    tail = head
+
+    def _for_each_row(self, values: Cells, first: int | None = None) -> Any:
+        """Return a value for each row. A row with a missing key is in no group, and gets NaN."""
+        if first is not None:
+            rank = Rank(current().name(), other_keys(self._keys.values()), first)
+            values = attrs.evolve(values, name=rank)
+        if self._drops_rows:
+            dtype = values.dtype if values.has(cells.FLOAT) else None
+            values = attrs.evolve(
+                cells.of_kind(values, "number"), dtype=dtype, bounds=values.bounds.with_gaps()
+            )
+        return self._like(self._rows, {self._names[0] if self._is_series else None: values}, True)
+
+    def cumcount(self, ascending: bool = True) -> Any:
+        self._rows.require_order()
+        ranks = cells.derived(None, [], "number", cells.INT, Bounds.of(0, self._most))
+        return self._like(self._rows, {None: self._for_each_row(ranks, 0)._cells}, True)
+
+    def rank(self, method: str = "average", ascending: bool = True) -> Any:
+        require(self._is_series, "Rank one column.")
+        values = cells.settled(cells.of_kind(self._values(*self._names), "number", "time"))
+        if is_first := public(method) == "first":
+            self._rows.require_order()
+        bounds = Bounds(1, max(self._most, 1), values.bounds.may_be_missing)
+        return self._for_each_row(
+            cells.derived(None, [], "number", cells.FLOAT, bounds), is_first or None
+        )
+
+    def transform(self, func: str) -> Any:
+        require(
+            self._is_series and type(func) is str, "Transform one column, by a function's name."
+        )
+        return self._for_each_row(self._of_a_person(self._names[0], func), func == "size" or None)
+
+    @property
+    def _most(self) -> int:
+        return self._rows.contribution.most_alike(other_keys(self._keys.values()))
+
+    def _of_a_person(self, name: Any, how: str) -> Cells:
+        most = self._most
+        if how in ("size", "count", "nunique"):
+            parts = [cells.settled(self._values(name))] if how == "nunique" else []
+            counts = cells.derived(None, parts, "number", cells.INT, Bounds.of(how == "size", most))
+            return attrs.evolve(counts, reasons=())
+        values = cells.settled(self._values(name))
+        if how in ("first", "last"):
+            self._rows.require_order()
+            return cells.derived(
+                None,
+                [values],
+                values.kind,
+                None if values.kind == "text" else values.dtype,
+                values.bounds,
+            )
+        bounds = cells.of_kind(
+            values, "number", "flag", *(["time"] if how in ("min", "max") else [])
+        ).bounds
+        if how in ("any", "all") or (values.kind == "flag" and how in ("min", "max")):
+            return attrs.evolve(
+                cells.flag(current().name(), []),
+                dtype=values.dtype if values.kind == "flag" else cells.BOOL,
+            )
+        if how in ("min", "max"):
+            return cells.derived(None, [values], values.kind, values.dtype, bounds)
+        parts = [values, cells.constant(0)]
+        if how == "sum":
+            return cells.number(None, parts, bounds.summed(most))
+        require(how in ("mean", "median"), f"There is no rule for `{how}`.")
+        # The sum behind a mean may overflow.
+        is_safe = math.isfinite(bounds.size * 2 * most)
+        return cells.number(None, parts, bounds if is_safe else Bounds(), is_float=True)
+
+    def _aggregated(self, wanted: dict[Any, tuple[Any, Any]], is_series: bool) -> Any:
+        """`wanted` has each result's column and function."""
+        require(
+            all(how in _AGGREGATES for _, how in public(wanted).values()),
+            "Name a function such as 'sum'.",
+        )
+        run, keys, part = current(), self._keys, self._rows.contribution
+        part = part.filtered() if self._drops_rows else part
+        name = run.name(
+            self._rows.name, *(key.name for key in keys.values()), *self._options.items()
+        )
+        if self._is_by_person:
+            part = part.aggregated(name, other_keys(keys.values()))
+            each = f"each {run.schema.person}{' and key' * (len(keys) > 1)}"
+            reasons = self._rows.reasons + because(f"one row for {each}")
+            is_ordered = self._options["sort"] or self._rows.is_ordered
+            rows = Rows(name, part, reasons, is_ordered, index=keys)
+            result = self._like(
+                rows, {out: self._of_a_person(*how) for out, how in wanted.items()}, is_series
+            )
+        else:
+            measures = {
+                out: Measure.of(how, None if how == "size" else self._values(column))
+                for out, (column, how) in wanted.items()
+            }
+            rows, is_sorted = attrs.evolve(self._rows, contribution=part), self._options["sort"]
+            has_all = self._lists_all_keys and all(key.kind == "category" for key in keys.values())
+            result = ByKey(
+                Layout(name, rows, keys, is_sorted, has_all_categories=has_all), measures, is_series
+            )
+            result = result.sort_index() if is_sorted else result
+        return result if self._options["as_index"] else result.reset_index()
+
+    def _counts(self) -> Any:
+        return self._aggregated({"count": (None, "size")}, True)
+
+    def size(self) -> Any:
+        name = (
+            "size" if not self._options["as_index"] else self._names[0] if self._is_series else None
+        )
+        return self._aggregated({name: (None, "size")}, True)
+
+    def agg(self, func: Any = None, **named: Any) -> Any:
+        if type(public(func)) is str:
+            names = [name for name in self._names if self._is_picked or name not in self._keys]
+            wanted = {name: (name, func) for name in names}
+            return self.size() if func == "size" else self._aggregated(wanted, self._is_series)
+        if self._is_series:
+            hows = named if func is None else {how: how for how in func}
+            require(
+                func is None or (type(func) is list and len(hows) == len(func)),
+                "List each function once.",
+            )
+            return self._aggregated(
+                {out: (self._names[0], how) for out, how in hows.items()}, False
+            )
+        wanted = {name: (name, how) for name, how in (func or {}).items()}
+        wanted |= {out: tuple(public(pair)) for out, pair in named.items()}  # type: ignore[misc]
+        return self._aggregated(wanted, False)
+
+
+def _aggregate(how: str) -> Any:
+    return rule(lambda self: self.agg(how), how)
+
+
+for _how in _AGGREGATES[1:]:
+    setattr(Groups, _how, _aggregate(_how))
+Table.kinds["groups"] = Groups

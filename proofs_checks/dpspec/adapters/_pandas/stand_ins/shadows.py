@@ -1,0 +1,86 @@
+"""What the user's code gets in place of the functions that do not ask their arguments' type."""
+
+import functools
+import sys
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from dpspec.trace._certifying.derivation import current, is_private, rule, running
+
+from .operands import FUNCTIONS
+from .size import Size
+
+_LIBRARIES = ("numpy", "pandas", "scipy", "math")
+_RULES = functools.cache(lambda: {id(function): function for function in FUNCTIONS})
+
+
+def _has_stand_in(value: Any, depth: int = 3) -> bool:
+    if depth and type(value) in (list, tuple, dict):
+        return any(
+            _has_stand_in(each, depth - 1)
+            for each in (value.values() if type(value) is dict else value)
+        )
+    return is_private(value)
+
+
+def _call(real: Any, args: tuple[Any, ...], options: dict[str, Any]) -> Any:
+    is_sized = real in (float, int, max) and any(type(each) is Size for each in args)
+    is_measured = real in (len, isinstance)
+    if running and (is_sized or _has_stand_in([*args, *options.values()], 1 if is_measured else 3)):
+        return rule(FUNCTIONS[real], real.__name__, depth=3)(*args, **options)
+    if running and is_measured and current().influence.is_watched(sys._getframe(2)):
+        current().influence.answer(None)
+    return real(*args, **options)
+
+
+class _Class(type):
+    real: type
+
+    def __call__(cls, *args: Any, **options: Any) -> Any:
+        return _call(cls.real, args, options)
+
+    def __instancecheck__(cls, value: object) -> bool:
+        return isinstance(value, cls.real)
+
+    def __subclasscheck__(cls, kind: type) -> bool:
+        return issubclass(kind, cls.real)
+
+    def __eq__(cls, other: object) -> bool:
+        return other is cls or other == cls.real
+
+    def __hash__(cls) -> int:
+        return hash(cls.real)
+
+
+class _Module:
+    def __init__(self, real: ModuleType) -> None:
+        object.__setattr__(self, "_real", real)
+
+    def __getattr__(self, name: str) -> Any:
+        return shadow(getattr(self._real, name))
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        current().refuse("The code changes a library.")
+
+
+@functools.cache
+def _shadow(real: Any) -> Any:
+    if isinstance(real, ModuleType):
+        return _Module(real)
+    if isinstance(real, type):
+        dtype = {"dtype": np.dtype(real)} if real in (float, int) else {}
+        return _Class(real.__name__, (real,), {"real": real, **dtype})
+    return functools.wraps(real)(lambda *args, **options: _call(real, args, options))
+
+
+def shadow(value: Any) -> Any:
+    is_library = type(value) is ModuleType and value.__name__.partition(".")[0] in _LIBRARIES
+    real = (
+        getattr(value, "__wrapped__", value)
+        if type(value) is type(shadow) and id(value) not in _RULES()
+        else value
+    )
+    needs_one = id(real) in _RULES() and not isinstance(real, np.ufunc)
+    return _shadow(real) if needs_one else _shadow(value) if is_library else value

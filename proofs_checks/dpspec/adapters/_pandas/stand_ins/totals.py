@@ -1,0 +1,235 @@
+"""Private numbers under public labels. pandas and numpy themselves align and rearrange them."""
+
+import operator
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import attrs
+import numpy as np
+import pandas as pd
+
+from dpspec.trace._certifying.derivation import READING, require, rule
+
+from .cells import FLOAT, INT, is_number
+from .entries import Entry, Exact, Largest, Noise, choose_largest
+from .mixed import Flaws, Mixed
+from .operands import OVERWRITTEN, Indexer, Operand, public
+from .size import Size
+
+MAX_ENTRIES = 20_000
+_ARRAYS = (np.ndarray, pd.Series, pd.DataFrame)
+# None of these looks at a value, or at a dtype.
+_REARRANGING = (
+    *("reshape", "ravel", "flatten", "squeeze", "transpose", "tolist", "to_list", "to_dict"),
+    *("items", "keys", "get", "reindex", "sort_index", "rename", "rename_axis", "reset_index"),
+    *("set_index", "to_frame", "unstack", "drop", "item"),
+)
+_DESCRIBING = ("shape", "size", "ndim", "index", "columns", "name", "values", "T")
+
+
+def entries(real: Any) -> list[Any]:
+    cells = np.asarray(real, dtype=object).ravel().tolist() if isinstance(real, _ARRAYS) else [real]
+    require(
+        not any(isinstance(each, Entry) and each.is_overwritten for each in cells),
+        OVERWRITTEN,
+    )
+    return cells
+
+
+def wrapped(real: Any) -> Any:
+    """Return a stand-in for all that holds an entry. The rest is ordinary."""
+    if type(real) in (list, tuple):
+        return type(real)(map(wrapped, real))
+    if type(real) is dict:
+        return {key: wrapped(value) for key, value in real.items()}
+    if isinstance(real, Iterator):
+        return iter(wrapped(list(real)))
+    for axis in getattr(real, "axes", ()) if isinstance(real, _ARRAYS) else ():
+        require(not any(isinstance(each, Entry) for each in axis), READING)
+    if any(isinstance(each, Entry) for each in entries(real)):
+        return Totals(real)
+    if isinstance(real, np.ndarray):
+        return np.array(real.tolist()) if real.dtype == object else real
+    return real.infer_objects() if isinstance(real, _ARRAYS) else real
+
+
+def unwrapped(value: Any) -> Any:
+    if type(value) in (list, tuple):
+        return type(value)(map(unwrapped, value))
+    if type(value) is dict:
+        return {key: unwrapped(each) for key, each in value.items()}
+    if isinstance(value, Size):
+        return value._monomial
+    return value._live() if isinstance(value, Totals) else public(value)
+
+
+class Totals(Operand):
+    _noun = "totals that have had no noise"
+    _counted: Any = None
+    """The rows, if this is their number."""
+
+    def __init__(self, real: Any) -> None:
+        require(len(entries(real)) <= MAX_ENTRIES, f"There are over {MAX_ENTRIES:,} totals.")
+        self._real = real
+
+    def _live(self) -> Any:
+        entries(self._real)
+        return self._real
+
+    def _shape(self) -> Any:
+        return getattr(self._real, "shape", ())
+
+    def _each(self, function: Callable[[Any], Any]) -> Any:
+        """Apply a function to each entry. Public cells, such as a column of keys, stay."""
+        real = self._live()
+        if isinstance(real, Entry):
+            return wrapped(function(real))
+        each = np.frompyfunc(lambda cell: function(cell) if isinstance(cell, Entry) else cell, 1, 1)
+        cells = each(np.asarray(real, dtype=object))
+        if isinstance(real, pd.Series):
+            return wrapped(pd.Series(cells, real.index, name=real.name))
+        return wrapped(pd.DataFrame(cells, *real.axes) if isinstance(real, pd.DataFrame) else cells)
+
+    def _exact(self, function: Callable[[Exact], Any]) -> Any:
+        require(all(isinstance(each, Exact) for each in entries(self._real)), READING)
+        return self._each(function)
+
+    def _operate(self, name: str, other: Any, is_reflected: bool) -> Any:
+        require(name in ("add", "sub", "mul", "truediv"), READING)
+        if isinstance(other, Operand) and not isinstance(other, Totals):
+            return other._operate(name, self, not is_reflected)
+        mine, theirs = self._live(), unwrapped(other)
+        if name == "add" and all(isinstance(each, Noise) for each in entries(mine)):
+            if np.ndim(theirs) == 0 and all(is_number(x) and x == 0 for x in entries(theirs)):
+                return self
+        if isinstance(theirs, np.generic | np.ndarray) and not theirs.ndim:
+            theirs = theirs.item()
+        sides = (theirs, mine) if is_reflected else (mine, theirs)
+        return wrapped(getattr(operator, name)(*sides))
+
+    def _overwrite(self) -> None:
+        for each in entries(self._real) if isinstance(self._real, _ARRAYS) else ():
+            if isinstance(each, Entry):
+                each.is_overwritten = True
+
+    def __getattr__(self, name: str) -> Any:
+        if name in _DESCRIBING[:3] and isinstance(self._real, Entry):
+            return getattr(np.float64(), name)
+        is_column = not hasattr(pd.DataFrame, name) and name in getattr(self._real, "columns", ())
+        if name in _DESCRIBING or is_column:
+            return wrapped(getattr(self._live(), name))
+        return Operand.__getattr__(self, name)
+
+    def __getitem__(self, key: Any) -> Any:
+        return wrapped(self._live()[_label(key)])
+
+    @property
+    def loc(self) -> Indexer:
+        return Indexer(lambda key: wrapped(self._live().loc[_label(key)]))
+
+    @property
+    def iloc(self) -> Indexer:
+        return Indexer(lambda key: wrapped(self._live().iloc[_label(key)]))
+
+    def __iter__(self) -> Any:
+        return wrapped(iter(self._live()))
+
+    def __setitem__(self, name: Any, value: Any) -> None:
+        real = self._live()
+        require(isinstance(real, pd.DataFrame) and isinstance(name, str), "Set a column, by name.")
+        self._real = real = real.copy()
+        if isinstance(value, Totals):
+            real[name] = value._live()
+            return
+        columns = {key: wrapped(real[key]) for key in real.columns}
+        totals = {key: each for key, each in columns.items() if isinstance(each, Totals)}
+        for key in totals:
+            real[key] = 0.0
+        object.__setattr__(self, "__class__", Mixed)
+        Mixed.__init__(self, real, Flaws(frozenset(totals)), totals)  # type: ignore[arg-type]
+        self[name] = value
+
+    def assign(self, **columns: Any) -> Any:
+        copy = Totals(self._live())
+        for name, value in columns.items():
+            copy[name] = value
+        return copy
+
+    def copy(self) -> Any:
+        return self._each(attrs.evolve)
+
+    def to_numpy(self, dtype: Any = None) -> Any:
+        return wrapped(np.asarray((self if dtype is None else self.astype(dtype))._live()))
+
+    def astype(self, dtype: Any) -> Any:
+        wanted = np.dtype(dtype)
+        require(wanted in (INT, FLOAT), f"There is no rule for converting totals to {wanted}.")
+
+        def converted(each: Any) -> Any:
+            if wanted == FLOAT:
+                return attrs.evolve(each, dtype="float") if isinstance(each, Exact) else each
+            is_whole = isinstance(each, Exact) and each.is_whole_number and each.present()
+            require(
+                is_whole or getattr(each, "law", "") == "discrete-laplace", "Round after the noise."
+            )
+            return attrs.evolve(each, dtype="int") if is_whole else each
+
+        return self._each(converted)
+
+    def fillna(self, value: Any) -> Any:
+        require(is_number(value) and value == 0, "Fill the totals of empty groups with 0.")
+        return self._exact(lambda each: attrs.evolve(each, may_be_missing=False))
+
+    def __neg__(self) -> Any:
+        return self * -1
+
+    def abs(self) -> Any:
+        return self._exact(abs)
+
+    __abs__ = abs
+
+    def _exp(self) -> Any:
+        require(all(isinstance(each, Entry) for each in entries(self._real)), READING)
+        return self._each(lambda each: each.exp())
+
+    def sum(self, axis: Any = None) -> Any:
+        real = self._live()
+        if not isinstance(real, pd.DataFrame):
+            return wrapped(np.add.reduce(np.asarray(real, dtype=object), axis=public(axis)))
+        axis = {None: 0, 0: 0, 1: 1}[axis]
+        return wrapped(pd.Series(np.add.reduce(real.to_numpy(object), axis), real.axes[1 - axis]))
+
+    def cumsum(self) -> Any:
+        require(len(self._shape()) == 1, "`cumsum` has a rule only for one column.")
+        sums = iter(np.cumsum(np.asarray(self._live(), dtype=object)))
+        return self._exact(lambda _: next(sums))
+
+    def max(self) -> Any:
+        scores = entries(self._real)
+        require(len(self._shape()) == 1 and all(isinstance(s, Exact) for s in scores), READING)
+        return Totals(Largest(tuple(scores)))
+
+    def argmax(self) -> int:
+        return choose_largest(entries(self._real))
+
+    def idxmax(self) -> Any:
+        require(isinstance(self._real, pd.Series), READING)
+        return self._real.index[self.argmax()]
+
+
+def _label(key: Any) -> Any:
+    """pandas would call a function with the entries themselves."""
+    require(not any(map(callable, key if type(key) is tuple else [key])), READING)
+    return public(key)
+
+
+def _rearranging(name: str) -> Any:
+    def rearranged(self: Totals, *args: Any, **options: Any) -> Any:
+        require(options.keys().isdisjoint({"inplace", "method", "key", "into"}), READING)
+        return wrapped(getattr(self._live(), name)(*_label(args), **public(options)))
+
+    return rule(rearranged, name)
+
+
+for _name in _REARRANGING:
+    setattr(Totals, _name, _rearranging(_name))

@@ -1,0 +1,189 @@
+"""Running a mechanism on stand-ins, and composing what it is charged."""
+
+import contextlib
+import functools
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from types import CodeType, FrameType
+from typing import Any, Protocol
+
+import attrs
+import numpy as np
+
+from dpspec._claim.claim import PrivacyClaim
+from dpspec._values.objects import is_installed
+from dpspec.definitions._sensitivity import weighted_shift
+from dpspec.trace._core import accounting
+from dpspec.trace._core.following.patching import Patches, rebind
+from dpspec.trace._core.source import OwnCode
+
+from .derivation import Charge, Derivation, Law, Reason, Refused, Schema, running
+from .influence import Flow, Line
+
+# What the noisy values are made to be, in turn. Some may raise in the code that follows the noise.
+LEVELS = (100.0, 0.0, 3000.0, -20.0)
+
+
+class StandIns(Protocol):
+    """An adapter's stand-ins for the tables of its library."""
+
+    def table(self, schema: Schema) -> Any: ...
+
+    def patch_samplers(self, patches: Patches) -> None: ...
+
+    def shadow(self, value: Any) -> Any:
+        """Return what the user's code gets in place of a global or a built-in."""
+
+
+class NotCertified(Exception):
+    def __init__(self, reason: str, line: Line | None = None) -> None:
+        super().__init__(f"{line[0]}:{line[1]}: {reason}" if line else reason)
+
+
+@attrs.frozen
+class Step:
+    """All that one place in the code is charged. `loss` is an ε, or a Gaussian's μ, or a δ."""
+
+    lines: tuple[Line, ...]
+    law: Law
+    loss: float
+    scale: float
+    shift: float
+    size: int
+    reasons: tuple[Reason, ...]
+
+
+@attrs.frozen
+class Bound:
+    steps: tuple[Step, ...]
+    compositions: tuple[list[accounting.Cost], ...]
+    """Each of these is a bound by itself."""
+
+    def epsilon(self, delta: float) -> float:
+        return min(accounting.epsilon_above(costs, delta) for costs in self.compositions)
+
+    def fits(self, claim: PrivacyClaim) -> bool:
+        return any(accounting.spend(costs, claim).fits for costs in self.compositions)
+
+
+def certify(
+    mechanism: Callable[..., Any],
+    code: OwnCode,
+    schema: Schema,
+    stand_ins: StandIns,
+    around_each_call: Callable[[], contextlib.AbstractContextManager[Any]],
+) -> Bound:
+    """Return a bound for every table of the schema, or raise NotCertified."""
+    patches, bounds, failure = Patches(), [], None
+    try:
+        stand_ins.patch_samplers(patches)
+        rebind(patches, code.objects.values())
+        for level in LEVELS:
+            try:
+                with around_each_call():
+                    charges = _charges(mechanism, code, schema, stand_ins, level)
+            except NotCertified:
+                raise
+            except Exception as error:
+                failure = failure or f"{type(error).__name__}: {error}"
+            else:
+                bounds.append(_composed(charges, schema.replaces))
+    finally:
+        patches.undo()
+    if not bounds:
+        raise NotCertified(f"The call on a table with no data raised {failure}.")
+    if any(bound.steps != bounds[0].steps for bound in bounds):
+        raise NotCertified("The steps differ from one call to the next.")
+    if not bounds[0].steps:
+        raise NotCertified("No noise is added to anything that comes from the table.")
+    return bounds[0]
+
+
+def _charges(
+    mechanism: Callable[..., Any], code: OwnCode, schema: Schema, stand_ins: StandIns, level: float
+) -> list[Charge]:
+    shadows, read = Patches(), {each.co_filename for each in code.code}
+
+    @functools.cache
+    def is_own_file(file: str) -> bool:
+        is_generated = file.startswith(("<string", "<attrs", "<frozen"))
+        return not is_generated and (file in read or not (is_installed(file) or _is_ours(file)))
+
+    def is_own(each: CodeType) -> bool:
+        return is_own_file(each.co_filename)
+
+    def enter(frame: FrameType) -> None:
+        for name in frame.f_code.co_names:
+            value = frame.f_globals.get(name, frame.f_builtins.get(name))
+            if (shadow := stand_ins.shadow(value)) is not value:
+                shadows.set_item(frame.f_globals, name, shadow)
+
+    run = Derivation(schema, level, is_own, enter)
+    running.append(run)
+    try:
+        table = stand_ins.table(schema)
+        with run.influence:
+            output = mechanism(table)
+        if Flow.PRIVATE in run.influence.flow_of(output):
+            run.refuse(
+                "The result holds something that has had no noise added, or the noise itself. "
+                "Return only noisy values.",
+                run.influence.last_line,
+            )
+    except BaseException as error:
+        if run.refusal is None or not isinstance(error, Exception | Refused):
+            raise
+    finally:
+        running.pop()
+        shadows.undo()
+    if run.refusal is not None:
+        raise NotCertified(*run.refusal)
+    return run.charges
+
+
+def _is_ours(file: str) -> bool:
+    return file.startswith(tuple(__import__("dpspec").__path__))
+
+
+def _loss(charges: Sequence[Charge], replaces: bool) -> float:
+    """Return what charges of one law cost together."""
+    if charges[0].law in ("choice", "threshold"):
+        return sum(each.scale for each in charges)
+    if charges[0].law == "gaussian":
+        squares = [(each.reach / each.scale**2, each.statistic) for each in charges]
+        return math.sqrt(weighted_shift(squares, replaces))
+    return weighted_shift([(1 / each.scale, each.statistic) for each in charges], replaces)
+
+
+def _grouped(charges: Iterable[Charge], key: Callable[[Charge], Any]) -> Iterator[list[Charge]]:
+    groups = defaultdict(list)
+    for each in charges:
+        groups[key(each)].append(each)
+    return iter(groups.values())
+
+
+def _composed(charges: list[Charge], replaces: bool) -> Bound:
+    """Compose step by step, and also with all the noise of one law as a single step.
+
+    The second is closer where no row can count in every step.
+    """
+    steps = []
+    for group in _grouped(charges, lambda each: (each.lines, each.law)):
+        first, loss = group[0], _loss(group, replaces)
+        scale = min(each.scale for each in group)
+        reasons = tuple(dict.fromkeys(reason for each in group for reason in each.reasons))
+        steps.append(Step(first.lines, first.law, loss, scale, loss * scale, len(group), reasons))
+    together = [(g[0].law, _loss(g, replaces)) for g in _grouped(charges, lambda each: each.law)]
+    ways = [(step.law, step.loss) for step in steps], together
+    return Bound(tuple(steps), tuple([_cost(*each) for each in way if each[1]] for way in ways))
+
+
+def _cost(law: Law, loss: float) -> accounting.Cost:
+    """Laplace noise on many numbers reveals no more than on one that moves as far as all do."""
+    if law == "laplace":
+        return accounting.Laplace(np.array([loss]))
+    if law == "gaussian":
+        return accounting.Gaussian(loss)
+    epsilon, delta = (0.0, min(loss, 1.0)) if law == "threshold" else (loss, 0.0)
+    return accounting.Declared(PrivacyClaim(epsilon=epsilon, delta=delta))

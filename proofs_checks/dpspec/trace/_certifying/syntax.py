@@ -1,0 +1,160 @@
+"""The syntax of the user's functions, found from the instruction that is running."""
+
+import ast
+import dis
+import functools
+import linecache
+from collections.abc import Iterator
+from types import CodeType
+from typing import NamedTuple
+
+from dpspec.trace._core.source import parsed
+
+COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+FUNCTIONS = (ast.FunctionDef, ast.Lambda)
+_LOOPS = (ast.For, ast.While)
+# Jumps and constants may carry the position of a statement that is not running.
+_WORKING = ("LOAD_", "STORE_", "DELETE_", "CALL", "FOR_ITER", "BINARY_")
+_CONSTANTS = ("LOAD_CONST", "LOAD_SMALL_INT")
+_MUTATING = {
+    *("append", "appendleft", "extend", "insert", "update", "setdefault", "add", "pop", "popitem"),
+    *("popleft", "remove", "discard", "clear", "sort", "reverse", "fill", "put", "write", "send"),
+    *("setattr", "delattr", "setitem", "delitem", "copyto", "putmask", "place", "seed", "next"),
+}
+_PURE_IN_NUMPY = ("sort", "add", "append", "insert")
+
+
+class Instruction(NamedTuple):
+    node: ast.AST
+    statement: ast.AST
+    """The statement that it is part of, or the body of its lambda."""
+    is_working: bool
+    loads: tuple[str, ...]
+
+
+@functools.lru_cache(maxsize=256)
+def _parents(tree: ast.AST) -> dict[ast.AST, ast.AST]:
+    return {child: node for node in ast.walk(tree) for child in ast.iter_child_nodes(node)}
+
+
+def children(node: ast.AST) -> Iterator[ast.AST]:
+    """Yield the nearest nodes below that have a place in the source."""
+    for child in ast.iter_child_nodes(node):
+        yield from [child] if hasattr(child, "lineno") else children(child)
+
+
+def _span(node: object) -> tuple[tuple[int, int], tuple[int, int]]:
+    names = ("lineno", "col_offset", "end_lineno", "end_col_offset")
+    line, column, last_line, last_column = (getattr(node, name) for name in names)
+    return (line, column), (last_line, last_column)
+
+
+class Syntax:
+    """The source of one code object. It has no `instructions` if that cannot be found."""
+
+    def __init__(self, code: CodeType) -> None:
+        self._tree = parsed("".join(linecache.getlines(code.co_filename)))
+        self._parents = _parents(self._tree)
+        self.instructions: dict[int, Instruction] = {}
+        for each in dis.get_instructions(code):
+            if None in (each.positions or [None]):
+                continue
+            if (node := self._innermost(*_span(each.positions))) is self._tree:
+                continue
+            is_working = each.opname.startswith(_WORKING) and each.opname not in _CONSTANTS
+            names = each.argval if type(each.argval) is tuple else (each.argval,)
+            loads = names if "LOAD_FAST" in each.opname or each.opname == "LOAD_DEREF" else ()
+            statement = self._statement(node)
+            self.instructions[each.offset] = Instruction(node, statement, is_working, loads)
+        # A file that has changed since it was imported has other names in those places.
+        working = [each for each in self.instructions.values() if each.is_working]
+        named = [(each.node, each.loads) for each in working if isinstance(each.node, ast.Name)]
+        if any(loads and node.id not in loads and loads[0].isidentifier() for node, loads in named):
+            self.instructions = {}
+
+    def at(self, offset: int) -> Instruction | None:
+        """Return the instruction at an offset, which may lie in the cache that follows it."""
+        known = (self.instructions.get(start) for start in range(offset, -1, -2))
+        return next(filter(None, known), None)
+
+    def _innermost(self, start: tuple[int, int], end: tuple[int, int]) -> ast.AST:
+        node: ast.AST = self._tree
+        while True:
+            holding = (c for c in children(node) if _span(c)[0] <= start and end <= _span(c)[1])
+            if (inner := next(holding, None)) is None:
+                return node
+            node = inner
+
+    def _statement(self, node: ast.AST) -> ast.AST:
+        while not isinstance(node, ast.stmt):
+            parent = self._parents[node]
+            if isinstance(parent, ast.Lambda) and node is parent.body:
+                break
+            node = parent
+        return node
+
+    def enclosing(self, node: ast.AST) -> list[ast.AST]:
+        """Return the nodes around one, from the inside out, up to its function."""
+        found: list[ast.AST] = []
+        while node in self._parents and not (found and isinstance(node, FUNCTIONS)):
+            found.append(node := self._parents[node])
+        return found
+
+    def steered_by(self, statement: ast.AST) -> list[ast.AST]:
+        """Return the code that a compound statement decides on, with all that it may jump over."""
+        region = [c for c in children(statement) if isinstance(c, ast.stmt | ast.ExceptHandler)]
+        jumps = set(map(type, ast.walk(statement)))
+        if isinstance(statement, _LOOPS):
+            region += [statement.test if isinstance(statement, ast.While) else statement.target]
+            jumps -= set() if statement.orelse else {ast.Break, ast.Continue}
+        inner = statement
+        for outer in self.enclosing(statement):
+            if not jumps & {ast.Return, ast.Break, ast.Continue}:
+                break
+            later = (c for c in children(outer) if _span(c) > _span(inner))
+            region += [c for c in later if isinstance(c, ast.stmt)]
+            if isinstance(outer, _LOOPS):
+                region += [outer] if jumps & {ast.Return, ast.Break} else []
+                jumps -= {ast.Break, ast.Continue} if inner in outer.body else set()
+            inner = outer
+        return region
+
+
+def names_in(*nodes: ast.AST) -> set[str]:
+    return {each.id for node in nodes for each in ast.walk(node) if isinstance(each, ast.Name)}
+
+
+def assigned(*nodes: ast.AST) -> set[str]:
+    """Return the variables that the code binds or deletes."""
+    every = [each for node in nodes for each in ast.walk(node)]
+    stores = {n.id for n in every if isinstance(n, ast.Name) and not isinstance(n.ctx, ast.Load)}
+    return stores | {n.name for n in every if isinstance(n, ast.FunctionDef | ast.ClassDef)}
+
+
+def called_name(call: ast.Call) -> str:
+    return getattr(call.func, "id", getattr(call.func, "attr", ""))
+
+
+def edited(*nodes: ast.AST) -> set[str]:
+    """Return the variables whose objects the code may change in place."""
+    places: list[ast.AST] = []
+    for each in (each for node in nodes for each in ast.walk(node)):
+        if isinstance(each, ast.Attribute | ast.Subscript) and not isinstance(each.ctx, ast.Load):
+            places.append(each.value)
+        elif isinstance(each, ast.AugAssign) and isinstance(each.target, ast.Name):
+            places.append(each.target)
+        elif isinstance(each, ast.Call):
+            places += [word.value for word in each.keywords if word.arg == "out"]
+            name = called_name(each)
+            if ast.unparse(each.func).startswith(("np.", "numpy.")) and name in _PURE_IN_NUMPY:
+                continue
+            if name in _MUTATING or name.startswith("__") or _is_in_place(each):
+                places += [each.func, *each.args[: name not in dir(list) + dir(dict)]]
+        elif isinstance(each, ast.Expr) and isinstance(call := each.value, ast.Call):
+            # A call whose result is dropped is made for what it changes.
+            places += [] if called_name(call) in ("print", *_MUTATING) else [call]
+    return names_in(*places)
+
+
+def _is_in_place(call: ast.Call) -> bool:
+    return any(word.arg in ("inplace", None) for word in call.keywords)
