@@ -178,6 +178,7 @@ def by_month(df):
 def by_hour_and_by_day(df):
     hours = df["at"].dt.hour.value_counts().reindex(range(24), fill_value=0)
     days = pd.date_range("2024-01-01", periods=7)
+    df = df[df["at"] >= days[0]]
     daily = df.groupby(df["at"].dt.normalize()).size().reindex(days, fill_value=0)
     return noisy(hours, 1), noisy(daily, 1)
 
@@ -242,8 +243,8 @@ def largest_with_gumbel_noise(df):
 
 @spends(1)
 def median(df):
-    grid, ages = np.arange(0, 100, 10), np.sort(df.age.to_numpy())
-    scores = -np.abs(np.searchsorted(ages, grid) - len(ages) / 2)
+    grid, costs = np.arange(0, 100, 10), np.sort(df.cost.dropna().to_numpy())
+    scores = -np.abs(np.searchsorted(costs, grid) - len(costs) / 2)
     return rng.choice(grid, p=softmax(scores))
 
 
@@ -309,6 +310,18 @@ def join_with_own_totals(df):
     visits = df.groupby("who").size().reset_index(name="visits")
     first = df.drop_duplicates("who").merge(visits, on="who", how="left")
     return noisy(first.visits.clip(upper=5).sum(), 5)
+
+
+@spends(2, PEOPLE)
+def own_values_looked_up(df):
+    df = df.iloc[rng.permutation(len(df))].groupby("who").head(1)
+    visits = df.who.map(df.who.value_counts()).fillna(0)
+    return noisy(visits.sum(), 1), noisy(len(df.who.unique()), 1)
+
+
+@spends(1)
+def noise_applied_to_each(df):
+    return by_ward(df).apply(lambda count: max(0, count + rng.laplace()))
 
 
 # The Gaussian mechanism with μ = 1 has this ε at δ = 10⁻⁵.

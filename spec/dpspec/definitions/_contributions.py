@@ -17,9 +17,9 @@ Variables = frozenset[Hashable]
 class Contribution:
     """One person's part of a table.
 
-    It is a subset of that person's rows in the table called `origin`, who has at most `most` there.
-    Its rows meet the `conditions`. For each (V, c) in `caps`, at most c of them agree on the
-    variables V. If it `is_whole`, it is all of the person's rows in `origin`, and not empty.
+    It is those of the person's rows in the table called `origin` that meet the `conditions`. No
+    person has over `most` rows there. For each (V, c) in `caps`, at most c of them agree on the
+    variables V. If it `is_whole`, it is not empty.
     """
 
     origin: Hashable
@@ -37,8 +37,8 @@ class Contribution:
         alike = {*variables, *(condition.variable for condition in equal)}
         return min([self.most, *(count for among, count in self.caps if among <= alike)])
 
-    def filtered(self, conditions: Iterable[Condition] = ()) -> "Contribution":
-        """Keep the rows that pass a test of each row, which implies these conditions."""
+    def filtered(self, conditions: Iterable[Condition]) -> "Contribution":
+        """Keep the rows that meet these conditions, each of which is a test of one row."""
         return attrs.evolve(self, is_whole=False, conditions=self.conditions.union(conditions))
 
     def capped(self, origin: Hashable, variables: Variables, count: int) -> "Contribution":

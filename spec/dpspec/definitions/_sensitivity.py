@@ -75,12 +75,16 @@ def _effect_of_one_origin(terms: list[tuple[float, Query]]) -> Bounds:
     apart = _sum(_times(factor, query.effect()) for factor, query in terms)
     if len(terms) == 1:
         return apart
-    scaled = [(_times(factor, query.each), query.rows) for factor, query in terms]
-    some = [(each, rows.conditions) for each, rows in scaled if not rows.is_whole]
+    scaled = [(_times(factor, query.each), query.rows.conditions) for factor, query in terms]
+    # A row that meets what all the queries ask counts in those that ask no more.
+    shared = frozenset.intersection(*(conditions for _, conditions in scaled))
+    some = [(each, conditions) for each, conditions in scaled if conditions != shared]
     low = heaviest_row([(max(-each.low, 0), conditions) for each, conditions in some])
     high = heaviest_row([(max(each.high, 0), conditions) for each, conditions in some])
-    row = _sum([Bounds(-low, high), *(each for each, rows in scaled if rows.is_whole)])
-    together = row.summed(max(terms[0][1].rows.most, 1))
+    row = _sum([Bounds(-low, high), *(each for each, conditions in scaled if conditions == shared)])
+    together = row.summed(terms[0][1].rows.most)
+    if not any(query.rows.is_whole for _, query in terms):
+        together = together.either(_NOTHING)
     return Bounds(max(apart.low, together.low), min(apart.high, together.high), False)
 
 

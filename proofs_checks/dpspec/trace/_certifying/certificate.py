@@ -19,7 +19,8 @@ from dpspec.trace._core.following.patching import Patches, rebind
 from dpspec.trace._core.source import OwnCode
 
 from .derivation import Charge, Derivation, Law, Reason, Refused, Schema, running
-from .influence import Flow, Line
+from .flow import Flow
+from .influence import Line
 
 # What the noisy values are made to be, in turn. Some may raise in the code that follows the noise.
 LEVELS = (100.0, 0.0, 3000.0, -20.0)

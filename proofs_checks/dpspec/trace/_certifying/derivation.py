@@ -10,7 +10,8 @@ import attrs
 
 from dpspec.definitions._sensitivity import Statistic
 
-from .influence import Flow, Influence, Line
+from .flow import Flow
+from .influence import Influence, Line
 
 Law = Literal["laplace", "discrete-laplace", "gaussian", "choice", "threshold"]
 Reason = tuple[str, Line]
@@ -20,7 +21,47 @@ READING = (
     "An exact value is read here, so the result could show it. Add noise to it first, and use the "
     "noisy value."
 )
-_READS = ["bool", "int", "float", "complex", "index", "iter", "reversed", "contains", "len", "hash", "repr", "str", "format", "bytes", "sizeof", "dir", "round", "floor", "ceil", "trunc", "array", "reduce_ex", "copy", "deepcopy", "call", "enter", "getitem", "setitem", "delitem", "eq", "ne", "lt", "le", "gt", "ge", "neg", "pos", "abs", "invert"]
+_READS = [
+    "bool",
+    "int",
+    "float",
+    "complex",
+    "index",
+    "iter",
+    "reversed",
+    "contains",
+    "len",
+    "hash",
+    "repr",
+    "str",
+    "format",
+    "bytes",
+    "sizeof",
+    "dir",
+    "round",
+    "floor",
+    "ceil",
+    "trunc",
+    "array",
+    "reduce_ex",
+    "copy",
+    "deepcopy",
+    "call",
+    "enter",
+    "getitem",
+    "setitem",
+    "delitem",
+    "eq",
+    "ne",
+    "lt",
+    "le",
+    "gt",
+    "ge",
+    "neg",
+    "pos",
+    "abs",
+    "invert",
+]
 BINARY_OPERATORS = ["add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "and", "or", "xor"]
 
 
@@ -47,7 +88,7 @@ class Charge:
     law: Law
     scale: float
     reasons: tuple[Reason, ...]
-    statistic: Statistic = Statistic(())
+    statistic: Statistic = attrs.field(factory=lambda: Statistic(()))
     reach: float = 0.0
     """How far any one of its numbers can move."""
 

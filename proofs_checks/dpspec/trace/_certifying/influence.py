@@ -7,17 +7,16 @@ Any other random number counts as noisy too.
 """
 
 import ast
-import enum
 import functools
 import inspect
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from types import CodeType, FrameType, FunctionType
 from typing import Any, NoReturn, Self
 
+from .flow import MEETING, Call, Flow, evaluated, expressions_of, union
 from .reachable import reachable
 from .syntax import (
-    COMPREHENSIONS,
     Syntax,
     assigned,
     children,
@@ -28,170 +27,13 @@ from .syntax import (
 Line = tuple[str, int]
 
 MAX_STATEMENTS = 50_000
-_MEETING = (
-    "A noisy value helps to decide what is done with the table, so the cost may differ between "
-    "runs. Add all the noise first, with fixed settings, and use the noisy values afterwards."
-)
 _INTROSPECTING = {
     *("eval", "exec", "globals", "locals", "vars", "_getframe", "currentframe", "settrace"),
     *("f_locals", "tb_frame", "gi_frame", "get_objects", "get_referrers", "__dict__", "modules"),
 }
-# These only pass a stand-in on, or use its operators.
-_PASSING_ON = (list, tuple, dict, zip, enumerate, reversed, map, sum, str, range, functools.partial)
-_CONTAINER_METHODS = {"append", "extend", "items", "keys", "values", "get", "copy", "update"}
-_DISPLAYS = (ast.Tuple, ast.List, ast.Set, ast.Dict, ast.Starred)
+_UNCHANGING = (tuple, frozenset, FunctionType, type(len))
 _NOT_PLAIN = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 _UNFOLLOWED = (ast.Match, ast.ClassDef)
-
-
-class Flow(enum.Flag):
-    """What has gone into the value of an expression."""
-
-    PUBLIC = 0
-    NOISY = enum.auto()
-    PRIVATE = enum.auto()
-    """It may hold a stand-in."""
-    READS_TABLE = enum.auto()
-    """Working it out may use a stand-in."""
-    STORES_NOISY = enum.auto()
-    """A stand-in took noisy values here, and keeps track of them itself."""
-
-
-def _union(flows: Iterable[Flow]) -> Flow:
-    return functools.reduce(Flow.__or__, flows, Flow.PUBLIC)
-
-
-class _Call:
-    """One running call of a user's function, and what its present statement has done."""
-
-    def __init__(self, frame: FrameType, syntax: Syntax, noisy: set[str]) -> None:
-        self.frame, self.syntax, self.noisy = frame, syntax, noisy
-        self.steered: set[str] = set()
-        """Variables that are assigned, or not, as a noisy value decides."""
-        self.returns_noisy = False
-        self.begin(None, {})
-
-    def begin(self, statement: ast.AST | None, names: dict[str, Flow]) -> None:
-        self.statement, self.names = statement, names
-        self.node = statement
-        self.ran: set[ast.AST] = set()
-        self.answers: dict[ast.AST, Flow] = {}
-        """What a rule, a sampler or a function of the user's gave at a node."""
-        self.loaded: dict[str, Flow] = {}
-
-    def value(self, name: str) -> Any:
-        frame = self.frame
-        spaces = (frame.f_locals, frame.f_globals, frame.f_builtins)
-        return next((space[name] for space in spaces if name in space), None)
-
-
-class _Expression:
-    """The flow of each node of a statement, and the first node that breaks a rule."""
-
-    def __init__(self, call: _Call) -> None:
-        self._call, self.names = call, dict(call.names)
-        self.flows: dict[ast.AST, Flow] = {}
-        self.faults: list[tuple[ast.AST, str]] = []
-        self.steered: list[ast.AST] = []
-
-    def flow(self, node: ast.AST) -> Flow:
-        flow = self._of_parts(node)
-        if (answer := self._call.answers.get(node)) is not None:
-            flow &= ~Flow.PRIVATE
-            flow |= answer & ~Flow.STORES_NOISY
-        self.flows[node] = flow
-        return flow
-
-    def _of_parts(self, node: ast.AST) -> Flow:
-        if isinstance(node, ast.Name):
-            return self.names.get(node.id, Flow.PUBLIC)
-        if isinstance(node, ast.Lambda):
-            return _union(self.names.get(name, Flow.PUBLIC) for name in names_in(node))
-        if isinstance(node, ast.NamedExpr):
-            self.names[node.target.id] = self.flow(node.value)
-            return self.names[node.target.id]
-        if isinstance(node, ast.IfExp):
-            return self._branch(node, self.flow(node.test), [node.body, node.orelse])
-        if isinstance(node, ast.BoolOp):
-            flow = self.flow(node.values[0])
-            for value in node.values[1:]:
-                flow |= self._branch(node, flow, [value])
-            return flow
-        if isinstance(node, COMPREHENSIONS):
-            return self._comprehension(node)
-        parts = {part: self.flow(part) for part in children(node)}
-        if not isinstance(node, (*_DISPLAYS, ast.keyword)):
-            return self.operation(node, parts)
-        return _union(parts.values())
-
-    def _branch(self, node: ast.AST, test: Flow, branches: list[ast.expr]) -> Flow:
-        if Flow.NOISY not in test:
-            # What did not run on this path runs on none.
-            branches = [each for each in branches if not self._call.ran.isdisjoint(ast.walk(each))]
-        flow = _union(map(self.flow, branches))
-        if Flow.NOISY in test:
-            self.steered += branches
-            if Flow.READS_TABLE in flow:
-                self.faults.append((node, _MEETING))
-        return flow | (test & ~Flow.PRIVATE)
-
-    def _comprehension(self, node: Any) -> Flow:
-        outer, test = dict(self.names), self._call.answers.get(node, Flow.PUBLIC)
-        for loop in node.generators:
-            members = self._branch(node, test, [loop.iter])
-            for name in assigned(loop.target):
-                self.names[name] = self._call.loaded.get(name, members) | (members & Flow.NOISY)
-            test |= members
-            for condition in loop.ifs:
-                test |= self._branch(node, test, [condition])
-        values = [node.key, node.value] if isinstance(node, ast.DictComp) else [node.elt]
-        flow = self._branch(node, test, values)
-        for name in assigned(*(loop.target for loop in node.generators)):
-            self.names[name] = outer.get(name, Flow.PUBLIC)
-        return flow
-
-    def operation(self, node: ast.AST, parts: dict[ast.AST, Flow]) -> Flow:
-        answer = self._call.answers.get(node)
-        if answer is not None and Flow.STORES_NOISY in answer:
-            parts = {
-                p: flow & ~Flow.NOISY if _is_stored(p, node) else flow for p, flow in parts.items()
-            }
-        flow = _union(parts.values())
-        if Flow.NOISY in flow:
-            self.steered += [node.func] if isinstance(node, ast.Call) and _is_chosen(node) else []
-        if Flow.NOISY | Flow.PRIVATE in flow:
-            self.faults.append((node, _MEETING))
-        elif Flow.PRIVATE in flow and node in self._call.ran and self._looks_inside(node, answer):
-            words = f"`{ast.unparse(node)[:60]}` could tell the table from its stand-in, and has no rule."
-            self.faults.append((node, words))
-        return flow
-
-    def _looks_inside(self, node: ast.AST, answer: Flow | None) -> bool:
-        if isinstance(node, ast.Attribute):
-            return node.attr.startswith("__") or (answer is None and node.attr.startswith("_"))
-        if isinstance(node, ast.Compare) and {ast.Is, ast.IsNot} & set(map(type, node.ops)):
-            return not ast.unparse(node).endswith(" None")
-        if not isinstance(node, ast.Call):
-            return False
-        function = self._call.value(node.func.id) if isinstance(node.func, ast.Name) else None
-        if function is getattr or function is hasattr:
-            return True
-        is_method = isinstance(node.func, ast.Attribute) and node.func.attr in _CONTAINER_METHODS
-        return answer is None and not is_method and not any(function is f for f in _PASSING_ON)
-
-
-def _is_stored(part: ast.AST, node: ast.AST) -> bool:
-    """Whether a part can only be cells or a mask, and never the name of a column."""
-    if not isinstance(node, ast.Subscript):
-        return isinstance(part, ast.keyword) and part.arg is not None
-    if part is not node.slice:
-        return part is not node.value
-    return isinstance(part, ast.Compare)
-
-
-def _is_chosen(call: ast.Call) -> bool:
-    """Whether the noisy value may decide which function is called, or how often."""
-    return not isinstance(call.func, ast.Attribute | ast.Name)
 
 
 class Influence:
@@ -207,7 +49,7 @@ class Influence:
         self._is_own, self._is_private = is_own, is_private
         self._enter, self._refuse = enter, refuse
         self._syntax = functools.cache(lambda _, code: Syntax(code))
-        self._calls: list[_Call] = []
+        self._calls: list[Call] = []
         self._statements = 0
         self._shared: set[str] = set()
         """The globals and the variables of closures that have held a noisy value."""
@@ -238,7 +80,7 @@ class Influence:
         """Return the user's lines that are running, the innermost first."""
         return tuple(self._line(call, call.node) for call in reversed(self._calls) if call.node)
 
-    def _line(self, call: _Call, node: Any) -> Line:
+    def _line(self, call: Call, node: Any) -> Line:
         method = node.func if isinstance(node, ast.Call) else node
         line = method.end_lineno if isinstance(method, ast.Attribute) else node.lineno
         return call.frame.f_code.co_filename, line or 0
@@ -284,13 +126,13 @@ class Influence:
             self._refuse("Only plain functions are followed, and no `yield`. Return a list.", line)
         noisy = set(frame.f_locals) - set(code.co_freevars) if self._has_noisy_input() else set()
         self._shared |= noisy.intersection(code.co_cellvars)
-        self._calls.append(_Call(frame, syntax, noisy))
+        self._calls.append(Call(frame, syntax, noisy))
         return self._on_event
 
     def _has_noisy_input(self) -> bool:
         if not self._calls or (call := self._calls[-1]).node is None:
             return False
-        flows = self._evaluated(call)[0].flows
+        flows = evaluated(call)[0].flows
         inputs = [call.node] if isinstance(call.node, ast.Name) else children(call.node)
         return any(Flow.NOISY in flows.get(part, Flow.PUBLIC) for part in inputs)
 
@@ -318,8 +160,8 @@ class Influence:
                 call.loaded[name] = call.loaded.get(name, flow) | flow
         return self._on_event
 
-    def _begin(self, call: _Call, statement: ast.AST) -> None:
-        names = names_in(*_parts(statement))
+    def _begin(self, call: Call, statement: ast.AST) -> None:
+        names = names_in(*expressions_of(statement))
         call.begin(statement, {name: self.variable(name)[1] for name in names})
         self._statements += 1
         if self._statements > MAX_STATEMENTS:
@@ -334,56 +176,36 @@ class Influence:
                 )
                 self._steer(call, call.syntax.steered_by(outer), f"{words} Move it out.")
 
-    def _evaluated(self, call: _Call) -> tuple[_Expression, Flow]:
-        expression, statement = _Expression(call), call.statement
-        if not isinstance(statement, ast.stmt):
-            return expression, expression.flow(statement) if statement else Flow.PUBLIC
-        if isinstance(statement, ast.FunctionDef):
-            return expression, _union(call.names.values())
-        targets = getattr(statement, "targets", None) or [getattr(statement, "target", None)]
-        is_augmented = isinstance(statement, ast.AugAssign)
-        parts = {
-            p: expression.flow(p) for p in _parts(statement) if is_augmented or p not in targets
-        }
-        flow = _union(parts.values()) | call.answers.get(statement, Flow.PUBLIC)
-        if is_augmented or isinstance(statement, ast.Assert):
-            expression.operation(statement, parts)
-        for place in (each for target in filter(None, targets) for each in ast.walk(target)):
-            if isinstance(place, ast.Subscript | ast.Attribute) and isinstance(place.ctx, _WRITING):
-                inputs = {part: expression.flow(part) for part in children(place)}
-                stored = flow if place in call.answers else Flow.PUBLIC
-                flow |= expression.operation(place, inputs | {statement: stored}) & Flow.NOISY
-        return expression, flow
-
-    def _finish(self, call: _Call) -> Flow:
+    def _finish(self, call: Call) -> Flow:
         """Check the statement that has just run, and pass its noise on. Return its result's."""
         if (statement := call.statement) is None:
             return Flow.PUBLIC
-        expression, flow = self._evaluated(call)
+        expression, flow = evaluated(call)
         for node, words in expression.faults:
             self._refuse(words, self._line(call, node))
         self._steer(call, expression.steered, None)
-        parts = _parts(statement)
+        parts = expressions_of(statement)
         names = {statement.name} if isinstance(statement, ast.FunctionDef) else assigned(*parts)
-        names -= assigned(*(n.target for p in parts for n in ast.walk(p) if _is_loop(n)))
-        if Flow.NOISY in _union([flow, *expression.flows.values()]):
+        nodes = (node for part in parts for node in ast.walk(part))
+        names -= assigned(*(node.target for node in nodes if isinstance(node, ast.comprehension)))
+        if Flow.NOISY in union([flow, *expression.flows.values()]):
             is_simple = not hasattr(statement, "body")
             self._spread(call, names, edited(*([statement] if is_simple else parts)))
         elif isinstance(statement, ast.Assign | ast.AnnAssign | ast.For):
             call.noisy -= names
         if Flow.NOISY in flow and isinstance(statement, ast.If | ast.For | ast.While):
-            self._steer(call, call.syntax.steered_by(statement), _MEETING)
+            self._steer(call, call.syntax.steered_by(statement), MEETING)
         self._check_stores(call, flow, parts)
         return flow if isinstance(statement, ast.Return | ast.expr) else Flow.PUBLIC
 
-    def _check_stores(self, call: _Call, flow: Flow, parts: list[ast.AST]) -> None:
+    def _check_stores(self, call: Call, flow: Flow, parts: list[ast.AST]) -> None:
         """A stand-in may be put only where it can be found again."""
         holders = [self.flow_of(call.value(name)) for name in edited(*parts)]
-        if Flow.PRIVATE in flow and holders and Flow.PRIVATE not in _union(holders):
-            if isinstance(call.statement, ast.Assign) and Flow.NOISY not in flow:
-                self._refuse("The table is stored where it cannot be followed.", None)
+        is_stored = isinstance(call.statement, ast.Assign) and Flow.NOISY not in flow and holders
+        if is_stored and Flow.PRIVATE in flow and Flow.PRIVATE not in union(holders):
+            self._refuse("The table is stored where it cannot be followed.", None)
 
-    def _spread(self, call: _Call, names: set[str], changed: set[str]) -> None:
+    def _spread(self, call: Call, names: set[str], changed: set[str]) -> None:
         code = call.frame.f_code
         call.noisy |= names
         self._shared |= names - (set(code.co_varnames) - set(code.co_cellvars))
@@ -392,7 +214,7 @@ class Influence:
                 if not self._is_private(each) and not isinstance(each, _UNCHANGING):
                     self.taint(each)
 
-    def _steer(self, call: _Call, region: list[ast.AST], refusal: str | None) -> None:
+    def _steer(self, call: Call, region: list[ast.AST], refusal: str | None) -> None:
         """Take in code that runs, or does not, as a noisy value decides."""
         values = [call.value(name) for name in names_in(*region)]
         if refusal and Flow.PRIVATE in self.flow_of(values):
@@ -412,19 +234,3 @@ class Influence:
         own = set(code.co_varnames[code.co_argcount + code.co_kwonlyargcount :])
         rebound = assigned(*body).intersection([*code.co_names, *code.co_freevars])
         return bool(rebound - set(code.co_varnames) or edited(*body) - own)
-
-
-_WRITING = (ast.Store, ast.Del)
-_UNCHANGING = (tuple, frozenset, FunctionType, type(len))
-
-
-def _is_loop(node: ast.AST) -> Any:
-    return isinstance(node, ast.comprehension)
-
-
-def _parts(statement: ast.AST) -> list[ast.AST]:
-    """Return a statement's expressions, without the statements inside it."""
-    if isinstance(statement, ast.expr | ast.FunctionDef):
-        return [statement]
-    skipped = getattr(statement, "annotation", None)
-    return [c for c in children(statement) if isinstance(c, ast.expr) and c is not skipped]

@@ -102,7 +102,7 @@ class Syntax:
 
     def steered_by(self, statement: ast.AST) -> list[ast.AST]:
         """Return the code that a compound statement decides on, with all that it may jump over."""
-        region = [c for c in children(statement) if isinstance(c, ast.stmt | ast.ExceptHandler)]
+        region: list[ast.AST] = [c for c in children(statement) if not isinstance(c, ast.expr)]
         jumps = set(map(type, ast.walk(statement)))
         if isinstance(statement, _LOOPS):
             region += [statement.test if isinstance(statement, ast.While) else statement.target]

@@ -198,6 +198,9 @@ class ByKey(Operand):
         require(public(level) in (-1, list(self._layout.keys)[-1]), "Unstack the last key.")
         return self._pivoted(1, fill_value, has_fixed_dtype=False)
 
+    def to_dict(self) -> Any:
+        return self
+
     def get(self, key: Any, default: Any) -> Any:
         require(self._is_series and len(self._layout.keys) == 1, _PRIVATE_KEYS)
         return self.reindex([key], fill_value=default).iloc[0]
@@ -306,7 +309,7 @@ class ByKey(Operand):
         most = (
             1 if total.counts_people else part.most_alike(key.name for key in layout.keys.values())
         )
-        query = Query(part.filtered(), total.each, part.most_alike(), is_by_key=True)
+        query = Query(part, total.each, part.most_alike(), is_by_key=True)
         one_key = total.each.summed(most).either(Bounds.of(0))
         reach = one_key.high - one_key.low if current().schema.replaces else one_key.size
         noise.charge(total.exact(layout.rows, query), reach)
@@ -346,6 +349,6 @@ def _example(key: Cells) -> Any:
         return "key"
     require(
         key.has(cells.INT) or key.kind == "time",
-        "A threshold has a rule only for keys that are text, integers or times, as the table has them.",
+        "A threshold has a rule only for a column of text, integers or times as the key.",
     )
     return 1 if key.has(cells.INT) else pd.Timestamp(0)

@@ -19,6 +19,7 @@ INT, FLOAT, BOOL = np.dtype("int64"), np.dtype("float64"), np.dtype(bool)
 EXACT_IN_A_FLOAT = 2**53
 ANY_INTEGER = Bounds(-(2.0**63), 2.0**63, False)
 _ANY_INT32 = Bounds(-(2.0**31), 2.0**31, False)
+_DOMAINS: dict[Any, float] = {np.sqrt: 0, np.log: 0, np.log10: 0, np.log2: 0, np.log1p: -1}
 _ZERO_OR_ONE = Bounds.of(0, 1)
 
 
@@ -33,7 +34,7 @@ class Cells:
     name: Hashable
     kind: Kind
     dtype: Any
-    bounds: Bounds = Bounds()
+    bounds: Bounds = attrs.field(factory=Bounds)
     reasons: tuple[Reason, ...] = ()
     if_true: frozenset[Condition] = frozenset()
     if_false: frozenset[Condition] = frozenset()
@@ -72,10 +73,9 @@ def of_dtype(name: Hashable, dtype: Any) -> Cells:
 
 
 def is_number(value: Any) -> bool:
-    kinds = (int, float, np.int64, np.float64)
-    return type(value) in kinds and not (
-        isinstance(value, int | np.int64) and abs(value) >= EXACT_IN_A_FLOAT
-    )
+    if type(value) in (int, np.int64):
+        return bool(abs(value) < EXACT_IN_A_FLOAT)
+    return type(value) in (float, np.float64)
 
 
 def constant(value: Any) -> Cells:
@@ -150,7 +150,9 @@ def label(cells: Cells, value: Any) -> Hashable:
         return value  # type: ignore[no-any-return]
     elif kind == "period" and isinstance(value, pd.Period) and value.freq == cells.dtype.freq:
         return int(value.ordinal)
-    refuse(f"{value!r} is not of the same type as the column, which holds {cells.dtype or kind}.")
+    return refuse(
+        f"{value!r} is not of the same type as the column, which holds {cells.dtype or kind}."
+    )
 
 
 def among(cells: Cells, values: Iterable[Any]) -> Cells:
@@ -165,8 +167,9 @@ def compared(test: str, cells: Cells, other: Any) -> Cells:
     if test == "!=":
         return negated(compared("==", cells, other))
     if isinstance(other, Cells):
-        kinds: tuple[Kind, ...] = ("number", "time", "flag", *(["text"] if test == "==" else []))  # type: ignore[assignment]
-        of_kind(settled(other), of_kind(settled(cells), *kinds).kind)
+        if test != "==" or cells.kind != "text":
+            of_kind(settled(cells), "number", "time", "flag")
+        of_kind(settled(other), cells.kind)
         return flag(current().name(test, cells.name, other.name), [])
     if cells.kind == "time" and isinstance(other, str):
         other = pd.Timestamp(other)
@@ -237,7 +240,7 @@ def arithmetic(operation: str, left: Cells, right: Cells) -> Cells:
 
 def increasing(function: Callable[..., Any], cells: Cells, *others: Any) -> Cells:
     """Apply a function of numpy's that never falls. Below its domain it gives NaN."""
-    least = {np.sqrt: 0.0, np.log: 0.0, np.log10: 0.0, np.log2: 0.0, np.log1p: -1.0}.get(function)
+    least = _DOMAINS.get(function)
     bounds = of_kind(cells, "number").bounds
     if least is not None:
         bounds = bounds.clipped(least, math.inf).with_gaps(bounds.low < least)
@@ -293,7 +296,7 @@ def filled(cells: Cells, value: Any) -> Cells:
 
 
 def converted(cells: Cells, wanted: Any) -> Cells:
-    dtype = str if wanted in (str, "str") else pd.api.types.pandas_dtype(wanted)
+    dtype: Any = str if wanted in (str, "str") else pd.api.types.pandas_dtype(wanted)
     if isinstance(dtype, pd.CategoricalDtype):
         require(dtype.categories is not None, "Categories from the data are private. List them.")
         for each in dtype.categories:
@@ -328,3 +331,10 @@ def looked_up(parts: list[Cells], values: Iterable[Any]) -> Cells:
         return derived(None, parts, "number", None, Bounds.of(*present, math.nan))
     is_text = all(isinstance(value, str) for value in present)
     return derived(None, parts, "text" if is_text else "other", None, Bounds())
+
+
+def where_found(cells: Cells) -> Cells:
+    """Return a column whose every cell is one of these, or is missing."""
+    kind = cells.kind if cells.kind in ("number", "text") else "other"
+    dtype = cells.dtype if cells.has(FLOAT) else None
+    return derived(None, [cells], kind, dtype, cells.bounds.with_gaps())

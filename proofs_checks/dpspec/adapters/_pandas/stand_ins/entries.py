@@ -17,7 +17,7 @@ from dpspec.trace._certifying.derivation import (
     refuse,
     require,
 )
-from dpspec.trace._certifying.influence import Flow
+from dpspec.trace._certifying.flow import Flow
 
 from .cells import is_number
 
@@ -28,13 +28,13 @@ _DIFFERENCES = {"exponential": "laplace", "geometric": "discrete-laplace"}
 _made_up = random.Random(0).random
 
 
+_read: Any = lambda *_: refuse(READING)  # noqa: E731
+
+
 class Entry:
     """Subtraction and division are made of `_plus` and `_times`."""
 
     is_overwritten = False
-
-    def _read(self, *_: Any) -> NoReturn:
-        refuse(READING)
 
     __bool__ = __float__ = __int__ = __hash__ = __repr__ = __abs__ = __rtruediv__ = _read
     __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = _read

@@ -9,19 +9,27 @@ from typing import Any
 import attrs
 import pandas as pd
 
-from dpspec.trace._certifying.derivation import because, current, require
-from dpspec.trace._certifying.influence import Flow
+from dpspec.definitions._bounds import Condition
+from dpspec.trace._certifying.derivation import StandIn, because, current, require
+from dpspec.trace._certifying.flow import Flow
 
 from . import cells
 from .cells import Cells
 from .operands import Indexer, listed, public
-from .rows import Labelled, Table, other_keys
+from .rows import Labelled, Rows, Table, other_keys
 from .series import Series
 from .totals import Totals, unwrapped
 
 _TESTS = {ast.Lt: "lt", ast.LtE: "le", ast.Gt: "gt", ast.GtE: "ge", ast.Eq: "eq", ast.NotEq: "ne"}
 _LOCAL = "local__"
 _KEEPS_ORDER_IN_AN_INNER_JOIN = tuple(map(int, pd.__version__.split(".")[:2])) >= (2, 2)
+
+
+class Permutation(StandIn):
+    """A random order of some rows."""
+
+    def __init__(self, rows: Rows) -> None:
+        self._rows = rows
 
 
 class Frame(Labelled):
@@ -40,9 +48,10 @@ class Frame(Labelled):
         return self[name] if is_column else Labelled.__getattr__(self, name)
 
     def __setitem__(self, name: Any, value: Any) -> None:
-        """Only the same rows will do: an empty frame would take on all the rows of a longer column."""
+        """An empty frame would take on all the rows of a longer column, so that is refused."""
         require(
-            (type(name) is str and not callable(value)) or isinstance(value, Table), "Set one column."
+            (type(name) is str and not callable(value)) or isinstance(value, Table),
+            "Set one column.",
         )
         self._columns = self._columns | {public(name): cells.constant(self._aligned(value))}
 
@@ -71,6 +80,18 @@ class Frame(Labelled):
             current().overwritten.add(old.name)
 
         return Indexer(get, put)
+
+    @property
+    def iloc(self) -> Indexer:
+        return Indexer(self._shuffled)
+
+    def _shuffled(self, order: Any) -> Any:
+        require(
+            isinstance(order, Permutation) and order._rows.name == self._rows.name,
+            "A row's position depends on the other rows. Pick rows by a mask.",
+        )
+        order._rows = self._rows.derived()  # One shuffle is as good as secret, and two are not.
+        return self.sample(frac=1)
 
     def assign(self, **columns: Any) -> Any:
         frame = self.copy()
@@ -178,7 +199,9 @@ class Frame(Labelled):
         if matches > 1:
             # A rank no longer counts rows.
             columns = {name: _without_rank(each) for name, each in columns.items()}
-        part = (part if how == "left" else part.filtered()).joined(current().name(), matches)
+        if how == "inner":
+            part = part.filtered([Condition.equal(current().name(), "has a match")])
+        part = part.joined(current().name(), matches)
         is_ordered = self._rows.is_ordered and not (is_private and matches > 1)
         is_ordered &= how == "left" or (_KEEPS_ORDER_IN_AN_INNER_JOIN and matches <= 1)
         reasons = self._rows.reasons + because(f"joined to up to {matches:,} rows") * (matches > 1)
@@ -241,11 +264,8 @@ def _with_own_rows(
     added = {}
     for name in names:
         each = right._live(name)
-        if how == "left":
-            kind = each.kind if each.kind in ("number", "text") else "other"
-            dtype = each.dtype if each.has(cells.FLOAT) else None
-            each = attrs.evolve(each, kind=kind, dtype=dtype, bounds=each.bounds.with_gaps())
-        added[name] = cells.derived(None, [each], each.kind, each.dtype, each.bounds)
+        same = cells.derived(None, [each], each.kind, each.dtype, each.bounds)
+        added[name] = cells.where_found(each) if how == "left" else same
     return right._rows.contribution.most_alike(other_keys(keys.values())), added
 
 

@@ -89,7 +89,7 @@ def _isinstance(value: Any, kinds: Any) -> bool:
 
 def _cast(kind: type, value: Any) -> Any:
     if isinstance(value, Size):
-        return value if kind is float or value._counted else int(value)
+        return value if kind is float or value._counted else int(value._example())
     require(isinstance(value, Totals) and value._shape() == (), READING)
     return value.astype(kind)
 

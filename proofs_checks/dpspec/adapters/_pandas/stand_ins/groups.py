@@ -6,7 +6,8 @@ from typing import Any
 import attrs
 import pandas as pd
 
-from dpspec.definitions._bounds import Bounds
+from dpspec.definitions._bounds import Bounds, Condition
+from dpspec.definitions._contributions import Contribution
 from dpspec.trace._certifying.derivation import StandIn, because, current, require, rule
 
 from . import cells
@@ -80,14 +81,18 @@ class Groups(StandIn):
     def _rows(self) -> Rows:
         return self._table._rows
 
+    def _grouped_rows(self) -> Contribution:
+        present = [Condition.equal(key.name, None).negated() for key in self._keys.values()]
+        part = self._rows.contribution
+        return part.filtered(present) if self._drops_rows else part
+
     def _like(self, rows: Rows, columns: dict[Any, Cells], is_series: bool) -> Any:
         return Table.kinds["series" if is_series else "frame"](rows, columns)
 
     def head(self, n: int = 5) -> Any:
         variables = other_keys(self._keys.values())
         self._rows.require_order()
-        part = self._rows.contribution
-        rows = self._rows.derived(contribution=part.filtered() if self._drops_rows else part)
+        rows = self._rows.derived(contribution=self._grouped_rows())
         columns = {name: self._values(name) for name in self._names}
         return self._like(rows.capped(variables, whole_number(n)), columns, self._is_series)
 
@@ -146,9 +151,9 @@ class Groups(StandIn):
                 None if values.kind == "text" else values.dtype,
                 values.bounds,
             )
-        bounds = cells.of_kind(
-            values, "number", "flag", *(["time"] if how in ("min", "max") else [])
-        ).bounds
+        if values.kind != "time" or how not in ("min", "max"):
+            cells.of_kind(values, "number", "flag")
+        bounds = values.bounds
         if how in ("any", "all") or (values.kind == "flag" and how in ("min", "max")):
             return attrs.evolve(
                 cells.flag(current().name(), []),
@@ -170,8 +175,7 @@ class Groups(StandIn):
             all(how in _AGGREGATES for _, how in public(wanted).values()),
             "Name a function such as 'sum'.",
         )
-        run, keys, part = current(), self._keys, self._rows.contribution
-        part = part.filtered() if self._drops_rows else part
+        run, keys, part = current(), self._keys, self._grouped_rows()
         name = run.name(
             self._rows.name, *(key.name for key in keys.values()), *self._options.items()
         )
@@ -221,7 +225,7 @@ class Groups(StandIn):
                 {out: (self._names[0], how) for out, how in hows.items()}, False
             )
         wanted = {name: (name, how) for name, how in (func or {}).items()}
-        wanted |= {out: tuple(public(pair)) for out, pair in named.items()}  # type: ignore[misc]
+        wanted |= {out: tuple(public(pair)) for out, pair in named.items()}
         return self._aggregated(wanted, False)
 
 

@@ -6,7 +6,7 @@ import attrs
 import pandas as pd
 
 from dpspec.trace._certifying.derivation import StandIn, current, require
-from dpspec.trace._certifying.influence import Flow
+from dpspec.trace._certifying.flow import Flow
 
 from .operands import Indexer, listed, public
 

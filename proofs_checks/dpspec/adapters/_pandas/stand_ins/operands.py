@@ -14,7 +14,7 @@ from dpspec.trace._certifying.derivation import (
     require,
     rule,
 )
-from dpspec.trace._certifying.influence import Flow
+from dpspec.trace._certifying.flow import Flow
 
 T = TypeVar("T")
 
@@ -24,11 +24,21 @@ OVERWRITTEN = (
 
 FUNCTIONS: dict[Any, Callable[..., Any]] = {}
 """The rule for each function of a library."""
-_UFUNC_OPERATORS = {
-    **{np.add: "add", np.subtract: "sub", np.multiply: "mul", np.true_divide: "truediv"},
-    **{np.less: "lt", np.less_equal: "le", np.greater: "gt", np.greater_equal: "ge"},
-    **{np.logical_and: "and", np.logical_or: "or", np.minimum: "min", np.maximum: "max"},
-    **{np.equal: "eq", np.not_equal: "ne"},
+_UFUNC_OPERATORS: dict[Any, str] = {
+    np.add: "add",
+    np.subtract: "sub",
+    np.multiply: "mul",
+    np.true_divide: "truediv",
+    np.less: "lt",
+    np.less_equal: "le",
+    np.greater: "gt",
+    np.greater_equal: "ge",
+    np.logical_and: "and",
+    np.logical_or: "or",
+    np.minimum: "min",
+    np.maximum: "max",
+    np.equal: "eq",
+    np.not_equal: "ne",
 }
 
 

@@ -26,7 +26,7 @@ _STABLE_SORTS = ("stable", "mergesort")
 
 @attrs.frozen
 class Rank:
-    """The name of cells that number a person's rows from `first`, among those alike in `variables`."""
+    """Names cells that number a person's rows from `first`, among those alike in `variables`."""
 
     name: int
     variables: Variables
@@ -50,7 +50,7 @@ class Rows:
     def derived(self, *recipe: Hashable, **changes: Any) -> "Rows":
         name = current().name(self.name, *recipe) if recipe else current().name()
         sources = frozenset() if self.index else self.sources | {self.name}
-        return attrs.evolve(self, **{"name": name, "sources": sources} | changes)
+        return attrs.evolve(attrs.evolve(self, name=name, sources=sources), **changes)
 
     def capped(self, variables: Variables, count: int) -> "Rows":
         contribution = self.contribution.capped(self.name, variables, count)
@@ -91,7 +91,7 @@ def other_keys(keys: Iterable[Cells]) -> Variables:
     names = {cells.settled(key).name for key in keys}
     require(
         PERSON in names,
-        "This lets one person's rows change or displace another's. Group by the person's column too.",
+        "One person's rows could change or displace another's here. Group by the person too.",
     )
     return frozenset(names - {PERSON})
 

@@ -11,12 +11,13 @@ import numpy as np
 
 from dpspec.definitions._bounds import Bounds
 from dpspec.trace._certifying.derivation import current, require, rule, running
-from dpspec.trace._certifying.influence import Flow
+from dpspec.trace._certifying.flow import Flow
 from dpspec.trace._core.following.patching import Patches
 
 from . import cells
 from .by_key import KeyCount
 from .entries import Monomial, Noise, choose_by_weight
+from .frames import Permutation
 from .operands import public
 from .series import Array
 from .totals import MAX_ENTRIES, entries, unwrapped, wrapped
@@ -78,7 +79,7 @@ def _for_each_row(size: Any) -> Any:
     return Array(rows, {None: cells.derived(None, [], "number", cells.FLOAT, Bounds.of(0, 1))})
 
 
-_NOISE: dict[str, Callable[..., Any]] = {
+_NOISE: dict[str, Any] = {
     "laplace": _located("laplace"),
     "normal": _located("gaussian"),
     "gumbel": _located("gumbel"),
@@ -91,7 +92,13 @@ _NOISE: dict[str, Callable[..., Any]] = {
     "expovariate": lambda lambd=1.0: _noise("exponential", 0, 1 / lambd, None),
 }
 # These have a rule where they are given something private, and are otherwise just random.
-_OTHERS = {"choice": _choice, "choices": _choices, "random": _for_each_row, "rand": _for_each_row}
+_OTHERS: dict[str, Any] = {
+    "choice": _choice,
+    "choices": _choices,
+    "random": _for_each_row,
+    "rand": _for_each_row,
+    "permutation": lambda x: Permutation(x._counted),
+}
 
 
 def _answering(name: str, real: Callable[..., Any], thread: int) -> Callable[..., Any]:

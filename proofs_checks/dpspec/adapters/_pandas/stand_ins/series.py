@@ -14,11 +14,12 @@ from dpspec.trace._certifying.derivation import StandIn, current, require
 from . import cells
 from .cells import Cells
 from .operands import Indexer, public
-from .rows import Labelled, Measure, Table
+from .rows import PERSON, Labelled, Measure, Table
 from .totals import Totals
 
 _TESTS = {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "ne": "!="}
 _MIRRORED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le", "eq": "eq", "ne": "ne"}
+_LATEST_NANOSECOND = pd.Timestamp(2262, 1, 1).value
 _TIME_FIELDS = {
     **{"month": (1, 12), "quarter": (1, 4), "day": (1, 31), "dayofyear": (1, 366)},
     **{"hour": (0, 23), "minute": (0, 59), "year": (1677, 2262)},
@@ -154,6 +155,12 @@ class Series(Column, Labelled):
         return self.where(~self._holding(self._aligned(cond)), other)
 
     def map(self, table: Any) -> Any:
+        if isinstance(table, Series):
+            is_by_person = [key.name for key in table._rows.index.values()] == [PERSON]
+            require(
+                is_by_person and self._cells.name == PERSON, "Look up only a person's own values."
+            )
+            return self._holding(cells.where_found(table._cells))
         require(
             type(public(table)) in (dict, pd.Series),
             "`map` has a rule only for a dict or a series.",
@@ -183,6 +190,9 @@ class Series(Column, Labelled):
     def count(self) -> Any:
         return self.dropna()._length()
 
+    def unique(self) -> "Distinct":
+        return Distinct(Totals(Measure.of("nunique", self._cells).total(self._rows)))
+
     def nunique(self) -> Any:
         return Totals(Measure.of("nunique", self._cells).total(self._rows))
 
@@ -192,6 +202,16 @@ class Series(Column, Labelled):
             self, sort=is_listed and not public(sort), dropna=dropna, observed=not is_listed
         )
         return groups._counts()
+
+
+class Distinct(StandIn):
+    _noun = "the values that occur, which are private"
+
+    def __init__(self, count: Totals) -> None:
+        self._count = count
+
+    def _shape(self) -> tuple[Totals]:
+        return (self._count,)
 
 
 class Text(StandIn):
@@ -223,9 +243,8 @@ class Text(StandIn):
     def _test(self, pattern: Any, na: Any) -> Any:
         is_bool = not self._series._cells.has(np.dtype(object)) and na is None
         require(is_bool or isinstance(na, bool), "Missing text gives NaN here. Pass `na=False`.")
-        require(
-            isinstance(pattern, str) and not re.search(r"[\\(*+?{]", pattern), "Use plain text."
-        )
+        is_plain = all(not re.search(r"[\\(*+?{]", each) for each in np.ravel(pattern))
+        require(is_plain, "A pattern may take too long on some text. Use plain text.")
         return self._series._holding(cells.flag(current().name(), []))
 
     def startswith(self, pat: Any, na: Any = None) -> Any:
@@ -241,8 +260,12 @@ class Times(StandIn):
     _noun = "private times"
 
     def __init__(self, series: Series) -> None:
-        is_in_range = series._cells.dtype == np.dtype("datetime64[ns]")
-        require(is_in_range, "Times that are not datetime64[ns] can lie beyond the calendar.")
+        times = series._cells
+        require(
+            times.has(np.dtype("datetime64[ns]")) or times.bounds.size < _LATEST_NANOSECOND,
+            "Times that are not datetime64[ns] can lie beyond the calendar. First keep the rows "
+            "between two dates.",
+        )
         self._series = series
 
     def _giving(self, recipe: Any, kind: cells.Kind, dtype: Any, bounds: Bounds = Bounds()) -> Any:  # noqa: B008
@@ -274,8 +297,18 @@ class Times(StandIn):
         require(freq in ("D", "W", "M", "Q", "Y"), "Use days, weeks, months, quarters or years.")
         return self._giving(("period", freq), "period", pd.PeriodDtype(freq))
 
+    def floor(self, freq: str) -> Any:
+        times = self._series._cells
+        require(freq in ("D", "h"), "Round down to days or hours.")
+        require(
+            times.bounds.low > -_LATEST_NANOSECOND,
+            "This raises on the earliest times. First keep the rows after some date.",
+        )
+        bounds = Bounds(may_be_missing=times.bounds.may_be_missing)
+        return self._giving(("floor", freq), "time", times.dtype, bounds)
+
     def normalize(self) -> Any:
-        return self._giving("normalize", "time", self._series._cells.dtype)
+        return self.floor("D")
 
 
 Table.kinds |= {"series": Series, "array": Array}

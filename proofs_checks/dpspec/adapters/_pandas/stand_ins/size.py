@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from dpspec.trace._certifying.derivation import BINARY_OPERATORS, current, is_private
-from dpspec.trace._certifying.influence import Flow
+from dpspec.trace._certifying.flow import Flow
 
 from .cells import is_number
 from .entries import Monomial
@@ -42,7 +42,8 @@ class Size:
             return Size(getattr(operator, name)(*(sides[::-1] if is_reflected else sides)))
         function = getattr(operator, f"__{name}__")
         if name in _COMPARISONS and is_number(other):
-            if self._is_at_least(other if name in ("lt", "ge") else np.nextafter(other, np.inf)):
+            least = other if name in ("lt", "ge") else np.nextafter(other, np.inf)
+            if self._is_at_least(least):
                 return name in ("gt", "ge", "ne")
         return (
             function(other, self._example()) if is_reflected else function(self._example(), other)

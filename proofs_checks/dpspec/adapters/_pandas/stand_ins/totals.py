@@ -8,7 +8,7 @@ import attrs
 import numpy as np
 import pandas as pd
 
-from dpspec.trace._certifying.derivation import READING, require, rule
+from dpspec.trace._certifying.derivation import READING, current, require, rule
 
 from .cells import FLOAT, INT, is_number
 from .entries import Entry, Exact, Largest, Noise, choose_largest
@@ -50,7 +50,7 @@ def wrapped(real: Any) -> Any:
         return Totals(real)
     if isinstance(real, np.ndarray):
         return np.array(real.tolist()) if real.dtype == object else real
-    return real.infer_objects() if isinstance(real, _ARRAYS) else real
+    return real.infer_objects() if isinstance(real, pd.Series | pd.DataFrame) else real
 
 
 def unwrapped(value: Any) -> Any:
@@ -99,11 +99,11 @@ class Totals(Operand):
         if isinstance(other, Operand) and not isinstance(other, Totals):
             return other._operate(name, self, not is_reflected)
         mine, theirs = self._live(), unwrapped(other)
-        if name == "add" and all(isinstance(each, Noise) for each in entries(mine)):
-            if np.ndim(theirs) == 0 and all(is_number(x) and x == 0 for x in entries(theirs)):
-                return self
         if isinstance(theirs, np.generic | np.ndarray) and not theirs.ndim:
             theirs = theirs.item()
+        is_zero = name == "add" and is_number(theirs) and theirs == 0
+        if is_zero and all(isinstance(each, Noise) for each in entries(mine)):
+            return self
         sides = (theirs, mine) if is_reflected else (mine, theirs)
         return wrapped(getattr(operator, name)(*sides))
 
@@ -155,6 +155,16 @@ class Totals(Operand):
             copy[name] = value
         return copy
 
+    def apply(self, function: Any) -> Any:
+        is_own = current().influence.is_own_function(function)
+        require(
+            is_own and isinstance(self._real, pd.Series), "Apply a function of yours to a series."
+        )
+        results = [unwrapped(function(each)) for each in self]
+        return wrapped(pd.Series(results, self._real.index, object, self._real.name))
+
+    map = apply
+
     def copy(self) -> Any:
         return self._each(attrs.evolve)
 
@@ -181,7 +191,7 @@ class Totals(Operand):
         return self._exact(lambda each: attrs.evolve(each, may_be_missing=False))
 
     def __neg__(self) -> Any:
-        return self * -1
+        return self._operate("mul", -1, False)
 
     def abs(self) -> Any:
         return self._exact(abs)
