@@ -44,23 +44,20 @@ class Switch:
 
 SWITCHES = [
     Switch("Extreme records", "domains._records.extreme_records"),
-    Switch("Covering records first", "domains._records.covering_records"),
-    Switch("Copies and one odd record", "domains._layouts.Layouts._one_odd_member", _no_steps),
-    Switch("Every record in turn", "domains._layouts.Layouts._every_member", _no_steps),
-    Switch("Pairs with structure", "domains._layouts.Layouts._with_structure", _no_steps),
+    Switch(
+        "Copies and one odd record", "domains._dataset_pairs.DatasetPairs._one_outlier", _no_steps
+    ),
+    Switch("Every record in turn", "domains._dataset_pairs.DatasetPairs._every_person", _no_steps),
+    Switch(
+        "Pairs with structure", "domains._dataset_pairs.DatasetPairs._with_structure", _no_steps
+    ),
     Switch("Screening by gaps", "audit._search.screening.screen", _none),
-    Switch("Following up wide gaps", "audit._search.screening.standouts", _no_steps),
     Switch("Bisection", "audit._search.screening.bisect", _none),
-    Switch("Keeping the first pairs", "audit._search.halving.Halving._first_pairs"),
     Switch("The most unlike pair first", "audit._search.halving.Halving._most_unlike"),
-    Switch("Ranking pairs by bound", "audit._search.halving.Halving._by_bound"),
-    Switch("Climbing", "audit._search.halving.Halving._climb", _no_steps),
-    Switch("Deep search", "audit._search.halving.Halving.deepen", _no_steps),
     Switch("Revisiting pairs", "audit._search.halving.Halving.revisit", _no_steps),
     Switch("Group-privacy search", "audit._search.schedule.group_forecast", _none),
-    Switch("Faint candidates", "audit._search.schedule.Schedule._faint_candidates", _no_steps),
+    Switch("Weak candidates", "audit._search.schedule.Schedule._weak_candidates", _no_steps),
     Switch("Pilot samples", "audit._search.planning.Planner.piloted", _unchanged),
-    Switch("Giving up futile tests", "audit._search.planning.Planner._is_futile", _none),
     Switch("Sums and extremes", "audit._search.events.features._summaries"),
     Switch("Joint patterns", "audit._search.events.features._pattern"),
     Switch("Remainders", "audit._search.events.features._arithmetic"),

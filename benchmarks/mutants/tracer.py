@@ -29,7 +29,7 @@ _FAULTS = {
     ],
     ("accounting/accountant.py", "judge"): [
         ("each route gets all of δ", "limit.delta / routes", "limit.delta"),
-        ("the filter keeps the least figures", "Summary(*map(max,", "Summary(*map(min,"),
+        ("the filter keeps the least figures", "Bounds(*map(max,", "Bounds(*map(min,"),
     ],
     ("state.py", "state"): [
         ("a cache from before the trace is kept", "cached_names(code))", "{})"),
@@ -39,7 +39,7 @@ _FAULTS = {
     ("seeds.py", "seeds"): [
         ("a short seed is secret", 'return WeakSeed("short", line)', "return None"),
         ("the clock is secret", 'return WeakSeed("clock", line)', "return None"),
-        ("a seed in the source is secret", "if _is_written(seed, source):", "if False:"),
+        ("a seed in the source is secret", "if _appears_in(seed, source):", "if False:"),
         ("a seed may be published", '" ".join(output.texts())', '""'),
         ("seeding on import is not seen", ".seedings.get(id(generator))", ".seedings.get(0)"),
     ],
@@ -47,11 +47,11 @@ _FAULTS = {
         ("a guessable generator may seed another", ", redrawn=guessable", ""),
     ],
     ("sampling.py", "seeds"): [
-        ("public coins earn credit", " and run.lessons.is_secret(draw.site)", ""),
+        ("public coins earn credit", " and run.facts.is_secret(draw.site)", ""),
     ],
     ("pairs.py", "rare_paths"): [
         ("noise is never made small", ", NEARLY_NOTHING**2)", ")"),
-        ("a pick may reach the output", " or self._bare_picks(measurement)", ""),
+        ("a pick may reach the output", " or self._unprotected_picks(measurement)", ""),
     ],
     ("pairs.py", "judge"): [
         ("rows are matched at the end alone", "if not script.located and", "if False and"),
@@ -59,7 +59,7 @@ _FAULTS = {
     ("following/run.py", "judge"): [
         (
             "an error in a handler is the mechanism's",
-            "if error is run.passing_error or",
+            "if error is run.users_error or",
             "if True or",
         ),
         (
@@ -74,18 +74,18 @@ _FAULTS = {
     ],
     ("following/steps.py", "judge"): [
         ("coarse noise hides fine digits", "if self.coarse else ()", "if False else ()"),
-        ("half-precision weights are all alike", ", _LEAST_THAT_MATTERS))", ", 1e9))"),
+        ("half-precision weights are all alike", ", _MIN_PROBABILITY))", ", 1e9))"),
     ],
     ("following/outputs.py", "outputs"): [
         ("only what an output shows counts", " or first_difference(self.holds, other.holds)", ""),
         ("a named file is not read", "digest(file.read_bytes())", '""'),
     ],
     ("following/contents.py", "outputs"): [
-        ("a closure is not read", "if cell != types.CellType():", "if False:"),
-        ("an error's message is not read", '_ADDRESS.sub("", str(error))', "None"),
+        ("a closure is not read", "closure(function).items()", "()"),
+        ("an error's message is not read", "without_addresses(str(error))", "None"),
     ],
     ("following/declared.py", "outputs"): [
-        ("a declared step's globals are not read", "roots[self._name] = self._function", "pass"),
+        ("a declared step's globals are not read", "roots[self.name] = self._function", "pass"),
     ],
 }
 

@@ -70,6 +70,7 @@ def test_a_sample_reads_the_same_however_it_was_saved(tmp_path, content):
         ("id,cost\n1,1,200\n2,300\n", "line 2.*3 cells"),
         ("a,b\n# checked by Ann, May\nx,y\n", "line 2.*a comment or a row"),
         (CLEAN + "Total,17.5,,,\n", "line 5.*sum up"),
+        (CLEAN + "Subtotal:,17.5,,,\n", "line 5.*sum up"),
         (CLEAN.replace("north", "north\0"), "line 2 holds a NUL"),
         (CLEAN.replace("north", '"north').replace("east", 'east"'), "lines 2-4.*stray quotes"),
     ],

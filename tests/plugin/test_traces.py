@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from dpspec._pytest_plugin import _pairs
+from dpspec._pytest_plugin._witnesses import PAIRS
 from dpspec.audit import pairs
 from dpspec.trace import _asserting, assert_traced
 from tests.reports.schemas import validate
@@ -126,7 +126,7 @@ def test_a_pass_shows_its_pairs_and_warnings_in_the_summary_and_junit(project, p
     result.stdout.fnmatch_lines(
         [
             f"within-claim *test_warned (still): epsilon = 1* ({warned} pair*)",
-            "  warning: * never moved*",
+            "  warning: * never depended on the data*",
             f"  warning: {users}",
             f"within-claim *test_plain *({plain} pair*)",
         ]
@@ -136,7 +136,9 @@ def test_a_pass_shows_its_pairs_and_warnings_in_the_summary_and_junit(project, p
         for case in ElementTree.parse(pytester.path / "j.xml").iter("testcase")
     )
     assert first[:2] == [("dpspec_trace", "still"), ("dpspec_pairs", str(warned))]
-    assert any(name == "dpspec_warning" and "never moved" in text for name, text in first)
+    assert any(
+        name == "dpspec_warning" and "never depended on the data" in text for name, text in first
+    )
     assert ("dpspec_warning", users) in first
     assert ("dpspec_pairs", str(plain)) in second
 
@@ -202,9 +204,9 @@ def test_a_damaged_file_of_pairs_fails_the_test_and_is_kept(project, pytester, s
 def test_the_newest_five_pairs_are_kept_once_each(tmp_path):
     path = tmp_path / "pairs.json"
     for pair in [*(([], [(k,)]) for k in range(7)), ([(3,)], []), WITHIN.pair, OVERSPENT.pair]:
-        _pairs.save(path, "test", pair)
-    assert _pairs.load(path)[1:] == [([], [(k,)]) for k in (6, 5, 4, 3)]
+        PAIRS.save(path, "test", pair)
+    assert PAIRS.load(path)[1:] == [([], [(k,)]) for k in (6, 5, 4, 3)]
 
 
 def test_the_stored_sample_opens():
-    assert _pairs.load(SAMPLE) == [([], [{"ward": "a", "cost": float("inf")}])]
+    assert PAIRS.load(SAMPLE) == [([], [{"ward": "a", "cost": float("inf")}])]

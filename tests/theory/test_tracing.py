@@ -10,9 +10,9 @@ from dpspec.claims import ledger, verify
 from dpspec.definitions import Distribution, _tracing, least_delta
 from dpspec.definitions._tracing import Pipeline, TracedPair
 from dpspec.trace._core.accounting import grid
-from dpspec.trace._core.accounting.summary import Summary
+from dpspec.trace._core.accounting.summary import AdditiveBounds
 from dpspec.trace._core.calls import Outcome
-from dpspec.trace._core.following import adapters
+from dpspec.trace._core.following import mechanisms
 from dpspec.trace._core.following.run import Run
 
 CLAIMS = {claim.id: claim for claim in ledger()}
@@ -92,19 +92,27 @@ FAULTS = {
     ),
     "choices are free": (
         ["tracer-pure", "tracer-approximate"],
-        (adapters.Pick, "against", instead(lambda measured, *_: attrs.evolve(measured, cost=None))),
+        (
+            mechanisms.Pick,
+            "against",
+            instead(lambda measured, *_: attrs.evolve(measured, cost=None)),
+        ),
     ),
     "geometric noise is taken to be wider": (
         ["tracer-pure", "tracer-approximate"],
-        (adapters, "_sum", instead(lambda s, *_: attrs.evolve(s, scale=s.scale * 1.05))),
+        (mechanisms, "scalar_sum", instead(lambda s, *_: attrs.evolve(s, scale=s.scale * 1.05))),
     ),
     "geometric noise is taken to be narrower": (
         ["tracer-pure", "tracer-approximate"],
-        (adapters, "_sum", instead(lambda s, *_: attrs.evolve(s, scale=s.scale / 1.05))),
+        (mechanisms, "scalar_sum", instead(lambda s, *_: attrs.evolve(s, scale=s.scale / 1.05))),
     ),
     "losses do not add": (
         ["tracer-pure"],
-        (Summary, "plus", instead(lambda _, one, other: Summary(*map(max, one, other)))),
+        (
+            AdditiveBounds,
+            "plus",
+            instead(lambda _, one, other: AdditiveBounds(*map(max, one, other))),
+        ),
     ),
     "only one step is convolved": (
         ["tracer-approximate"],

@@ -12,7 +12,7 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from dpspec._files import loosely, structure
+from dpspec._files import errors_at, loosely, structure
 from dpspec.definitions import InputError, rational
 from dpspec.definitions._errors import brief
 from dpspec.definitions._numbers import RationalLike
@@ -207,6 +207,23 @@ def read_points(
     return points
 
 
+def read_table(features: Sequence[Column], columns: Sequence[Values], notation: Notation) -> Floats:
+    """Return a record to a row, with each number's value and each category's position.
+
+    A cell is read on its own, and an unusable one counts as `missing`.
+    """
+    table = np.empty((len(columns[0]), len(features)))
+    for at, (feature, values) in enumerate(zip(features, columns, strict=True)):
+        if isinstance(feature, Numeric):
+            numbers = read_numbers(feature, values, notation)
+            middle = (feature.min + feature.max) / 2
+            missing = float(middle if feature.missing is None else feature.missing)
+            table[:, at] = np.where(np.isnan(numbers), missing, numbers)
+        else:
+            table[:, at] = read_points([feature], [values], notation)
+    return table
+
+
 def check_columns(features: Sequence[Column], target: Numeric) -> None:
     """Refuse columns that do not fit together."""
     if not features or not all(isinstance(feature, Column) for feature in features):
@@ -251,13 +268,11 @@ class _Described:
 def column_from(document: object, where: str) -> Column:
     """Return the column that a table in a config or model file describes."""
     found = structure(document, _Described, where)
-    try:
+    with errors_at(where):
         if found.categories is None and found.min is not None and found.max is not None:
             return Numeric(found.name, found.min, found.max, bins=found.bins, missing=found.missing)
         if found.categories is not None and (found.min, found.max, found.bins) == (None,) * 3:
             return Categorical(found.name, found.categories, missing=found.missing)
-    except InputError as error:
-        raise InputError(f"{where}: {error}") from None
     raise InputError(
         f"{where}: give {found.name!r} either `min` and `max`, or `categories`. They must be "
         "public knowledge: none is taken from the data."

@@ -10,14 +10,15 @@ import click
 from dpspec.definitions import InputError
 from dpspec.dimension import sfat
 from dpspec.dimension._class_table.reader import read_class_table
+from dpspec.learning._columns import size
 from dpspec.learning._config import read_config
-from dpspec.learning._plan import Plan, scaled_class, target_bins
-from dpspec.learning._task import Task
+from dpspec.learning._plan import SampleSizes, scaled_class
+from dpspec.learning._task import ListedClassTask
 
-from ._learn_options import FILE, exact_option
+from ._options import FILE, exact_option
 from ._terminal import json_option, print_json, say
 
-_USUAL_DELTA = Fraction(1, 10**6)
+_DEFAULT_DELTA = Fraction(1, 10**6)
 
 
 @click.command()
@@ -59,8 +60,8 @@ def command(
         if path.suffix.lower() == ".toml":
             config = read_config(path, epsilon=epsilon, delta=delta, method="exponential")
             epsilon, delta = config.task.privacy.epsilon, config.delta
-            assert isinstance(config.task, Task)
-            matrix, bins = scaled_class(config.task), target_bins(config.task)
+            assert isinstance(config.task, ListedClassTask)
+            matrix, bins = scaled_class(config.task), size(config.task.target)
         else:
             table = read_class_table(path)
             matrix = table.matrix
@@ -68,12 +69,12 @@ def command(
                 raise InputError(f"{path} has values outside [-1, 1]. Scale the class to fit.")
         found = sfat(matrix, eta, max_seconds=max_seconds)
         dimension, members, solved = found.upper, len(matrix), found.lower == found.upper
-    plan = Plan(
+    plan = SampleSizes(
         sfat=dimension or 0,
         members=members or 0,
         eta=eta,
         epsilon=Fraction(1) if epsilon is None else epsilon,
-        delta=_USUAL_DELTA if delta is None else delta,
+        delta=_DEFAULT_DELTA if delta is None else delta,
         beta=beta,
         bins=bins,
     )
@@ -84,7 +85,7 @@ def command(
     return 0
 
 
-def _document(plan: Plan, solved: bool) -> dict[str, Any]:
+def _document(plan: SampleSizes, solved: bool) -> dict[str, Any]:
     return {
         "format": 1,
         "kind": "plan",
@@ -105,7 +106,7 @@ def _document(plan: Plan, solved: bool) -> dict[str, Any]:
     }
 
 
-def _print(plan: Plan, solved: bool) -> None:
+def _print(plan: SampleSizes, solved: bool) -> None:
     say(
         f"{plan.members:,} hypotheses, sfat {'=' if solved else '<='} {plan.sfat} at eta = "
         f"{float(plan.eta):g}; epsilon = {float(plan.epsilon):g}, delta = {float(plan.delta):g}, "

@@ -19,11 +19,10 @@ from dpspec._seeding import cases_fixed_by_seed
 from dpspec._values.identity import Index, contents, identity, shown
 from dpspec.definitions import InputError
 
-from ._extremes import check_steering, drawn_from, extreme_records
-from ._fields import covering_records
+from ._copies import RecordCopier
 from ._grid import Grid
+from ._steering import check_steering, drawn_from, extreme_records
 from ._structured import Structure
-from ._twins import Twins
 
 # Lowering either would lose records that saved witnesses hold.
 _ORDINARY_DRAWS, _EXTREME_DRAWS = 60, 360
@@ -41,15 +40,15 @@ class Collected:
     """Distinct records: the simplest, those to include, the extreme ones, then the rest.
 
     The first `ranked` of them are tried anywhere, and the others only within the `structure`,
-    or as the records that are `aimed` at the mechanism's constants.
+    or as the records that are made `with_constants` of the mechanism.
     """
 
     records: list[Any]
     ranked: int
     structure: Structure[str]
-    aimed: str
+    with_constants: str
     index: Index
-    twins: Twins
+    copier: RecordCopier
 
 
 @attrs.frozen
@@ -57,7 +56,7 @@ class Drawn:
     ordinary: list[Any]
     extreme: list[Any]
     structure: Structure[Any]
-    twins: Twins
+    copier: RecordCopier
 
 
 def draw_records(strategy: st.SearchStrategy[Any], rows_each: int, seconds: float) -> Drawn:
@@ -67,24 +66,28 @@ def draw_records(strategy: st.SearchStrategy[Any], rows_each: int, seconds: floa
     strategy allows them.
     """
     with _drawing() as pool:
-        ordinary, extreme, structure = pool.submit(_draw_all, strategy, rows_each, seconds).result()
-        twins = Twins(
+        ordinary, extreme = pool.submit(_draw, strategy, _ORDINARY_DRAWS, seconds).result()
+        grid = Grid(strategy, time.perf_counter() + seconds)
+        structure = pool.submit(cases_fixed_by_seed()(grid.structure), rows_each).result()
+        copier = RecordCopier(
             [*ordinary, *extreme],
             lambda: pool.submit(_ordinary_records, strategy, _ORDINARY_DRAWS, seconds).result(),
         )
-    return Drawn(ordinary, extreme, structure, twins)
+    return Drawn(ordinary, extreme, structure, copier)
 
 
 def collect(
-    drawn: Drawn, include: Sequence[Any], aimed: Sequence[Any] = (), others: Sequence[Any] = ()
+    drawn: Drawn,
+    include: Sequence[Any],
+    with_constants: Sequence[Any] = (),
+    others: Sequence[Any] = (),
 ) -> Collected:
     """Return records that each come whole from the strategy or from `include`."""
     ordinary, extreme, structure = drawn.ordinary, drawn.extreme, drawn.structure
     by_count = _commonest_first(extreme, ordinary)
-    covering = covering_records(ordinary[0], by_count)
     # Last come the objects that differ from an earlier one only in their address.
-    ranked = [ordinary[0], *include, *covering, *by_count, *extreme, *ordinary]
-    every = [*ranked, *structure, *aimed, *others]
+    ranked = [ordinary[0], *include, *by_count, *extreme, *ordinary]
+    every = [*ranked, *structure, *with_constants, *others]
     positions: dict[Hashable, int] = {}
     position_of = {
         id(record): positions.setdefault(key, len(positions))
@@ -100,24 +103,18 @@ def collect(
     return Collected(
         distinct,
         1 + max(position_of[id(record)] for record in ranked),
-        structure.spelt(lambda record: chr(position_of[id(record)])),
-        "".join(dict.fromkeys(chr(position_of[id(record)]) for record in aimed)),
+        structure.encoded(lambda record: chr(position_of[id(record)])),
+        "".join(dict.fromkeys(chr(position_of[id(record)]) for record in with_constants)),
         Index(distinct, built),
-        drawn.twins,
+        drawn.copier,
     )
 
 
 def cell_values(strategy: st.SearchStrategy[Any], seconds: float) -> list[Any]:
     """Return values for one column of a table: the simplest first, and with repeats."""
-
-    @cases_fixed_by_seed()
-    def draw() -> list[Any]:
-        ordinary = _ordinary_records(strategy, _ORDINARY_CELLS, seconds)
-        check_steering()
-        return [*ordinary, *extreme_records(strategy, _EXTREME_DRAWS, seconds)]
-
     with _drawing() as pool:
-        return pool.submit(draw).result()
+        ordinary, extreme = pool.submit(_draw, strategy, _ORDINARY_CELLS, seconds).result()
+    return [*ordinary, *extreme]
 
 
 @contextlib.contextmanager
@@ -131,7 +128,7 @@ def _drawing() -> Iterator[ThreadPoolExecutor]:
         except Exception as error:
             raise InputError(
                 f"The strategy gave no records: {type(error).__name__}: {error} "
-                "Mend it, or loosen its filter."
+                "Fix it, or loosen its filter."
             ) from error
 
 
@@ -157,14 +154,13 @@ def _commonest_first(extreme: list[Any], ordinary: list[Any]) -> list[Any]:
 
 
 @cases_fixed_by_seed()
-def _draw_all(
-    strategy: st.SearchStrategy[Any], rows_each: int, seconds: float
-) -> tuple[list[Any], list[Any], Structure[Any]]:
-    ordinary = _ordinary_records(strategy, _ORDINARY_DRAWS, seconds)
+def _draw(
+    strategy: st.SearchStrategy[Any], count: int, seconds: float
+) -> tuple[list[Any], list[Any]]:
+    """Return `count` ordinary records, and the extreme ones."""
+    ordinary = _ordinary_records(strategy, count, seconds)
     check_steering()
-    extreme = list(extreme_records(strategy, _EXTREME_DRAWS, seconds))
-    grid = Grid(strategy, time.perf_counter() + seconds)
-    return ordinary, extreme, grid.structure(rows_each)
+    return ordinary, list(extreme_records(strategy, _EXTREME_DRAWS, seconds))
 
 
 @cases_fixed_by_seed()

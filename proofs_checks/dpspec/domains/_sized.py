@@ -1,26 +1,29 @@
-"""What datasets and tables share: a range of sizes, and one member added or replaced."""
+"""What datasets and tables share: a range of sizes, and one person added or replaced."""
 
 import abc
 import copy
 import itertools
 import math
+import re
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from random import Random
 from typing import Any
 
+from dpspec._arguments import one_of, whole_number
 from dpspec.definitions import InputError
 from dpspec.definitions._errors import brief
 
-from ._base import Domain, Pair, one_of, refuse_frame, whole_number
+from ._base import Domain, Pair, refuse_frame
 from ._constants import Constant
-from ._space import Limits, Member, Neighbours, Space
+from ._moves import Moves
+from ._sequences import first_difference
+from ._shrinks import shrinks
+from ._space import Neighbours, Person, Sizes, Space
 
 MAX_TRIED_SIZE = 200_000
 MAX_INCLUDED = 10_000
 _DEFAULT_MAX_SIZE = 20
-# After this many proposals in a row that are no neighbours, a source is taken to have run dry.
-_MAX_REFUSALS = 500
 
 
 def listed_records(include: Any) -> list[Any]:
@@ -33,8 +36,13 @@ def listed_records(include: Any) -> list[Any]:
     return records
 
 
-class Sized(Domain):
-    """Inputs of `least` to `most` members. A member is a record, or a person who has several."""
+def without_addresses(text: str) -> str:
+    """Remove memory addresses from a repr, since they change from run to run."""
+    return re.sub(r" at 0x[0-9a-fA-F]+", "", text)
+
+
+class SizedDomain(Domain):
+    """Inputs of `least` to `most` persons. If the domain has no people, each record is one."""
 
     _max_records = 1
     _constants: Sequence[Constant] = ()
@@ -57,7 +65,7 @@ class Sized(Domain):
         if self._least >= MAX_TRIED_SIZE:
             raise InputError(f"min_size={least} is too large. Keep it below {MAX_TRIED_SIZE:,}.")
 
-    def _allow_rows(self, count: int, name: str) -> None:
+    def allow_rows(self, count: int, name: str) -> None:
         self._max_records = whole_number(count, name, 1)
         if self._max_records * (self._least + 1) > MAX_TRIED_SIZE:
             raise InputError(
@@ -66,13 +74,10 @@ class Sized(Domain):
             )
 
     @property
-    def _most_tried(self) -> int:
-        return min(self._most, MAX_TRIED_SIZE // self._max_records)
-
-    @property
-    def _limits(self) -> Limits:
-        least = self._least if self._adds else max(self._least - 1, 0)
-        return Limits(least, self._most_tried - 1, self._max_records, self._adds)
+    def _sizes(self) -> Sizes:
+        """The sizes that are tried, which may be fewer than the domain has."""
+        most = min(self._most, MAX_TRIED_SIZE // self._max_records)
+        return Sizes(self._least, most, self._max_records, self._adds)
 
     def _fits(self, size: int) -> bool:
         return self._least <= size and (size <= self._most or self.is_unbounded)
@@ -82,43 +87,73 @@ class Sized(Domain):
         return f"{self._least:,} " + ("or more" if self.is_unbounded else f"to {self._most:,}")
 
     def with_constants(self, constants: Sequence[Constant]) -> Domain:
-        wide = copy.copy(self)
-        for name in list(vars(wide)):
-            if isinstance(getattr(type(wide), name, None), cached_property):
-                delattr(wide, name)
+        extended = copy.copy(self)
+        for name in list(vars(extended)):
+            if isinstance(getattr(type(extended), name, None), cached_property):
+                delattr(extended, name)
         # Which records there are must not depend on the machine's speed.
-        wide._constants, wide._seconds_of_draws = constants, math.inf
-        wide.is_unbounded = not self._has_max_size
-        return wide
+        extended._constants, extended._seconds_of_draws = constants, math.inf
+        extended.is_unbounded = not self._has_max_size
+        return extended
 
     @property
     @abc.abstractmethod
     def _space(self) -> Space: ...
 
     @abc.abstractmethod
-    def _neighbours(self, pair: Pair) -> Neighbours: ...
+    def _split(self, key: str) -> Sequence[Any]:
+        """Return the part of a key that stands for each person."""
 
     @abc.abstractmethod
-    def _pair(self, pair: Neighbours) -> Pair: ...
+    def _rows_of(self, part: Any) -> Person:
+        """Return the rows of the person for whom a part of a key stands."""
+
+    def _holds(self, parts: Sequence[Any]) -> bool:
+        """Return whether these parts make an input of the domain."""
+        return self._fits(len(parts))
+
+    def _are_swappable(self, old: Any, new: Any) -> bool:
+        """Return whether a neighbour may have one part in place of the other."""
+        return True
+
+    def are_neighbours(self, first: str, second: str) -> bool:
+        short, long = sorted(map(self._split, (first, second)), key=len)
+        if first == second or len(long) - len(short) != self._adds:
+            return False
+        place = first_difference(short, long)
+        is_one_person = self._adds or self._are_swappable(short[place], long[place])
+        rest_is_shared = short[place + (not self._adds) :] == long[place + 1 :]
+        return is_one_person and rest_is_shared and self._holds(short) and self._holds(long)
+
+    def _neighbours(self, pair: Pair) -> Neighbours:
+        """Decode the keys of a pair."""
+        short, long = sorted(map(self._split, pair), key=len)
+        place = first_difference(short, long)
+        shared = list(map(cache(self._rows_of), long))
+        new, old = shared.pop(place), () if self._adds else self._rows_of(short[place])
+        return Neighbours(tuple(shared), place, old, new)
 
     @abc.abstractmethod
-    def _aimed_members(self, model: Member, random: Random) -> Iterator[Member]:
-        """Yield members that hold the constants, and are otherwise like `model` if they can be."""
+    def _pair(self, pair: Neighbours) -> Pair:
+        """Encode neighbours as keys."""
+
+    @abc.abstractmethod
+    def _persons_with_constants(self, template: Person, random: Random) -> Iterator[Person]:
+        """Yield persons who hold the constants, and are otherwise like `template` if possible."""
 
     def _owner(self, record: Any) -> Hashable:
         """Return the person whose row this is, in a domain that has people."""
         return None
 
     def caveats(self) -> tuple[str, ...]:
-        if self._most > self._most_tried:
-            return (f"No size above {self._most_tried:,} was tried.",)
+        if self._most > self._sizes.most:
+            return (f"No size above {self._sizes.most:,} was tried.",)
         return ()
 
-    def _valid(self, proposals: Iterator[Pair], apart_from: Iterable[Any] = ()) -> Iterator[Pair]:
-        refused, known = 0, set(apart_from)
-        for pair in proposals:
-            refused = 0 if set(pair) != known and self.are_neighbours(*pair) else refused + 1
-            if refused == 0:
-                yield pair
-            elif refused > _MAX_REFUSALS:
-                return
+    def moves(self, pair: Pair, random: Random) -> Iterator[Pair]:
+        moved = Moves(self._space, self._sizes, random).around(self._neighbours(pair))
+        return self._valid(map(self._pair, moved), apart_from=pair)
+
+    def shrinks(self, pair: Pair) -> Iterator[Pair]:
+        simpler = shrinks(self._neighbours(pair), self._space, self._sizes)
+        return self._valid(map(self._pair, simpler), apart_from=pair)

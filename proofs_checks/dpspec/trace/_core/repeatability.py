@@ -1,4 +1,4 @@
-"""Checking that we control all the randomness, change nothing else, and that noise is fresh."""
+"""Checking that the tracer sees all randomness, changes nothing else, and that noise is fresh."""
 
 from collections import Counter
 from collections.abc import Hashable
@@ -11,7 +11,7 @@ from .seeds import Seeds
 
 # Randomness that we do not see may change only one call in several.
 _REPEATS = 5
-_OTHER_SEEDS, _MOST_SOURCES = 3, 6
+_OTHER_SEEDS, _MAX_SOURCES = 3, 6
 
 
 class Repeatability:
@@ -22,38 +22,38 @@ class Repeatability:
         self.may_shadow_casts = True
 
     def check_if_new(self, outcome: Outcome) -> None:
-        """Check a call that did something for the first time. It may add to the lessons."""
+        """Check a call that did something for the first time. It may find weak seeds."""
         run = outcome.run
         # A site's second draw is the first that can repeat another.
         features: set[Hashable] = {(site, min(count, 1)) for site, count in run.draws}
         features |= {step.site for step in run.steps} | {outcome.failure and outcome.failure.kind}
         features = {(each, run.script.is_first_call) for each in features}
         if not features <= self._checked:
-            lessons = self._caller.lessons.count
+            facts = self._caller.facts.count
             self.check(outcome)
-            if self._caller.lessons.count == lessons:
+            if self._caller.facts.count == facts:
                 self._checked |= features
-        elif self._caller.lessons.casting and run.recorded is None:
-            self._check_unmarked(outcome)
+        elif self._caller.facts.casting and run.recorded is None:
+            self._check_tracing_is_harmless(outcome)
 
     def check(self, outcome: Outcome) -> None:
-        lessons = self._caller.lessons.count
+        facts = self._caller.facts.count
         self._find_stale_generators(outcome)
-        if self._caller.lessons.count == lessons:
+        if self._caller.facts.count == facts:
             is_record = outcome.run.recorded is None
             fresh = outcome if is_record else self._caller.call(outcome.data, outcome.run.script)
-            self._check_unmarked(fresh)
+            self._check_tracing_is_harmless(fresh)
 
     def _probed(self, outcome: Outcome, seed: int) -> Outcome:
         # A generator that is seeded by a guessable one is no better.
-        guessable = dict.fromkeys(self._caller.lessons.guessable, 0)
+        guessable = dict.fromkeys(self._caller.facts.guessable, 0)
         script = attrs.evolve(outcome.run.script, seed=seed, probing=True, redrawn=guessable)
         return self._caller.call(outcome.data, script)
 
     def _find_stale_generators(self, outcome: Outcome) -> None:
         if not outcome.run.draws:
             return
-        seed, stale = outcome.run.script.seed, self._caller.lessons.stale
+        seed, stale = outcome.run.script.seed, self._caller.facts.stale
         runs = self._probed(outcome, seed), self._probed(outcome, seed)
         first, second = map(_probes, runs)
         fixed = {key for key in first if first[key] == second.get(key)}
@@ -73,7 +73,7 @@ class Repeatability:
 
     def _find_weak_seeds(self, first: Outcome, second: Outcome, alike: set[DrawKey]) -> None:
         """The draws that are `alike` got the same number from their generator in both calls."""
-        guessable, asked = self._caller.lessons.guessable, set()
+        guessable, asked = self._caller.facts.guessable, set()
         for key, draw in first.run.draws.items():
             if draw.probe is None or (draw.site, id(draw.generator)) in asked:
                 continue
@@ -89,18 +89,18 @@ class Repeatability:
                 guessable.setdefault(draw.site, weak)
 
     def _find_published_seeds(self, probed: Outcome, alike: set[DrawKey]) -> None:
-        """Draw again what may have seeded a generator. With the steps pinned, nothing may show."""
+        """Redraw what may have seeded a generator. If the output changes, it reveals the seed."""
         script, probes = probed.run.script, _probes(probed)
         others = (draw.site for draw in probed.run.draws.values() if not draw.is_noise)
-        for site in list(dict.fromkeys(others))[: _MOST_SOURCES * bool(alike)]:
+        for site in list(dict.fromkeys(others))[: _MAX_SOURCES * bool(alike)]:
             redrawn = {**script.redrawn, site: script.seed + 1}
             again = self._caller.call(probed.data, attrs.evolve(script, redrawn=redrawn), probed)
             if again.differs_from(probed) is not None:
                 for key, probe in _probes(again).items():
                     if key in alike and key[0] is not site and probe != probes[key]:
-                        self._caller.lessons.guessable.setdefault(key[0], WeakSeed("published"))
+                        self._caller.facts.guessable.setdefault(key[0], WeakSeed("published"))
 
-    def _check_unmarked(self, recorded: Outcome) -> None:
+    def _check_tracing_is_harmless(self, recorded: Outcome) -> None:
         if recorded.run.script.placements:
             # Without marks there is no sum to move.
             ordinary = attrs.evolve(recorded.run.script, placements=())
@@ -110,14 +110,14 @@ class Repeatability:
         if unmarked.differs_from(recorded) is None:
             return
         self.check_repeats(recorded)
-        if self._caller.lessons.casting:
-            self._caller.lessons.casting.clear()
+        if self._caller.facts.casting:
+            self._caller.facts.casting.clear()
             self.may_shadow_casts = False
             return
         what = recorded.failure or unmarked.failure or _words(unmarked, recorded)
         raise CouldNotTrace(
-            f"The code does something else when its noise is followed ({what}). It may ask for "
-            "the exact type of a random number. Declare that part with @step."
+            f"The code behaves differently when it is traced ({what}). Perhaps it checks "
+            "the exact type of a random number. Declare that function with @step."
         )
 
     def check_repeats(self, recorded: Outcome) -> None:
@@ -127,10 +127,10 @@ class Repeatability:
             if not again.repeats(recorded):
                 raise CouldNotTrace(
                     f"Two calls on the same data, with the same draws, differ "
-                    f"({_words(again, recorded)}). So there is randomness that cannot be followed, "
-                    "as from a native library, another thread or process, or os.urandom; or the "
-                    "code reads the clock, or keeps state between calls. Remove such state, since "
-                    "it can leak. Declare a function that draws unseen with @step, or use audit."
+                    f"({_words(again, recorded)}). If the code keeps state between calls or reads "
+                    "the clock, remove that, since it can leak. Otherwise it has randomness that "
+                    "cannot be followed, from a native library, another thread or process, or "
+                    "os.urandom. Declare the function that draws it with @step, or use audit."
                 )
 
 

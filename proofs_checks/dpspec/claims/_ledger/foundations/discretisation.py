@@ -41,7 +41,7 @@ class _Error(NamedTuple):
     eta: Fraction
 
 
-class _Class(NamedTuple):
+class _RoundedClass(NamedTuple):
     H: FiniteClass
     eta: Fraction
 
@@ -76,7 +76,7 @@ def _error_is_stable(case: tuple[Hypothesis, Neighbours]) -> Outcome:
     return Outcome(moved <= bound, nontrivial=moved > 0, tags=[_REACHED] * (moved == bound))
 
 
-def _sfat_against(case: _Class, scale: Fraction) -> Outcome:
+def _sfat_against(case: _RoundedClass, scale: Fraction) -> Outcome:
     labelled = Discretisation.at_scale(case.eta).of_class(case.H)
     left, right = sfat(labelled, 2), sfat(case.H, scale)
     labels = ", ".join(str(list(f)) for f in labelled)
@@ -84,22 +84,22 @@ def _sfat_against(case: _Class, scale: Fraction) -> Outcome:
     return Outcome(left <= right, nontrivial=left > 0, note=note)
 
 
-def _lemma_23(case: _Class) -> Outcome:
+def _lemma_23(case: _RoundedClass) -> Outcome:
     return _sfat_against(case, case.eta)
 
 
-def _lemma_23_repaired(case: _Class) -> Outcome:
+def _lemma_23_repaired(case: _RoundedClass) -> Outcome:
     return _sfat_against(case, _interval_width(case.eta))
 
 
-def _lemma_23_for_fat(case: _Class) -> Outcome:
+def _lemma_23_for_fat(case: _RoundedClass) -> Outcome:
     # The appendix's fat has the margin α, which is twice the scale of `fat`.
     left = fat(Discretisation.at_scale(case.eta).of_class(case.H), 4)
     return Outcome(left <= fat(case.H, 2 * case.eta), nontrivial=left > 0)
 
 
 @st.composite
-def _hugging_the_boundaries(draw: st.DrawFn) -> _Class:
+def _hugging_the_boundaries(draw: st.DrawFn) -> _RoundedClass:
     """Classes with values at the ends of the labels' intervals, where rounding does the most."""
     eta = draw(_etas)
     labels = Discretisation.at_scale(eta).labels
@@ -107,22 +107,24 @@ def _hugging_the_boundaries(draw: st.DrawFn) -> _Class:
     values = st.sampled_from(ends + [end - Fraction(1, 100) for end in ends[1:]])
     row = st.tuples(*[values] * draw(st.integers(1, 2)))
     size = draw(st.integers(2, 7))
-    return _Class(FiniteClass.of(draw(st.lists(row, min_size=size, max_size=size))), eta)
+    return _RoundedClass(FiniteClass.of(draw(st.lists(row, min_size=size, max_size=size))), eta)
 
 
-def _just_too_close(gap: Callable[[Fraction], Fraction]) -> Iterator[_Class]:
+def _just_too_close(gap: Callable[[Fraction], Fraction]) -> Iterator[_RoundedClass]:
     """Yield two values a little less than gap(η) apart, at many offsets from the intervals."""
     for eta, twelfths in itertools.product((Fraction(1, 3), Fraction(3, 10)), range(12)):
         low = eta * twelfths / 12 - 1
-        yield _Class(FiniteClass.of([[low], [low + gap(eta) - Fraction(1, 1000)]]), eta)
+        yield _RoundedClass(FiniteClass.of([[low], [low + gap(eta) - Fraction(1, 1000)]]), eta)
 
 
 def _interval_width(eta: Fraction) -> Fraction:
     return Fraction(2, Discretisation.at_scale(eta).labels)
 
 
-_classes = _hugging_the_boundaries() | st.builds(_Class, strategies.classes(max_size=7), _etas)
-_PRINTED_COUNTEREXAMPLE = _Class(FiniteClass.of([["-2/5"], ["2/5"]]), Fraction(9, 10))
+_classes = _hugging_the_boundaries() | st.builds(
+    _RoundedClass, strategies.classes(max_size=7), _etas
+)
+_PRINTED_COUNTEREXAMPLE = _RoundedClass(FiniteClass.of([["-2/5"], ["2/5"]]), Fraction(9, 10))
 _LOWEST, _BOTTOM, _TOP = Hypothesis([-1]), Example(0, -1), Example(0, 1)
 _SEARCH = Effort(generated=10_000, nontrivial=1)
 

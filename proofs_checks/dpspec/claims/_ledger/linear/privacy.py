@@ -11,10 +11,11 @@ from dpspec.audit import datasets, pairs
 from dpspec.definitions import ConcentratedPrivacy, Privacy
 from dpspec.domains._base import Domain
 from dpspec.learning import Categorical, Model, Numeric, fit
-from dpspec.learning._linear.budget import largest_rho
+from dpspec.learning._linear.descent import largest_rho
 from dpspec.trace import trace
 
-from ..._claim import Claim, Effort, Outcome, Profile
+from ..._claim import Claim, Outcome, Profile
+from ..paper.cases import only_listed
 
 _FEATURES = Numeric("x", -1, 1), Categorical("kind", ["p", "q"])
 _DELTA = Fraction(1, 10**6)
@@ -82,7 +83,6 @@ CLAIMS = [
         check=_is_within_its_claim,
         listed=_cases,
         code=["dpspec.learning._linear.descent.descend", "dpspec.learning.fit"],
-        quick=Effort(generated=0, nontrivial=1),
-        thorough=Effort(generated=0, nontrivial=3),
+        **only_listed(1, 3),
     ),
 ]
