@@ -94,6 +94,9 @@ class Adapter:
     scalars: Any = None
     """How reports store its times and missing values: see `_values.times`."""
 
+    stand_ins: str | None = None
+    """The module with stand-ins for its tables: see `trace._certifying.certificate.StandIns`."""
+
     @property
     def is_ours(self) -> bool:
         return self.source.startswith(f"{ADAPTERS}.")

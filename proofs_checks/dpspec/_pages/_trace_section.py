@@ -10,6 +10,7 @@ from dpspec.trace import Finding, Report
 from dpspec.trace._report.parts import Place
 from dpspec.trace._report.report import (
     SHIFT_MEANING,
+    certified_words,
     confirmation_words,
     loss_words,
     place_words,
@@ -52,6 +53,12 @@ def _section(report: Report) -> list[Child]:
     if suspect:
         parts.append(tag("p", str(suspect), class_="finding"))
     parts += map(_finding, report.findings)
+    if certified := certified_words(report):
+        parts += [tag("h2", "For every table"), tag("p", certified[0].upper() + certified[1:])]
+    if report.certificate:
+        steps = report.certificate.steps
+        items = (tag("li", tag("b", f"{s.file}:{s.line}"), f" {s.derivation}") for s in steps)
+        parts.append(tag("ul", *items))
     if report.steps:
         picture = _budget_picture(report, suspect.row if suspect else None)
         parts += [tag("h2", "Where the budget goes"), picture]
@@ -61,6 +68,7 @@ def _section(report: Report) -> list[Child]:
         parts.append(tag("p", confirmation_words(report.confirmation)))
     for title, sentences in (
         ("Assumed", report.assumed),
+        ("The certificate assumes", report.certificate.assumed if report.certificate else ()),
         ("Not covered", report.not_covered),
         ("Notes", report.notes),
         ("Warnings", report.warnings),

@@ -59,6 +59,14 @@ class RowEncoding:
         self.included = [row for record in include if (row := self.encoded({**plainest, **record}))]
         self._whole = set(self.included)
 
+    @property
+    def names_of_text(self) -> list[Any]:
+        return [
+            column.name
+            for column, values in zip(self.columns, self._values, strict=True)
+            if all(type(value) is str or is_missing(value) for value in values)
+        ]
+
     def _add(
         self, described: ColumnValues, values: list[Any], added: list[Any], of_whole_rows: list[Any]
     ) -> None:

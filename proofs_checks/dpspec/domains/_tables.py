@@ -271,6 +271,18 @@ class Tables(SizedDomain):
     def max_rows_per_person(self) -> int:
         return self._max_records
 
+    @property
+    def min_size(self) -> int:
+        return self._least
+
+    @property
+    def objects_of_text(self) -> list[Any]:
+        """The columns whose dtype is object, and whose values are all text or missing."""
+        names = self._contents.names_of_text
+        if self._owners and self._owners.is_text:
+            names.append(self.person)
+        return [c.name for c in self.frame.columns if c.name in names and c.dtype == "object"]
+
     def __str__(self) -> str:
         unit = "rows"
         if self._owners:

@@ -1,6 +1,7 @@
 """One trace from start to end: set up, search, put everything back, and report."""
 
 import contextlib
+import math
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -51,6 +52,7 @@ def trace(
     name: str | None = None,
     confirm: bool = True,
     witnesses: Iterable[tuple[list[Any], list[Any]]] = (),
+    certified: bool = False,
 ) -> Report:
     """Measure a pipeline's privacy loss on the worst neighbours that a search can find.
 
@@ -69,6 +71,7 @@ def trace(
         name: what the report calls the mechanism.
         confirm: if False, a failing pair is not passed on to the statistical auditor.
         witnesses: the `pair`s of earlier reports, to be tried first if they lie in the domain.
+        certified: if True, there is no pass without a certificate for every table.
     """
     check_domain(domain)
     check_job(Job(mechanism, extract=extract))
@@ -76,6 +79,7 @@ def trace(
     claim = PrivacyClaim.parse(epsilon, delta, rho, mu, curve, renyi)
     max_seconds, seed = time_limit(max_seconds), optional_seed(seed)
     saved, confirm = _checked_pairs(witnesses), flag(confirm, "confirm")
+    flag(certified, "certified")
     with _only_trace_running(), unseeded():
         started = time.perf_counter()
         tracing = TraceRun(mechanism, extract, domain, claim, max_seconds, seed)
@@ -96,7 +100,17 @@ def trace(
     if confirm and has_no_pass and report.pair is not None and seconds > _MIN_AUDIT_SECONDS:
         audited = _audited(mechanism, domain.only(*report.pair), report, extract, seconds)
         report = attrs.evolve(report, confirmation=audited, interrupted=audited.interrupted)
+    if certified and report.verdict == "within-claim":
+        report = _if_certified(report)
     return attrs.evolve(report, seconds=time.perf_counter() - started)
+
+
+def _if_certified(report: Report) -> Report:
+    if report.certificate and report.certificate.meets_claim:
+        return report
+    reason = report.not_certified or f"Its bound is epsilon = {report.certified:.7g}."
+    cause = f"The pairs tried are within the claim, but a certificate is required. {reason}"
+    return attrs.evolve(report, verdict="could-not-trace", epsilon=math.inf, cause=cause)
 
 
 def _checked_pairs(witnesses: Any) -> list[Any]:

@@ -13,6 +13,7 @@ register(
     values=PandasValues(),
     frames=frames,
     scalars=scalars,
+    stand_ins=f"{__name__}.stand_ins",
     hides_frames=True,
     hides_objects=True,
 )

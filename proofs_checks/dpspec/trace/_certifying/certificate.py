@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import math
+import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from types import CodeType, FrameType
@@ -14,7 +15,8 @@ import numpy as np
 from dpspec._claim.claim import PrivacyClaim
 from dpspec._values.objects import is_installed
 from dpspec.definitions._sensitivity import weighted_shift
-from dpspec.trace._core import accounting
+from dpspec.trace._core.accounting.accountant import epsilon_above, spend
+from dpspec.trace._core.accounting.costs import Cost, Declared, Gaussian, Laplace
 from dpspec.trace._core.following.patching import Patches, rebind
 from dpspec.trace._core.source import OwnCode
 
@@ -24,6 +26,7 @@ from .influence import Line
 
 # What the noisy values are made to be, in turn. Some may raise in the code that follows the noise.
 LEVELS = (100.0, 0.0, 3000.0, -20.0)
+_CALLS = 2
 
 
 class StandIns(Protocol):
@@ -58,14 +61,18 @@ class Step:
 @attrs.frozen
 class Bound:
     steps: tuple[Step, ...]
-    compositions: tuple[list[accounting.Cost], ...]
+    compositions: tuple[list[Cost], ...]
     """Each of these is a bound by itself."""
 
     def epsilon(self, delta: float) -> float:
-        return min(accounting.epsilon_above(costs, delta) for costs in self.compositions)
+        return min(epsilon_above(costs, delta) for costs in self.compositions)
+
+    @property
+    def has_private_keys(self) -> bool:
+        return any(step.law == "threshold" for step in self.steps)
 
     def fits(self, claim: PrivacyClaim) -> bool:
-        return any(accounting.spend(costs, claim).fits for costs in self.compositions)
+        return any(spend(costs, claim).fits for costs in self.compositions)
 
 
 def certify(
@@ -76,11 +83,13 @@ def certify(
     around_each_call: Callable[[], contextlib.AbstractContextManager[Any]],
 ) -> Bound:
     """Return a bound for every table of the schema, or raise NotCertified."""
-    patches, bounds, failure = Patches(), [], None
+    patches, bounds, failure = Patches(), list[Bound](), None
     try:
         stand_ins.patch_samplers(patches)
         rebind(patches, code.objects.values())
         for level in LEVELS:
+            if len(bounds) == _CALLS:
+                break
             try:
                 with around_each_call():
                     charges = _charges(mechanism, code, schema, stand_ins, level)
@@ -144,7 +153,7 @@ def _charges(
 
 
 def _is_ours(file: str) -> bool:
-    return file.startswith(tuple(__import__("dpspec").__path__))
+    return file.startswith(tuple(sys.modules["dpspec"].__path__))
 
 
 def _loss(charges: Sequence[Charge], replaces: bool) -> float:
@@ -180,11 +189,11 @@ def _composed(charges: list[Charge], replaces: bool) -> Bound:
     return Bound(tuple(steps), tuple([_cost(*each) for each in way if each[1]] for way in ways))
 
 
-def _cost(law: Law, loss: float) -> accounting.Cost:
+def _cost(law: Law, loss: float) -> Cost:
     """Laplace noise on many numbers reveals no more than on one that moves as far as all do."""
     if law == "laplace":
-        return accounting.Laplace(np.array([loss]))
+        return Laplace(np.array([loss]))
     if law == "gaussian":
-        return accounting.Gaussian(loss)
+        return Gaussian(loss)
     epsilon, delta = (0.0, min(loss, 1.0)) if law == "threshold" else (loss, 0.0)
-    return accounting.Declared(PrivacyClaim(epsilon=epsilon, delta=delta))
+    return Declared(PrivacyClaim(epsilon=epsilon, delta=delta))

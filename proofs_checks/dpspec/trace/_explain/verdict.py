@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 from dpspec._claim.claim import PrivacyClaim
+from dpspec.trace._certifying.attempt import CUSTOMARY_DELTA
 from dpspec.trace._core.accounting.accountant import Spent, epsilon_at, spend
 from dpspec.trace._core.judge import Judge
 from dpspec.trace._core.measurement import Measurement
@@ -13,9 +14,6 @@ from . import caveats, training
 from .findings import Findings
 from .places import UserLines
 from .steps import steps_of
-
-# A claim in ρ or μ has no δ of its own at which to give an ε.
-CUSTOMARY_DELTA = 1e-6
 
 
 class Explainer:

@@ -56,3 +56,22 @@ class Finding:
     message: str
     advice: str
     way: tuple[Place, ...] = ()
+
+
+@attrs.frozen(kw_only=True)
+class CertifiedStep:
+    """One place at which noise is added or a choice is made, and how its cost was worked out."""
+
+    file: str
+    line: int
+    derivation: str
+
+
+@attrs.frozen(kw_only=True)
+class Certificate:
+    """What a report's `certified` rests on. That ε holds at `delta`."""
+
+    delta: float
+    meets_claim: bool
+    steps: tuple[CertifiedStep, ...]
+    assumed: tuple[str, ...]

@@ -16,10 +16,11 @@ from dpspec._values.records import identity
 from dpspec.definitions import InputError
 from dpspec.trace._core.kinds import Verdict
 
-from .parts import Finding, Place, Step
+from .parts import Certificate, Finding, Place, Step
 from .rows import Row, Suspect, largest, likeliest_cause, rows_of
 
 KIND = "trace-report"
+NO_RULES = "There are rules only for `tables` of pandas."
 
 # The text is also a test's failure message. The page and the JSON have what is left out.
 _MOST_ROWS = 10
@@ -41,6 +42,9 @@ class Report(BaseReport):
     `pair` is the worst pair of datasets, as lists of records. `findings` are set for "uncovered"
     and `cause` for "could-not-trace". `confirmation` is the statistical audit of a failing pair.
     `assumed` says what the verdict takes on trust, and `not_covered` what it says nothing about.
+
+    `certified` is an ε for every table with the domain's columns, and `certificate` says how it was
+    worked out. If it is None, `not_certified` gives the reason.
     """
 
     _called: ClassVar[str] = "trace report"
@@ -58,6 +62,9 @@ class Report(BaseReport):
     assumed: tuple[str, ...] = ()
     not_covered: tuple[str, ...] = ()
     calls: int = 0
+    certified: float | None = None
+    certificate: Certificate | None = None
+    not_certified: str | None = None
 
     def __str__(self) -> str:
         return "\n".join(map(printable, _lines(self)))
@@ -82,6 +89,10 @@ def _lines(report: Report) -> Iterator[str]:
     yield from wording.opening_lines(report)
     if spent := spent_words(report):
         yield f"  spent:  {spent}"
+    if certified := certified_words(report):
+        yield f"  {certified}"
+    for step in report.certificate.steps[:_MOST_ROWS] if report.certificate else ():
+        yield f"    {step.file}:{step.line}: {step.derivation}"
     if suspect := suspect_of(report):
         yield f"  {suspect}"
     yield from _finding_lines(report.findings)
@@ -95,8 +106,20 @@ def _lines(report: Report) -> Iterator[str]:
     if report.calls:
         yield f"  Tried {wording.tried_words(report, report.calls, 'call')}."
     yield from labelled("assumed", report.assumed)
+    if report.certificate:
+        yield from labelled("the certificate assumes", report.certificate.assumed)
     yield from labelled("not covered", report.not_covered)
     yield from labelled("warning", report.warnings)
+
+
+def certified_words(report: Report) -> str | None:
+    """Nothing is said of a domain that no certificate could cover."""
+    if report.certified is None or report.certificate is None:
+        is_worth_saying = report.not_certified not in (None, NO_RULES)
+        return f"not certified: {report.not_certified}" if is_worth_saying else None
+    bound = f"epsilon = {report.certified:.7g}{at_delta(report.certificate.delta)}"
+    above = "" if report.certificate.meets_claim else ", which does not show the claim"
+    return f"certified: {bound} for every table with these columns{above}"
 
 
 def suspect_of(report: Report) -> Suspect | None:
