@@ -38,6 +38,7 @@ class _Entry(Inputs):
     workers: int | None = None
     scheduler: str | None = None
     seed: int | None = None
+    certified: bool = False
 
 
 @attrs.frozen(kw_only=True)
@@ -113,4 +114,5 @@ def _task(table: object, folder: Path, where: str, defaults: dict[str, Any]) -> 
         domain=str(domain),
         options=options,
         inputs=entry,
+        certified=entry.certified,
     )

@@ -86,6 +86,8 @@ class Task(abc.ABC):
 @attrs.frozen(kw_only=True)
 class Audit(Task):
     inputs: Inputs
+    certified: bool = False
+    """Only a trace of the same entry uses it."""
 
     def run(self, loaded: dict[str, Any], progress: Callable[[Progress], None]) -> Report:
         keywords = loaded | self.claim.stated() | attrs.asdict(self.options)

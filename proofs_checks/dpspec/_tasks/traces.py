@@ -28,6 +28,7 @@ class Trace(Task):
     report_type: ClassVar[type[Report]] = Report
 
     inputs: Inputs
+    certified: bool
 
     def obstacle(self) -> str | None:
         return _ANOTHER_PROGRAM if self.source.command else None
@@ -42,6 +43,7 @@ class Trace(Task):
             extract=loaded["extract"],
             seed=self.options.seed,
             name=self.name,
+            certified=self.certified,
         )
 
     def untested_fields(self, progress: dict[str, Any]) -> dict[str, Any]:

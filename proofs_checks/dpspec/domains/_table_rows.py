@@ -11,7 +11,7 @@ from dpspec.definitions._errors import brief
 
 from ._columns import ColumnValues, distinct, simplest_first
 from ._constants import Constant, with_adjacent
-from ._dtypes import check_buildable, held_by, inferred
+from ._dtypes import check_buildable, held_by, inferred, is_missing
 from ._space import Field, Row, Space
 
 

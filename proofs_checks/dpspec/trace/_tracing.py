@@ -1,9 +1,13 @@
-"""Running the search under the time limit, which can stop a trace but never weaken a pass."""
+"""Trying for a certificate, and running the search, which a certificate makes brief.
 
+The time limit can stop a trace, but never weaken a pass.
+"""
+
+import contextlib
 import itertools
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from random import Random
 from typing import Any
 
@@ -12,10 +16,13 @@ from dpspec._errors import CouldNotTest
 from dpspec.domains._base import Domain, Pair
 from dpspec.domains._for_tracing import for_tracing
 
+from ._certifying.attempt import Certified, attempt, check_real_calls, check_seeds_and_state
+from ._certifying.certificate import NotCertified
 from ._core.accounting.accountant import Accountant
 from ._core.calls import Caller, CouldNotTrace, OutOfTime
 from ._core.judge import Judge
 from ._core.pairs import Measurer
+from ._explain.certificate import certified_fields, unmeasured_pass
 from ._explain.verdict import Explainer
 from ._search.constants import computed_values, constants_of
 from ._search.plan import PairSearch
@@ -25,6 +32,12 @@ _SEARCHING, _SHRINKING = 0.7, 0.84
 _MIN_CALL_TIMEOUT = 5.0
 # The phases' shares add up to more than 1, and the last checks come on top.
 _PAIRS_RUN_PER_PLANNED = 1.5
+_REAL_CALLS = 3
+_CUT_SHORT = "The trace ended before the seeds were checked."
+_CONTRADICTED = (
+    "A pair of tables costs more than the bound that was worked out for every table. This is a bug "
+    "in dpspec, so nothing is certified. Please report it."
+)
 
 
 class TraceRun:
@@ -37,7 +50,7 @@ class TraceRun:
         max_seconds: float,
         seed: int | None,
     ) -> None:
-        self._claim, self._seconds = claim, max_seconds
+        self._mechanism, self._claim, self._seconds = mechanism, claim, max_seconds
         self._started = self._searching_since = time.perf_counter()
         call_timeout = max(self._seconds, _MIN_CALL_TIMEOUT)
         self._given_domain, self._seed = domain, seed
@@ -48,6 +61,10 @@ class TraceRun:
         self._plan([])
         self._share = _SEARCHING
         self._skipped_a_pair = False
+        self._certified: Certified | None = None
+        self._not_certified: str | None = _CUT_SHORT
+        self._is_brief = False
+        """Whether a pass would rest on the certificate."""
 
     def _plan(self, limits: list[float]) -> None:
         self._judge = Judge(self.domain, self._measurer)
@@ -73,7 +90,7 @@ class TraceRun:
             # Naming the line takes two more calls, and is worth the wait.
             caller.is_late = lambda: interrupted
             explainer = Explainer(self._judge, self._measurer, self._claim)
-            fields = explainer.fields(cause, self._search.sizes_left_out)
+            fields = self._with_certificate(explainer.fields(cause, self._search.sizes_left_out))
         finally:
             caller.close()
         fields["warnings"] = [*fields.get("warnings", ()), *caller.guard.muted.warnings]
@@ -93,18 +110,59 @@ class TraceRun:
         self._skipped_a_pair = len(known) < len(saved)
         # Imports and drawing the records are not counted against the plan.
         self._searching_since = time.perf_counter()
+        with self._withholding():
+            self._certify()
+        certified = self._certified if self._certified and self._certified.spent.fits else None
+        if certified and not certified.bound.can_be_measured:
+            self._is_brief = True
+            return
         try:
-            self._search.run(opening, known)
+            if certified:
+                self._search.spot_check(opening, known, lambda: certified.is_reached(judge))
+                self._is_brief = judge.is_clear
+            if not self._is_brief:
+                self._search.run(opening, known)
         except OutOfTime:
             if not self._judge.has_found_a_fault:
                 raise
         self._share = _SHRINKING
-        if not judge.has_found_a_fault:
+        if not (judge.has_found_a_fault or self._is_brief):
             self._search.shrink()
         if not judge.has_found_a_fault:
             judge.conclude(self._search.random)
         if judge.has_found_a_fault:
             self._search.shrink()
+
+    def _certify(self) -> None:
+        timeout = max(self._seconds, _MIN_CALL_TIMEOUT)
+        certified = attempt(self._mechanism, self._caller, self.domain, self._claim, timeout)
+        pairs = itertools.islice(self.domain.pairs(Random(0)), _REAL_CALLS)
+        check_real_calls(self._measurer, (max(map(self.domain.data, p), key=len) for p in pairs))
+        self._certified, self._not_certified = certified, None
+
+    @contextlib.contextmanager
+    def _withholding(self) -> Iterator[None]:
+        try:
+            yield
+        except NotCertified as reason:
+            self._certified, self._not_certified = None, str(reason)
+
+    def _with_certificate(self, fields: dict[str, Any]) -> dict[str, Any]:
+        """Add the certificate, unless the trace has since found something that it rules out."""
+        if self._certified and self._certified.is_contradicted(self._judge):
+            return {"verdict": "could-not-trace", "cause": _CONTRADICTED, "not_certified": _CONTRADICTED}
+        if self._certified:
+            with self._withholding():
+                check_seeds_and_state(self._caller)
+                if self._certified.bound.can_be_measured and self._judge.leaks:
+                    raise NotCertified("The trace found a leak.")
+        if (certified := self._certified) is None:
+            if self._is_brief and not self._judge.has_found_a_fault:
+                fields = {"verdict": "could-not-trace", "cause": self._not_certified}
+            return fields | {"not_certified": self._not_certified}
+        if self._is_brief and not certified.bound.can_be_measured:
+            fields = unmeasured_pass(certified)
+        return certified_fields(certified, fields, self._judge.tally)
 
     def _time_needed(self) -> str:
         done, planned = self._judge.tally.pairs, _PAIRS_RUN_PER_PLANNED * self._search.pairs

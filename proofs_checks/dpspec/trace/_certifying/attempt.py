@@ -1,6 +1,11 @@
-"""Trying for a certificate during a trace, and holding it to what real calls show."""
+"""Trying for a certificate during a trace, and holding it to what real calls show.
+
+Stand-ins cannot show seeds, or what is kept between calls. So a certificate is withheld unless
+calls on real tables show neither.
+"""
 
 import importlib
+import math
 import time
 from collections.abc import Iterable
 from typing import Any
@@ -12,7 +17,7 @@ from dpspec._errors import CouldNotTest
 from dpspec._registry import loaded
 from dpspec.domains._base import Domain
 from dpspec.domains._tables import Tables
-from dpspec.trace._core.accounting.accountant import spend
+from dpspec.trace._core.accounting.accountant import Spent, spend
 from dpspec.trace._core.calls import Caller, CouldNotTrace
 from dpspec.trace._core.following.script import Script
 from dpspec.trace._core.judge import Judge
@@ -24,7 +29,7 @@ from .derivation import Schema
 
 # A claim in ρ or μ has no δ of its own at which to give an ε.
 CUSTOMARY_DELTA = 1e-6
-# What is measured may be this much above the bound, through rounding.
+# What is measured may be this much above or below the bound, through rounding.
 _TOLERANCE = 1e-3
 
 
@@ -34,7 +39,22 @@ class Certified:
     schema: Schema
     epsilon: float
     delta: float
-    meets_claim: bool
+    spent: Spent
+    """The same bound, in the claim's own terms."""
+    assumptions: tuple[str, ...]
+
+    def is_reached(self, judge: Judge) -> bool:
+        return self._is_exceeded(judge, 1 - _TOLERANCE)
+
+    def is_contradicted(self, judge: Judge) -> bool:
+        return self.bound.can_be_measured and self._is_exceeded(judge, 1 + _TOLERANCE)
+
+    def _is_exceeded(self, judge: Judge, share: float) -> bool:
+        """Whether a real pair has cost more than this share of the bound."""
+        if judge.worst is None or judge.worst.measurement.misaligned:
+            return False
+        limit = PrivacyClaim(epsilon=self.epsilon * share, delta=self.delta)
+        return spend(judge.worst.measurement.costs, limit).exceeds
 
 
 def attempt(
@@ -45,7 +65,7 @@ def attempt(
     modules = [each.stand_ins for each, _ in loaded() if each.library == library and each.stand_ins]
     if not modules or not isinstance(domain, Tables):
         raise NotCertified(NO_RULES)
-    check_is_stateless(caller)
+    check_seeds_and_state(caller)
     dtypes = dict(domain.frame.build([]).dtypes) | dict.fromkeys(domain.objects_of_text, str)
     replaces = domain.relation == "replace"
     schema = Schema(dtypes, domain.person, domain.max_rows_per_person, replaces, domain.min_size)
@@ -61,15 +81,19 @@ def attempt(
         raise NotCertified(str(error)) from None
     has_delta = claim.epsilon is not None
     delta = claim.delta if has_delta else min((d for _, d in claim.curve), default=CUSTOMARY_DELTA)
-    if (epsilon := bound.epsilon(delta)) == float("inf"):
-        step = next(each for each in bound.steps if each.law in ("threshold", "gaussian"))
+    if (epsilon := bound.epsilon(delta)) == math.inf:
+        step = max(bound.steps, key=lambda each: (each.law == "threshold", each.law == "gaussian"))
         needed = sum(each.loss for each in bound.steps if each.law == "threshold")
         words = f"The keys that are shown cost delta = {needed:.6g}. " * bool(needed)
         raise NotCertified(f"{words}No epsilon holds at delta = {delta:g}.", step.lines[0])
-    return Certified(bound, schema, epsilon, delta, bound.fits(claim))
+    return Certified(bound, schema, epsilon, delta, bound.spent(claim), stand_ins.assumptions())
 
 
-def check_is_stateless(caller: Caller) -> None:
+def check_seeds_and_state(caller: Caller) -> None:
+    """Raise NotCertified if the real calls so far have shown a weak seed, or something kept."""
+    for site in (*caller.facts.stale, *caller.facts.guessable):
+        line = next(((at.file, at.line) for at in site.positions), None)
+        raise NotCertified("This draws from a generator whose seed is not secret.", line)
     if caller.state.has_changed:
         raise NotCertified(
             "The code keeps something from one call to the next, so a later call may differ. "
@@ -77,33 +101,18 @@ def check_is_stateless(caller: Caller) -> None:
         )
 
 
-def check_seeds(caller: Caller) -> None:
-    for site in (*caller.facts.stale, *caller.facts.guessable):
-        line = next(((at.file, at.line) for at in site.positions), None)
-        raise NotCertified("This draws from a generator whose seed is not secret.", line)
-
-
 def check_real_calls(measurer: Measurer, datasets: Iterable[list[Any]]) -> None:
-    """Check seeds and state where no two runs can be compared, as when their keys differ."""
+    """Call the mechanism on real tables, and raise NotCertified if anything is amiss."""
     caller = measurer.caller
     for seed, data in enumerate(datasets):
-        outcome = caller.watched(data, Script(seed=seed))
-        if outcome.failure is not None:
-            raise NotCertified(f"A call on a real table raised {outcome.failure}.")
         try:
+            outcome = caller.watched(data, Script(seed=seed))
             measurer.repeatability.check_if_new(outcome)
-            check_seeds(caller)
+            check_seeds_and_state(caller)
             measurer.repeatability.check_repeats(outcome)
         except CouldNotTrace as error:
             raise NotCertified(str(error)) from None
+        if outcome.failure is not None:
+            raise NotCertified(f"A call on a real table raised {outcome.failure}.")
     for line in caller.lines_of_the_first_call_alone:
         raise NotCertified("This ran in the first call and never again.", line)
-    check_is_stateless(caller)
-
-
-def exceeds(judge: Judge, certified: Certified, share: float = 1 + _TOLERANCE) -> bool:
-    """Whether a real pair has cost more than this share of the bound."""
-    if judge.worst is None or judge.worst.measurement.misaligned:
-        return False
-    limit = PrivacyClaim(epsilon=certified.epsilon * share, delta=certified.delta)
-    return spend(judge.worst.measurement.costs, limit).exceeds

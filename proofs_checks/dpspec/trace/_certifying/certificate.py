@@ -15,7 +15,7 @@ import numpy as np
 from dpspec._claim.claim import PrivacyClaim
 from dpspec._values.objects import is_installed
 from dpspec.definitions._sensitivity import weighted_shift
-from dpspec.trace._core.accounting.accountant import epsilon_above, spend
+from dpspec.trace._core.accounting.accountant import Spent, epsilon_above, spend
 from dpspec.trace._core.accounting.costs import Cost, Declared, Gaussian, Laplace
 from dpspec.trace._core.following.patching import Patches, rebind
 from dpspec.trace._core.source import OwnCode
@@ -33,6 +33,9 @@ class StandIns(Protocol):
     """An adapter's stand-ins for the tables of its library."""
 
     def table(self, schema: Schema) -> Any: ...
+
+    def assumptions(self) -> tuple[str, ...]:
+        """Return what its rules must assume of the values."""
 
     def patch_samplers(self, patches: Patches) -> None: ...
 
@@ -68,11 +71,13 @@ class Bound:
         return min(epsilon_above(costs, delta) for costs in self.compositions)
 
     @property
-    def has_private_keys(self) -> bool:
-        return any(step.law == "threshold" for step in self.steps)
+    def can_be_measured(self) -> bool:
+        """Whether a trace can follow every step, and so measure what it costs on a pair."""
+        return not any(step.law in ("threshold", "noisy-max") for step in self.steps)
 
-    def fits(self, claim: PrivacyClaim) -> bool:
-        return any(spend(costs, claim).fits for costs in self.compositions)
+    def spent(self, claim: PrivacyClaim) -> Spent:
+        bounds = (spend(costs, claim) for costs in self.compositions)
+        return min(bounds, key=lambda each: (not each.fits, each.overshoot))
 
 
 def certify(
@@ -158,7 +163,7 @@ def _is_ours(file: str) -> bool:
 
 def _loss(charges: Sequence[Charge], replaces: bool) -> float:
     """Return what charges of one law cost together."""
-    if charges[0].law in ("choice", "threshold"):
+    if charges[0].law in ("choice", "noisy-max", "threshold"):
         return sum(each.scale for each in charges)
     if charges[0].law == "gaussian":
         squares = [(each.reach / each.scale**2, each.statistic) for each in charges]

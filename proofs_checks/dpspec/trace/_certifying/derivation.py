@@ -13,7 +13,7 @@ from dpspec.definitions._sensitivity import Statistic
 from .flow import Flow
 from .influence import Influence, Line
 
-Law = Literal["laplace", "discrete-laplace", "gaussian", "choice", "threshold"]
+Law = Literal["laplace", "discrete-laplace", "gaussian", "choice", "noisy-max", "threshold"]
 Reason = tuple[str, Line]
 
 _LONGEST_ERROR = 160

@@ -95,10 +95,13 @@ class Judge:
             return "uncovered"
         if self.is_overspent:
             return "overspent"
-        is_clear = (
-            self.doubtful is None and self.adaptive is None and self.unmet_condition() is None
-        )
-        return "within-claim" if is_clear and self._has_concluded else "could-not-trace"
+        return "within-claim" if self.is_clear and self._has_concluded else "could-not-trace"
+
+    @property
+    def is_clear(self) -> bool:
+        """Whether nothing that has been seen so far stands against a pass."""
+        has_doubts = self.has_found_a_fault or self.doubtful or self.adaptive
+        return not has_doubts and self.unmet_condition() is None
 
     @property
     def has_found_a_fault(self) -> bool:

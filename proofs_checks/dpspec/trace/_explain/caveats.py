@@ -12,6 +12,13 @@ from .places import UserLines, listed, place
 # Below this share of the claim, the noise could be cut by a fifth or more.
 _FAR_BELOW = 0.8
 
+SAMPLERS_ARE_TRUE = (
+    "The samplers draw from the distributions that they name, and floats are real numbers."
+)
+SIDE_CHANNELS = (
+    "Leaks through the low bits of floats (audit tests those), time, logs, messages, or files "
+    "that the output does not name."
+)
 ADAPTIVE = (
     "Noisy values choose between branches that add different noise. Each branch is within the "
     "claim, but with delta > 0 they may exceed it together. Add the same kind of noise in every "
@@ -20,9 +27,7 @@ ADAPTIVE = (
 
 
 def assumed(tally: TraceTally, lines: UserLines) -> list[str]:
-    sentences = [
-        "The samplers draw from the distributions that they name, and floats are real numbers."
-    ]
+    sentences = [SAMPLERS_ARE_TRUE]
     declared: dict[tuple[str, str], tuple[Call, list[Site]]] = {}
     for site, given in tally.steps.items():
         if isinstance(given, Call) and given.adapter is None:
@@ -54,8 +59,7 @@ def _outside_adapters(tally: TraceTally) -> list[str]:
 def not_covered(tally: TraceTally, sizes_left_out: list[int]) -> list[str]:
     sentences = [
         f"Pairs and paths other than the {tally.pairs:,} tried, of up to {tally.largest:,} rows.",
-        "Leaks through the low bits of floats (audit tests those), time, logs, messages, or files "
-        "that the output does not name.",
+        SIDE_CHANNELS,
     ]
     if sizes := [f"{size:,}" for size in sizes_left_out]:
         sentences.append(

@@ -1,19 +1,51 @@
 """A certificate in words: how each step's cost was worked out, and what is assumed."""
 
 from pathlib import Path
+from typing import Any
 
 from dpspec._reports.wording import counted, figure
 from dpspec.trace._certifying.attempt import Certified
 from dpspec.trace._certifying.certificate import Step
+from dpspec.trace._core.judge import TraceTally
 from dpspec.trace._report.parts import Certificate, CertifiedStep
 
+from .caveats import SAMPLERS_ARE_TRUE, SIDE_CHANNELS, slack
 from .places import listed, place
 
 _NOISES = {"laplace": "Laplace", "discrete-laplace": "discrete Laplace", "gaussian": "Gaussian"}
 _MOST_REASONS = 6
 
 
-def certificate_of(certified: Certified) -> Certificate:
+def unmeasured_pass(certified: Certified) -> dict[str, Any]:
+    """Return the fields of a pass for code whose steps no trace can follow."""
+    spent = certified.spent
+    return {
+        "verdict": "within-claim",
+        "epsilon": certified.epsilon,
+        "delta": certified.delta,
+        "unit": spent.unit,
+        "spent": spent.upper,
+        "allowed": spent.allowed,
+        "assumed": [SAMPLERS_ARE_TRUE],
+        "notes": [
+            "The pass rests on the certificate alone. A trace cannot measure a threshold on keys "
+            "or a noisy maximum, so it checked only the seeds and the state."
+        ],
+    }
+
+
+def certified_fields(certified: Certified, fields: dict[str, Any], tally: TraceTally) -> dict[str, Any]:
+    """Return a report's fields with the certificate. What a pass says of other pairs then goes."""
+    fields = fields | {"certified": certified.epsilon, "certificate": _certificate(certified)}
+    if fields["verdict"] == "within-claim" and certified.spent.fits:
+        fields["not_covered"] = [SIDE_CHANNELS]
+        fields["warnings"] = [tally.failures_in_words] if tally.failure else []
+        if certified.bound.can_be_measured:
+            fields["notes"] = slack(certified.spent)
+    return fields
+
+
+def _certificate(certified: Certified) -> Certificate:
     schema, steps = certified.schema, certified.bound.steps
     columns = listed(f"{name} ({getattr(t, '__name__', t)})" for name, t in schema.dtypes.items())
     table = f"The table has the columns {columns}, the default index, and under 2^30 rows."
@@ -24,10 +56,10 @@ def certificate_of(certified: Certified) -> Certificate:
         table += f" It has at least {schema.least_size:,}."
     return Certificate(
         delta=certified.delta,
-        meets_claim=certified.meets_claim,
+        meets_claim=certified.spent.fits,
         steps=tuple(_step(step, steps) for step in steps),
         assumed=(
-            f"{table} Nothing is assumed of its values.",
+            f"{table} {' '.join(certified.assumptions) or 'Nothing is assumed of its values.'}",
             "The libraries do what the rules say, which is tested and not proved.",
             "Public tables and constants are as they were in this run, and only the returned value "
             "is released.",
@@ -43,7 +75,7 @@ def _step(step: Step, steps: tuple[Step, ...]) -> CertifiedStep:
         f"{words}, {'line ' if at == file else f'{Path(at).name}:'}{number}"
         for words, (at, number) in step.reasons[-_MOST_REASONS:]
     ]
-    if step.law == "choice":
+    if step.law in ("choice", "noisy-max"):
         result = f"the choice costs epsilon = {figure(step.loss)}"
     elif step.law == "threshold":
         result = f"one person's keys are shown with a chance of at most delta = {step.loss:.6g}"

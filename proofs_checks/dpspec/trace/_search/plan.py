@@ -29,7 +29,7 @@ _SHARES = {
     "paths": 0.12,
     "climbing": 0.25,
 }
-_MIN_PAIRS_PER_PHASE = 3
+_MIN_PAIRS_PER_PHASE, _SPOT_CHECKS = 3, 10
 _PAIRS_PER_SIZE, _PAIRS_PER_ROUND, _PATHS_PER_NAMED_PAIR = 4, 5, 40
 # The default large dataset may use one part in this many of its phase's allowance.
 _LARGE_SIZES_AFFORDED = 5
@@ -72,6 +72,17 @@ class PairSearch:
             else:
                 self._try_on_rare_paths(saved)
                 self._explore()
+
+    def spot_check(self, opening: Pair, saved: Sequence[Pair], is_done: Callable[[], bool]) -> None:
+        """Try the saved pairs and a few others, for code that has a bound for every dataset."""
+        domain, trials, random = self._domain, self._trials, self.random
+        with contextlib.suppress(SearchFinished):
+            for keys in [opening, *saved]:
+                trials.make(keys, self._paths.ordinary())
+            for fresh in takewhile(lambda _: not is_done(), islice(domain.pairs(random), _SPOT_CHECKS)):
+                moved = islice(domain.moves(trials.best.keys, random), 1) if trials.best else []
+                for keys in [fresh, *moved]:
+                    trials.make(keys, self._paths.ordinary())
 
     def shrink(self) -> None:
         """Make the reported pair and path as simple as possible. The judge checks every try."""
