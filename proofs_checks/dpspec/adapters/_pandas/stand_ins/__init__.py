@@ -11,6 +11,9 @@
 
 from typing import Any
 
+import numpy as np
+import pandas as pd
+
 from dpspec.definitions._bounds import Bounds
 from dpspec.definitions._contributions import Contribution
 from dpspec.trace._certifying.derivation import Schema, current
@@ -21,7 +24,17 @@ from .rows import PERSON, Rows
 from .samplers import patch_samplers
 from .shadows import shadow
 
-__all__ = ["functions", "patch_samplers", "shadow", "table"]
+__all__ = ["assumptions", "functions", "patch_samplers", "shadow", "table"]
+
+
+def assumptions() -> tuple[str, ...]:
+    """Return what the rules must assume of the values, with the pandas that is installed."""
+    if len(pd.factorize(np.array(["a", "a\0"], dtype=object))[1]) == 2:
+        return ()
+    return (
+        f"No text holds a NUL character. pandas {pd.__version__} stops reading a key there, so "
+        "one row could rename a whole group.",
+    )
 
 
 def table(schema: Schema) -> Any:

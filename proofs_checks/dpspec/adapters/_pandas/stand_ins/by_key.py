@@ -277,6 +277,7 @@ class ByKey(Operand):
         changes: dict[str, Any] = {"may_be_missing": layout.has_gaps}
         if not layout.has_fixed_dtype and any(measure.dtype != "float" for measure, _ in across):
             changes["dtype"] = "either"
+        changes["may_be_int32"] = any(measure.dtype == "either" for measure, _ in across)
         totals = [
             [m.total(layout.rows, [*row, *column], **changes) for m, column in across]
             for row in down

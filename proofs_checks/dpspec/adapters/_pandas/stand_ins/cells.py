@@ -21,6 +21,9 @@ ANY_INTEGER = Bounds(-(2.0**63), 2.0**63, False)
 _ANY_INT32 = Bounds(-(2.0**31), 2.0**31, False)
 _DOMAINS: dict[Any, float] = {np.sqrt: 0, np.log: 0, np.log10: 0, np.log2: 0, np.log1p: -1}
 _ZERO_OR_ONE = Bounds.of(0, 1)
+_LOOSE_ZERO = "Other rows decide if this divides by 0 or by -0. Keep the divisor above 0."
+# pandas 2 rounds a result to integers if all of it is this near to them, or nearer.
+_NEARLY_WHOLE = 1e-7
 
 
 @attrs.frozen(eq=False)
@@ -38,6 +41,10 @@ class Cells:
     reasons: tuple[Reason, ...] = ()
     if_true: frozenset[Condition] = frozenset()
     if_false: frozenset[Condition] = frozenset()
+    is_loose: bool = False
+    """Whether other people's rows may decide between 0 and -0, or between None and NaN."""
+    memory: Hashable = attrs.field(default=attrs.Factory(lambda self: self.name, takes_self=True))
+    """The same for all cells that may be views of one array."""
 
     def has(self, dtype: np.dtype[Any]) -> bool:
         return isinstance(self.dtype, np.dtype) and self.dtype == dtype
@@ -97,7 +104,8 @@ def derived(
     parts, run = list(parts), current()
     name = run.name(recipe, *(part.name for part in parts)) if recipe else run.name()
     reasons = tuple(dict.fromkeys(reason for part in parts for reason in part.reasons))
-    return Cells(name, kind, dtype, bounds, reasons)
+    is_loose = any(part.is_loose for part in parts) or (dtype is None and kind == "number")
+    return Cells(name, kind, dtype, bounds, reasons, is_loose=is_loose)
 
 
 def flag(name: Hashable, true: Iterable[Condition], false: Iterable[Condition] = ()) -> Cells:
@@ -223,14 +231,15 @@ def arithmetic(operation: str, left: Cells, right: Cells) -> Cells:
     if operation in ("add", "sub", "mul", "truediv", "min", "max"):
         function = {"min": min, "max": max}.get(operation) or getattr(operator, operation)
         bounds = left.bounds.combined(function, right.bounds)
+        if operation == "truediv" and right.bounds.low <= 0 <= right.bounds.high:
+            require(not right.is_loose, _LOOSE_ZERO)
         return number(operation, parts, bounds, is_float=operation == "truediv")
     is_constant = right.bounds == Bounds.of(value) and 0 < value < math.inf
     require(is_constant, "`//`, `%` and `**` have a rule only with a positive constant.")
     if operation == "pow":
         require(value in (2, 0.5), "`**` has a rule only for squares and square roots.")
-        if value != 2:
-            return increasing(np.sqrt, left)
-        return number(operation, parts, left.bounds.absolute().increasing(lambda x: x * x))
+        bounds = left.bounds.absolute().increasing(math.sqrt if value < 1 else lambda x: x * x)
+        return number(operation, parts, bounds.with_gaps(value < 1 and left.bounds.low < 0))
     bounds = Bounds.of(0, value if right.has(FLOAT) or not left.has(INT) else value - 1)
     if operation == "floordiv":
         bounds = left.bounds.increasing(lambda x: x // value if math.isfinite(x) else x)
@@ -248,7 +257,19 @@ def increasing(function: Callable[..., Any], cells: Cells, *others: Any) -> Cell
         bounds = bounds.increasing(lambda x: float(function(float(x), *others)))
     is_float = least is not None or cells.has(FLOAT)
     parts = [cells if is_float else attrs.evolve(cells, dtype=None)]
-    return number((function, *others), parts, bounds, is_float=is_float)
+    result = number((function, *others), parts, bounds, is_float=is_float)
+    return result if is_float else attrs.evolve(result, memory=cells.memory)
+
+
+def put_among(cells: Cells, other: Cells) -> Cells:
+    """Return what `where` or `clip` puts into a column, unless pandas might round it."""
+    if other.kind == "number" and not (cells.has(FLOAT) or other.has(INT)):
+        low, high = other.bounds.low, other.bounds.high
+        require(
+            low == high and not (math.isfinite(low) and 0 < abs(low - round(low)) < _NEARLY_WHOLE),
+            "Other rows decide if this is rounded to integers. Use `.astype(float)` first.",
+        )
+    return other
 
 
 def _dtype_of_either(cells: Cells, others: list[Cells]) -> Any:
@@ -258,6 +279,7 @@ def _dtype_of_either(cells: Cells, others: list[Cells]) -> Any:
 
 def clipped(cells: Cells, low: Any, high: Any) -> Cells:
     given = [of_kind(constant(end), "number") for end in (low, high) if end is not None]
+    given = [put_among(cells, end) for end in given]
     low, high = -math.inf if low is None else low, math.inf if high is None else high
     require(
         is_number(low) and is_number(high) and low <= high, "Clip to two numbers, the lower first."
@@ -304,8 +326,9 @@ def converted(cells: Cells, wanted: Any) -> Cells:
         return derived(None, [cells], "category", dtype, Bounds())
     if dtype is str:
         is_worded = cells.kind == "category" and cells.dtype.categories.inferred_type == "string"
+        is_worded |= cells.kind == "text" and cells.dtype is not None and not cells.is_loose
         require(
-            is_worded or cells.has(INT) or cells.kind in ("text", "period", "date"),
+            is_worded or cells.has(INT) or cells.kind in ("period", "date"),
             "How this column is written as text may depend on the other rows.",
         )
         return derived("str", [cells], "text", None, Bounds())
@@ -321,16 +344,24 @@ def converted(cells: Cells, wanted: Any) -> Cells:
         is_whole = not bounds.may_be_missing and bounds.size <= EXACT_IN_A_FLOAT
         require(is_whole, "NaN and infinity have no integer. Use `fillna` and `clip` first.")
         bounds = bounds.increasing(math.trunc)
-    return attrs.evolve(derived(dtype, [cells], "number", dtype, bounds), if_true=cells.if_true)
+    result = derived(dtype, [cells], "number", dtype, bounds)
+    return attrs.evolve(result, if_true=cells.if_true, memory=cells.memory)
 
 
-def looked_up(parts: list[Cells], values: Iterable[Any]) -> Cells:
-    """Return a column whose every cell is one of the public values, or is missing."""
-    present = [value for value in values if not pd.isna(value)]
-    if all(map(is_number, present)):
+def looked_up(parts: list[Cells], values: Any) -> Cells:
+    """Return a column whose every cell is in a public series, or is missing."""
+    present = values.dropna().tolist()
+    if values.dtype in (INT, FLOAT) and all(map(is_number, present)):
         return derived(None, parts, "number", None, Bounds.of(*present, math.nan))
-    is_text = all(isinstance(value, str) for value in present)
+    is_text = of_dtype(None, values.dtype).kind == "text" or values.dtype == object
+    is_text &= all(isinstance(each, str | float | None) for each in values)
+    is_text &= all(isinstance(each, str) for each in present)
     return derived(None, parts, "text" if is_text else "other", None, Bounds())
+
+
+def any_of_equals(cells: Cells) -> Cells:
+    """Return cells that other people's rows may swap for equal ones: -0 for 0, or NaN for None."""
+    return attrs.evolve(cells, is_loose=True)
 
 
 def where_found(cells: Cells) -> Cells:

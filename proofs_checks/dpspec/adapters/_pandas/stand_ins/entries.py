@@ -94,6 +94,7 @@ class Exact(Entry):
     is_whole_number: bool
     may_be_missing: bool = False
     power: int = 0
+    may_be_int32: bool = False
 
     def __attrs_post_init__(self) -> None:
         terms = self.statistic.terms
@@ -118,6 +119,10 @@ class Exact(Entry):
         is_whole = other.is_whole_number if is_exact else isinstance(other, int | np.integer)
         dtypes = {self.dtype, other.dtype if is_exact else "int" if is_whole else "float"}
         dtype: Any = "float" if "float" in dtypes else "int" if dtypes == {"int"} else "either"
+        require(
+            dtype == "float" or not (self.may_be_int32 or (is_exact and other.may_be_int32)),
+            "This could overflow on some tables. Use `.astype(float)` first.",
+        )
         is_whole = is_whole and self.is_whole_number
         return attrs.evolve(self, dtype=dtype, is_whole_number=is_whole, **changes)
 

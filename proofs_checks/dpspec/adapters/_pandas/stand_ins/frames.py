@@ -73,11 +73,12 @@ class Frame(Labelled):
             old, new = self._live(name), cells.constant(public(value))
             require(
                 old.kind == new.kind
+                and old.dtype is not None
                 and (old.has(cells.FLOAT) or old.kind != "number" or new.has(cells.INT)),
                 "Setting a value of another type raises for some tables. Use `where` or `mask`.",
             )
             self[name] = self[name].mask(mask, value)
-            current().overwritten.add(old.name)
+            current().overwritten.add(old.memory)
 
         return Indexer(get, put)
 
@@ -240,15 +241,12 @@ def _with_public_rows(
         cells.among(key, right[name].dropna().tolist())
     added = {}
     for name in names:
-        is_plain = right[name].dtype in (cells.INT, cells.FLOAT, object, "str")
-        each = cells.looked_up([], right[name].tolist() if is_plain else [()])
+        each = cells.looked_up([], right[name])
         if how == "inner" and right[name].dtype == cells.BOOL:
             each = cells.flag(each.name, [])
-        elif each.kind == "number" and right[name].dtype not in (cells.INT, cells.FLOAT):
-            each = attrs.evolve(each, kind="other")
         elif how == "inner" and each.kind == "number":
             bounds = attrs.evolve(each.bounds, may_be_missing=bool(right[name].hasnans))
-            each = attrs.evolve(each, dtype=right[name].dtype, bounds=bounds)
+            each = attrs.evolve(each, dtype=right[name].dtype, bounds=bounds, is_loose=False)
         added[name] = each
     return max(right.groupby(list(keys), dropna=False).size().tolist(), default=1), added
 

@@ -247,8 +247,8 @@ def _cut(x: Any, bins: Any, right: bool = True, labels: Any = None, **options: A
     require(type(x) is Series and options.keys() <= {"include_lowest", "ordered"}, "Cut a series.")
     values = cells.settled(cells.of_kind(x._cells, "number"))
     like = pd.cut(pd.Series([0.0]), _edges(bins), public(right), public(labels), **public(options))
-    if labels is False:
-        return x._holding(cells.looked_up([values], range(len(bins) - 1)))
+    if like.dtype != "category":
+        return x._holding(cells.looked_up([values], pd.Series(range(len(bins) - 1))))
     return x._holding(cells.derived(None, [], "category", like.dtype, Bounds()))
 
 
@@ -318,6 +318,8 @@ def _sort(a: Any) -> Any:
 @_for(np.searchsorted)
 def _searchsorted(a: Any, v: Any, side: str = "left") -> Any:
     if not is_private(a):
+        # Each search starts from the last, so in an unsorted list it depends on the row before.
+        require(np.all(np.diff(a) >= 0), "Search a sorted list.")
         return _digitize(v, a)
     require(type(a) is Array and a._is_sorted, "Search the result of `np.sort`.")
     below = operator.lt if public(side) == "left" else operator.le

@@ -14,7 +14,7 @@ from . import cells
 from .by_key import ByKey, Layout
 from .cells import Cells
 from .operands import listed, public, whole_number
-from .rows import PERSON, Measure, Rank, Rows, Table, other_keys
+from .rows import PERSON, Measure, Rank, Rows, Table, live, other_keys
 
 _OBSERVES_BY_DEFAULT = int(pd.__version__.split(".")[0]) >= 3
 _AGGREGATES = (
@@ -79,6 +79,8 @@ class Groups(StandIn):
 
     @property
     def _rows(self) -> Rows:
+        for key in self._keys.values():
+            live(key)
         return self._table._rows
 
     def _grouped_rows(self) -> Contribution:
@@ -101,7 +103,8 @@ class Groups(StandIn):
     def _for_each_row(self, values: Cells, first: int | None = None) -> Any:
         """Return a value for each row. A row with a missing key is in no group, and gets NaN."""
         if first is not None:
-            rank = Rank(current().name(), other_keys(self._keys.values()), first)
+            ranks = range(first, first + self._most)
+            rank = Rank(current().name(), other_keys(self._keys.values()), ranks)
             values = attrs.evolve(values, name=rank)
         if self._drops_rows:
             dtype = values.dtype if values.has(cells.FLOAT) else None
@@ -159,8 +162,11 @@ class Groups(StandIn):
                 cells.flag(current().name(), []),
                 dtype=values.dtype if values.kind == "flag" else cells.BOOL,
             )
+        values = values if self._rows.is_ordered else cells.any_of_equals(values)
         if how in ("min", "max"):
             return cells.derived(None, [values], values.kind, values.dtype, bounds)
+        if how != "median" and values.kind == "number" and not values.has(cells.INT):
+            self._rows.require_order()  # The rounding of a sum depends on the order.
         parts = [values, cells.constant(0)]
         if how == "sum":
             return cells.number(None, parts, bounds.summed(most))
@@ -169,7 +175,9 @@ class Groups(StandIn):
         is_safe = math.isfinite(bounds.size * 2 * most)
         return cells.number(None, parts, bounds if is_safe else Bounds(), is_float=True)
 
-    def _aggregated(self, wanted: dict[Any, tuple[Any, Any]], is_series: bool) -> Any:
+    def _aggregated(
+        self, wanted: dict[Any, tuple[Any, Any]], is_series: bool, *, is_by_count: bool = False
+    ) -> Any:
         """`wanted` has each result's column and function."""
         require(
             all(how in _AGGREGATES for _, how in public(wanted).values()),
@@ -177,14 +185,15 @@ class Groups(StandIn):
         )
         run, keys, part = current(), self._keys, self._grouped_rows()
         name = run.name(
-            self._rows.name, *(key.name for key in keys.values()), *self._options.items()
+            self._rows.name, is_by_count, *(key.name for key in keys.values()), *self._options.items()
         )
         if self._is_by_person:
             part = part.aggregated(name, other_keys(keys.values()))
             each = f"each {run.schema.person}{' and key' * (len(keys) > 1)}"
             reasons = self._rows.reasons + because(f"one row for {each}")
-            is_ordered = self._options["sort"] or self._rows.is_ordered
-            rows = Rows(name, part, reasons, is_ordered, index=keys)
+            is_ordered = self._options["sort"] or (self._rows.is_ordered and not is_by_count)
+            index = {label: cells.any_of_equals(key) for label, key in keys.items()}
+            rows = Rows(name, part, reasons, is_ordered, index=index)
             result = self._like(
                 rows, {out: self._of_a_person(*how) for out, how in wanted.items()}, is_series
             )
@@ -202,7 +211,7 @@ class Groups(StandIn):
         return result if self._options["as_index"] else result.reset_index()
 
     def _counts(self) -> Any:
-        return self._aggregated({"count": (None, "size")}, True)
+        return self._aggregated({"count": (None, "size")}, True, is_by_count=True)
 
     def size(self) -> Any:
         name = (

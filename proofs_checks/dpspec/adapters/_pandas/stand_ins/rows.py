@@ -26,11 +26,11 @@ _STABLE_SORTS = ("stable", "mergesort")
 
 @attrs.frozen
 class Rank:
-    """Names cells that number a person's rows from `first`, among those alike in `variables`."""
+    """Names cells that number a person's rows by `ranks`, among those alike in `variables`."""
 
     name: int
     variables: Variables
-    first: int
+    ranks: range
 
 
 @attrs.frozen(eq=False)
@@ -64,10 +64,9 @@ class Rows:
         rows = self.derived("filter", mask.name, contribution=contribution, index=index)
         for each in mask.if_true:
             if isinstance(rank := each.variable, Rank) and not each.admits(None):
-                ranks = range(rank.first, rank.first + contribution.most)
                 # A group's size is a rank that all of its rows share.
                 count = max(
-                    (place for place, r in enumerate(ranks, 1) if each.admits(r)), default=0
+                    (place for place, r in enumerate(rank.ranks, 1) if each.admits(r)), default=0
                 )
                 rows = rows.capped(rank.variables, count)
         return rows
@@ -84,6 +83,11 @@ class Rows:
         return (
             current().schema.replaces and self.contribution.is_whole and self.contribution.most == 1
         )
+
+
+def live(column: Cells) -> Cells:
+    require(column.memory not in current().overwritten, OVERWRITTEN)
+    return column
 
 
 def other_keys(keys: Iterable[Cells]) -> Variables:
@@ -150,11 +154,7 @@ class Table(Operand):
         self._rows, self._columns = rows, columns
 
     def _live(self, name: Any) -> Cells:
-        require(
-            (column := self._columns[name]).name not in current().overwritten,
-            OVERWRITTEN,
-        )
-        return column
+        return live(self._columns[name])
 
     def _like(self, rows: Rows, columns: dict[Any, Cells] | None = None) -> Any:
         return type(self)(rows, dict(self._columns if columns is None else columns))
@@ -256,7 +256,8 @@ class Labelled(Table):
         return table
 
     def _duplicated(self, subset: Any, keep: Any) -> tuple[Rank, Cells]:
-        rank = Rank(current().name(), other_keys(self._subset(subset)), 0)
+        keys, most = self._subset(subset), self._rows.contribution.most
+        rank = Rank(current().name(), other_keys(keys), range(most))
         require(public(keep) in ("first", "last"), 'Keep the "first" or the "last".')
         if subset is not None:
             self._rows.require_order()
@@ -269,7 +270,12 @@ class Labelled(Table):
     def drop_duplicates(self, subset: Any = None, *, keep: Any = "first") -> Any:
         rank, _ = self._duplicated(subset, keep)
         # Not a filter, since every person keeps a row.
-        return self._like(self._rows.derived(rank).capped(rank.variables, 1))
+        rows = self._rows.derived(rank).capped(rank.variables, 1)
+        if rows.is_ordered:
+            return self._like(rows)
+        # Other people decide which copy stays, and so its label.
+        columns = {name: cells.any_of_equals(each) for name, each in self._columns.items()}
+        return self._like(attrs.evolve(rows, sources=frozenset()), columns)
 
     def sort_values(
         self, by: Any = None, *, ascending: Any = True, kind: Any = None, na_position: Any = "last"

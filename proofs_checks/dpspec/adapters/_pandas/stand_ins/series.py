@@ -53,13 +53,14 @@ class Column(Table):
         return kind(self._rows, {names.pop() if len(names) == 1 else None: result})
 
     def _overwrite(self) -> None:
-        current().overwritten.add(self._cells.name)
+        require(self._kind == "series", "On an array this may raise. Write `x = x + y` for `x += y`.")
+        current().overwritten.add(self._cells.memory)
 
     def __invert__(self) -> Any:
         return self._each(cells.negated)
 
     def __neg__(self) -> Any:
-        return 0 - self._holding(cells.of_kind(self._cells, "number"))
+        return -1 * self._holding(cells.of_kind(self._cells, "number"))
 
     def __abs__(self) -> Any:
         return self._each(lambda each: cells.number("abs", [each], each.bounds.absolute()))
@@ -149,7 +150,7 @@ class Series(Column, Labelled):
         condition, second = (cells.constant(self._aligned(each)) for each in (cond, other))
         if self._cells.kind == "text" and other is math.nan:
             second = attrs.evolve(second, kind="text")
-        return self._each(lambda each: cells.chosen(condition, each, second))
+        return self._each(lambda each: cells.chosen(condition, each, cells.put_among(each, second)))
 
     def mask(self, cond: Any, other: Any = math.nan) -> Any:
         return self.where(~self._holding(self._aligned(cond)), other)
@@ -167,7 +168,7 @@ class Series(Column, Labelled):
         )
         require(pd.Index(list(table.keys())).is_unique, "The lookup table lists a key twice.")
         cells.among(cells.of_kind(self._cells, "text", "number", "flag"), table.keys())
-        return self._each(lambda each: cells.looked_up([each], dict(table).values()))
+        return self._each(lambda each: cells.looked_up([each], pd.Series(table)))
 
     def replace(self, old: Any, new: Any = None) -> Any:
         pairs = old.items() if type(public(old)) is dict else [(old, new)]
@@ -181,7 +182,9 @@ class Series(Column, Labelled):
                 if finite == values
                 else self._holding(cells.flag(current().name(), []))
             )
-            result = result.mask(found, math.nan if pd.isna(public(value)) else value)
+            is_plain = isinstance(value, str) or cells.is_number(value)
+            require(is_plain, "Replace with a number, `np.nan` or text.")
+            result = result.mask(found, math.nan if pd.isna(value) else value)
         # pandas 2 picks the dtype anew.
         return result._each(
             lambda each: each if each.has(cells.FLOAT) else attrs.evolve(each, dtype=None)
@@ -197,7 +200,7 @@ class Series(Column, Labelled):
         return Totals(Measure.of("nunique", self._cells).total(self._rows))
 
     def value_counts(self, *, sort: bool = True, dropna: bool = True) -> Any:
-        is_listed = self._cells.kind == "category" and public(dropna)
+        is_listed = self._cells.kind == "category"
         groups = self.groupby(
             self, sort=is_listed and not public(sort), dropna=dropna, observed=not is_listed
         )

@@ -71,7 +71,8 @@ def _shadow(real: Any) -> Any:
         return _Module(real)
     if isinstance(real, type):
         dtype = {"dtype": np.dtype(real)} if real in (float, int) else {}
-        return _Class(real.__name__, (real,), {"real": real, **dtype})
+        kind = type("_Class", (_Class, type(real)), {})
+        return kind(real.__name__, (real,), {"real": real, **dtype})
     return functools.wraps(real)(lambda *args, **options: _call(real, args, options))
 
 

@@ -1,0 +1,1 @@
+"""The certifier's bounds against pandas itself, on generated programs and tables."""

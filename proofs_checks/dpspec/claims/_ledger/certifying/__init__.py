@@ -1,0 +1,1 @@
+"""The rules that certify a pandas release, checked against pandas itself."""
