@@ -7,8 +7,7 @@ from typing import Any
 
 import attrs
 
-from dpspec._claim.claim import PrivacyClaim
-from dpspec._claim.reading import stated_points
+from dpspec._claim.claim import PrivacyClaim, stated_points
 from dpspec._files import check_format, loosely, read_toml, structure, suggestion
 from dpspec.audit._options import Options
 from dpspec.definitions import InputError
@@ -99,12 +98,19 @@ def _task(table: object, folder: Path, where: str, defaults: dict[str, Any]) -> 
             entry.mu,
             *stated_points(entry.curve, entry.renyi),
         )
-        entry.domain()
+        domain = entry.domain()
         given = entry.given(*attrs.fields_dict(Options))
         if entry.command and not given.setdefault("batched", True):
             raise InputError("a `command` is always batched. Remove `batched = false`.")
         options = Options(**defaults | given)
     except InputError as error:
         raise InputError(f"{where}: {error}") from None
-    name = (entry.name or "").strip() or str(source)
-    return Audit(name=name, source=source, claim=claim, options=options, inputs=entry)
+    return Audit(
+        name=(entry.name or "").strip() or str(source),
+        source=source,
+        claim=claim,
+        relation=domain.relation,
+        domain=str(domain),
+        options=options,
+        inputs=entry,
+    )

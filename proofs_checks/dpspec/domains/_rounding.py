@@ -1,4 +1,4 @@
-"""A sample's least and greatest values, widened so that they are nobody's own."""
+"""A sample's least and greatest values, rounded outwards so that they reveal nobody's value."""
 
 import calendar
 import datetime
@@ -8,7 +8,7 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
-from ._dtypes import plain
+from dpspec._values.frames import plain
 
 # Enough to leave the bounds that people write, such as 255 or 20.5, as they are.
 _DIGITS = 3

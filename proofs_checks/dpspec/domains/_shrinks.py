@@ -1,67 +1,66 @@
-"""Simpler neighbours: fewer members, then fewer rows, then plainer fields."""
+"""Simpler neighbours: fewer persons, then fewer rows, then simpler fields."""
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
+import itertools
+from collections.abc import Callable, Iterator
 
 import attrs
 
-from ._space import Limits, Member, Neighbours, Space
+from ._sequences import MAX_PARTS, cuts, unique
+from ._space import Neighbours, Person, Sizes, Space
 
-T = TypeVar("T")
+# Of the persons that neighbours share, so many distinct ones are simplified one at a time.
+_MAX_KINDS = 4
+# The cuts that delete all the shared persons, or half of them.
+_LARGE_CUTS = 4
 
-# Past these, members and rows are changed only many at a time.
-_MAX_PARTS, _MAX_KINDS = 16, 4
 
-
-def shrinks(pair: Neighbours, space: Space, limits: Limits) -> Iterator[Neighbours]:
-    """Yield distinct, strictly simpler neighbours, the boldest change first."""
-    size, seen = _complexity(pair), set()
-    for simple in _proposals(pair, space, limits):
-        if simple not in seen and _complexity(simple) < size:
-            seen.add(simple)
-            yield simple
+def shrinks(pair: Neighbours, space: Space, sizes: Sizes) -> Iterator[Neighbours]:
+    """Yield distinct, strictly simpler neighbours, the largest simplification first."""
+    size = _complexity(pair)
+    return unique(each for each in _proposals(pair, space, sizes) if _complexity(each) < size)
 
 
 def _complexity(pair: Neighbours) -> tuple[int, ...]:
-    rows = [row for member in (*pair.shared, pair.old, pair.new) for row in member]
+    rows = [row for person in (*pair.shared, pair.old, pair.new) for row in person]
     codes = "".join(rows)
-    unplain = len(codes) - codes.count(chr(0))
-    return len(pair.shared), len(rows), len(pair.shared) - pair.place, unplain, sum(map(ord, codes))
+    not_simplest = len(codes) - codes.count(chr(0))
+    return (
+        len(pair.shared),
+        len(rows),
+        len(pair.shared) - pair.place,
+        not_simplest,
+        sum(map(ord, codes)),
+    )
 
 
-def cuts(items: Sequence[T], least: int) -> Iterator[tuple[int, int]]:
-    """Yield stretches to leave out: as long as may be, then halves, quarters and so on."""
-    length = len(items) - least
-    while length > 0:
-        starts = range(len(items) - length, -length, -length)
-        if len(starts) > _MAX_PARTS:
-            starts = range(starts[0], -1, -starts[0])  # only at the two ends
-        yield from ((max(start, 0), max(start, 0) + length) for start in starts)
-        length //= 2
+def _without(pair: Neighbours, start: int, stop: int) -> Neighbours:
+    place = pair.place - max(min(stop, pair.place) - start, 0)
+    return attrs.evolve(pair, shared=pair.shared[:start] + pair.shared[stop:], place=place)
 
 
-def _proposals(pair: Neighbours, space: Space, limits: Limits) -> Iterator[Neighbours]:
-    for start, stop in cuts(pair.shared, limits.least):
-        place = pair.place - max(min(stop, pair.place) - start, 0)
-        yield attrs.evolve(pair, shared=pair.shared[:start] + pair.shared[stop:], place=place)
-    yield attrs.evolve(pair, place=len(pair.shared))
+def _proposals(pair: Neighbours, space: Space, sizes: Sizes) -> Iterator[Neighbours]:
+    fewer = (_without(pair, *cut) for cut in cuts(len(pair.shared), sizes.min_shared))
+    # An audit can afford few tries, so the small cuts wait until the other large changes fail.
+    yield from itertools.islice(fewer, _LARGE_CUTS)
     kinds = list(dict.fromkeys(pair.shared))
     for filler in [(space.simplest,), *sorted(kinds, key=len)[:1]]:
         yield pair.sharing([filler] * len(pair.shared))
+    yield from fewer
+    yield attrs.evolve(pair, place=len(pair.shared))
     yield pair.sharing([rows[:1] for rows in pair.shared])
     for column in range(len(space.fields)):
         plain = {rows: space.filled(rows, column, chr(0)) for rows in (*kinds, pair.old, pair.new)}
         simple = pair.sharing([plain[rows] for rows in pair.shared])
         yield attrs.evolve(simple, old=plain[pair.old], new=plain[pair.new])
         yield simple
-    for simplify in (_fewer_rows, _plainer_rows):
-        yield from _each_member(pair, kinds[:_MAX_KINDS], simplify, space)
+    for simplify in (_fewer_rows, _simpler_values):
+        yield from _each_person(pair, kinds[:_MAX_KINDS], simplify, space)
 
 
-def _each_member(
+def _each_person(
     pair: Neighbours,
-    kinds: list[Member],
-    simplify: Callable[[Member, Space], Iterator[Member]],
+    kinds: list[Person],
+    simplify: Callable[[Person, Space], Iterator[Person]],
     space: Space,
 ) -> Iterator[Neighbours]:
     yield from (attrs.evolve(pair, new=rows) for rows in simplify(pair.new, space))
@@ -71,23 +70,23 @@ def _each_member(
             yield pair.sharing([rows if each == kind else each for each in pair.shared])
 
 
-def _fewer_rows(rows: Member, space: Space) -> Iterator[Member]:
+def _fewer_rows(rows: Person, space: Space) -> Iterator[Person]:
     if rows:
         yield tuple(dict.fromkeys(rows))
-    yield from (rows[:start] + rows[stop:] for start, stop in cuts(rows, 1))
-    if len(rows) > _MAX_PARTS:
-        for kind in list(dict.fromkeys(rows))[: 4 * _MAX_PARTS]:
+    yield from (rows[:start] + rows[stop:] for start, stop in cuts(len(rows), 1))
+    if len(rows) > MAX_PARTS:
+        for kind in list(dict.fromkeys(rows))[: 4 * MAX_PARTS]:
             place = rows.index(kind)
             yield rows[:place] + rows[place + 1 :]
 
 
-def _plainer_rows(rows: Member, space: Space) -> Iterator[Member]:
+def _simpler_values(rows: Person, space: Space) -> Iterator[Person]:
     for column in range(len(space.fields) if rows else 0):
         values = "".join(row[column] for row in rows)
         yield space.filled(rows, column, chr(0))
         yield space.filled(rows, column, min(values))
     for column, field in enumerate(space.fields):
         values = "".join(row[column] for row in rows)
-        for value in list(dict.fromkeys(values))[:_MAX_PARTS]:
-            for plainer in (chr(0), field.low, field.high):
-                yield space.filled(rows, column, values.replace(value, plainer))
+        for value in list(dict.fromkeys(values))[:MAX_PARTS]:
+            for simpler in (chr(0), field.low, field.high):
+                yield space.filled(rows, column, values.replace(value, simpler))

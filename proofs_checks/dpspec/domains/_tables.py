@@ -1,4 +1,4 @@
-"""Tables, which the mechanism gets as data frames, with one row or one person at stake."""
+"""Tables that differ in one row or one person. The mechanism gets them as data frames."""
 
 import itertools
 import os
@@ -11,30 +11,27 @@ from typing import Any
 
 import attrs
 
+from dpspec._arguments import one_of, whole_number
 from dpspec._files import loosely, suggestion
-from dpspec._values.frames import Column, FrameType, Library, imported
+from dpspec._values.frames import Column, FrameType, Library, imported, plain
 from dpspec._values.identity import identity
 from dpspec.definitions import InputError
 from dpspec.definitions._errors import brief
 
-from ._base import Chain, Pair, one_of, whole_number
-from ._columns import Described, from_sample, from_strategies
+from ._base import Chain, Pair
+from ._columns import ColumnValues, from_sample, from_strategies
 from ._constants import assignments
-from ._contents import Contents
 from ._csv_sample import read_sample
-from ._dtypes import columns_of, inferred, is_missing, library_of, plain
-from ._moves import Moves
-from ._personal import why_personal
-from ._shrinks import shrinks
-from ._sized import MAX_TRIED_SIZE, Sized, listed_records
-from ._space import Member, Neighbours, Space
-from ._spelling import Change
-from ._worst_cases import WorstCases
+from ._dtypes import columns_of, inferred, is_missing, library_of
+from ._personal import Sample, refuse_personal
+from ._sized import MAX_TRIED_SIZE, SizedDomain, listed_records, without_addresses
+from ._space import Neighbours, Person, Space
+from ._table_pairs import TablePairs
+from ._table_rows import RowEncoding
 
 MAX_COLUMNS = 500
 _LIBRARIES = ("pandas", "polars")
 _MAX_WORDS = 2000
-_MAX_VARIANTS = 60
 # Where people have several rows, some in the real data have more than any in its sample.
 _LEAST_ROWS_TRIED = 100
 # Ids in text have a fixed width, so that they sort as their numbers do.
@@ -153,9 +150,6 @@ class _Owners:
         return int(digits) if is_number and self.id_of(int(digits)) == cell else None
 
 
-_Sample = list[tuple[Any, list[Any], Column | None]]
-
-
 def _matching(wanted: Any, names: Sequence[Any]) -> list[Any]:
     """Return the name itself, or else those that differ only in case, spaces and dashes."""
     if wanted in names:
@@ -183,8 +177,7 @@ def _by_column(given: Mapping[Any, Any], names: Sequence[Any], asker: str) -> di
     return found
 
 
-def _sampled(sample: Any, library: Library) -> _Sample:
-    """Return each column's name, cells and, if the sample settles it, dtype."""
+def _sampled(sample: Any, library: Library) -> Sample:
     if isinstance(sample, str | os.PathLike):
         return [(name, cells, None) for name, cells in read_sample(os.fspath(sample)).items()]
     if library_of(sample) is None:
@@ -197,8 +190,8 @@ def _sampled(sample: Any, library: Library) -> _Sample:
 
 
 def _of_sample(
-    sample: _Sample, given: list[Described], person: str | None, library: Library
-) -> tuple[list[Described], _Owners | None]:
+    sample: Sample, given: list[ColumnValues], person: str | None, library: Library
+) -> tuple[list[ColumnValues], _Owners | None]:
     """Return the sample's columns in its own order, with those that are `given` in their places."""
     names = [name for name, _, _ in sample]
     by_name = _by_column({each.name: each for each in given}, names, "`columns`")
@@ -208,7 +201,7 @@ def _of_sample(
         name, cells, column = sample[place]
         sample, persons = sample[:place] + sample[place + 1 :], list(map(identity, cells))
         owners = _owners_of(name, cells, column, place, library)
-    _refuse_personal([each for each in sample if each[0] not in by_name], persons)
+    refuse_personal([each for each in sample if each[0] not in by_name], persons)
     return [
         attrs.evolve(by_name[name], name=name)
         if name in by_name
@@ -232,21 +225,6 @@ def _owners_of(
     return _Owners(column, place, is_text, most, is_limit_guessed=True)
 
 
-def _refuse_personal(sample: _Sample, persons: list[Hashable] | None) -> None:
-    reasons = {each[0]: why for each in sample if (why := why_personal(*each, persons))}
-    if not reasons:
-        return
-    listed = "; ".join(f"{name!r} has {why}" for name, why in reasons.items())
-    first = next(iter(reasons))
-    raise InputError(
-        f"The sample seems to identify people, and reports would show its values: {listed}. "
-        + "If a column says whose a row is, name it as `person`. " * (persons is None)
-        + "Leave such a column out of the sample, or describe it with values that may be shown: "
-        f"tables({{{first!r}: st.sampled_from([...])}}, sample=...), or in an audit file "
-        f'columns."{first}" = {{ type = "category", values = [...] }} beside `sample`.'
-    )
-
-
 def _included(include: Any, names: list[Any], owners: _Owners | None) -> list[dict[Any, Any]]:
     if library_of(include):
         cells = {column.name: cells for column, cells in columns_of(include)}
@@ -264,12 +242,12 @@ def _included(include: Any, names: list[Any], owners: _Owners | None) -> list[di
     return rows
 
 
-class Tables(Sized):
-    """A key spells each row in turn: its owner's number, or chr(0) if none, and then its cells."""
+class Tables(SizedDomain):
+    """A key encodes each row in turn: its owner's number, or chr(0) if none, and then its cells."""
 
     def __init__(
         self,
-        described: Sequence[Described],
+        described: Sequence[ColumnValues],
         owners: _Owners | None,
         include: list[dict[Any, Any]],
         library: Library,
@@ -282,16 +260,37 @@ class Tables(Sized):
         self._described, self._owners, self._include = described, owners, include
         self._library, self._sampled = library, sampled
         if owners:
-            self._allow_rows(owners.most_rows, "max_rows_per_person")
+            self.allow_rows(owners.most_rows, "max_rows_per_person")
+
+    @property
+    def person(self) -> Any:
+        """The name of the column that says whose a row is, or None."""
+        return self._owners.column.name if self._owners else None
+
+    @property
+    def max_rows_per_person(self) -> int:
+        return self._max_records
+
+    @property
+    def min_size(self) -> int:
+        return self._least
+
+    @property
+    def objects_of_text(self) -> list[Any]:
+        """The columns whose dtype is object, and whose values are all text or missing."""
+        names = self._contents.names_of_text
+        if self._owners and self._owners.is_text:
+            names.append(self.person)
+        return [c.name for c in self.frame.columns if c.name in names and c.dtype == "object"]
 
     def __str__(self) -> str:
         unit = "rows"
         if self._owners:
-            unit = f"people in {self._owners.column.name!r}, each with up to "
+            unit = f"people in {self.person!r}, each with up to "
             unit += f"{self._max_records:,} row{'s' * (self._max_records > 1)}"
         columns = "; ".join(f"{each.name}: {each.words}" for each in self._described)
         columns += f"; and {self._include!r}" if self._include else ""
-        words = re.sub(r" at 0x[0-9a-fA-F]+", "", columns)[:_MAX_WORDS]
+        words = without_addresses(columns)[:_MAX_WORDS]
         return f"{self._library} tables of {self._size_words} {unit} ({words})"
 
     def caveats(self) -> tuple[str, ...]:
@@ -306,19 +305,19 @@ class Tables(Sized):
         return (*super().caveats(), *of_sample, *of_columns)
 
     @cached_property
-    def _contents(self) -> Contents:
+    def _contents(self) -> RowEncoding:
         constants, seconds = self._constants, self._seconds_of_draws
-        return Contents(self._described, self._include, self._library, constants, seconds)
+        return RowEncoding(self._described, self._include, self._library, constants, seconds)
 
     @property
     def _space(self) -> Space:
         return self._contents.space
 
-    def _aimed_members(self, model: Member, random: Random) -> Iterator[Member]:
+    def _persons_with_constants(self, template: Person, random: Random) -> Iterator[Person]:
         places = {each.name: place for place, each in enumerate(self._described)}
-        codes = dict(zip(places, self._contents.aimed, strict=True))
+        codes = dict(zip(places, self._contents.constant_codes, strict=True))
         for values in assignments(self._constants, [*places], lambda n, v: v in codes[n], random):
-            rows = model
+            rows = template
             for name, value in values.items():
                 rows = self._space.filled(rows, places[name], codes[name][value])
             yield rows
@@ -357,62 +356,54 @@ class Tables(Sized):
             if type(record) is not dict or record.keys() != names:
                 return None
             number = owners.number_of(record[owners.column.name]) if owners else 0
-            if number is None or (row := self._contents.spelt(record)) is None:
+            if number is None or (row := self._contents.encoded(record)) is None:
                 return None
             rows.append(chr(number) + row)
         key = "".join(rows)
-        return key if self._holds(self._members(key)) else None
+        return key if self._holds(self._split(key)) else None
 
-    def _members(self, key: str) -> list[Member]:
-        """Return the rows of each member, with their owner's number."""
+    def _split(self, key: str) -> list[Person]:
+        """Return the rows of each person, with their owner's number."""
         rows = self._rows(key)
         if not self._owners:
             return [(row,) for row in rows]
         return [tuple(own) for _, own in itertools.groupby(rows, lambda row: row[0])]
 
-    def _holds(self, members: list[Member]) -> bool:
-        is_apart = not self._owners or len({rows[0][0] for rows in members}) == len(members)
-        cells = {row[1:] for rows in members for row in rows}
+    def _holds(self, persons: Sequence[Person]) -> bool:
+        is_apart = not self._owners or len({rows[0][0] for rows in persons}) == len(persons)
+        cells = {row[1:] for rows in persons for row in rows}
         return (
-            self._fits(len(members))
+            self._fits(len(persons))
             and is_apart
-            and all(len(rows) <= self._max_records for rows in members)
+            and all(len(rows) <= self._max_records for rows in persons)
             and all(map(self._contents.holds, cells))
         )
 
-    def are_neighbours(self, first: str, second: str) -> bool:
-        short, long = sorted(map(self._members, (first, second)), key=len)
-        if first == second or len(long) - len(short) != self._adds:
-            return False
-        place = _first_difference(short, long)
-        is_same_person = self._adds or short[place][0][0] == long[place][0][0]
-        rest_is_shared = short[place + (not self._adds) :] == long[place + 1 :]
-        return is_same_person and rest_is_shared and self._holds(short) and self._holds(long)
+    def _are_swappable(self, old: Person, new: Person) -> bool:
+        """A person's rows may be replaced, but their id stays."""
+        return old[0][0] == new[0][0]
 
-    def _neighbours(self, pair: Pair) -> Neighbours:
-        numbered = sorted(map(self._members, pair), key=len)
-        place = _first_difference(*numbered)
-        short, long = ([tuple(row[1:] for row in rows) for rows in side] for side in numbered)
-        new = long.pop(place)
-        return Neighbours(tuple(long), place, () if self._adds else short[place], new)
+    def _rows_of(self, part: Person) -> Person:
+        return tuple(row[1:] for row in part)
 
-    def _spelt(self, members: Iterable[Member], first_number: int = 0) -> str:
+    def _encoded(self, persons: Iterable[Person], first_number: int = 0) -> str:
         numbers = itertools.count(first_number) if self._owners else itertools.repeat(0)
-        numbered = zip(map(chr, numbers), members, strict=False)
+        numbered = zip(map(chr, numbers), persons, strict=False)
         return "".join(number + row for number, rows in numbered for row in rows)
 
     def _pair(self, pair: Neighbours) -> Pair:
-        """Return the keys. Whoever is at stake has the highest number, wherever their rows are."""
-        old, new = (self._spelt([rows], len(pair.shared)) for rows in (pair.old, pair.new))
-        before, after = pair.shared[: pair.place], pair.shared[pair.place :]
-        return Change(self._spelt(before), old, new, self._spelt(after, pair.place)).pair
+        """The person who differs gets the highest number, wherever their rows are."""
+        old, new = (self._encoded([rows], len(pair.shared)) for rows in (pair.old, pair.new))
+        before = self._encoded(pair.shared[: pair.place])
+        after = self._encoded(pair.shared[pair.place :], pair.place)
+        return before + old + after, before + new + after
 
     @cached_property
-    def _worst_cases(self) -> WorstCases:
-        return WorstCases(self._space, self._limits, self._contents.included)
+    def _proposer(self) -> TablePairs:
+        return TablePairs(self._space, self._sizes, self._contents.included)
 
     def pairs(self, random: Random) -> Iterator[Pair]:
-        pairs = self._valid(map(self._pair, self._worst_cases.pairs(random)))
+        pairs = self._valid(map(self._pair, self._proposer.pairs(random)))
         if (first := next(pairs, None)) is None:
             raise InputError(
                 "Each column has only one value, so nothing can replace a row. Widen a column, "
@@ -421,29 +412,13 @@ class Tables(Sized):
         return itertools.chain([first], pairs)
 
     def chains(self, random: Random) -> Iterator[Chain]:
-        return map(self._chain, self._worst_cases.crowds(random))
+        return map(self._chain, self._proposer.full_tables(random))
 
-    def _chain(self, end: tuple[Member, ...]) -> Chain:
-        """Return the way to a full table: from the fewest members, or from their opposites."""
+    def _chain(self, end: tuple[Person, ...]) -> Chain:
+        """Return the path to a full table: from the fewest persons, or from their opposites."""
         least, space = self._least, self._space
         if self._adds:
-            return Chain(len(end) - least, lambda step: self._spelt(end[: least + step]))
+            return Chain(len(end) - least, lambda step: self._encoded(end[: least + step]))
         opposites = {rows: space.opposite(rows, range(len(space.fields))) for rows in set(end)}
         start = tuple(opposites[rows] for rows in end)
-        return Chain(len(end), lambda step: self._spelt(end[:step] + start[step:]))
-
-    def tweaks(self, pair: Pair, random: Random) -> Iterator[Pair]:
-        moves = Moves(self._space, self._limits, random).around(self._neighbours(pair))
-        return self._valid(map(self._pair, moves), apart_from=pair)
-
-    def variants(self, pair: Pair, random: Random) -> Iterator[Pair]:
-        return itertools.islice(self.tweaks(pair, random), _MAX_VARIANTS)
-
-    def simpler(self, pair: Pair) -> Iterator[Pair]:
-        simple = shrinks(self._neighbours(pair), self._space, self._limits)
-        return self._valid(map(self._pair, simple), apart_from=pair)
-
-
-def _first_difference(short: list[Member], long: list[Member]) -> int:
-    differing = (place for place, rows in enumerate(short) if rows != long[place])
-    return next(differing, len(short))
+        return Chain(len(end), lambda step: self._encoded(end[:step] + start[step:]))

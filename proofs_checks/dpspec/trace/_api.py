@@ -1,6 +1,7 @@
 """One trace from start to end: set up, search, put everything back, and report."""
 
 import contextlib
+import math
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -9,30 +10,28 @@ from typing import Any
 
 import attrs
 
+from dpspec._arguments import flag, optional_seed, time_limit
+from dpspec._calling.job import Job, check_job, name_of, unseeded
 from dpspec._claim.accountants import check_relation
 from dpspec._claim.claim import PrivacyClaim
-from dpspec._provenance import without_folders
-from dpspec._reports.provenance import provenance
+from dpspec._provenance import provenance, without_paths
 from dpspec.audit import Report as AuditReport
 from dpspec.audit import audit
-from dpspec.audit._options import Options
-from dpspec.audit._running import check_job, name_of, unseeded
-from dpspec.audit._sampling.executor import Job
 from dpspec.definitions import InputError
 from dpspec.definitions._errors import brief
-from dpspec.domains._base import Domain, check_domain, flag
+from dpspec.domains._base import Domain, check_domain
 
 from ._report.report import Report
-from ._tracing import Tracing
+from ._tracing import TraceRun
 
 Number = float | Fraction | str
 
 DEFAULT_SECONDS = 300
-# The auditor must end by this share of the time.
-_AUDITING = 0.92
-_MOST_AUDIT_SECONDS, _LEAST_AUDIT_SECONDS = 2.0, 0.2
+# The audit that confirms a failing pair must end by this share of `max_seconds`.
+_AUDIT_DEADLINE_SHARE = 0.92
+_MAX_AUDIT_SECONDS, _MIN_AUDIT_SECONDS = 2.0, 0.2
 
-# The patches belong to the whole process.
+# A trace patches the samplers of the whole process, so two cannot run at once.
 _one_at_a_time = threading.Lock()
 _tracing = threading.local()
 
@@ -53,6 +52,7 @@ def trace(
     name: str | None = None,
     confirm: bool = True,
     witnesses: Iterable[tuple[list[Any], list[Any]]] = (),
+    certified: bool = False,
 ) -> Report:
     """Measure a pipeline's privacy loss on the worst neighbours that a search can find.
 
@@ -71,16 +71,18 @@ def trace(
         name: what the report calls the mechanism.
         confirm: if False, a failing pair is not passed on to the statistical auditor.
         witnesses: the `pair`s of earlier reports, to be tried first if they lie in the domain.
+        certified: if True, there is no pass without a certificate for every table.
     """
     check_domain(domain)
     check_job(Job(mechanism, extract=extract))
     check_relation(domain.relation, epsilon, delta, curve, renyi)
     claim = PrivacyClaim.parse(epsilon, delta, rho, mu, curve, renyi)
-    options = Options(max_seconds=max_seconds, seed=seed)
+    max_seconds, seed = time_limit(max_seconds), optional_seed(seed)
     saved, confirm = _checked_pairs(witnesses), flag(confirm, "confirm")
-    with _alone(), unseeded():
+    flag(certified, "certified")
+    with _only_trace_running(), unseeded():
         started = time.perf_counter()
-        tracing = Tracing(mechanism, extract, domain, claim, options)
+        tracing = TraceRun(mechanism, extract, domain, claim, max_seconds, seed)
         fields, domain = tracing.run(saved), tracing.domain
     report = Report(
         **_storable(fields, domain),
@@ -88,17 +90,27 @@ def trace(
         claim=claim,
         relation=domain.relation,
         domain=str(domain),
-        seed=options.seed,
+        seed=seed,
         **provenance(mechanism),
     )
     seconds = min(
-        started + _AUDITING * options.max_seconds - time.perf_counter(), _MOST_AUDIT_SECONDS
+        started + _AUDIT_DEADLINE_SHARE * max_seconds - time.perf_counter(), _MAX_AUDIT_SECONDS
     )
-    is_open = report.verdict != "within-claim" and not report.interrupted
-    if confirm and is_open and report.pair is not None and seconds > _LEAST_AUDIT_SECONDS:
+    has_no_pass = report.verdict != "within-claim" and not report.interrupted
+    if confirm and has_no_pass and report.pair is not None and seconds > _MIN_AUDIT_SECONDS:
         audited = _audited(mechanism, domain.only(*report.pair), report, extract, seconds)
         report = attrs.evolve(report, confirmation=audited, interrupted=audited.interrupted)
+    if certified and report.verdict == "within-claim":
+        report = _if_certified(report)
     return attrs.evolve(report, seconds=time.perf_counter() - started)
+
+
+def _if_certified(report: Report) -> Report:
+    if report.certificate and report.certificate.meets_claim:
+        return report
+    reason = report.not_certified or f"Its bound is epsilon = {report.certified:.7g}."
+    cause = f"The pairs tried are within the claim, but a certificate is required. {reason}"
+    return attrs.evolve(report, verdict="could-not-trace", epsilon=math.inf, cause=cause)
 
 
 def _checked_pairs(witnesses: Any) -> list[Any]:
@@ -111,7 +123,7 @@ def _checked_pairs(witnesses: Any) -> list[Any]:
 
 
 @contextlib.contextmanager
-def _alone() -> Iterator[None]:
+def _only_trace_running() -> Iterator[None]:
     if getattr(_tracing, "is_on", False):
         raise InputError("trace was called by code that is being traced. Call it from outside.")
     with _one_at_a_time:
@@ -125,9 +137,7 @@ def _alone() -> Iterator[None]:
 def _storable(fields: dict[str, Any], domain: Domain) -> dict[str, Any]:
     """Return the fields with the domain's own caveats, and with no folder of this machine."""
     fields["not_covered"] = [*fields.get("not_covered", ()), *domain.caveats()]
-    texts = ("assumed", "not_covered", "notes", "warnings")
-    said = {key: tuple(map(without_folders, fields.get(key, ()))) for key in texts}
-    return fields | said | {"cause": fields.get("cause") and without_folders(fields["cause"])}
+    return without_paths(fields)
 
 
 def _audited(

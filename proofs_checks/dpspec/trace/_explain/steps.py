@@ -7,17 +7,17 @@ from collections.abc import Hashable, Sequence
 import attrs
 
 from dpspec._claim.claim import PrivacyClaim
-from dpspec.trace._core.accounting import shares
+from dpspec.trace._core.accounting.accountant import shares
 from dpspec.trace._core.measurement import Measurement, Spending
-from dpspec.trace._report.report import Step
+from dpspec.trace._report.parts import Step
 
-from .places import OwnLines, stack
+from .places import UserLines, stack
 
 _MOST_LISTED = 30
 
 
 def steps_of(
-    measurement: Measurement, claim: PrivacyClaim, spent: float, lines: OwnLines
+    measurement: Measurement, claim: PrivacyClaim, spent: float, lines: UserLines
 ) -> tuple[Step, ...]:
     losses: dict[Spending, float] = {}
     for share, (_, steps) in zip(shares(measurement.costs, claim), measurement.parts, strict=True):
@@ -26,7 +26,7 @@ def steps_of(
             losses[step] = spent * share * part if share * part else 0.0
     # The noise on each layer of one batch's gradient is one step.
     batches: dict[Hashable, list[Spending]] = {}
-    updates = [update.steps for update in measurement.second.run.books.updates]
+    updates = [update.steps for update in measurement.second.run.reported.updates]
     for at, step in enumerate(measurement.steps):
         update = bisect.bisect_right(updates, at)
         is_single = step.group is None and update == len(updates)
@@ -43,7 +43,7 @@ def steps_of(
     return tuple(map(_summarised, alike.values()))
 
 
-def _step(steps: Sequence[Spending], loss: float, lines: OwnLines) -> Step:
+def _step(steps: Sequence[Spending], loss: float, lines: UserLines) -> Step:
     first, measured = steps[0], [step.measured for step in steps]
     family, shifts = first.measured.family, [each.shift for each in measured]
     own = lines.of(first.step.site)
