@@ -101,7 +101,9 @@ class TraceRun:
     def _explore(self, saved: list[Any]) -> None:
         caller = self._caller
         datasets = sorted(map(self.domain.data, _first_pair(self.domain, saved)), key=len)
-        caller.start(datasets[-1])
+        caller.call_plainly(datasets[-1])
+        unchecked = self._attempt_certificate()
+        caller.start_following()
         self._searching_since = time.perf_counter()
         constants = constants_of(caller.code, computed_values(caller, datasets))
         domain = self.domain = caller.domain = for_tracing(self._given_domain, constants.values)
@@ -110,8 +112,12 @@ class TraceRun:
         self._skipped_a_pair = len(known) < len(saved)
         # Imports and drawing the records are not counted against the plan.
         self._searching_since = time.perf_counter()
-        with self._withholding():
-            self._certify()
+        if unchecked:
+            with self._withholding():
+                pairs = itertools.islice(domain.pairs(Random(0)), _REAL_CALLS)
+                longer = (domain.data(max(keys, key=domain.length)) for keys in pairs)
+                check_real_calls(self._measurer, longer)
+                self._certified, self._not_certified = unchecked, None
         certified = self._certified if self._certified and self._certified.spent.fits else None
         if certified and not certified.bound.can_be_measured:
             self._is_brief = True
@@ -133,12 +139,11 @@ class TraceRun:
         if judge.has_found_a_fault:
             self._search.shrink()
 
-    def _certify(self) -> None:
+    def _attempt_certificate(self) -> Certified | None:
         timeout = max(self._seconds, _MIN_CALL_TIMEOUT)
-        certified = attempt(self._mechanism, self._caller, self.domain, self._claim, timeout)
-        pairs = itertools.islice(self.domain.pairs(Random(0)), _REAL_CALLS)
-        check_real_calls(self._measurer, (max(map(self.domain.data, p), key=len) for p in pairs))
-        self._certified, self._not_certified = certified, None
+        with self._withholding():
+            return attempt(self._mechanism, self._caller, self._given_domain, self._claim, timeout)
+        return None
 
     @contextlib.contextmanager
     def _withholding(self) -> Iterator[None]:
@@ -150,7 +155,11 @@ class TraceRun:
     def _with_certificate(self, fields: dict[str, Any]) -> dict[str, Any]:
         """Add the certificate, unless the trace has since found something that it rules out."""
         if self._certified and self._certified.is_contradicted(self._judge):
-            return {"verdict": "could-not-trace", "cause": _CONTRADICTED, "not_certified": _CONTRADICTED}
+            return {
+                "verdict": "could-not-trace",
+                "cause": _CONTRADICTED,
+                "not_certified": _CONTRADICTED,
+            }
         if self._certified:
             with self._withholding():
                 check_seeds_and_state(self._caller)

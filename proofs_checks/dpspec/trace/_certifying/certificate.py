@@ -66,14 +66,10 @@ class Bound:
     steps: tuple[Step, ...]
     compositions: tuple[list[Cost], ...]
     """Each of these is a bound by itself."""
+    can_be_measured: bool
 
     def epsilon(self, delta: float) -> float:
         return min(epsilon_above(costs, delta) for costs in self.compositions)
-
-    @property
-    def can_be_measured(self) -> bool:
-        """Whether a trace can follow every step, and so measure what it costs on a pair."""
-        return not any(step.law in ("threshold", "noisy-max") for step in self.steps)
 
     def spent(self, claim: PrivacyClaim) -> Spent:
         bounds = (spend(costs, claim) for costs in self.compositions)
@@ -88,24 +84,19 @@ def certify(
     around_each_call: Callable[[], contextlib.AbstractContextManager[Any]],
 ) -> Bound:
     """Return a bound for every table of the schema, or raise NotCertified."""
-    patches, bounds, failure = Patches(), list[Bound](), None
-    try:
-        stand_ins.patch_samplers(patches)
-        rebind(patches, code.objects.values())
-        for level in LEVELS:
-            if len(bounds) == _CALLS:
-                break
-            try:
-                with around_each_call():
-                    charges = _charges(mechanism, code, schema, stand_ins, level)
-            except NotCertified:
-                raise
-            except Exception as error:
-                failure = failure or f"{type(error).__name__}: {error}"
-            else:
-                bounds.append(_composed(charges, schema.replaces))
-    finally:
-        patches.undo()
+    bounds, failure = list[Bound](), None
+    for level in LEVELS:
+        if len(bounds) == _CALLS:
+            break
+        try:
+            with around_each_call():
+                run = _derive(mechanism, code, schema, stand_ins, level)
+        except NotCertified:
+            raise
+        except Exception as error:
+            failure = failure or f"{type(error).__name__}: {error}"
+        else:
+            bounds.append(_composed(run))
     if not bounds:
         raise NotCertified(f"The call on a table with no data raised {failure}.")
     if any(bound.steps != bounds[0].steps for bound in bounds):
@@ -115,10 +106,10 @@ def certify(
     return bounds[0]
 
 
-def _charges(
+def _derive(
     mechanism: Callable[..., Any], code: OwnCode, schema: Schema, stand_ins: StandIns, level: float
-) -> list[Charge]:
-    shadows, read = Patches(), {each.co_filename for each in code.code}
+) -> Derivation:
+    patches, read = Patches(), {each.co_filename for each in code.code}
 
     @functools.cache
     def is_own_file(file: str) -> bool:
@@ -132,11 +123,13 @@ def _charges(
         for name in frame.f_code.co_names:
             value = frame.f_globals.get(name, frame.f_builtins.get(name))
             if (shadow := stand_ins.shadow(value)) is not value:
-                shadows.set_item(frame.f_globals, name, shadow)
+                patches.set_item(frame.f_globals, name, shadow)
 
     run = Derivation(schema, level, is_own, enter)
-    running.append(run)
     try:
+        stand_ins.patch_samplers(patches)
+        rebind(patches, code.objects.values())
+        running.append(run)
         table = stand_ins.table(schema)
         with run.influence:
             output = mechanism(table)
@@ -150,11 +143,11 @@ def _charges(
         if run.refusal is None or not isinstance(error, Exception | Refused):
             raise
     finally:
-        running.pop()
-        shadows.undo()
+        running.clear()
+        patches.undo()
     if run.refusal is not None:
         raise NotCertified(*run.refusal)
-    return run.charges
+    return run
 
 
 def _is_ours(file: str) -> bool:
@@ -163,7 +156,7 @@ def _is_ours(file: str) -> bool:
 
 def _loss(charges: Sequence[Charge], replaces: bool) -> float:
     """Return what charges of one law cost together."""
-    if charges[0].law in ("choice", "noisy-max", "threshold"):
+    if charges[0].law in ("choice", "threshold"):
         return sum(each.scale for each in charges)
     if charges[0].law == "gaussian":
         squares = [(each.reach / each.scale**2, each.statistic) for each in charges]
@@ -178,12 +171,12 @@ def _grouped(charges: Iterable[Charge], key: Callable[[Charge], Any]) -> Iterato
     return iter(groups.values())
 
 
-def _composed(charges: list[Charge], replaces: bool) -> Bound:
+def _composed(run: Derivation) -> Bound:
     """Compose step by step, and also with all the noise of one law as a single step.
 
     The second is closer where no row can count in every step.
     """
-    steps = []
+    charges, replaces, steps = run.charges, run.schema.replaces, []
     for group in _grouped(charges, lambda each: (each.lines, each.law)):
         first, loss = group[0], _loss(group, replaces)
         scale = min(each.scale for each in group)
@@ -191,7 +184,9 @@ def _composed(charges: list[Charge], replaces: bool) -> Bound:
         steps.append(Step(first.lines, first.law, loss, scale, loss * scale, len(group), reasons))
     together = [(g[0].law, _loss(g, replaces)) for g in _grouped(charges, lambda each: each.law)]
     ways = [(step.law, step.loss) for step in steps], together
-    return Bound(tuple(steps), tuple([_cost(*each) for each in way if each[1]] for way in ways))
+    compositions = tuple([_cost(*each) for each in way if each[1]] for way in ways)
+    has_keys = any(step.law == "threshold" for step in steps)
+    return Bound(tuple(steps), compositions, run.can_be_measured and not has_keys)
 
 
 def _cost(law: Law, loss: float) -> Cost:

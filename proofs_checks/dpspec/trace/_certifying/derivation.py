@@ -13,7 +13,7 @@ from dpspec.definitions._sensitivity import Statistic
 from .flow import Flow
 from .influence import Influence, Line
 
-Law = Literal["laplace", "discrete-laplace", "gaussian", "choice", "noisy-max", "threshold"]
+Law = Literal["laplace", "discrete-laplace", "gaussian", "choice", "threshold"]
 Reason = tuple[str, Line]
 
 _LONGEST_ERROR = 160
@@ -107,6 +107,8 @@ class Derivation:
         self.influence = Influence(is_own, is_private, enter, self.refuse)
         self.charges: list[Charge] = []
         self.refusal: tuple[str, Line | None] | None = None
+        self.can_be_measured = True
+        """Whether a trace can follow every step, and so measure what it costs on a pair."""
         self.overwritten: set[Hashable] = set()
         """What has been changed in place, and so may have changed under its other names."""
         self.flow = Flow.PUBLIC
@@ -192,7 +194,7 @@ class StandIn:
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
-            refuse(f"{self._noun.capitalize()} is passed to a function that has no rule.")
+            refuse(f"There is no rule for the function that is given {self._noun}.")
         refuse(f"There is no rule for `.{name}` of {self._noun}.")
 
     def __setattr__(self, name: str, value: Any) -> None:

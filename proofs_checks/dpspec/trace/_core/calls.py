@@ -119,9 +119,11 @@ class Caller:
         self.state = State(self.code, self._follower.patched)
         self.lines, self._first_lines = Lines(self.code.code), Lines(self.code.code)
 
-    def start(self, data: list[Any]) -> None:
-        """Make one plain call, in which the code may import what it needs, and then patch."""
+    def call_plainly(self, data: list[Any]) -> None:
+        """Make the first call, in which the code may import what it needs."""
         self._guarded(data, lambda work: work(), self._first_lines)
+
+    def start_following(self) -> None:
         self.guard.known = Reach(self._mechanism, self._extract).objects
         self._follower.start(self.guard.known.values())
 

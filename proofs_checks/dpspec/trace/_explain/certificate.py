@@ -28,13 +28,15 @@ def unmeasured_pass(certified: Certified) -> dict[str, Any]:
         "allowed": spent.allowed,
         "assumed": [SAMPLERS_ARE_TRUE],
         "notes": [
-            "The pass rests on the certificate alone. A trace cannot measure a threshold on keys "
-            "or a noisy maximum, so it checked only the seeds and the state."
+            "The pass rests on the certificate alone. A trace cannot follow these steps, so it "
+            "checked only the seeds, and that nothing is kept between calls."
         ],
     }
 
 
-def certified_fields(certified: Certified, fields: dict[str, Any], tally: TraceTally) -> dict[str, Any]:
+def certified_fields(
+    certified: Certified, fields: dict[str, Any], tally: TraceTally
+) -> dict[str, Any]:
     """Return a report's fields with the certificate. What a pass says of other pairs then goes."""
     fields = fields | {"certified": certified.epsilon, "certificate": _certificate(certified)}
     if fields["verdict"] == "within-claim" and certified.spent.fits:
@@ -51,7 +53,7 @@ def _certificate(certified: Certified) -> Certificate:
     table = f"The table has the columns {columns}, the default index, and under 2^30 rows."
     if schema.person is not None:
         rows = counted(schema.most_rows, "row")
-        table += f" Each row has a {schema.person}, who has at most {rows}."
+        table += f" Each row names its person in {schema.person!r}, who has at most {rows}."
     elif schema.replaces and schema.least_size > 1:
         table += f" It has at least {schema.least_size:,}."
     return Certificate(
@@ -75,7 +77,7 @@ def _step(step: Step, steps: tuple[Step, ...]) -> CertifiedStep:
         f"{words}, {'line ' if at == file else f'{Path(at).name}:'}{number}"
         for words, (at, number) in step.reasons[-_MOST_REASONS:]
     ]
-    if step.law in ("choice", "noisy-max"):
+    if step.law == "choice":
         result = f"the choice costs epsilon = {figure(step.loss)}"
     elif step.law == "threshold":
         result = f"one person's keys are shown with a chance of at most delta = {step.loss:.6g}"

@@ -103,7 +103,7 @@ def _lines(report: Report) -> Iterator[str]:
         yield from (f"  {line}" for line in pair_lines(*report.pair))
     if report.confirmation is not None:
         yield f"  {confirmation_words(report.confirmation)}"
-    if report.calls:
+    if report.pairs or (report.calls and not report.certificate):
         yield f"  Tried {wording.tried_words(report, report.calls, 'call')}."
     yield from labelled("assumed", report.assumed)
     if report.certificate:

@@ -79,7 +79,9 @@ class PairSearch:
         with contextlib.suppress(SearchFinished):
             for keys in [opening, *saved]:
                 trials.make(keys, self._paths.ordinary())
-            for fresh in takewhile(lambda _: not is_done(), islice(domain.pairs(random), _SPOT_CHECKS)):
+            for fresh in takewhile(
+                lambda _: not is_done(), islice(domain.pairs(random), _SPOT_CHECKS)
+            ):
                 moved = islice(domain.moves(trials.best.keys, random), 1) if trials.best else []
                 for keys in [fresh, *moved]:
                     trials.make(keys, self._paths.ordinary())

@@ -10,7 +10,6 @@ import numpy as np
 
 from dpspec.definitions._sensitivity import Statistic, choice_epsilon
 from dpspec.trace._certifying.derivation import (
-    Law,
     READING,
     Reason,
     charge,
@@ -229,6 +228,7 @@ class HalfNoisy(Entry):
 
     def _plus(self, other: Any) -> Any:
         require(isinstance(other, Noise), READING)
+        current().can_be_measured = False
         return self.exact + (self.noise + other)
 
 
@@ -283,10 +283,10 @@ def _are_the_same(first: Sequence[Any], second: Sequence[Any]) -> bool:
     return sorted(map(id, first)) == sorted(map(id, second))
 
 
-def _chosen(scores: list[Exact], law: Law = "choice") -> int:
+def _chosen(scores: list[Exact]) -> int:
     require(all(score.power <= 0 for score in scores), "The scores grow with the table's size.")
     epsilon = choice_epsilon([score.present() for score in scores], current().schema.replaces)
-    charge(law, epsilon, tuple(dict.fromkeys(r for score in scores for r in score.reasons)))
+    charge("choice", epsilon, tuple(dict.fromkeys(r for score in scores for r in score.reasons)))
     return int(made_up()) % len(scores)
 
 
@@ -315,4 +315,5 @@ def choose_largest(scores: list[Any]) -> int:
     for each in scores:
         require((each.noise.scale, each.noise.power) == (scale, 0) and scale > 0, READING)
         each.noise.spend()
-    return _chosen([each.exact / scale for each in scores], "noisy-max")
+    current().can_be_measured = False
+    return _chosen([each.exact / scale for each in scores])

@@ -185,7 +185,10 @@ class Groups(StandIn):
         )
         run, keys, part = current(), self._keys, self._grouped_rows()
         name = run.name(
-            self._rows.name, is_by_count, *(key.name for key in keys.values()), *self._options.items()
+            self._rows.name,
+            is_by_count,
+            *(key.name for key in keys.values()),
+            *self._options.items(),
         )
         if self._is_by_person:
             part = part.aggregated(name, other_keys(keys.values()))

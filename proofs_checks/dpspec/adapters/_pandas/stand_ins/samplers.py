@@ -121,7 +121,8 @@ def _answering(name: str, real: Callable[..., Any], thread: int) -> Callable[...
 
 
 def patch_samplers(patches: Patches) -> None:
-    for kind in (np.random.Generator, np.random.RandomState, random.Random, random.SystemRandom):
+    patches.rebound_types = np.random.Generator, np.random.RandomState, random.Random
+    for kind in (*patches.rebound_types, random.SystemRandom):
         for name in dir(kind) if kind is not random.SystemRandom else vars(kind).copy():
             if not name.startswith("_") and name not in _NO_DRAWS and callable(getattr(kind, name)):
                 patches.set(

@@ -53,7 +53,9 @@ class Column(Table):
         return kind(self._rows, {names.pop() if len(names) == 1 else None: result})
 
     def _overwrite(self) -> None:
-        require(self._kind == "series", "On an array this may raise. Write `x = x + y` for `x += y`.")
+        require(
+            self._kind == "series", "On an array this may raise. Write `x = x + y` for `x += y`."
+        )
         current().overwritten.add(self._cells.memory)
 
     def __invert__(self) -> Any:
