@@ -16,7 +16,6 @@ from tests.certifying.releases import PEOPLE, ROWS, noisy
 from tests.reports.schemas import validate
 
 SALES = Path(__file__).parents[2] / "examples" / "sales"
-STORED = Path(__file__).parents[1] / "formats" / "trace-run-1-certified.json"
 
 
 def capped_costs(df):
@@ -125,10 +124,3 @@ def test_an_audit_file_can_require_a_certificate(cli, tmp_path):
     run = cli("trace", path)
     assert run.status == 2
     assert "a certificate is required" in run.out and "release.py:37" in run.out
-
-
-def test_a_stored_certificate_opens_whole():
-    [stored] = json.loads(STORED.read_text())["traces"]
-    report = Report.from_json(stored)
-    assert (report.certified, len(report.certificate.steps)) == (pytest.approx(0.95), 4)
-    assert stored.items() <= report.to_json().items()

@@ -65,7 +65,10 @@ REFUSED = {
         "return [(1 / df.age.clip(1e-9, 1)).sum()]",
         "rounded",
     ),
-    "replace with no value takes the row before": ("return [df.cost.replace(0).count()]", "Replace"),
+    "replace with no value takes the row before": (
+        "return [df.cost.replace(0).count()]",
+        "Replace",
+    ),
     "None is mapped to objects": ("return [df.ward.map({'a': None}).abs().count()]", "Arithmetic"),
     "text that is all missing may be floats": (
         "df['w'] = df.ward.map({'a': 'b'}); df.loc[df.paid, 'w'] = 'a'; return [len(df)]",
@@ -113,12 +116,8 @@ BOUNDED = {
     "NaN fails a test and its opposite": (
         "x = df.cost * np.nan; return [(~(x < 0)).sum(), (~(x >= 0)).sum()]"
     ),
-    "a filter can leave a person no rows": (
-        "return [len(df[df.paid].groupby('who').head(1))]"
-    ),
-    "a negated test keeps NaN": (
-        "x = df.cost.clip(0, 1); return [x[~(x > 0.5)].fillna(9).sum()]"
-    ),
+    "a filter can leave a person no rows": ("return [len(df[df.paid].groupby('who').head(1))]"),
+    "a negated test keeps NaN": ("x = df.cost.clip(0, 1); return [x[~(x > 0.5)].fillna(9).sum()]"),
 }
 
 

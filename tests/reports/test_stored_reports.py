@@ -16,6 +16,7 @@ from tests.trace_reports.built import WITHIN
 FORMATS = Path(__file__).parents[1] / "formats"
 # The earliest reports lack these keys.
 ADDED_LATER = {"reach": None, "date": None, "commit": None}
+UNCERTIFIED = {"certified": None, "certificate": None, "not_certified": None}
 
 
 def sample(name):
@@ -29,7 +30,8 @@ def sample(name):
         (audit.Report, sample("report-1"), ADDED_LATER),
         (audit.Report, sample("report-curve-1"), ADDED_LATER),
         *((audit.Report, each, ADDED_LATER) for each in sample("audit-run-1")["audits"]),
-        *((trace.Report, each, {}) for each in sample("trace-run-1")["traces"]),
+        *((trace.Report, each, UNCERTIFIED) for each in sample("trace-run-1")["traces"]),
+        *((trace.Report, each, {}) for each in sample("trace-run-1-certified")["traces"]),
     ],
 )
 def test_a_released_report_is_written_as_it_was_read(kind, stored, added):
