@@ -10,6 +10,7 @@ from typing import Any
 
 import attrs
 
+from dpspec import _harness
 from dpspec._arguments import flag, optional_seed, time_limit
 from dpspec._calling.job import Job, check_job, name_of, unseeded
 from dpspec._claim.accountants import check_relation
@@ -111,6 +112,33 @@ def _if_certified(report: Report) -> Report:
     reason = report.not_certified or f"Its bound is epsilon = {report.certified:.7g}."
     cause = f"The pairs tried are within the claim, but a certificate is required. {reason}"
     return attrs.evolve(report, verdict="could-not-trace", epsilon=math.inf, cause=cause)
+
+
+class TraceFailure(AssertionError):
+    """What `assert_traced` raises. Its `report` says why."""
+
+    report: Report
+
+
+def assert_traced(mechanism: Callable[..., Any], domain: Domain, **options: Any) -> Report:
+    """Run `trace`, and raise an AssertionError unless its verdict is "within-claim".
+
+    The error's message is the report in words, and its `report` is the report.
+    """
+    __tracebackhide__ = True
+    harness = _harness.harness
+    if harness is not None:
+        options = harness.trace_options(options)
+    report = trace(mechanism, domain, **options)
+    if harness is not None:
+        harness.finished(report)
+    if report.interrupted:
+        raise KeyboardInterrupt
+    if report.verdict == "within-claim":
+        return report
+    failure = TraceFailure(str(report))
+    failure.report = report
+    raise failure
 
 
 def _checked_pairs(witnesses: Any) -> list[Any]:

@@ -170,7 +170,7 @@ class TraceRun:
                 fields = {"verdict": "could-not-trace", "cause": self._not_certified}
             return fields | {"not_certified": self._not_certified}
         if self._is_brief and not certified.bound.can_be_measured:
-            fields = unmeasured_pass(certified)
+            fields = {"verdict": "within-claim", **unmeasured_pass(certified)}
         return certified_fields(certified, fields, self._judge.tally)
 
     def _time_needed(self) -> str:

@@ -20,7 +20,6 @@ def unmeasured_pass(certified: Certified) -> dict[str, Any]:
     """Return the fields of a pass for code whose steps no trace can follow."""
     spent = certified.spent
     return {
-        "verdict": "within-claim",
         "epsilon": certified.epsilon,
         "delta": certified.delta,
         "unit": spent.unit,

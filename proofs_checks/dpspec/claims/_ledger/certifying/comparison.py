@@ -43,7 +43,7 @@ def compare(case: Case, *, people: int = 3, slack: float = 1.0) -> Comparison:
     frames, result = tables(case.seed, case.most_rows, people), Comparison()
     with warnings.catch_warnings(), np.errstate(all="ignore"):
         warnings.simplefilter("ignore")
-        certified = _certified(case, space['release'], frames[frozenset()], result)
+        certified = _certified(case, space["release"], frames[frozenset()], result)
         runs = _runs(case, space, frames) if certified else {}
         for replaces, (bounds, form) in certified.items():
             for pair in neighbours(runs, replaces):
@@ -52,7 +52,9 @@ def compare(case: Case, *, people: int = 3, slack: float = 1.0) -> Comparison:
                     continue
                 result.pairs[replaces] += 1
                 fault = _difference(one, other, form)
-                for loss, bound in () if fault else zip(_LOSSES[case.law](one, other), bounds, strict=True):
+                for loss, bound in (
+                    () if fault else zip(_LOSSES[case.law](one, other), bounds, strict=True)
+                ):
                     if not loss <= slack * bound + _ROUNDING * (1 + one.size):
                         fault = f"The loss is {loss:.6g}, and the bound {slack * bound:.6g}."
                     result.closest = max(result.closest, loss / bound if bound else 0)

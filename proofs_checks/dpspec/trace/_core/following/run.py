@@ -19,13 +19,12 @@ import numpy as np
 from dpspec._errors import CouldNotTest
 from dpspec.trace._core.kinds import FindingKind
 
-from .noise import Array, Noise
+from .noise import Array, Noise, Parameter
 from .numbering import MOST_NUMBERS, Numbering
-from .parameters import Parameter
 from .paths import Forcing
 from .script import DrawKey, Script, SiteFacts
 from .sites import Site
-from .steps import Given, Measured, Mismatch, Taken
+from .steps import Measured, Mismatch, StepInput, TakenStep
 
 # After this many, a site draws freely, so that a rejection loop ends.
 _MAX_FORCED_PER_SITE = 200
@@ -132,7 +131,7 @@ class Fault:
 
     kind: FindingKind
     index: int
-    step: Taken
+    step: TakenStep
     detail: str = ""
 
 
@@ -175,7 +174,7 @@ class Run:
         self.facts, self.script, self.recorded = facts, script, recorded
         self.outermost: FrameType | None = None
         self.draws: dict[DrawKey, Draw] = {}
-        self.steps: list[Taken] = []
+        self.steps: list[TakenStep] = []
         self.measured: list[Measured | None] = []
         self.faults: list[Fault] = []
         self.reuses: dict[tuple[Site, Site], None] = {}
@@ -198,7 +197,8 @@ class Run:
         self.row_labels: list[Any] | None = None
         self._sources: set[Site] | None = None
         self.numbering = Numbering[Draw](facts.id_range)
-        self._is_replaying = recorded is not None
+        self.kept_in_step = recorded is not None
+        """Whether this is a replay that has taken the recorded steps so far."""
         self._recorded_steps = (
             [s for s in recorded.steps if script.marking or not s.ids] if recorded else []
         )
@@ -225,7 +225,8 @@ class Run:
         finally:
             current.run = outer
 
-    def check_weights(self, weights: Array) -> None:
+    def check_weights(self, given: Any) -> None:
+        weights = np.asarray(given, dtype=float)
         self.has_left_the_floats |= not (np.isfinite(weights).all() and weights.any())
 
     def seeded(self, generator: Any, seed: Any = None, *_: Any) -> None:
@@ -281,7 +282,9 @@ class Run:
         """Return the draws of noise that no step has used."""
         return [draw for draw in self.numbering.unused_draws() if draw.is_noise]
 
-    def whole_step(self, action: str, call: Callable[[], Any], given: Callable[[], Given]) -> Any:
+    def whole_step(
+        self, action: str, call: Callable[[], Any], given: Callable[[], StepInput]
+    ) -> Any:
         """Run `call` as one step. Its own draws are played back, and nothing in it is followed."""
         outer, sources = self._sources, set[Site]()
         site, current.run, self._sources = self.here(action), self, sources
@@ -296,20 +299,20 @@ class Run:
             outer |= sources
             return result
         with self.own_work(action):
-            return self.step(Taken(site, given(), result, frozenset(sources)))
+            return self.step(TakenStep(site, given(), result, frozenset(sources)))
 
-    def step(self, taken: Taken) -> Any:
+    def step(self, taken: TakenStep) -> Any:
         """Return the step's result: the recorded run's, while both runs take the same steps."""
         if self._sources is not None:
             return taken.result
         if self.script.on_step is not None:
             self.script.on_step()
-        result = self._pinned(taken) if self._is_replaying else self._placed_result(taken)
+        result = self._pinned(taken) if self.kept_in_step else self._placed_result(taken)
         is_own = result is taken.result
         self.steps.append(attrs.evolve(taken, result=_copied(result) if is_own else result))
         return result if is_own else _copied(result)
 
-    def _placed_result(self, taken: Taken) -> Any:
+    def _placed_result(self, taken: TakenStep) -> Any:
         site, placements = taken.site, self.script.placements
         if not placements or self.recorded is not None:
             return taken.result
@@ -322,7 +325,7 @@ class Run:
             taken.result, placement, random.Random(self.seed_for(site, count))
         )
 
-    def _pinned(self, taken: Taken) -> Any:
+    def _pinned(self, taken: TakenStep) -> Any:
         index = len(self.steps)
         recorded = self._recorded_steps[index] if index < len(self._recorded_steps) else None
         if recorded is None or recorded.site is not taken.site:
@@ -348,14 +351,10 @@ class Run:
 
     def _diverge(self, fault: Fault) -> None:
         self.faults.append(fault)
-        self._is_replaying = False
-
-    @property
-    def kept_in_step(self) -> bool:
-        return self._is_replaying
+        self.kept_in_step = False
 
     def finish(self) -> None:
-        if self._is_replaying and len(self.steps) < len(self._recorded_steps):
+        if self.kept_in_step and len(self.steps) < len(self._recorded_steps):
             self._diverge(
                 Fault("step-added", len(self.steps), self._recorded_steps[len(self.steps)])
             )
