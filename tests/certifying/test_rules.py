@@ -4,6 +4,7 @@ import re
 import subprocess
 import sys
 
+import pandas as pd
 import pytest
 
 from dpspec.adapters._pandas import stand_ins
@@ -93,6 +94,32 @@ REFUSED = {
         "in place",
     ),
     "sums of int32 stay int32": (f"return [df.small.clip(0, 5).{BY_WARD} * 2**29]", "overflow"),
+    "a large constant makes a total overflow": (
+        "return [(df.paid.sum() + (2**43 - 2)) * 2**20]",
+        "overflow",
+    ),
+    "where wraps a constant round beside int32": (
+        "return [(np.where(df.paid, df.came.dt.hour, 2**32) > 5).sum()]",
+        "overflow",
+    ),
+    "value_counts has two orders": (
+        "return [(df.who.value_counts().values > df.who.value_counts(sort=False).values).sum()]",
+        "different rows",
+    ),
+    "keys that are all missing become floats": (
+        "df = df.groupby(['who', 'ward'], dropna=False).size().reset_index(); "
+        "return [df.ward.str.contains('a', na=False).sum()]",
+        "no text at all",
+    ),
+    "unique tells None from NaN": ("return [len(df.ward.replace('b', 'a').unique())]", "nunique"),
+    "map cannot look in an empty series of times": (
+        "return [len(df.who.map(df.groupby('who').came.min()))]",
+        "datetime64",
+    ),
+    "a total can be an option": (
+        "return [df[df.groupby('who').cumcount(ascending=df.paid.sum()) < 1].cost.count()]",
+        "setting",
+    ),
     "integers wrap round": ("return [((df.age.clip(lower=0) + 1).clip(upper=5)).sum()]", "limit"),
     "an array's sum keeps NaN": ("return [df.cost.clip(0, 1).values.sum()]", "spoil"),
     "a key with no rows gives NaN": ("return [df.ward.value_counts().reindex(WARDS)]", "NaN"),
@@ -133,6 +160,28 @@ def test_refused_because(name):
 def test_bounded_although(name):
     result = compare(Case(BOUNDED[name]), people=4)
     assert all(result.pairs) and not result.fault, result
+
+
+def test_a_shown_key_that_may_be_missing_is_refused():
+    program = "return [df.groupby('ward', dropna=False).size()]"
+    assert "as the key" in compare(Case(program, "threshold")).refusal
+
+
+def test_integer_noise_leaves_a_float_a_float():
+    noisy = "return [xs[0] + rng.geometric(1 - 1 / np.e) - rng.geometric(1 - 1 / np.e)]"
+    result = compare(Case("return [float(len(df))]", noisy=noisy))
+    assert all(result.pairs) and not result.fault, result
+
+
+def test_an_empty_join_may_reorder_its_columns():
+    join = "df = df[['age', 'cost']].merge(FEES[['years', 'fee']].rename(columns={'years': 'age'}))"
+    assert not compare(Case(f"{join}; return [df.clip(0, 2).sum()]", seed=1)).fault
+    assert all(compare(Case(f"{join}; return [df[['fee', 'age']].clip(0, 2).sum()]")).pairs)
+
+
+def test_a_shadow_leaves_the_real_class_working():
+    stand_ins.shadow(pd.Categorical)
+    assert not issubclass(type("New", (), {}), pd.Categorical)
 
 
 def subclasses(kind):

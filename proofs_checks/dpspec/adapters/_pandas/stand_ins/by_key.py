@@ -345,7 +345,7 @@ def _example(key: Cells) -> Any:
     if (
         key.kind == "text"
         and key.dtype is not None
-        and not (_INFERS_TEXT and key.has(np.dtype(object)))
+        and not (_INFERS_TEXT and key.has(cells.OBJECT))
     ):
         return "key"
     require(

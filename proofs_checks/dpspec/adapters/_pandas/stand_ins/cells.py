@@ -15,12 +15,13 @@ from dpspec.trace._certifying.derivation import Reason, because, current, refuse
 
 Kind = Literal["flag", "number", "text", "time", "period", "date", "category", "other"]
 
-INT, FLOAT, BOOL = np.dtype("int64"), np.dtype("float64"), np.dtype(bool)
+INT, FLOAT, BOOL, OBJECT = map(np.dtype, ("int64", "float64", "bool", "object"))
 EXACT_IN_A_FLOAT = 2**53
 ANY_INTEGER = Bounds(-(2.0**63), 2.0**63, False)
 _ANY_INT32 = Bounds(-(2.0**31), 2.0**31, False)
 _DOMAINS: dict[Any, float] = {np.sqrt: 0, np.log: 0, np.log10: 0, np.log2: 0, np.log1p: -1}
 _ZERO_OR_ONE = Bounds.of(0, 1)
+_OVERFLOW = "This could overflow on some tables and not on others. Use `.astype(float)` first."
 _LOOSE_ZERO = "Other rows decide if this divides by 0 or by -0. Keep the divisor above 0."
 # pandas 2 rounds a result to integers if all of it is this near to them, or nearer.
 _NEARLY_WHOLE = 1e-7
@@ -67,7 +68,7 @@ def of_dtype(name: Hashable, dtype: Any) -> Cells:
     if isinstance(dtype, pd.CategoricalDtype):
         return Cells(name, "category", dtype)
     if dtype is str or (isinstance(dtype, pd.StringDtype) and dtype.na_value is not pd.NA):
-        return Cells(name, "text", np.dtype(object) if dtype is str else dtype)
+        return Cells(name, "text", OBJECT if dtype is str else dtype)
     if str(dtype) == "bool":
         return flag(name, [])
     if str(dtype) == "int32":
@@ -219,10 +220,7 @@ def number(
     if all(part.dtype is not None for part in parts):
         fits = bounds.size <= EXACT_IN_A_FLOAT
         return derived(recipe, parts, "number", INT, bounds if fits else ANY_INTEGER)
-    require(
-        max(bounds.size, *(part.bounds.size for part in parts)) < _ANY_INT32.high,
-        "This could overflow on some tables and not on others. Use `.astype(float)` first.",
-    )
+    require(max(bounds.size, *(part.bounds.size for part in parts)) < _ANY_INT32.high, _OVERFLOW)
     return derived(recipe, parts, "number", None, bounds)
 
 
@@ -273,7 +271,13 @@ def put_among(cells: Cells, other: Cells) -> Cells:
 
 
 def _dtype_of_either(cells: Cells, others: list[Cells]) -> Any:
-    is_kept = cells.has(FLOAT) or all(each.has(INT) for each in (cells, *others))
+    parts = [cells, *others]
+    require(
+        all(each.dtype is not None or each.kind != "number" for each in parts)
+        or all(each.bounds.size < _ANY_INT32.high for each in parts if each.has(INT)),
+        _OVERFLOW,
+    )
+    is_kept = cells.has(FLOAT) or all(each.has(INT) for each in parts)
     return cells.dtype if is_kept else None
 
 

@@ -21,7 +21,8 @@ from dpspec.trace._certifying.flow import Flow
 
 from .cells import is_number
 
-# So that a sum of integers over 2³⁰ rows cannot overflow.
+MAX_ROWS = 2**30
+# So that a sum of integers over all the rows cannot overflow.
 MAX_INTEGER_A_ROW = 2**33
 MAX_TERMS = 5000
 _DIFFERENCES = {"exponential": "laplace", "geometric": "discrete-laplace"}
@@ -95,13 +96,16 @@ class Exact(Entry):
     may_be_missing: bool = False
     power: int = 0
     may_be_int32: bool = False
+    offset: float = 0.0
+    """A bound on the size of the statistic's constant."""
 
     def __attrs_post_init__(self) -> None:
         terms = self.statistic.terms
         require(len(terms) <= MAX_TERMS, f"One number is made of over {MAX_TERMS:,} totals.")
         most = math.inf if self.dtype == "float" else MAX_INTEGER_A_ROW
+        a_row = sum(abs(factor) * query.each.size for factor, query in terms)
         require(
-            sum(abs(factor) * query.each.size for factor, query in terms) < most,
+            a_row + self.offset / MAX_ROWS < most,
             "One person can move this total without limit, or make it overflow. Clip the column "
             "first, as by `.clip(0, 100)`; very large integers need `.astype(float)` too.",
         )
@@ -129,7 +133,8 @@ class Exact(Entry):
     def _times(self, factor: float, power: int) -> "Exact":
         terms = tuple((factor * each, query) for each, query in self.present().terms)
         statistic = attrs.evolve(self.statistic, terms=terms)
-        return self._beside(1.0 if power else factor, statistic=statistic, power=self.power + power)
+        changes = {"power": self.power + power, "offset": self.offset * abs(factor)}
+        return self._beside(1.0 if power else factor, statistic=statistic, **changes)
 
     def _plus(self, other: Any) -> Any:
         mine = self.present()
@@ -140,16 +145,16 @@ class Exact(Entry):
             return BelowLargest(self, other.among, 1.0)
         if not isinstance(other, Exact):
             require(is_number(other) or isinstance(other, Monomial), READING)
-            return self._beside(other)
+            size = other.factor * MAX_ROWS**other.power if isinstance(other, Monomial) else other
+            return self._beside(other, offset=self.offset + abs(float(size)))
         is_linear = mine.is_linear and other.present().is_linear and self.power == other.power
         require(is_linear, "There is no rule for adding these totals. Add noise to each.")
         statistic = Statistic(mine.terms + other.statistic.terms)
-        return self._beside(
-            other, statistic=statistic, reasons=(*dict.fromkeys(self.reasons + other.reasons),)
-        )
+        reasons, offset = (*dict.fromkeys(self.reasons + other.reasons),), self.offset + other.offset
+        return self._beside(other, statistic=statistic, reasons=reasons, offset=offset)
 
     def __abs__(self) -> "Exact":
-        return attrs.evolve(self, statistic=Statistic(self.present().terms, is_linear=False))
+        return self._beside(1, statistic=Statistic(self.present().terms, is_linear=False))
 
     def exp(self) -> NoReturn:
         refuse("`exp` overflows on a large table. Subtract `scores.max()` from the scores first.")
@@ -205,7 +210,7 @@ class Noise(Entry):
             "Integer noise hides only an integer. Use a count, with `.astype(int)` after `fillna`.",
         )
         self.charge(exact, exact.present().shift(current().schema.replaces))
-        return made_up(is_integer)
+        return made_up(is_integer and exact.dtype == "int")
 
     def charge(self, exact: Exact, reach: float) -> None:
         self.spend()

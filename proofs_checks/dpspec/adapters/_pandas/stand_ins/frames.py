@@ -22,7 +22,7 @@ from .totals import Totals, unwrapped
 
 _TESTS = {ast.Lt: "lt", ast.LtE: "le", ast.Gt: "gt", ast.GtE: "ge", ast.Eq: "eq", ast.NotEq: "ne"}
 _LOCAL = "local__"
-_KEEPS_ORDER_IN_AN_INNER_JOIN = tuple(map(int, pd.__version__.split(".")[:2])) >= (2, 2)
+_JOINS_KEEP_ORDER = tuple(map(int, pd.__version__.split(".")[:2])) >= (2, 2)
 
 
 class Permutation(StandIn):
@@ -38,7 +38,8 @@ class Frame(Labelled):
     def __getitem__(self, key: Any) -> Any:
         if type(key) is list:
             require(len(set(public(key))) == len(key), "A column is picked twice.")
-            return Frame(self._rows, {name: self._columns[name] for name in key})
+            rows = attrs.evolve(self._rows, has_column_order=True)
+            return Frame(rows, {name: self._columns[name] for name in key})
         if type(key) in (str, int):
             return Series(self._rows, {key: self._live(key)})
         return self._where(key)
@@ -57,16 +58,16 @@ class Frame(Labelled):
 
     @property
     def columns(self) -> Any:
+        self._rows.require_column_order()
         return pd.Index(list(self._columns))
 
     @property
     def loc(self) -> Indexer:
         def get(key: Any) -> Any:
-            rows, names = key if type(key) is tuple else (key, list(self._columns))
-            require(type(names) in (str, list), "Pick columns by name.")
-            return (self if type(rows) is slice and rows == slice(None) else self._where(rows))[
-                names
-            ]
+            rows, *names = key if type(key) is tuple else (key,)
+            require([*map(type, names)] in ([], [str], [list]), "Pick columns by name.")
+            frame = self if type(rows) is slice and rows == slice(None) else self._where(rows)
+            return frame[names[0]] if names else frame.copy()
 
         def put(key: Any, value: Any) -> None:
             mask, name = key
@@ -101,7 +102,8 @@ class Frame(Labelled):
         return frame
 
     def drop(self, *, columns: Any) -> Any:
-        return self[[name for name in self._columns if name not in listed(public(columns))]]
+        dropped = listed(public(columns))
+        return self._like(self._rows, {n: c for n, c in self._columns.items() if n not in dropped})
 
     def rename(self, *, columns: dict[Any, Any]) -> Any:
         renamed = {public(columns).get(name, name): each for name, each in self._columns.items()}
@@ -119,13 +121,13 @@ class Frame(Labelled):
         return frame
 
     def sum(self) -> Any:
-        return Totals(pd.Series({name: unwrapped(self[name].sum()) for name in self._columns}))
+        return Totals(pd.Series({name: unwrapped(self[name].sum()) for name in self.columns}))
 
     def value_counts(self, subset: Any = None, *, sort: bool = True) -> Any:
         require(
             all(each.kind != "category" for each in self._subset(subset)), "Use `groupby` here."
         )
-        return self.groupby(subset or list(self._columns), sort=False)._counts()
+        return self.groupby(subset or list(self.columns), sort=False)._counts(sort)
 
     def pivot_table(
         self,
@@ -141,6 +143,7 @@ class Frame(Labelled):
             type(values) is str and type(aggfunc) is str,
             "Take one column, and one function's name.",
         )
+        public(observed)
         groups = self.groupby([*listed(index), *listed(columns)], observed=True)
         return (
             groups[values]
@@ -204,12 +207,12 @@ class Frame(Labelled):
             part = part.filtered([Condition.equal(current().name(), "has a match")])
         part = part.joined(current().name(), matches)
         is_ordered = self._rows.is_ordered and not (is_private and matches > 1)
-        is_ordered &= how == "left" or (_KEEPS_ORDER_IN_AN_INNER_JOIN and matches <= 1)
+        is_ordered &= how == "left" or (_JOINS_KEEP_ORDER and matches <= 1)
         reasons = self._rows.reasons + because(f"joined to up to {matches:,} rows") * (matches > 1)
         rows = self._rows.derived(
             contribution=part, is_ordered=is_ordered, reasons=reasons, index={}, sources=frozenset()
         )
-        return Frame(rows, columns)
+        return Frame(attrs.evolve(rows, has_column_order=_JOINS_KEEP_ORDER), columns)
 
 
 def _tested(test: ast.cmpop, left: Any, right: Any) -> Any:

@@ -254,6 +254,7 @@ def _cut(x: Any, bins: Any, right: bool = True, labels: Any = None, **options: A
 
 @_for(np.digitize)
 def _digitize(x: Any, bins: Any, right: bool = False) -> Any:
+    public(right)
     values = cells.settled(cells.of_kind(_column(x)._cells, "number"))
     return Array(
         x._rows,
@@ -320,7 +321,7 @@ def _searchsorted(a: Any, v: Any, side: str = "left") -> Any:
     if not is_private(a):
         # Each search starts from the last, so in an unsorted list it depends on the row before.
         require(np.all(np.diff(a) >= 0), "Search a sorted list.")
-        return _digitize(v, a)
+        return _digitize(v, a, side == "left")
     require(type(a) is Array and a._is_sorted, "Search the result of `np.sort`.")
     below = operator.lt if public(side) == "left" else operator.le
     return _array([below(a, each).sum() for each in np.asarray(_edges(v)).tolist()])

@@ -1,6 +1,7 @@
 """Groups of rows. Those of one person make rows again, and any others make totals by key."""
 
 import math
+from collections.abc import Hashable
 from typing import Any
 
 import attrs
@@ -114,12 +115,14 @@ class Groups(StandIn):
         return self._like(self._rows, {self._names[0] if self._is_series else None: values}, True)
 
     def cumcount(self, ascending: bool = True) -> Any:
+        public(ascending)
         self._rows.require_order()
         ranks = cells.derived(None, [], "number", cells.INT, Bounds.of(0, self._most))
         return self._like(self._rows, {None: self._for_each_row(ranks, 0)._cells}, True)
 
     def rank(self, method: str = "average", ascending: bool = True) -> Any:
         require(self._is_series, "Rank one column.")
+        public(ascending)
         values = cells.settled(cells.of_kind(self._values(*self._names), "number", "time"))
         if is_first := public(method) == "first":
             self._rows.require_order()
@@ -176,24 +179,24 @@ class Groups(StandIn):
         return cells.number(None, parts, bounds if is_safe else Bounds(), is_float=True)
 
     def _aggregated(
-        self, wanted: dict[Any, tuple[Any, Any]], is_series: bool, *, is_by_count: bool = False
+        self, wanted: dict[Any, tuple[Any, Any]], is_series: bool, order: Hashable = None
     ) -> Any:
-        """`wanted` has each result's column and function."""
+        """`wanted` has each result's column and function. An `order` replaces the groups' own."""
         require(
             all(how in _AGGREGATES for _, how in public(wanted).values()),
             "Name a function such as 'sum'.",
         )
-        run, keys, part = current(), self._keys, self._grouped_rows()
+        run, part = current(), self._grouped_rows()
+        keys = {label: self._as_a_label(key) for label, key in self._keys.items()}
         name = run.name(
-            self._rows.name, is_by_count, *(key.name for key in keys.values()), *self._options.items()
+            self._rows.name, order, *(key.name for key in keys.values()), *self._options.items()
         )
         if self._is_by_person:
             part = part.aggregated(name, other_keys(keys.values()))
             each = f"each {run.schema.person}{' and key' * (len(keys) > 1)}"
             reasons = self._rows.reasons + because(f"one row for {each}")
-            is_ordered = self._options["sort"] or (self._rows.is_ordered and not is_by_count)
-            index = {label: cells.any_of_equals(key) for label, key in keys.items()}
-            rows = Rows(name, part, reasons, is_ordered, index=index)
+            is_ordered = self._options["sort"] or (self._rows.is_ordered and order is None)
+            rows = Rows(name, part, reasons, is_ordered, index=keys)
             result = self._like(
                 rows, {out: self._of_a_person(*how) for out, how in wanted.items()}, is_series
             )
@@ -210,8 +213,14 @@ class Groups(StandIn):
             result = result.sort_index() if is_sorted else result
         return result if self._options["as_index"] else result.reset_index()
 
-    def _counts(self) -> Any:
-        return self._aggregated({"count": (None, "size")}, True, is_by_count=True)
+    def _as_a_label(self, key: Cells) -> Cells:
+        """An index of objects that are all missing becomes one of floats."""
+        is_inferred = key.has(cells.OBJECT) and key.name != PERSON and not self._options["dropna"]
+        return cells.any_of_equals(attrs.evolve(key, dtype=None) if is_inferred else key)
+
+    def _counts(self, sort: Any) -> Any:
+        """Series and frames order their counts differently."""
+        return self._aggregated({"count": (None, "size")}, True, (self._table._kind, public(sort)))
 
     def size(self) -> Any:
         name = (
@@ -221,6 +230,8 @@ class Groups(StandIn):
 
     def agg(self, func: Any = None, **named: Any) -> Any:
         if type(public(func)) is str:
+            if not self._is_picked and func != "size":
+                self._rows.require_column_order()
             names = [name for name in self._names if self._is_picked or name not in self._keys]
             wanted = {name: (name, func) for name in names}
             return self.size() if func == "size" else self._aggregated(wanted, self._is_series)

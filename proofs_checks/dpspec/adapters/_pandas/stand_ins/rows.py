@@ -46,6 +46,8 @@ class Rows:
     """The rows of which these are some, under the same unique labels."""
     index: dict[Any, Cells] = attrs.field(factory=dict)
     """The keys, if the rows are labelled by them."""
+    has_column_order: bool = True
+    """Whether a frame of these rows has its columns in one order on every table."""
 
     def derived(self, *recipe: Hashable, **changes: Any) -> "Rows":
         name = current().name(self.name, *recipe) if recipe else current().name()
@@ -76,6 +78,13 @@ class Rows:
             self.is_ordered,
             "Which of a person's rows come first depends on other people here. Sort with "
             '`kind="stable"`, and keep a person\'s rows before an inner join.',
+        )
+
+    def require_column_order(self) -> None:
+        require(
+            self.has_column_order,
+            "Before pandas 2.2, a join with no rows puts its columns in another order. List the "
+            "columns first, as by `table[['age', 'fee']]`.",
         )
 
     @property

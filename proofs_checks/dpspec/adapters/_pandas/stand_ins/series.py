@@ -161,7 +161,9 @@ class Series(Column, Labelled):
             require(
                 is_by_person and self._cells.name == PERSON, "Look up only a person's own values."
             )
-            return self._holding(cells.where_found(table._cells))
+            # An empty series is converted to floats, which raises for times.
+            values = cells.of_kind(table._cells, "number", "text", "flag")
+            return self._holding(cells.where_found(values))
         require(
             type(public(table)) in (dict, pd.Series),
             "`map` has a rule only for a dict or a series.",
@@ -194,7 +196,12 @@ class Series(Column, Labelled):
         return self.dropna()._length()
 
     def unique(self) -> "Distinct":
-        return Distinct(Totals(Measure.of("nunique", self._cells).total(self._rows)))
+        values = self._cells
+        require(
+            values.kind != "text" or (values.dtype is not None and not values.is_loose),
+            "Other rows decide if None and NaN count as one value or two. Use `nunique`.",
+        )
+        return Distinct(self.nunique())
 
     def nunique(self) -> Any:
         return Totals(Measure.of("nunique", self._cells).total(self._rows))
@@ -204,7 +211,7 @@ class Series(Column, Labelled):
         groups = self.groupby(
             self, sort=is_listed and not public(sort), dropna=dropna, observed=not is_listed
         )
-        return groups._counts()
+        return groups._counts(sort)
 
 
 class Distinct(StandIn):
@@ -244,9 +251,9 @@ class Text(StandIn):
         return self._giving(repr(public(part)))
 
     def _test(self, pattern: Any, na: Any) -> Any:
-        is_bool = not self._series._cells.has(np.dtype(object)) and na is None
+        is_bool = not self._series._cells.has(cells.OBJECT) and na is None
         require(is_bool or isinstance(na, bool), "Missing text gives NaN here. Pass `na=False`.")
-        is_plain = all(not re.search(r"[\\(*+?{]", each) for each in np.ravel(pattern))
+        is_plain = all(not re.search(r"[\\(*+?{]", each) for each in np.ravel(public(pattern)))
         require(is_plain, "A pattern may take too long on some text. Use plain text.")
         return self._series._holding(cells.flag(current().name(), []))
 
@@ -256,6 +263,7 @@ class Text(StandIn):
     endswith = startswith
 
     def contains(self, pat: Any, case: bool = True, *, na: Any = None, regex: bool = True) -> Any:
+        public((case, regex))
         return self._test(pat, na)
 
 

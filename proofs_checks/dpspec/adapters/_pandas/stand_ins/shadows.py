@@ -45,7 +45,8 @@ class _Class(type):
         return isinstance(value, cls.real)
 
     def __subclasscheck__(cls, kind: type) -> bool:
-        return issubclass(kind, cls.real)
+        # An abstract class asks its subclasses, of which this is one.
+        return type.__subclasscheck__(cls.real, kind)
 
     def __eq__(cls, other: object) -> bool:
         return other is cls or other == cls.real

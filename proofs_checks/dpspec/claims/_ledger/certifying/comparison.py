@@ -1,5 +1,6 @@
 """One program, certified on stand-ins and then run by pandas on neighbouring tables."""
 
+import contextlib
 import linecache
 import math
 import warnings
@@ -64,37 +65,29 @@ def compare(case: Case, *, people: int = 3, slack: float = 1.0) -> Comparison:
 
 
 def _certified(case: Case, release: Any, like: Any, result: Comparison) -> dict[bool, Any]:
-    """Return the bounds and the form of the stand-ins' output, for each relation that has them.
-
-    These programs never branch on noise, so the first of the certifier's runs stands for all.
-    """
+    """Return the bounds and the form of the stand-ins' output, for each relation that has them."""
     from dpspec.adapters._pandas import stand_ins
-    from dpspec.trace._certifying.certificate import LEVELS, _charges, _composed
+    from dpspec.trace._certifying.certificate import NotCertified, certify
     from dpspec.trace._certifying.derivation import Schema
-    from dpspec.trace._core.following.patching import Patches
     from dpspec.trace._core.source import OwnCode
 
     dtypes = {name: str if each == np.dtype(object) else each for name, each in like.dtypes.items()}
     laws = ["laplace", "threshold"] if case.law == "threshold" else [case.law]
-    code, patches, outputs, certified = OwnCode(release), Patches(), [], {}
+    code, outputs, certified = OwnCode(release), [], {}
 
     def recorded(table: Any) -> Any:
         outputs.append(release(table))
         return outputs[-1]
 
     try:
-        stand_ins.patch_samplers(patches)
         # Whatever has a rule under add-remove has one under replacement.
         for replaces in (True, False):
             schema = Schema(dtypes, "who", case.most_rows, replaces, 1)
-            charges = _charges(recorded, code, schema, stand_ins, LEVELS[0])
-            steps = _composed(charges, replaces).steps
+            steps = certify(recorded, code, schema, stand_ins, contextlib.nullcontext).steps
             bounds = [sum(step.loss for step in steps if step.law.endswith(law)) for law in laws]
             certified[replaces] = bounds, _form(outputs[-1]) if case.law in _ADDED else None
-    except Exception as refusal:  # `certify` refuses a program that raises, too.
+    except NotCertified as refusal:
         result.refusal = str(refusal)
-    finally:
-        patches.undo()
     return certified
 
 

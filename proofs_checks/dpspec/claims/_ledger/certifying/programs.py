@@ -12,7 +12,8 @@ _GRAMMAR = {
     "k": "2 ¦ 0 ¦ 1 ¦ -3 ¦ 0.5 ¦ 5 ¦ -0.0 ¦ 1e-9 ¦ 2**40",
     "ends": "0, 5 ¦ -3, 2 ¦ 1, 4 ¦ -2.5, 0.5 ¦ 1e-9, 3 ¦ -4, -1",
     "test": "< ¦ <= ¦ > ¦ >= ¦ == ¦ !=",
-    "column": "df.cost ¦ df.age ¦ df['rate'] ¦ df.small ¦ df.age.clip(-3, 5) ¦ df.cost.clip($ends)",
+    "column": """df.cost ¦ df.age ¦ df['rate'] ¦ df.small ¦ df.age.clip(-3, 5) ¦ df.came.dt.hour
+        df.cost.clip($ends)""",
     "number": """df.cost ¦ $column ¦ $column ¦ $number.clip($ends) ¦ np.clip($number, $ends)
         $number.clip(lower=$k) ¦ ($number + $number) ¦ ($k - $number) ¦ ($number * $number)
         ($number / $number) ¦ (1 / $number) ¦ ($number // 2) ¦ ($number % 3) ¦ ($number ** 2)
@@ -36,6 +37,7 @@ _GRAMMAR = {
         np.where($mask, $number, $k) ¦ np.select([$mask, $mask], [$k, $number], $k)
         np.nan_to_num($number) ¦ np.nan_to_num($number, nan=1, posinf=2, neginf=-1)
         np.digitize($number, [0, 1, 3]) ¦ np.searchsorted([0, 1, 3], $number)
+        np.where(df.paid, $column, 2**32) ¦ $column.values.clip(0, 2**32)
         np.searchsorted([3, 0, 5, 1, 2], $number) ¦ np.array($number).clip($ends)""",
     "bounded": """df.cost.clip(0, 5) ¦ $number.clip($ends) ¦ $number.clip($ends) ¦ $number
         df.cost.where(df.cost.between($ends), $k) ¦ df.age.mask(~df.age.between($ends), 0)""",
@@ -96,10 +98,18 @@ _GRAMMAR = {
         df.value_counts(['who', 'ward']).groupby(level=0).first() ¦ $number.groupby(df.who).$how()
         $groups.agg(v=('$value', '$how')).v ¦ $groups.cost.agg(['min', 'sum'])['sum']
         $groups.agg({'age': '$how'}).age ¦ df.who.map(df.groupby('who').$value.$how())
-        df.groupby($own, as_index=False, observed=True).cost.$how().groupby('who').head(1).cost
+        df.groupby($own, as_index=False, $options).cost.$how().groupby('who').head(1).cost
         (1 / df.groupby(['who', 'cost']).size().reset_index(name='n').cost)
         $groups.cost.sum().rename('v').to_frame().reset_index().v
+        (df.who.value_counts().values - df.who.value_counts(sort=False).values)
+        $groups.$value.$how().groupby(level='who', $options).$how()
         (df.who.value_counts().values * df.groupby('who', sort=False, observed=True).paid.sum())""",
+    "rebuilt": """df = $plain.groupby($several, $options).first().reset_index()
+        df = $plain.value_counts($several).reset_index().assign(paid=True, rate=0.5, small=1)
+        df = $plain.groupby($several, as_index=False, $options).last() ¦ $join ¦ $sort; $cap""",
+    "plain": "df.drop(columns=['score', 'agreed'])",
+    "several": """['who', 'ward', 'town'] ¦ ['who', '$value'] ¦ ['grade', 'town', 'who', 'came']
+        ['who', 'ward', 'town', 'cost', 'age', 'came', 'left']""",
     "side": "'left' ¦ 'inner'",
     "join": """df = df.merge(SITES, on='ward') ¦ df = pd.merge(df, SITES, $side, 'ward')
         df = df.merge(SITES[:3], how=$side, validate='m:1') ¦ df = df.merge(SITES[:0], $side)
@@ -108,11 +118,12 @@ _GRAMMAR = {
         df = df.merge($groups.age.$how().reset_index(name='fee'), $side)
         df = df.merge(df[$mask][['who', 'rate']].rename(columns={'rate': 'fee'}), $side, 'who')""",
     "joined": """len(df) ¦ df.fee.clip($ends).sum() ¦ df.fee.sum() ¦ $total ¦ $totals
-        df[['fee', 'age', 'cost']].clip(0, 2).sum()
+        df[['fee', 'age', 'cost']].clip(0, 2).sum() ¦ pd.Series({c: len(df) for c in df.columns})
         df.groupby('site').size().reindex(WARDS, fill_value=0)""",
     "total": """len(df) ¦ df.cost.clip($ends).sum() ¦ df.age.clip($ends).sum() ¦ $bounded.sum()
         df[$mask].shape[0] ¦ $mask.sum() ¦ $number.count() ¦ $text.nunique() ¦ df.who.nunique()
-        len($number.unique()) ¦ df.cost.size ¦ np.count_nonzero($number) ¦ np.sum($bounded)
+        len($number.unique()) ¦ len($text.unique())
+        df.cost.size ¦ np.count_nonzero($number) ¦ np.sum($bounded)
         $bounded[$mask].sum() ¦ df.loc[$mask, 'cost'].clip($ends).sum() ¦ df.cost.sum()
         float(df.age.loc[$mask].clip($ends).sum()) ¦ int(np.size(df.age))""",
     "summed": """df.cost.clip(0, 5).sum() ¦ $bounded.sum() ¦ $bounded.sum() ¦ $mask.sum()
@@ -161,7 +172,7 @@ _GRAMMAR = {
         np.array([$total, $total, $total]) ¦ pd.Series([$total, $total, $total], WARDS)
         np.cumsum($totals.to_numpy()) ¦ $totals.astype(float).copy() ¦ $totals.sort_index()
         $totals.apply(lambda n: 2 * n) ¦ $totals.map(lambda n: n - 1) ¦ $totals.values[::-1]
-        ($totals - len(df) / 2)""",
+        ($totals - len(df) / 2) ¦ (($totals + (2**43 - 2)) * 2**20)""",
     "linear": """$scores ¦ $scores ¦ ($scores).sum() ¦ ($total - $total) ¦ $totals.$rearranged
         pd.concat([$totals, $totals], axis=1).sum(axis=1) ¦ np.stack([$scores, $scores]).T
         np.concatenate([$scores, $scores]).reshape(2, 3).transpose().flatten()
@@ -189,7 +200,8 @@ _GRAMMAR = {
     "choice": """return rng.choice(3, p=softmax(xs[0]))
         return np.argmax(xs[0] + rng.gumbel(size=3)) ¦ return (xs[0] + rng.gumbel(size=3)).idxmax()
         w = np.exp(xs[0] - np.max(xs[0])); return rng.choice(3, p=w / w.sum())""",
-    "threshold": """x = xs[0] + rng.laplace(size=len(xs[0])); return x[x > THRESHOLD]$shown
+    "threshold": """x = xs[0] + rng.laplace(size=len(xs[0])); return x[x > THRESHOLD]
+        x = xs[0] + rng.laplace(size=len(xs[0])); return x[x > THRESHOLD]$shown
         x = xs[0] + rng.laplace(size=xs[0].size); return x.loc[x >= THRESHOLD]$shown
         $flat; return x[x.noisy > THRESHOLD].drop(columns='n')$renumbered""",
     "shown": " ¦ .sort_index() ¦ .reset_index() ¦ .sort_values().reset_index() ¦ .round().to_dict()",
@@ -225,16 +237,18 @@ FAMILIES = {
     "by-person": (
         "laplace",
         """$sort; return [$person.clip($ends).sum()] ¦ $edit; return [($person > $k).sum()]
-        df['cost'] = df.cost.clip($ends); return [$person.sum()] ¦ $filter; return [len($person)]""",
+        df['cost'] = df.cost.clip($ends); return [$person.sum()] ¦ $filter; return [len($person)]
+        $rebuilt; return [$summed] ¦ $rebuilt; return [$mask.sum(), $total]""",
     ),
     "joins": (
         "laplace",
-        "$join; return [$joined] ¦ $cap; $join; return [$joined] ¦ $join; $cap; return [$joined]",
+        """$join; return [$joined] ¦ $cap; $join; return [$joined] ¦ $join; $cap; return [$joined]
+        $rebuilt; $join; return [$joined]""",
     ),
     "public-keys": (
         "laplace laplace laplace laplace laplace_integer laplace_frame",
         """$keyed_by; return [$laid] ¦ $filter; $keyed_by; return [$laid] ¦ return [$binned]
-        $dated; $keyed_by; return [$laid]""",
+        $dated; $keyed_by; return [$laid] ¦ $rebuilt; $keyed_by; return [$laid]""",
     ),
     "linear": ("laplace gaussian", "return [$linear] ¦ $cap; return [$linear, $total]"),
     "choices": ("choice", "return [$scores] ¦ $cap; return [$scores]"),
@@ -242,6 +256,7 @@ FAMILIES = {
         "threshold",
         """key = $open.rename('key'); return [$unlisted]
         $dated; key = $open.rename('key'); return [$unlisted]
+        $rebuilt; key = $open.rename('key'); return [$unlisted]
         $cap; key = $open.rename('key'); return [$unlisted]""",
     ),
 }

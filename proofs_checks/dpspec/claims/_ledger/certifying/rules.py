@@ -21,7 +21,10 @@ _FAMILIES = {
     "row-wise": (
         "operations on one row at a time",
         "_bounds.Bounds",
-        [Case("return [(df.cost.clip(-3, 2) * df.rate.clip(0, 5)).abs().fillna(20).sum()]")],
+        [
+            Case("return [(df.paid * 2 - 3).abs().sum()]"),
+            Case("return [(df.cost * np.nan).clip(0, 1).fillna(2).sum()]"),
+        ],
     ),
     "filters": (
         "filters, and masks that exclude each other",
@@ -53,7 +56,7 @@ _FAMILIES = {
         "_sensitivity.Statistic",
         [
             Case("return [3 * df.paid.sum() - 2 * len(df)]"),
-            Case(f"{_CAPPED}; return [{_BY_WARD}]", "gaussian"),
+            Case(f"{_CAPPED}; df['ward'] = 'a'; return [{_BY_WARD}]", "gaussian"),
         ],
     ),
     "choices": (
@@ -64,13 +67,7 @@ _FAMILIES = {
     "thresholds": (
         "totals whose keys are shown above a threshold",
         "_sensitivity.threshold_delta",
-        [
-            Case(
-                f"{_CAPPED}; return [df.groupby('ward').size()]",
-                "threshold",
-                "x = xs[0] + rng.laplace(size=len(xs[0])); return x[x > THRESHOLD]",
-            )
-        ],
+        [Case(f"{_CAPPED}; return [df.groupby(df.paid.astype(int)).size()]", "threshold")],
     ),
 }
 
