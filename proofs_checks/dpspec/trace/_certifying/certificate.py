@@ -15,7 +15,7 @@ import numpy as np
 from dpspec._claim.claim import PrivacyClaim
 from dpspec._values.objects import is_installed
 from dpspec.definitions._sensitivity import weighted_shift
-from dpspec.trace._core.accounting.accountant import epsilon_above, spend
+from dpspec.trace._core.accounting.accountant import Spent, epsilon_above, spend
 from dpspec.trace._core.accounting.costs import Cost, Declared, Gaussian, Laplace
 from dpspec.trace._core.following.patching import Patches, rebind
 from dpspec.trace._core.source import OwnCode
@@ -33,6 +33,9 @@ class StandIns(Protocol):
     """An adapter's stand-ins for the tables of its library."""
 
     def table(self, schema: Schema) -> Any: ...
+
+    def assumptions(self) -> tuple[str, ...]:
+        """Return what its rules must assume of the values."""
 
     def patch_samplers(self, patches: Patches) -> None: ...
 
@@ -63,16 +66,14 @@ class Bound:
     steps: tuple[Step, ...]
     compositions: tuple[list[Cost], ...]
     """Each of these is a bound by itself."""
+    can_be_measured: bool
 
     def epsilon(self, delta: float) -> float:
         return min(epsilon_above(costs, delta) for costs in self.compositions)
 
-    @property
-    def has_private_keys(self) -> bool:
-        return any(step.law == "threshold" for step in self.steps)
-
-    def fits(self, claim: PrivacyClaim) -> bool:
-        return any(spend(costs, claim).fits for costs in self.compositions)
+    def spent(self, claim: PrivacyClaim) -> Spent:
+        bounds = (spend(costs, claim) for costs in self.compositions)
+        return min(bounds, key=lambda each: (not each.fits, each.overshoot))
 
 
 def certify(
@@ -83,24 +84,19 @@ def certify(
     around_each_call: Callable[[], contextlib.AbstractContextManager[Any]],
 ) -> Bound:
     """Return a bound for every table of the schema, or raise NotCertified."""
-    patches, bounds, failure = Patches(), list[Bound](), None
-    try:
-        stand_ins.patch_samplers(patches)
-        rebind(patches, code.objects.values())
-        for level in LEVELS:
-            if len(bounds) == _CALLS:
-                break
-            try:
-                with around_each_call():
-                    charges = _charges(mechanism, code, schema, stand_ins, level)
-            except NotCertified:
-                raise
-            except Exception as error:
-                failure = failure or f"{type(error).__name__}: {error}"
-            else:
-                bounds.append(_composed(charges, schema.replaces))
-    finally:
-        patches.undo()
+    bounds, failure = list[Bound](), None
+    for level in LEVELS:
+        if len(bounds) == _CALLS:
+            break
+        try:
+            with around_each_call():
+                run = _derive(mechanism, code, schema, stand_ins, level)
+        except NotCertified:
+            raise
+        except Exception as error:
+            failure = failure or f"{type(error).__name__}: {error}"
+        else:
+            bounds.append(_composed(run))
     if not bounds:
         raise NotCertified(f"The call on a table with no data raised {failure}.")
     if any(bound.steps != bounds[0].steps for bound in bounds):
@@ -110,10 +106,10 @@ def certify(
     return bounds[0]
 
 
-def _charges(
+def _derive(
     mechanism: Callable[..., Any], code: OwnCode, schema: Schema, stand_ins: StandIns, level: float
-) -> list[Charge]:
-    shadows, read = Patches(), {each.co_filename for each in code.code}
+) -> Derivation:
+    patches, read = Patches(), {each.co_filename for each in code.code}
 
     @functools.cache
     def is_own_file(file: str) -> bool:
@@ -127,11 +123,13 @@ def _charges(
         for name in frame.f_code.co_names:
             value = frame.f_globals.get(name, frame.f_builtins.get(name))
             if (shadow := stand_ins.shadow(value)) is not value:
-                shadows.set_item(frame.f_globals, name, shadow)
+                patches.set_item(frame.f_globals, name, shadow)
 
     run = Derivation(schema, level, is_own, enter)
-    running.append(run)
     try:
+        stand_ins.patch_samplers(patches)
+        rebind(patches, code.objects.values())
+        running.append(run)
         table = stand_ins.table(schema)
         with run.influence:
             output = mechanism(table)
@@ -145,11 +143,11 @@ def _charges(
         if run.refusal is None or not isinstance(error, Exception | Refused):
             raise
     finally:
-        running.pop()
-        shadows.undo()
+        running.clear()
+        patches.undo()
     if run.refusal is not None:
         raise NotCertified(*run.refusal)
-    return run.charges
+    return run
 
 
 def _is_ours(file: str) -> bool:
@@ -173,12 +171,12 @@ def _grouped(charges: Iterable[Charge], key: Callable[[Charge], Any]) -> Iterato
     return iter(groups.values())
 
 
-def _composed(charges: list[Charge], replaces: bool) -> Bound:
+def _composed(run: Derivation) -> Bound:
     """Compose step by step, and also with all the noise of one law as a single step.
 
     The second is closer where no row can count in every step.
     """
-    steps = []
+    charges, replaces, steps = run.charges, run.schema.replaces, []
     for group in _grouped(charges, lambda each: (each.lines, each.law)):
         first, loss = group[0], _loss(group, replaces)
         scale = min(each.scale for each in group)
@@ -186,7 +184,9 @@ def _composed(charges: list[Charge], replaces: bool) -> Bound:
         steps.append(Step(first.lines, first.law, loss, scale, loss * scale, len(group), reasons))
     together = [(g[0].law, _loss(g, replaces)) for g in _grouped(charges, lambda each: each.law)]
     ways = [(step.law, step.loss) for step in steps], together
-    return Bound(tuple(steps), tuple([_cost(*each) for each in way if each[1]] for way in ways))
+    compositions = tuple([_cost(*each) for each in way if each[1]] for way in ways)
+    has_keys = any(step.law == "threshold" for step in steps)
+    return Bound(tuple(steps), compositions, run.can_be_measured and not has_keys)
 
 
 def _cost(law: Law, loss: float) -> Cost:

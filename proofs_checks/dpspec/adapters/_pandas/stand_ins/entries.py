@@ -233,6 +233,7 @@ class HalfNoisy(Entry):
 
     def _plus(self, other: Any) -> Any:
         require(isinstance(other, Noise), READING)
+        current().can_be_measured = False
         return self.exact + (self.noise + other)
 
 
@@ -319,4 +320,5 @@ def choose_largest(scores: list[Any]) -> int:
     for each in scores:
         require((each.noise.scale, each.noise.power) == (scale, 0) and scale > 0, READING)
         each.noise.spend()
+    current().can_be_measured = False
     return _chosen([each.exact / scale for each in scores])
