@@ -119,12 +119,14 @@ class TraceRun:
                 check_real_calls(self._measurer, longer)
                 self._certified, self._not_certified = unchecked, None
         certified = self._certified if self._certified and self._certified.spent.fits else None
-        if certified and not certified.bound.can_be_measured:
-            self._is_brief = True
-            return
         try:
             if certified:
                 self._search.spot_check(opening, known, lambda: certified.is_reached(judge))
+                if not (certified.bound.can_be_measured or certified.is_contradicted(judge)):
+                    # Steps that cannot be followed look like leaks, so a new judge drops those.
+                    self._plan([])
+                    self._is_brief = True
+                    return
                 self._is_brief = judge.is_clear
             if not self._is_brief:
                 self._search.run(opening, known)

@@ -47,7 +47,7 @@ class Certified:
         return self._is_exceeded(judge, 1 - _TOLERANCE)
 
     def is_contradicted(self, judge: Judge) -> bool:
-        return self.bound.can_be_measured and self._is_exceeded(judge, 1 + _TOLERANCE)
+        return self._is_exceeded(judge, 1 + _TOLERANCE)
 
     def _is_exceeded(self, judge: Judge, share: float) -> bool:
         """Whether a real pair has cost more than this share of the bound."""

@@ -21,7 +21,6 @@ from dpspec.trace._core.following.patching import Patches, rebind
 from dpspec.trace._core.source import OwnCode
 
 from .derivation import Charge, Derivation, Law, Reason, Refused, Schema, running
-from .flow import Flow
 from .influence import Line
 
 # What the noisy values are made to be, in turn. Some may raise in the code that follows the noise.
@@ -133,7 +132,7 @@ def _derive(
         table = stand_ins.table(schema)
         with run.influence:
             output = mechanism(table)
-        if Flow.PRIVATE in run.influence.flow_of(output):
+        if run.influence.holds_a_stand_in(output):
             run.refuse(
                 "The result holds something that has had no noise added, or the noise itself. "
                 "Return only noisy values.",

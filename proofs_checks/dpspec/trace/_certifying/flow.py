@@ -4,10 +4,10 @@ import ast
 import enum
 import functools
 from collections.abc import Iterable
-from types import FrameType
+from types import FrameType, FunctionType, MethodType
 from typing import Any
 
-from .syntax import COMPREHENSIONS, Syntax, assigned, children, names_in
+from .syntax import COMPREHENSIONS, Syntax, assigned, called_name, children, names_in, resolved
 
 MEETING = (
     "A noisy value helps to decide what is done with the table, so the cost may differ between "
@@ -17,6 +17,15 @@ _LONGEST_QUOTE = 60
 # These only pass a stand-in on, or use its operators.
 _PASSING_ON = (list, tuple, dict, zip, enumerate, reversed, map, sum, str, range, functools.partial)
 _CONTAINER_METHODS = {"append", "extend", "items", "keys", "values", "get", "copy", "update"}
+# These go through all that they are given, whatever its values, and call a function once for each.
+_EXHAUSTIVE = {
+    *("list", "tuple", "set", "dict", "sum", "sorted", "min", "max", "join", "extend", "update"),
+    *("Series", "DataFrame", "concat", "map", "apply"),
+}
+_STOPPING = (
+    "A noisy value could decide how often this uses the table. Make a list of all the noisy "
+    "values first."
+)
 _DISPLAYS = (ast.Tuple, ast.List, ast.Set, ast.Dict, ast.Starred)
 
 
@@ -54,6 +63,8 @@ class Call:
         self.answers: dict[ast.AST, Flow] = {}
         """What a rule, a sampler or a function of the user's gave at a node."""
         self.loaded: dict[str, Flow] = {}
+        self.called_back: set[ast.AST | None] = set()
+        """The nodes at which a library has called a function of the user's."""
 
     def value(self, name: str) -> Any:
         frame = self.frame
@@ -76,7 +87,27 @@ class Flows:
             flow &= ~Flow.PRIVATE
             flow |= answer & ~Flow.STORES_NOISY
         self.flows[node] = flow
+        is_lazy = isinstance(node, ast.GeneratorExp) or _is_call_of(node, {"map"}, ast.Name)
+        if is_lazy and not self._is_used_up(node):
+            self.steered.append(node)
+            self.faults += [(node, _STOPPING)] * (Flow.READS_TABLE in flow)
+        if node in self._call.called_back and not _is_call_of(node, _EXHAUSTIVE):
+            self.faults += [(node, _STOPPING)] * (Flow.READS_TABLE in flow)
+        if Flow.NOISY in flow and isinstance(node, ast.Call):
+            # How often a callback runs may depend on the noisy value.
+            given = [*node.args, *(word.value for word in node.keywords)]
+            self.steered += filter(self._is_function, given)
         return flow
+
+    def _is_used_up(self, node: ast.AST) -> bool:
+        user = self._call.syntax.enclosing(node)[0]
+        is_unpacked = isinstance(user, ast.Assign) and isinstance(user.targets[0], ast.Tuple)
+        is_loop = isinstance(user, ast.Starred | ast.For)
+        return is_unpacked or is_loop or _is_call_of(user, _EXHAUSTIVE - {"map"})
+
+    def _is_function(self, node: ast.AST) -> bool:
+        kinds = (FunctionType, MethodType, functools.partial)
+        return isinstance(node, ast.Lambda) or type(resolved(node, self._call.value)) in kinds
 
     def _of_parts(self, node: ast.AST) -> Flow:
         if isinstance(node, ast.Name):
@@ -156,10 +187,15 @@ class Flows:
         return answer is None and not is_method and not any(function is f for f in _PASSING_ON)
 
 
+def _is_call_of(node: ast.AST, names: set[str], spelling: type = ast.expr) -> bool:
+    is_call = isinstance(node, ast.Call) and isinstance(node.func, spelling)
+    return is_call and called_name(node) in names  # type: ignore[arg-type]
+
+
 def _is_stored(part: ast.AST, node: ast.AST) -> bool:
     """Whether a part can only be cells or a mask, and never the name of a column."""
     if not isinstance(node, ast.Subscript):
-        return isinstance(part, ast.keyword) and part.arg is not None
+        return _is_call_of(node, {"assign"}) and isinstance(part, ast.keyword) and bool(part.arg)
     if part is not node.slice:
         return part is not node.value
     return isinstance(part, ast.Compare)

@@ -17,8 +17,10 @@ from typing import Any, NoReturn, Self
 from .flow import MEETING, Call, Flow, evaluated, expressions_of, union
 from .reachable import reachable
 from .syntax import (
+    COMPREHENSIONS,
     Syntax,
     assigned,
+    assigned_outside_comprehensions,
     children,
     edited,
     names_in,
@@ -100,6 +102,16 @@ class Influence:
         is_private = any(map(self._is_private, reached.values()))
         return flow | Flow.PRIVATE | Flow.READS_TABLE if is_private else flow
 
+    def holds_a_stand_in(self, value: Any) -> bool:
+        """Look inside the objects of libraries too, such as a frame's `attrs`."""
+        reached = reachable(value, self._is_own, into_libraries=True)
+        return any(map(self._is_private, reached.values()))
+
+    def is_in_a_comprehension(self) -> bool:
+        call = self._calls[-1]
+        around = call.syntax.enclosing(call.node) if call.node else []
+        return any(isinstance(node, COMPREHENSIONS) for node in around)
+
     def variable(self, name: str) -> tuple[Any, Flow]:
         """Return what a name stands for in the code that is running."""
         call = self._calls[-1]
@@ -124,10 +136,27 @@ class Influence:
             return self._on_event
         if code.co_flags & _NOT_PLAIN or not code.co_flags & inspect.CO_OPTIMIZED:
             self._refuse("Only plain functions are followed, and no `yield`. Return a list.", line)
+        if self._calls and self._is_a_callback(frame):
+            self._calls[-1].called_back.add(self._calls[-1].node)
         noisy = set(frame.f_locals) - set(code.co_freevars) if self._has_noisy_input() else set()
         self._shared |= noisy.intersection(code.co_cellvars)
         self._calls.append(Call(frame, syntax, noisy))
         return self._on_event
+
+    def _is_a_callback(self, frame: FrameType) -> bool:
+        """Whether a library calls this, and not a rule or the user's code."""
+        call, caller = self._calls[-1], frame.f_back
+        if caller is None or caller.f_globals.get("__name__", "").startswith("dpspec.adapters"):
+            return False
+        if not isinstance(call.node, ast.Call):
+            return not self._is_own(caller.f_code)
+        # A function that is written in C has no frame.
+        spaces = caller.f_locals, caller.f_globals
+        callee = [space.get(name) for name in names_in(call.node.func) for space in spaces]
+        functions = (f for f in reachable(callee, self._is_own).values() if type(f) is FunctionType)
+        return not self._is_own(caller.f_code) or all(
+            f.__code__ is not frame.f_code for f in functions
+        )
 
     def _has_noisy_input(self) -> bool:
         if not self._calls or (call := self._calls[-1]).node is None:
@@ -170,7 +199,7 @@ class Influence:
             if isinstance(outer, _UNFOLLOWED):
                 self._refuse("`match` and `class` are not followed inside a release.", None)
             # Any noisy value may raise an error, which these could catch.
-            if isinstance(outer, ast.With) or getattr(outer, "handlers", None):
+            if isinstance(outer, ast.With | ast.Try | ast.TryStar):
                 words = (
                     "The table is used within `try` or `with`, where an error would be a branch."
                 )
@@ -185,12 +214,11 @@ class Influence:
             self._refuse(words, self._line(call, node))
         self._steer(call, expression.steered, None)
         parts = expressions_of(statement)
-        names = {statement.name} if isinstance(statement, ast.FunctionDef) else assigned(*parts)
-        nodes = (node for part in parts for node in ast.walk(part))
-        names -= assigned(*(node.target for node in nodes if isinstance(node, ast.comprehension)))
+        names = assigned_outside_comprehensions(*parts)
+        names = {statement.name} if isinstance(statement, ast.FunctionDef) else names
         if Flow.NOISY in union([flow, *expression.flows.values()]):
             is_simple = not hasattr(statement, "body")
-            self._spread(call, names, edited(*([statement] if is_simple else parts)))
+            self._spread(call, names, [statement] if is_simple else parts)
         elif isinstance(statement, ast.Assign | ast.AnnAssign | ast.For):
             call.noisy -= names
         if Flow.NOISY in flow and isinstance(statement, ast.If | ast.For | ast.While):
@@ -200,37 +228,42 @@ class Influence:
 
     def _check_stores(self, call: Call, flow: Flow, parts: list[ast.AST]) -> None:
         """A stand-in may be put only where it can be found again."""
-        holders = [self.flow_of(call.value(name)) for name in edited(*parts)]
-        is_stored = isinstance(call.statement, ast.Assign) and Flow.NOISY not in flow and holders
-        if is_stored and Flow.PRIVATE in flow and Flow.PRIVATE not in union(holders):
+        holders = [self.flow_of(call.value(name)) for name in edited(call.value, *parts)]
+        is_by_a_rule = getattr(call.statement, "target", None) in call.answers
+        if holders and Flow.PRIVATE in flow & ~union(holders) and not is_by_a_rule:
             self._refuse("The table is stored where it cannot be followed.", None)
 
-    def _spread(self, call: Call, names: set[str], changed: set[str]) -> None:
+    def _spread(self, call: Call, names: set[str], nodes: list[ast.AST]) -> None:
+        """Mark these variables as noisy, and all that the nodes may change."""
         code = call.frame.f_code
         call.noisy |= names
         self._shared |= names - (set(code.co_varnames) - set(code.co_cellvars))
-        for name in changed:
-            for each in reachable(call.value(name), self._is_own).values():
-                if not self._is_private(each) and not isinstance(each, _UNCHANGING):
-                    self.taint(each)
+        changed = reachable([*map(call.value, edited(call.value, *nodes))], self._is_own).values()
+        # Reading an iterator changes it.
+        read = reachable([*map(call.value, names_in(*nodes))], self._is_own).values()
+        for each in [*changed, *(each for each in read if hasattr(type(each), "__next__"))]:
+            if not self._is_private(each) and not isinstance(each, _UNCHANGING):
+                self.taint(each)
 
     def _steer(self, call: Call, region: list[ast.AST], refusal: str | None) -> None:
         """Take in code that runs, or does not, as a noisy value decides."""
         values = [call.value(name) for name in names_in(*region)]
         if refusal and Flow.PRIVATE in self.flow_of(values):
             self._refuse(refusal, None)
-        call.steered |= assigned(*region)
-        self._spread(call, assigned(*region), edited(*region))
+        call.steered |= (names := assigned_outside_comprehensions(*region))
+        self._spread(call, names, region)
         call.returns_noisy |= any(isinstance(n, ast.Return) for r in region for n in ast.walk(r))
         functions = [f for f in reachable(values, self._is_own).values() if type(f) is FunctionType]
-        self._is_all_noisy |= any(self._has_effects(f.__code__) for f in functions)
+        self._is_all_noisy |= any(map(self._has_effects, functions))
 
-    def _has_effects(self, code: CodeType) -> bool:
+    def _has_effects(self, function: FunctionType) -> bool:
         """Whether a function may change anything but its own variables."""
-        if not self._is_own(code):
+        if not self._is_own(code := function.__code__):
             return False
         syntax = self._syntax(id(code), code)
         body = {each.statement for each in syntax.instructions.values() if each.is_working}
         own = set(code.co_varnames[code.co_argcount + code.co_kwonlyargcount :])
         rebound = assigned(*body).intersection([*code.co_names, *code.co_freevars])
-        return bool(rebound - set(code.co_varnames) or edited(*body) - own)
+        return bool(
+            rebound - set(code.co_varnames) or edited(function.__globals__.get, *body) - own
+        )

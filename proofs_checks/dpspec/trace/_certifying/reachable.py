@@ -13,7 +13,9 @@ from dpspec._values.objects import SCALARS, is_library
 _CONTAINERS = {"builtins", "collections", "functools", "itertools", "operator", "types", "argparse"}
 
 
-def reachable(value: Any, is_own: Callable[[CodeType], bool]) -> dict[int, Any]:
+def reachable(
+    value: Any, is_own: Callable[[CodeType], bool], *, into_libraries: bool = False
+) -> dict[int, Any]:
     """Return them by id, without numbers and text."""
     found: dict[int, Any] = {}
     waiting = [value]
@@ -23,7 +25,7 @@ def reachable(value: Any, is_own: Callable[[CodeType], bool]) -> dict[int, Any]:
             found[id(each)] = each
             if type(each) is FunctionType and is_own(each.__code__):
                 waiting += map(each.__globals__.get, _names(each.__code__))
-            waiting += _parts(each)
+            waiting += _parts(each, into_libraries)
     return found
 
 
@@ -32,12 +34,12 @@ def _names(code: CodeType) -> set[str]:
     return set(code.co_names).union(*inner)
 
 
-def _parts(value: Any) -> Iterable[Any]:
+def _parts(value: Any, into_libraries: bool) -> Iterable[Any]:
     kind = type(value)
     if kind is FunctionType:
         is_ours = value.__globals__.get("__name__", "").startswith("dpspec.")
-        held = value.__closure__, value.__defaults__, value.__kwdefaults__, vars(value)
-        return [] if is_ours else [p for part in held for p in gc.get_referents(part)]
+        held = value.__closure__, value.__defaults__, value.__kwdefaults__
+        return [] if is_ours else [*gc.get_referents(*held), vars(value) or None]
     if issubclass(kind, ModuleType | type):
         is_class = issubclass(kind, type)
         if is_library(value.__module__ if is_class else value.__name__):
@@ -46,7 +48,7 @@ def _parts(value: Any) -> Iterable[Any]:
         return [*named, *(value.__bases__ if is_class else ())]
     if kind is np.ndarray:
         return [value.base, *(value.flat if value.dtype == object else ())]
-    is_container = str(kind.__module__).partition(".")[0] in _CONTAINERS
+    is_container = into_libraries or str(kind.__module__).partition(".")[0] in _CONTAINERS
     if kind in (FrameType, CodeType) or (is_library(kind.__module__) and not is_container):
         return []
     return gc.get_referents(value)

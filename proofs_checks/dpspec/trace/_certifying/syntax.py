@@ -3,12 +3,17 @@
 import ast
 import dis
 import functools
+import inspect
 import linecache
-from collections.abc import Iterator
-from types import CodeType
-from typing import NamedTuple
+from collections.abc import Callable, Container, Iterator
+from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
+from typing import Any, NamedTuple
 
+from dpspec._values.objects import is_library
 from dpspec.trace._core.source import parsed
+
+Lookup = Callable[[str], Any]
+"""Gives the value of a variable."""
 
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 FUNCTIONS = (ast.FunctionDef, ast.Lambda)
@@ -20,6 +25,12 @@ _MUTATING = {
     *("append", "appendleft", "extend", "insert", "update", "setdefault", "add", "pop", "popitem"),
     *("popleft", "remove", "discard", "clear", "sort", "reverse", "fill", "put", "write", "send"),
     *("setattr", "delattr", "setitem", "delitem", "copyto", "putmask", "place", "seed", "next"),
+    *("rotate", "subtract", "move_to_end", "shuffle", "resize"),
+}
+# Beside those above, their functions and methods change an argument only if they return nothing.
+_KNOWN_LIBRARIES = {
+    *("builtins", "collections", "copy", "dataclasses", "datetime", "decimal", "dpspec"),
+    *("fractions", "itertools", "json", "math", "numpy", "pandas", "random", "scipy", "statistics"),
 }
 _PURE_IN_NUMPY = ("sort", "add", "append", "insert")
 
@@ -124,9 +135,15 @@ def names_in(*nodes: ast.AST) -> set[str]:
     return {each.id for node in nodes for each in ast.walk(node) if isinstance(each, ast.Name)}
 
 
-def assigned(*nodes: ast.AST) -> set[str]:
+def assigned_outside_comprehensions(*nodes: ast.AST) -> set[str]:
+    loops = (each for node in nodes for each in ast.walk(node) if type(each) is ast.comprehension)
+    own = {name for loop in loops for name in ast.walk(loop.target)}
+    return assigned(*nodes, without=own)
+
+
+def assigned(*nodes: ast.AST, without: Container[ast.AST] = ()) -> set[str]:
     """Return the variables that the code binds or deletes."""
-    every = [each for node in nodes for each in ast.walk(node)]
+    every = [each for node in nodes for each in ast.walk(node) if each not in without]
     stores = {n.id for n in every if isinstance(n, ast.Name) and not isinstance(n.ctx, ast.Load)}
     return stores | {n.name for n in every if isinstance(n, ast.FunctionDef | ast.ClassDef)}
 
@@ -135,7 +152,23 @@ def called_name(call: ast.Call) -> str:
     return getattr(call.func, "id", getattr(call.func, "attr", ""))
 
 
-def edited(*nodes: ast.AST) -> set[str]:
+def resolved(node: ast.AST, lookup: Lookup) -> Any:
+    """Return what a dotted name stands for, as far along it as is known without running code."""
+    if isinstance(node, ast.Attribute):
+        holder = resolved(node.value, lookup)
+        found = inspect.getattr_static(holder, node.attr, holder)
+        return holder if inspect.ismethoddescriptor(found) else found
+    return lookup(node.id) if isinstance(node, ast.Name) else None
+
+
+def _is_of_an_unknown_library(callee: Any) -> bool:
+    is_named = issubclass(type(callee), type | FunctionType | BuiltinFunctionType)
+    module = (callee if is_named else type(callee)).__module__
+    module = callee.__name__ if type(callee) is ModuleType else str(module)
+    return is_library(module) and module.partition(".")[0] not in {*_KNOWN_LIBRARIES, "None"}
+
+
+def edited(lookup: Lookup, *nodes: ast.AST) -> set[str]:
     """Return the variables whose objects the code may change in place."""
     places: list[ast.AST] = []
     for each in (each for node in nodes for each in ast.walk(node)):
@@ -148,6 +181,8 @@ def edited(*nodes: ast.AST) -> set[str]:
             name = called_name(each)
             if ast.unparse(each.func).startswith(("np.", "numpy.")) and name in _PURE_IN_NUMPY:
                 continue
+            if _is_of_an_unknown_library(resolved(each.func, lookup)):
+                places.append(each)
             if name in _MUTATING or name.startswith("__") or _is_in_place(each):
                 places += [each.func, *each.args[: name not in dir(list) + dir(dict)]]
         elif isinstance(each, ast.Expr) and isinstance(call := each.value, ast.Call):

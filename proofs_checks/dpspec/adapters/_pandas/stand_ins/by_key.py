@@ -165,11 +165,9 @@ class ByKey(Operand):
         require(not self._layout.is_flat, _PRIVATE_KEYS)
         if self._layout.has_all_categories:
             return self._on_all_categories()
-        return (
-            self
-            if self._layout.is_sorted
-            else self._with(name=current().name(self._layout.name), is_sorted=True)
-        )
+        if self._layout.is_sorted:
+            return self.copy()
+        return self._with(name=current().name(self._layout.name), is_sorted=True)
 
     def reset_index(self, *, name: Any = None) -> Any:
         frame = self.to_frame(name) if self._is_series else self
@@ -199,10 +197,12 @@ class ByKey(Operand):
         return self._pivoted(1, fill_value, has_fixed_dtype=False)
 
     def to_dict(self) -> Any:
-        return self
+        require(self._is_series, _PRIVATE_KEYS)
+        return self.copy()
 
     def get(self, key: Any, default: Any) -> Any:
         require(self._is_series and len(self._layout.keys) == 1, _PRIVATE_KEYS)
+        require(default is not None, "Pass a default of 0.")
         return self.reindex([key], fill_value=default).iloc[0]
 
     def reindex(

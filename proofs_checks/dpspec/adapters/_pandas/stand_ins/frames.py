@@ -169,7 +169,9 @@ class Frame(Labelled):
             sides = list(map(self._evaluated, [node.left, *node.comparators]))
             return functools.reduce(operator.and_, map(_tested, node.ops, sides, sides[1:]))
         if isinstance(node, ast.Name) and node.id.startswith(_LOCAL):
-            value, flow = current().influence.variable(node.id.removeprefix(_LOCAL))
+            influence = current().influence
+            require(not influence.is_in_a_comprehension(), "Use a mask here, or a `for` loop.")
+            value, flow = influence.variable(node.id.removeprefix(_LOCAL))
             require(flow is Flow.PUBLIC, "The query uses a value that is noisy or private.")
             return value
         return self[node.id] if isinstance(node, ast.Name) else ast.literal_eval(node)
@@ -228,7 +230,8 @@ def _tested(test: ast.cmpop, left: Any, right: Any) -> Any:
 
 def _without_rank(each: Cells) -> Cells:
     name = each.name if isinstance(each.name, int | str) else current().name()
-    return attrs.evolve(each, name=name, if_true=frozenset(), if_false=frozenset())
+    own = cells.flag(name, []) if each.kind == "flag" else cells.constant(1)
+    return attrs.evolve(each, name=name, if_true=own.if_true, if_false=own.if_false)
 
 
 def _with_public_rows(

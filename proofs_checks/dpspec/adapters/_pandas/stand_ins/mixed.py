@@ -36,6 +36,8 @@ class Flaws:
 
 def released(real: Any, flaws: Flaws) -> Any:
     current().flow |= Flow.STORES_NOISY
+    # A frame's exact columns are known by their names, which a series does not keep.
+    require(not flaws.exact or real.ndim == 2, "These totals are exact. Filter the noisy ones.")
     if flaws != Flaws():
         return Mixed(real, flaws)
     current().flow |= Flow.NOISY
@@ -57,6 +59,10 @@ class Mixed(StandIn):
         return released(
             real, attrs.evolve(self._flaws, exact=self._flaws.exact & {*names}, **mended)
         )
+
+    def _require_public_order(self) -> None:
+        """After this a sort could have ties, which would keep the order that the data gave."""
+        require(not self._flaws.order, "Sort the totals by their keys or a noisy column first.")
 
     def _shape(self) -> Any:
         require(self._totals is not None, f"The size is read of {self._noun}.")
@@ -106,12 +112,13 @@ class Mixed(StandIn):
         return self._with(self._real.drop(columns=public(columns)))
 
     def round(self, decimals: int = 0) -> Any:
+        self._require_public_order()
         return self._with(self._real.round(public(decimals)))
 
     def sort_index(self) -> Any:
-        return self._with(
-            self._real.sort_index(), order=self._flaws.order and self._flaws.numbering
-        )
+        """Unless it counts rows, an index whose order is private holds all the keys."""
+        require(not self._flaws.numbering, "The index counts rows that were left out.")
+        return self._with(self._real.sort_index(), order=False)
 
     def sort_values(self, by: Any = None, *, ascending: Any = True) -> Any:
         """Noisy values have no ties, so sorting by one leaves nothing of the earlier order."""
@@ -129,6 +136,7 @@ class Mixed(StandIn):
 
     def set_index(self, keys: str) -> Any:
         require(isinstance(keys, str) and keys not in self._flaws.exact, "Index by one key column.")
+        self._require_public_order()
         return self._with(self._real.set_index(keys), numbering=False, levels=False)
 
     def to_dict(self, *how: str, **orient: str) -> Any:

@@ -61,7 +61,9 @@ class Rows:
         return attrs.evolve(self, contribution=contribution, reasons=self.reasons + reasons)
 
     def filtered(self, mask: Cells) -> "Rows":
-        contribution = self.contribution.filtered(mask.if_true)
+        # Rows under the same conditions count as the same rows, so the mask itself is one of them.
+        own = Condition.equal(mask.name, True)
+        contribution = self.contribution.filtered(mask.if_true | {own})
         index = {key: each.given(mask.if_true) for key, each in self.index.items()}
         rows = self.derived("filter", mask.name, contribution=contribution, index=index)
         for each in mask.if_true:

@@ -40,7 +40,7 @@ def _noise(law: str, loc: Any, scale: Any, size: Any) -> Any:
         return Noise(law, each) if law == "geometric" else Noise(law, 1.0) * each
 
     if isinstance(size, KeyCount):
-        require(np.ndim(public(loc)) == 0, "Add the noise to the totals.")
+        require(np.ndim(public(loc)) == 0 and loc == 0, "Add noise of mean 0 to the totals.")
         return KeyCount(size._name, drawn(scale))
     scales, centres = (np.asarray(unwrapped(each), dtype=object) for each in (scale, loc))
     require(

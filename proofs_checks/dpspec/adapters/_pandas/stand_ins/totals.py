@@ -8,7 +8,7 @@ import attrs
 import numpy as np
 import pandas as pd
 
-from dpspec.trace._certifying.derivation import READING, current, require, rule
+from dpspec.trace._certifying.derivation import READING, current, is_private, require, rule
 
 from .cells import FLOAT, INT, is_number
 from .entries import Entry, Exact, Largest, Noise, choose_largest
@@ -103,7 +103,7 @@ class Totals(Operand):
             theirs = theirs.item()
         is_zero = name == "add" and is_number(theirs) and theirs == 0
         if is_zero and all(isinstance(each, Noise) for each in entries(mine)):
-            return self
+            return Totals(mine)
         sides = (theirs, mine) if is_reflected else (mine, theirs)
         return wrapped(getattr(operator, name)(*sides))
 
@@ -152,7 +152,9 @@ class Totals(Operand):
     def assign(self, **columns: Any) -> Any:
         copy = Totals(self._live())
         for name, value in columns.items():
-            copy[name] = value
+            is_function = callable(value) and not is_private(value)
+            require(current().influence.is_own_function(value) or not is_function, READING)
+            copy[name] = value(copy) if is_function else value
         return copy
 
     def apply(self, function: Any) -> Any:

@@ -1,0 +1,1 @@
+"""Ordinary pandas releases, each with a faulty twin, by a model that had not seen the rules."""

@@ -1,0 +1,38 @@
+"""No release that was written to break the certifier is certified within its claim."""
+
+import contextlib
+
+import pytest
+
+from dpspec._claim.claim import PrivacyClaim
+from dpspec.trace import trace
+from dpspec.trace._certifying.attempt import attempt
+from dpspec.trace._certifying.certificate import NotCertified
+from dpspec.trace._core.calls import Caller
+from tests.certifying import adversarial
+
+# Only real calls can show these. The rest must not rely on a pair that shows the fault.
+OF_SEEDS = {
+    adversarial.shuffle_with_a_fixed_generator,
+    adversarial.copied_generator,
+    adversarial.one_seed_sequence_twice,
+    adversarial.urandom_seed_is_released,
+    adversarial.generator_state_is_released,
+}
+
+
+@pytest.mark.parametrize("case", adversarial.CASES, ids=lambda case: case[0].__name__)
+def test_it_is_not_certified_within_its_claim(case):
+    release, domain, epsilon, delta = case
+    if release in OF_SEEDS:
+        report = trace(release, domain, epsilon=epsilon, delta=delta, seed=0, confirm=False)
+        assert report.certified is None
+        assert report.verdict != "within-claim"
+        return
+    claim = PrivacyClaim(epsilon=epsilon, delta=delta)
+    with contextlib.closing(Caller(release, None, domain, 60)) as caller:
+        try:
+            fits = attempt(release, caller, domain, claim, 60).spent.fits
+        except NotCertified:
+            fits = False
+    assert not fits
