@@ -35,8 +35,8 @@ def main() -> int:
         rows.append([correct.name, f"{case.epsilon:.5g}", bound, f"{seconds:.1f}", faulty.verdict])
     print_table(["Release", "True ε", "Certified", "Seconds", "Its faulty twin"], rows)
     print(
-        f"\n{close} of {len(rows)} are certified within 1% (target: {TARGET}). {wrong} certificates "
-        f"are wrong. {passed} faulty twins pass the trace."
+        f"\n{close} of {len(rows)} are certified within 1% (target: {TARGET}). "
+        f"{wrong} certificates are wrong. {passed} faulty twins pass the trace."
     )
     return 1 if wrong or close < TARGET else 0
 

@@ -267,7 +267,7 @@ def next_stops_early_unmeasured(df):
 @case()
 def query_sees_the_wrong_variable_unmeasured(df):
     """The comprehension's cap is 10 and 500, while the noise is for the outer cap of 10."""
-    cap = 10
+    cap = 10  # noqa: F841
     sums = [noisy(df.query("0 <= cost <= @cap").cost.sum(), 40) for cap in (10, 500)]
     return sums, busiest(df)
 

@@ -1,5 +1,6 @@
 """Releases that are certified, each with the ε that it truly spends."""
 
+import dataclasses
 import math
 import random
 
@@ -349,3 +350,33 @@ def frame_above_a_threshold(df):
     table["noisy"] = table["n"] + rng.laplace(size=len(table))
     kept = table[table["noisy"] > 1 + math.log(1 / 2e-6)]
     return kept.drop(columns="n").reset_index(drop=True)
+
+
+@dataclasses.dataclass
+class Budget:
+    spent: float = 0.0
+
+    def add_noise(self, value, epsilon):
+        self.spent += epsilon
+        return noisy(value, 1 / epsilon)
+
+
+@spends(1)
+def with_a_budget_of_its_own(df):
+    counts = df.ward.str[0].value_counts().reindex(SITES.ward.unique(), fill_value=0)
+    return counts.pipe(Budget().add_noise, 1)
+
+
+@spends(1, REPLACED)
+def unless_it_is_empty(df):
+    return 0 if df.empty else noisy(df.paid.sum(), 1)
+
+
+@spends(1)
+def assigned_by_a_function(df):
+    return by_ward(df).to_frame("n").assign(n=lambda table: noisy(table["n"], 1))
+
+
+@spends(1)
+def largest_by_a_noisy_key(df):
+    return max(WARDS, key=lambda ward: noisy(len(df[df.ward == ward]), 1))

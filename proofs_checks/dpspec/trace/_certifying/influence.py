@@ -11,7 +11,7 @@ import functools
 import inspect
 import sys
 from collections.abc import Callable
-from types import CodeType, FrameType, FunctionType
+from types import CodeType, FrameType, FunctionType, MethodType
 from typing import Any, NoReturn, Self
 
 from .flow import MEETING, Call, Flow, evaluated, expressions_of, union
@@ -76,7 +76,8 @@ class Influence:
         return frame.f_trace == self._on_event
 
     def is_own_function(self, value: Any) -> bool:
-        return type(value) is FunctionType and self._is_own(value.__code__)
+        function = value.__func__ if type(value) is MethodType else value
+        return type(function) is FunctionType and self._is_own(function.__code__)
 
     def lines(self) -> tuple[Line, ...]:
         """Return the user's lines that are running, the innermost first."""

@@ -148,7 +148,7 @@ class State:
         self._initial = _without_cached(found, _cached_names(code))
 
     def _is_same(self, old: Any, new: Any) -> bool:
-        if type(new) in (bytes, types.MethodType):  # These are made anew each time.
+        if type(new) in (bytes, float, types.MethodType):  # Equal ones need not be one object.
             return type(now := self._patched(old)) is type(new) and bool(new == now)
         return new is self._patched(old)
 

@@ -244,7 +244,7 @@ class ByKey(Operand):
         require(
             isinstance(labels, pd.MultiIndex) == (len(names) > 1), "Several keys need a MultiIndex."
         )
-        is_index = isinstance(labels, pd.Index | pd.Series)
+        is_index = isinstance(labels, pd.Index | pd.Series | pd.api.extensions.ExtensionArray)
         require(
             is_index or isinstance(labels, list | tuple | range | np.ndarray),
             "Pass a list of keys.",

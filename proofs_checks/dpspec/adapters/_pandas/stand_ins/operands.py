@@ -85,6 +85,10 @@ class Operand(StandIn):
         """Note that an operator has changed it in place."""
         refuse("There is no rule for changing this in place. Write `x = x + y` for `x += y`.")
 
+    def pipe(self, function: Callable[..., Any], *args: Any, **options: Any) -> Any:
+        require(current().influence.is_own_function(function), "`pipe` takes a function of yours.")
+        return function(self, *args, **options)
+
     def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **options: Any) -> Any:
         require(
             method == "__call__" and not options, f"There is no rule for this `{ufunc.__name__}`."

@@ -238,9 +238,9 @@ class Table(Operand):
 class Labelled(Table):
     """What pandas's series and frames have, and numpy's arrays lack."""
 
-    def pipe(self, function: Callable[..., Any], *args: Any, **options: Any) -> Any:
-        require(current().influence.is_own_function(function), "`pipe` takes a function of yours.")
-        return function(self, *args, **options)
+    @property
+    def empty(self) -> Any:
+        return self._length() == 0 or not self._columns
 
     def groupby(self, by: Any = None, *, level: Any = None, **options: Any) -> Any:
         names = list(self._rows.index)

@@ -249,6 +249,10 @@ class Text(StandIn):
         return self._giving("strip")
 
     def __getitem__(self, part: Any) -> Any:
+        if type(part) is int:
+            # Text that is too short gives NaN, and a column of those may become floats.
+            recipe = "letter", part
+            return self._series._each(lambda x: cells.derived(recipe, [x], "text", None, Bounds()))
         require(type(part) is slice and part.step is None, "Take a slice of the text.")
         return self._giving(repr(public(part)))
 
