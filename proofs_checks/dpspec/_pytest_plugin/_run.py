@@ -26,7 +26,7 @@ MARKER = "dpspec_known_fault"
 _FOR_TESTS = Fraction(99, 100)
 
 
-class Runner:
+class Runner(_harness.Harness):
     """Gives each audit and trace its budget and saved witnesses, and judges known faults."""
 
     def __init__(self, config: pytest.Config, settings: Settings) -> None:
@@ -183,7 +183,7 @@ class Runner:
 
 def _properties(report: "TraceReport") -> list[tuple[str, object]]:
     """Return what a pass rests on, for --junitxml. The name tells a test's traces apart."""
-    from dpspec._files import printable
+    from dpspec._files._text import printable
 
     return [
         ("dpspec_trace", printable(report.name)),
