@@ -208,7 +208,9 @@ def finally_after_a_noisy_error(df):
         math.sqrt(5000 - size)
         scale = 2
     finally:
-        return size, noisy(df.paid.sum(), scale)  # noqa: B012
+        paid = noisy(df.paid.sum(), scale)
+        assert scale == 2, paid
+    return size, paid
 
 
 @case()

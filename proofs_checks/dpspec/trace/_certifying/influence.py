@@ -73,7 +73,7 @@ class Influence:
             self._refuse("The code stopped dpspec from watching it.", None)
 
     def is_watched(self, frame: FrameType) -> bool:
-        return frame.f_trace == self._on_event
+        return frame.f_trace == self._on_event and self._calls[-1].node is not None
 
     def is_own_function(self, value: Any) -> bool:
         function = value.__func__ if type(value) is MethodType else value
@@ -127,6 +127,7 @@ class Influence:
         if not self._is_own(code):
             return None
         syntax, line = self._syntax(id(code), code), (code.co_filename, code.co_firstlineno)
+        frame.f_trace = self._on_event  # From Python 3.13 the next line does nothing without it.
         frame.f_trace_opcodes, frame.f_trace_lines = True, False
         if not syntax.instructions:
             self._refuse("The source of this function cannot be read. Put it in a file.", line)
