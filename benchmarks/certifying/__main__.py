@@ -40,13 +40,21 @@ def main() -> int:
         result = compare(program, people=PEOPLE)
         checks += sum(result.pairs)
         is_refused = bool(result.refusal) and not any(result.pairs)
-        found = is_refused, any(result.pairs), *result.pairs, result.closest > TIGHT, bool(result.fault)
+        found = (
+            is_refused,
+            any(result.pairs),
+            *result.pairs,
+            result.closest > TIGHT,
+            bool(result.fault),
+        )
         counts[family].update(dict(zip(COLUMNS, map(int, found), strict=True)))
         if result.fault:
             print(f"{program}\n    {result.fault}", flush=True)
     total = sum(counts.values(), Counter[str]())
     rows = [*counts.items(), ("all", total)]
-    print_table(["Rules", *COLUMNS], ([name, *(f"{row[c]:,}" for c in COLUMNS)] for name, row in rows))
+    print_table(
+        ["Rules", *COLUMNS], ([name, *(f"{row[c]:,}" for c in COLUMNS)] for name, row in rows)
+    )
     print(
         f"\n{checks:,} checks of {total['Certified']:,} certified programs found {total['Faults']} "
         f"faults, with pandas {pd.__version__} and numpy {np.__version__}, in "

@@ -12,10 +12,11 @@ from dpspec.claims import ledger
 
 from .auditor import AUDITOR_MUTANTS
 from .catalogue import MUTANTS
+from .certifier import REFUSAL_MUTANTS
 from .mutant import ROOT, Copy, Mutant
 from .tracer import TRACER_MUTANTS
 
-_CAUGHT_BY_TESTS = [*AUDITOR_MUTANTS, *TRACER_MUTANTS]
+_CAUGHT_BY_TESTS = [*AUDITOR_MUTANTS, *TRACER_MUTANTS, *REFUSAL_MUTANTS]
 # These plant their own faults in the rows that they name.
 _TESTS_THAT_PLANT_FAULTS = [
     "tests/definitions/test_rows_can_fail.py",

@@ -1,5 +1,6 @@
 """The faults. Each is one small edit that a careful person could still make."""
 
+from .certifier import RULE_MUTANTS
 from .mutant import Faults, mutants
 from .theory import THEORY_MUTANTS
 
@@ -344,4 +345,4 @@ _FAULTS: Faults = {
     ],
 }
 
-MUTANTS = [*mutants(_FAULTS), *THEORY_MUTANTS]
+MUTANTS = [*mutants(_FAULTS), *THEORY_MUTANTS, *RULE_MUTANTS]

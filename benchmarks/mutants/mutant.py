@@ -23,8 +23,8 @@ _MAX_SECONDS = 1800
 class Mutant:
     """The fault of writing `new` for `old` in the file `path`, under `portion`/dpspec.
 
-    The `suspects` are the rows of the ledger that the fault must each refute. In the auditor and
-    the tracer they are the files of tests, one of which must catch it.
+    The `suspects` are the rows of the ledger that the fault must each refute. In the auditor,
+    the tracer and the certifier's refusals they are the files of tests, one of which must catch it.
     """
 
     name: str

@@ -7,6 +7,8 @@ import sys
 import pandas as pd
 import pytest
 
+from benchmarks.mutants.certifier import REFUSAL_MUTANTS
+from benchmarks.mutants.mutant import ROOT
 from dpspec.adapters._pandas import stand_ins
 from dpspec.adapters._pandas.stand_ins import operands
 from dpspec.claims._ledger.certifying.comparison import compare
@@ -123,6 +125,42 @@ REFUSED = {
         "return [df[df.groupby('who').cumcount(ascending=df.paid.sum()) < 1].cost.count()]",
         "setting",
     ),
+    "a column that has a key's name is summed too": (
+        "return [df[['age', 'paid']].groupby(df.age > 3).sum().reindex([True], fill_value=0)]",
+        "a key's name",
+    ),
+    "a key that is no column may be dropped": (
+        "return [len(df.groupby(df.who.rename('p'), as_index=False).cost.count())]",
+        "drop these keys",
+    ),
+    "agg passes options on": (
+        "return [df.groupby('ward').paid.agg('sum', min_count=3).reindex(WARDS).fillna(0)]",
+        "options",
+    ),
+    "a frame's counts have a MultiIndex": (
+        "return [df.value_counts(['ward']).reindex(WARDS, fill_value=0)]",
+        "as a series",
+    ),
+    "nan_to_num keeps an infinite filling": (
+        "return [(np.nan_to_num(df.cost, nan=np.inf) * 0).sum()]",
+        "finite",
+    ),
+    "an empty cross-table of periods raises": (
+        "return [pd.crosstab(df.came.dt.to_period('M'), df.town)]",
+        "empty cross-table",
+    ),
+    "a missing key makes rank count NaT as a time": (
+        "return [len(df[df.groupby(['who', 'grade'], observed=True).came.rank() < 2])]",
+        "as floats",
+    ),
+    "only the columns that occur are nullable": (
+        "return [df.score.groupby([df.ward, df.town]).size().unstack()]",
+        "nullable",
+    ),
+    "a count of a nullable column can be NA": (
+        "return [np.where(df.groupby(['who', 'ward']).score.transform('count') > 1, 1, 0).sum()]",
+        "nullable",
+    ),
     "integers wrap round": ("return [((df.age.clip(lower=0) + 1).clip(upper=5)).sum()]", "limit"),
     "an array's sum keeps NaN": ("return [df.cost.clip(0, 1).values.sum()]", "spoil"),
     "a key with no rows gives NaN": ("return [df.ward.value_counts().reindex(WARDS)]", "NaN"),
@@ -137,13 +175,12 @@ BOUNDED = {
         "df = df.assign(r=df.groupby('who').cumcount(), age=0); "
         "df = df.merge(FEES, left_on='age', right_on='years'); return [len(df[df.r < 1])]"
     ),
+    "a divisor of no fixed dtype is a fraction": (
+        "return [(df.age.clip(2, 2) % df.small.clip(2.5, 2.5)).sum()]"
+    ),
     "-x is not 0 - x": (
         "x = df.cost.clip(0, 1).fillna(0) * 0; return [(1 / -x < 0).sum(), (1 / (0 - x) > 0).sum()]"
     ),
-    "NaN fails a test and its opposite": (
-        "x = df.cost * np.nan; return [(~(x < 0)).sum(), (~(x >= 0)).sum()]"
-    ),
-    "a filter can leave a person no rows": ("return [len(df[df.paid].groupby('who').head(1))]"),
     "a negated test keeps NaN": ("x = df.cost.clip(0, 1); return [x[~(x > 0.5)].fillna(9).sum()]"),
 }
 
@@ -161,9 +198,15 @@ def test_bounded_although(name):
     assert all(result.pairs) and not result.fault, result
 
 
-def test_a_shown_key_that_may_be_missing_is_refused():
-    program = "return [df.groupby('ward', dropna=False).size()]"
-    assert "as the key" in compare(Case(program, "threshold")).refusal
+@pytest.mark.parametrize(
+    ("totals", "words"),
+    [
+        ("df.groupby('ward', dropna=False).size()", "as the key"),
+        ("df.cost.clip(0, 50).groupby(df.age).sum()", "Raise it"),
+    ],
+)
+def test_a_threshold_is_refused(totals, words):
+    assert words in compare(Case(f"return [{totals}]", "threshold")).refusal
 
 
 def test_integer_noise_leaves_a_float_a_float():
@@ -181,6 +224,11 @@ def test_an_empty_join_may_reorder_its_columns():
 def test_a_shadow_leaves_the_real_class_working():
     stand_ins.shadow(pd.Categorical)
     assert not issubclass(type("New", (), {}), pd.Categorical)
+
+
+@pytest.mark.parametrize("mutant", REFUSAL_MUTANTS, ids=lambda mutant: mutant.name)
+def test_a_planted_fault_still_applies(mutant):
+    compile(mutant.applied_to(mutant.file(ROOT).read_text(encoding="utf-8")), mutant.path, "exec")
 
 
 def subclasses(kind):

@@ -72,6 +72,7 @@ class Threshold(StandIn):
         tail = functools.partial(_TAILS[total.noise.law], total.noise.scale)
         self._name = layout.name
         delta = threshold_delta(total.query, total.most_a_key, least, tail)
+        require(delta < 1, "A key that only one person has could pass this threshold. Raise it.")
         charge("threshold", delta, layout.rows.reasons + because(f"shown from {least:,.6g}"))
 
 

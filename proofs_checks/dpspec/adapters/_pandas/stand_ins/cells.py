@@ -238,7 +238,7 @@ def arithmetic(operation: str, left: Cells, right: Cells) -> Cells:
         require(value in (2, 0.5), "`**` has a rule only for squares and square roots.")
         bounds = left.bounds.absolute().increasing(math.sqrt if value < 1 else lambda x: x * x)
         return number(operation, parts, bounds.with_gaps(value < 1 and left.bounds.low < 0))
-    bounds = Bounds.of(0, value if right.has(FLOAT) or not left.has(INT) else value - 1)
+    bounds = Bounds.of(0, value - 1 if left.has(INT) and right.has(INT) else value)
     if operation == "floordiv":
         bounds = left.bounds.increasing(lambda x: x // value if math.isfinite(x) else x)
     has_gaps = left.bounds.may_be_missing or math.isinf(left.bounds.size)

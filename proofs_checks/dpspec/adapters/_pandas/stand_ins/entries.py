@@ -150,7 +150,10 @@ class Exact(Entry):
         is_linear = mine.is_linear and other.present().is_linear and self.power == other.power
         require(is_linear, "There is no rule for adding these totals. Add noise to each.")
         statistic = Statistic(mine.terms + other.statistic.terms)
-        reasons, offset = (*dict.fromkeys(self.reasons + other.reasons),), self.offset + other.offset
+        reasons, offset = (
+            (*dict.fromkeys(self.reasons + other.reasons),),
+            self.offset + other.offset,
+        )
         return self._beside(other, statistic=statistic, reasons=reasons, offset=offset)
 
     def __abs__(self) -> "Exact":

@@ -103,6 +103,7 @@ class Frame(Labelled):
 
     def drop(self, *, columns: Any) -> Any:
         dropped = listed(public(columns))
+        require(self._columns.keys() >= set(dropped), "Drop only columns that the table has.")
         return self._like(self._rows, {n: c for n, c in self._columns.items() if n not in dropped})
 
     def rename(self, *, columns: dict[Any, Any]) -> Any:
@@ -127,7 +128,9 @@ class Frame(Labelled):
         require(
             all(each.kind != "category" for each in self._subset(subset)), "Use `groupby` here."
         )
-        return self.groupby(subset or list(self.columns), sort=False)._counts(sort)
+        keys = subset or list(self.columns)
+        require(type(keys) is str or len(keys) > 1, "Count one column as a series.")
+        return self.groupby(keys, sort=False)._counts(sort)
 
     def pivot_table(
         self,

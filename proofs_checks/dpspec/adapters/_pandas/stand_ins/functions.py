@@ -168,6 +168,7 @@ def _isfinite(value: Any) -> Any:
 
 @_for(np.nan_to_num)
 def _nan_to_num(x: Any, *, nan: Any = 0.0, posinf: Any = None, neginf: Any = None) -> Any:
+    require(math.isfinite(public(nan)), "Replace NaN with a finite number.")
     values, largest = (
         cells.filled(cells.of_kind(_column(x)._cells, "number"), public(nan)),
         np.finfo(float).max,
@@ -335,6 +336,10 @@ def _crosstab(index: Any, columns: Any, values: Any = None, *, aggfunc: Any = No
         next(iter(key._columns)) or place: keys[0]._aligned(key) for place, key in enumerate(keys)
     }
     require(len(named) == len(keys), "Two keys have one name. Rename one.")
+    require(
+        not any(isinstance(key.dtype, pd.PeriodDtype | pd.BooleanDtype) for key in named.values()),
+        "pandas 2 raises on an empty cross-table of such keys. Use `groupby` and `unstack`.",
+    )
     groups = Groups(
         keys[0] if values is None else keys[0]._holding(keys[0]._aligned(values)),
         named,

@@ -41,6 +41,7 @@ class Groups(StandIn):
         self,
         table: Table,
         keys: dict[Any, Cells],
+        keys_are_columns: bool = False,
         *,
         as_index: bool = True,
         sort: bool = True,
@@ -50,7 +51,8 @@ class Groups(StandIn):
     ) -> None:
         self._table, self._columns, self._keys = table, table._columns, keys
         self._options = {"as_index": as_index, "sort": sort, "dropna": dropna, "observed": observed}
-        self._names = list(table._columns)
+        self._names, self._keys_are_columns = list(table._columns), keys_are_columns
+        require(as_index or keys_are_columns, "pandas may drop these keys. Use `reset_index()`.")
         self._is_series = table._kind == "series"
         self._is_picked = self._is_series
         kinds = {cells.settled(key).kind for key in keys.values()}
@@ -68,8 +70,17 @@ class Groups(StandIn):
         )
         return self._table._live(name)
 
+    def _require_plain(self, name: Any) -> None:
+        """Even the size of a group has a nullable dtype if the column has one."""
+        values = self._values(name)
+        is_unknown = values.kind == "other" and values.dtype is None
+        require(
+            not is_unknown and getattr(values.dtype, "na_value", None) is not pd.NA,
+            "There is no rule for groups of a nullable column. Use `.astype(float)` first.",
+        )
+
     def __getitem__(self, names: Any) -> "Groups":
-        picked = Groups(self._table, self._keys, **self._options)
+        picked = Groups(self._table, self._keys, self._keys_are_columns, **self._options)
         picked._columns, picked._names = self._columns, listed(public(names))
         picked._is_series, picked._is_picked = type(names) is not list, True
         return picked
@@ -124,6 +135,10 @@ class Groups(StandIn):
         require(self._is_series, "Rank one column.")
         public(ascending)
         values = cells.settled(cells.of_kind(self._values(*self._names), "number", "time"))
+        require(
+            not self._drops_rows or values.has(cells.FLOAT) or _is_exact_in_a_float(values),
+            "If any row lacks a key, pandas ranks these as floats. Pass `dropna=False`.",
+        )
         if is_first := public(method) == "first":
             self._rows.require_order()
         bounds = Bounds(1, max(self._most, 1), values.bounds.may_be_missing)
@@ -135,6 +150,7 @@ class Groups(StandIn):
         require(
             self._is_series and type(func) is str, "Transform one column, by a function's name."
         )
+        self._require_plain(*self._names)
         return self._for_each_row(self._of_a_person(self._names[0], func), func == "size" or None)
 
     @property
@@ -161,10 +177,7 @@ class Groups(StandIn):
             cells.of_kind(values, "number", "flag")
         bounds = values.bounds
         if how in ("any", "all") or (values.kind == "flag" and how in ("min", "max")):
-            return attrs.evolve(
-                cells.flag(current().name(), []),
-                dtype=values.dtype if values.kind == "flag" else cells.BOOL,
-            )
+            return cells.flag(current().name(), [])
         values = values if self._rows.is_ordered else cells.any_of_equals(values)
         if how in ("min", "max"):
             return cells.derived(None, [values], values.kind, values.dtype, bounds)
@@ -186,6 +199,9 @@ class Groups(StandIn):
             all(how in _AGGREGATES for _, how in public(wanted).values()),
             "Name a function such as 'sum'.",
         )
+        columns = [column for column, _ in wanted.values() if column is not None]
+        for column in self._names if self._is_series else columns:
+            self._require_plain(column)
         run, part = current(), self._grouped_rows()
         keys = {label: self._as_a_label(key) for label, key in self._keys.items()}
         name = run.name(
@@ -229,9 +245,14 @@ class Groups(StandIn):
         return self._aggregated({name: (None, "size")}, True)
 
     def agg(self, func: Any = None, **named: Any) -> Any:
+        require(func is None or not named, "There is no rule for options of a function.")
         if type(public(func)) is str:
             if not self._is_picked and func != "size":
                 self._rows.require_column_order()
+                require(
+                    self._keys_are_columns or self._keys.keys().isdisjoint(self._names),
+                    "A column has a key's name, and may be aggregated too. Pick the columns.",
+                )
             names = [name for name in self._names if self._is_picked or name not in self._keys]
             wanted = {name: (name, func) for name in names}
             return self.size() if func == "size" else self._aggregated(wanted, self._is_series)
@@ -247,6 +268,10 @@ class Groups(StandIn):
         wanted = {name: (name, how) for name, how in (func or {}).items()}
         wanted |= {out: tuple(public(pair)) for out, pair in named.items()}
         return self._aggregated(wanted, False)
+
+
+def _is_exact_in_a_float(values: Cells) -> bool:
+    return values.kind == "number" and values.bounds.size <= cells.EXACT_IN_A_FLOAT
 
 
 def _aggregate(how: str) -> Any:

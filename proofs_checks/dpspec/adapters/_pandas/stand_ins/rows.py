@@ -247,7 +247,9 @@ class Labelled(Table):
         require(by is None or level is None, "Group by `by` or by `level`.")
         keys = keys or list(map(self._key, listed(by)))
         require(len(dict(keys)) == len(keys), "Two keys have one name. Rename one.")
-        return self.kinds["groups"](self, dict(keys), **public(options))
+        are_columns = all(type(key) in (str, int) and key in self._columns for key in listed(by))
+        are_columns &= self._kind == "frame"
+        return self.kinds["groups"](self, dict(keys), are_columns, **public(options))
 
     def _subset(self, names: Any) -> list[Cells]:
         return [

@@ -44,7 +44,7 @@ def compare(case: Case, *, people: int = 3, slack: float = 1.0) -> Comparison:
     frames, result = tables(case.seed, case.most_rows, people), Comparison()
     with warnings.catch_warnings(), np.errstate(all="ignore"):
         warnings.simplefilter("ignore")
-        certified = _certified(case, space['release'], frames[frozenset()], result)
+        certified = _certified(case, space["release"], frames[frozenset()], result)
         runs = _runs(case, space, frames) if certified else {}
         for replaces, (bounds, form) in certified.items():
             for pair in neighbours(runs, replaces):
@@ -53,7 +53,9 @@ def compare(case: Case, *, people: int = 3, slack: float = 1.0) -> Comparison:
                     continue
                 result.pairs[replaces] += 1
                 fault = _difference(one, other, form)
-                for loss, bound in () if fault else zip(_LOSSES[case.law](one, other), bounds, strict=True):
+                for loss, bound in (
+                    () if fault else zip(_LOSSES[case.law](one, other), bounds, strict=True)
+                ):
                     if not loss <= slack * bound + _ROUNDING * (1 + one.size):
                         fault = f"The loss is {loss:.6g}, and the bound {slack * bound:.6g}."
                     result.closest = max(result.closest, loss / bound if bound else 0)
@@ -159,9 +161,9 @@ def _details(output: Any, *, has_values: bool) -> Any:
         return str(round(output, 3) if isinstance(output, float) else output) * has_values
     # A RangeIndex equals the integers that it stands for.
     axes = [
-        (str(axis.dtype), axis.names, getattr(axis, "freq", None), str(axis.tolist()))
-        + tuple(str((each.dtype, each.tolist())) for each in getattr(axis, "levels", ()))
+        (str(each.dtype), each.names, getattr(each, "freq", None), str(each.tolist()))
         for axis in output.axes
+        for each in (axis, *getattr(axis, "levels", ()))
     ]
     dtypes = [*map(str, output.dtypes if output.ndim == 2 else [output.dtype])]
     values = str(output.round(3).to_numpy(object).tolist()) if has_values else ""

@@ -36,6 +36,7 @@ _GRAMMAR = {
     "array": """df.cost.values ¦ $number.to_numpy() ¦ $number.to_numpy(float) ¦ np.asarray($number)
         np.where($mask, $number, $k) ¦ np.select([$mask, $mask], [$k, $number], $k)
         np.nan_to_num($number) ¦ np.nan_to_num($number, nan=1, posinf=2, neginf=-1)
+        np.nan_to_num($number, nan=np.inf) ¦ ($column % df.small.clip(2.5, 2.5)).values
         np.digitize($number, [0, 1, 3]) ¦ np.searchsorted([0, 1, 3], $number)
         np.where(df.paid, $column, 2**32) ¦ $column.values.clip(0, 2**32)
         np.searchsorted([3, 0, 5, 1, 2], $number) ¦ np.array($number).clip($ends)""",
@@ -92,7 +93,7 @@ _GRAMMAR = {
     "between": "pass ¦ $filter ¦ df = df.groupby('who').tail(1) ¦ $join",
     "how": """sum ¦ sum ¦ mean ¦ median ¦ min ¦ max ¦ first ¦ last ¦ count ¦ nunique ¦ size ¦ any
         all""",
-    "value": "cost ¦ age ¦ paid ¦ small ¦ rate ¦ ward ¦ came",
+    "value": "cost ¦ age ¦ paid ¦ small ¦ rate ¦ ward ¦ came ¦ score",
     "person": """df.groupby('who').cost.sum() ¦ $groups.$value.$how() ¦ $groups.cost.agg('$how')
         $groups.$value.transform('$how') ¦ $groups.size() ¦ df.who.value_counts()
         df.value_counts(['who', 'ward']).groupby(level=0).first() ¦ $number.groupby(df.who).$how()
@@ -133,6 +134,9 @@ _GRAMMAR = {
         df.groupby(key, $options).size() ¦ $bounded.groupby(key, $options).sum()
         df.groupby(key).cost.count() ¦ df.groupby(key, $options).who.nunique()
         df.groupby(key).paid.sum().astype(float) ¦ key.value_counts(sort=False).sort_index().copy()
+        df[['paid', 'age']].assign(key=df.small).groupby(key).$how()
+        df.assign(key=key).value_counts(['key']) ¦ df.groupby(key).paid.agg('sum', min_count=3)
+        df.assign(key=key).groupby('key', as_index=False).size().set_index('key')
         df.groupby(key).agg(n=('cost', 'size'), m=('paid', 'sum'))
         df.groupby(key).size().rename('n').to_frame().reset_index().set_index('key')""",
     "key": """key, keys = df.ward, WARDS ¦ key, keys = $text, WARDS ¦ key, keys = $number, [0, 1, 2]
@@ -145,8 +149,10 @@ _GRAMMAR = {
         key, keys = $time.dt.to_period('M'), pd.period_range('2024-01', periods=2, freq='M')""",
     "crossed": """pd.crosstab(key, df.town) ¦ df.groupby([key, 'town'], $options).size().unstack()
         df.groupby([key, 'town'], $options).paid.sum().unstack(fill_value=0)
-        pd.crosstab(key, df.town, $bounded, aggfunc='sum')
+        pd.crosstab(key, df.grade) ¦ pd.crosstab(key, df.town, $bounded, aggfunc='sum')
         df.assign(key=key, v=$bounded).pivot_table('v', 'key', 'town', 'sum', fill_value=0)
+        pd.crosstab(key, df.town, $mask, aggfunc='sum')
+        df.agreed.fillna(False).groupby([key, df.town]).sum().unstack(fill_value=0)
         pd.pivot_table(df.assign(key=key), 'cost', 'key', 'town', 'count')""",
     "laid": """$keyed.reindex(keys, fill_value=0) ¦ $keyed.reindex(keys).fillna(0)
         $keyed.get(keys[1], 0) ¦ $keyed.to_dict().get(keys[0], 0) ¦ $keyed
@@ -166,7 +172,8 @@ _GRAMMAR = {
         np.bincount(df.age.clip(0, 2), df.rate.fillna(0).clip($ends), 4)
         pd.Categorical($text, WARDS).value_counts() ¦ df.groupby('grade', observed=False).size()
         pd.cut($number, [0, 1, 5], include_lowest=True).value_counts(sort=False)
-        df.grade.value_counts().sort_index() ¦ np.searchsorted(np.sort($number), [0, 2], 'right')""",
+        df.grade.value_counts().sort_index()
+        np.searchsorted(np.sort($number), [0, 2], 'right')""",
     "scores": """$totals ¦ $scores * $k ¦ ($scores - $scores) ¦ ($scores + $total) ¦ (-$scores)
         ($scores / 2) ¦ abs($scores - 1) ¦ ($scores).abs() ¦ ($totals * 2**29) ¦ $totals.cumsum()
         np.array([$total, $total, $total]) ¦ pd.Series([$total, $total, $total], WARDS)
@@ -204,7 +211,8 @@ _GRAMMAR = {
         x = xs[0] + rng.laplace(size=len(xs[0])); return x[x > THRESHOLD]$shown
         x = xs[0] + rng.laplace(size=xs[0].size); return x.loc[x >= THRESHOLD]$shown
         $flat; return x[x.noisy > THRESHOLD].drop(columns='n')$renumbered""",
-    "shown": " ¦ .sort_index() ¦ .reset_index() ¦ .sort_values().reset_index() ¦ .round().to_dict()",
+    "shown": """.sort_index() ¦ .reset_index() ¦ .sort_values().reset_index()
+        .round().to_dict()""",
     "flat": "x = xs[0].reset_index(name='n'); x['noisy'] = x.n + rng.laplace(size=len(x))",
     "renumbered": """.reset_index(drop=True) ¦  ¦ .to_dict('records') ¦ .copy().set_index('key')
         .sort_values('noisy').reset_index(drop=True)""",
@@ -237,7 +245,8 @@ FAMILIES = {
     "by-person": (
         "laplace",
         """$sort; return [$person.clip($ends).sum()] ¦ $edit; return [($person > $k).sum()]
-        df['cost'] = df.cost.clip($ends); return [$person.sum()] ¦ $filter; return [len($person)]
+        df['cost'] = df.cost.clip($ends); return [$person.sum()]
+        $filter; return [len($person)]
         $rebuilt; return [$summed] ¦ $rebuilt; return [$mask.sum(), $total]""",
     ),
     "joins": (

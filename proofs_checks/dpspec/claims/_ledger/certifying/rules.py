@@ -14,6 +14,7 @@ from .programs import Case, case
 _FALSE_SHARE = 0.9
 _NOT_RUN = "Not run, since pandas is not installed."
 _CAPPED = "df = df.groupby('who').head(2)"
+_NUMBERED = "df['n'] = df.groupby('who').cumcount()"
 _BY_WARD = "df.groupby('ward').size().reindex(WARDS, fill_value=0)"
 
 # For each family: its operations, its definition, and programs that reach their bounds.
@@ -22,24 +23,34 @@ _FAMILIES = {
         "operations on one row at a time",
         "_bounds.Bounds",
         [
-            Case("return [(df.paid * 2 - 3).abs().sum()]"),
+            Case("return [((df.paid * 2 - 3) * (~df.paid * 1)).abs().sum()]"),
             Case("return [(df.cost * np.nan).clip(0, 1).fillna(2).sum()]"),
         ],
     ),
     "filters": (
         "filters, and masks that exclude each other",
         "_parallel_composition.heaviest_row",
-        [Case("x = df.age.clip(0, 1); return [(x <= 1).sum(), (x >= 1).sum(), (x < 1).sum()]")],
+        [
+            Case("x = df.age.clip(1, 1); return [(x <= 1).sum(), (x >= 1).sum(), (x > 1).sum()]"),
+            Case("x = df.cost * np.nan; return [(~(x < 0)).sum(), (~(x >= 0)).sum()]"),
+            Case("return [len(df[df.paid].groupby('who').head(1))]"),
+        ],
     ),
     "caps": (
         "sorting, and caps on each person's rows",
         "_contributions.Contribution.capped",
-        [Case("return [len(df[df.groupby('who').cumcount() <= 1])]")],
+        [
+            Case("return [len(df[df.groupby('who').cumcount() <= 1])]"),
+            Case(f"{_NUMBERED}; return [len(df.drop_duplicates(['who', 'n']))]"),
+        ],
     ),
     "by-person": (
         "aggregates of each person's rows",
         "_contributions.Contribution.aggregated",
-        [Case("return [df.groupby(['who', 'paid']).size().groupby(level=0).max().sum()]")],
+        [
+            Case("return [df.groupby(['who', 'paid']).size().groupby(level=0).max().sum()]"),
+            Case(f"{_NUMBERED}; return [len(df.groupby(['who', 'n']).size())]"),
+        ],
     ),
     "joins": (
         "joins with a public table, or with a person's own rows",
@@ -67,7 +78,11 @@ _FAMILIES = {
     "thresholds": (
         "totals whose keys are shown above a threshold",
         "_sensitivity.threshold_delta",
-        [Case(f"{_CAPPED}; return [df.groupby(df.paid.astype(int)).size()]", "threshold")],
+        [
+            Case(f"{_CAPPED}; return [df.groupby(df.paid.astype(int)).size()]", "threshold"),
+            # Each key is one person's, so this reaches δ.
+            Case(f"{_CAPPED}; return [df.groupby(df.who.clip(-9, 99)).size()]", "threshold"),
+        ],
     ),
 }
 
