@@ -92,7 +92,7 @@ class Adapter:
     frames: Any = None
     """How to read and build its data frames: see `_values.frames.Frames`."""
     scalars: Any = None
-    """How reports store its times and missing values: see `_values.times`."""
+    """How reports store its times and missing values: see `_values.records.taken_apart`."""
 
     stand_ins: str | None = None
     """The module with stand-ins for its tables: see `trace._certifying.certificate.StandIns`."""
@@ -226,6 +226,11 @@ def adapter_of(module: object) -> Adapter | None:
 def generators() -> dict[str, Generators]:
     """Return the generators of each library that has been imported, by the library's name."""
     return {each.library: each.generators(module) for each, module in loaded() if each.generators}
+
+
+def global_generators() -> dict[str, Any]:
+    """Return the one that the whole process shares, of each of those libraries."""
+    return {name: library.shared for name, library in generators().items()}
 
 
 @functools.lru_cache(maxsize=1)

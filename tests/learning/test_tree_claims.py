@@ -6,12 +6,12 @@ import attrs
 import numpy as np
 import pytest
 
-from dpspec.claims._ledger.trees import laws, privacy, spending
-from dpspec.learning._trees import boosting, chain_sampler, mechanism, one_tree, rule, tasks
+from dpspec.claims._ledger.trees import laws, privacy
+from dpspec.learning._trees import boosting, mechanism, one_tree, rule, tasks
 from dpspec.learning._trees.tree_costs import LeafCosts
 from dpspec.learning._trees.weights import Weights
 
-ROWS = {claim.id: claim for claim in laws.CLAIMS + privacy.CLAIMS + spending.CLAIMS}
+ROWS = {claim.id: claim for claim in laws.CLAIMS + privacy.CLAIMS}
 MAKE, PICK, POWERS = mechanism.Mechanism.__init__, mechanism.Mechanism.pick, Weights.powers
 FEATURE, CAPPED_LOSS = boosting.Booster.feature, one_tree._capped_loss
 RANK_COSTS, PAIR_COSTS = boosting._rank_costs, LeafCosts.pairs
@@ -90,7 +90,7 @@ FAULTS = {
     ),
     "sensitivity 1 in the choice": ((one_tree, "sample_each", a_sharper_choice), ["trees-private"]),
     "no cap in the choice": ((one_tree, "_capped_loss", uncapped_in_the_choice), ["trees-private"]),
-    "a greedy chain": ((chain_sampler, "_sample_chain", only_looking_back), LAWS[1:]),
+    "a greedy chain": ((mechanism, "_sample_chain", only_looking_back), LAWS[1:]),
     "a record left out of the totals": (
         (LeafCosts, "pairs", lambda self, rows: PAIR_COSTS(self, rows[1:])),
         LAWS[:1],

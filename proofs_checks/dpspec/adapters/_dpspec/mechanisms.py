@@ -17,15 +17,14 @@ from dpspec.trace._core.following.mechanisms import (
     WIDEST_SCALE,
     IntegerSum,
     follow_as_step,
-    labelled_pick,
+    labelled_choice,
     permute_and_flip_logs,
     reusable,
 )
-from dpspec.trace._core.following.noise import Law, Noise
-from dpspec.trace._core.following.parameters import Parameter
+from dpspec.trace._core.following.noise import Law, Parameter
 from dpspec.trace._core.following.patching import Patches
 from dpspec.trace._core.following.run import Run, current
-from dpspec.trace._core.following.steps import Given, Pick
+from dpspec.trace._core.following.steps import StepInput, WeightedChoice
 
 _PROBE_RANGE = 2**53
 
@@ -42,36 +41,36 @@ def _as_float(number: Fraction) -> float:
     return float(min(number, Fraction(sys.float_info.max)))
 
 
-def _geometric(mechanism: Any, value: Any, coins: Any) -> Given:
+def _geometric(mechanism: Any, value: Any, coins: Any) -> StepInput:
     return IntegerSum(int(value), 1 / _log(mechanism.base), (mechanism.low, mechanism.high))
 
 
-def _exponential(mechanism: Any, scores: Any, coins: Any) -> Given:
+def _exponential(mechanism: Any, scores: Any, coins: Any) -> StepInput:
     # numpy's integers would wrap round.
     best, rate = int(max(scores)), _log(mechanism.base)
-    return Pick(np.array([[(int(score) - best) * rate for score in scores]]))
+    return WeightedChoice.of((int(score) - best) * rate for score in scores)
 
 
-def _permute_and_flip(mechanism: Any, scores: Any, coins: Any) -> Given:
+def _permute_and_flip(mechanism: Any, scores: Any, coins: Any) -> StepInput:
     best = max(numbers := [rational(marks.plain(score)) for score in scores])
     logs = np.array([-_as_float((best - number) / mechanism.scale) for number in numbers])
-    return Pick(permute_and_flip_logs(logs)[None])
+    return WeightedChoice.of(permute_and_flip_logs(logs))
 
 
 def _sparse_selection(run: Run, real: Any, mechanism: Any, sets: Any, coins: Any) -> Any:
     sets = list(map(reusable, sets))
 
-    def given() -> Given:
+    def given() -> StepInput:
         outputs, weights = mechanism._weighted_outputs(sets)
-        return labelled_pick(outputs, map(_log, weights))
+        return labelled_choice(outputs, map(_log, weights))
 
     return run.whole_step("sample", partial(real, mechanism, sets, coins), given)
 
 
-def _bernoulli_exp(coins: Any, gamma: Any) -> Given:
+def _bernoulli_exp(coins: Any, gamma: Any) -> StepInput:
     rate = rational(gamma)
     failure = -math.expm1(-_as_float(rate))
-    return Pick(np.array([[math.log(failure) if failure else _log(rate), -_as_float(rate)]]))
+    return WeightedChoice.of([math.log(failure) if failure else _log(rate), -_as_float(rate)])
 
 
 def _noise(library: Any, law: Law, run: Run, real: Any, coins: Any, /, *a: Any, **k: Any) -> Any:
@@ -81,14 +80,12 @@ def _noise(library: Any, law: Law, run: Run, real: Any, coins: Any, /, *a: Any, 
     source = coins if draw.seed is None else library.Coins(seed=draw.seed)
     sample = partial(real, source, *a, **k)
     drawn = sample()
-    draw.parameters = [Parameter.exact(given := rational(*a, *k.values()))]
+    draw.parameters = [Parameter(np.array(given := rational(*a, *k.values()), dtype=object))]
     parameter = _as_float(given)
     scale = np.asarray(parameter if law == "discrete-laplace" else math.sqrt(parameter))
     if not NARROWEST_SCALE < scale < WIDEST_SCALE:
         return drawn
     outcome = noisy(run, draw, law, np.array(drawn), sample, scale, np.zeros(()))
-    if isinstance(outcome, Noise):
-        drawn = marks.with_outcome(run, outcome.values, drawn)
     return marks.with_outcome(run, outcome, drawn)
 
 
@@ -96,7 +93,7 @@ def _below(run: Run, real: Any, coins: Any, n: Any) -> Any:
     """Its bits are played back. They show only how many digits n has, so n is compared too."""
     draw, current.run = run.draw("below", None), run
     drawn = real(coins, n)
-    draw.parameters = [Parameter.exact(marks.plain(n), is_population=True)]
+    draw.parameters = [Parameter(np.array(marks.plain(n), dtype=object), is_population=True)]
     index = None if draw.forcing == "none" else run.script.forced_index(marks.plain(n))
     return drawn if index is None else index
 
@@ -117,9 +114,7 @@ def follow(patches: Patches, library: Any) -> None:
     for law in ("discrete-laplace", "discrete-gaussian"):
         name, handler = law.replace("-", "_"), partial(_noise, library, law)
         patches.follow(library.Coins, name, handler)
-    follow_as_step(
-        patches, library.Coins, "_pick", lambda _, w: Pick(np.array([list(map(_log, w))]))
-    )
+    follow_as_step(patches, library.Coins, "_pick", lambda _, w: WeightedChoice.of(map(_log, w)))
     follow_as_step(patches, library.Coins, "bernoulli_exp", _bernoulli_exp)
     follow_as_step(patches, library.Geometric, "sample", _geometric)
     follow_as_step(patches, library.Exponential, "sample", _exponential)

@@ -12,7 +12,7 @@ from dpspec.trace._core.following.patching import Patches
 from dpspec.trace._core.following.paths import Path
 from dpspec.trace._core.following.run import seeding
 from dpspec.trace._core.following.sampler import MAX_RANKED, Sampler
-from dpspec.trace._core.following.steps import Pick
+from dpspec.trace._core.following.steps import WeightedChoice
 
 _NO_DRAWS = {"seed", "getstate", "setstate"}
 
@@ -64,10 +64,6 @@ def _expovariate(sampler: Sampler, lambd: Any = 1.0) -> Any:
     return sampler.noise("exponential", lambda: sampler.call(lambd), 1 / marks.plain(lambd))
 
 
-def _random(sampler: Sampler) -> Any:
-    return sampler.uniform(sampler.call())
-
-
 def _uniform(sampler: Sampler, a: Any, b: Any) -> Any:
     return sampler.rescaled(sampler.uniform(sampler.generator.random()), a, b)
 
@@ -78,11 +74,13 @@ def _choices(
     if weights is None and cum_weights is None:
         return sampler.other(population, k=k)
     weights = None if weights is None else list(marks.plain(weights))
-    sampler.check_weights(cum_weights if weights is None else weights)
+    sampler.run.check_weights(cum_weights if weights is None else weights)
     sampler.depends_on(population, is_population=True)
     indices = sampler.call(range(len(population)), weights, cum_weights=cum_weights, k=k)
     chances = np.diff(cum_weights, prepend=0) if weights is None else weights
-    return [population[index] for index in sampler.pick(Pick.weighted(chances, k), indices)]
+    return [
+        population[index] for index in sampler.pick(WeightedChoice.weighted(chances, k), indices)
+    ]
 
 
 def _sample(sampler: Sampler, population: Any, k: int, *, counts: Any = None) -> Any:
@@ -98,7 +96,7 @@ _HANDLERS: dict[str, Callable[..., Any]] = {
     "gauss": _gauss,
     "normalvariate": _gauss,
     "expovariate": _expovariate,
-    "random": _random,
+    "random": Sampler.random,
     "uniform": _uniform,
     "choices": _choices,
     "sample": _sample,

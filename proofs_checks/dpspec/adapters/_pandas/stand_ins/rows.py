@@ -61,7 +61,9 @@ class Rows:
         return attrs.evolve(self, contribution=contribution, reasons=self.reasons + reasons)
 
     def filtered(self, mask: Cells) -> "Rows":
-        contribution = self.contribution.filtered(mask.if_true)
+        # Rows under the same conditions count as the same rows, so the mask itself is one of them.
+        own = Condition.equal(mask.name, True)
+        contribution = self.contribution.filtered(mask.if_true | {own})
         index = {key: each.given(mask.if_true) for key, each in self.index.items()}
         rows = self.derived("filter", mask.name, contribution=contribution, index=index)
         for each in mask.if_true:
@@ -236,9 +238,9 @@ class Table(Operand):
 class Labelled(Table):
     """What pandas's series and frames have, and numpy's arrays lack."""
 
-    def pipe(self, function: Callable[..., Any], *args: Any, **options: Any) -> Any:
-        require(current().influence.is_own_function(function), "`pipe` takes a function of yours.")
-        return function(self, *args, **options)
+    @property
+    def empty(self) -> Any:
+        return self._length() == 0 or not self._columns
 
     def groupby(self, by: Any = None, *, level: Any = None, **options: Any) -> Any:
         names = list(self._rows.index)
