@@ -161,9 +161,9 @@ def _details(output: Any, *, has_values: bool) -> Any:
         return str(round(output, 3) if isinstance(output, float) else output) * has_values
     # A RangeIndex equals the integers that it stands for.
     axes = [
-        (str(axis.dtype), axis.names, getattr(axis, "freq", None), str(axis.tolist()))
-        + tuple(str((each.dtype, each.tolist())) for each in getattr(axis, "levels", ()))
+        (str(each.dtype), each.names, getattr(each, "freq", None), str(each.tolist()))
         for axis in output.axes
+        for each in (axis, *getattr(axis, "levels", ()))
     ]
     dtypes = [*map(str, output.dtypes if output.ndim == 2 else [output.dtype])]
     values = str(output.round(3).to_numpy(object).tolist()) if has_values else ""
