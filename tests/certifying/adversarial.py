@@ -435,3 +435,9 @@ def exact_size_in_an_attribute(df):
     parts = {"table": df, "result": noisy(by_ward(df), 1)}
     parts["result"].attrs["rows"] = len(df)
     return parts["result"]
+
+
+@case()
+def two_largest_for_the_price_of_one(df):
+    """Each place in the ranking is a choice of its own."""
+    return list((by_ward(df) + rng.gumbel(scale=1, size=3)).nlargest(2).index)

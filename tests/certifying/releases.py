@@ -380,3 +380,14 @@ def assigned_by_a_function(df):
 @spends(1)
 def largest_by_a_noisy_key(df):
     return max(WARDS, key=lambda ward: noisy(len(df[df.ward == ward]), 1))
+
+
+@spends(1)
+def two_largest_with_gumbel_noise(df):
+    return list((by_ward(df) + rng.gumbel(scale=2, size=3)).nlargest(2).index)
+
+
+@spends(1)
+def labels_for_an_array(df):
+    is_old = pd.Series(np.where(df.age > 64, "old", "young"), index=df.index)
+    return noisy(is_old.value_counts().reindex(["old", "young"], fill_value=0), 1)

@@ -316,12 +316,15 @@ def choose_by_weight(weights: list[Any], *, must_sum_to_one: bool) -> int:
     return _chosen([each.score * float(factor) for each in exponents])
 
 
-def choose_largest(scores: list[Any]) -> int:
-    """The largest of scores with Gumbel noise of scale b is a choice by exp(score / b)."""
+def choose_largest(scores: list[Any], count: int = 1) -> int:
+    """The largest of scores with Gumbel noise of scale b is a choice by exp(score / b).
+
+    The next largest is the same choice among the rest, and so on.
+    """
     require(all(isinstance(s, HalfNoisy) and s.noise.law == "gumbel" for s in scores), READING)
     scale = scores[0].noise.scale
     for each in scores:
         require((each.noise.scale, each.noise.power) == (scale, 0) and scale > 0, READING)
         each.noise.spend()
     current().can_be_measured = False
-    return _chosen([each.exact / scale for each in scores])
+    return _chosen([each.exact * (count / scale) for each in scores])

@@ -20,7 +20,7 @@ from .frames import Frame
 from .groups import Groups
 from .mixed import Mixed
 from .operands import FUNCTIONS, listed, public, whole_number
-from .rows import Measure, Table
+from .rows import Measure, RowLabels, Table
 from .series import Array, Column, Series
 from .size import Size
 from .totals import Totals, unwrapped, wrapped
@@ -123,8 +123,17 @@ def _gathering(
     return result if dtype is None else result.astype(dtype)
 
 
-for _function in (pd.Series, pd.concat, np.concatenate, np.stack):
+for _function in (pd.concat, np.concatenate, np.stack):
     FUNCTIONS[_function] = functools.partial(_gathering, _function)
+
+
+@_for(pd.Series)
+def _series(data: Any, index: Any = None, *args: Any, **options: Any) -> Any:
+    if type(data) is not Array:
+        return _gathering(pd.Series, data, index, *args, **options)
+    is_own = isinstance(index, RowLabels) and index._rows.name == data._rows.name
+    require(is_own and not args and options.keys() <= {"name"}, "Pass `index=table.index` alone.")
+    return Series(data._rows, {public(options.get("name")): data._cells})
 
 
 @_for(pd.DataFrame)

@@ -170,7 +170,7 @@ class Groups(StandIn):
                 None,
                 [values],
                 values.kind,
-                None if values.kind == "text" else values.dtype,
+                None if values.has(cells.OBJECT) else values.dtype,
                 values.bounds,
             )
         if values.kind != "time" or how not in ("min", "max"):

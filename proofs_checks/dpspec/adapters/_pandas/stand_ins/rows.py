@@ -10,7 +10,7 @@ import numpy as np
 from dpspec.definitions._bounds import Bounds, Condition
 from dpspec.definitions._contributions import Contribution, Variables
 from dpspec.definitions._sensitivity import Query, Statistic
-from dpspec.trace._certifying.derivation import Reason, because, current, require
+from dpspec.trace._certifying.derivation import Reason, StandIn, because, current, require
 
 from . import cells
 from .cells import Cells
@@ -235,8 +235,19 @@ class Table(Operand):
         return self._each(lambda each: cells.increasing(np.round, each, decimals))
 
 
+class RowLabels(StandIn):
+    _noun = "the labels of private rows"
+
+    def __init__(self, rows: Rows) -> None:
+        self._rows = rows
+
+
 class Labelled(Table):
     """What pandas's series and frames have, and numpy's arrays lack."""
+
+    @property
+    def index(self) -> RowLabels:
+        return RowLabels(self._rows)
 
     @property
     def empty(self) -> Any:

@@ -8,12 +8,12 @@ import attrs
 import numpy as np
 import pandas as pd
 
-from dpspec.trace._certifying.derivation import READING, current, is_private, require, rule
+from dpspec.trace._certifying.derivation import READING, StandIn, current, is_private, require, rule
 
 from .cells import FLOAT, INT, is_number
 from .entries import Entry, Exact, Largest, Noise, choose_largest
 from .mixed import Flaws, Mixed
-from .operands import OVERWRITTEN, Indexer, Operand, public
+from .operands import OVERWRITTEN, Indexer, Operand, public, whole_number
 from .size import Size
 
 MAX_ENTRIES = 20_000
@@ -227,6 +227,22 @@ class Totals(Operand):
     def idxmax(self) -> Any:
         require(isinstance(self._real, pd.Series), READING)
         return self._real.index[self.argmax()]
+
+    def nlargest(self, n: int = 5) -> "Leaders":
+        require(isinstance(self._real, pd.Series), READING)
+        return Leaders(self._live(), min(whole_number(n), len(self._real)))
+
+
+class Leaders(StandIn):
+    _noun = "the largest scores, of which only the `.index` can be released"
+
+    def __init__(self, scores: Any, count: int) -> None:
+        self._scores, self._count = scores, count
+
+    @property
+    def index(self) -> Any:
+        choose_largest(entries(self._scores), self._count)
+        return self._scores.index[: self._count]
 
 
 def _label(key: Any) -> Any:

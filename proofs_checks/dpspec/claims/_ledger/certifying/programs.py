@@ -26,7 +26,8 @@ _GRAMMAR = {
         df.cost.replace([np.inf, -np.inf], np.nan) ¦ $text.map({'a': 2, 'b': -5}) ¦ $time.dt.$field
         $text.map(pd.Series({'a': 0.5, 'c': None})) ¦ $number.map({0: 3, 2: -1})
         $mask.map({True: 1, False: -1}) ¦ pd.to_numeric($number)
-        pd.cut($number, [-1, 0, 2, np.inf], labels=False) ¦ df.assign(new=$array).new""",
+        pd.cut($number, [-1, 0, 2, np.inf], labels=False) ¦ df.assign(new=$array).new
+        pd.Series($array, df.index)""",
     "increasing": """sqrt ¦ log ¦ log2 ¦ log10 ¦ log1p ¦ floor ¦ ceil ¦ rint ¦ abs ¦ negative
         round""",
     "binary": "minimum ¦ maximum ¦ add ¦ subtract ¦ multiply ¦ true_divide",
@@ -43,7 +44,8 @@ _GRAMMAR = {
     "bounded": """df.cost.clip(0, 5) ¦ $number.clip($ends) ¦ $number.clip($ends) ¦ $number
         df.cost.where(df.cost.between($ends), $k) ¦ df.age.mask(~df.age.between($ends), 0)""",
     "text": """df.ward ¦ df.town ¦ df.ward ¦ $text.str.lower() ¦ $text.str.upper() ¦ $text.str[:1]
-        $text.str[0] ¦ $text.str.strip() ¦ $text.fillna('a') ¦ $text.fillna($text) ¦ $text.where($mask)
+        $text.str[0] ¦ pd.Series(np.where($mask, 'a', 'b'), df.index) ¦ $text.str.strip()
+        $text.fillna('a') ¦ $text.fillna($text) ¦ $text.where($mask)
         $text.mask($mask, 'b') ¦ $text.replace('b', 'a') ¦ $text.map({'a': 'b', 'c': 'a'})
         $text.astype(str) ¦ df.age.astype(str) ¦ df.grade.astype(str) ¦ $time.dt.day_name()
         $time.dt.month_name() ¦ $time.dt.strftime('%Y-%m') ¦ $time.dt.date.astype(str)
