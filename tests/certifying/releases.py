@@ -391,3 +391,11 @@ def two_largest_with_gumbel_noise(df):
 def labels_for_an_array(df):
     is_old = pd.Series(np.where(df.age > 64, "old", "young"), index=df.index)
     return noisy(is_old.value_counts().reindex(["old", "young"], fill_value=0), 1)
+
+
+@spends(2)
+def noise_added_in_place(df):
+    table = df.groupby("ward").paid.agg(["size", "sum"]).reindex(WARDS, fill_value=0).astype(float)
+    table["size"] += rng.laplace(size=3)
+    table["sum"] += rng.laplace(size=3)
+    return table

@@ -135,13 +135,13 @@ class Totals(Operand):
         return wrapped(iter(self._live()))
 
     def __setitem__(self, name: Any, value: Any) -> None:
-        real = self._live()
+        real = self._real  # In `table[name] += x` the old column has just been overwritten.
         require(isinstance(real, pd.DataFrame) and isinstance(name, str), "Set a column, by name.")
         self._real = real = real.copy()
         if isinstance(value, Totals):
             real[name] = value._live()
             return
-        columns = {key: wrapped(real[key]) for key in real.columns}
+        columns = {key: wrapped(real[key]) for key in real.columns if key != name}
         totals = {key: each for key, each in columns.items() if isinstance(each, Totals)}
         for key in totals:
             real[key] = 0.0
