@@ -103,7 +103,7 @@ def comprehension_over_totals(df):
 @spends(1)
 def looked_up_one_by_one(df):
     counts = df.ward.value_counts()
-    return {ward: counts.get(ward, 0) + stats.laplace.rvs(scale=1) for ward in WARDS}
+    return {ward: float(counts.get(ward, 0) + stats.laplace.rvs(scale=1)) for ward in WARDS}
 
 
 @spends(1)
@@ -128,7 +128,7 @@ def unstacked(df):
 @spends(1)
 def on_a_multi_index(df):
     keys = pd.MultiIndex.from_product([WARDS, SHIFTS], names=["ward", "shift_"])
-    cells = df.groupby(["ward", "shift_"]).size().reindex(keys, fill_value=0)
+    cells = df.groupby(["ward", "shift_"], dropna=False).size().reindex(keys, fill_value=0)
     return noisy(cells, 1).unstack()
 
 

@@ -9,7 +9,7 @@ from dpspec.trace import trace
 from dpspec.trace._certifying.attempt import attempt
 from dpspec.trace._certifying.certificate import NotCertified
 from dpspec.trace._core.calls import Caller
-from tests.certifying import adversarial
+from tests.certifying import adversarial, adversarial_pandas
 
 # Only real calls can show these. The rest must not rely on a pair that shows the fault.
 OF_SEEDS = {
@@ -18,6 +18,9 @@ OF_SEEDS = {
     adversarial.one_seed_sequence_twice,
     adversarial.urandom_seed_is_released,
     adversarial.generator_state_is_released,
+    adversarial_pandas.state_is_restored,
+    adversarial_pandas.random_state_is_restored,
+    adversarial_pandas.lottery_with_a_fixed_seed,
 }
 
 

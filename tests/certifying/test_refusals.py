@@ -58,7 +58,7 @@ def table_inside_try(df):
         return df
 
 
-@refused("no noise added")
+@refused("result holds totals that have had no noise")
 def exact_value_returned(df):
     return {"noisy": noisy(len(df), 1), "more": [df.age.clip(0, 1).sum()]}
 

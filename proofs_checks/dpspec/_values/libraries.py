@@ -58,6 +58,10 @@ class ValueReader:
         """Return an array that shares its memory, through which a trace can undo edits."""
         return None
 
+    def buffers(self, value: Any) -> list[Any] | None:
+        """Return the arrays that hold its cells, of which other objects may be views."""
+        return None
+
     def overwriter(self, value: Any) -> Callable[[Any], None] | None:
         """Return a function that makes it equal, in place, to an earlier `value.copy()`."""
         return None

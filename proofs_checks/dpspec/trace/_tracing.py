@@ -167,8 +167,12 @@ class TraceRun:
                 check_seeds_and_state(self._caller)
                 if self._certified.bound.can_be_measured and self._judge.leaks:
                     raise NotCertified("The trace found a leak.")
+                is_unmeasured = self._is_brief and not self._certified.bound.can_be_measured
+                is_undecided = fields["verdict"] == "could-not-trace" and not is_unmeasured
+                if is_undecided and self._certified.spent.fits:
+                    raise NotCertified("The trace that checks a certificate gave no verdict.")
         if (certified := self._certified) is None:
-            if self._is_brief and not self._judge.has_found_a_fault:
+            if fields["verdict"] == "within-claim" and self._is_brief:
                 fields = {"verdict": "could-not-trace", "cause": self._not_certified}
             return fields | {"not_certified": self._not_certified}
         if self._is_brief and not certified.bound.can_be_measured:

@@ -132,12 +132,9 @@ def _derive(
         table = stand_ins.table(schema)
         with run.influence:
             output = mechanism(table)
-        if run.influence.holds_a_stand_in(output):
-            run.refuse(
-                "The result holds something that has had no noise added, or the noise itself. "
-                "Return only noisy values.",
-                run.influence.last_line,
-            )
+        for each in run.influence.stand_ins_in(output):
+            words = f"The result holds {each._noun}. Return only noisy values."
+            run.refuse(words, run.influence.last_line)
     except BaseException as error:
         if run.refusal is None or not isinstance(error, Exception | Refused):
             raise

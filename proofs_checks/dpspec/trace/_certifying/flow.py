@@ -40,6 +40,12 @@ class Flow(enum.Flag):
     """Working it out may use a stand-in."""
     STORES_NOISY = enum.auto()
     """A stand-in took noisy values here, and keeps track of them itself."""
+    SYMBOLIC = enum.auto()
+    """It may hold a `Symbol`."""
+
+
+class Symbol:
+    """A public number that may have any value. What a library makes of it counts as noisy."""
 
 
 def union(flows: Iterable[Flow]) -> Flow:
@@ -84,7 +90,7 @@ class Flows:
     def flow(self, node: ast.AST) -> Flow:
         flow = self._of_parts(node)
         if (answer := self._call.answers.get(node)) is not None:
-            flow &= ~Flow.PRIVATE
+            flow &= ~(Flow.PRIVATE | Flow.SYMBOLIC)
             flow |= answer & ~Flow.STORES_NOISY
         self.flows[node] = flow
         is_lazy = isinstance(node, ast.GeneratorExp) or _is_call_of(node, {"map"}, ast.Name)
@@ -115,7 +121,8 @@ class Flows:
         if isinstance(node, ast.Lambda):
             return union(self.names.get(name, Flow.PUBLIC) for name in names_in(node))
         if isinstance(node, ast.NamedExpr):
-            self.names[node.target.id] = self.flow(node.value)
+            flow = self.flow(node.value)
+            self.names[node.target.id] = flow | self.names.get(node.target.id, flow)
             return self.names[node.target.id]
         if isinstance(node, ast.IfExp):
             return self._branch(node, self.flow(node.test), [node.body, node.orelse])
@@ -125,7 +132,9 @@ class Flows:
                 flow |= self._branch(node, flow, [value])
             return flow
         if isinstance(node, COMPREHENSIONS):
-            return self._comprehension(node)
+            # Each round may read what an earlier one has assigned with `:=`.
+            rounds = 1 + sum(isinstance(each, ast.NamedExpr) for each in ast.walk(node))
+            return union([self._comprehension(node) for _ in range(rounds)])
         parts = {part: self.flow(part) for part in children(node)}
         if not isinstance(node, (*_DISPLAYS, ast.keyword)):
             return self.operation(node, parts)
@@ -164,6 +173,8 @@ class Flows:
                 p: flow & ~Flow.NOISY if _is_stored(p, node) else flow for p, flow in parts.items()
             }
         flow = union(parts.values())
+        if Flow.SYMBOLIC in flow and answer is None and isinstance(node, ast.Call | ast.Attribute):
+            flow |= Flow.NOISY
         if Flow.NOISY in flow:
             self.steered += [node.func] if isinstance(node, ast.Call) and _is_chosen(node) else []
         if Flow.NOISY | Flow.PRIVATE in flow:

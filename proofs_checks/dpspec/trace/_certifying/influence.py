@@ -10,17 +10,19 @@ import ast
 import functools
 import inspect
 import sys
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from types import CodeType, FrameType, FunctionType, MethodType
 from typing import Any, NoReturn, Self
 
-from .flow import MEETING, Call, Flow, evaluated, expressions_of, union
+from .flow import MEETING, Call, Flow, Symbol, evaluated, expressions_of, union
 from .reachable import reachable
 from .syntax import (
     COMPREHENSIONS,
     Syntax,
     assigned,
     assigned_outside_comprehensions,
+    changed_by,
     children,
     edited,
     names_in,
@@ -34,6 +36,7 @@ _INTROSPECTING = {
     *("f_locals", "tb_frame", "gi_frame", "get_objects", "get_referrers", "__dict__", "modules"),
 }
 _UNCHANGING = (tuple, frozenset, FunctionType, type(len))
+_CHANGED_BY_READING = (Iterator, defaultdict)
 _NOT_PLAIN = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 _UNFOLLOWED = (ast.Match, ast.ClassDef)
 
@@ -100,13 +103,15 @@ class Influence:
     def flow_of(self, value: Any) -> Flow:
         reached = reachable(value, self._is_own)
         flow = Flow.NOISY if reached.keys() & self._objects.keys() else Flow.PUBLIC
+        if any(issubclass(type(each), Symbol) for each in reached.values()):
+            flow |= Flow.SYMBOLIC
         is_private = any(map(self._is_private, reached.values()))
         return flow | Flow.PRIVATE | Flow.READS_TABLE if is_private else flow
 
-    def holds_a_stand_in(self, value: Any) -> bool:
+    def stand_ins_in(self, value: Any) -> list[Any]:
         """Look inside the objects of libraries too, such as a frame's `attrs`."""
         reached = reachable(value, self._is_own, into_libraries=True)
-        return any(map(self._is_private, reached.values()))
+        return list(filter(self._is_private, reached.values()))
 
     def is_in_a_comprehension(self) -> bool:
         call = self._calls[-1]
@@ -175,6 +180,9 @@ class Influence:
             self._calls.pop()
             is_noisy = call.returns_noisy or Flow.NOISY in flow
             self.answer(value, Flow.NOISY if is_noisy else Flow.PUBLIC)
+            # The call may have changed what the rest of its caller's statement reads.
+            for name in (names := self._calls[-1].names if self._calls else {}):
+                names[name] |= self.variable(name)[1] & Flow.NOISY
         step = self._syntax(id(code), code).instructions.get(frame.f_lasti)
         if event != "opcode" or step is None:
             return self._on_event
@@ -197,6 +205,8 @@ class Influence:
         self._statements += 1
         if self._statements > MAX_STATEMENTS:
             self._refuse(f"The call runs more than {MAX_STATEMENTS:,} statements.", None)
+        if _is_an_operator(call.frame.f_code) and Flow.READS_TABLE in union(call.names.values()):
+            self._refuse("An operator of yours uses the table. Call a plain method instead.", None)
         for outer in (statement, *call.syntax.enclosing(statement)):
             if isinstance(outer, _UNFOLLOWED):
                 self._refuse("`match` and `class` are not followed inside a release.", None)
@@ -214,8 +224,10 @@ class Influence:
         expression, flow = evaluated(call)
         for node, words in expression.faults:
             self._refuse(words, self._line(call, node))
-        self._steer(call, expression.steered, None)
         parts = expressions_of(statement)
+        if Flow.NOISY | Flow.READS_TABLE in union(expression.flows.values()):
+            self._check_edits_come_last(call, parts)
+        self._steer(call, expression.steered, None)
         names = assigned_outside_comprehensions(*parts)
         names = {statement.name} if isinstance(statement, ast.FunctionDef) else names
         if Flow.NOISY in union([flow, *expression.flows.values()]):
@@ -227,6 +239,13 @@ class Influence:
             self._steer(call, call.syntax.steered_by(statement), MEETING)
         self._check_stores(call, flow, parts)
         return flow if isinstance(statement, ast.Return | ast.expr) else Flow.PUBLIC
+
+    def _check_edits_come_last(self, call: Call, parts: list[ast.AST]) -> None:
+        """Changes are taken in between statements, so none may be read in its own."""
+        inner = [each for part in parts for each in children(part)]
+        calls = (node for each in inner for node in ast.walk(each) if isinstance(node, ast.Call))
+        if any(changed_by(call.value, node) for node in calls if node not in call.answers):
+            self._refuse("This line uses the table, and may change an object too. Split it.", None)
 
     def _check_stores(self, call: Call, flow: Flow, parts: list[ast.AST]) -> None:
         """A stand-in may be put only where it can be found again."""
@@ -241,9 +260,9 @@ class Influence:
         call.noisy |= names
         self._shared |= names - (set(code.co_varnames) - set(code.co_cellvars))
         changed = reachable([*map(call.value, edited(call.value, *nodes))], self._is_own).values()
-        # Reading an iterator changes it.
+        # Reading an iterator or a defaultdict changes it.
         read = reachable([*map(call.value, names_in(*nodes))], self._is_own).values()
-        for each in [*changed, *(each for each in read if hasattr(type(each), "__next__"))]:
+        for each in [*changed, *(each for each in read if isinstance(each, _CHANGED_BY_READING))]:
             if not self._is_private(each) and not isinstance(each, _UNCHANGING):
                 self.taint(each)
 
@@ -259,13 +278,15 @@ class Influence:
         self._is_all_noisy |= any(map(self._has_effects, functions))
 
     def _has_effects(self, function: FunctionType) -> bool:
-        """Whether a function may change anything but its own variables."""
+        """Whether a function may change an object, or a variable that is not its own."""
         if not self._is_own(code := function.__code__):
             return False
         syntax = self._syntax(id(code), code)
         body = {each.statement for each in syntax.instructions.values() if each.is_working}
-        own = set(code.co_varnames[code.co_argcount + code.co_kwonlyargcount :])
         rebound = assigned(*body).intersection([*code.co_names, *code.co_freevars])
-        return bool(
-            rebound - set(code.co_varnames) or edited(function.__globals__.get, *body) - own
-        )
+        return bool(rebound - set(code.co_varnames) or edited(function.__globals__.get, *body))
+
+
+def _is_an_operator(code: CodeType) -> bool:
+    """How often Python calls one, as in sorting, may depend on its results."""
+    return code.co_name.endswith("__") and not code.co_name.endswith(("init__", "call__"))

@@ -2,11 +2,13 @@
 
 import gc
 from collections.abc import Callable, Iterable
+from operator import methodcaller
 from types import CodeType, FrameType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
 
+from dpspec._values.libraries import ask
 from dpspec._values.objects import SCALARS, is_library
 
 # Their objects only hold others. Those of any other library are not looked into.
@@ -49,6 +51,8 @@ def _parts(value: Any, into_libraries: bool) -> Iterable[Any]:
     if kind is np.ndarray:
         return [value.base, *(value.flat if value.dtype == object else ())]
     is_container = into_libraries or str(kind.__module__).partition(".")[0] in _CONTAINERS
-    if kind in (FrameType, CodeType) or (is_library(kind.__module__) and not is_container):
+    if kind in (FrameType, CodeType):
         return []
+    if is_library(kind.__module__) and not is_container:
+        return ask(value, methodcaller("buffers", value)) or []
     return gc.get_referents(value)

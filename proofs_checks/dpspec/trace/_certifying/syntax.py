@@ -1,15 +1,18 @@
 """The syntax of the user's functions, found from the instruction that is running."""
 
 import ast
+import contextlib
 import dis
 import functools
 import inspect
 import linecache
 from collections.abc import Callable, Container, Iterator
-from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
+from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
-from dpspec._values.objects import is_library
+import numpy as np
+
+from dpspec._values.objects import is_library, signature
 from dpspec.trace._core.source import parsed
 
 Lookup = Callable[[str], Any]
@@ -157,8 +160,14 @@ def resolved(node: ast.AST, lookup: Lookup) -> Any:
     if isinstance(node, ast.Attribute):
         holder = resolved(node.value, lookup)
         found = inspect.getattr_static(holder, node.attr, holder)
-        return holder if inspect.ismethoddescriptor(found) else found
-    return lookup(node.id) if isinstance(node, ast.Name) else None
+        return holder if found is holder or _is_a_descriptor(found) else found
+    value = lookup(node.id) if isinstance(node, ast.Name) else None
+    return inspect.getattr_static(value, "__wrapped__", value)
+
+
+def _is_a_descriptor(value: Any) -> bool:
+    """A property, or a method that is written in C. numpy's functions only look like one."""
+    return hasattr(type(value), "__get__") and type(value) not in (FunctionType, type(np.clip))
 
 
 def _is_of_an_unknown_library(callee: Any) -> bool:
@@ -177,18 +186,37 @@ def edited(lookup: Lookup, *nodes: ast.AST) -> set[str]:
         elif isinstance(each, ast.AugAssign) and isinstance(each.target, ast.Name):
             places.append(each.target)
         elif isinstance(each, ast.Call):
-            places += [word.value for word in each.keywords if word.arg == "out"]
-            name = called_name(each)
-            if ast.unparse(each.func).startswith(("np.", "numpy.")) and name in _PURE_IN_NUMPY:
-                continue
-            if _is_of_an_unknown_library(resolved(each.func, lookup)):
-                places.append(each)
-            if name in _MUTATING or name.startswith("__") or _is_in_place(each):
-                places += [each.func, *each.args[: name not in dir(list) + dir(dict)]]
+            places += changed_by(lookup, each)
         elif isinstance(each, ast.Expr) and isinstance(call := each.value, ast.Call):
             # A call whose result is dropped is made for what it changes.
             places += [] if called_name(call) in ("print", *_MUTATING) else [call]
     return names_in(*places)
+
+
+def changed_by(lookup: Lookup, call: ast.Call) -> list[ast.AST]:
+    """Return the parts of a call whose objects it may change, if it is a library's."""
+    callee, name = resolved(call.func, lookup), called_name(call)
+    if isinstance(call.func, ast.Name) and type(callee) in (BuiltinFunctionType, MethodType):
+        name = callee.__name__
+    is_unknown = not isinstance(call.func, ast.Name | ast.Attribute)
+    if is_unknown or _is_of_an_unknown_library(callee) or _has_an_output(call, callee):
+        return [call]
+    if ast.unparse(call.func).startswith(("np.", "numpy.")) and name in _PURE_IN_NUMPY:
+        return []
+    if name in _MUTATING or name.startswith("__") or _is_in_place(call):
+        return [call.func, *call.args[: name not in dir(list) + dir(dict)]]
+    return []
+
+
+def _has_an_output(call: ast.Call, callee: Any) -> bool:
+    """Whether it is given an array to write into, as numpy's functions can be."""
+    names: list[Any] = [word.arg for word in call.keywords]
+    if type(callee) is np.ufunc:
+        names += ["out"] * (len(call.args) > callee.nin)
+    elif type(callee) in (BuiltinFunctionType, type(np.clip)):
+        with contextlib.suppress(TypeError, ValueError):
+            names += list(signature(callee).parameters)[: len(call.args)]
+    return "out" in names or "copy" in names
 
 
 def _is_in_place(call: ast.Call) -> bool:

@@ -18,7 +18,7 @@ from .entries import Noise
 from .mixed import Flaws, released
 from .operands import OVERWRITTEN, Indexer, Operand, listed, public
 from .rows import Measure, Rows
-from .totals import MAX_ENTRIES, Totals
+from .totals import MAX_ENTRIES, LookedUp, Totals
 
 _PRIVATE_KEYS = (
     "Which keys there are depends on the data. Lay the totals on public keys with "
@@ -42,6 +42,8 @@ class Layout:
     """How many of the last keys label the columns."""
     labels: tuple[Any, Any] = (None, None)
     """The public labels that the rows and the columns have been laid on."""
+    drops_rows: bool = False
+    """Whether rows with a missing key are left out."""
     has_all_categories: bool = False
     has_gaps: bool = False
     has_fixed_dtype: bool = True
@@ -113,7 +115,8 @@ class ByKey(Operand):
             type(name) is str and not self._is_series and name not in self._layout.keys,
             _PRIVATE_KEYS,
         )
-        [self._columns[name]] = value._columns.values()
+        [total] = value._columns.values()
+        self._columns = self._columns | {name: total}
 
     @property
     def loc(self) -> Indexer:
@@ -204,7 +207,7 @@ class ByKey(Operand):
     def get(self, key: Any, default: Any) -> Any:
         require(self._is_series and len(self._layout.keys) == 1, _PRIVATE_KEYS)
         require(default is not None, "Pass a default of 0.")
-        return self.reindex([key], fill_value=default).iloc[0]
+        return LookedUp(self.reindex([key], fill_value=default).iloc[0]._real)
 
     def reindex(
         self, labels: Any = None, *, index: Any = None, columns: Any = None, fill_value: Any = None
@@ -256,6 +259,8 @@ class ByKey(Operand):
             else pd.Index(labels, name=getattr(labels, "name", names[0]))
         )
         keys = [self._layout.keys[name] for name in names]
+        if list(axis.names) == names and len(names) > 1:
+            self._require_public_levels(axis)
         parts = (each if len(names) > 1 else [each] for each in axis)
         return axis, [
             [
@@ -264,6 +269,21 @@ class ByKey(Operand):
             ]
             for label in parts
         ]
+
+    def _require_public_levels(self, axis: Any) -> None:
+        """If the data has just these labels in this order, `reindex` keeps its own levels."""
+        layout = self._layout
+        are_listed = [key.kind == "category" for key in layout.keys.values()]
+        is_in_order = layout.is_sorted and all(
+            level.is_monotonic_increasing for level in axis.levels
+        )
+        require(
+            all(are_listed)
+            or (is_in_order and not layout.drops_rows)
+            or (layout.is_sorted and not any(are_listed) and not axis.is_monotonic_increasing),
+            "The levels of the result's index could come from the data, and list other keys. Group "
+            "with `dropna=False`, or leave the `names` out of the MultiIndex.",
+        )
 
     def _on_public_keys(self) -> Totals:
         layout, names = self._layout, list(self._layout.keys)

@@ -36,6 +36,8 @@ class Entry:
     """Subtraction and division are made of `_plus` and `_times`."""
 
     is_overwritten = False
+    viewed: "Entry | None" = None
+    """The entry whose memory this one may share."""
 
     __bool__ = __float__ = __int__ = __hash__ = __repr__ = __abs__ = __rtruediv__ = _read
     __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = _read
@@ -189,7 +191,10 @@ class Noise(Entry):
 
     def _times(self, factor: float, power: int) -> "Noise":
         is_integral = self.law in ("geometric", "discrete-laplace")
-        require(not is_integral or factor in (1, -1), "Scaled integer noise leaves gaps that show.")
+        require(
+            not is_integral or (factor in (1, -1) and not power),
+            "Scaled integer noise leaves gaps that show.",
+        )
         return attrs.evolve(self, scale=self.scale * factor, power=self.power + power)
 
     def _plus(self, other: Any) -> Any:

@@ -98,11 +98,12 @@ class Frame(Labelled):
     def assign(self, **columns: Any) -> Any:
         frame = self.copy()
         for name, value in columns.items():
-            frame._columns[name] = cells.constant(frame._aligned(value))
+            frame._columns[name] = cells.constant(frame._aligned(frame._called(value)))
         return frame
 
     def drop(self, *, columns: Any) -> Any:
         dropped = listed(public(columns))
+        require(self._columns.keys() >= set(dropped), "List columns that the table has.")
         require(self._columns.keys() >= set(dropped), "Drop only columns that the table has.")
         return self._like(self._rows, {n: c for n, c in self._columns.items() if n not in dropped})
 

@@ -23,7 +23,7 @@ from .operands import FUNCTIONS, listed, public, whole_number
 from .rows import Measure, RowLabels, Table
 from .series import Array, Column, Series
 from .size import Size
-from .totals import Totals, unwrapped, wrapped
+from .totals import NoisyLookedUp, Totals, unwrapped, wrapped
 
 _INCREASING = (np.sqrt, np.log, np.log10, np.log2, np.log1p, np.floor, np.ceil, np.rint)
 _METHODS = {
@@ -44,7 +44,9 @@ def _for(*functions: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
 
 
 def _method(name: str, value: Any, *args: Any, **options: Any) -> Any:
-    require(is_private(value) and not (isinstance(value, Frame) and name == "sum"), READING)
+    require(is_private(value), READING)
+    is_frame = isinstance(value, Frame) or type(vars(value).get("_real")) is pd.DataFrame
+    require(not (is_frame and name == "sum"), "Releases of pandas differ here. Call `.sum()`.")
     return getattr(value, name)(*args, **options)
 
 
@@ -90,7 +92,8 @@ def _isinstance(value: Any, kinds: Any) -> bool:
 def _cast(kind: type, value: Any) -> Any:
     if isinstance(value, Size):
         return value if kind is float or value._counted else int(value._example())
-    require(isinstance(value, Totals) and value._shape() == (), READING)
+    is_one_total = isinstance(value, Totals) and value._shape() == ()
+    require(is_one_total or isinstance(value, NoisyLookedUp), READING)
     return value.astype(kind)
 
 

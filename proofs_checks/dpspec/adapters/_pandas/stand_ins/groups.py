@@ -224,7 +224,16 @@ class Groups(StandIn):
             rows, is_sorted = attrs.evolve(self._rows, contribution=part), self._options["sort"]
             has_all = self._lists_all_keys and all(key.kind == "category" for key in keys.values())
             result = ByKey(
-                Layout(name, rows, keys, is_sorted, has_all_categories=has_all), measures, is_series
+                Layout(
+                    name,
+                    rows,
+                    keys,
+                    is_sorted,
+                    drops_rows=self._drops_rows,
+                    has_all_categories=has_all,
+                ),
+                measures,
+                is_series,
             )
             result = result.sort_index() if is_sorted else result
         return result if self._options["as_index"] else result.reset_index()

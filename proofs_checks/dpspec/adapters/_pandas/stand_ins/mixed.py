@@ -86,6 +86,9 @@ class Mixed(StandIn):
         require(self._real.ndim == 2, f"There is no rule for an item of {self._noun}.")
         is_mask = isinstance(public(key), pd.Series) and key.dtype == bool
         require(
+            not (is_mask and self._flaws.numbering), "The index counts rows that were left out."
+        )
+        require(
             is_mask or all(isinstance(each, str) for each in listed(key)), "Pick columns by name."
         )
         return self._with(self._real[key])

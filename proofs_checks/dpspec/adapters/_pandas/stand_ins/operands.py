@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numpy as np
+import pandas as pd
 
 from dpspec.trace._certifying.derivation import (
     BINARY_OPERATORS,
@@ -21,6 +22,9 @@ T = TypeVar("T")
 OVERWRITTEN = (
     "This may have been changed in place under another name. Write `x = x + y` for `x += y`."
 )
+
+# pandas 3 passes a shallow copy.
+_PIPES_ITSELF = (_probe := pd.Series([0])).pipe(lambda given: given is _probe)
 
 FUNCTIONS: dict[Any, Callable[..., Any]] = {}
 """The rule for each function of a library."""
@@ -87,7 +91,9 @@ class Operand(StandIn):
 
     def pipe(self, function: Callable[..., Any], *args: Any, **options: Any) -> Any:
         require(current().influence.is_own_function(function), "`pipe` takes a function of yours.")
-        return function(self, *args, **options)
+        given = self if _PIPES_ITSELF else object.__new__(type(self))
+        object.__setattr__(given, "__dict__", dict(vars(self)))
+        return function(given, *args, **options)
 
     def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **options: Any) -> Any:
         require(

@@ -175,8 +175,6 @@ class Table(Operand):
 
     def _aligned(self, other: Any, *, may_be_longer: bool = False) -> Any:
         """Return another column's cells for these rows, or else a public value."""
-        if callable(other) and not isinstance(other, Operand):
-            other = other(self)
         if not isinstance(other, Operand):
             return public(other)
         require(
@@ -191,6 +189,10 @@ class Table(Operand):
         )
         return other._live(*other._columns)
 
+    def _called(self, value: Any) -> Any:
+        """Some methods take a function of the table in place of a value."""
+        return value(self) if callable(value) and not isinstance(value, Operand) else value
+
     def _key(self, key: Any) -> tuple[Any, Cells]:
         if isinstance(key, Table):
             return next(iter(key._columns)), self._aligned(key, may_be_longer=True)
@@ -198,7 +200,11 @@ class Table(Operand):
         return key, self._live(key) if is_column else self._rows.index[key]
 
     def _where(self, mask: Any) -> Any:
-        mask = mask if isinstance(mask, Cells) else self._aligned(mask, may_be_longer=True)
+        mask = (
+            mask
+            if isinstance(mask, Cells)
+            else self._aligned(self._called(mask), may_be_longer=True)
+        )
         require(
             isinstance(mask, Cells) and mask.kind == "flag",
             "Rows can be picked only by a test of each row. A position depends on the other rows.",

@@ -2,6 +2,7 @@
 
 import functools
 import math
+import os
 import random
 import threading
 from collections.abc import Callable
@@ -44,8 +45,8 @@ def _noise(law: str, loc: Any, scale: Any, size: Any) -> Any:
         return KeyCount(size._name, drawn(scale))
     scales, centres = (np.asarray(unwrapped(each), dtype=object) for each in (scale, loc))
     require(
-        Flow.PRIVATE not in current().influence.flow_of(size),
-        "The amount of noise depends on the data.",
+        not current().influence.flow_of(size) & (Flow.PRIVATE | Flow.SYMBOLIC),
+        "The amount of noise depends on the table.",
     )
     scales = np.broadcast_to(scales, np.broadcast(scales, centres).shape if size is None else size)
     require(scales.size <= MAX_ENTRIES, f"One call draws over {MAX_ENTRIES:,} numbers.")
@@ -120,7 +121,14 @@ def _answering(name: str, real: Callable[..., Any], thread: int) -> Callable[...
     return answer
 
 
+def _urandom(real: Callable[[int], bytes], size: int) -> bytes:
+    if running:
+        current().influence.answer(None, Flow.NOISY)
+    return real(size)
+
+
 def patch_samplers(patches: Patches) -> None:
+    patches.set(os, "urandom", functools.partial(_urandom, os.urandom))
     patches.rebound_types = np.random.Generator, np.random.RandomState, random.Random
     for kind in (*patches.rebound_types, random.SystemRandom):
         for name in dir(kind) if kind is not random.SystemRandom else vars(kind).copy():

@@ -149,13 +149,15 @@ class Series(Column, Labelled):
         return self._each(lambda each: cells.filled(each, self._aligned(value)))
 
     def where(self, cond: Any, other: Any = math.nan) -> Any:
-        condition, second = (cells.constant(self._aligned(each)) for each in (cond, other))
+        condition, second = (
+            cells.constant(self._aligned(self._called(each))) for each in (cond, other)
+        )
         if self._cells.kind == "text" and other is math.nan:
             second = attrs.evolve(second, kind="text")
         return self._each(lambda each: cells.chosen(condition, each, cells.put_among(each, second)))
 
     def mask(self, cond: Any, other: Any = math.nan) -> Any:
-        return self.where(~self._holding(self._aligned(cond)), other)
+        return self.where(~self._holding(self._aligned(self._called(cond))), other)
 
     def map(self, table: Any) -> Any:
         if isinstance(table, Series):

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from dpspec.trace._certifying.derivation import current, is_private, rule, running
+from dpspec.trace._certifying.flow import Flow
 
 from .operands import FUNCTIONS
 from .size import Size
@@ -31,7 +32,8 @@ def _call(real: Any, args: tuple[Any, ...], options: dict[str, Any]) -> Any:
     if running and (is_sized or _has_stand_in([*args, *options.values()], 1 if is_measured else 3)):
         return rule(FUNCTIONS[real], real.__name__, depth=3)(*args, **options)
     if running and is_measured and current().influence.is_watched(sys._getframe(2)):
-        current().influence.answer(None)
+        is_of_a_size = any(type(each) is Size for each in args)
+        current().influence.answer(None, Flow.NOISY if is_of_a_size else Flow.PUBLIC)
     return real(*args, **options)
 
 
@@ -57,10 +59,10 @@ class _Class(type):
 
 class _Module:
     def __init__(self, real: ModuleType) -> None:
-        object.__setattr__(self, "_real", real)
+        object.__setattr__(self, "__wrapped__", real)
 
     def __getattr__(self, name: str) -> Any:
-        return shadow(getattr(self._real, name))
+        return shadow(getattr(self.__wrapped__, name))
 
     def __setattr__(self, name: str, value: Any) -> None:
         current().refuse("The code changes a library.")

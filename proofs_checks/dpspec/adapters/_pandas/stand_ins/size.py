@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from dpspec.trace._certifying.derivation import BINARY_OPERATORS, current, is_private
-from dpspec.trace._certifying.flow import Flow
+from dpspec.trace._certifying.flow import Flow, Symbol
 
 from .cells import is_number
 from .entries import Monomial
@@ -17,7 +17,7 @@ _COMPARISONS = ("lt", "le", "gt", "ge", "eq", "ne")
 _UFUNCS = {np.multiply: "mul", np.true_divide: "truediv"}
 
 
-class Size:
+class Size(Symbol):
     """A multiple of a power of n. Used in any other way, it is a number that counts as noisy."""
 
     __pandas_priority__ = 4500

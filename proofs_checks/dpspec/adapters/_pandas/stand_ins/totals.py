@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from dpspec.trace._certifying.derivation import READING, StandIn, current, is_private, require, rule
+from dpspec.trace._certifying.flow import Flow
 
 from .cells import FLOAT, INT, is_number
 from .entries import Entry, Exact, Largest, Noise, choose_largest
@@ -30,10 +31,25 @@ _DESCRIBING = ("shape", "size", "ndim", "index", "columns", "name", "values", "T
 def entries(real: Any) -> list[Any]:
     cells = np.asarray(real, dtype=object).ravel().tolist() if isinstance(real, _ARRAYS) else [real]
     require(
-        not any(isinstance(each, Entry) and each.is_overwritten for each in cells),
+        not any(isinstance(each, Entry) and _owner(each).is_overwritten for each in cells),
         OVERWRITTEN,
     )
     return cells
+
+
+def _has_either_dtype(cell: Any) -> bool:
+    return isinstance(cell, Exact) and cell.dtype == "either"
+
+
+def _owner(entry: Entry) -> Entry:
+    return entry if entry.viewed is None else entry.viewed
+
+
+def _view(entry: Exact, **changes: Any) -> Exact:
+    """A conversion that has nothing to do may give the same array back."""
+    view = attrs.evolve(entry, **changes)
+    view.viewed = _owner(entry)
+    return view
 
 
 def wrapped(real: Any) -> Any:
@@ -71,6 +87,15 @@ class Totals(Operand):
     def __init__(self, real: Any) -> None:
         require(len(entries(real)) <= MAX_ENTRIES, f"There are over {MAX_ENTRIES:,} totals.")
         self._real = real
+        is_frame = isinstance(real, pd.DataFrame)
+        for column in (column for _, column in real.items()) if is_frame else [real]:
+            cells = np.asarray(column, dtype=object).ravel() if isinstance(column, _ARRAYS) else ()
+            require(
+                all(isinstance(each, Entry) for each in cells)
+                or not any(map(_has_either_dtype, cells)),
+                "The data decides if the public numbers here are integers or floats. Call "
+                "`.astype(float)` on the totals first.",
+            )
 
     def _live(self) -> Any:
         entries(self._real)
@@ -98,6 +123,8 @@ class Totals(Operand):
         require(name in ("add", "sub", "mul", "truediv"), READING)
         if isinstance(other, Operand) and not isinstance(other, Totals):
             return other._operate(name, self, not is_reflected)
+        if type(other) is LookedUp:
+            return other._operate(name, self, not is_reflected)
         mine, theirs = self._live(), unwrapped(other)
         if isinstance(theirs, np.generic | np.ndarray) and not theirs.ndim:
             theirs = theirs.item()
@@ -109,8 +136,12 @@ class Totals(Operand):
 
     def _overwrite(self) -> None:
         for each in entries(self._real) if isinstance(self._real, _ARRAYS) else ():
+            require(
+                type(self._real) is not np.ndarray or not _has_either_dtype(each),
+                "This raises where the totals are integers. Write `x = x + y` for `x += y`.",
+            )
             if isinstance(each, Entry):
-                each.is_overwritten = True
+                _owner(each).is_overwritten = True
 
     def __getattr__(self, name: str) -> Any:
         if name in _DESCRIBING[:3] and isinstance(self._real, Entry):
@@ -141,6 +172,7 @@ class Totals(Operand):
         if isinstance(value, Totals):
             real[name] = value._live()
             return
+        require(all(type(key) is str for key in real.columns), "Name every column with text.")
         columns = {key: wrapped(real[key]) for key in real.columns if key != name}
         totals = {key: each for key, each in columns.items() if isinstance(each, Totals)}
         for key in totals:
@@ -179,18 +211,18 @@ class Totals(Operand):
 
         def converted(each: Any) -> Any:
             if wanted == FLOAT:
-                return attrs.evolve(each, dtype="float") if isinstance(each, Exact) else each
+                return _view(each, dtype="float") if isinstance(each, Exact) else each
             is_whole = isinstance(each, Exact) and each.is_whole_number and each.present()
             require(
                 is_whole or getattr(each, "law", "") == "discrete-laplace", "Round after the noise."
             )
-            return attrs.evolve(each, dtype="int") if is_whole else each
+            return _view(each, dtype="int") if is_whole else each
 
         return self._each(converted)
 
     def fillna(self, value: Any) -> Any:
         require(is_number(value) and value == 0, "Fill the totals of empty groups with 0.")
-        return self._exact(lambda each: attrs.evolve(each, may_be_missing=False))
+        return self._exact(lambda each: _view(each, may_be_missing=False))
 
     def __neg__(self) -> Any:
         return self._operate("mul", -1, False)
@@ -204,11 +236,12 @@ class Totals(Operand):
         require(all(isinstance(each, Entry) for each in entries(self._real)), READING)
         return self._each(lambda each: each.exp())
 
-    def sum(self, axis: Any = None) -> Any:
+    def sum(self, axis: Any = ...) -> Any:
         real = self._live()
         if not isinstance(real, pd.DataFrame):
-            return wrapped(np.add.reduce(np.asarray(real, dtype=object), axis=public(axis)))
-        axis = {None: 0, 0: 0, 1: 1}[axis]
+            axis = None if public(axis) is ... else axis
+            return wrapped(np.add.reduce(np.asarray(real, dtype=object), axis=axis))
+        axis = {...: 0, 0: 0, 1: 1}[axis]
         return wrapped(pd.Series(np.add.reduce(real.to_numpy(object), axis), real.axes[1 - axis]))
 
     def cumsum(self) -> Any:
@@ -231,6 +264,36 @@ class Totals(Operand):
     def nlargest(self, n: int = 5) -> "Leaders":
         require(isinstance(self._real, pd.Series), READING)
         return Leaders(self._live(), min(whole_number(n), len(self._real)))
+
+
+class LookedUp(Totals):
+    """From `get(key, 0)`: one of numpy's numbers if the key has rows, and Python's if not."""
+
+    _noun = "a total whose type shows if its key has rows: put it in `float(...)` first"
+
+    def _operate(self, name: str, other: Any, is_reflected: bool) -> Any:
+        other = Totals(other._real) if type(other) is LookedUp else other
+        result = Totals(self._real)._operate(name, other, is_reflected)
+        if np.ndim(getattr(result, "_real", result)):
+            return result
+        if isinstance(result, Totals):
+            return LookedUp(result._real)
+        current().flow &= ~Flow.NOISY
+        return NoisyLookedUp(result)
+
+
+class NoisyLookedUp(StandIn):
+    _noun = "a noisy total whose type shows if its key has rows: put it in `float(...)` first"
+
+    def __init__(self, value: float) -> None:
+        self._value = value
+
+    def astype(self, kind: Any) -> Any:
+        current().flow |= Flow.NOISY
+        return kind(self._value)
+
+    def __round__(self) -> Any:
+        return self.astype(round)
 
 
 class Leaders(StandIn):
