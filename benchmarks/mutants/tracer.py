@@ -10,7 +10,7 @@ _FAULTS = {
         ("the noise need not show", "if not self._has_seen_noise_matter:", "if False:"),
         ("no value need move", "if not tally.moved:", "if False:"),
         ("paths are judged one by one", "if self._accountant.needs_a_filter:", "if False:"),
-        ("an excess in doubt passes", "self.doubtful is None and self.adaptive", "self.adaptive"),
+        ("an excess in doubt passes", "self.doubtful or self.adaptive", "self.adaptive"),
     ],
     ("judge.py", "state"): [
         ("no first call is tried", "is_first_call=True", "is_first_call=False"),

@@ -399,3 +399,14 @@ def noise_added_in_place(df):
     table["size"] += rng.laplace(size=3)
     table["sum"] += rng.laplace(size=3)
     return table
+
+
+class Blur:
+    def add(self, value):
+        return noisy(value, 2)
+
+
+@spends(1)
+def by_a_method_called_add(df):
+    size = Blur().add(len(df))
+    return size, Blur().add(df.paid.sum())

@@ -26,6 +26,10 @@ _STOPPING = (
     "A noisy value could decide how often this uses the table. Make a list of all the noisy "
     "values first."
 )
+_CALLED_BACK = (
+    "A library or a decorator calls a function that uses the table, and noisy values could decide "
+    "how often. Call the function yourself."
+)
 _DISPLAYS = (ast.Tuple, ast.List, ast.Set, ast.Dict, ast.Starred)
 
 
@@ -69,6 +73,8 @@ class Call:
         self.answers: dict[ast.AST, Flow] = {}
         """What a rule, a sampler or a function of the user's gave at a node."""
         self.loaded: dict[str, Flow] = {}
+        self.followed: set[ast.AST | None] = set()
+        """The nodes that have called a function of the user's, whose changes are seen there."""
         self.called_back: set[ast.AST | None] = set()
         """The nodes at which a library has called a function of the user's."""
 
@@ -98,7 +104,7 @@ class Flows:
             self.steered.append(node)
             self.faults += [(node, _STOPPING)] * (Flow.READS_TABLE in flow)
         if node in self._call.called_back and not _is_call_of(node, _EXHAUSTIVE):
-            self.faults += [(node, _STOPPING)] * (Flow.READS_TABLE in flow)
+            self.faults += [(node, _CALLED_BACK)] * (Flow.READS_TABLE in flow)
         if Flow.NOISY in flow and isinstance(node, ast.Call):
             # How often a callback runs may depend on the noisy value.
             given = [*node.args, *(word.value for word in node.keywords)]

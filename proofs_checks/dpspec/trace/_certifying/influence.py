@@ -11,7 +11,7 @@ import functools
 import inspect
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from types import CodeType, FrameType, FunctionType, MethodType
 from typing import Any, NoReturn, Self
 
@@ -143,8 +143,8 @@ class Influence:
             return self._on_event
         if code.co_flags & _NOT_PLAIN or not code.co_flags & inspect.CO_OPTIMIZED:
             self._refuse("Only plain functions are followed, and no `yield`. Return a list.", line)
-        if self._calls and self._is_a_callback(frame):
-            self._calls[-1].called_back.add(self._calls[-1].node)
+        for caller in self._calls[-1:]:
+            (caller.called_back if self._is_a_callback(frame) else caller.followed).add(caller.node)
         noisy = set(frame.f_locals) - set(code.co_freevars) if self._has_noisy_input() else set()
         self._shared |= noisy.intersection(code.co_cellvars)
         self._calls.append(Call(frame, syntax, noisy))
@@ -232,7 +232,8 @@ class Influence:
         names = {statement.name} if isinstance(statement, ast.FunctionDef) else names
         if Flow.NOISY in union([flow, *expression.flows.values()]):
             is_simple = not hasattr(statement, "body")
-            self._spread(call, names, [statement] if is_simple else parts)
+            followed = call.followed - call.called_back
+            self._spread(call, names, [statement] if is_simple else parts, followed)
         elif isinstance(statement, ast.Assign | ast.AnnAssign | ast.For):
             call.noisy -= names
         if Flow.NOISY in flow and isinstance(statement, ast.If | ast.For | ast.While):
@@ -254,12 +255,16 @@ class Influence:
         if holders and Flow.PRIVATE in flow & ~union(holders) and not is_by_a_rule:
             self._refuse("The table is stored where it cannot be followed.", None)
 
-    def _spread(self, call: Call, names: set[str], nodes: list[ast.AST]) -> None:
+    def _spread(
+        self, call: Call, names: set[str], nodes: list[ast.AST], followed: Container[Any] = ()
+    ) -> None:
         """Mark these variables as noisy, and all that the nodes may change."""
         code = call.frame.f_code
         call.noisy |= names
         self._shared |= names - (set(code.co_varnames) - set(code.co_cellvars))
-        changed = reachable([*map(call.value, edited(call.value, *nodes))], self._is_own).values()
+        changed = reachable(
+            [*map(call.value, edited(call.value, *nodes, skipping=followed))], self._is_own
+        ).values()
         # Reading an iterator or a defaultdict changes it.
         read = reachable([*map(call.value, names_in(*nodes))], self._is_own).values()
         for each in [*changed, *(each for each in read if isinstance(each, _CHANGED_BY_READING))]:

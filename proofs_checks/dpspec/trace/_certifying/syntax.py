@@ -177,7 +177,7 @@ def _is_of_an_unknown_library(callee: Any) -> bool:
     return is_library(module) and module.partition(".")[0] not in {*_KNOWN_LIBRARIES, "None"}
 
 
-def edited(lookup: Lookup, *nodes: ast.AST) -> set[str]:
+def edited(lookup: Lookup, *nodes: ast.AST, skipping: Container[Any] = ()) -> set[str]:
     """Return the variables whose objects the code may change in place."""
     places: list[ast.AST] = []
     for each in (each for node in nodes for each in ast.walk(node)):
@@ -185,7 +185,7 @@ def edited(lookup: Lookup, *nodes: ast.AST) -> set[str]:
             places.append(each.value)
         elif isinstance(each, ast.AugAssign) and isinstance(each.target, ast.Name):
             places.append(each.target)
-        elif isinstance(each, ast.Call):
+        elif isinstance(each, ast.Call) and each not in skipping:
             places += changed_by(lookup, each)
         elif isinstance(each, ast.Expr) and isinstance(call := each.value, ast.Call):
             # A call whose result is dropped is made for what it changes.

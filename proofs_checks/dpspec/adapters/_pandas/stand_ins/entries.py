@@ -1,7 +1,7 @@
 """Single numbers that are private or are noise. pandas and numpy move them about as objects."""
 
+import itertools
 import math
-import random
 from collections.abc import Sequence
 from typing import Any, Literal, NoReturn
 
@@ -26,7 +26,8 @@ MAX_ROWS = 2**30
 MAX_INTEGER_A_ROW = 2**33
 MAX_TERMS = 5000
 _DIFFERENCES = {"exponential": "laplace", "geometric": "discrete-laplace"}
-_made_up = random.Random(0).random
+# Made-up values differ from each other, with no draw that would count as the code's own.
+_WOBBLES = (math.sin(count) ** 2 for count in itertools.count(1))
 
 
 _read: Any = lambda *_: refuse(READING)  # noqa: E731
@@ -169,7 +170,7 @@ def made_up(is_integer: bool = False) -> float:
     """Return a stand-in for a noisy value, which is an ordinary number."""
     run = current()
     run.flow |= Flow.NOISY
-    value = run.level * (1 + _made_up() / 10)
+    value = run.level * (1 + next(_WOBBLES) / 10)
     return round(value) if is_integer else value
 
 

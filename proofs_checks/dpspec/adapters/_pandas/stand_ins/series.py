@@ -279,13 +279,15 @@ class Times(StandIn):
     _noun = "private times"
 
     def __init__(self, series: Series) -> None:
-        times = series._cells
+        self._series = series
+
+    def _require_the_calendar(self) -> None:
+        times = self._series._cells
         require(
             times.has(np.dtype("datetime64[ns]")) or times.bounds.size < _LATEST_NANOSECOND,
             "Times that are not datetime64[ns] can lie beyond the calendar. First keep the rows "
             "between two dates.",
         )
-        self._series = series
 
     def _giving(self, recipe: Any, kind: cells.Kind, dtype: Any, bounds: Bounds = Bounds()) -> Any:  # noqa: B008
         return self._series._each(lambda each: cells.derived(recipe, [each], kind, dtype, bounds))
@@ -293,11 +295,14 @@ class Times(StandIn):
     def __getattr__(self, name: str) -> Any:
         if name not in _TIME_FIELDS:
             return StandIn.__getattr__(self, name)
+        if name == "year":
+            self._require_the_calendar()
         has_gaps = self._series._cells.bounds.may_be_missing
         return self._giving(name, "number", None, Bounds(*_TIME_FIELDS[name], has_gaps))
 
     @property
     def date(self) -> Any:
+        self._require_the_calendar()
         return self._giving("date", "date", None)
 
     def day_name(self) -> Any:
@@ -310,6 +315,7 @@ class Times(StandIn):
         require(
             re.fullmatch(r"(%[YmdHM]|[-/ :])+", date_format), "Use %Y, %m, %d, %H and %M alone."
         )
+        self._require_the_calendar()
         return self._giving(("strftime", date_format), "text", None)
 
     def to_period(self, freq: str) -> Any:
@@ -318,6 +324,7 @@ class Times(StandIn):
 
     def floor(self, freq: str) -> Any:
         times = self._series._cells
+        self._require_the_calendar()
         require(freq in ("D", "h"), "Round down to days or hours.")
         require(
             times.bounds.low > -_LATEST_NANOSECOND,

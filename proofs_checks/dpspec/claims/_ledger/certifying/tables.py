@@ -30,7 +30,7 @@ COLUMNS: dict[str, tuple[Any, list[Any]]] = {
     "paid": ("bool", [False, True]),
     "agreed": ("boolean", [False, True, None]),
     "came": ("datetime64[ns]", ["1677-09-21T00:12:44", "2262-04-11T23:47:16", *_DAYS]),
-    "left": ("datetime64[s]", ["0001-01-01", "99999-12-31", *_DAYS]),
+    "left": ("datetime64[s]", ["0001-01-01", "99999-12-31", "-99999999999-01-01", *_DAYS]),
 }
 
 
