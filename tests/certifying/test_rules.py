@@ -161,6 +161,10 @@ REFUSED = {
         "return [np.where(df.groupby(['who', 'ward']).score.transform('count') > 1, 1, 0).sum()]",
         "nullable",
     ),
+    "numpy writes NaN as text beside text": (
+        "return [df.assign(w=np.where(df.paid, 'a', df.ward.str[0])).w.count()]",
+        "held as floats",
+    ),
     "integers wrap round": ("return [((df.age.clip(lower=0) + 1).clip(upper=5)).sum()]", "limit"),
     "an array's sum keeps NaN": ("return [df.cost.clip(0, 1).values.sum()]", "spoil"),
     "a key with no rows gives NaN": ("return [df.ward.value_counts().reindex(WARDS)]", "NaN"),

@@ -188,11 +188,13 @@ def _count_nonzero(value: Any) -> Any:
 @_for(np.select)
 def _select(condlist: Any, choicelist: Any, default: Any = 0) -> Any:
     first = _column(condlist[0])
-    result = cells.constant(first._aligned(default))
+
+    def operand(value: Any) -> cells.Cells:
+        return cells.constant(first._aligned(value.values if type(value) is Series else value))
+
+    result = operand(default)
     for condition, choice in reversed(list(zip(condlist, choicelist, strict=True))):
-        result = cells.chosen(
-            first._aligned(_column(condition)), cells.constant(first._aligned(choice)), result
-        )
+        result = cells.chosen(first._aligned(_column(condition)), operand(choice), result)
     return Array(first._rows, {None: result})
 
 

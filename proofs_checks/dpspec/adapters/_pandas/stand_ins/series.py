@@ -99,6 +99,10 @@ class Series(Column, Labelled):
         values = self._cells if dtype is None else cells.converted(self._cells, public(dtype))
         is_plain = values.kind == "number" or values.has(cells.BOOL) or values.kind == "text"
         require(is_plain, f"There is no rule for an array of {values.dtype}.")
+        require(
+            values.kind != "text" or values.dtype is not None,
+            "This text is held as floats if all of it is missing. Use `where` or `mask`.",
+        )
         return Array(self._rows, {None: values})
 
     @property

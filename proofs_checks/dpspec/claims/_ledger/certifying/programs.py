@@ -126,7 +126,8 @@ _GRAMMAR = {
         len($number.unique()) ¦ len($text.unique())
         df.cost.size ¦ np.count_nonzero($number) ¦ np.sum($bounded)
         $bounded[$mask].sum() ¦ df.loc[$mask, 'cost'].clip($ends).sum() ¦ df.cost.sum()
-        float(df.age.loc[$mask].clip($ends).sum()) ¦ int(np.size(df.age))""",
+        float(df.age.loc[$mask].clip($ends).sum()) ¦ int(np.size(df.age))
+        (len(df) if df.groupby('who').head(1).empty else df.paid.sum())""",
     "summed": """df.cost.clip(0, 5).sum() ¦ $bounded.sum() ¦ $bounded.sum() ¦ $mask.sum()
         $array.clip($ends).sum() ¦ $bounded.fillna(0).mean() * len(df) ¦ np.mean($mask)
         pd.DataFrame({'a': $number, 'b': $number}).astype(float).round(1).clip($ends).sum()""",
