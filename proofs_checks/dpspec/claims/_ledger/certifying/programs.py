@@ -43,8 +43,9 @@ _GRAMMAR = {
     "bounded": """df.cost.clip(0, 5) ¦ $number.clip($ends) ¦ $number.clip($ends) ¦ $number
         df.cost.where(df.cost.between($ends), $k) ¦ df.age.mask(~df.age.between($ends), 0)""",
     "text": """df.ward ¦ df.town ¦ df.ward ¦ $text.str.lower() ¦ $text.str.upper() ¦ $text.str[:1]
-        $text.str[0] ¦ $text.str.strip() ¦ $text.fillna('a') ¦ $text.fillna($text) ¦ $text.where($mask)
-        $text.mask($mask, 'b') ¦ $text.replace('b', 'a') ¦ $text.map({'a': 'b', 'c': 'a'})
+        $text.str[0] ¦ $text.str.strip() ¦ $text.fillna('a') ¦ $text.fillna($text)
+        $text.where($mask) ¦ $text.mask($mask, 'b')
+        $text.replace('b', 'a') ¦ $text.map({'a': 'b', 'c': 'a'})
         $text.astype(str) ¦ df.age.astype(str) ¦ df.grade.astype(str) ¦ $time.dt.day_name()
         $time.dt.month_name() ¦ $time.dt.strftime('%Y-%m') ¦ $time.dt.date.astype(str)
         df.assign(new=np.where($mask, 'a', $text)).new""",

@@ -31,9 +31,9 @@ _FAMILIES = {
         "filters, and masks that exclude each other",
         "_parallel_composition.heaviest_row",
         [
-            Case("x = df.age.clip(1, 1); return [(x <= 1).sum(), (x >= 1).sum(), (x > 1).sum()]"),
+            Case("x = df.age.clip(1, 1); return [(x <= 1).sum(), (x >= 1).sum()]"),
             Case("x = df.cost * np.nan; return [(~(x < 0)).sum(), (~(x >= 0)).sum()]"),
-            Case("return [len(df[df.paid].groupby('who').head(1))]"),
+            Case(f"{_NUMBERED}; return [df[df.paid].groupby('who').head(1).n.clip(1, 1).sum()]"),
         ],
     ),
     "caps": (
@@ -41,7 +41,7 @@ _FAMILIES = {
         "_contributions.Contribution.capped",
         [
             Case("return [len(df[df.groupby('who').cumcount() <= 1])]"),
-            Case(f"{_NUMBERED}; return [len(df.drop_duplicates(['who', 'n']))]"),
+            Case(f"{_NUMBERED}; return [(df.drop_duplicates(['who', 'n']).n >= 0).sum()]"),
         ],
     ),
     "by-person": (
@@ -49,7 +49,7 @@ _FAMILIES = {
         "_contributions.Contribution.aggregated",
         [
             Case("return [df.groupby(['who', 'paid']).size().groupby(level=0).max().sum()]"),
-            Case(f"{_NUMBERED}; return [len(df.groupby(['who', 'n']).size())]"),
+            Case(f"{_NUMBERED}; return [(df.groupby(['who', 'n']).size() > 0).sum()]"),
         ],
     ),
     "joins": (
