@@ -103,7 +103,7 @@ def comprehension_over_totals(df):
 @spends(1)
 def looked_up_one_by_one(df):
     counts = df.ward.value_counts()
-    return {ward: counts.get(ward, 0) + stats.laplace.rvs(scale=1) for ward in WARDS}
+    return {ward: float(counts.get(ward, 0) + stats.laplace.rvs(scale=1)) for ward in WARDS}
 
 
 @spends(1)
@@ -128,7 +128,7 @@ def unstacked(df):
 @spends(1)
 def on_a_multi_index(df):
     keys = pd.MultiIndex.from_product([WARDS, SHIFTS], names=["ward", "shift_"])
-    cells = df.groupby(["ward", "shift_"]).size().reindex(keys, fill_value=0)
+    cells = df.groupby(["ward", "shift_"], dropna=False).size().reindex(keys, fill_value=0)
     return noisy(cells, 1).unstack()
 
 
@@ -380,3 +380,33 @@ def assigned_by_a_function(df):
 @spends(1)
 def largest_by_a_noisy_key(df):
     return max(WARDS, key=lambda ward: noisy(len(df[df.ward == ward]), 1))
+
+
+@spends(1)
+def two_largest_with_gumbel_noise(df):
+    return list((by_ward(df) + rng.gumbel(scale=2, size=3)).nlargest(2).index)
+
+
+@spends(1)
+def labels_for_an_array(df):
+    is_old = pd.Series(np.where(df.age > 64, "old", "young"), index=df.index)
+    return noisy(is_old.value_counts().reindex(["old", "young"], fill_value=0), 1)
+
+
+@spends(2)
+def noise_added_in_place(df):
+    table = df.groupby("ward").paid.agg(["size", "sum"]).reindex(WARDS, fill_value=0).astype(float)
+    table["size"] += rng.laplace(size=3)
+    table["sum"] += rng.laplace(size=3)
+    return table
+
+
+class Blur:
+    def add(self, value):
+        return noisy(value, 2)
+
+
+@spends(1)
+def by_a_method_called_add(df):
+    size = Blur().add(len(df))
+    return size, Blur().add(df.paid.sum())

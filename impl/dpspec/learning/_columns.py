@@ -13,7 +13,7 @@ import numpy as np
 from attrs.converters import optional
 from numpy.typing import NDArray
 
-from dpspec._files import errors_at, loosely, structure
+from dpspec._files._structure import errors_at, loosely, structure
 from dpspec.definitions import InputError, rational
 from dpspec.definitions._errors import brief
 from dpspec.definitions._numbers import RationalLike
@@ -49,9 +49,7 @@ def _bound(value: Number) -> Fraction:
     return bound
 
 
-def _bins(value: int | Iterable[Number] | None) -> int | tuple[Fraction, ...] | None:
-    if value is None:
-        return None
+def _bins(value: int | Iterable[Number]) -> int | tuple[Fraction, ...]:
     if isinstance(value, Iterable) and not isinstance(value, str | Mapping):
         bins: int | tuple[Fraction, ...] = tuple(map(_bound, value))
     elif isinstance(value, numbers.Integral) and not isinstance(value, bool):
@@ -82,7 +80,7 @@ class Numeric:
     min: Fraction = attrs.field(converter=_bound)
     max: Fraction = attrs.field(converter=_bound)
     bins: int | tuple[Fraction, ...] | None = attrs.field(
-        default=None, converter=_bins, kw_only=True
+        default=None, converter=optional(_bins), kw_only=True
     )
     missing: Fraction | None = attrs.field(default=None, converter=optional(_bound), kw_only=True)
 

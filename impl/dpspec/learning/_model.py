@@ -8,7 +8,9 @@ from typing import Any, ClassVar, Literal, TypeAlias
 import attrs
 import numpy as np
 
-from dpspec._files import StrPath, check_format, errors_at, read_json, structure, write_json
+from dpspec._files._documents import check_format, read_json, write_json
+from dpspec._files._structure import errors_at, structure
+from dpspec._files._text import StrPath
 from dpspec.definitions import InputError, Privacy, Relation
 
 from ._arrays import feature_columns
@@ -100,7 +102,7 @@ class Model:
 
     def to_json(self) -> dict[str, Any]:
         """Return the document that `save` writes."""
-        return {
+        document = {
             "format": 1,
             "kind": self._KIND,
             "method": self.method,
@@ -113,6 +115,7 @@ class Model:
             "target": column_to_json(self.target),
             "predictions": list(self.predictions),
         }
+        return {key: part for key, part in document.items() if key in attrs.fields_dict(self._FILE)}
 
     def save(self, path: StrPath) -> None:
         """Write the model as JSON."""

@@ -7,11 +7,11 @@ from typing import Any, ClassVar, Literal, Self
 import attrs
 
 from dpspec import audit
-from dpspec._files import check_format, printable
+from dpspec._files._documents import check_format
+from dpspec._files._text import printable
 from dpspec._reports import wording
-from dpspec._reports.pair_words import pair_lines
 from dpspec._reports.record import FORMAT, BaseReport
-from dpspec._reports.wording import at_delta, counted, figure, first_line, labelled
+from dpspec._reports.wording import at_delta, counted, figure, first_line, labelled, pair_lines
 from dpspec._values.records import identity
 from dpspec.definitions import InputError
 from dpspec.trace._core.kinds import Verdict

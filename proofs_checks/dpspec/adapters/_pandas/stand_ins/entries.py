@@ -1,7 +1,7 @@
 """Single numbers that are private or are noise. pandas and numpy move them about as objects."""
 
+import itertools
 import math
-import random
 from collections.abc import Sequence
 from typing import Any, Literal, NoReturn
 
@@ -26,7 +26,8 @@ MAX_ROWS = 2**30
 MAX_INTEGER_A_ROW = 2**33
 MAX_TERMS = 5000
 _DIFFERENCES = {"exponential": "laplace", "geometric": "discrete-laplace"}
-_made_up = random.Random(0).random
+# Made-up values differ from each other, with no draw that would count as the code's own.
+_WOBBLES = (math.sin(count) ** 2 for count in itertools.count(1))
 
 
 _read: Any = lambda *_: refuse(READING)  # noqa: E731
@@ -36,6 +37,8 @@ class Entry:
     """Subtraction and division are made of `_plus` and `_times`."""
 
     is_overwritten = False
+    viewed: "Entry | None" = None
+    """The entry whose memory this one may share."""
 
     __bool__ = __float__ = __int__ = __hash__ = __repr__ = __abs__ = __rtruediv__ = _read
     __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = _read
@@ -167,7 +170,7 @@ def made_up(is_integer: bool = False) -> float:
     """Return a stand-in for a noisy value, which is an ordinary number."""
     run = current()
     run.flow |= Flow.NOISY
-    value = run.level * (1 + _made_up() / 10)
+    value = run.level * (1 + next(_WOBBLES) / 10)
     return round(value) if is_integer else value
 
 
@@ -189,7 +192,10 @@ class Noise(Entry):
 
     def _times(self, factor: float, power: int) -> "Noise":
         is_integral = self.law in ("geometric", "discrete-laplace")
-        require(not is_integral or factor in (1, -1), "Scaled integer noise leaves gaps that show.")
+        require(
+            not is_integral or (factor in (1, -1) and not power),
+            "Scaled integer noise leaves gaps that show.",
+        )
         return attrs.evolve(self, scale=self.scale * factor, power=self.power + power)
 
     def _plus(self, other: Any) -> Any:
@@ -316,12 +322,15 @@ def choose_by_weight(weights: list[Any], *, must_sum_to_one: bool) -> int:
     return _chosen([each.score * float(factor) for each in exponents])
 
 
-def choose_largest(scores: list[Any]) -> int:
-    """The largest of scores with Gumbel noise of scale b is a choice by exp(score / b)."""
+def choose_largest(scores: list[Any], count: int = 1) -> int:
+    """The largest of scores with Gumbel noise of scale b is a choice by exp(score / b).
+
+    The next largest is the same choice among the rest, and so on.
+    """
     require(all(isinstance(s, HalfNoisy) and s.noise.law == "gumbel" for s in scores), READING)
     scale = scores[0].noise.scale
     for each in scores:
         require((each.noise.scale, each.noise.power) == (scale, 0) and scale > 0, READING)
         each.noise.spend()
     current().can_be_measured = False
-    return _chosen([each.exact / scale for each in scores])
+    return _chosen([each.exact * (count / scale) for each in scores])

@@ -20,10 +20,10 @@ from .frames import Frame
 from .groups import Groups
 from .mixed import Mixed
 from .operands import FUNCTIONS, listed, public, whole_number
-from .rows import Measure, Table
+from .rows import Measure, RowLabels, Table
 from .series import Array, Column, Series
 from .size import Size
-from .totals import Totals, unwrapped, wrapped
+from .totals import NoisyLookedUp, Totals, unwrapped, wrapped
 
 _INCREASING = (np.sqrt, np.log, np.log10, np.log2, np.log1p, np.floor, np.ceil, np.rint)
 _METHODS = {
@@ -44,7 +44,9 @@ def _for(*functions: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
 
 
 def _method(name: str, value: Any, *args: Any, **options: Any) -> Any:
-    require(is_private(value) and not (isinstance(value, Frame) and name == "sum"), READING)
+    require(is_private(value), READING)
+    is_frame = isinstance(value, Frame) or type(vars(value).get("_real")) is pd.DataFrame
+    require(not (is_frame and name == "sum"), "Releases of pandas differ here. Call `.sum()`.")
     return getattr(value, name)(*args, **options)
 
 
@@ -90,7 +92,8 @@ def _isinstance(value: Any, kinds: Any) -> bool:
 def _cast(kind: type, value: Any) -> Any:
     if isinstance(value, Size):
         return value if kind is float or value._counted else int(value._example())
-    require(isinstance(value, Totals) and value._shape() == (), READING)
+    is_one_total = isinstance(value, Totals) and value._shape() == ()
+    require(is_one_total or isinstance(value, NoisyLookedUp), READING)
     return value.astype(kind)
 
 
@@ -123,8 +126,17 @@ def _gathering(
     return result if dtype is None else result.astype(dtype)
 
 
-for _function in (pd.Series, pd.concat, np.concatenate, np.stack):
+for _function in (pd.concat, np.concatenate, np.stack):
     FUNCTIONS[_function] = functools.partial(_gathering, _function)
+
+
+@_for(pd.Series)
+def _series(data: Any, index: Any = None, *args: Any, **options: Any) -> Any:
+    if type(data) is not Array:
+        return _gathering(pd.Series, data, index, *args, **options)
+    is_own = isinstance(index, RowLabels) and index._rows.name == data._rows.name
+    require(is_own and not args and options.keys() <= {"name"}, "Pass `index=table.index` alone.")
+    return Series(data._rows, {public(options.get("name")): data._cells})
 
 
 @_for(pd.DataFrame)
