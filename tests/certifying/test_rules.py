@@ -165,6 +165,15 @@ REFUSED = {
         "return [df.assign(w=np.where(df.paid, 'a', df.ward.str[0])).w.count()]",
         "held as floats",
     ),
+    "reindex converts times to the labels' unit": (
+        "days = grid(pd.date_range('2024-01-01', periods=2)); "
+        "return [df.value_counts(['left', 'town']).reindex(days, fill_value=0)]",
+        "finer unit",
+    ),
+    "isin converts times to a finer unit": (
+        "return [df.left.isin(pd.date_range('2024-01-01', periods=2)).sum()]",
+        "finer unit",
+    ),
     "integers wrap round": ("return [((df.age.clip(lower=0) + 1).clip(upper=5)).sum()]", "limit"),
     "an array's sum keeps NaN": ("return [df.cost.clip(0, 1).values.sum()]", "spoil"),
     "a key with no rows gives NaN": ("return [df.ward.value_counts().reindex(WARDS)]", "NaN"),

@@ -261,6 +261,8 @@ class ByKey(Operand):
         keys = [self._layout.keys[name] for name in names]
         if list(axis.names) == names and len(names) > 1:
             self._require_public_levels(axis)
+        for level, key in enumerate(keys):
+            cells.require_unit(key, axis.get_level_values(level))
         parts = (each if len(names) > 1 else [each] for each in axis)
         return axis, [
             [

@@ -164,6 +164,16 @@ def label(cells: Cells, value: Any) -> Hashable:
     )
 
 
+def require_unit(cells: Cells, labels: Any) -> None:
+    """Refuse to look for times that have a finer unit than the column's."""
+    if cells.kind == "time":
+        require(
+            np.can_cast(f"datetime64[{getattr(pd.Index(labels), 'unit', 'ns')}]", cells.dtype),
+            "pandas converts the column to the finer unit of these times, which raises for far "
+            "dates. Give them the column's unit, with `.as_unit`.",
+        )
+
+
 def among(cells: Cells, values: Iterable[Any]) -> Cells:
     return tested(Condition(cells.name, "in", frozenset(label(cells, each) for each in values)))
 

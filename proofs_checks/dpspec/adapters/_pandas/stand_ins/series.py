@@ -135,7 +135,9 @@ class Series(Column, Labelled):
         return self.__abs__()
 
     def isin(self, values: Any) -> Any:
-        return self._each(lambda each: cells.among(each, public(values)))
+        values = list(public(values))
+        cells.require_unit(self._cells, values)
+        return self._each(lambda each: cells.among(each, values))
 
     def isna(self) -> Any:
         return self._each(cells.missing)

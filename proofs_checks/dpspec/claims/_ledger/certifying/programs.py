@@ -209,6 +209,7 @@ _GRAMMAR = {
         return [x + rng.standard_normal(np.shape(x)) for x in xs]""",
     "choice": """return rng.choice(3, p=softmax(xs[0]))
         return np.argmax(xs[0] + rng.gumbel(size=3)) ¦ return (xs[0] + rng.gumbel(size=3)).idxmax()
+        return (xs[0] + rng.gumbel(size=3)).nlargest(1).index[0]
         w = np.exp(xs[0] - np.max(xs[0])); return rng.choice(3, p=w / w.sum())""",
     "threshold": """x = xs[0] + rng.laplace(size=len(xs[0])); return x[x > THRESHOLD]
         x = xs[0] + rng.laplace(size=len(xs[0])); return x[x > THRESHOLD]$shown
