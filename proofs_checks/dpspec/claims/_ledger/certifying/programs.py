@@ -128,7 +128,8 @@ _GRAMMAR = {
         len($number.unique()) ¦ len($text.unique())
         df.cost.size ¦ np.count_nonzero($number) ¦ np.sum($bounded)
         $bounded[$mask].sum() ¦ df.loc[$mask, 'cost'].clip($ends).sum() ¦ df.cost.sum()
-        float(df.age.loc[$mask].clip($ends).sum()) ¦ int(np.size(df.age))""",
+        float(df.age.loc[$mask].clip($ends).sum()) ¦ int(np.size(df.age))
+        (len(df) if df.groupby('who').head(1).empty else df.paid.sum())""",
     "summed": """df.cost.clip(0, 5).sum() ¦ $bounded.sum() ¦ $bounded.sum() ¦ $mask.sum()
         $array.clip($ends).sum() ¦ $bounded.fillna(0).mean() * len(df) ¦ np.mean($mask)
         pd.DataFrame({'a': $number, 'b': $number}).astype(float).round(1).clip($ends).sum()""",
@@ -208,6 +209,7 @@ _GRAMMAR = {
         return [x + rng.standard_normal(np.shape(x)) for x in xs]""",
     "choice": """return rng.choice(3, p=softmax(xs[0]))
         return np.argmax(xs[0] + rng.gumbel(size=3)) ¦ return (xs[0] + rng.gumbel(size=3)).idxmax()
+        return (xs[0] + rng.gumbel(size=3)).nlargest(1).index[0]
         w = np.exp(xs[0] - np.max(xs[0])); return rng.choice(3, p=w / w.sum())""",
     "threshold": """x = xs[0] + rng.laplace(size=len(xs[0])); return x[x > THRESHOLD]
         x = xs[0] + rng.laplace(size=len(xs[0])); return x[x > THRESHOLD]$shown
