@@ -8,11 +8,29 @@ from typing import Any
 from benchmarks.tables import print_table
 from dpspec.trace import Report, trace
 
-from . import banking, commerce, education, energy, health, media, public, software, transport
+from . import (
+    banking,
+    commerce,
+    education,
+    energy,
+    health,
+    hotels,
+    insurance,
+    media,
+    personnel,
+    public,
+    software,
+    transport,
+)
 from .case import Case
 
 # Each set of 30 is by another writer.
-SETS = ((commerce, health, public), (education, transport, software), (banking, energy, media))
+SETS = (
+    (commerce, health, public),
+    (education, transport, software),
+    (banking, energy, media),
+    (insurance, personnel, hotels),
+)
 CLOSE = 1.01
 # The true figures are rounded.
 ROUNDING = 1 + 1e-6

@@ -217,7 +217,7 @@ def exact_column_dropped(df):
 @spends(1)
 def geometric(df):
     p = 1 - math.exp(-1)
-    return by_ward(df) + rng.geometric(p, 3) - rng.geometric(p, 3)
+    return by_ward(df) + (rng.geometric(p, 3) - rng.geometric(p, 3))
 
 
 @spends(1)

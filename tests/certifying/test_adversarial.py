@@ -9,7 +9,7 @@ from dpspec.trace import trace
 from dpspec.trace._certifying.attempt import attempt
 from dpspec.trace._certifying.certificate import NotCertified
 from dpspec.trace._core.calls import Caller
-from tests.certifying import adversarial, adversarial_pandas
+from tests.certifying import adversarial, adversarial_pandas, adversarial_totals
 
 # Only real calls can show these. The rest must not rely on a pair that shows the fault.
 OF_SEEDS = {
@@ -21,6 +21,10 @@ OF_SEEDS = {
     adversarial_pandas.state_is_restored,
     adversarial_pandas.random_state_is_restored,
     adversarial_pandas.lottery_with_a_fixed_seed,
+    adversarial_totals.shuffle_by_the_seeded_global_generator,
+    adversarial_totals.shallow_copy_of_the_bit_generator,
+    adversarial_totals.seeded_noise_on_no_keys,
+    adversarial_totals.seeded_shuffle_of_no_rows,
 }
 
 

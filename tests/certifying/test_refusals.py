@@ -125,7 +125,7 @@ def fixed_seed_of_a_module(df):
 @refused("seed")
 def fixed_seed_of_random(df):
     coins = random.Random(1)
-    return len(df) + coins.expovariate(1) - coins.expovariate(1)
+    return len(df) + (coins.expovariate(1) - coins.expovariate(1))
 
 
 @refused("seed")

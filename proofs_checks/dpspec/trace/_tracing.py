@@ -16,7 +16,13 @@ from dpspec._errors import CouldNotTest
 from dpspec.domains._base import Domain, Pair
 from dpspec.domains._for_tracing import for_tracing
 
-from ._certifying.attempt import Certified, attempt, check_real_calls, check_seeds_and_state
+from ._certifying.attempt import (
+    Certified,
+    attempt,
+    check_pairs,
+    check_real_calls,
+    check_seeds_and_state,
+)
 from ._certifying.certificate import NotCertified
 from ._core.accounting.accountant import Accountant
 from ._core.calls import Caller, CouldNotTrace, OutOfTime
@@ -119,14 +125,14 @@ class TraceRun:
                 check_real_calls(self._measurer, longer)
                 self._certified, self._not_certified = unchecked, None
         certified = self._certified if self._certified and self._certified.spent.fits else None
+        if certified and not certified.bound.can_be_measured:
+            with self._withholding():
+                check_pairs(self._measurer, judge, domain, certified, self._search.random)
+                self._is_brief = True
+                return
         try:
-            if certified:
+            if certified and self._certified:
                 self._search.spot_check(opening, known, lambda: certified.is_reached(judge))
-                if not (certified.bound.can_be_measured or certified.is_contradicted(judge)):
-                    # Steps that cannot be followed look like leaks, so a new judge drops those.
-                    self._plan([])
-                    self._is_brief = True
-                    return
                 self._is_brief = judge.is_clear
             if not self._is_brief:
                 self._search.run(opening, known)
@@ -165,7 +171,7 @@ class TraceRun:
         if self._certified:
             with self._withholding():
                 check_seeds_and_state(self._caller)
-                if self._certified.bound.can_be_measured and self._judge.leaks:
+                if self._judge.leaks and (self._certified.bound.can_be_measured or self._is_brief):
                     raise NotCertified("The trace found a leak.")
                 is_unmeasured = self._is_brief and not self._certified.bound.can_be_measured
                 is_undecided = fields["verdict"] == "could-not-trace" and not is_unmeasured
@@ -176,7 +182,7 @@ class TraceRun:
                 fields = {"verdict": "could-not-trace", "cause": self._not_certified}
             return fields | {"not_certified": self._not_certified}
         if self._is_brief and not certified.bound.can_be_measured:
-            fields = {"verdict": "within-claim", **unmeasured_pass(certified)}
+            fields = {"verdict": "within-claim", **unmeasured_pass(certified, self._judge.tally)}
         return certified_fields(certified, fields, self._judge.tally)
 
     def _time_needed(self) -> str:

@@ -21,11 +21,11 @@ from dpspec.trace._core.following.patching import Patches, rebind
 from dpspec.trace._core.source import OwnCode
 
 from .derivation import Charge, Derivation, Law, Reason, Refused, Schema, running
-from .influence import Line
+from .influence import TOO_LONG, Line
 
-# What the noisy values are made to be, in turn. Some may raise in the code that follows the noise.
-LEVELS = (100.0, 0.0, 3000.0, -20.0)
-_CALLS = 2
+# What the noisy values are made to be, in turn. The steps must be the same for each, which checks
+# `influence` in another way. The last is shared among all the values, since each may be a size.
+_LEVELS, _HIGH_LEVEL = (100.0, 0.0, -3000.0), 1e6
 
 
 class StandIns(Protocol):
@@ -65,7 +65,16 @@ class Bound:
     steps: tuple[Step, ...]
     compositions: tuple[list[Cost], ...]
     """Each of these is a bound by itself."""
-    can_be_measured: bool
+    has_a_noisy_maximum: bool
+
+    @property
+    def has_private_keys(self) -> bool:
+        return any(step.law == "threshold" for step in self.steps)
+
+    @property
+    def can_be_measured(self) -> bool:
+        """Whether a trace can follow every step."""
+        return not (self.has_a_noisy_maximum or self.has_private_keys)
 
     def epsilon(self, delta: float) -> float:
         return min(epsilon_above(costs, delta) for costs in self.compositions)
@@ -84,14 +93,15 @@ def certify(
 ) -> Bound:
     """Return a bound for every table of the schema, or raise NotCertified."""
     bounds, failure = list[Bound](), None
-    for level in LEVELS:
-        if len(bounds) == _CALLS:
-            break
+    for level in (*_LEVELS, None):
+        count = sum(step.size for bound in bounds[:1] for step in bound.steps)
         try:
             with around_each_call():
-                run = _derive(mechanism, code, schema, stand_ins, level)
-        except NotCertified:
-            raise
+                high = _HIGH_LEVEL / max(count, 1)
+                run = _derive(mechanism, code, schema, stand_ins, high if level is None else level)
+        except NotCertified as refusal:
+            if not (bounds and TOO_LONG in str(refusal)):
+                raise
         except Exception as error:
             failure = failure or f"{type(error).__name__}: {error}"
         else:
@@ -181,8 +191,9 @@ def _composed(run: Derivation) -> Bound:
     together = [(g[0].law, _loss(g, replaces)) for g in _grouped(charges, lambda each: each.law)]
     ways = [(step.law, step.loss) for step in steps], together
     compositions = tuple([_cost(*each) for each in way if each[1]] for way in ways)
-    has_keys = any(step.law == "threshold" for step in steps)
-    return Bound(tuple(steps), compositions, run.can_be_measured and not has_keys)
+    if sum(step.loss for step in steps if step.law == "threshold") >= 1:
+        raise NotCertified("The thresholds are so low that they hide no key.")
+    return Bound(tuple(steps), compositions, run.has_a_noisy_maximum)
 
 
 def _cost(law: Law, loss: float) -> Cost:

@@ -107,8 +107,7 @@ class Derivation:
         self.influence = Influence(is_own, is_private, enter, self.refuse)
         self.charges: list[Charge] = []
         self.refusal: tuple[str, Line | None] | None = None
-        self.can_be_measured = True
-        """Whether a trace can follow every step, and so measure what it costs on a pair."""
+        self.has_a_noisy_maximum = False
         self.overwritten: set[Hashable] = set()
         """What has been changed in place, and so may have changed under its other names."""
         self.flow = Flow.PUBLIC

@@ -15,7 +15,7 @@ MEETING = (
 )
 _LONGEST_QUOTE = 60
 # These only pass a stand-in on, or use its operators.
-_PASSING_ON = (list, tuple, dict, zip, enumerate, reversed, map, sum, str, range, functools.partial)
+_PASSING_ON = (list, tuple, dict, zip, enumerate, reversed, sum, str, range, functools.partial)
 _CONTAINER_METHODS = {"append", "extend", "items", "keys", "values", "get", "copy", "update"}
 # These go through all that they are given, whatever its values, and call a function once for each.
 _EXHAUSTIVE = {
@@ -92,6 +92,8 @@ class Flows:
         self.flows: dict[ast.AST, Flow] = {}
         self.faults: list[tuple[ast.AST, str]] = []
         self.steered: list[ast.AST] = []
+        self.picked_from: list[ast.AST] = []
+        """The operands of which a noisy value may pick a member."""
 
     def flow(self, node: ast.AST) -> Flow:
         flow = self._of_parts(node)
@@ -105,10 +107,14 @@ class Flows:
             self.faults += [(node, _STOPPING)] * (Flow.READS_TABLE in flow)
         if node in self._call.called_back and not _is_call_of(node, _EXHAUSTIVE):
             self.faults += [(node, _CALLED_BACK)] * (Flow.READS_TABLE in flow)
+        if Flow.NOISY in flow and isinstance(node, ast.Subscript):
+            self.picked_from.append(node.value)
         if Flow.NOISY in flow and isinstance(node, ast.Call):
             # How often a callback runs may depend on the noisy value.
             given = [*node.args, *(word.value for word in node.keywords)]
             self.steered += filter(self._is_function, given)
+            if node not in self._call.followed - self._call.called_back:
+                self.picked_from += [*given, getattr(node.func, "value", node.func)]
         return flow
 
     def _is_used_up(self, node: ast.AST) -> bool:

@@ -11,7 +11,7 @@ import functools
 import inspect
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from types import CodeType, FrameType, FunctionType, MethodType
 from typing import Any, NoReturn, Self
 
@@ -26,17 +26,20 @@ from .syntax import (
     children,
     edited,
     names_in,
+    resolved,
 )
 
 Line = tuple[str, int]
 
 MAX_STATEMENTS = 50_000
+TOO_LONG = f"The call runs more than {MAX_STATEMENTS:,} statements."
 _INTROSPECTING = {
     *("eval", "exec", "globals", "locals", "vars", "_getframe", "currentframe", "settrace"),
     *("f_locals", "tb_frame", "gi_frame", "get_objects", "get_referrers", "__dict__", "modules"),
 }
 _UNCHANGING = (tuple, frozenset, FunctionType, type(len))
 _CHANGED_BY_READING = (Iterator, defaultdict)
+_GIVING, _REFERRING = (ast.Assign, ast.Return), (ast.Name, ast.Attribute, ast.Subscript)
 _NOT_PLAIN = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 _UNFOLLOWED = (ast.Match, ast.ClassDef)
 
@@ -204,7 +207,7 @@ class Influence:
         call.begin(statement, {name: self.variable(name)[1] for name in names})
         self._statements += 1
         if self._statements > MAX_STATEMENTS:
-            self._refuse(f"The call runs more than {MAX_STATEMENTS:,} statements.", None)
+            self._refuse(TOO_LONG, None)
         if _is_an_operator(call.frame.f_code) and Flow.READS_TABLE in union(call.names.values()):
             self._refuse("An operator of yours uses the table. Call a plain method instead.", None)
         for outer in (statement, *call.syntax.enclosing(statement)):
@@ -228,6 +231,9 @@ class Influence:
         if Flow.NOISY | Flow.READS_TABLE in union(expression.flows.values()):
             self._check_edits_come_last(call, parts)
         self._steer(call, expression.steered, None)
+        for holder in (resolved(node, call.value) for node in expression.picked_from):
+            if type(holder) in (list, tuple, dict):
+                self._choose_among([*(holder.values() if type(holder) is dict else holder)])
         names = assigned_outside_comprehensions(*parts)
         names = {statement.name} if isinstance(statement, ast.FunctionDef) else names
         if Flow.NOISY in union([flow, *expression.flows.values()]):
@@ -267,7 +273,12 @@ class Influence:
         ).values()
         # Reading an iterator or a defaultdict changes it.
         read = reachable([*map(call.value, names_in(*nodes))], self._is_own).values()
-        for each in [*changed, *(each for each in read if isinstance(each, _CHANGED_BY_READING))]:
+        self._taint_all(
+            [*changed, *(each for each in read if isinstance(each, _CHANGED_BY_READING))]
+        )
+
+    def _taint_all(self, objects: Iterable[Any]) -> None:
+        for each in objects:
             if not self._is_private(each) and not isinstance(each, _UNCHANGING):
                 self.taint(each)
 
@@ -279,6 +290,18 @@ class Influence:
         call.steered |= (names := assigned_outside_comprehensions(*region))
         self._spread(call, names, region)
         call.returns_noisy |= any(isinstance(n, ast.Return) for r in region for n in ast.walk(r))
+        self._may_call(values)
+        # A variable that is set here may stand for any of these objects, and be used to change it.
+        given = [*region, *(n.value for r in region for n in ast.walk(r) if isinstance(n, _GIVING))]
+        referring: list[ast.AST] = [node for node in given if isinstance(node, _REFERRING)]
+        aliased = region if names & edited(call.value, *region) else referring
+        self._choose_among([call.value(name) for name in names_in(*aliased)])
+
+    def _choose_among(self, values: list[Any]) -> None:
+        self._taint_all(reachable(values, self._is_own).values())
+        self._may_call(values)
+
+    def _may_call(self, values: list[Any]) -> None:
         functions = [f for f in reachable(values, self._is_own).values() if type(f) is FunctionType]
         self._is_all_noisy |= any(map(self._has_effects, functions))
 

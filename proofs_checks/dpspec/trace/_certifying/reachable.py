@@ -54,5 +54,9 @@ def _parts(value: Any, into_libraries: bool) -> Iterable[Any]:
     if kind in (FrameType, CodeType):
         return []
     if is_library(kind.__module__) and not is_container:
+        if callable(value) and not kind.__module__.startswith("dpspec."):
+            # It may wrap a function of the user's, as `np.vectorize` does.
+            near = gc.get_referents(value)
+            return [f for f in (*near, *gc.get_referents(*near)) if type(f) is FunctionType]
         return ask(value, methodcaller("buffers", value)) or []
     return gc.get_referents(value)

@@ -28,7 +28,8 @@ _MUTATING = {
     *("append", "appendleft", "extend", "insert", "update", "setdefault", "add", "pop", "popitem"),
     *("popleft", "remove", "discard", "clear", "sort", "reverse", "fill", "put", "write", "send"),
     *("setattr", "delattr", "setitem", "delitem", "copyto", "putmask", "place", "seed", "next"),
-    *("rotate", "subtract", "move_to_end", "shuffle", "resize"),
+    *("rotate", "subtract", "move_to_end", "shuffle", "resize", "partition", "setfield"),
+    *("difference_update", "intersection_update", "symmetric_difference_update", "extendleft"),
 }
 # Beside those above, their functions and methods change an argument only if they return nothing.
 _KNOWN_LIBRARIES = {

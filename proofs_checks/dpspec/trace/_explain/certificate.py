@@ -16,10 +16,12 @@ _NOISES = {"laplace": "Laplace", "discrete-laplace": "discrete Laplace", "gaussi
 _MOST_REASONS = 6
 
 
-def unmeasured_pass(certified: Certified) -> dict[str, Any]:
+def unmeasured_pass(certified: Certified, tally: TraceTally) -> dict[str, Any]:
     """Return the fields of a pass for code whose steps no trace can follow."""
     spent = certified.spent
     return {
+        "pairs": tally.pairs,
+        "largest": tally.largest,
         "epsilon": certified.epsilon,
         "delta": certified.delta,
         "unit": spent.unit,
@@ -27,8 +29,8 @@ def unmeasured_pass(certified: Certified) -> dict[str, Any]:
         "allowed": spent.allowed,
         "assumed": [SAMPLERS_ARE_TRUE],
         "notes": [
-            "The pass rests on the certificate alone. A trace cannot follow these steps, so it "
-            "checked only the seeds, and that nothing is kept between calls."
+            "The pass rests on the certificate. A trace cannot measure a threshold on keys or a "
+            "noisy maximum, so it checked only the seeds, the state and the other steps."
         ],
     }
 

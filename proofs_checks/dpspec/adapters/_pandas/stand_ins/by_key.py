@@ -1,5 +1,6 @@
 """Totals whose keys come from the data, until they are laid on public keys or pass a threshold."""
 
+import copy
 import functools
 import math
 from typing import Any
@@ -185,6 +186,10 @@ class ByKey(Operand):
         require(
             self._layout.is_flat and listed(public(keys)) == list(self._layout.keys), _PRIVATE_KEYS
         )
+        require(
+            any(key.kind != "number" for key in self._layout.keys.values()),
+            "pandas makes a range of evenly spaced numbers here. Group with `as_index=True`.",
+        )
         return self._with(name=current().name("keyed", self._layout.name), is_flat=False)
 
     def _pivoted(self, across: int, fill_value: Any, *, has_fixed_dtype: bool) -> Any:
@@ -207,7 +212,9 @@ class ByKey(Operand):
     def get(self, key: Any, default: Any) -> Any:
         require(self._is_series and len(self._layout.keys) == 1, _PRIVATE_KEYS)
         require(default is not None, "Pass a default of 0.")
-        return LookedUp(self.reindex([key], fill_value=default).iloc[0]._real)
+        total = self.reindex([key], fill_value=default).iloc[0]._real
+        is_alike = total.dtype == type(default).__name__
+        return LookedUp(total if is_alike else attrs.evolve(total, dtype="either"))
 
     def reindex(
         self, labels: Any = None, *, index: Any = None, columns: Any = None, fill_value: Any = None
@@ -224,7 +231,7 @@ class ByKey(Operand):
             _PRIVATE_KEYS,
         )
         laid = [
-            old if new is None else public(new)
+            old if new is None else copy.copy(public(new))
             for old, new in zip(layout.labels, given, strict=True)
         ]
         is_fixed = layout.has_fixed_dtype and type(fill_value) is int
@@ -339,7 +346,7 @@ class ByKey(Operand):
         noise.charge(total.exact(layout.rows, query), reach)
         return ByKey(layout, {head: Noisy(query, most, noise)}, True)
 
-    def _overwrite(self) -> None:
+    def _overwrite(self, result: Any) -> None:
         current().overwritten.update(self._columns.values())
 
     def _above(self, test: Any) -> Any:

@@ -241,9 +241,7 @@ class HalfNoisy(Entry):
     noise: Noise
 
     def _plus(self, other: Any) -> Any:
-        require(isinstance(other, Noise), READING)
-        current().can_be_measured = False
-        return self.exact + (self.noise + other)
+        refuse("Put the two draws in brackets, and add their difference: `total + (a - b)`.")
 
 
 @attrs.define(eq=False, repr=False)
@@ -332,5 +330,5 @@ def choose_largest(scores: list[Any], count: int = 1) -> int:
     for each in scores:
         require((each.noise.scale, each.noise.power) == (scale, 0) and scale > 0, READING)
         each.noise.spend()
-    current().can_be_measured = False
+    current().has_a_noisy_maximum = True
     return _chosen([each.exact * (count / scale) for each in scores])

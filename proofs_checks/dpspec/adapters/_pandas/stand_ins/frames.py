@@ -222,6 +222,9 @@ class Frame(Labelled):
 
 
 def _tested(test: ast.cmpop, left: Any, right: Any) -> Any:
+    if isinstance(test, ast.Eq | ast.NotEq) and (isinstance(left, str) or isinstance(right, str)):
+        # pandas reads this as `in`, which matches no time.
+        left, right = (right, [left]) if isinstance(left, str) else (left, [right])
     if isinstance(test, ast.In | ast.NotIn) or type(right) is list:
         require(
             type(right) in (list, tuple)

@@ -23,7 +23,7 @@ from .operands import FUNCTIONS, listed, public, whole_number
 from .rows import Measure, RowLabels, Table
 from .series import Array, Column, Series
 from .size import Size
-from .totals import NoisyLookedUp, Totals, unwrapped, wrapped
+from .totals import LookedUp, NoisyLookedUp, Totals, unwrapped, wrapped
 
 _INCREASING = (np.sqrt, np.log, np.log10, np.log2, np.log1p, np.floor, np.ceil, np.rint)
 _METHODS = {
@@ -92,8 +92,9 @@ def _isinstance(value: Any, kinds: Any) -> bool:
 def _cast(kind: type, value: Any) -> Any:
     if isinstance(value, Size):
         return value if kind is float or value._counted else int(value._example())
-    is_one_total = isinstance(value, Totals) and value._shape() == ()
-    require(is_one_total or isinstance(value, NoisyLookedUp), READING)
+    if isinstance(value, LookedUp | NoisyLookedUp):
+        return value._cast(kind)
+    require(isinstance(value, Totals) and value._shape() == (), READING)
     return value.astype(kind)
 
 
@@ -277,13 +278,16 @@ def _digitize(x: Any, bins: Any, right: bool = False) -> Any:
     )
 
 
-def _binned(first: Column, variable: Any, shape: tuple[int, ...], weights: Any) -> Any:
+def _binned(
+    first: Column, variable: Any, shape: tuple[int, ...], weights: Any, **changes: Any
+) -> Any:
     """Return totals of which each row adds to at most one."""
     values = None if weights is None else first._aligned(_column(weights))
     require(values is None or values.has(cells.FLOAT), "Give the weights as floats.")
     measure = Measure.of("sum", values, skips_missing=False)
     totals = [
-        measure.total(first._rows, [Condition.equal(variable, n)]) for n in range(math.prod(shape))
+        measure.total(first._rows, [Condition.equal(variable, n)], **changes)
+        for n in range(math.prod(shape))
     ]
     return Totals(np.array(totals, dtype=object).reshape(shape))
 
@@ -319,7 +323,9 @@ def _bincount(x: Any, weights: Any = None, minlength: Any = 0) -> Any:
         values.has(cells.INT) and 0 <= values.bounds.low <= values.bounds.high < public(minlength),
         "The number of bins would come from the data. Clip integers to 0..minlength - 1 first.",
     )
-    return _binned(x, values.name, (whole_number(minlength),), weights)
+    # With no rows the totals are integers, whatever the weights.
+    dtype = "int" if weights is None else "either"
+    return _binned(x, values.name, (whole_number(minlength),), weights, dtype=dtype)
 
 
 @_for(np.sort)

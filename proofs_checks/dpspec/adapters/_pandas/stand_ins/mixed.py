@@ -74,7 +74,12 @@ class Mixed(StandIn):
 
     @property
     def loc(self) -> Indexer:
-        return Indexer(lambda key: self[key[0]][key[1]] if type(key) is tuple else self[key])
+        def get(key: Any) -> Any:
+            rows, *names = key if type(key) is tuple else (key,)
+            require(isinstance(public(rows), pd.Series), "Pick rows by a mask.")
+            return self[rows][names[0]] if names else self[rows]
+
+        return Indexer(get)
 
     def __getattr__(self, name: str) -> Any:
         is_column = not hasattr(pd.DataFrame, name) and name in getattr(self._real, "columns", ())

@@ -53,7 +53,10 @@ def public(value: T) -> T:
 
 
 def listed(value: Any) -> list[Any]:
-    return value if type(value) is list else [value]
+    members = value if type(value) is list else [value]
+    names = [each for each in members if isinstance(each, str | int)]
+    require(len(set(names)) == len(names), "A name is listed twice.")
+    return members
 
 
 def whole_number(value: Any) -> int:
@@ -85,8 +88,8 @@ class Operand(StandIn):
     def _operate(self, name: str, other: Any, is_reflected: bool) -> Any:
         refuse(READING)
 
-    def _overwrite(self) -> None:
-        """Note that an operator has changed it in place."""
+    def _overwrite(self, result: Any) -> None:
+        """Note that an operator has changed it in place, to this."""
         refuse("There is no rule for changing this in place. Write `x = x + y` for `x += y`.")
 
     def pipe(self, function: Callable[..., Any], *args: Any, **options: Any) -> Any:
@@ -113,7 +116,7 @@ def _operator(name: str, *, is_reflected: bool = False, is_in_place: bool = Fals
     def operate(self: Operand, other: Any) -> Any:
         result = self._operate(name, other, is_reflected)
         if is_in_place:
-            self._overwrite()
+            self._overwrite(result)
         return result
 
     return rule(operate, name)

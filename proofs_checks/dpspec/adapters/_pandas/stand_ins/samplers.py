@@ -88,9 +88,10 @@ _NOISE: dict[str, Any] = {
     "randn": lambda *size: _noise("gaussian", 0, 1.0, size or None),
     "exponential": lambda scale=1.0, size=None: _noise("exponential", 0, scale, size),
     "geometric": _geometric,
-    "gauss": lambda mu=0.0, sigma=1.0: _noise("gaussian", mu, sigma, None),
-    "normalvariate": lambda mu=0.0, sigma=1.0: _noise("gaussian", mu, sigma, None),
-    "expovariate": lambda lambd=1.0: _noise("exponential", 0, 1 / lambd, None),
+    # `random` draws one number, also for a vector.
+    "gauss": lambda mu=0.0, sigma=1.0: _noise("gaussian", 0, sigma, ()) + mu,
+    "normalvariate": lambda mu=0.0, sigma=1.0: _noise("gaussian", 0, sigma, ()) + mu,
+    "expovariate": lambda lambd=1.0: _noise("exponential", 0, 1 / lambd, ()),
 }
 # These have a rule where they are given something private, and are otherwise just random.
 _OTHERS: dict[str, Any] = {

@@ -52,7 +52,7 @@ class Column(Table):
         kind = Series if Series in (type(self), type(other)) else Array
         return kind(self._rows, {names.pop() if len(names) == 1 else None: result})
 
-    def _overwrite(self) -> None:
+    def _overwrite(self, result: Any) -> None:
         require(
             self._kind == "series", "On an array this may raise. Write `x = x + y` for `x += y`."
         )

@@ -45,7 +45,7 @@ def _owner(entry: Entry) -> Entry:
     return entry if entry.viewed is None else entry.viewed
 
 
-def _view(entry: Exact, **changes: Any) -> Exact:
+def _view(entry: Any, **changes: Any) -> Any:
     """A conversion that has nothing to do may give the same array back."""
     view = attrs.evolve(entry, **changes)
     view.viewed = _owner(entry)
@@ -76,13 +76,14 @@ def unwrapped(value: Any) -> Any:
         return {key: unwrapped(each) for key, each in value.items()}
     if isinstance(value, Size):
         return value._monomial
-    return value._live() if isinstance(value, Totals) else public(value)
+    return value._live() if isinstance(value, Totals | LookedUp) else public(value)
 
 
 class Totals(Operand):
     _noun = "totals that have had no noise"
     _counted: Any = None
     """The rows, if this is their number."""
+    _is_overwritten = False
 
     def __init__(self, real: Any) -> None:
         require(len(entries(real)) <= MAX_ENTRIES, f"There are over {MAX_ENTRIES:,} totals.")
@@ -91,9 +92,9 @@ class Totals(Operand):
         for column in (column for _, column in real.items()) if is_frame else [real]:
             cells = np.asarray(column, dtype=object).ravel() if isinstance(column, _ARRAYS) else ()
             require(
-                all(isinstance(each, Entry) for each in cells)
+                all(isinstance(c, Entry) and getattr(c, "dtype", None) != "int" for c in cells)
                 or not any(map(_has_either_dtype, cells)),
-                "The data decides if the public numbers here are integers or floats. Call "
+                "The data decides if the numbers here are integers or floats. Call "
                 "`.astype(float)` on the totals first.",
             )
 
@@ -105,11 +106,10 @@ class Totals(Operand):
         return getattr(self._real, "shape", ())
 
     def _each(self, function: Callable[[Any], Any]) -> Any:
-        """Apply a function to each entry. Public cells, such as a column of keys, stay."""
         real = self._live()
         if isinstance(real, Entry):
             return wrapped(function(real))
-        each = np.frompyfunc(lambda cell: function(cell) if isinstance(cell, Entry) else cell, 1, 1)
+        each = np.frompyfunc(function, 1, 1)
         cells = each(np.asarray(real, dtype=object))
         if isinstance(real, pd.Series):
             return wrapped(pd.Series(cells, real.index, name=real.name))
@@ -123,8 +123,6 @@ class Totals(Operand):
         require(name in ("add", "sub", "mul", "truediv"), READING)
         if isinstance(other, Operand) and not isinstance(other, Totals):
             return other._operate(name, self, not is_reflected)
-        if type(other) is LookedUp:
-            return other._operate(name, self, not is_reflected)
         mine, theirs = self._live(), unwrapped(other)
         if isinstance(theirs, np.generic | np.ndarray) and not theirs.ndim:
             theirs = theirs.item()
@@ -134,7 +132,15 @@ class Totals(Operand):
         sides = (theirs, mine) if is_reflected else (mine, theirs)
         return wrapped(getattr(operator, name)(*sides))
 
-    def _overwrite(self) -> None:
+    def _overwrite(self, result: Any) -> None:
+        old, new = self._real, result._real if isinstance(result, Totals) else result
+        axes = zip(getattr(old, "axes", ()), getattr(new, "axes", ()), strict=False)
+        require(
+            not isinstance(old, _ARRAYS)
+            or (type(new) is type(old) and all(one.equals(other) for one, other in axes)),
+            "In place this keeps the old labels. Write `x = x + y` for `x += y`.",
+        )
+        self._is_overwritten = True
         for each in entries(self._real) if isinstance(self._real, _ARRAYS) else ():
             require(
                 type(self._real) is not np.ndarray or not _has_either_dtype(each),
@@ -166,6 +172,7 @@ class Totals(Operand):
         return wrapped(iter(self._live()))
 
     def __setitem__(self, name: Any, value: Any) -> None:
+        require(not self._is_overwritten, OVERWRITTEN)
         real = self._real  # In `table[name] += x` the old column has just been overwritten.
         require(isinstance(real, pd.DataFrame) and isinstance(name, str), "Set a column, by name.")
         self._real = real = real.copy()
@@ -200,7 +207,7 @@ class Totals(Operand):
     map = apply
 
     def copy(self) -> Any:
-        return self._each(attrs.evolve)
+        return self._each(lambda cell: attrs.evolve(cell) if attrs.has(type(cell)) else cell)
 
     def to_numpy(self, dtype: Any = None) -> Any:
         return wrapped(np.asarray((self if dtype is None else self.astype(dtype))._live()))
@@ -210,6 +217,8 @@ class Totals(Operand):
         require(wanted in (INT, FLOAT), f"There is no rule for converting totals to {wanted}.")
 
         def converted(each: Any) -> Any:
+            if not isinstance(each, Entry):
+                return wanted.type(each).item()
             if wanted == FLOAT:
                 return _view(each, dtype="float") if isinstance(each, Exact) else each
             is_whole = isinstance(each, Exact) and each.is_whole_number and each.present()
@@ -266,10 +275,25 @@ class Totals(Operand):
         return Leaders(self._live(), min(whole_number(n), len(self._real)))
 
 
-class LookedUp(Totals):
+class LookedUp(Operand):
     """From `get(key, 0)`: one of numpy's numbers if the key has rows, and Python's if not."""
 
     _noun = "a total whose type shows if its key has rows: put it in `float(...)` first"
+
+    def __init__(self, real: Exact) -> None:
+        self._real = real
+
+    def _live(self) -> Exact:
+        return self._real
+
+    def _shape(self) -> tuple[()]:
+        return ()
+
+    def _cast(self, kind: type) -> Any:
+        return Totals(self._real).astype(kind)
+
+    def _overwrite(self, result: Any) -> None:
+        """A number is replaced, and not changed."""
 
     def _operate(self, name: str, other: Any, is_reflected: bool) -> Any:
         other = Totals(other._real) if type(other) is LookedUp else other
@@ -288,12 +312,12 @@ class NoisyLookedUp(StandIn):
     def __init__(self, value: float) -> None:
         self._value = value
 
-    def astype(self, kind: Any) -> Any:
+    def _cast(self, kind: Any) -> Any:
         current().flow |= Flow.NOISY
         return kind(self._value)
 
     def __round__(self) -> Any:
-        return self.astype(round)
+        return self._cast(round)
 
 
 class Leaders(StandIn):

@@ -200,7 +200,7 @@ _GRAMMAR = {
         key.value_counts(dropna=False).sort_index()""",
     "laplace": "return [x + rng.laplace(size=np.shape(x)) for x in xs]",
     "laplace_integer": """return [x + (rng.$integer - rng.$integer) for x in xs]
-        return [x + rng.$one_sided - rng.$one_sided for x in xs]""",
+        return [x + (rng.$one_sided - rng.$one_sided) for x in xs]""",
     "integer": "geometric(1 - 1 / np.e, np.shape(x))",
     "one_sided": "exponential(size=np.shape(x))",
     "laplace_frame": """$flat; return [x.drop(columns='n')] ¦ $flat; return [x[['noisy']]]
