@@ -410,3 +410,12 @@ class Blur:
 def by_a_method_called_add(df):
     size = Blur().add(len(df))
     return size, Blur().add(df.paid.sum())
+
+
+@spends(1)
+def small_wards_left_blank(df):
+    rows = []
+    for ward in WARDS:
+        count = noisy(len(df[df.ward == ward]), 1)
+        rows.append({"ward": ward, "count": count if count >= 5 else np.nan})
+    return pd.DataFrame(rows)

@@ -39,7 +39,7 @@ _INTROSPECTING = {
 }
 _UNCHANGING = (tuple, frozenset, FunctionType, type(len))
 _CHANGED_BY_READING = (Iterator, defaultdict)
-_GIVING, _REFERRING = (ast.Assign, ast.Return), (ast.Name, ast.Attribute, ast.Subscript)
+_GIVING = (ast.Assign, ast.Return)
 _NOT_PLAIN = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 _UNFOLLOWED = (ast.Match, ast.ClassDef)
 
@@ -279,7 +279,8 @@ class Influence:
 
     def _taint_all(self, objects: Iterable[Any]) -> None:
         for each in objects:
-            if not self._is_private(each) and not isinstance(each, _UNCHANGING):
+            is_ours = type(each).__module__.startswith("dpspec.")
+            if not is_ours and not isinstance(each, _UNCHANGING):
                 self.taint(each)
 
     def _steer(self, call: Call, region: list[ast.AST], refusal: str | None) -> None:
@@ -293,9 +294,13 @@ class Influence:
         self._may_call(values)
         # A variable that is set here may stand for any of these objects, and be used to change it.
         given = [*region, *(n.value for r in region for n in ast.walk(r) if isinstance(n, _GIVING))]
-        referring: list[ast.AST] = [node for node in given if isinstance(node, _REFERRING)]
-        aliased = region if names & edited(call.value, *region) else referring
-        self._choose_among([call.value(name) for name in names_in(*aliased)])
+        if names & edited(call.value, *region):
+            self._choose_among(values)
+        while given:
+            if isinstance(node := given.pop(), ast.Subscript):
+                given.append(node.value)
+            else:
+                self._choose_among([resolved(node, call.value)] if node else [])
 
     def _choose_among(self, values: list[Any]) -> None:
         self._taint_all(reachable(values, self._is_own).values())
