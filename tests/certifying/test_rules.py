@@ -223,7 +223,7 @@ def test_a_threshold_is_refused(totals, words):
 
 
 def test_integer_noise_leaves_a_float_a_float():
-    noisy = "return [xs[0] + rng.geometric(1 - 1 / np.e) - rng.geometric(1 - 1 / np.e)]"
+    noisy = "return [xs[0] + (rng.geometric(1 - 1 / np.e) - rng.geometric(1 - 1 / np.e))]"
     result = compare(Case("return [float(len(df))]", noisy=noisy))
     assert all(result.pairs) and not result.fault, result
 
