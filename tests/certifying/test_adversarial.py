@@ -9,7 +9,12 @@ from dpspec.trace import trace
 from dpspec.trace._certifying.attempt import attempt
 from dpspec.trace._certifying.certificate import NotCertified
 from dpspec.trace._core.calls import Caller
-from tests.certifying import adversarial, adversarial_pandas, adversarial_totals
+from tests.certifying import (
+    adversarial,
+    adversarial_pandas,
+    adversarial_settings,
+    adversarial_totals,
+)
 
 # Only real calls can show these. The rest must not rely on a pair that shows the fault.
 OF_SEEDS = {
@@ -43,3 +48,8 @@ def test_it_is_not_certified_within_its_claim(case):
         except NotCertified:
             fits = False
     assert not fits
+
+
+def test_every_readers_cases_are_listed():
+    modules = (adversarial, adversarial_pandas, adversarial_settings, adversarial_totals)
+    assert {case[0].__module__ for case in adversarial.CASES} == {each.__name__ for each in modules}

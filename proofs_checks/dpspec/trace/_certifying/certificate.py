@@ -134,7 +134,10 @@ def _derive(
             if (shadow := stand_ins.shadow(value)) is not value:
                 patches.set_item(frame.f_globals, name, shadow)
 
-    run = Derivation(schema, level, is_own, enter)
+    def is_shadowed(value: Any) -> bool:
+        return callable(value) and stand_ins.shadow(value) is not value
+
+    run = Derivation(schema, level, is_own, is_shadowed, enter)
     try:
         stand_ins.patch_samplers(patches)
         rebind(patches, code.objects.values())

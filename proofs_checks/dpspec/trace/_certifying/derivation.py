@@ -101,10 +101,11 @@ class Derivation:
         schema: Schema,
         level: float,
         is_own: Callable[[CodeType], bool],
+        is_shadowed: Callable[[Any], bool],
         enter: Callable[[FrameType], None],
     ) -> None:
         self.schema, self.level = schema, level
-        self.influence = Influence(is_own, is_private, enter, self.refuse)
+        self.influence = Influence(is_own, is_private, is_shadowed, enter, self.refuse)
         self.charges: list[Charge] = []
         self.refusal: tuple[str, Line | None] | None = None
         self.has_a_noisy_maximum = False

@@ -51,10 +51,11 @@ class Influence:
         self,
         is_own: Callable[[CodeType], bool],
         is_private: Callable[[Any], bool],
+        is_shadowed: Callable[[Any], bool],
         enter: Callable[[FrameType], None],
         refuse: Callable[[str, Line | None], NoReturn],
     ) -> None:
-        self._is_own, self._is_private = is_own, is_private
+        self._is_own, self._is_private, self._is_shadowed = is_own, is_private, is_shadowed
         self._enter, self._refuse = enter, refuse
         self._syntax = functools.cache(lambda _, code: Syntax(code))
         self._calls: list[Call] = []
@@ -208,6 +209,7 @@ class Influence:
         self._statements += 1
         if self._statements > MAX_STATEMENTS:
             self._refuse(TOO_LONG, None)
+        self._check_shadows_are_only_called(call, statement)
         if _is_an_operator(call.frame.f_code) and Flow.READS_TABLE in union(call.names.values()):
             self._refuse("An operator of yours uses the table. Call a plain method instead.", None)
         for outer in (statement, *call.syntax.enclosing(statement)):
@@ -219,6 +221,15 @@ class Influence:
                     "The table is used within `try` or `with`, where an error would be a branch."
                 )
                 self._steer(call, call.syntax.steered_by(outer), f"{words} Move it out.")
+
+    def _check_shadows_are_only_called(self, call: Call, statement: ast.AST) -> None:
+        """What stands in for `float` or `np.sum` during the call is not equal to it."""
+        parts = [] if isinstance(statement, ast.FunctionDef) else expressions_of(statement)
+        for node in (node for part in parts for node in ast.walk(part)):
+            if not isinstance(node, ast.Name | ast.Attribute) or call.syntax.is_only_called(node):
+                continue
+            if isinstance(node.ctx, ast.Load) and self._is_shadowed(resolved(node, call.value)):
+                self._refuse(f"`{ast.unparse(node)}` may only be called here, or be a dtype.", None)
 
     def _finish(self, call: Call) -> Flow:
         """Check the statement that has just run, and pass its noise on. Return its result's."""

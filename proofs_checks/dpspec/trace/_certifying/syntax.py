@@ -36,6 +36,7 @@ _KNOWN_LIBRARIES = {
     *("builtins", "collections", "copy", "dataclasses", "datetime", "decimal", "dpspec"),
     *("fractions", "itertools", "json", "math", "numpy", "pandas", "random", "scipy", "statistics"),
 }
+_TAKING_TYPES = ("isinstance", "astype", "to_numpy", "map", "defaultdict")
 _PURE_IN_NUMPY = ("sort", "add", "append", "insert")
 
 
@@ -114,6 +115,15 @@ class Syntax:
         while node in self._parents and not (found and isinstance(node, FUNCTIONS)):
             found.append(node := self._parents[node])
         return found
+
+    def is_only_called(self, node: ast.AST) -> bool:
+        """Whether a function or a class is called here, or serves as a type."""
+        user = self._parents[node]
+        if isinstance(user, ast.Tuple | ast.Dict | ast.BinOp):
+            return self.is_only_called(user)
+        if isinstance(user, ast.Call):
+            return node is user.func or called_name(user) in _TAKING_TYPES
+        return isinstance(user, ast.Attribute) or getattr(user, "arg", None) in ("dtype", "key")
 
     def steered_by(self, statement: ast.AST) -> list[ast.AST]:
         """Return the code that a compound statement decides on, with all that it may jump over."""

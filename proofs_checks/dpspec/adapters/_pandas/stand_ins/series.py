@@ -48,7 +48,7 @@ class Column(Table):
             )
         if not isinstance(other, Table):
             return self._holding(result)
-        names = {*self._columns, *other._columns}
+        names = {name for each in (self, other) if type(each) is Series for name in each._columns}
         kind = Series if Series in (type(self), type(other)) else Array
         return kind(self._rows, {names.pop() if len(names) == 1 else None: result})
 
@@ -107,6 +107,8 @@ class Series(Column, Labelled):
 
     @property
     def values(self) -> Array:
+        is_text = self._cells.kind == "text"
+        require(not is_text, "For text this may be no numpy array. Use `to_numpy()`.")
         return self.to_numpy()
 
     @property

@@ -38,23 +38,23 @@ def _call(real: Any, args: tuple[Any, ...], options: dict[str, Any]) -> Any:
 
 
 class _Class(type):
-    real: type
+    __wrapped__: type
 
     def __call__(cls, *args: Any, **options: Any) -> Any:
-        return _call(cls.real, args, options)
+        return _call(cls.__wrapped__, args, options)
 
     def __instancecheck__(cls, value: object) -> bool:
-        return isinstance(value, cls.real)
+        return isinstance(value, cls.__wrapped__)
 
     def __subclasscheck__(cls, kind: type) -> bool:
         # An abstract class asks its subclasses, of which this is one.
-        return type.__subclasscheck__(cls.real, kind)
+        return type.__subclasscheck__(cls.__wrapped__, kind)
 
     def __eq__(cls, other: object) -> bool:
-        return other is cls or other == cls.real
+        return other is cls or other == cls.__wrapped__
 
     def __hash__(cls) -> int:
-        return hash(cls.real)
+        return hash(cls.__wrapped__)
 
 
 class _Module:
@@ -75,7 +75,7 @@ def _shadow(real: Any) -> Any:
     if isinstance(real, type):
         dtype = {"dtype": np.dtype(real)} if real in (float, int) else {}
         kind = type("_Class", (_Class, type(real)), {})
-        return kind(real.__name__, (real,), {"real": real, **dtype})
+        return kind(real.__name__, (real,), {"__wrapped__": real, **dtype})
     return functools.wraps(real)(lambda *args, **options: _call(real, args, options))
 
 

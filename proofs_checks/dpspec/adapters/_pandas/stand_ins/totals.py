@@ -1,5 +1,6 @@
 """Private numbers under public labels. pandas and numpy themselves align and rearrange them."""
 
+import math
 import operator
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -20,8 +21,9 @@ from .size import Size
 MAX_ENTRIES = 20_000
 _ARRAYS = (np.ndarray, pd.Series, pd.DataFrame)
 # None of these looks at a value, or at a dtype.
+_FLATTENING = ("reshape", "ravel", "flatten")
 _REARRANGING = (
-    *("reshape", "ravel", "flatten", "squeeze", "transpose", "tolist", "to_list", "to_dict"),
+    *(*_FLATTENING, "squeeze", "transpose", "tolist", "to_list", "to_dict"),
     *("items", "keys", "get", "reindex", "sort_index", "rename", "rename_axis", "reset_index"),
     *("set_index", "to_frame", "unstack", "drop", "item"),
 )
@@ -76,7 +78,15 @@ def unwrapped(value: Any) -> Any:
         return {key: unwrapped(each) for key, each in value.items()}
     if isinstance(value, Size):
         return value._monomial
-    return value._live() if isinstance(value, Totals | LookedUp) else public(value)
+    if isinstance(value, Totals | LookedUp):
+        return value._live()
+    # A count is one of Python's integers, which takes the dtype of the other operand.
+    dtypes = value.dtypes if type(public(value)) is pd.DataFrame else [getattr(value, "dtype", INT)]
+    require(
+        all(dtype in (INT, FLOAT) or dtype.kind not in "iufc" for dtype in dtypes),
+        "Beside narrow numbers a total could overflow. Convert them with `.astype(float)`.",
+    )
+    return value
 
 
 class Totals(Operand):
@@ -247,6 +257,8 @@ class Totals(Operand):
 
     def sum(self, axis: Any = ...) -> Any:
         real = self._live()
+        cells = (each for each in entries(real) if not isinstance(each, Entry))
+        require(all(is_number(c) and math.isfinite(c) for c in cells), "Sum numbers, with no gaps.")
         if not isinstance(real, pd.DataFrame):
             axis = None if public(axis) is ... else axis
             return wrapped(np.add.reduce(np.asarray(real, dtype=object), axis=axis))
@@ -340,7 +352,11 @@ def _label(key: Any) -> Any:
 
 def _rearranging(name: str) -> Any:
     def rearranged(self: Totals, *args: Any, **options: Any) -> Any:
-        require(options.keys().isdisjoint({"inplace", "method", "key", "into"}), READING)
+        require(options.keys().isdisjoint({"inplace", "method", "key", "into", "order"}), READING)
+        # A stand-in's cells may lie in another order in memory.
+        require(name not in _FLATTENING or not any(isinstance(a, str) for a in args), READING)
+        # pandas would read each column only when its turn comes.
+        self._is_overwritten |= name == "items"
         return wrapped(getattr(self._live(), name)(*_label(args), **public(options)))
 
     return rule(rearranged, name)
