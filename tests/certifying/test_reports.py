@@ -12,7 +12,8 @@ from dpspec.audit import datasets
 from dpspec.definitions import InputError
 from dpspec.trace import Report, assert_traced, trace
 from dpspec.trace._certifying import certificate
-from tests.certifying.releases import PEOPLE, ROWS, noisy
+from dpspec.trace._certifying.influence import Influence
+from tests.certifying.releases import PEOPLE, ROWS, WARDS, by_ward, noisy
 from tests.reports.schemas import validate
 
 SALES = Path(__file__).parents[2] / "examples" / "sales"
@@ -104,6 +105,22 @@ def test_a_measured_loss_above_the_bound_is_a_bug_in_dpspec(monkeypatch, epsilon
     report = trace(capped_costs, PEOPLE, epsilon=epsilon, seed=0)
     assert (report.verdict, report.certified) == ("could-not-trace", None)
     assert "bug in dpspec" in report.cause
+
+
+@pytest.mark.parametrize("step", ["maximum", "threshold"])
+def test_real_pairs_stop_a_wrong_certificate_beside_a_step_that_cannot_be_followed(
+    monkeypatch, step
+):
+    def release(df):
+        if step == "maximum":
+            return (by_ward(df) + np.random.gumbel(size=len(WARDS))).idxmax(), len(df)
+        counts = df.groupby("ward").size()
+        counts = counts + np.random.laplace(size=len(counts))
+        return counts[counts > 20], len(df)
+
+    monkeypatch.setattr(Influence, "stand_ins_in", lambda *_: [])
+    report = trace(release, ROWS, epsilon=1.01, delta=1e-6, seed=0, confirm=False)
+    assert (report.verdict, report.not_certified) == ("uncovered", "The trace found a leak.")
 
 
 def test_certified_must_be_true_or_false():

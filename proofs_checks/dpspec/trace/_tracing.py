@@ -127,8 +127,8 @@ class TraceRun:
         certified = self._certified if self._certified and self._certified.spent.fits else None
         if certified and not certified.bound.can_be_measured:
             with self._withholding():
-                check_pairs(self._measurer, judge, domain, certified, self._search.random)
-                self._is_brief = True
+                check_pairs(self._measurer, judge, domain, known, certified, self._search.random)
+                self._is_brief = not judge.has_found_a_fault
                 return
         try:
             if certified and self._certified:

@@ -10,7 +10,7 @@ Anything else is refused. Nothing can leak past the rules, since there is nothin
 | The table is used through rules alone, and a refusal cannot be caught. | `derivation` |
 | No noisy value decides what is done with the table, so one run stands for all. | `influence` |
 | No stand-in is in the output, and the steps compose to the bound. | `certificate` |
-| The seeds are secret, and nothing is kept between calls. | the trace that follows |
+| The seeds are secret, and nothing is kept between calls. | `attempt` |
 
 The stand-ins for each library are in its adapter.
 """

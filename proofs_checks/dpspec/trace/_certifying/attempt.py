@@ -17,7 +17,7 @@ import attrs
 from dpspec._claim.claim import PrivacyClaim
 from dpspec._errors import CouldNotTest
 from dpspec._registry import loaded
-from dpspec.domains._base import Domain
+from dpspec.domains._base import Domain, Pair
 from dpspec.domains._tables import Tables
 from dpspec.trace._core.accounting.accountant import Spent, spend
 from dpspec.trace._core.calls import Caller, CouldNotTrace
@@ -123,9 +123,14 @@ def check_real_calls(measurer: Measurer, datasets: Iterable[list[Any]]) -> None:
 
 
 def check_pairs(
-    measurer: Measurer, judge: Judge, domain: Domain, certified: Certified, random: Random
+    measurer: Measurer,
+    judge: Judge,
+    domain: Domain,
+    saved: list[Pair],
+    certified: Certified,
+    random: Random,
 ) -> None:
-    """Have the judge examine a few pairs, where some steps cannot be followed.
+    """Have the judge examine the saved pairs and a few others, where some steps cannot be followed.
 
     Such a step looks like a leak if the two runs have other keys, or another maximum. The first is
     skipped. The second has a chance of at most 1 - e^-ε, so another path is tried.
@@ -134,7 +139,7 @@ def check_pairs(
     tries = 1 if not bound.has_a_noisy_maximum else _MAX_TRIES
     if bound.has_a_noisy_maximum and chance**tries > _FALSE_ALARM:
         return
-    for keys in itertools.islice(domain.pairs(random), _PAIRS):
+    for keys in [*saved, *itertools.islice(domain.pairs(random), _PAIRS)]:
         for like in (Path(seed=0), *RARE_PATHS * bound.has_private_keys):
             for _ in range(tries):
                 path = attrs.evolve(like, seed=random.getrandbits(64))

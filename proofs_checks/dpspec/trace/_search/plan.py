@@ -77,8 +77,8 @@ class PairSearch:
         """Try the saved pairs and a few others, for code that has a bound for every dataset."""
         domain, trials, random = self._domain, self._trials, self.random
         with contextlib.suppress(SearchFinished):
-            for keys in [opening, *saved]:
-                trials.make(keys, self._paths.ordinary())
+            trials.make(opening, self._paths.ordinary())
+            self._try_on_rare_paths(saved)
             for fresh in takewhile(
                 lambda _: not is_done(), islice(domain.pairs(random), _SPOT_CHECKS)
             ):
