@@ -11,6 +11,7 @@ from dpspec.trace._certifying.certificate import NotCertified
 from dpspec.trace._core.calls import Caller
 from tests.certifying import (
     adversarial,
+    adversarial_branches,
     adversarial_pandas,
     adversarial_settings,
     adversarial_totals,
@@ -51,5 +52,11 @@ def test_it_is_not_certified_within_its_claim(case):
 
 
 def test_every_readers_cases_are_listed():
-    modules = (adversarial, adversarial_pandas, adversarial_settings, adversarial_totals)
+    modules = (
+        adversarial,
+        adversarial_branches,
+        adversarial_pandas,
+        adversarial_settings,
+        adversarial_totals,
+    )
     assert {case[0].__module__ for case in adversarial.CASES} == {each.__name__ for each in modules}

@@ -59,7 +59,7 @@ class ValueReader:
         return None
 
     def buffers(self, value: Any) -> list[Any] | None:
-        """Return the arrays that hold its cells, of which other objects may be views."""
+        """Return the arrays and dicts that hold its contents, which other objects may share."""
         return None
 
     def overwriter(self, value: Any) -> Callable[[Any], None] | None:

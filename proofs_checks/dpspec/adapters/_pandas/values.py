@@ -50,7 +50,7 @@ class PandasValues(ValueReader):
     def buffers(self, value: Any) -> list[Any] | None:
         if library_name(value) != "pandas" or not is_series_or_frame(value):
             return None
-        return [block.values for block in value._mgr.blocks]
+        return [value.attrs, *(block.values for block in value._mgr.blocks)]
 
     def overwriter(self, value: Any) -> Callable[[Any], None] | None:
         return value._update_inplace if hasattr(type(value), "_update_inplace") else None

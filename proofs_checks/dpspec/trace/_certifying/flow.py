@@ -63,6 +63,9 @@ class Call:
         self.frame, self.syntax, self.noisy = frame, syntax, noisy
         self.steered: set[str] = set()
         """Variables that are assigned, or not, as a noisy value decides."""
+        self.held: list[Any] = []
+        self.cells: set[str] = set()
+        """The objects, and the variables of closures, that steered code has named."""
         self.returns_noisy = False
         self.begin(None, {})
 
@@ -107,6 +110,8 @@ class Flows:
             self.faults += [(node, _STOPPING)] * (Flow.READS_TABLE in flow)
         if node in self._call.called_back and not _is_call_of(node, _EXHAUSTIVE):
             self.faults += [(node, _CALLED_BACK)] * (Flow.READS_TABLE in flow)
+        if Flow.NOISY in flow and isinstance(node, ast.Compare):
+            self.steered += node.comparators[1:]
         if Flow.NOISY in flow and isinstance(node, ast.Subscript):
             self.picked_from.append(node.value)
         if Flow.NOISY in flow and isinstance(node, ast.Call):

@@ -39,7 +39,7 @@ _INTROSPECTING = {
 }
 _UNCHANGING = (tuple, frozenset, FunctionType, type(len))
 _CHANGED_BY_READING = (Iterator, defaultdict)
-_GIVING = (ast.Assign, ast.Return)
+_OF_SEEDS = {"seed", "bit_generator", "get_state", "set_state", "getstate", "setstate"}
 _NOT_PLAIN = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 _UNFOLLOWED = (ast.Match, ast.ClassDef)
 
@@ -180,6 +180,9 @@ class Influence:
         call, code = self._calls[-1], frame.f_code
         if event == "return" and frame is call.frame:
             flow = self._finish(call)
+            # Code that did not run may have kept these, and they may hold the table by now.
+            if Flow.PRIVATE in self.flow_of([call.held, *map(call.value, call.cells)]):
+                self._refuse(MEETING, None)
             self.last_line = next(iter(self.lines()), None)
             self._calls.pop()
             is_noisy = call.returns_noisy or Flow.NOISY in flow
@@ -242,7 +245,10 @@ class Influence:
         if Flow.NOISY | Flow.READS_TABLE in union(expression.flows.values()):
             self._check_edits_come_last(call, parts)
         self._steer(call, expression.steered, None)
-        for holder in (resolved(node, call.value) for node in expression.picked_from):
+        for node in expression.picked_from:
+            holder = resolved(node, call.value)
+            if isinstance(node, ast.List | ast.Tuple | ast.Dict):
+                holder = [resolved(member, call.value) for member in children(node)]
             if type(holder) in (list, tuple, dict):
                 self._choose_among([*(holder.values() if type(holder) is dict else holder)])
         names = assigned_outside_comprehensions(*parts)
@@ -297,34 +303,33 @@ class Influence:
     def _steer(self, call: Call, region: list[ast.AST], refusal: str | None) -> None:
         """Take in code that runs, or does not, as a noisy value decides."""
         values = [call.value(name) for name in names_in(*region)]
-        if refusal and Flow.PRIVATE in self.flow_of(values):
+        if Flow.PRIVATE not in self.flow_of(values):
+            call.held += [*values]
+            call.cells |= names_in(*region).intersection(call.frame.f_code.co_cellvars)
+        elif refusal:
             self._refuse(refusal, None)
+        self._check_seeds({n.attr for r in region for n in ast.walk(r) if type(n) is ast.Attribute})
         call.steered |= (names := assigned_outside_comprehensions(*region))
-        self._spread(call, names, region)
+        self._spread(call, names, [])
         call.returns_noisy |= any(isinstance(n, ast.Return) for r in region for n in ast.walk(r))
-        self._may_call(values)
-        # A variable that is set here may stand for any of these objects, and be used to change it.
-        given = [*region, *(n.value for r in region for n in ast.walk(r) if isinstance(n, _GIVING))]
-        if names & edited(call.value, *region):
-            self._choose_among(values)
-        while given:
-            if isinstance(node := given.pop(), ast.Subscript):
-                given.append(node.value)
-            else:
-                self._choose_among([resolved(node, call.value)] if node else [])
+        self._choose_among(values)
+
+    def _check_seeds(self, words: Iterable[str]) -> None:
+        """Real calls check the seeds, but only on the paths that they take."""
+        for word in _OF_SEEDS.intersection(words):
+            self._refuse(f"A noisy value decides whether `{word}` is used. Move it out.", None)
 
     def _choose_among(self, values: list[Any]) -> None:
-        self._taint_all(reachable(values, self._is_own).values())
-        self._may_call(values)
-
-    def _may_call(self, values: list[Any]) -> None:
-        functions = [f for f in reachable(values, self._is_own).values() if type(f) is FunctionType]
-        self._is_all_noisy |= any(map(self._has_effects, functions))
+        """Any of these objects may be changed or kept, and any of these functions called."""
+        reached = reachable(values, self._is_own).values()
+        self._taint_all(reached)
+        for function in filter(self.is_own_function, reached):
+            self._check_seeds(function.__code__.co_names)
+            self._is_all_noisy |= type(function) is FunctionType and self._has_effects(function)
 
     def _has_effects(self, function: FunctionType) -> bool:
         """Whether a function may change an object, or a variable that is not its own."""
-        if not self._is_own(code := function.__code__):
-            return False
+        code = function.__code__
         syntax = self._syntax(id(code), code)
         body = {each.statement for each in syntax.instructions.values() if each.is_working}
         rebound = assigned(*body).intersection([*code.co_names, *code.co_freevars])

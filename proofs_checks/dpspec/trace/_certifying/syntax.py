@@ -159,6 +159,7 @@ def assigned(*nodes: ast.AST, without: Container[ast.AST] = ()) -> set[str]:
     """Return the variables that the code binds or deletes."""
     every = [each for node in nodes for each in ast.walk(node) if each not in without]
     stores = {n.id for n in every if isinstance(n, ast.Name) and not isinstance(n.ctx, ast.Load)}
+    stores |= {(n.asname or n.name).partition(".")[0] for n in every if isinstance(n, ast.alias)}
     return stores | {n.name for n in every if isinstance(n, ast.FunctionDef | ast.ClassDef)}
 
 

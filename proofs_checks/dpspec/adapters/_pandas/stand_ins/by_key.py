@@ -305,7 +305,8 @@ class ByKey(Operand):
             across = [(across[0][0], each) for each in conditions]
         require(0 < len(down) * len(across) <= MAX_ENTRIES, f"Ask for 1 to {MAX_ENTRIES:,} totals.")
         changes: dict[str, Any] = {"may_be_missing": layout.has_gaps}
-        if not layout.has_fixed_dtype and any(measure.dtype != "float" for measure, _ in across):
+        are_floats = not layout.across and all(measure.dtype == "float" for measure, _ in across)
+        if not (layout.has_fixed_dtype or are_floats):
             changes["dtype"] = "either"
         changes["may_be_int32"] = any(measure.dtype == "either" for measure, _ in across)
         totals = [

@@ -25,6 +25,7 @@ MAX_ROWS = 2**30
 # So that a sum of integers over all the rows cannot overflow.
 MAX_INTEGER_A_ROW = 2**33
 MAX_TERMS = 5000
+_OVERFLOW = "This could overflow on some tables. Use `.astype(float)` first."
 _DIFFERENCES = {"exponential": "laplace", "geometric": "discrete-laplace"}
 # Made-up values differ from each other, with no draw that would count as the code's own.
 _WOBBLES = (math.sin(count) ** 2 for count in itertools.count(1))
@@ -128,12 +129,13 @@ class Exact(Entry):
         dtype: Any = "float" if "float" in dtypes else "int" if dtypes == {"int"} else "either"
         require(
             dtype == "float" or not (self.may_be_int32 or (is_exact and other.may_be_int32)),
-            "This could overflow on some tables. Use `.astype(float)` first.",
+            _OVERFLOW,
         )
         is_whole = is_whole and self.is_whole_number
         return attrs.evolve(self, dtype=dtype, is_whole_number=is_whole, **changes)
 
     def _times(self, factor: float, power: int) -> "Exact":
+        require(power <= 0 or self.dtype == "float" or isinstance(factor, float), _OVERFLOW)
         terms = tuple((factor * each, query) for each, query in self.present().terms)
         statistic = attrs.evolve(self.statistic, terms=terms)
         changes = {"power": self.power + power, "offset": self.offset * abs(factor)}
@@ -149,7 +151,9 @@ class Exact(Entry):
         if not isinstance(other, Exact):
             require(is_number(other) or isinstance(other, Monomial), READING)
             size = other.factor * MAX_ROWS**other.power if isinstance(other, Monomial) else other
-            return self._beside(other, offset=self.offset + abs(float(size)))
+            return self._beside(
+                getattr(other, "factor", other), offset=self.offset + abs(float(size))
+            )
         is_linear = mine.is_linear and other.present().is_linear and self.power == other.power
         require(is_linear, "There is no rule for adding these totals. Add noise to each.")
         statistic = Statistic(mine.terms + other.statistic.terms)

@@ -148,7 +148,9 @@ class Mixed(StandIn):
         return self._with(self._real.set_index(keys), numbering=False, levels=False)
 
     def to_dict(self, *how: str, **orient: str) -> Any:
-        is_unlabelled = {*how, *orient.values()} & {"records", "list"}
+        given = {*how, *orient.values()}
+        require(given <= {"records", "list", "dict", "index"}, "There is no rule for this orient.")
+        is_unlabelled = given & {"records", "list"}
         numbering = self._flaws.numbering and not is_unlabelled
         flaws = attrs.evolve(self._flaws, levels=False, numbering=numbering)
         require(flaws == Flaws(), f"This would release {self._noun}.")

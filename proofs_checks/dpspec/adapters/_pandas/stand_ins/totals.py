@@ -64,6 +64,8 @@ def wrapped(real: Any) -> Any:
         return iter(wrapped(list(real)))
     for axis in getattr(real, "axes", ()) if isinstance(real, _ARRAYS) else ():
         require(not any(isinstance(each, Entry) for each in axis), READING)
+    is_nested = any(isinstance(each, (list, tuple, dict, *_ARRAYS)) for each in entries(real))
+    require(not is_nested, "Keep one number or text in each cell.")
     if any(isinstance(each, Entry) for each in entries(real)):
         return Totals(real)
     if isinstance(real, np.ndarray):
