@@ -39,6 +39,7 @@ class _Entry(Inputs):
     workers: int | None = None
     scheduler: str | None = None
     seed: int | None = None
+    certified: bool = False
 
 
 @attrs.frozen(kw_only=True)
@@ -109,4 +110,5 @@ def _task(table: object, folder: Path, where: str, defaults: dict[str, Any]) -> 
         domain=str(domain),
         options=options,
         inputs=entry,
+        certified=entry.certified,
     )

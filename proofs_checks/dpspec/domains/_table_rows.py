@@ -10,7 +10,7 @@ from dpspec.definitions._errors import InputError, brief
 
 from ._columns import ColumnValues, distinct, simplest_first
 from ._constants import Constant, with_adjacent
-from ._dtypes import check_buildable, held_by, inferred
+from ._dtypes import check_buildable, held_by, inferred, is_missing
 from ._space import Field, Row, Space
 
 
@@ -57,6 +57,14 @@ class RowEncoding:
         plainest = self.record(self.space.simplest)
         self.included = [row for record in include if (row := self.encoded({**plainest, **record}))]
         self._whole = set(self.included)
+
+    @property
+    def names_of_text(self) -> list[Any]:
+        return [
+            column.name
+            for column, values in zip(self.columns, self._values, strict=True)
+            if all(type(value) is str or is_missing(value) for value in values)
+        ]
 
     def _add(
         self, described: ColumnValues, values: list[Any], added: list[Any], of_whole_rows: list[Any]

@@ -8,6 +8,7 @@ from typing import Any
 import attrs
 
 from dpspec._claim.claim import PrivacyClaim
+from dpspec.trace._certifying.attempt import CUSTOMARY_DELTA
 from dpspec.trace._core.accounting.accountant import Spent, epsilon_at, shares, spend
 from dpspec.trace._core.judge import Judge
 from dpspec.trace._core.measurement import Measurement, StepCost
@@ -18,8 +19,6 @@ from . import caveats, training
 from .findings import Findings
 from .places import UserLines, stack
 
-# A claim in ρ or μ has no δ of its own at which to give an ε.
-CUSTOMARY_DELTA = 1e-6
 _MOST_LISTED = 30
 
 
