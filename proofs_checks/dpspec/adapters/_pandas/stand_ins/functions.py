@@ -203,7 +203,7 @@ def _select(condlist: Any, choicelist: Any, default: Any = 0) -> Any:
     first = _column(condlist[0])
 
     def operand(value: Any) -> cells.Cells:
-        return cells.constant(first._aligned(value.values if type(value) is Series else value))
+        return cells.constant(first._aligned(value.to_numpy() if type(value) is Series else value))
 
     result = operand(default)
     for condition, choice in reversed(list(zip(condlist, choicelist, strict=True))):
