@@ -254,7 +254,7 @@ def mean_with_a_public_size(df):
     n = len(df)
     if n == 0:
         return None
-    return df.age.clip(20, 70).mean() + rng.laplace(scale=50 / n)
+    return float(df.age.clip(20, 70).mean()) + rng.laplace(scale=50 / n)
 
 
 @spends(1, REPLACED)

@@ -21,7 +21,7 @@ SALES = Path(__file__).parents[2] / "examples" / "sales"
 
 def capped_costs(df):
     kept = df.groupby("who").head(3)
-    return kept.cost.clip(0, 200).sum() + np.random.laplace(scale=600)
+    return float(kept.cost.clip(0, 200).sum()) + np.random.laplace(scale=600)
 
 
 def no_rule(df):
