@@ -18,10 +18,11 @@ from dpspec.definitions._sensitivity import weighted_shift
 from dpspec.trace._core.accounting.accountant import Spent, epsilon_above, spend
 from dpspec.trace._core.accounting.costs import Cost, Declared, Gaussian, Laplace
 from dpspec.trace._core.following.patching import Patches, rebind
+from dpspec.trace._core.lines import Line
 from dpspec.trace._core.source import OwnCode
 
 from .derivation import Charge, Derivation, Law, Reason, Refused, Schema, running
-from .influence import TOO_LONG, Line
+from .influence import TOO_LONG
 
 # What the noisy values are made to be, in turn. The steps must be the same for each, which checks
 # `influence` in another way. The last is shared among all the values, since each may be a size.
@@ -191,11 +192,11 @@ def _composed(run: Derivation) -> Bound:
         scale = min(each.scale for each in group)
         reasons = tuple(dict.fromkeys(reason for each in group for reason in each.reasons))
         steps.append(Step(first.lines, first.law, loss, scale, loss * scale, len(group), reasons))
+    if sum(step.loss for step in steps if step.law == "threshold") >= 1:
+        raise NotCertified("The thresholds are so low that they hide no key.")
     together = [(g[0].law, _loss(g, replaces)) for g in _grouped(charges, lambda each: each.law)]
     ways = [(step.law, step.loss) for step in steps], together
     compositions = tuple([_cost(*each) for each in way if each[1]] for way in ways)
-    if sum(step.loss for step in steps if step.law == "threshold") >= 1:
-        raise NotCertified("The thresholds are so low that they hide no key.")
     return Bound(tuple(steps), compositions, run.has_a_noisy_maximum)
 
 
@@ -205,5 +206,5 @@ def _cost(law: Law, loss: float) -> Cost:
         return Laplace(np.array([loss]))
     if law == "gaussian":
         return Gaussian(loss)
-    epsilon, delta = (0.0, min(loss, 1.0)) if law == "threshold" else (loss, 0.0)
+    epsilon, delta = (0.0, loss) if law == "threshold" else (loss, 0.0)
     return Declared(PrivacyClaim(epsilon=epsilon, delta=delta))

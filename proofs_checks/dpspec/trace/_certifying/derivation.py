@@ -9,9 +9,10 @@ from typing import Any, Literal, NoReturn
 import attrs
 
 from dpspec.definitions._sensitivity import Statistic
+from dpspec.trace._core.lines import Line
 
 from .flow import Flow
-from .influence import Influence, Line
+from .influence import Influence
 
 Law = Literal["laplace", "discrete-laplace", "gaussian", "choice", "threshold"]
 Reason = tuple[str, Line]

@@ -15,6 +15,8 @@ from collections.abc import Callable, Container, Iterable, Iterator
 from types import CodeType, FrameType, FunctionType, MethodType
 from typing import Any, NoReturn, Self
 
+from dpspec.trace._core.lines import Line
+
 from .flow import MEETING, Call, Flow, Symbol, evaluated, expressions_of, union
 from .reachable import reachable
 from .syntax import (
@@ -28,8 +30,6 @@ from .syntax import (
     names_in,
     resolved,
 )
-
-Line = tuple[str, int]
 
 MAX_STATEMENTS = 50_000
 TOO_LONG = f"The call runs more than {MAX_STATEMENTS:,} statements."

@@ -88,11 +88,6 @@ class Syntax:
         if any(loads and node.id not in loads and loads[0].isidentifier() for node, loads in named):
             self.instructions = {}
 
-    def at(self, offset: int) -> Instruction | None:
-        """Return the instruction at an offset, which may lie in the cache that follows it."""
-        known = (self.instructions.get(start) for start in range(offset, -1, -2))
-        return next(filter(None, known), None)
-
     def _innermost(self, start: tuple[int, int], end: tuple[int, int]) -> ast.AST:
         node: ast.AST = self._tree
         while True:

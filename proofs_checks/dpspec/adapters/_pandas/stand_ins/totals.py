@@ -20,8 +20,8 @@ from .size import Size
 
 MAX_ENTRIES = 20_000
 _ARRAYS = (np.ndarray, pd.Series, pd.DataFrame)
-# None of these looks at a value, or at a dtype.
 _FLATTENING = ("reshape", "ravel", "flatten")
+# None of these looks at a value, or at a dtype.
 _REARRANGING = (
     *(*_FLATTENING, "squeeze", "transpose", "tolist", "to_list", "to_dict"),
     *("items", "keys", "get", "reindex", "sort_index", "rename", "rename_axis", "reset_index"),
@@ -64,9 +64,10 @@ def wrapped(real: Any) -> Any:
         return iter(wrapped(list(real)))
     for axis in getattr(real, "axes", ()) if isinstance(real, _ARRAYS) else ():
         require(not any(isinstance(each, Entry) for each in axis), READING)
-    is_nested = any(isinstance(each, (list, tuple, dict, *_ARRAYS)) for each in entries(real))
+    cells = entries(real)
+    is_nested = any(isinstance(each, (list, tuple, dict, *_ARRAYS)) for each in cells)
     require(not is_nested, "Keep one number or text in each cell.")
-    if any(isinstance(each, Entry) for each in entries(real)):
+    if any(isinstance(each, Entry) for each in cells):
         return Totals(real)
     if isinstance(real, np.ndarray):
         return np.array(real.tolist()) if real.dtype == object else real
