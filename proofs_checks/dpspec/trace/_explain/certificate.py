@@ -19,6 +19,9 @@ _MOST_REASONS = 6
 def unmeasured_pass(certified: Certified, tally: TraceTally) -> dict[str, Any]:
     """Return the fields of a pass for code whose steps no trace can follow."""
     spent = certified.spent
+    checked = (
+        "the seeds, the state and the other steps" if tally.pairs else "the seeds and the state"
+    )
     return {
         "pairs": tally.pairs,
         "largest": tally.largest,
@@ -30,7 +33,7 @@ def unmeasured_pass(certified: Certified, tally: TraceTally) -> dict[str, Any]:
         "assumed": [SAMPLERS_ARE_TRUE],
         "notes": [
             "The pass rests on the certificate. A trace cannot measure a threshold on keys or a "
-            "noisy maximum, so it checked only the seeds, the state and the other steps."
+            f"noisy maximum, so it checked only {checked}."
         ],
     }
 
