@@ -1,13 +1,13 @@
 """Measuring a pair: record a run on one dataset, replay it on the other, and compare them."""
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Iterator
 from random import Random
 from typing import Any
 
 import attrs
 import numpy as np
 
-from . import sampling
+from . import sampled_replays, sampling
 from .accounting.accountant import Accountant
 from .calls import Caller, TracedCall
 from .following.noise import SAME_SCALE, Array
@@ -113,35 +113,10 @@ class Measurer:
         return measurement
 
     def _replayed(self, recorded: TracedCall, data: list[Any]) -> Measurement:
-        script = recorded.run.script
-        coin = Random(script.seed)
-        for groups in sampling.groupings(recorded.run) if len(data) > len(recorded.data) else ():
-            sides = [coin.random() < 1 / 2 for _ in groups]
-            low = {s.key: side for g, side in zip(groups, sides, strict=True) for s in g.samples}
-            one, other = self._both_sides(recorded, data, low)
-            if one.leaks or other.leaks:
-                return one if one.leaks else other
-            if (steps := sampling.credited(groups, one.second.run, other.second.run)) is not None:
-                followed = {sample.site for group in groups for sample in group.samples}
-                # One record that several samples may feed to a step is charged for all at once.
-                loose = next((g.samples[0].site for g in groups if len(g.samples) > 1), None)
-                return _with_doubts(
-                    attrs.evolve(self._higher(one, other), steps=steps), followed, loose
-                )
-        samples = sampling.samples_of(recorded.run)
-        if samples and len(data) > len(recorded.data):
-            sides_apart = self._both_sides(recorded, data, {s.key: True for s in samples})
-            return _with_doubts(self._higher(*sides_apart), set(), None)
-        replayed = self.caller.watched(data, script, recorded)
-        whole = [s.site for s in samples if s.values is not None and len(s.values) == len(data)]
-        return _with_doubts(_compared(recorded, replayed), set(), next(iter(whole), None))
+        def replay(script: Script) -> Measurement:
+            return _compared(recorded, self.caller.watched(data, script, recorded))
 
-    def _both_sides(
-        self, recorded: TracedCall, data: list[Any], low: dict[DrawKey, bool]
-    ) -> list[Measurement]:
-        opposite = {key: not side for key, side in low.items()}
-        scripts = [attrs.evolve(recorded.run.script, low=each) for each in (low, opposite)]
-        return [_compared(recorded, self.caller.watched(data, each, recorded)) for each in scripts]
+        return sampled_replays.measure(recorded, data, replay, self._higher)
 
     def _higher(self, *measurements: Measurement) -> Measurement:
         return max(measurements, key=lambda m: (bool(m.leaks), self.accountant.loss(m.costs)))
@@ -308,25 +283,6 @@ def _forced_coins(measurement: Measurement) -> Iterator[dict[DrawKey, tuple[Arra
         [middles[0], middles[-1], Random(measurement.path.seed).choice(middles.tolist())]
     ):
         yield {key: (each, np.full(each.shape, value)) for key, each in places.items()}
-
-
-def _with_doubts(
-    measurement: Measurement, followed: set[Site], uncredited: Site | None
-) -> Measurement:
-    """Add the sites of unmatched draws, which may have made the measured loss too high."""
-    runs = measurement.runs
-    asked: dict[Site, tuple[list[Hashable], list[Hashable]]] = {}
-    coins = []
-    for side, run in enumerate(runs):
-        for draw in run.draws.values():
-            if draw.steps_before < len(run.steps) and not draw.is_within_step:
-                is_matched = draw.key in runs[1].draws and runs[1].draws[draw.key].is_matched
-                shape = None if draw.values is None or is_matched else draw.values.shape
-                asked.setdefault(draw.site, ([], []))[side].append((draw.signature, shape))
-                coins += [draw.site] if draw.thresholds else []
-    misaligned = frozenset(site for site, (a, b) in asked.items() if a != b) - followed
-    uncredited = uncredited or next((site for site in coins if site in misaligned), None)
-    return attrs.evolve(measurement, misaligned=misaligned, uncredited=uncredited)
 
 
 def _located(caller: Caller, replayed: TracedCall) -> dict[DrawKey, list[int]]:
