@@ -8,6 +8,9 @@ INSTALL := -m pip install --quiet --disable-pip-version-check --constraint const
 LAKE ?= $(or $(shell command -v lake),$(CURDIR)/.envs/lean/bin/lake)
 LEAN_VERSION := $(lastword $(subst :v, ,$(file <lean-toolchain)))
 
+# Each tests/libraries/NAME.txt pins libraries that need an environment of their own.
+LIBRARY_TESTS := $(patsubst tests/libraries/%.txt,test-library-%,$(wildcard tests/libraries/*.txt))
+
 .PHONY: verify test test-libraries test-oldest test-newest lint lean mutants vectors conform-typescript audit-examples
 
 verify: $(VENV)/.core
@@ -24,8 +27,16 @@ test-libraries:
 	# It asks for older releases of attrs and typing-extensions than ours, and works without them.
 	.envs/$@/bin/python $(INSTALL) --no-deps dp-accounting==0.7.0
 	.envs/$@/bin/python -c 'import diffprivlib, dp_accounting, opacus, polars, sklearn'
-	.envs/$@/bin/pytest --numprocesses 2 $$(grep -rlE --include='*.py' \
+	.envs/$@/bin/pytest --numprocesses 2 $$(grep -rlE --include='*.py' --exclude-dir=libraries \
 		'importorskip\("(diffprivlib|dp_accounting|opacus|polars|sklearn|torch)' tests)
+	$(if $(LIBRARY_TESTS),$(MAKE) --jobs 2 --output-sync $(LIBRARY_TESTS))
+
+# Without constraints.txt, which clashes with these libraries' own requirements.
+test-library-%: tests/libraries/%.txt
+	$(PYTHON) -m venv .envs/$*
+	.envs/$*/bin/python -m pip install --quiet --disable-pip-version-check --no-compile \
+		--editable . --requirement $< $$(grep -E '^(pytest|hypothesis)==' constraints.txt)
+	FAIL_ON_SKIP=1 .envs/$*/bin/pytest tests/libraries/test_$**.py
 
 test-oldest:
 	$(call test-apart,$(PYTHON),--constraint constraints-oldest.txt)

@@ -66,6 +66,8 @@ class Adapter:
     library: str
     tested_with: Sequence[str]
     source: str
+    trusted: str | None = None
+    """A sentence for a report's `assumed`, if the code called a function that is followed."""
 
     # The library's randomness.
     steps: Mapping[str, Mapping[str, Any]] = attrs.field(factory=dict)
@@ -104,7 +106,7 @@ class Adapter:
     def has_hooks(self) -> bool:
         """Whether it says more than `steps`, and so may act wherever its library is loaded."""
         bare = Adapter(library=self.library, tested_with=self.tested_with, source=self.source)
-        return attrs.evolve(self, steps={}) != bare
+        return attrs.evolve(self, steps={}, trusted=None) != bare
 
     def check_release(self) -> None:
         """Raise CouldNotTest unless the library's release is one that was tested."""

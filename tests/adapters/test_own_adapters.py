@@ -37,7 +37,7 @@ def test_the_pinned_releases_are_among_those_tested():
 
 
 def test_the_manual_gives_the_tested_releases():
-    page = (ROOT / "docs/adapters.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/libraries.md").read_text(encoding="utf-8")
     rows = dict(re.findall(r"^\| `([\w.]+)` \| ([\d., ]+) \|", page, re.MULTILINE))
     assert rows == {name: ", ".join(OURS[name].tested_with) for name in rows}
     assert {name for name, each in OURS.items() if each.follow or each.accountants} <= rows.keys()

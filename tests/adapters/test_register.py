@@ -64,6 +64,13 @@ def test_an_adapter_that_took_no_part_is_not_named(adapted):
     assert report.verdict == "within-claim" and "toydp" not in str(report.assumed)
 
 
+def test_what_is_trusted_is_listed_only_if_a_step_was_taken(toydp):
+    register("toydp", tested_with=["1.2"], steps={"add_laplace": LAPLACE}, trusted="It is right.")
+    assert "It is right." in counted(toydp).assumed
+    report = traced(lambda data: len(data) + np.random.default_rng().laplace())
+    assert report.verdict == "within-claim" and len(report.assumed) == 1
+
+
 def test_an_outside_adapter_with_private_hooks_is_named(toydp):
     register("toydp", tested_with=["1.2"], follow=lambda patches, library: None)
     assert "toydp" in traced(lambda data: len(data) + np.random.default_rng().laplace()).assumed[-1]

@@ -39,13 +39,14 @@ class Explainer:
             "pairs": tally.pairs,
             "largest": tally.largest,
         }
+        trusted = list(self._measurer.caller.facts.trusted)
         if verdict == "uncovered":
-            return fields | self._uncovered()
+            return fields | self._uncovered() | {"assumed": trusted}
         if verdict == "could-not-trace" or judge.worst is None:
             return fields | self._undecided(cause)
         shown = judge.worst.measurement
         measured, spent = self._measured(shown)
-        fields |= measured | {"assumed": caveats.assumed(tally, lines)}
+        fields |= measured | {"assumed": caveats.assumed(tally, lines) + trusted}
         if verdict == "overspent":
             return fields | {"notes": training.discrepancies(shown) + caveats.rare_path(shown)}
         never_ran = self._measurer.caller.lines.never_ran

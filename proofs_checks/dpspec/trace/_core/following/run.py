@@ -17,6 +17,7 @@ import attrs
 import numpy as np
 
 from dpspec._errors import CouldNotTest
+from dpspec._registry import adapter_of
 from dpspec.trace._core.kinds import FindingKind
 
 from .noise import Array, Noise, Parameter
@@ -40,11 +41,15 @@ current = _Current()
 
 def followed(real: Callable[..., Any], handler: Callable[..., Any]) -> Callable[..., Any]:
     """Return a stand-in for `real` that calls `handler(run, real, ...)` during a run."""
+    adapter = adapter_of(getattr(real, "__module__", None))
+    trusted = adapter and adapter.trusted
 
     @functools.wraps(real)
     def stand_in(*args: Any, **options: Any) -> Any:
         if (run := current.run) is None:
             return real(*args, **options)
+        if trusted:
+            run.facts.trusted[trusted] = None
         return handled(run, handler, real, args, options)
 
     return stand_in

@@ -42,6 +42,8 @@ class SiteFacts:
     stale: dict[Site, Literal["fixed", "repeated"]] = attrs.field(factory=dict)
     guessable: dict[Site, WeakSeed] = attrs.field(factory=dict)
     casting: dict[int, dict[str, Any]] = attrs.field(factory=dict)
+    trusted: dict[str, None] = attrs.field(factory=dict)
+    """What the adapters of the libraries that were called take on trust."""
 
     @property
     def count(self) -> int:
