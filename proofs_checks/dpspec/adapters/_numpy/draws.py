@@ -185,6 +185,7 @@ def _permutation(sampler: Sampler, x: Any, *args: Any, **options: Any) -> Any:
 _HANDLERS: dict[str, Callable[..., Any]] = {
     "laplace": partial(_located, "laplace"),
     "normal": partial(_located, "gaussian"),
+    "gumbel": partial(_located, "gumbel"),
     "standard_normal": partial(_standard, "gaussian"),
     "randn": partial(_standard, "gaussian"),
     "multivariate_normal": _multivariate_normal,

@@ -4,7 +4,14 @@ from typing import Literal
 
 Verdict = Literal["within-claim", "overspent", "uncovered", "could-not-trace"]
 Family = Literal[
-    "laplace", "discrete-laplace", "gaussian", "discrete-gaussian", "choice", "declared"
+    "laplace",
+    "discrete-laplace",
+    "gaussian",
+    "discrete-gaussian",
+    "gumbel",
+    "exponential",
+    "choice",
+    "declared",
 ]
 FindingKind = Literal[
     "output-differs",

@@ -19,6 +19,7 @@ from .following.sites import Site
 from .following.steps import TakenStep
 from .measurement import Leak, Measurement
 from .repeatability import Repeatability
+from .skewed import decide_skewed_sums
 
 # To find other uses of noise, it is drawn again and scaled by these, while its sum stays fixed.
 _NOISE_FACTORS = (1.0, 1e3, -1e3, NEARLY_NOTHING**2)
@@ -89,6 +90,7 @@ class Measurer:
         """The result is valid only if the attempt learned nothing new about the sites."""
         known = self._facts.count
         recorded = self.caller.watched(first, script)
+        decide_skewed_sums(self.caller, recorded)
         if self._facts.count == known:
             self.repeatability.check_if_new(recorded)
         if self._facts.count != known:
@@ -96,6 +98,7 @@ class Measurer:
         measurement = self._replayed(recorded, second)
         if not script.located and (places := _located(self.caller, measurement.second)):
             return self._attempt(first, second, attrs.evolve(script, located=places))
+        decide_skewed_sums(self.caller, measurement.second)
         self.repeatability.check_if_new(measurement.second)
         if measurement.leaks or self._facts.count != known:
             return measurement

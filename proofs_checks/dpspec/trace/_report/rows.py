@@ -23,6 +23,8 @@ _NOISES = {
     "discrete-laplace": ("discrete Laplace noise", "scale"),
     "gaussian": ("Gaussian noise", "standard deviation"),
     "discrete-gaussian": ("discrete Gaussian noise", "standard deviation"),
+    "gumbel": ("Gumbel noise", "scale"),
+    "exponential": ("exponential noise", "scale"),
     "choice": ("weighted choice", "scale"),
     "declared": ("declared step", "sensitivity"),
 }

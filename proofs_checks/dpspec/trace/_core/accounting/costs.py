@@ -60,6 +60,13 @@ class Declared:
 
 
 @attrs.frozen(eq=False)
+class Revealing:
+    """P and Q are the same, except that each gives itself away with probability `chance`."""
+
+    chance: float
+
+
+@attrs.frozen(eq=False)
 class Sampled:
     """With P and Q the products over `costs`: P against (1 - rate) P + rate Q.
 
@@ -70,4 +77,13 @@ class Sampled:
     costs: tuple["Cost", ...]
 
 
-Cost = Laplace | DiscreteLaplace | DiscreteGaussian | Gaussian | Choice | Declared | Sampled
+Cost = (
+    Laplace
+    | DiscreteLaplace
+    | DiscreteGaussian
+    | Gaussian
+    | Choice
+    | Declared
+    | Revealing
+    | Sampled
+)

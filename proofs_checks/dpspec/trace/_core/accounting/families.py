@@ -256,6 +256,21 @@ class Curves(StepFamily):
 
 
 @attrs.frozen
+class Revelations(StepFamily):
+    """Rows of (δ,): steps that are (0, δ)-DP."""
+
+    def summary(self, rows: Floats) -> AdditiveBounds:
+        return AdditiveBounds(leak_chance=float(rows.sum()), rho=math.inf, mu_squared=math.inf)
+
+    def factors(self, row: Floats, resolution: Resolution) -> Factors:
+        logs = [np.log1p(-row[0]), np.log(row[0]), -math.inf]
+        return [(FinitePair(np.array(logs), np.array(logs)[[0, 2, 1]]), 1)]
+
+    def cumulants(self, row: Floats, powers: Floats, resolution: Resolution) -> Floats:
+        return np.full(len(powers), math.inf)
+
+
+@attrs.frozen
 class Divergences(StepFamily):
     """Steps with a claim of zCDP or Rényi DP, at a group distance.
 

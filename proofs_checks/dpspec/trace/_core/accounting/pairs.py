@@ -9,9 +9,12 @@ import math
 import attrs
 import numpy as np
 
-from .costs import Floats
+from .costs import Choice, Floats
 
 LOG_HALF = math.log(0.5)
+# e^-z is exponential for a Gumbel z. It is cut at these points, and the rest counts as a leak.
+_GUMBEL_EDGES = np.linspace(0, 9, 128) ** 2
+_MAX_GUMBEL_SHIFT = 500.0
 
 
 @attrs.frozen(eq=False)
@@ -114,6 +117,30 @@ def laplace(shift: float, points: int, above: bool) -> FinitePair:
     if above:
         cells = _split(cells, shift - 2 * edges[1:], shift - 2 * edges[:-1])
     return cells.with_outcomes([LOG_HALF, LOG_HALF - shift], [LOG_HALF - shift, LOG_HALF])
+
+
+def _gumbel(shift: float) -> FinitePair:
+    """Return a pair that dominates Gumbel(0, 1) against Gumbel(shift, 1), for a shift above 0."""
+    rate = math.exp(shift := min(shift, _MAX_GUMBEL_SHIFT))
+    starts, widths = _GUMBEL_EDGES[:-1], np.diff(_GUMBEL_EDGES)
+    cells = FinitePair(*(np.log(-np.expm1(-r * widths)) - r * starts for r in (1, rate)))
+    losses, tail = math.expm1(shift) * _GUMBEL_EDGES - shift, -float(_GUMBEL_EDGES[-1])
+    return _split(cells, losses[:-1], losses[1:]).with_outcomes(
+        [tail, -math.inf], [-math.inf, rate * tail]
+    )
+
+
+def _exponential(shift: float) -> FinitePair:
+    """All that the sum shows is whether it lies below the higher of the two values."""
+    return FinitePair(np.array([np.log(-np.expm1(-shift)), -shift]), np.array([-math.inf, 0.0]))
+
+
+def skewed(law: str, shifts: Floats) -> Choice:
+    """Return Gumbel or exponential noise of scale 1 against the same moved by each of `shifts`."""
+    distinct, places = np.unique(shifts, return_inverse=True)
+    upwards = map(_gumbel if law == "gumbel" else _exponential, np.abs(distinct))
+    rows = [pair if up else pair.swapped() for pair, up in zip(upwards, distinct > 0, strict=True)]
+    return Choice(*np.array([(row.first, row.second) for row in rows])[places].swapaxes(0, 1))
 
 
 def discrete_laplace(shift: float, decay: float, points: int, above: bool) -> FinitePair:

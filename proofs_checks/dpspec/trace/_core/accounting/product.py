@@ -20,6 +20,7 @@ from .families import (
     Gaussians,
     Laplaces,
     Resolution,
+    Revelations,
     StepFamily,
 )
 from .grid import Factors, product_pair
@@ -182,6 +183,12 @@ def _blocks(step: Cost) -> Iterator[tuple[StepFamily, Floats]]:
             yield from _chosen(step)
         case costs.Declared():
             yield from _declared(step)
+        case costs.Revealing(chance):
+            yield (
+                (Revelations(), np.array([[chance]]))
+                if chance < 1
+                else (_REVEALING, _NO_PARAMETERS)
+            )
         case costs.Sampled():
             yield from _sampled(step)
 

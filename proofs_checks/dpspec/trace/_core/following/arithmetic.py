@@ -5,7 +5,7 @@ from typing import Any, Literal
 import attrs
 import numpy as np
 
-from .noise import NO_NOISE, SAME_SCALE, TWO_SIDED, Array, Noise, Parameter
+from .noise import NO_NOISE, SAME_SCALE, SKEWED, TWO_SIDED, Array, Noise, Parameter
 from .run import Run
 from .sites import Site
 from .steps import NoisySum, TakenStep
@@ -78,16 +78,29 @@ def _scaled(operation: Operation, left: Operand, right: Operand, result: Array) 
 
 
 def _add(run: Run, noise: Noise, value: Array, result: Array, may_be_no_value: bool) -> Operand:
+    if noise.law in SKEWED:
+        return add_skewed(run, run.here("sum"), noise, value, result, may_be_no_value)
     if noise.law not in TWO_SIDED:
         return result if noise.law == "uniform" and value.ndim else noise.plus(value, result)
     value = np.asarray(noise.offset + value) if noise.offset.any() else value
     return add_at(run, run.here("sum"), noise, value, result, may_be_no_value)
 
 
+def add_skewed(
+    run: Run, site: Site, noise: Noise, value: Array, result: Array, may_be_no_value: bool
+) -> Operand:
+    """Return the sum as a step, or else as noise from which another draw may yet be taken."""
+    if run.facts.skewed_sums.get(site):
+        return add_at(run, site, noise, np.asarray(noise.offset + value), result, False)
+    if noise.law in SKEWED and (value.any() or not may_be_no_value):
+        run.skewed_sums[site] = noise
+    return noise.plus(value, result)
+
+
 def add_at(
     run: Run, site: Site, noise: Noise, value: Array, result: Array, may_be_no_value: bool
 ) -> Operand:
-    """Return the sum of two-sided noise and a value, which is a step."""
+    """Return the sum of noise and a value, which is a step."""
     if result.dtype.kind != "f" and not noise.is_integral():
         return result  # It was cut to an integer before it was added.
     if noise.width <= _HALF_BYTES and not noise.is_integral():
@@ -104,7 +117,7 @@ def add_at(
         return result
     law: Any = noise.law
     values = np.broadcast_to(value, result.shape).copy()
-    given = NoisySum(law, values, np.abs(noise.scale), noise.grid, coarse)
+    given = NoisySum(law, values, np.abs(noise.scale), noise.grid, coarse, np.sign(noise.scale))
     pinned = run.step(TakenStep(site, given, result, frozenset(sources), noise.ids, noise.origin))
     return np.asarray(pinned)
 

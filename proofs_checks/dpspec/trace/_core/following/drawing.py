@@ -98,9 +98,9 @@ def noisy(
     if not run.is_marking:
         return np.asarray(values + centre) if centre.any() else values
     noise = _as_noise(run, draw, law, values, scale, again)
-    if law not in TWO_SIDED:
-        return noise
     total = np.asarray(noise.values + centre) if centre.any() else noise.values
+    if law not in TWO_SIDED:
+        return arithmetic.add_skewed(run, draw.site, noise, centre, total, True)
     return arithmetic.add_at(run, draw.site, noise, centre, total, True)
 
 

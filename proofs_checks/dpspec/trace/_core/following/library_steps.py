@@ -36,6 +36,10 @@ class _KnownCall(DeclaredCall):
 
     step: NoisySum | WeightedChoice
 
+    @property
+    def law(self) -> NoisySum | WeightedChoice:
+        return self.step
+
     def against(self, recorded: Any, result: Any) -> Measured:
         self.check_other_inputs(recorded)
         return self.step.against(recorded.step, result)

@@ -55,6 +55,11 @@ class IntegerSum:
     scale: float
     bounds: tuple[int | None, int | None] = (None, None)
 
+    @property
+    def law(self) -> NoisySum | None:
+        is_plain = self.bounds == (None, None) and abs(self.value) < WIDEST_SCALE
+        return scalar_sum("discrete-laplace", self.value, self.scale) if is_plain else None
+
     def against(self, recorded: "IntegerSum", result: Any) -> Measured:
         if self.bounds != recorded.bounds:
             raise Mismatch("shape-differs", f"bounds {recorded.bounds} against {self.bounds}")

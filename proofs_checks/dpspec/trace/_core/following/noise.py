@@ -15,6 +15,7 @@ Law = Literal[
     "discrete-laplace",
     "gaussian",
     "discrete-gaussian",
+    "gumbel",
     "exponential",
     "geometric",
     "uniform",
@@ -22,6 +23,8 @@ Law = Literal[
 
 # Added to a value, these protect it. The others do so only in a difference of two, or not at all.
 TWO_SIDED: tuple[Law, ...] = ("laplace", "discrete-laplace", "gaussian", "discrete-gaussian")
+# These protect a value only if the sum is then compared, as in a noisy maximum.
+SKEWED: tuple[Law, ...] = ("gumbel", "exponential")
 ON_INTEGERS: tuple[Law, ...] = ("discrete-laplace", "discrete-gaussian", "geometric")
 _DIFFERENCES: dict[Law, Law] = {"exponential": "laplace", "geometric": "discrete-laplace"}
 # The id of an entry that holds no noise.

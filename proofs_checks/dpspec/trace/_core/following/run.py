@@ -184,6 +184,8 @@ class Run:
         self.faults: list[StepMismatch] = []
         self.reuses: dict[tuple[Site, Site], None] = {}
         """Sites at which noise was added though it had been used, after the site that drew it."""
+        self.skewed_sums: dict[Site, Noise] = {}
+        """Gumbel and exponential noise that was added to a value, but not as a step."""
         self.casts: dict[int, dict[str, Any]] = {}
         """The namespaces of code that lost a mark to `float` or `int`."""
         self.obstacle: str | None = None
@@ -313,6 +315,7 @@ class Run:
         if self.script.on_step is not None:
             self.script.on_step()
         result = self._pinned(taken) if self.kept_in_step else self._placed_result(taken)
+        result = self.script.results.get(len(self.steps), result)
         is_own = result is taken.result
         self.steps.append(attrs.evolve(taken, result=_copied(result) if is_own else result))
         return result if is_own else _copied(result)

@@ -25,7 +25,7 @@ _FROM_A_POPULATION = {
     *("choice", "choices", "sample", "hypergeometric", "multivariate_hypergeometric"),
 }
 # These take every real value, and may be noise that is not followed.
-_UNBOUNDED = {"gumbel", "logistic", "standard_t", "standard_cauchy"}
+_UNBOUNDED = {"logistic", "standard_t", "standard_cauchy"}
 _WITHOUT_PARAMETERS = {"shuffle", "permutation", "permuted", "bytes", "randbytes"}
 
 

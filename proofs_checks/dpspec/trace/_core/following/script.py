@@ -33,7 +33,8 @@ class SiteFacts:
     At `value_sites`, what is added to noise is a value even when it is 0. `stale` sites draw
     from a generator that is "fixed" from run to run or "repeated" within one, and keep using it.
     `guessable` sites draw from one whose seed is not secret, and are played back like any other.
-    In the `casting` namespaces, `float` and `int` let a mark through.
+    In the `casting` namespaces, `float` and `int` let a mark through. `skewed_sums` says of each
+    site that adds Gumbel or exponential noise whether that is a step.
     """
 
     sites: Sites = attrs.field(factory=Sites)
@@ -44,10 +45,12 @@ class SiteFacts:
     casting: dict[int, dict[str, Any]] = attrs.field(factory=dict)
     trusted: dict[str, None] = attrs.field(factory=dict)
     """What the adapters of the libraries that were called take on trust."""
+    skewed_sums: dict[Site, bool] = attrs.field(factory=dict)
 
     @property
     def count(self) -> int:
-        return len(self.value_sites) + len(self.stale) + len(self.guessable) + len(self.casting)
+        known = self.value_sites, self.stale, self.guessable, self.casting, self.skewed_sums
+        return sum(map(len, known))
 
     def is_secret(self, site: Site) -> bool:
         return site not in self.stale and site not in self.guessable
@@ -114,6 +117,8 @@ class Script(Path):
     """For some uniform draws: the positions of entries, and the values that they take."""
     low: Mapping[DrawKey, bool] = attrs.field(factory=dict)
     """For some uniform draws: whether the entries that the recorded one lacks are least or most."""
+    results: Mapping[int, Any] = attrs.field(factory=dict)
+    """By their places in the run, steps that are given these results."""
     altered: Array | None = None
     """By id, the noise that is drawn anew and made `stretch` times as large."""
     stretch: float = 1.0

@@ -8,9 +8,10 @@ import attrs
 import numpy as np
 
 from dpspec.trace._core.accounting import costs
+from dpspec.trace._core.accounting.pairs import skewed
 from dpspec.trace._core.kinds import Family, FindingKind
 
-from .noise import SAME_SCALE, Array
+from .noise import SAME_SCALE, SKEWED, Array
 from .paths import TAILS, Placement
 from .sites import Site
 
@@ -49,6 +50,10 @@ class Measured:
     moved: Array | None = None
     rounding: float = 0.0
     """The share of the shift that may come of adding up in single precision."""
+    is_compared: bool = False
+    """Whether its sums are only compared, and `cost` is the exact loss of what that shows."""
+    threshold: float | None = None
+    """The value above which a key that only one dataset has is shown, if that is the `cost`."""
 
 
 class StepInput(Protocol):
@@ -126,7 +131,8 @@ def _length(vector: Array) -> float:
 class NoisySum:
     """Noise of a `family` and a `scale`, added to a `value`. It is a multiple of `grid`, if any.
 
-    `coarse` is the type of the noise's floats, if the sum has more digits than they have.
+    `coarse` is the type of the noise's floats, if the sum has more digits than they have. `sign`
+    is -1 where the noise is subtracted, which matters only if its law is skewed.
     """
 
     family: Family
@@ -134,6 +140,7 @@ class NoisySum:
     scale: Array
     grid: Array = attrs.field(factory=lambda: np.zeros(()))
     coarse: np.dtype[Any] | None = None
+    sign: Array = attrs.field(factory=lambda: np.ones(()))
 
     def against(self, recorded: "NoisySum", result: Any) -> Measured:
         if self.family != recorded.family:
@@ -160,7 +167,11 @@ class NoisySum:
         if not scales.all():
             raise Mismatch("no-noise", f"it moved by {(gap * (scales == 0)).max():.6g}")
         with np.errstate(all="ignore"):
-            cost = self._cost(gap, shift, scales, grid)
+            if self.family in SKEWED:
+                ways = np.where(self.value > recorded.value, self.sign, -self.sign)[moved]
+                cost: costs.Cost = skewed(self.family, ways * shift / scales)
+            else:
+                cost = self._cost(gap, shift, scales, grid)
             rounding = max(_single_rounding(each.value[moved], gap) for each in (recorded, self))
             length = _length(gap) if self.family.endswith("gaussian") else gap.sum()
         return Measured(
@@ -194,7 +205,11 @@ class NoisySum:
 
     def _check_scale(self, recorded: "NoisySum") -> None:
         tolerance = max(SAME_SCALE, precision(self.value, self.scale))
-        for old, new in ((recorded.scale, self.scale), (recorded.grid, self.grid)):
+        sides = [
+            each.scale * each.sign if self.family in SKEWED else each.scale
+            for each in (recorded, self)
+        ]
+        for old, new in (sides, (recorded.grid, self.grid)):
             if (old == new).all():
                 continue
             old, new = np.broadcast_arrays(old, new)
