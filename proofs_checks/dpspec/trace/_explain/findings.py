@@ -88,6 +88,11 @@ class Findings:
         self._measurer, self._lines = measurer, lines
 
     def of(self, measurement: Measurement, leak: Leak) -> Finding:
+        found = self._of(measurement, leak)
+        added = {run.advice[leak.kind] for run in measurement.runs if leak.kind in run.advice}
+        return attrs.evolve(found, advice=" ".join([*sorted(added), found.advice]))
+
+    def _of(self, measurement: Measurement, leak: Leak) -> Finding:
         if leak.site is None:
             return self._in_output(measurement, leak)
         if leak.kind == "noise-repeats":
@@ -96,6 +101,8 @@ class Findings:
         advice = training.advice(measurement, leak) or advice
         way = self._way(measurement, leak, what) if what else []
         own = self._lines.of(leak.site)
+        if any(leak.site.positions in run.lazy_calls for run in measurement.runs):
+            way.insert(0, own)
         message = message.format(at=own, detail=leak.detail)
         return _finding(leak.kind, message, advice, [*way, own, *stack(leak.site)])
 

@@ -6,6 +6,7 @@ import functools
 import hashlib
 import math
 import random
+import sys
 import threading
 import traceback
 from collections import Counter
@@ -24,7 +25,7 @@ from .noise import Array, Noise, Parameter
 from .numbering import MOST_NUMBERS, Numbering
 from .paths import Forcing
 from .script import DrawKey, Script, SiteFacts
-from .sites import Site
+from .sites import Position, Site
 from .steps import Measured, Mismatch, StepInput, TakenStep
 
 # After this many, a site draws freely, so that a rejection loop ends.
@@ -202,6 +203,11 @@ class Run:
         """Noise that no step has used yet. It is recognised by its values if it loses its mark."""
         self.occurrences: Counter[Hashable] = Counter()
         self.row_labels: list[Any] | None = None
+        self.advice: dict[FindingKind, str] = {}
+        """What an adapter has to add to a finding of each kind."""
+        self.lazy_calls: set[tuple[Position, ...]] = set()
+        """The calls whose steps were taken later, when their results were read."""
+        self._callers: tuple[Position, ...] = ()
         self._sources: set[Site] | None = None
         self.numbering = Numbering[Draw](facts.id_range)
         self.kept_in_step = recorded is not None
@@ -211,7 +217,19 @@ class Run:
         )
 
     def here(self, action: str) -> Site:
-        return self.facts.sites.here(action, self.outermost)
+        return self.facts.sites.here(action, self.outermost, self._callers)
+
+    @contextlib.contextmanager
+    def as_called_from(self, site: Site) -> Iterator[None]:
+        """Place what happens within at `site`, where a lazy library was asked to do it."""
+        outer = self.outermost, self._callers
+        self.lazy_calls.add(site.positions)
+        # The caller's frame lies beyond that of `__enter__`.
+        self.outermost, self._callers = sys._getframe(2), site.positions
+        try:
+            yield
+        finally:
+            self.outermost, self._callers = outer
 
     def refusal(self, cause: str) -> CouldNotTest:
         """Return an error that ends the trace, even if the code should catch it."""

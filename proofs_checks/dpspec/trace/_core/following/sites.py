@@ -58,7 +58,7 @@ class Sites:
         # By id, since hashing code is slow. The code is held, so that its id is not reused.
         self._positions: dict[tuple[int, int], tuple[CodeType, Position | None]] = {}
 
-    def here(self, action: str, outermost: FrameType | None) -> Site:
+    def here(self, action: str, outermost: FrameType | None, callers: tuple[Position, ...] = ()) -> Site:
         found = []
         frame: FrameType | None = sys._getframe(1)
         while frame is not None and frame is not outermost:
@@ -68,7 +68,7 @@ class Sites:
             if (position := self._positions[key][1]) is not None:
                 found.append(position)
             frame = frame.f_back
-        positions = tuple(found)
+        positions = (*found, *callers)
         if (site := self._sites.get((action, positions))) is None:
             number = zlib.crc32(repr((action, [each[1:] for each in positions])).encode())
             # Two files may have a draw at the same line and column, and must not share numbers.

@@ -1,0 +1,94 @@
+"""PyDP's quantile trees. The quantiles are computed from noisy counts, one for each node.
+
+So a call costs no more than noise on all the counts, which are read from the tree's summary. That
+needs the same range, shape and quantiles on both sides.
+"""
+
+import math
+from functools import partial
+from random import Random
+from typing import Any
+
+import attrs
+import numpy as np
+
+from dpspec.trace._core.following.patching import Patches
+from dpspec.trace._core.following.paths import Placement
+from dpspec.trace._core.following.run import Run
+from dpspec.trace._core.following.steps import Measured, Mismatch, NoisySum
+from dpspec.trace._core.kinds import Family
+
+from .steps import follow_method, take_step
+from .summaries import fields, summary_of
+
+# The numbers of the summary's fields, and of those of one node.
+_NODES, _LOWER, _UPPER = 1, 5, 6
+_INDEX, _COUNT = 1, 2
+
+
+@attrs.frozen(eq=False)
+class _NoisyTree:
+    """`counts` has the nodes that are not empty. `terms` are all else that the result needs."""
+
+    family: Family
+    scale: float
+    counts: dict[int, int]
+    bounds: tuple[float, float]
+    terms: str
+
+    def against(self, recorded: "_NoisyTree", result: Any) -> Measured:
+        if self.terms != recorded.terms:
+            raise Mismatch("scale-differs", f"{recorded.terms} against {self.terms}")
+        nodes = sorted(self.counts.keys() | recorded.counts.keys())
+        return self._on(nodes).against(recorded._on(nodes), result)
+
+    def _on(self, nodes: list[int]) -> NoisySum:
+        counts = np.array([self.counts.get(node, 0) for node in nodes], dtype=float)
+        return NoisySum(self.family, counts, np.asarray(self.scale))
+
+    def placed(self, result: Any, placement: Placement, random: Random) -> Any:
+        lower, upper = self.bounds
+        wanted = upper if placement.side > 0 else lower
+        if placement.target is not None:
+            wanted = min(max(placement.target + placement.side * random.random(), lower), upper)
+        return [each if math.isnan(each) else float(wanted) for each in result]
+
+
+def _compute_quantiles(
+    native: Any,
+    run: Run,
+    real: Any,
+    tree: Any,
+    epsilon: float,
+    delta: float,
+    max_partitions_contributed: int,
+    max_contributions_per_partition: int,
+    quantiles: Any,
+    noise_type: str = "laplace",
+) -> Any:
+    limits = max_partitions_contributed, max_contributions_per_partition
+    real(tree, epsilon, delta, *limits, quantiles, noise_type)
+    held, ranks = summary_of(tree), list(map(float, quantiles))
+    nodes, per_node = int(limits[0]) * tree.height, int(limits[1])
+    family: Family = "laplace" if noise_type == "laplace" else "gaussian"
+    scale = nodes * per_node / float(epsilon)
+    if family == "gaussian":
+        scale = native._mechanisms.GaussianMechanism(epsilon, delta, nodes**0.5 * per_node).std
+    counts = {sum(node[_INDEX]): sum(node[_COUNT]) for node in map(fields, held[_NODES])}
+    [lower], [upper] = held[_LOWER], held[_UPPER]
+    terms = (
+        f"quantiles {ranks} of [{lower!r}, {upper!r}], from a tree of height {tree.height} with "
+        f"{tree.branching_factor} branches"
+    )
+
+    def rising(uniform: float) -> list[float]:
+        points = ((rank + uniform) / 2 if 0 <= rank <= 1 else math.nan for rank in ranks)
+        return [lower * (1 - point) + upper * point for point in points]
+
+    given = _NoisyTree(family, scale, counts, (lower, upper), terms)
+    return take_step(run, "compute_quantiles", given, rising)
+
+
+def follow(patches: Patches, native: Any) -> None:
+    tree = native._algorithms.QuantileTree
+    follow_method(patches, tree, "compute_quantiles", partial(_compute_quantiles, native))
