@@ -180,7 +180,8 @@ def test_bounding_with_a_fixed_seed_does_not_pass():
 
     def release(data):
         np.random.seed(1)
-        return sorted(aggregated(data, [Metrics.SUM], min_value=0, max_value=9))
+        limits = dict.fromkeys(LIMITS, 1)
+        return sorted(aggregated(data, [Metrics.SUM], limits=limits, **VALUES))
 
     ratings = 9 * np.random.default_rng(0).integers(2, size=(30, 4))
     others = [(user, ("a", int(each))) for user in range(1, 30) for each in ratings[user]]

@@ -162,7 +162,9 @@ def test_one_algorithm_serves_several_partitions(days, verdict):
         count = dp.Count(1, l0_sensitivity=days)
         return [count.quick_result([1 for _, day in set(visits) if day == at]) for at in range(5)]
 
-    assert searched(release, people(st.integers(0, 4), max_records=3, max_size=3)).verdict == verdict
+    assert (
+        searched(release, people(st.integers(0, 4), max_records=3, max_size=3)).verdict == verdict
+    )
 
 
 def test_merged_entries_count():

@@ -5,4 +5,9 @@ Other releases are refused, since the adapter knows its stages by name.
 
 from dpspec._registry import deferred, register
 
-register("pipeline_dp", tested_with=["0.3"], hides_frames=True, follow=deferred(f"{__name__}.stages:follow"))
+register(
+    "pipeline_dp",
+    tested_with=["0.3"],
+    hides_frames=True,
+    follow=deferred(f"{__name__}.stages:follow"),
+)

@@ -90,7 +90,9 @@ def sample_per_key(real: Any, backend: Any, *args: Any, **options: Any) -> Any:
         for sampler.key, sampler.members in backend.group_by_key(*args):
             yield sampler.key, sampler.members
 
-    return _with_sampler(real, sampler)(types.SimpleNamespace(group_by_key=groups), *args, **options)
+    return _with_sampler(real, sampler)(
+        types.SimpleNamespace(group_by_key=groups), *args, **options
+    )
 
 
 def sample_list(real: Any, a: Any, size: int) -> Any:

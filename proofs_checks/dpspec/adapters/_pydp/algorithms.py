@@ -131,7 +131,10 @@ class _Algorithms:
             )
         drawn = real(algorithm, *args, **options)
         with run.own_work(name):
-            held, limits = summary_of(native), (algorithm.l0_sensitivity, algorithm.linf_sensitivity)
+            held, limits = (
+                summary_of(native),
+                (algorithm.l0_sensitivity, algorithm.linf_sensitivity),
+            )
             # Percentile has no such parameters, and gives a text for them.
             records = math.prod(1 if isinstance(each, str) else int(each) for each in limits)
             if name not in _RESULTS:

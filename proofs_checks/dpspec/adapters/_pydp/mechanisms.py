@@ -95,11 +95,11 @@ def _sample(
         current.run = None
 
 
-def _laplace_noise(distribution: Any) -> float:
+def _laplace_noise(distribution: Any) -> Any:
     return _generator.laplace(0, distribution.get_diversity())
 
 
-def _gaussian_noise(distribution: Any, scale: float = 1.0) -> float:
+def _gaussian_noise(distribution: Any, scale: float = 1.0) -> Any:
     return _generator.normal(0, scale * distribution.stddev)
 
 
@@ -119,8 +119,8 @@ def follow(patches: Patches, pydp: Any) -> None:
         kind = getattr(selection, f"{name}PartitionSelectionStrategy")
         method(kind, "should_keep", partial(_should_keep, kind))
         if hasattr(kind, "noised_value_if_should_keep"):
-            handler = partial(_value_if_kept, native, name.lower())
-            method(kind, "noised_value_if_should_keep", handler)
+            family: Family = "laplace" if name == "Laplace" else "gaussian"
+            method(kind, "noised_value_if_should_keep", partial(_value_if_kept, native, family))
     method(native._distributions.LaplaceDistribution, "sample", partial(_sample, _laplace_noise))
     method(native._distributions.GaussianDistribution, "sample", partial(_sample, _gaussian_noise))
     algorithms.follow(patches, pydp)

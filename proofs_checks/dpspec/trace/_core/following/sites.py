@@ -58,7 +58,9 @@ class Sites:
         # By id, since hashing code is slow. The code is held, so that its id is not reused.
         self._positions: dict[tuple[int, int], tuple[CodeType, Position | None]] = {}
 
-    def here(self, action: str, outermost: FrameType | None, callers: tuple[Position, ...] = ()) -> Site:
+    def here(
+        self, action: str, outermost: FrameType | None, callers: tuple[Position, ...] = ()
+    ) -> Site:
         found = []
         frame: FrameType | None = sys._getframe(1)
         while frame is not None and frame is not outermost:
