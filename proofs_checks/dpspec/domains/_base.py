@@ -140,6 +140,14 @@ class Domain(abc.ABC):
         """Yield neighbours whose new record has a key to which all the others refer."""
         return iter(())
 
+    def pairs_with_new_keys(self, template: Pair, random: Random) -> Iterator[Pair]:
+        """Yield neighbours whose new person has as many values as can be that no other has."""
+        return iter(())
+
+    def pairs_with_some_new_keys(self, template: Pair, random: Random) -> Iterator[Pair]:
+        """Yield neighbours like `template`, in which another person has some of the new rows."""
+        return iter(())
+
     def long_chains(self, template: Pair, size: int, random: Random) -> Iterator[Chain]:
         """Yield paths to inputs of up to `size` records."""
         return iter(())

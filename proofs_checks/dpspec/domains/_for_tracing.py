@@ -1,5 +1,6 @@
 """Datasets and tables as a trace searches them: larger, with constants, and people interleaved."""
 
+import functools
 import itertools
 import operator
 from collections import Counter
@@ -222,6 +223,29 @@ class _TracedDomain(Domain):
             for column, high in enumerate(highs)
         )
         return self._encoded(proposals if len(highs) > 1 else (), random)
+
+    def pairs_with_new_keys(self, template: Pair, random: Random) -> Iterator[Pair]:
+        like, space = self._decoded(template), self._domain._space
+        rows, columns = like.new[:1] * self._sizes.rows, range(len(space.fields))
+        spread = functools.reduce(lambda person, at: space.crossed(person, at, ()), columns, rows)
+        persons = [spread, rows, *(space.crossed(rows, column, ()) for column in columns)]
+        persons += [space.filled(spread, at, space.fields[at].high) for at in columns]
+
+        def proposal(new: Person) -> Neighbours:
+            other = new[0]
+            for at, field in enumerate(space.fields):
+                unused = set(field.usual) - {row[at] for row in new}
+                other = space.put(other, at, max(unused, default=new[-1][at]))
+            return Neighbours.last([(other,)] * self._sizes.min_shared, like.old and (other,), new)
+
+        return self._encoded(map(proposal, dict.fromkeys(persons)), random)
+
+    def pairs_with_some_new_keys(self, template: Pair, random: Random) -> Iterator[Pair]:
+        like = self._decoded(template)
+        counts = dict.fromkeys([1, len(like.new) - 1, len(like.new) // 2, len(like.new)])
+        others = [like.new[:count] for count in counts if count]
+        kept = like.shared[: self._sizes.max_shared - 1]
+        return self._encoded((like.sharing([*kept, other]) for other in others), random)
 
     def long_chains(self, template: Pair, size: int, random: Random) -> Iterator[Chain]:
         like, moves = self._decoded(template), Moves(self._domain._space, self._sizes, random)

@@ -61,7 +61,11 @@ def _operate(
     left, right = operands[::-1] if is_reflected else operands
     if left is None or right is None:
         return result
-    outcome = arithmetic.apply(run, operation, left, right, numbers)
+    run.entry_labels = result.index.tolist
+    try:
+        outcome = arithmetic.apply(run, operation, left, right, numbers)
+    finally:
+        run.entry_labels = None
     if isinstance(outcome, Noise):
         run.unadded_noise.append(attrs.evolve(outcome, values=numbers.copy()))
     elif not np.array_equal(outcome, numbers, equal_nan=True):

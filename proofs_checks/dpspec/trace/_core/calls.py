@@ -145,13 +145,17 @@ class Caller:
     ) -> TracedCall:
         if self.is_late():
             raise OutOfTime
-        run = Run(self.facts, script, recorded.run if recorded else None)
+        run = Run(self.facts, script, recorded.run if recorded else None, data)
         following = partial(self._follower.call, run)
         with self.state.as_at_first() if script.is_first_call else contextlib.nullcontext():
             output, failure = self._guarded(data, following, watcher or contextlib.nullcontext())
         if run.obstacle is not None:
             raise CouldNotTrace(run.obstacle)
         return TracedCall(data, run, output, failure)
+
+    def repeats_with(self, call: TracedCall, results: dict[int, Any]) -> bool:
+        """Whether a call does all the same when the steps at these places have other results."""
+        return self.call(call.data, attrs.evolve(call.run.script, results=results), call).repeats(call)
 
     def watched(
         self, data: list[Any], script: Script, recorded: TracedCall | None = None

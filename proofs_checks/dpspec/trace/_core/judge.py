@@ -24,6 +24,7 @@ _MAX_ROUNDING = 0.1
 _FIRST_CALL_PAIRS, _LAST_FIRST_CALLS = 24, 2
 # A shuffle that matters with chance p passes both tests with chance p^4 (1 - p)^16 < 5e-5.
 _RESHUFFLES, _FRESH_PATHS = 16, 3
+_STEERED_PATHS = 12
 
 
 @attrs.frozen(eq=False)
@@ -83,6 +84,8 @@ class Judge:
         """A trial that is not within the claim, but whose loss may be overestimated."""
         self.adaptive: PairTrial | None = None
         """A trial that is within the claim, but not together with its pair's other paths."""
+        self.riskiest: PairTrial | None = None
+        """The trial on which a key that only one dataset has is likeliest to be shown."""
         self._envelopes: dict[Pair, Envelope] = {}
         self._first_pairs: dict[Pair, None] = {}
         self._has_seen_noise_matter = False
@@ -124,6 +127,10 @@ class Judge:
                 self.leaks[leak.identity] = trial
         if not measurement.leaks:
             self._judge_loss(trial)
+            if measurement.key_chance > (self.riskiest.measurement.key_chance if self.riskiest else 0):
+                self.riskiest = trial
+        if self.is_overspent and self.worst is not None:
+            self._measurer.cells.refuted_at = self.worst.loss
         self.tally.add(measurement)
         if path.is_first_call:
             self._first_calls.add(measurement)
@@ -195,7 +202,9 @@ class Judge:
 
     def _accept(self, trial: PairTrial) -> None:
         measurement = trial.measurement
-        if self._accountant.needs_a_filter:
+        # A cell's loss is that of one outcome, so no filter covers what is chosen after it.
+        is_compared = self._measurer.cells.are_used and not self._accountant.is_pure
+        if self._accountant.needs_a_filter or is_compared:
             envelope = self._envelopes.get(trial.keys)
             route = tuple(dict.fromkeys(each.step.site for each in measurement.steps))
             self._envelopes[trial.keys] = self._accountant.add_path(
@@ -227,7 +236,8 @@ class Judge:
         """Make the last checks. Call it only once the whole plan of work is finished."""
         if (worst := self.worst) is not None:
             self._measurer.repeatability.check(worst.measurement.second)
-            for path in (Path(seed=0), *RARE_PATHS):
+            is_steered = self._measurer.cells.are_used or self._measurer.thresholds.found
+            for path in (*[Path(seed=0)] * (_STEERED_PATHS if is_steered else 1), *RARE_PATHS):
                 if not self.has_found_a_fault:
                     self.examine(worst.keys, attrs.evolve(path, seed=random.getrandbits(64)))
         self.examine_first_calls(random, _LAST_FIRST_CALLS)

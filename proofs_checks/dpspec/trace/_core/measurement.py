@@ -1,13 +1,16 @@
 """What the calls on one pair of neighbours showed."""
 
-from collections.abc import Hashable
+import math
+from collections.abc import Hashable, Iterable
 from functools import cached_property
 from typing import Any
 
 import attrs
 
 from .accounting import costs
+from .accounting.distributions import Distribution
 from .calls import TracedCall
+from .following.noise import Array
 from .following.outputs import Difference
 from .following.paths import Path
 from .following.run import Run, StepMismatch
@@ -41,6 +44,20 @@ class Leak:
         return self.kind, self.site
 
 
+@attrs.frozen(eq=False)
+class NewKey:
+    """A sum for a key that only one dataset has. With this `chance` it leaves its range, and shows.
+
+    For a choice there is no `law`, and `high` is an outcome that shows the key.
+    """
+
+    step: TakenStep
+    chance: float
+    law: Distribution | None
+    low: float = -math.inf
+    high: float = math.inf
+
+
 @attrs.frozen(eq=False, slots=False)
 class Measurement:
     """The `steps` compose to at least the pair's loss on this path, unless there is a leak.
@@ -56,6 +73,14 @@ class Measurement:
     leaks: list[Leak] = attrs.field(factory=list)
     misaligned: frozenset[Site] = frozenset()
     uncredited: Site | None = None
+    new_keys: list[NewKey] = attrs.field(factory=list)
+    relied_on: list[tuple[TakenStep, Array]] = attrs.field(factory=list)
+    """Entries of the second run's sums whose noise hides something, though they did not move."""
+
+    @property
+    def key_chance(self) -> float:
+        """The chance that one or more of the `new_keys`, which are independent, is shown."""
+        return chance_of_any(key.chance for key in self.new_keys)
 
     @property
     def pair(self) -> tuple[list[Any], list[Any]]:
@@ -95,6 +120,10 @@ class Measurement:
     @cached_property
     def costs(self) -> list[costs.Cost]:
         return [cost for cost, _ in self.parts]
+
+
+def chance_of_any(chances: Iterable[float]) -> float:
+    return -math.expm1(math.fsum(math.log1p(-p) if p < 1 else -math.inf for p in chances))
 
 
 def _cost(steps: list[StepCost]) -> costs.Cost:

@@ -10,13 +10,18 @@ import numpy as np
 from . import sampled_replays, sampling
 from .accounting.accountant import Accountant
 from .calls import Caller, TracedCall
+from .cells.charging import Cells
+from .cells.tails import far_centres
 from .following.noise import SAME_SCALE, Array
 from .following.numbering import selector
 from .following.paths import NEARLY_NOTHING, Path
 from .following.run import Run
 from .following.script import DrawKey, RowDifference, Script
 from .following.sites import Site
+from .following.steering import Steering
 from .following.steps import TakenStep
+from .keys.matching import Matcher
+from .keys.thresholds import Thresholds
 from .measurement import Leak, Measurement
 from .repeatability import Repeatability
 from .skewed import decide_skewed_sums
@@ -25,12 +30,15 @@ from .skewed import decide_skewed_sums
 _NOISE_FACTORS = (1.0, 1e3, -1e3, NEARLY_NOTHING**2)
 # Locating each block of added rows takes two more calls.
 _MOST_BLOCKS = 8
+_ONE_UNLIFTED_IN, _MAX_STEERINGS = 4, 2
 
 
 class Measurer:
     def __init__(self, caller: Caller, accountant: Accountant) -> None:
         self.caller, self.accountant = caller, accountant
         self.repeatability = Repeatability(caller)
+        self.cells, self.thresholds = Cells(caller, accountant), Thresholds(caller, accountant)
+        self._matcher = Matcher(caller, accountant)
         self.reused_noise: dict[Site, Site] = {}
         """For noise that is also used elsewhere: where it was drawn, and where it was added."""
         self._facts = caller.facts
@@ -41,9 +49,13 @@ class Measurer:
         """Return the measurement on one path. The shorter dataset is the one that is recorded."""
         first, second = sorted((first, second), key=len)
         script = Script.on(path, RowDifference(first, second))
-        measurement = self._until_stable(lambda: self._attempt(first, second, script))
+
+        def attempt(matched: Script) -> Measurement:
+            return self._until_stable(lambda: self._attempt(first, second, self._steered(matched)))
+
+        measurement = self._matcher.best(attempt, script, first, second)
         for undo in self._other_readings(measurement):
-            again = self._until_stable(lambda: self._attempt(first, second, script))
+            again = self._matcher.best(attempt, script, first, second)
             if not again.leaks:
                 return again
             undo()
@@ -55,12 +67,37 @@ class Measurer:
         It tells the search where to look. No verdict depends on it.
         """
 
-        def attempt() -> Measurement:
-            recorded = self.caller.call(first, Script.on(path, RowDifference()))
+        def attempt(script: Script) -> Measurement:
             call = self.caller.watched if path.is_rare else self.caller.call
+            recorded = self.caller.call(first, attrs.evolve(script, steering=self._steering(path)))
             return _compared(recorded, call(second, recorded.run.script, recorded))
 
-        return self._until_stable(attempt)
+        script = Script.on(path, RowDifference())
+        return self._until_stable(lambda: self._matcher.usual(attempt, script, first, second))
+
+    def _steering(self, path: Path) -> Steering | None:
+        """On small data no key passes its threshold, so most ordinary paths lift them over it."""
+        lifts = not path.placements and path.seed % _ONE_UNLIFTED_IN
+        thresholds = dict(self.thresholds.found) if lifts else {}
+        parts_ties = self._facts.needs_cells and path.is_rare
+        return Steering(thresholds, parts_ties=parts_ties) if thresholds or parts_ties else None
+
+    def _steered(self, script: Script) -> Script:
+        """Where cells are charged, send most ordinary paths into the tails of this pair."""
+        script = attrs.evolve(script, steering=self._steering(script))
+        side, known = script.seed % 3 - 1, 0
+        if not self.cells.are_used or script.is_rare or not side:
+            return script
+        # Steering may lead to steps that the path did not take before.
+        for _ in range(_MAX_STEERINGS):
+            recorded = self.caller.call(script.change.first, script)
+            if len(recorded.run.steps) <= known:
+                break
+            known = len(recorded.run.steps)
+            replayed = self.caller.call(script.change.second, script, recorded)
+            centres = far_centres(_compared(recorded, replayed), side)
+            script = attrs.evolve(script, steering=attrs.evolve(script.steering or Steering(), centres=centres))
+        return script
 
     def _until_stable(self, attempt: Callable[[], Measurement]) -> Measurement:
         """Repeat an attempt until it adds nothing to what is known about the code's sites."""
@@ -105,9 +142,10 @@ class Measurer:
         forced = _between_thresholds(recorded.run, measurement.second.run)
         if forced and not script.forced:
             return self._attempt(first, second, attrs.evolve(script, forced=forced))
+        measurement = self.cells.charged(measurement)
         measurement = attrs.evolve(
             measurement,
-            leaks=self._reused_noise(measurement.second) or self._unprotected_picks(measurement),
+            leaks=self._reused_noise(measurement) or self._unprotected_picks(measurement),
         )
         for forced in () if script.forced else _forced_coins(measurement):
             if not measurement.leaks:
@@ -117,7 +155,7 @@ class Measurer:
 
     def _replayed(self, recorded: TracedCall, data: list[Any]) -> Measurement:
         def replay(script: Script) -> Measurement:
-            return _compared(recorded, self.caller.watched(data, script, recorded))
+            return self.thresholds.charged(_compared(recorded, self.caller.watched(data, script, recorded)))
 
         return sampled_replays.measure(recorded, data, replay, self._higher)
 
@@ -141,22 +179,23 @@ class Measurer:
         script, steps = recorded.run.script, recorded.run.steps
         redrawn = {site: script.seed + 1 for step in steps for site in step.sources}
         again = self.caller.call(
-            recorded.data, attrs.evolve(script, redrawn=redrawn, placements=())
+            recorded.data, attrs.evolve(script.as_drawn(), redrawn=redrawn)
         )
         return again.differs_from(recorded) is not None
 
-    def _reused_noise(self, replayed: TracedCall) -> list[Leak]:
+    def _reused_noise(self, measurement: Measurement) -> list[Leak]:
         """Check that the noise which covered a shift is used only in its sum.
 
         If not, it protects nothing. From then on it is replayed like any other draw, so the value
         under it shows up as a leak.
         """
-        run = replayed.run
+        replayed, run = measurement.second, measurement.second.run
         moved = [
             (step, measured.moved)
             for step, measured in zip(run.steps, run.measured, strict=True)
             if step.ids and measured is not None and measured.moved is not None
         ]
+        moved += [(step, entries) for step, entries in measurement.relied_on if step.ids]
         sites = {step.site for step, _ in moved}
         turn = run.script.seed % len(_NOISE_FACTORS)
         for stretch in (

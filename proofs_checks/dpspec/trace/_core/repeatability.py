@@ -101,10 +101,10 @@ class Repeatability:
                         self._caller.facts.guessable.setdefault(key[0], WeakSeed("published"))
 
     def _check_tracing_is_harmless(self, recorded: TracedCall) -> None:
-        if recorded.run.script.placements:
+        script = recorded.run.script
+        if script.placements or script.matching or script.steering:
             # Without marks there is no sum to move.
-            ordinary = attrs.evolve(recorded.run.script, placements=())
-            recorded = self._caller.call(recorded.data, ordinary)
+            recorded = self._caller.call(recorded.data, script.as_drawn())
         script = attrs.evolve(recorded.run.script, marking=False)
         unmarked = self._caller.call(recorded.data, script, recorded)
         if unmarked.differs_from(recorded) is None:

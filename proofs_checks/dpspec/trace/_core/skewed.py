@@ -19,7 +19,7 @@ def decide_skewed_sums(caller: Caller, recorded: TracedCall) -> None:
         if site in is_step or run.numbering.is_spent(noise.ids[0]):
             continue
         is_step[site] = True
-        script = attrs.evolve(run.script, draws="none", placements=())
+        script = attrs.evolve(run.script.as_drawn(), draws="none")
         stepped = caller.call(recorded.data, script)
         nudged = {
             at: holding(step.result, numbers_in(step.result) + _NUDGE * each_entry(law.scale, law))

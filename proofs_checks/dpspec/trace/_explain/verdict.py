@@ -18,6 +18,7 @@ from dpspec.trace._report.parts import Step
 from . import caveats, training
 from .findings import Findings
 from .places import UserLines, stack
+from .thresholds import key_notes
 
 _MOST_LISTED = 30
 
@@ -47,12 +48,13 @@ class Explainer:
         shown = judge.worst.measurement
         measured, spent = self._measured(shown)
         fields |= measured | {"assumed": caveats.assumed(tally, lines) + trusted}
+        keys = key_notes(judge.riskiest.measurement, self._claim, lines) if judge.riskiest else []
         if verdict == "overspent":
-            return fields | {"notes": training.discrepancies(shown) + caveats.rare_path(shown)}
+            return fields | {"notes": keys + training.discrepancies(shown) + caveats.rare_path(shown)}
         never_ran = self._measurer.caller.lines.never_ran
         return fields | {
             "not_covered": caveats.not_covered(tally, sizes_left_out),
-            "notes": caveats.slack(spent),
+            "notes": keys + caveats.slack(spent),
             "warnings": training.discrepancies(shown) + caveats.warnings(tally, never_ran, lines),
         }
 
@@ -128,7 +130,7 @@ def _steps_of(
         return tuple(listed)
     alike: dict[Hashable, list[Step]] = {}
     for entry in listed:
-        alike.setdefault((entry.stack, entry.noise, entry.rate), []).append(entry)
+        alike.setdefault((entry.stack, entry.noise, entry.rate, entry.threshold), []).append(entry)
     return tuple(map(_summarised, alike.values()))
 
 
@@ -146,6 +148,8 @@ def _step(steps: Sequence[StepCost], loss: float, lines: UserLines) -> Step:
         size=sum(each.size for each in measured),
         rate=None if first.group is None else round(first.rate, 12),
         stack=stack(first.step.site),
+        compared=first.measured.is_compared,
+        threshold=first.measured.threshold,
     )
 
 

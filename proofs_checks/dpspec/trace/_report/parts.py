@@ -28,7 +28,9 @@ class Step:
     Laplace scale, the standard deviation or the declared sensitivity, and the least if it varies.
     `loss` is this step's part of the report's `spent`; the parts add up to it. `size` counts the
     numbers released. In a long run an entry stands for `count` steps, with their largest shift.
-    `rate` is the chance that Poisson sampling draws the differing record for it.
+    `rate` is the chance that Poisson sampling draws the differing record for it. If its sums
+    are only `compared`, `loss` is the exact loss of the comparisons. An entry with a `threshold` is
+    for the `size` keys that only one dataset has, and charges the chance that one is over it.
     """
 
     file: str
@@ -41,6 +43,8 @@ class Step:
     count: int = 1
     rate: float | None = None
     stack: tuple[Place, ...] = ()
+    compared: bool = False
+    threshold: float | None = None
 
 
 @attrs.frozen(kw_only=True)

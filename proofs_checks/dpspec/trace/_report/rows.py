@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import attrs
 
-from dpspec._reports.wording import figure, span
+from dpspec._reports.wording import counted, figure, span
 
 from .parts import Place, Step
 
@@ -65,6 +65,9 @@ class Row:
         most = "up to " * any(step.count > 1 for step in self.steps)
         shifts = [step.shift for step in self.steps]
         sizes: list[float] = [step.size for step in self.steps]
+        if first.threshold is not None:
+            keys = counted(first.size, "new key")
+            return f"{name}, {scale} {span(scales)}, {keys} held back by the threshold {first.threshold:.6g}"
         parts = [
             name,
             scales and f"{scale} {span(scales)}",
@@ -72,6 +75,7 @@ class Row:
             max(sizes) > 1 and f"{span(sizes)} numbers",
             first.rate is not None and f"sampling rate {figure(first.rate)}",
             count > 1 and f"{count:,} times",
+            first.compared and "charged for what its comparisons show",
         ]
         return ", ".join(part for part in parts if isinstance(part, str))
 
@@ -92,7 +96,7 @@ def rows_of(steps: Sequence[Step]) -> list[Row]:
     """Return the rows in the order of their first steps."""
     alike: dict[object, list[Step]] = defaultdict(list)
     for step in steps:
-        alike[step.file, step.line, step.stack, step.noise, step.rate].append(step)
+        alike[step.file, step.line, step.stack, step.noise, step.rate, step.threshold].append(step)
     return [Row(tuple(each)) for each in alike.values()]
 
 
@@ -113,6 +117,8 @@ def likeliest_cause(steps: Sequence[Step], spent: float, allowed: float) -> Susp
     top = max(costly, key=_unit_cost)
     top_row = next(row for row in rows if top in row.steps)
     count = sum(step.count for step in costly)
+    if top.threshold is not None:
+        return Suspect(top_row, "its threshold is too low for the claim's delta.")
     if count == 1:
         return Suspect(top_row, "this step alone costs more than the claim allows.")
     if all(_is_near(_unit_cost(step), _unit_cost(top), _EQUAL_TOLERANCE) for step in costly):

@@ -26,6 +26,7 @@ _SHARES = {
     "chains": 0.02,
     "sizes": 0.24,
     "ties": 0.04,
+    "keys": 0.12,
     "paths": 0.12,
     "climbing": 0.25,
 }
@@ -146,6 +147,7 @@ class PairSearch:
             if not self._judge.has_found_a_fault:
                 part()
         self._climb(pairs, chains, self._any_path, while_improving=True)
+        self._try_new_keys()
 
     def _any_path(self) -> Path:
         return self._paths.ordinary() if self._judge.has_found_a_fault else self._paths.any()
@@ -232,6 +234,20 @@ class PairSearch:
         self._try_each(
             islice(self._domain.pairs_with_ties(self._trials.template, size, self.random), count)
         )
+
+    def _try_new_keys(self) -> None:
+        """Where keys come from the data, climb on the chance that one person's are shown."""
+        domain, judge, random = self._domain, self._judge, self.random
+        if judge.riskiest is None or judge.leaks:
+            return
+        count = self._begin_phase("keys")
+        for template in (self._trials.template, judge.riskiest.keys):
+            self._try_each(islice(domain.pairs_with_new_keys(template, random), count))
+        for _ in range(count // 2):
+            self._try_each(islice(domain.moves(judge.riskiest.keys, random), 1))
+        # Old keys cost epsilon and new ones delta, so the worst pair may have both.
+        for template in (self._trials.template, judge.riskiest.keys):
+            self._try_each(domain.pairs_with_some_new_keys(template, random))
 
     def _try_paths(self, keys: Pair, count: int) -> None:
         """Put one pair's noisy values at the code's constants, and then much further out."""

@@ -180,6 +180,10 @@ class Accountant:
         """
         return any(limit.delta for limit in self._limits)
 
+    @property
+    def is_pure(self) -> bool:
+        return all(limit.unit == "epsilon" and not limit.delta for limit in self._limits)
+
     @np.errstate(all="ignore")
     def add_path(self, costs: Sequence[Cost], route: Hashable, others: Envelope | None) -> Envelope:
         """Add a path, which takes a `route` through the code, to the envelope of the `others`."""
@@ -199,6 +203,8 @@ class Accountant:
         of k routes meets it at δ / k.
         """
         limits, products = self._limits, list(envelope.products.values())
+        if not self.needs_a_filter:
+            return self._fits(reduce(Product.joined, products))
         if all(envelope.summary.epsilon(x.delta) <= x.allowed * (1 + ROUNDING) for x in limits):
             return True
         if self._fits(reduce(Product.joined, products)):
@@ -252,7 +258,8 @@ class Accountant:
             unbounded = summary.gaussian or summary.concentrated
             loss = summary.bounded + (spread if unbounded else 0.0)
         else:
-            loss = spread * (spread / 2 + math.sqrt(-2 * math.log(delta)))
+            left = max(delta - summary.leak_chance, delta * ROUNDING)
+            loss = spread * (spread / 2 + math.sqrt(-2 * math.log(left)))
             if not (summary.gaussian or summary.concentrated):
                 loss = min(loss, summary.bounded)
         # Chances of an infinite loss count once they use up δ.

@@ -40,6 +40,10 @@ class _KnownCall(DeclaredCall):
     def law(self) -> NoisySum | WeightedChoice:
         return self.step
 
+    def with_law(self, law: NoisySum) -> "_KnownCall":
+        """Return the call on some of its entries, whose labels have been matched already."""
+        return attrs.evolve(self, step=law, labels=None)
+
     def against(self, recorded: Any, result: Any) -> Measured:
         self.check_other_inputs(recorded)
         return self.step.against(recorded.step, result)

@@ -10,7 +10,7 @@ import sys
 import threading
 import traceback
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from types import FrameType
 from typing import Any
 
@@ -21,6 +21,7 @@ from dpspec._errors import CouldNotTest
 from dpspec._registry import adapter_of
 from dpspec.trace._core.kinds import FindingKind
 
+from .keyed import KeyedSteps
 from .noise import Array, Noise, Parameter
 from .numbering import MOST_NUMBERS, Numbering
 from .paths import Forcing
@@ -176,7 +177,7 @@ class OptimizerRecord:
 
 
 class Run:
-    def __init__(self, facts: SiteFacts, script: Script, recorded: "Run | None" = None) -> None:
+    def __init__(self, facts: SiteFacts, script: Script, recorded: "Run | None" = None, data: object = None) -> None:
         self.facts, self.script, self.recorded = facts, script, recorded
         self.outermost: FrameType | None = None
         self.draws: dict[DrawKey, Draw] = {}
@@ -208,6 +209,13 @@ class Run:
         self.lazy_calls: set[tuple[Position, ...]] = set()
         """The calls whose steps were taken later, when their results were read."""
         self._callers: tuple[Position, ...] = ()
+        self.entry_labels: Callable[[], Sequence[Any]] | None = None
+        """Gives the labels of the rows of the sum that is being made, if it has any."""
+        self.keyed: KeyedSteps | None = None
+        other = recorded.keyed if recorded else None
+        # A replay on the same data takes the same steps in the same order.
+        if script.matching and (recorded is None or (other and other.data is not data)):
+            self.keyed = KeyedSteps(script.matching, data, self.steps, other)
         self._sources: set[Site] | None = None
         self.numbering = Numbering[Draw](facts.id_range)
         self.kept_in_step = recorded is not None
@@ -332,24 +340,32 @@ class Run:
             return taken.result
         if self.script.on_step is not None:
             self.script.on_step()
-        result = self._pinned(taken) if self.kept_in_step else self._placed_result(taken)
+        if self.keyed is not None:
+            result = self._by_name(self.keyed, taken)
+        else:
+            result = self._pinned(taken) if self.kept_in_step else self._own_result(taken)
         result = self.script.results.get(len(self.steps), result)
         is_own = result is taken.result
         self.steps.append(attrs.evolve(taken, result=_copied(result) if is_own else result))
         return result if is_own else _copied(result)
 
-    def _placed_result(self, taken: TakenStep) -> Any:
-        site, placements = taken.site, self.script.placements
-        if not placements or self.recorded is not None:
-            return taken.result
+    def _own_result(self, taken: TakenStep) -> Any:
+        site, result, script = taken.site, taken.result, self.script
+        if self.recorded is not None or not (script.placements or script.steering):
+            return result
         self.occurrences[site, "placed"] += 1
         count = self.occurrences[site, "placed"]
+        seed, placements = self.seed_for(site, count), script.placements or (None,)
         placement = placements[self.seed_for(site, "placed", count) % len(placements)]
-        if placement is None or count > _MAX_FORCED_PER_SITE:
-            return taken.result
-        return taken.given.placed(
-            taken.result, placement, random.Random(self.seed_for(site, count))
-        )
+        if placement is not None and count <= _MAX_FORCED_PER_SITE:
+            result = taken.given.placed(result, placement, random.Random(seed))
+        return script.steering.applied(taken, result, count - 1, seed + 1) if script.steering else result
+
+    def _by_name(self, keyed: KeyedSteps, taken: TakenStep) -> Any:
+        own = self._own_result(taken)
+        result, measure = keyed.take(taken, own, self.entry_labels, self.outermost)
+        is_kept = not self.kept_in_step or self._compare(taken, measure)
+        return result if is_kept else taken.result
 
     def _pinned(self, taken: TakenStep) -> Any:
         index = len(self.steps)
@@ -360,29 +376,41 @@ class Run:
                 StepMismatch("step-added", index, recorded if recorded and ahead else taken)
             )
             return taken.result
-        try:
+
+        def measure() -> Measured:
             if type(recorded.given) is not type(taken.given):
                 raise Mismatch("shape-differs", "another kind of step")
-            measured = taken.given.against(recorded.given, recorded.result)
+            return taken.given.against(recorded.given, recorded.result)
+
+        return recorded.result if self._compare(taken, measure) else taken.result
+
+    def _compare(self, taken: TakenStep, measure: Callable[[], Measured]) -> bool:
+        """Note a step's cost, or what is wrong with it. Return whether the runs are in step."""
+        index = len(self.steps)
+        try:
+            measured = measure()
         except Mismatch as mismatch:
             fault = StepMismatch(mismatch.kind, index, taken, mismatch.detail)
-            if mismatch.kind == "shape-differs":
+            if mismatch.kind in ("shape-differs", "step-added"):
                 self._diverge(fault)
-                return taken.result
+                return False
             self.faults.append(fault)
             self.measured.append(None)
         else:
             self.measured.append(measured)
             if measured.cost is not None and not all(map(self.facts.is_secret, taken.sources)):
                 self.faults.append(StepMismatch("noise-repeats", index, taken))
-        return recorded.result
+        return True
 
     def _diverge(self, fault: StepMismatch) -> None:
         self.faults.append(fault)
         self.kept_in_step = False
 
     def finish(self) -> None:
-        if self.kept_in_step and len(self.steps) < len(self._recorded_steps):
+        if self.kept_in_step and self.keyed is not None:
+            for step in list(self.keyed.unmatched().values())[:1]:
+                self._diverge(StepMismatch("step-added", len(self.steps), step))
+        elif self.kept_in_step and len(self.steps) < len(self._recorded_steps):
             self._diverge(
                 StepMismatch("step-added", len(self.steps), self._recorded_steps[len(self.steps)])
             )

@@ -9,10 +9,12 @@ import attrs
 
 from dpspec._values.records import identity
 
+from .keyed import Matching
 from .noise import Array
 from .numbering import IdRange
 from .paths import Path
 from .sites import Site, Sites
+from .steering import Steering
 
 # A draw is known by its site, and by how many came before it there.
 DrawKey = tuple[Site, int]
@@ -34,7 +36,8 @@ class SiteFacts:
     from a generator that is "fixed" from run to run or "repeated" within one, and keep using it.
     `guessable` sites draw from one whose seed is not secret, and are played back like any other.
     In the `casting` namespaces, `float` and `int` let a mark through. `skewed_sums` says of each
-    site that adds Gumbel or exponential noise whether that is a step.
+    site that adds Gumbel or exponential noise whether that is a step. `needs_cells` is set
+    once sums that may be only compared have composed to more than the claim.
     """
 
     sites: Sites = attrs.field(factory=Sites)
@@ -46,11 +49,12 @@ class SiteFacts:
     trusted: dict[str, None] = attrs.field(factory=dict)
     """What the adapters of the libraries that were called take on trust."""
     skewed_sums: dict[Site, bool] = attrs.field(factory=dict)
+    needs_cells: bool = False
 
     @property
     def count(self) -> int:
         known = self.value_sites, self.stale, self.guessable, self.casting, self.skewed_sums
-        return sum(map(len, known))
+        return sum(map(len, known)) + self.needs_cells
 
     def is_secret(self, site: Site) -> bool:
         return site not in self.stale and site not in self.guessable
@@ -117,6 +121,9 @@ class Script(Path):
     """For some uniform draws: the positions of entries, and the values that they take."""
     low: Mapping[DrawKey, bool] = attrs.field(factory=dict)
     """For some uniform draws: whether the entries that the recorded one lacks are least or most."""
+    matching: Matching | None = None
+    """How steps are matched with those of the other dataset, if not in order."""
+    steering: Steering | None = None
     results: Mapping[int, Any] = attrs.field(factory=dict)
     """By their places in the run, steps that are given these results."""
     altered: Array | None = None
@@ -129,6 +136,10 @@ class Script(Path):
     """Whether to take a number from the code's own generator at each draw, to see if it repeats."""
     marking: bool = True
     on_step: Callable[[], None] | None = None
+
+    def as_drawn(self) -> "Script":
+        """Return the script under which every step keeps the result that it draws."""
+        return attrs.evolve(self, placements=(), matching=None, steering=None)
 
     @classmethod
     def on(cls, path: Path, change: RowDifference) -> "Script":

@@ -279,6 +279,15 @@ class WeightedChoice:
         indices = order[:, : self.times] if self.distinct else order[:, [0] * self.times]
         if not indices.size or not np.take_along_axis(is_possible, indices, 1).all():
             return result
+        return self.outcome(result, indices)
+
+    def chances(self) -> Array:
+        """Return the chance of each outcome of the first row."""
+        return np.asarray(np.exp(_normalised(self.logs)[0]))
+
+    def outcome(self, result: Any, index: Array | int) -> Any:
+        """Return a result like this one, in which these indices were drawn."""
+        indices = np.asarray(index) if np.ndim(index) else np.full((len(self.logs), self.times), index)
         if self.result_of is not None:
             return self.result_of(indices)
         if isinstance(result, np.ndarray):

@@ -5,7 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from .noise import Array
+from dpspec.trace._core.accounting.distributions import Distribution
+
+from .noise import SKEWED, Array
 from .steps import NoisySum, TakenStep, WeightedChoice
 
 
@@ -49,3 +51,11 @@ def entry_ranges(steps: Sequence[TakenStep]) -> list[range]:
     for given in map(sum_of, steps):
         ranges.append(range(start, start := start + (given.value.size if given else 0)))
     return ranges
+
+
+def distributions(given: NoisySum, entries: Array) -> list[Distribution]:
+    """Return the distribution of each of these entries of a sum."""
+    signs = given.sign if given.family in SKEWED else np.ones(())
+    parts = given.value, given.scale, signs, given.grid
+    columns = (each_entry(part, given)[entries].tolist() for part in parts)
+    return [Distribution(given.family, *row) for row in zip(*columns, strict=True)]

@@ -1,0 +1,158 @@
+"""Charging a measurement for its cells, where composition is over the claim."""
+
+import itertools
+import math
+from random import Random
+
+import attrs
+import numpy as np
+
+from dpspec.trace._core.accounting import costs
+from dpspec.trace._core.accounting.accountant import TIGHT, Accountant
+from dpspec.trace._core.calls import Caller
+from dpspec.trace._core.following.sums import sum_of
+from dpspec.trace._core.measurement import Measurement
+
+from .cell import Cell
+from .finding import CellFinder
+from .integrals import SPACINGS, Bounds, Node, loss_bounds
+from .sums import FAMILIES, Block, Sums
+
+# A round of a cell's test makes four calls. One that has passed before needs fewer rounds.
+_ROUNDS_IF_NEW, _ROUNDS_IF_KNOWN, _RECALLS_TRIED = 4, 1, 2
+# The relative gap between the bounds on the highest loss, which a report shows.
+_PRECISION = 1e-3
+# Once the claim is refuted, finding the highest loss may take calls with this many steps in all.
+_WORK_AFTER_A_FAULT = 40_000
+
+
+@attrs.frozen(eq=False)
+class _Group:
+    """Blocks that are compared among themselves. Their entries outside the `cell` cost `shown`."""
+
+    blocks: list[Block]
+    cell: Cell
+    trees: list[Node]
+    shown: float
+    is_recalled: bool
+
+
+class Cells:
+    def __init__(self, caller: Caller, accountant: Accountant) -> None:
+        self._caller, self._accountant, self._finder = caller, accountant, CellFinder()
+        self.are_used = False
+        """Whether a cell has lowered a loss. From then on, every path is charged for its own."""
+        self.refuted_at: float | None = None
+        """The highest loss, once the claim is refuted. A lower one need not be exact."""
+        self._highest, self._work_left = 0.0, _WORK_AFTER_A_FAULT
+
+    def charged(self, measurement: Measurement) -> Measurement:
+        accountant, facts = self._accountant, self._caller.facts
+        moved = (each.measured for each in measurement.steps if each.measured.cost is not None)
+        if measurement.leaks or not any(each.family in FAMILIES for each in moved):
+            return measurement
+        if self.refuted_at is not None and self._rank(measurement)[1] <= self.refuted_at:
+            return measurement
+        if not self.are_used and accountant.fits(measurement.costs):
+            return measurement
+        if not facts.needs_cells:
+            facts.needs_cells = True
+            return measurement
+        if self._work_left < 0:
+            return attrs.evolve(measurement, steps=[]) if self.are_used else measurement
+        sums, random = Sums(self._caller, measurement), Random(measurement.path.seed)
+        groups = self._groups(sums, random, recalls=True)
+        exact = self._with_cells(measurement, sums, groups)
+        is_over, loss = self._rank(exact)
+        # A cell from another path may be smaller than this path's own, and cost more.
+        is_news = is_over if self.refuted_at is None else loss > self.refuted_at * (1 + _PRECISION)
+        if is_news and any(group.is_recalled for group in groups):
+            exact = self._with_cells(measurement, sums, self._groups(sums, random, recalls=False))
+        self._work_left -= sums.work * (self.refuted_at is not None)
+        better = min(measurement, exact, key=self._rank)
+        self.are_used |= better is not measurement
+        self._highest = max(self._highest, self._rank(better)[1])
+        return better
+
+    def _rank(self, measurement: Measurement) -> tuple[bool, float]:
+        is_over = self.refuted_at is not None or not self._accountant.fits(measurement.costs)
+        return is_over, self._accountant.loss(measurement.costs)
+
+    def _groups(self, sums: Sums, random: Random, *, recalls: bool) -> list[_Group]:
+        groups: list[_Group] = []
+        done: set[Block] = set()
+        for block in sums.blocks:
+            if block not in done and any(map(sums.has_moved, block.entries)):
+                blocks, group = self._group_of(sums, block, random, recalls)
+                done |= {*blocks}
+                if group is not None:
+                    groups = [*(g for g in groups if not {*g.blocks} & {*blocks}), group]
+        hidden = [entry for group in groups for entry in group.cell.hidden]
+        whole = Cell(hidden, [face for group in groups for face in group.cell.faces])
+        if len(groups) > 1 and not whole.passes(sums, random, _ROUNDS_IF_KNOWN):
+            return [max(groups, key=lambda group: len(group.cell.hidden))]
+        return groups
+
+    def _group_of(
+        self, sums: Sums, block: Block, random: Random, recalls: bool
+    ) -> tuple[list[Block], _Group | None]:
+        finder, blocks = self._finder, self._finder.linked(sums, block)
+        for cell in itertools.islice(finder.recalled(sums, blocks), _RECALLS_TRIED * recalls):
+            if group := _tested(sums, blocks, cell, random, is_recalled=True):
+                return blocks, group
+        blocks, guesses = finder.found(sums, blocks)
+        for cell in guesses:
+            if group := _tested(sums, blocks, cell, random, is_recalled=False):
+                finder.remember(sums, blocks, cell)
+                return blocks, group
+        return blocks, None
+
+    def _with_cells(self, measurement: Measurement, sums: Sums, groups: list[_Group]) -> Measurement:
+        """Narrow the integrals until they decide, and until a new highest loss is precise."""
+        accountant = self._accountant
+        for spacing in SPACINGS:
+            bounds: list[Bounds] = [loss_bounds(group.trees, spacing) for group in groups]
+            lower, upper = (
+                _replaced(measurement, sums, groups, [each[end] for each in bounds])
+                for end in (0, 1)
+            )
+            gap = max((1 - low / high for low, high in bounds if low < high), default=0.0)
+            is_precise = gap <= _PRECISION or accountant.loss(upper.costs) <= self._highest
+            is_decided = self.refuted_at is not None or accountant.fits(upper.costs)
+            if is_precise and (is_decided or not accountant.fits(lower.costs)):
+                return upper
+        return lower if gap <= TIGHT else upper
+
+
+def _tested(
+    sums: Sums, blocks: list[Block], cell: Cell, random: Random, *, is_recalled: bool
+) -> _Group | None:
+    hidden = set(cell.hidden)
+    shown = [sums.laws[e] for b in blocks for e in b.entries if e not in hidden and sums.has_moved(e)]
+    if any(not law.family.endswith("laplace") for law, _ in shown):
+        return None
+    rounds = _ROUNDS_IF_KNOWN if is_recalled else _ROUNDS_IF_NEW
+    if (trees := cell.trees(sums)) is None or not cell.passes(sums, random, rounds):
+        return None
+    loss = math.fsum(abs(one.centre - other.centre) / one.scale for one, other in shown)
+    return _Group(blocks, cell, trees, loss, is_recalled)
+
+
+def _replaced(
+    measurement: Measurement, sums: Sums, groups: list[_Group], losses: list[float]
+) -> Measurement:
+    """Charge each group as one ε-DP step, since its cell decides which of its entries show."""
+    steps, relied_on = list(measurement.steps), list(measurement.relied_on)
+    for group, loss in zip(groups, losses, strict=True):
+        places = [at for block in group.blocks for at in block.steps]
+        moved = [at for at in places if steps[at].measured.cost is not None]
+        total = loss + group.shown
+        for at in places:
+            is_charged = total > 0 and [at] == moved[-1:]
+            cost = costs.DiscreteLaplace(np.ones(1), np.array([total])) if is_charged else None
+            measured = attrs.evolve(steps[at].measured, cost=cost, is_compared=True)
+            steps[at] = attrs.evolve(steps[at], measured=measured)
+            step = measurement.second.run.steps[at]
+            if (law := sum_of(step)) is not None:
+                relied_on.append((step, np.ones(law.value.shape, bool)))
+    return attrs.evolve(measurement, steps=steps, relied_on=relied_on)
