@@ -155,7 +155,9 @@ class Caller:
 
     def repeats_with(self, call: TracedCall, results: dict[int, Any]) -> bool:
         """Whether a call does all the same when the steps at these places have other results."""
-        return self.call(call.data, attrs.evolve(call.run.script, results=results), call).repeats(call)
+        return self.call(call.data, attrs.evolve(call.run.script, results=results), call).repeats(
+            call
+        )
 
     def watched(
         self, data: list[Any], script: Script, recorded: TracedCall | None = None

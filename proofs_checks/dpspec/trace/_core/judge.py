@@ -127,7 +127,9 @@ class Judge:
                 self.leaks[leak.identity] = trial
         if not measurement.leaks:
             self._judge_loss(trial)
-            if measurement.key_chance > (self.riskiest.measurement.key_chance if self.riskiest else 0):
+            if measurement.key_chance > (
+                self.riskiest.measurement.key_chance if self.riskiest else 0
+            ):
                 self.riskiest = trial
         if self.is_overspent and self.worst is not None:
             self._measurer.cells.refuted_at = self.worst.loss

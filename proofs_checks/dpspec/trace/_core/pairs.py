@@ -96,7 +96,9 @@ class Measurer:
             known = len(recorded.run.steps)
             replayed = self.caller.call(script.change.second, script, recorded)
             centres = far_centres(_compared(recorded, replayed), side)
-            script = attrs.evolve(script, steering=attrs.evolve(script.steering or Steering(), centres=centres))
+            script = attrs.evolve(
+                script, steering=attrs.evolve(script.steering or Steering(), centres=centres)
+            )
         return script
 
     def _until_stable(self, attempt: Callable[[], Measurement]) -> Measurement:
@@ -155,7 +157,9 @@ class Measurer:
 
     def _replayed(self, recorded: TracedCall, data: list[Any]) -> Measurement:
         def replay(script: Script) -> Measurement:
-            return self.thresholds.charged(_compared(recorded, self.caller.watched(data, script, recorded)))
+            return self.thresholds.charged(
+                _compared(recorded, self.caller.watched(data, script, recorded))
+            )
 
         return sampled_replays.measure(recorded, data, replay, self._higher)
 
@@ -178,9 +182,7 @@ class Measurer:
         """Whether the output changes when the steps alone are drawn again."""
         script, steps = recorded.run.script, recorded.run.steps
         redrawn = {site: script.seed + 1 for step in steps for site in step.sources}
-        again = self.caller.call(
-            recorded.data, attrs.evolve(script.as_drawn(), redrawn=redrawn)
-        )
+        again = self.caller.call(recorded.data, attrs.evolve(script.as_drawn(), redrawn=redrawn))
         return again.differs_from(recorded) is not None
 
     def _reused_noise(self, measurement: Measurement) -> list[Leak]:

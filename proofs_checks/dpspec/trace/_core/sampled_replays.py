@@ -31,7 +31,9 @@ def measure(
         one, other = both_sides(low)
         if one.leaks or other.leaks:
             return one if one.leaks else other
-        if any(run.keyed and not run.keyed.is_in_step for run in (one.second.run, other.second.run)):
+        if any(
+            run.keyed and not run.keyed.is_in_step for run in (one.second.run, other.second.run)
+        ):
             break  # Samples are tied to steps by their places.
         if (steps := sampling.credited(groups, one.second.run, other.second.run)) is not None:
             followed = {sample.site for group in groups for sample in group.samples}

@@ -18,9 +18,16 @@ _FURTHEST = 1000
 def key_notes(riskiest: Measurement, claim: PrivacyClaim, lines: UserLines) -> list[str]:
     """Describe the pair on which a key that only one dataset has is likeliest to be shown."""
     key = max(riskiest.new_keys, key=lambda each: each.chance)
-    at, count = lines.of(key.step.site), sum(k.step.site is key.step.site for k in riskiest.new_keys)
+    at, count = (
+        lines.of(key.step.site),
+        sum(k.step.site is key.step.site for k in riskiest.new_keys),
+    )
     has_threshold = key.law is not None and math.isfinite(key.high)
-    when = f"if its noisy value is over the threshold {key.high:.{_DIGITS}g}" if has_threshold else "by chance"
+    when = (
+        f"if its noisy value is over the threshold {key.high:.{_DIGITS}g}"
+        if has_threshold
+        else "by chance"
+    )
     note = (
         f"The keys at {at} come from the data, and one is shown {when}. One person brought "
         f"{counted(count, 'new key')}, which costs delta = {riskiest.key_chance:.4g}."
@@ -28,7 +35,9 @@ def key_notes(riskiest: Measurement, claim: PrivacyClaim, lines: UserLines) -> l
     if not Accountant(claim).needs_a_filter:
         return [f"{note} That needs a claim with a delta above 0, or a public list of keys."]
     if has_threshold and (rise := _least_rise(riskiest, claim)) is not None:
-        note += f" On that pair the claim needs a threshold of at least {_rounded_up(key.high + rise)}."
+        note += (
+            f" On that pair the claim needs a threshold of at least {_rounded_up(key.high + rise)}."
+        )
     return [note]
 
 

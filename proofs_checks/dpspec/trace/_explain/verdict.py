@@ -50,7 +50,9 @@ class Explainer:
         fields |= measured | {"assumed": caveats.assumed(tally, lines) + trusted}
         keys = key_notes(judge.riskiest.measurement, self._claim, lines) if judge.riskiest else []
         if verdict == "overspent":
-            return fields | {"notes": keys + training.discrepancies(shown) + caveats.rare_path(shown)}
+            return fields | {
+                "notes": keys + training.discrepancies(shown) + caveats.rare_path(shown)
+            }
         never_ran = self._measurer.caller.lines.never_ran
         return fields | {
             "not_covered": caveats.not_covered(tally, sizes_left_out),

@@ -66,8 +66,8 @@ class Row:
         shifts = [step.shift for step in self.steps]
         sizes: list[float] = [step.size for step in self.steps]
         if first.threshold is not None:
-            keys = counted(first.size, "new key")
-            return f"{name}, {scale} {span(scales)}, {keys} held back by the threshold {first.threshold:.6g}"
+            keys = f"{counted(first.size, 'new key')} under the threshold {first.threshold:.6g}"
+            return f"{name}, {scale} {span(scales)}, {keys}"
         parts = [
             name,
             scales and f"{scale} {span(scales)}",

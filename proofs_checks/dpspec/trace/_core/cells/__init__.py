@@ -14,7 +14,7 @@ output is held at its value, and is charged as if it were published.
 | `finding` | guesses the cell of a path, by moving one sum at a time |
 | `cell` | tests a guess: g is constant inside it, on both datasets, and changes across its faces |
 | `integrals` | bounds the loss of a cell from both sides |
-| `charging` | puts that loss in the place of the sums' composition, unless no guess passed its test |
+| `charging` | charges that loss in place of composition, if a guess passed its test |
 
 That g is constant on a cell is tested, at corners and at random points, and not proved.
 """

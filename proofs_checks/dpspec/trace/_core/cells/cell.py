@@ -94,7 +94,9 @@ class Cell:
             points = list(self._points(sums, box, random))
             if not all(sums.is_same(point, (dataset + at) % 2) for at, point in enumerate(points)):
                 return False
-            if faces and sums.is_same(self._across(random.choice(faces), random.choice(points), box)):
+            if faces and sums.is_same(
+                self._across(random.choice(faces), random.choice(points), box)
+            ):
                 return False
         return True
 

@@ -107,7 +107,9 @@ class Cells:
                 return blocks, group
         return blocks, None
 
-    def _with_cells(self, measurement: Measurement, sums: Sums, groups: list[_Group]) -> Measurement:
+    def _with_cells(
+        self, measurement: Measurement, sums: Sums, groups: list[_Group]
+    ) -> Measurement:
         """Narrow the integrals until they decide, and until a new highest loss is precise."""
         accountant = self._accountant
         for spacing in SPACINGS:
@@ -128,7 +130,9 @@ def _tested(
     sums: Sums, blocks: list[Block], cell: Cell, random: Random, *, is_recalled: bool
 ) -> _Group | None:
     hidden = set(cell.hidden)
-    shown = [sums.laws[e] for b in blocks for e in b.entries if e not in hidden and sums.has_moved(e)]
+    shown = [
+        sums.laws[e] for b in blocks for e in b.entries if e not in hidden and sums.has_moved(e)
+    ]
     if any(not law.family.endswith("laplace") for law, _ in shown):
         return None
     rounds = _ROUNDS_IF_KNOWN if is_recalled else _ROUNDS_IF_NEW

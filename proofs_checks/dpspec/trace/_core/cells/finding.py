@@ -43,7 +43,11 @@ class CellFinder:
     def linked(self, sums: Sums, block: Block) -> list[Block]:
         """Return the block, and those that its site has been compared with."""
         sites, occurrences = self._links[block.site] - {block.site}, (0, block.occurrence)
-        return [b for b in sums.blocks if b is block or (b.site in sites and b.occurrence in occurrences)]
+        return [
+            b
+            for b in sums.blocks
+            if b is block or (b.site in sites and b.occurrence in occurrences)
+        ]
 
     def recalled(self, sums: Sums, blocks: list[Block]) -> Iterator[Cell]:
         """Yield earlier cells that hold this path, as they are or with entries matched by rank."""
@@ -90,7 +94,7 @@ def _shape(blocks: Sequence[Block]) -> tuple[tuple[Site, int], ...]:
 def _ranking(sums: Sums, blocks: Sequence[Block]) -> Array:
     """Return the places in the blocks, from the least value to the greatest within each."""
     owners = [at for at, block in enumerate(blocks) for _ in block.entries]
-    return np.lexsort((sums.point[_entries(blocks)], owners))
+    return np.lexsort([sums.point[_entries(blocks)], np.array(owners)])
 
 
 class _Search:
@@ -186,7 +190,10 @@ class _Search:
         others = sorted(set(others) - {entry}, key=lambda e: (e not in self._sides, e))
         limits = self._limits[self._sums.block_of[entry].site]
         offsets = {0.0, -side * box.grid, *(each for is_fixed, each in limits if not is_fixed)}
-        guesses = [*itertools.product(others, offsets), *((ZERO, c) for fixed, c in limits if fixed)]
+        guesses = [
+            *itertools.product(others, offsets),
+            *((ZERO, c) for fixed, c in limits if fixed),
+        ]
         furthest = 2 * (box.high - box.low) + _APART * box.margin * len(point)
         guesses = sorted((g for g in guesses if 0 <= distance(g) <= 2 * furthest), key=distance)
         reached = bisect.bisect_left(guesses, True, key=lambda guess: not reaches(*guess))

@@ -68,7 +68,9 @@ class Sums:
         self.point = np.array(self._values)
         self.blocks = list(self._blocks.values())
 
-    def _add(self, old: TakenStep, new: TakenStep, at: tuple[int, int], places: Array | None) -> None:
+    def _add(
+        self, old: TakenStep, new: TakenStep, at: tuple[int, int], places: Array | None
+    ) -> None:
         results, ones, others = numbers_in(new.result), sum_of(old), sum_of(new)
         assert ones is not None
         assert others is not None

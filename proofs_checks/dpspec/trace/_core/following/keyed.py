@@ -49,7 +49,11 @@ class KeyedSteps:
     """One run's steps by name. `steps` is the run's own list."""
 
     def __init__(
-        self, matching: Matching, data: object, steps: list[TakenStep], recorded: "KeyedSteps | None"
+        self,
+        matching: Matching,
+        data: object,
+        steps: list[TakenStep],
+        recorded: "KeyedSteps | None",
     ) -> None:
         self.matching, self.data, self._steps, self._recorded = matching, data, steps, recorded
         self.held: dict[int, Array] = {}
@@ -68,7 +72,7 @@ class KeyedSteps:
 
     def unmatched(self) -> dict[Name, TakenStep]:
         """Return what the recorded run has, and did not hold, though this run lacks it."""
-        recorded, missing = self._recorded, {}
+        recorded, missing = self._recorded, dict[Name, TakenStep]()
         for name, (at, rows) in recorded._named.items() if recorded else ():
             assert recorded is not None
             own = self._named.get(name, (0, {}))[1]
@@ -153,7 +157,9 @@ class KeyedSteps:
         self.held[len(self._steps)] = is_held = np.repeat(rows, law.value.size // len(rows))
         values = numbers_in(law.value)
         if is_low:
-            values = values - _on_grid(np.maximum(values, 0) + _LOW * each_entry(law.scale, law), law)
+            values = values - _on_grid(
+                np.maximum(values, 0) + _LOW * each_entry(law.scale, law), law
+            )
         return holding(result, np.where(is_held, values, numbers_in(result)))
 
     def _lifted(self, law: Any, result: Any) -> Any:
@@ -205,7 +211,8 @@ def _shared_part(new: TakenStep, old: TakenStep, entries: Array) -> Measured:
         return law if isinstance(given, NoisySum) else given.with_law(law)  # type: ignore[attr-defined]
 
     measured: Measured = part(new, is_shared).against(part(old, entries[is_shared]), None)
+    if measured.moved is None:
+        return attrs.evolve(measured, size=len(entries))
     moved = np.zeros(len(entries), bool)
-    moved[is_shared] = False if measured.moved is None else measured.moved
-    shape = np.shape(new.result)
-    return attrs.evolve(measured, size=len(entries), moved=measured.cost and moved.reshape(shape))
+    moved[is_shared] = measured.moved
+    return attrs.evolve(measured, size=len(entries), moved=moved.reshape(np.shape(new.result)))

@@ -41,7 +41,8 @@ def _plain(value: Any) -> Any:
 
 def loop_keys(outermost: FrameType | None) -> str:
     """Return a variable of each loop that is running: its first that is no number, if any is."""
-    keys, frame = [], sys._getframe(1).f_back
+    keys: list[Any] = []
+    frame = sys._getframe(1).f_back
     while frame is not None and frame is not outermost:
         for names in _loop_variables(frame.f_code, frame.f_lasti) if is_watched(frame) else ():
             scope = frame.f_locals

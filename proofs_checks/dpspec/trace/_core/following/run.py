@@ -177,7 +177,9 @@ class OptimizerRecord:
 
 
 class Run:
-    def __init__(self, facts: SiteFacts, script: Script, recorded: "Run | None" = None, data: object = None) -> None:
+    def __init__(
+        self, facts: SiteFacts, script: Script, recorded: "Run | None" = None, data: object = None
+    ) -> None:
         self.facts, self.script, self.recorded = facts, script, recorded
         self.outermost: FrameType | None = None
         self.draws: dict[DrawKey, Draw] = {}
@@ -359,7 +361,11 @@ class Run:
         placement = placements[self.seed_for(site, "placed", count) % len(placements)]
         if placement is not None and count <= _MAX_FORCED_PER_SITE:
             result = taken.given.placed(result, placement, random.Random(seed))
-        return script.steering.applied(taken, result, count - 1, seed + 1) if script.steering else result
+        return (
+            script.steering.applied(taken, result, count - 1, seed + 1)
+            if script.steering
+            else result
+        )
 
     def _by_name(self, keyed: KeyedSteps, taken: TakenStep) -> Any:
         own = self._own_result(taken)

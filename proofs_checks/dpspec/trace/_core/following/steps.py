@@ -287,7 +287,9 @@ class WeightedChoice:
 
     def outcome(self, result: Any, index: Array | int) -> Any:
         """Return a result like this one, in which these indices were drawn."""
-        indices = np.asarray(index) if np.ndim(index) else np.full((len(self.logs), self.times), index)
+        indices = (
+            np.asarray(index) if np.ndim(index) else np.full((len(self.logs), self.times), index)
+        )
         if self.result_of is not None:
             return self.result_of(indices)
         if isinstance(result, np.ndarray):

@@ -58,7 +58,11 @@ class Matcher:
         keyed, loss = found.second.run.keyed, self._accountant.loss
         if found.leaks or (keyed and keyed.is_in_step and not best.second.run.keyed):
             return False
-        return bool(best.leaks) or self._accountant.fits(found.costs) or loss(found.costs) < loss(best.costs)
+        return (
+            bool(best.leaks)
+            or self._accountant.fits(found.costs)
+            or loss(found.costs) < loss(best.costs)
+        )
 
     def _adopted(self, measurement: Measurement, way: Way) -> Measurement:
         # Pairs with the same keys can be taken in order, but the next may not be.
@@ -67,7 +71,9 @@ class Matcher:
             self._worked.add(way)
         return measurement
 
-    def _matchings(self, way: Way, script: Script, *datasets: list[Any]) -> Iterator[Matching | None]:
+    def _matchings(
+        self, way: Way, script: Script, *datasets: list[Any]
+    ) -> Iterator[Matching | None]:
         if way == "effect":
             return matchings_by_effect(self._caller, script, *datasets)
         return iter([Matching() if way == "labels" else None])

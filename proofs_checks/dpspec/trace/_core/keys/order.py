@@ -37,8 +37,12 @@ def matchings_by_effect(caller: Caller, script: Script, *datasets: list[Any]) ->
     groups: dict[Hashable, list[Stream]] = {}
     for stream in first | second:
         lengths = first[stream], second[stream]
-        groups.setdefault((lengths, lengths[0] == lengths[1] and stream[1] is None), []).append(stream)
-    likely = sorted(groups.values(), key=lambda s: (first[s[0]] == second[s[0]], -first[s[0]], s[0][1] is None))
+        groups.setdefault((lengths, lengths[0] == lengths[1] and stream[1] is None), []).append(
+            stream
+        )
+    likely = sorted(
+        groups.values(), key=lambda s: (first[s[0]] == second[s[0]], -first[s[0]], s[0][1] is None)
+    )
     for streams in likely[:_MAX_LENGTHS_TRIED]:
         lengths = first[streams[0]], second[streams[0]]
         named = functools.partial(_named, datasets, streams, lengths)
@@ -80,7 +84,9 @@ def _agree(
     return caller.call(datasets[1], script, recorded).differs_from(recorded) is None
 
 
-def _matches(first: int, second: int, agree: Callable[[tuple[Match, ...]], bool]) -> list[Match] | None:
+def _matches(
+    first: int, second: int, agree: Callable[[tuple[Match, ...]], bool]
+) -> list[Match] | None:
     """Match long stretches in order, as `diff` does, and then the few entries that are left."""
     matches: list[Match] = []
     aside: tuple[list[int], list[int]] = ([], [])

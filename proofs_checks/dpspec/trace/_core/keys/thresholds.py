@@ -38,7 +38,9 @@ class _Extra:
 
     def far(self, side: int, reach: float = _REACHES[-1]) -> float:
         way = reach * self.law.scale + (reach == _REACHES[-1]) * reach
-        return self.value + side * (math.ceil(way / self.law.grid) * self.law.grid if self.law.grid else way)
+        return self.value + side * (
+            math.ceil(way / self.law.grid) * self.law.grid if self.law.grid else way
+        )
 
     def within(self, ends: Range) -> Range:
         return max(ends[0], self.far(-1)), min(ends[1], self.far(1))
@@ -55,12 +57,16 @@ class Thresholds:
 
     def charged(self, measurement: Measurement) -> Measurement:
         """Add the chance that a key shows. With no threshold to hide it, it is a leak."""
-        calls = [c for c in (measurement.first, measurement.second) if c.run.keyed and c.run.keyed.held]
+        calls = [
+            c for c in (measurement.first, measurement.second) if c.run.keyed and c.run.keyed.held
+        ]
         if measurement.leaks or not calls:
             return measurement
         charged = self._charged(measurement, calls, recalls=True)
         # The box of an earlier pair may be smaller than it need be.
-        if charged is None or (charged.key_chance > self._refuted and not self._accountant.fits(charged.costs)):
+        if charged is None or (
+            charged.key_chance > self._refuted and not self._accountant.fits(charged.costs)
+        ):
             charged = self._charged(measurement, calls, recalls=False)
             if charged is not None and not self._accountant.fits(charged.costs):
                 self._refuted = max(self._refuted, charged.key_chance)
@@ -141,7 +147,10 @@ class _Box:
         """Where a key must pass two tests, either hides it. So both orders are tried."""
         is_mixed = len({(extra.step.site, extra.law) for extra in self._extras}) > 1
         orders = [self._extras, self._extras[::-1]][: 1 + is_mixed]
-        boxes = [(ranges, self._keys(ranges, _POINTS_IF_NEW)) for ranges in (self._grown(order, known) for order in orders)]
+        boxes = [
+            (ranges, self._keys(ranges, _POINTS_IF_NEW))
+            for ranges in (self._grown(order, known) for order in orders)
+        ]
         if not (passed := [(ranges, keys) for ranges, keys in boxes if keys is not None]):
             return None
         ranges, keys = min(passed, key=lambda box: _chance(box[1]))
@@ -164,7 +173,9 @@ class _Box:
                 guesses.add(end)
         return {extra: (ends[-1][extra], ends[1][extra]) for extra in order}
 
-    def _end(self, extra: _Extra, side: int, corner: dict[_Extra, float], guesses: set[float]) -> float:
+    def _end(
+        self, extra: _Extra, side: int, corner: dict[_Extra, float], guesses: set[float]
+    ) -> float:
         """Return the last value on one side with no effect, to the last digit: δ may be tight."""
 
         def allows(value: float) -> bool:
@@ -180,7 +191,12 @@ class _Box:
         for guess in sorted(guesses):
             after = guess + side * grid if grid else math.nextafter(guess, outside)
             is_between = side * inside <= side * guess < side * outside
-            if is_between and not (grid and (guess - inside) % grid) and allows(guess) and not allows(after):
+            if (
+                is_between
+                and not (grid and (guess - inside) % grid)
+                and allows(guess)
+                and not allows(after)
+            ):
                 return guess
         resolution = grid or math.ulp(extra.law.scale)
         while abs(outside - inside) > resolution:
@@ -195,7 +211,11 @@ class _Box:
         """Test the box, and return the keys that can leave it."""
         if not self._is_secret or not all(extra.law.scale > 0 for extra in ranges):
             return None
-        keys = [NewKey(e.step, e.law.chance_outside(*ends), e.law, *ends) for e, ends in ranges.items() if ends != _EVERYWHERE]
+        keys = [
+            NewKey(e.step, e.law.chance_outside(*ends), e.law, *ends)
+            for e, ends in ranges.items()
+            if ends != _EVERYWHERE
+        ]
         free = {}
         for place, law in self._choices.items():
             step, chances = self._call.run.steps[place], law.chances()
@@ -208,7 +228,9 @@ class _Box:
             else:
                 keys.append(NewKey(step, float(chances[others].sum()), None, high=shown))
         for values in self._points(ranges, points) if ranges or len(free) > 1 else ():
-            if not self._allows(values, {at: self._random.choice(each) for at, each in free.items()}):
+            if not self._allows(
+                values, {at: self._random.choice(each) for at, each in free.items()}
+            ):
                 return None
         return keys
 
