@@ -167,6 +167,12 @@ def test_one_algorithm_serves_several_partitions(days, verdict):
     )
 
 
+@pytest.mark.parametrize(("other", "epsilon"), [(0.1 + 0.2, 1), (0.3 + 1e-9, 3)])
+def test_an_entry_that_differs_by_rounding_is_the_same(other, epsilon):
+    report = traced(dp.Median(1, **FLOATS).quick_result, ([0.3, 7], [7, 5, other]))
+    assert report.epsilon == pytest.approx(epsilon)
+
+
 def test_merged_entries_count():
     def release(data, copies):
         whole, part = dp.BoundedSum(1, **BOUNDS), dp.BoundedSum(1, **BOUNDS)

@@ -17,11 +17,13 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 import attrs
+import numpy as np
 
 from dpspec._claim.claim import PrivacyClaim
 from dpspec.trace._core.following.declared import Call
 from dpspec.trace._core.following.patching import Patches
 from dpspec.trace._core.following.run import Run
+from dpspec.trace._core.following.steps import precision
 
 from .steps import add_noise, follow_method, take_step
 from .summaries import Fields, number_in, summary_of
@@ -33,6 +35,7 @@ _INFERRED_BOUNDS = dict(zip(_SUM, (3, 4, 6, 6), strict=True))
 _LARGEST = {"int": 2**31 - 1, "int64": 2**63 - 1, "float": sys.float_info.max / 2}
 # Halving the range of the floats this often leaves a single one.
 _MAX_HALVINGS = 2100
+_ROUNDING = precision(np.zeros(0))
 _PARITY_ADVICE = (
     "This is a bug in PyDP: on integers whose bounds have an odd sum, BoundedMean reveals whether "
     "the number of entries is odd. Pass dtype='float'."
@@ -109,6 +112,24 @@ _RESULTS: dict[str, Callable[[_Totals], Any]] = {
 }
 
 
+@attrs.frozen(eq=False)
+class _OnEntries(Call):
+    """Entries that differ only by rounding are the same, as totals in another order may do."""
+
+    def _shift(self, recorded: Call) -> tuple[float, int]:
+        added = sorted((self.value - recorded.value).elements())
+        removed = sorted((recorded.value - self.value).elements())
+        changed = 0
+        while added and removed:
+            new, old = added[-1], removed[-1]
+            if isinstance(new, float) and math.isclose(new, old, rel_tol=_ROUNDING):
+                del added[-1], removed[-1]
+            else:
+                (added if new > old else removed).pop()
+                changed += 1
+        return float(changed + len(added) + len(removed)), 1
+
+
 class _Algorithms:
     def __init__(self) -> None:
         self._bounds: WeakKeyDictionary[Any, Bounds] = WeakKeyDictionary()
@@ -154,9 +175,9 @@ class _Algorithms:
         terms["percentile"] = repr(getattr(native, "percentile", None))
         if native not in self._bounds:
             terms["bounds"] = f"those of object {id(native)}"
-        entries = Counter(repr(number_in(entry)) for entry in held[_ENTRIES])
+        entries = Counter(map(number_in, held[_ENTRIES]))
         claim = PrivacyClaim(epsilon=native.epsilon / records)
-        given = Call(name, None, terms, claim, 1, "records", entries, adapter="pydp")
+        given = _OnEntries(name, None, terms, claim, 1, "records", entries, adapter="pydp")
 
         def within_bounds(uniform: float) -> Any:
             if None in bounds:
