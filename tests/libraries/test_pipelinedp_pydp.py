@@ -1,6 +1,7 @@
 """PyDP's mechanisms, partition selection, algorithms and quantile trees, on the real library."""
 
 import math
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -243,6 +244,11 @@ def test_parameters_from_the_data_are_caught(release):
     assert traced(release, ONE_MORE).verdict == "uncovered"
 
 
+def kept_in_a_thread(data):
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(lambda: strategy("laplace", 1e-12).should_keep(len(data))).result()
+
+
 def with_intervals(data):
     tree = QuantileTree(0, 10, 2, 2)
     return len(tree.compute_quantiles_and_confidence_intervals(1, 0, 1, 1, [0.5], 0.9))
@@ -256,6 +262,7 @@ def with_intervals(data):
         (lambda data: pydp.util.Geometric() < 0, "Geometric"),
         (lambda data: pydp.distributions.GeometricDistribution(1).sample() < 0, "sample"),
         (lambda data: pydp._pydp._algorithms.CountInt(1).result(data) < -math.inf, "CountInt"),
+        (kept_in_a_thread, "another thread"),
         (with_intervals, "confidence_intervals"),
     ],
 )

@@ -21,11 +21,10 @@ import numpy as np
 
 from dpspec._claim.claim import PrivacyClaim
 from dpspec.trace._core.following.declared import Call
-from dpspec.trace._core.following.patching import Patches
 from dpspec.trace._core.following.run import Run
 from dpspec.trace._core.following.steps import precision
 
-from .steps import add_noise, follow_method, take_step
+from .steps import NativeCalls, add_noise, take_step
 from .summaries import Fields, number_in, summary_of
 
 # The numbers of the summaries' fields.
@@ -218,9 +217,9 @@ def _probed_bounds(native: Any, name: str, dtype: str) -> Bounds:
     return lower, upper
 
 
-def follow(patches: Patches, pydp: Any) -> None:
+def follow(calls: NativeCalls, pydp: Any) -> None:
     algorithms = _Algorithms()
-    method = partial(follow_method, patches, pydp.algorithms._algorithm.MetaAlgorithm)
+    method = partial(calls.follow, pydp.algorithms._algorithm.MetaAlgorithm)
     method("__init__", algorithms.create)
     method("result", algorithms.result)
     method("quick_result", algorithms.result)

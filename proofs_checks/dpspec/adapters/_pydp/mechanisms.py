@@ -3,17 +3,18 @@
 import math
 from collections.abc import Callable
 from functools import partial
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
 
 from dpspec.trace._core.following.patching import Patches
-from dpspec.trace._core.following.run import Run, current, followed
+from dpspec.trace._core.following.run import Run, current
 from dpspec.trace._core.following.steps import WeightedChoice
 from dpspec.trace._core.kinds import Family
 
 from . import algorithms, quantile_trees
-from .steps import add_noise, follow_method, take_step
+from .steps import NativeCalls, add_noise, take_step
 
 # A small dataset seldom has a partition that is kept, and what is released for one would go
 # unchecked. A trace may try any path, and charges a step by its law and not by its result. So a
@@ -111,7 +112,8 @@ def _refuse(name: str, run: Run, *_: Any, **__: Any) -> None:
 
 
 def follow(patches: Patches, pydp: Any) -> None:
-    native, method = pydp._pydp, partial(follow_method, patches)
+    calls = NativeCalls(patches)
+    native, method = pydp._pydp, calls.follow
     mechanism, selection = native._mechanisms.NumericalMechanism, native._partition_selection
     method(mechanism, "add_noise", partial(_add_noise, native))
     method(mechanism, "noised_value_above_threshold", partial(_above_threshold, native))
@@ -123,21 +125,11 @@ def follow(patches: Patches, pydp: Any) -> None:
             method(kind, "noised_value_if_should_keep", partial(_value_if_kept, native, family))
     method(native._distributions.LaplaceDistribution, "sample", partial(_sample, _laplace_noise))
     method(native._distributions.GaussianDistribution, "sample", partial(_sample, _gaussian_noise))
-    algorithms.follow(patches, pydp)
-    quantile_trees.follow(patches, native)
-    _refuse_the_rest(patches, native)
-
-
-def _refuse_the_rest(patches: Patches, native: Any) -> None:
+    algorithms.follow(calls, pydp)
+    quantile_trees.follow(calls, native)
     # An algorithm's own call of these is made outside the run.
     bare = (name for name, kind in vars(native._algorithms).items() if hasattr(kind, "result"))
-    listed = _NOT_FOLLOWED | {f"_algorithms.{name}": ("result", "partial_result") for name in bare}
-    for path, names in listed.items():
-        module, _, kind = path.partition(".")
+    refused = _NOT_FOLLOWED | {f"_algorithms.{name}": ("result", "partial_result") for name in bare}
+    for path, names in refused.items():
         for name in names:
-            if kind:
-                owner = getattr(getattr(native, module), kind)
-                follow_method(patches, owner, name, partial(_refuse, f"{kind}.{name}"))
-            else:
-                real = getattr(getattr(native, module), name)
-                patches.rebound_functions[id(real)] = followed(real, partial(_refuse, name))
+            method(attrgetter(path)(native), name, partial(_refuse, f"{path}.{name}".partition(".")[2]))

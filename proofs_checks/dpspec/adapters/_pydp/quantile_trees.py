@@ -12,13 +12,12 @@ from typing import Any
 import attrs
 import numpy as np
 
-from dpspec.trace._core.following.patching import Patches
 from dpspec.trace._core.following.paths import Placement
 from dpspec.trace._core.following.run import Run
 from dpspec.trace._core.following.steps import Measured, Mismatch, NoisySum
 from dpspec.trace._core.kinds import Family
 
-from .steps import follow_method, take_step
+from .steps import NativeCalls, take_step
 from .summaries import fields, summary_of
 
 # The numbers of the summary's fields, and of those of one node.
@@ -89,6 +88,6 @@ def _compute_quantiles(
     return take_step(run, "compute_quantiles", given, rising)
 
 
-def follow(patches: Patches, native: Any) -> None:
+def follow(calls: NativeCalls, native: Any) -> None:
     tree = native._algorithms.QuantileTree
-    follow_method(patches, tree, "compute_quantiles", partial(_compute_quantiles, native))
+    calls.follow(tree, "compute_quantiles", partial(_compute_quantiles, native))

@@ -1,12 +1,17 @@
 """Taking a step in place of a native call, with a result that follows from the trace's seed."""
 
+import contextlib
+import functools
 import math
-from collections.abc import Callable
+import sys
+import threading
+from collections.abc import Callable, Iterator
 from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 
+from dpspec._errors import CouldNotTest
 from dpspec._registry import adapter_of
 from dpspec.trace._core.following import marks
 from dpspec.trace._core.following.patching import Patches
@@ -17,23 +22,58 @@ from dpspec.trace._core.kinds import Family
 _UNIFORM_BITS = 52
 
 
-def follow_method(patches: Patches, kind: type, name: str, handler: Callable[..., Any]) -> None:
-    """Answer a method with `handler(run, real, ...)`, also where it is bound already."""
+class NativeCalls:
+    """Replaces PyDP's functions for the length of a trace."""
 
-    def checked(run: Run, real: Any, /, *args: Any, **options: Any) -> Any:
-        with run.own_work(name):
-            if adapter := adapter_of("pydp"):
-                adapter.check_release()
-                # Some native methods do not name their module, so `followed` would not note this.
-                run.facts.trusted[str(adapter.trusted)] = None
-        options = {key: marks.plain(value) for key, value in options.items()}
-        return handler(run, real, *map(marks.plain, args), **options)
+    def __init__(self, patches: Patches) -> None:
+        self._patches = patches
+        self._traced_thread: int | None = None
+        self._stray: str | None = None
+        patches.around_calls.append(self._watching_other_threads)
 
-    held, stand_in = vars(kind)[name], followed(getattr(kind, name), checked)
-    patches.set(kind, name, stand_in)
-    # Some native classes name no real module, and are taken for the user's, whose state is reset.
-    patches.stand_ins[id(held)] = stand_in
-    patches.rebound_types += (kind,)
+    def follow(self, owner: Any, name: str, handler: Callable[..., Any]) -> None:
+        """Answer a function or a method with `handler(run, real, ...)`, wherever it is held."""
+        patches, held, real = self._patches, vars(owner)[name], getattr(owner, name)
+        in_a_run = followed(real, functools.partial(_checked, handler))
+
+        @functools.wraps(real)
+        def stand_in(*args: Any, **options: Any) -> Any:
+            if self._traced_thread not in (None, threading.get_ident()):
+                caller = sys._getframe(1)
+                self._stray = f"{caller.f_code.co_filename}:{caller.f_lineno}: PyDP's `{name}`"
+            return in_a_run(*args, **options)
+
+        patches.set(owner, name, stand_in)
+        # Some native classes name no real module, and pass for the user's, whose state is reset.
+        patches.stand_ins[id(held)] = patches.rebound_functions[id(real)] = stand_in
+        if isinstance(owner, type):
+            patches.rebound_types += (owner,)
+
+    @contextlib.contextmanager
+    def _watching_other_threads(self) -> Iterator[None]:
+        """A partition that is seldom kept there would not show as a call that fails to repeat."""
+        self._traced_thread, self._stray = threading.get_ident(), None
+        try:
+            yield
+        finally:
+            self._traced_thread = None
+        if self._stray is not None:
+            raise CouldNotTest(
+                f"{self._stray} was called in another thread, where it is not followed. Trace "
+                "the same code in one thread."
+            )
+
+
+def _checked(
+    handler: Callable[..., Any], run: Run, real: Any, /, *args: Any, **options: Any
+) -> Any:
+    with run.own_work(real.__name__):
+        if adapter := adapter_of("pydp"):
+            adapter.check_release()
+            # Some native methods do not name their module, so `followed` would not note this.
+            run.facts.trusted[str(adapter.trusted)] = None
+    options = {key: marks.plain(value) for key, value in options.items()}
+    return handler(run, real, *map(marks.plain, args), **options)
 
 
 def take_step(run: Run, action: str, given: StepInput, result_of: Callable[[float], Any]) -> Any:

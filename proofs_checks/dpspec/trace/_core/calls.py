@@ -125,6 +125,7 @@ class Caller:
     def start_following(self) -> None:
         self.guard.known = ReachableObjects(self._mechanism, self._extract).objects
         self._follower.start(self.guard.known.values())
+        self._mechanism = self._follower.patched(self._mechanism)
 
     @property
     def lines_of_the_first_call_alone(self) -> list[Line]:
