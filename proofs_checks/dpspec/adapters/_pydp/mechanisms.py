@@ -132,4 +132,6 @@ def follow(patches: Patches, pydp: Any) -> None:
     refused = _NOT_FOLLOWED | {f"_algorithms.{name}": ("result", "partial_result") for name in bare}
     for path, names in refused.items():
         for name in names:
-            method(attrgetter(path)(native), name, partial(_refuse, f"{path}.{name}".partition(".")[2]))
+            method(
+                attrgetter(path)(native), name, partial(_refuse, f"{path}.{name}".partition(".")[2])
+            )
