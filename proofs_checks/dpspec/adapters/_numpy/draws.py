@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from dpspec.trace._core.following import arithmetic, marks
+from dpspec.trace._core.following import coins, marks
 from dpspec.trace._core.following.drawing import as_uniform
 from dpspec.trace._core.following.noise import Law, Parameter
 from dpspec.trace._core.following.patching import Patches
@@ -114,8 +114,8 @@ def _binomial(sampler: Sampler, n: Any, p: Any, size: Any = None) -> Any:
         return drawn
     # One coin for each of many things is a Poisson sample.
     uniform = as_uniform(sampler.run, sampler.draw, sampler.generator.random(size))
-    arithmetic.compare(sampler.run, uniform, chances)
-    return (uniform.values < chances).astype(drawn.dtype)
+    heads = coins.compared(sampler.run, uniform, "lt", chances, uniform.values < chances)
+    return heads.astype(drawn.dtype)
 
 
 def _multinomial(sampler: Sampler, n: Any, pvals: Any, size: Any = None) -> Any:

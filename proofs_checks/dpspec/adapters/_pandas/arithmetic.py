@@ -9,6 +9,7 @@ import numpy as np
 
 from dpspec.trace._core.following import arithmetic, marks
 from dpspec.trace._core.following.arithmetic import Operation
+from dpspec.trace._core.following.coins import MIRRORED, Relation
 from dpspec.trace._core.following.noise import NO_NOISE, Array, Noise, recognised
 from dpspec.trace._core.following.patching import Patches
 from dpspec.trace._core.following.run import Run, current
@@ -74,6 +75,19 @@ def _operate(
     return result
 
 
+def _compare(relation: Relation, run: Run, real: Any, *sides: Any, **options: Any) -> Any:
+    result = real(*map(marks.plain, sides), **options)
+    is_idle = not run.is_marking or not (run.unadded_noise or any(map(marks.is_marked, sides)))
+    if is_idle or options or len(sides) != 2 or not is_series_or_frame(result):
+        return result
+    # Otherwise pandas has aligned them, and entries do not meet by their places.
+    labelled = [side for side in sides if is_series_or_frame(side)]
+    if not all(a.equals(b) for s in labelled for a, b in zip(s.axes[::-1], result.axes[::-1], strict=False)):
+        return result
+    noises = [_noise(run, s) if is_series_or_frame(s) else marks.noise_in(run, s) for s in sides]
+    return marks.compared(run, relation, sides, noises, result)
+
+
 def _as_sum(kind: Any, options: dict[str, Any], first: Any, second: Any) -> Any:
     return kind.add(first, second, **options) if options else first + second
 
@@ -122,4 +136,7 @@ def follow(patches: Patches, pandas: Any) -> None:
                 handler = partial(_operate, operation, bool(prefix))
                 for name in (f"__{prefix}{operation}__", f"{prefix}{operation}"):
                     patches.follow(kind, name, handler)
+        for relation in MIRRORED:
+            for name in (f"__{relation}__", relation):
+                patches.follow(kind, name, partial(_compare, relation))
         patches.follow(kind, "sample", partial(_sample, pandas))

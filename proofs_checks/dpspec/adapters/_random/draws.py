@@ -1,7 +1,9 @@
 """Following Python's `random`, and so `secrets`, whose generator is a subclass."""
 
+import bisect
 import random
 from collections.abc import Callable, Sequence
+from functools import wraps
 from typing import Any
 
 import numpy as np
@@ -10,7 +12,7 @@ from dpspec.trace._core.following import marks
 from dpspec.trace._core.following.drawing import UNIFORM_ENDS
 from dpspec.trace._core.following.patching import Patches
 from dpspec.trace._core.following.paths import Path
-from dpspec.trace._core.following.run import seeding
+from dpspec.trace._core.following.run import current, seeding
 from dpspec.trace._core.following.sampler import MAX_RANKED, Sampler
 from dpspec.trace._core.following.steps import WeightedChoice
 
@@ -104,7 +106,24 @@ _HANDLERS: dict[str, Callable[..., Any]] = {
 }
 
 
+def _bisecting(real: Callable[..., int], side: str) -> Callable[..., int]:
+    """A search of a whole table is one comparison with all of it, which shows every interval."""
+
+    @wraps(real)
+    def search(*args: Any, **options: Any) -> Any:
+        if options or len(args) != 2 or not marks.is_marked(args[1]):
+            return real(*args, **options)
+        table, value = args
+        if type(table) not in (list, tuple, np.ndarray) or any(map(marks.is_marked, table)):
+            return real(table, value)
+        return marks.looked_up(current.run, table, value, side, real(table, marks.plain(value)))
+
+    return search
+
+
 def follow(patches: Patches, _: Any) -> None:
+    for name, side in (("bisect", "right"), ("bisect_right", "right"), ("bisect_left", "left")):
+        patches.set(bisect, name, _bisecting(getattr(bisect, name), side))
     patches.follow(random.Random, "seed", seeding)
     _PythonSampler.follow(patches, random.Random, {*dir(random.Random)} - _NO_DRAWS, _HANDLERS)
     system = random.SystemRandom

@@ -15,6 +15,7 @@ import numpy as np
 
 from dpspec.trace._core.following import arithmetic, marks
 from dpspec.trace._core.following.arithmetic import Operand, Operation
+from dpspec.trace._core.following.coins import Relation
 from dpspec.trace._core.following.marks import is_tensor, numbers_of
 from dpspec.trace._core.following.noise import Noise
 from dpspec.trace._core.following.run import Run
@@ -32,7 +33,8 @@ _OPERATIONS: dict[str, Operation] = {
     "truediv": "truediv",
     "true_divide": "truediv",
 }
-_COMPARISONS = ("lt", "le", "gt", "ge", "less", "less_equal", "greater", "greater_equal")
+_COMPARISONS: dict[Relation, str] = {
+    "lt": "less", "le": "less_equal", "gt": "greater", "ge": "greater_equal"}
 _RESHAPING = ("view", "view_as", "reshape", "reshape_as", "flatten", "squeeze", "unsqueeze")
 _PICKING = ("__getitem__", "t", "transpose", "permute", "split", "chunk", "unbind", "narrow")
 _CONVERTING = (
@@ -105,13 +107,9 @@ def _negated(run: Run, real: Any, tensor: Any, **options: Any) -> Any:
     return result
 
 
-def _compared(run: Run, real: Any, *sides: Any, **options: Any) -> Any:
-    noises = [_noise_in(run, side) for side in sides]
-    if len(sides) == 2 and not all(noises):
-        for noise, other in zip(noises, reversed(sides), strict=True):
-            if noise is not None and (threshold := numbers_of(other)) is not None:
-                arithmetic.compare(run, noise, threshold)
-    return real(*sides, **options)
+def _compared(relation: Relation, run: Run, real: Any, *sides: Any, **options: Any) -> Any:
+    noises, result = [_noise_in(run, side) for side in sides], real(*sides, **options)
+    return marks.compared(run, relation, sides, noises, result) if len(sides) == 2 else result
 
 
 def _converted(run: Run, real: Any, source: Any, *args: Any, **options: Any) -> Any:
@@ -151,7 +149,8 @@ def _handlers() -> dict[str, Handler]:
         forms = (name, f"{name}_", f"__{name}__", f"__i{name}__")
         table |= dict.fromkeys(forms, partial(_combined, operation, False))
         table[f"__r{name}__"] = partial(_combined, operation, True)
-    table |= {form: _compared for name in _COMPARISONS for form in (name, f"__{name}__")}
+    for relation, name in _COMPARISONS.items():
+        table |= dict.fromkeys((relation, f"__{relation}__", name), partial(_compared, relation))
     table |= dict.fromkeys(("neg", "negative", "__neg__"), _negated)
     table |= dict.fromkeys((*_RESHAPING, *_PICKING), _rearranged)
     return table | dict.fromkeys(_CONVERTING, _converted)

@@ -1,7 +1,6 @@
 """Measuring a pair: record a run on one dataset, replay it on the other, and compare them."""
 
 from collections.abc import Callable, Iterator
-from random import Random
 from typing import Any
 
 import attrs
@@ -12,6 +11,7 @@ from .accounting.accountant import Accountant
 from .calls import Caller, TracedCall
 from .cells.charging import Cells
 from .cells.tails import far_centres
+from .coin_readings import CoinReadings
 from .following.noise import SAME_SCALE, Array
 from .following.numbering import selector
 from .following.paths import NEARLY_NOTHING, Path
@@ -22,6 +22,7 @@ from .following.steering import Steering
 from .following.steps import TakenStep
 from .keys.matching import Matcher
 from .keys.thresholds import Thresholds
+from .forced_coins import between_thresholds, forced_coins
 from .measurement import Leak, Measurement
 from .repeatability import Repeatability
 from .skewed import decide_skewed_sums
@@ -42,6 +43,7 @@ class Measurer:
         self.reused_noise: dict[Site, Site] = {}
         """For noise that is also used elsewhere: where it was drawn, and where it was added."""
         self._facts = caller.facts
+        self._coins = CoinReadings(caller, accountant)
         self._checked_for_reuse: set[Site] = set()
         self._tried_as_values: set[Site] = set()
 
@@ -59,6 +61,11 @@ class Measurer:
             if not again.leaks:
                 return again
             undo()
+
+        def remeasure() -> Measurement:
+            return self._until_stable(lambda: self._attempt(first, second, script))
+
+        measurement = self._coins.reread(measurement, remeasure)
         return measurement
 
     def measure_far_apart(self, first: list[Any], second: list[Any], path: Path) -> Measurement:
@@ -141,7 +148,7 @@ class Measurer:
         self.repeatability.check_if_new(measurement.second)
         if measurement.leaks or self._facts.count != known:
             return measurement
-        forced = _between_thresholds(recorded.run, measurement.second.run)
+        forced = between_thresholds(recorded.run, measurement.second.run)
         if forced and not script.forced:
             return self._attempt(first, second, attrs.evolve(script, forced=forced))
         measurement = self.cells.charged(measurement)
@@ -149,7 +156,7 @@ class Measurer:
             measurement,
             leaks=self._reused_noise(measurement) or self._unprotected_picks(measurement),
         )
-        for forced in () if script.forced else _forced_coins(measurement):
+        for forced in () if script.forced else forced_coins(measurement):
             if not measurement.leaks:
                 other = self._attempt(first, second, attrs.evolve(script, forced=forced))
                 measurement = self._higher(measurement, other)
@@ -284,49 +291,6 @@ def _rate_leaks(recorded: Run, replayed: Run) -> Iterator[Leak]:
         if is_of_data and new.extra and rates[1] and abs(rates[0] - rates[1]) > SAME_SCALE:
             yield Leak("rate-differs", old.site, f"{rates[0]:.6g} against {rates[1]:.6g}")
             return
-
-
-def _between_thresholds(recorded: Run, replayed: Run) -> dict[DrawKey, tuple[Array, Array]]:
-    """Return values for uniforms that make a comparison turn out differently on the two sides.
-
-    A coin whose chance depends on the data would otherwise show only by luck.
-    """
-    forced = {}
-    for key, old in recorded.draws.items():
-        new = replayed.draws.get(key)
-        if new is None or new.extra or not old.thresholds:
-            continue
-        for (positions, ones), (_, others) in zip(old.thresholds, new.thresholds, strict=False):
-            if ones.shape == others.shape and (differs := abs(ones - others) > SAME_SCALE).any():
-                places, middles, wanted = np.broadcast_arrays(
-                    positions, (ones + others) / 2, differs
-                )
-                forced[key] = places[wanted], middles[wanted]
-                break
-    return forced
-
-
-def _forced_coins(measurement: Measurement) -> Iterator[dict[DrawKey, tuple[Array, Array]]]:
-    """Yield values that force random branches, other than Poisson sampling, both ways.
-
-    The uniforms are put below all thresholds, above all, and between two. A rarely sampled record
-    or a rarely taken branch would otherwise cost nothing.
-    """
-    credited = set()
-    if any(spending.group is not None for spending in measurement.steps):
-        credited = {sample.key for sample in sampling.samples_of(measurement.second.run)}
-    draws = [d for run in measurement.runs for d in run.draws.values()]
-    coins = [d for d in draws if d.thresholds and not d.is_within_step and d.key not in credited]
-    if not coins:
-        return
-    cutoffs = [np.ravel(cutoffs) for draw in coins for _, cutoffs in draw.thresholds]
-    edges = np.unique(np.nan_to_num(np.concatenate([[0.0, 1.0], *cutoffs])))
-    middles = (edges[:-1] + edges[1:]) / 2
-    places = {d.key: np.arange(d.values.size) for d in coins if d.values is not None}
-    for value in dict.fromkeys(
-        [middles[0], middles[-1], Random(measurement.path.seed).choice(middles.tolist())]
-    ):
-        yield {key: (each, np.full(each.shape, value)) for key, each in places.items()}
 
 
 def _located(caller: Caller, replayed: TracedCall) -> dict[DrawKey, list[int]]:

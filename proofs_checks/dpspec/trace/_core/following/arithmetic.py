@@ -81,9 +81,25 @@ def _add(run: Run, noise: Noise, value: Array, result: Array, may_be_no_value: b
     if noise.law in SKEWED:
         return add_skewed(run, run.here("sum"), noise, value, result, may_be_no_value)
     if noise.law not in TWO_SIDED:
-        return result if noise.law == "uniform" and value.ndim else noise.plus(value, result)
+        if noise.law == "uniform":
+            return result if value.ndim else within_interval(run, noise.plus(value, result))
+        return noise.plus(value, result)
     value = np.asarray(noise.offset + value) if noise.offset.any() else value
     return add_at(run, run.here("sum"), noise, value, result, may_be_no_value)
+
+
+def within_interval(run: Run, noise: Noise) -> Operand:
+    """Return uniform noise as it is, or as a step if it fills an interval that was chosen."""
+    is_lone = noise.values.size == noise.scale.size == noise.offset.size == 1
+    for choice in run.open_choices if is_lone else ():
+        if (given := choice.closed_by(noise)) is not None and run.use_up(noise):
+            run.open_choices.remove(choice)
+            [draw] = run.numbering.draws_of(noise.ids[0])
+            draw.parameters = []
+            sources, ids = choice.taken.sources | {draw.site}, (noise.ids[0].reshape(1),)
+            taken = TakenStep(choice.taken.site, given, noise.values, sources, ids)
+            return np.asarray(run.step(taken))
+    return noise
 
 
 def add_skewed(
@@ -108,6 +124,10 @@ def add_at(
     is_coarse = result.dtype.kind == "f" and noise.width < result.itemsize and not noise.grid.any()
     coarse = np.dtype(f"f{noise.width}") if is_coarse else None
     noise = noise.spread(result)
+    if (coins := run.facts.coin_sites) and any(
+        draw.site in coins for ids in noise.ids for draw in run.numbering.draws_of(ids)
+    ):
+        return attrs.evolve(noise, offset=value.astype(float))
     if may_be_no_value and site not in run.facts.value_sites and not value.any():
         return attrs.evolve(noise, origin=site)
     run.facts.value_sites.add(site)
@@ -128,10 +148,12 @@ def compare(run: Run, noise: Noise, threshold: Array) -> None:
     For other noise, the threshold sets the distribution of the answer, so it counts as a parameter.
     """
     draws = run.numbering.draws_of(noise.ids[0])
+    for each in draws:
+        each.is_compared = True
     if noise.law != "uniform" or len(draws) > 1:
         with np.errstate(all="ignore"):
-            turns = np.asarray(threshold - noise.offset, dtype=float)
-        for each in draws[:1] if noise.law != "uniform" else ():
+            turns = np.asarray((threshold - noise.offset) / noise.scale, dtype=float)
+        for each in draws[:1]:
             each.parameters.append(Parameter(turns, tolerance=SAME_SCALE))
         return
     # An empty draw has no id, but may be a sample of an empty dataset.

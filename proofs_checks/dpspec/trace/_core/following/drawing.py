@@ -137,7 +137,19 @@ def as_uniform(run: Run, draw: Draw, values: Array) -> Noise:
         positions, forced = run.script.forced[draw.key]
         values.flat[positions[positions < values.size]] = forced[positions < values.size]
     values = aligned(run, draw, values, is_uniform=draw.key not in run.script.forced)
-    return Noise("uniform", values, (run.number(draw, values.shape),), np.ones(()), draw.site)
+    ids = run.number(draw, values.shape)
+    return Noise("uniform", _altered_uniforms(run, ids, values), (ids,), np.ones(()), draw.site)
+
+
+def _altered_uniforms(run: Run, ids: Array, values: Array) -> Array:
+    """Return the uniforms, with those that the script names moved to an end or elsewhere."""
+    altered, stretch = run.script.altered, run.script.stretch
+    if altered is None or run.numbering.next_id > len(altered):
+        return values
+    others = (values + 1 / 2) % 1 if stretch == 1 else 1 / 2
+    if abs(stretch) > 1:
+        others = UNIFORM_ENDS["high" if stretch > 0 else "low"]
+    return np.where(altered[ids], others, values).astype(values.dtype)
 
 
 def summary_of(value: Any) -> Hashable:

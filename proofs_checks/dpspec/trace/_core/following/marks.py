@@ -8,7 +8,7 @@ the outputs differ, and can never make them agree.
 import math
 import operator
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, lru_cache, partial
 from typing import Any, Literal
 
@@ -17,8 +17,9 @@ import numpy as np
 
 from dpspec._registry import Adapter, adapter_of, loaded
 
-from . import arithmetic
+from . import arithmetic, coins
 from .arithmetic import Operand, Operation, as_numbers
+from .coins import Relation
 from .noise import Array, Noise, recognised
 from .run import Run, current
 from .sites import is_watched
@@ -27,8 +28,10 @@ OPERATIONS: tuple[Operation, ...] = ("add", "sub", "mul", "truediv")
 _UFUNCS: dict[Any, Operation] = dict(
     zip((np.add, np.subtract, np.multiply, np.true_divide), OPERATIONS, strict=True)
 )
-_COMPARISONS = ("lt", "le", "gt", "ge")
-_COMPARING = {np.less, np.less_equal, np.greater, np.greater_equal}
+_COMPARISONS = tuple(coins.MIRRORED)
+_COMPARING: dict[Any, Relation] = dict(
+    zip((np.less, np.less_equal, np.greater, np.greater_equal), _COMPARISONS, strict=True)
+)
 _ROUNDING = {np.rint, np.floor, np.ceil}
 _SIGNS = {np.negative: -1.0, np.positive: 1.0, operator.neg: -1.0, operator.pos: 1.0}
 _REARRANGING = ("__getitem__", "reshape", "ravel", "flatten", "squeeze", "transpose", "copy")
@@ -173,20 +176,51 @@ def _operator(operation: Operation, reflected: bool) -> Callable[[Any, Any], Any
     return method
 
 
-def _compared(*sides: Any) -> None:
+def compared(
+    run: Run | None, relation: Relation, sides: Sequence[Any], noises: Sequence[Any], result: Any
+) -> Any:
+    """Return the `result` of comparing two sides, as the run has it if just one is noise."""
+    if run is None or bool(noises[0]) == bool(noises[1]):
+        return result
+    threshold, answers = numbers_of(sides[bool(noises[0])]), numbers_of(result)
+    if threshold is None or answers is None:
+        return result
+    relation = relation if noises[0] else coins.MIRRORED[relation]
+    own = answers.astype(bool)
+    outcome = coins.compared(run, noises[0] or noises[1], relation, threshold, own)
+    if np.array_equal(outcome, own):
+        return result
+    if is_tensor(result):
+        return result ^ _converter(result, "from_numpy")(np.asarray(outcome != own))
+    return result ^ (outcome != own) if _is_foreign(result) else with_outcome(run, outcome, result)
+
+
+def _compared(relation: Relation, sides: Sequence[Any], result: Any) -> Any:
     run = current.run
-    if all(noise_in(run, side) for side in sides):
-        return
-    for side, other in (sides, sides[::-1]):
-        noise = noise_in(run, side)
-        if run and noise and (threshold := as_numbers(plain(other))) is not None:
-            arithmetic.compare(run, noise, threshold)
+    return compared(run, relation, sides, [noise_in(run, side) for side in sides], result)
 
 
-def _comparison(name: str, self: Any, other: Any) -> Any:
-    result = getattr(operator, name)(plain(self), plain(other))
-    _compared(self, other)
-    return result
+def _comparison(name: Relation, self: Any, other: Any) -> Any:
+    return _compared(name, (self, other), getattr(operator, name)(plain(self), plain(other)))
+
+
+def looked_up(run: Run | None, table: Any, value: Any, side: str, found: Any) -> Any:
+    """Return the place of a value in a sorted table, as the run has it if the value is noise."""
+    noise = noise_in(run, value)
+    if run is None or noise is None or noise_in(run, table):
+        return found
+    if (numbers := numbers_of(table)) is None:
+        return found
+    return with_outcome(run, coins.looked_up(run, noise, numbers, side, np.array(found)), found)
+
+
+def _searched(found: Any, a: Any, v: Any, side: str = "left", sorter: Any = None) -> Any:
+    table = a if sorter is None else np.asarray(plain(a))[sorter]
+    return looked_up(current.run, table, v, side, found)
+
+
+def _digitized(found: Any, x: Any, bins: Any, right: bool = False) -> Any:
+    return looked_up(current.run, bins, x, "left" if right else "right", found)
 
 
 def _derived(source: Any, result: Any, derive: Callable[[Noise, Array], Noise | None]) -> Any:
@@ -299,7 +333,7 @@ def _array_ufunc(self: Any, ufunc: Any, method: str, *inputs: Any, **options: An
     if ufunc in _ROUNDING and not options:
         return _rounded(ufunc, inputs[0])
     if ufunc in _COMPARING:
-        _compared(*inputs)
+        return _compared(_COMPARING[ufunc], inputs, compute())
     return compute()
 
 
@@ -315,8 +349,10 @@ def _array_function(self: Any, function: Any, _: Any, args: Any, options: Any) -
         return _moved(self, lambda array: function(array, *args[1:], **options))
     plain_options = {name: _unmarked(value) for name, value in options.items()}
     result = function._implementation(*_unmarked(args), **plain_options)
-    if function is np.searchsorted and len(args) > 1 and np.ndim(args[1]) == 0:
-        _compared(args[1], args[0])
+    if function is np.searchsorted:
+        return _searched(result, *args, **options)
+    if function is np.digitize:
+        return _digitized(result, *args, **options)
     return marked_if_noise(run, result) if run and function in _GATHERING else result
 
 

@@ -22,6 +22,8 @@ from dpspec._registry import adapter_of
 from dpspec.trace._core.kinds import FindingKind
 
 from .keyed import KeyedSteps
+from . import intervals
+from .comparisons import ComparedDraws
 from .noise import Array, Noise, Parameter
 from .numbering import MOST_NUMBERS, Numbering
 from .paths import Forcing
@@ -126,6 +128,8 @@ class Draw:
     is_matched: bool = False
     """Whether it is known which entries those are."""
     thresholds: list[tuple[Array, Array]] = attrs.field(factory=list)
+    is_compared: bool = False
+    """Whether it was compared with a plain value, other than in a step."""
 
     @property
     def site(self) -> Site:
@@ -190,6 +194,8 @@ class Run:
         """Sites at which noise was added though it had been used, after the site that drew it."""
         self.skewed_sums: dict[Site, Noise] = {}
         """Gumbel and exponential noise that was added to a value, but not as a step."""
+        self.compared = ComparedDraws()
+        self.open_choices: list[intervals.OpenChoice] = []
         self.casts: dict[int, dict[str, Any]] = {}
         """The namespaces of code that lost a mark to `float` or `int`."""
         self.obstacle: str | None = None
@@ -340,6 +346,8 @@ class Run:
         """Return the step's result: the recorded run's, while both runs take the same steps."""
         if self._sources is not None:
             return taken.result
+        if taken.site in self.facts.interval_sites and intervals.is_single_choice(taken):
+            return self._opened(taken) if self.script.marking else taken.result
         if self.script.on_step is not None:
             self.script.on_step()
         if self.keyed is not None:
@@ -350,6 +358,19 @@ class Run:
         is_own = result is taken.result
         self.steps.append(attrs.evolve(taken, result=_copied(result) if is_own else result))
         return result if is_own else _copied(result)
+
+    def _opened(self, taken: TakenStep) -> Any:
+        """Return the choice of an interval. It becomes a step when a uniform fills that."""
+        result = self._own_result(taken)
+        if self.script.altered is not None:
+            chance = random.Random(self.seed_for(taken.site, len(self.steps)))
+            result = intervals.another_choice(taken, self.script.stretch, chance)
+        own = self.draws.get((taken.site, self.occurrences[taken.site] - 1))
+        if own is not None:
+            own.parameters = []
+        taken = attrs.evolve(taken, result=_copied(result))
+        self.open_choices.append(intervals.opened(taken, self.outermost))
+        return result
 
     def _own_result(self, taken: TakenStep) -> Any:
         site, result, script = taken.site, taken.result, self.script
@@ -420,6 +441,9 @@ class Run:
             self._diverge(
                 StepMismatch("step-added", len(self.steps), self._recorded_steps[len(self.steps)])
             )
+        for choice in self.open_choices[: self.kept_in_step]:
+            self._diverge(StepMismatch("step-added", len(self.steps), choice.taken))
+        self.compared.charge_once(self.steps, self.measured)
         self.marks.clear()
         self.unadded_noise.clear()
         self.outermost = self.users_error = None

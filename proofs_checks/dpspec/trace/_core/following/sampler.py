@@ -105,7 +105,7 @@ class Sampler(abc.ABC):
             return result
         values = np.asarray(result)
         moved = noise.times(np.asarray(width, float), values).plus(np.asarray(low, float), values)
-        return marks.mark(self.run, result, moved)
+        return marks.with_outcome(self.run, arithmetic.within_interval(self.run, moved), result)
 
     def pick(self, given: WeightedChoice, drawn: Any) -> Any:
         site = self.draw.site

@@ -50,6 +50,10 @@ class SiteFacts:
     """What the adapters of the libraries that were called take on trust."""
     skewed_sums: dict[Site, bool] = attrs.field(factory=dict)
     needs_cells: bool = False
+    coin_sites: set[Site] = attrs.field(factory=set)
+    """The comparisons of what is drawn there are steps, and its sums are not."""
+    interval_sites: set[Site] = attrs.field(factory=set)
+    """A choice there is one step together with the uniform that fills the chosen interval."""
 
     @property
     def count(self) -> int:

@@ -1,0 +1,60 @@
+"""Values for uniforms that are played back, which show what their comparisons may hide."""
+
+from collections.abc import Iterator
+from random import Random
+
+import numpy as np
+
+from . import sampling
+from .following.noise import SAME_SCALE, Array
+from .following.run import Run
+from .following.script import DrawKey
+from .measurement import Measurement
+
+
+def _differ(ones: Array, others: Array) -> Array:
+    """Small chances are told apart by their ratio."""
+    return np.asarray(abs(ones - others) > SAME_SCALE * np.minimum(ones, others))
+
+
+def between_thresholds(recorded: Run, replayed: Run) -> dict[DrawKey, tuple[Array, Array]]:
+    """Return values for uniforms that make a comparison turn out differently on the two sides.
+
+    A coin whose chance depends on the data would otherwise show only by luck.
+    """
+    forced = {}
+    for key, old in recorded.draws.items():
+        new = replayed.draws.get(key)
+        if new is None or new.extra or not old.thresholds:
+            continue
+        for (positions, ones), (_, others) in zip(old.thresholds, new.thresholds, strict=False):
+            if ones.shape == others.shape and (differs := _differ(ones, others)).any():
+                places, middles, wanted = np.broadcast_arrays(
+                    positions, (ones + others) / 2, differs
+                )
+                forced[key] = places[wanted], middles[wanted]
+                break
+    return forced
+
+
+def forced_coins(measurement: Measurement) -> Iterator[dict[DrawKey, tuple[Array, Array]]]:
+    """Yield values that force random branches, other than Poisson sampling, both ways.
+
+    The uniforms are put below all thresholds, above all, and between two. A rarely sampled record
+    or a rarely taken branch would otherwise cost nothing.
+    """
+    credited = set()
+    if any(spending.group is not None for spending in measurement.steps):
+        credited = {sample.key for sample in sampling.samples_of(measurement.second.run)}
+    draws = [d for run in measurement.runs for d in run.draws.values()]
+    coins = [d for d in draws if d.thresholds and not d.is_within_step and d.key not in credited]
+    if not coins:
+        return
+    cutoffs = [np.ravel(cutoffs) for draw in coins for _, cutoffs in draw.thresholds]
+    edges = np.unique(np.nan_to_num(np.concatenate([[0.0, 1.0], *cutoffs])))
+    middles = (edges[:-1] + edges[1:]) / 2
+    places = {d.key: np.arange(d.values.size) for d in coins if d.values is not None}
+    for value in dict.fromkeys(
+        [middles[0], middles[-1], Random(measurement.path.seed).choice(middles.tolist())]
+    ):
+        yield {key: (each, np.full(each.shape, value)) for key, each in places.items()}
