@@ -99,7 +99,7 @@ def rate_from_size(data):
 
 
 def rare_coin(data):
-    return rng.random() < 1e-6 * len(data)  # at fault
+    return len(data) * (rng.random() < 1e-6)  # at fault
 
 
 def one_sided(data):

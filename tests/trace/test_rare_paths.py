@@ -141,8 +141,7 @@ def test_a_rare_outcome_of_any_draw_is_forced(name):
     "leak",
     [
         lambda d: np.argmax(np.array([len(d), 2.5]) + rng.gumbel(scale=1e4, size=2)),
-        lambda d: len(d) - 2.5 > rng.laplace(scale=1e4),
-        lambda d: len(d) * 1e-3 + 99 > rng.laplace(),
+        lambda d: len(d) - 2.5 > rng.logistic(scale=1e4),
         lambda d: rng.integers(len(d) * 10**5) == 0,
         lambda d: len(d) - 2.5 + 1e2 * math.tan(math.pi * (rng.random() - 0.5)) > 0,
         lambda d: random.randrange(10**12 + len(d)) > 10**12 // 2,
@@ -150,6 +149,17 @@ def test_a_rare_outcome_of_any_draw_is_forced(name):
 )
 def test_noise_that_is_not_followed_hides_nothing(leak):
     assert traced(lambda data: (leak(data), len(data) + rng.laplace())).verdict == "uncovered"
+
+
+@pytest.mark.parametrize(
+    "leak",
+    [
+        lambda d: len(d) - 2.5 > rng.laplace(scale=1e4),
+        lambda d: len(d) * 1e-3 + 99 > rng.laplace(),
+    ],
+)
+def test_a_slight_or_a_rare_comparison_is_charged(leak):
+    assert traced(lambda data: (leak(data), len(data) + rng.laplace())).verdict == "overspent"
 
 
 def test_noise_that_is_never_near_zero_is_uncovered():

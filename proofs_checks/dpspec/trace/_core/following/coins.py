@@ -17,6 +17,7 @@ MIRRORED: dict[Relation, Relation] = {"lt": "gt", "le": "ge", "gt": "lt", "ge": 
 
 def compared(run: Run, noise: Noise, relation: Relation, threshold: Array, answers: Array) -> Array:
     """Return the answers to go on with, where `answers` is `noise` `relation` `threshold`."""
+    _check_floats(run, noise, threshold)
     if run.facts.coin_sites and run.is_marking and answers.size:
         with np.errstate(all="ignore"), run.own_work("a comparison"):
             if (taken := _as_step(run, noise, relation, threshold, answers)) is not None:
@@ -27,6 +28,13 @@ def compared(run: Run, noise: Noise, relation: Relation, threshold: Array, answe
                 return answers
     arithmetic.compare(run, noise, threshold)
     return answers
+
+
+def _check_floats(run: Run, noise: Noise, threshold: Array) -> None:
+    """Note if the weights behind a choice have overflowed, or all vanished."""
+    if noise.law == "uniform" and run.facts.coin_sites:
+        run.check_weights(noise.scale)
+        run.has_left_the_floats |= bool(np.isnan(threshold).any())
 
 
 def _as_step(
@@ -103,8 +111,8 @@ def _cuts(noise: Noise, relation: Relation, threshold: Array, if_below: Array) -
 def looked_up(run: Run, noise: Noise, table: Array, side: str, found: Array) -> Array:
     """Return the places of draws in a sorted table, which `searchsorted` has `found`."""
     if table.ndim != 1 or not (table[:-1] <= table[1:]).all():
-        table = table.reshape(-1)
-        arithmetic.compare(run, _as_column(noise), table)
+        _check_floats(run, noise, table)
+        arithmetic.compare(run, _as_column(noise), table.ravel())
         return found
     answers = np.arange(len(table)) < found[..., None]
     relation: Relation = "gt" if side == "left" else "ge"

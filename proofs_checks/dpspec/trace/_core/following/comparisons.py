@@ -26,6 +26,8 @@ from .steps import Measured, Mismatch, TakenStep, WeightedChoice
 
 # A running sum of chances is trusted to this share of its size, so it may fall short of 1.
 _SUM_ROUNDING = 1e-13
+# Below these, chances are close to underflow, and their ratio means nothing.
+_LEAST_DOUBLE, _LEAST_SINGLE = 1e-298, 1e-28
 # `partner` is the id of the second draw of a difference.
 _DRAW = np.dtype([("entry", int), ("partner", int), ("times", int), ("low", float), ("high", float)])
 _NOT_COMPARED = np.array((0, 0, 0, -np.inf, np.inf), _DRAW)
@@ -101,8 +103,11 @@ class Comparison:
         cuts = np.take_along_axis(cuts, order, 1)
         lows = np.maximum.accumulate(np.hstack([low, cuts]), axis=1)
         highs = np.minimum.accumulate(np.hstack([cuts, high])[:, ::-1], axis=1)[:, ::-1]
-        share = max(self.rounding, _SUM_ROUNDING) if self.law == "uniform" else 0.0
-        return log_mass(self.law, lows, highs), np.log(share * np.clip(highs, 0, 1))
+        logs = log_mass(self.law, lows, highs)
+        if self.law != "uniform":
+            return logs, np.full(logs.shape, -np.inf)
+        least = _LEAST_SINGLE if self.rounding > _SUM_ROUNDING else _LEAST_DOUBLE
+        return logs, np.log(max(self.rounding, _SUM_ROUNDING) * np.clip(highs, 0, 1) + least)
 
 
 @np.errstate(all="ignore")
