@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+
 from tests.trace.tracing import traced
 
 rng = np.random.default_rng()
@@ -92,7 +93,10 @@ COINS = {
     "a far threshold": (lambda d: sum(d) > rng.laplace(5000, 0.5), 2),
     "a difference": (lambda d: sum(d) - (10 + rng.laplace()) > 0, 1),
     "bare noise": (lambda d: rng.laplace(scale=2) > 10 - sum(d), 0.5),
-    "near the middle": (lambda d: 2.5 - rng.laplace() < sum(d), log_ratio(stats.laplace, -0.5, 0.5)),
+    "near the middle": (
+        lambda d: 2.5 - rng.laplace() < sum(d),
+        log_ratio(stats.laplace, -0.5, 0.5),
+    ),
     "Gaussian": (lambda d: sum(d) > 9 + rng.normal(0, 2), log_ratio(stats.norm, -3.5, -3)),
     "far Gaussian": (lambda d: rng.normal() > 50 - sum(d), log_ratio(stats.norm, 47, 48)),
     "exponential": (lambda d: rng.exponential() > sum(d), log_ratio(stats.expon, 2, 3)),

@@ -4,6 +4,7 @@ import random
 
 import numpy as np
 import pytest
+
 from tests.trace.tracing import traced
 
 rng = np.random.default_rng()

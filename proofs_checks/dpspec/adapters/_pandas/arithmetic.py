@@ -82,7 +82,9 @@ def _compare(relation: Relation, run: Run, real: Any, *sides: Any, **options: An
         return result
     # Otherwise pandas has aligned them, and entries do not meet by their places.
     labelled = [side for side in sides if is_series_or_frame(side)]
-    if not all(a.equals(b) for s in labelled for a, b in zip(s.axes[::-1], result.axes[::-1], strict=False)):
+    if not all(
+        a.equals(b) for s in labelled for a, b in zip(s.axes[::-1], result.axes[::-1], strict=False)
+    ):
         return result
     noises = [_noise(run, s) if is_series_or_frame(s) else marks.noise_in(run, s) for s in sides]
     return marks.compared(run, relation, sides, noises, result)

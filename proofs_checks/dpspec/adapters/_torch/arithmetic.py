@@ -34,7 +34,11 @@ _OPERATIONS: dict[str, Operation] = {
     "true_divide": "truediv",
 }
 _COMPARISONS: dict[Relation, str] = {
-    "lt": "less", "le": "less_equal", "gt": "greater", "ge": "greater_equal"}
+    "lt": "less",
+    "le": "less_equal",
+    "gt": "greater",
+    "ge": "greater_equal",
+}
 _RESHAPING = ("view", "view_as", "reshape", "reshape_as", "flatten", "squeeze", "unsqueeze")
 _PICKING = ("__getitem__", "t", "transpose", "permute", "split", "chunk", "unbind", "narrow")
 _CONVERTING = (

@@ -1,8 +1,8 @@
 """Deciding which draws are steps because they are compared, or because they fill an interval.
 
-Such a draw is at first played back, so that equal coins and Poisson samples cost nothing, and a coin
-whose answer later gets noise is charged through that noise. It is read as a step once playing it
-back has failed. Either reading is sound, and one that has been taken up is kept for every path.
+Such a draw is at first played back, so that equal coins and Poisson samples cost nothing, and a
+coin whose answer later gets noise is charged through that noise. It is read as a step once playing
+it back has failed. Either reading is sound, and one that is taken up is kept for every path.
 """
 
 from collections import Counter
@@ -67,16 +67,16 @@ class CoinReadings:
         else:
             # A sum that never moves may be a threshold, whose answers differ only on rare paths.
             wanted = summed - self._moved
-        taken = set()
+        taken, wanted = set(), {site for site in wanted - coins if self._may_try(site, found)}
         for site in dict.fromkeys(site for site, _ in run.draws) if wanted else ():
-            if site in wanted and site not in coins and self._may_try(site, found):
-                if self._is_needed(site, found):
-                    coins.add(site)
-                    taken.add(site)
+            if site in wanted and self._is_needed(site, found):
+                coins.add(site)
+                taken.add(site)
         if not taken:
             return found
         again = measure()
-        if found.leaks and again.leaks and again.leaks[0].kind not in _OF_THE_DRAW and taken & summed:
+        still_leaks = found.leaks and again.leaks and again.leaks[0].kind not in _OF_THE_DRAW
+        if still_leaks and taken & summed:
             self._failures.update((site, True) for site in taken)
             coins -= taken
             return found
@@ -103,7 +103,11 @@ class CoinReadings:
         moved = [at for at in own if at < len(replay.measured) and _has_cost(replay, at)]
         if not found.leaks:
             return bool(moved) and self._leaks_between(found, recorded.run, replay, moved[0])
-        is_unmatched = any(site in fault.step.sources for fault in replay.faults[:1] if fault.kind != "noise-repeats")
+        is_unmatched = any(
+            site in fault.step.sources
+            for fault in replay.faults[:1]
+            if fault.kind != "noise-repeats"
+        )
         is_needed = not is_unmatched and (bool(moved) or found.leaks[0].site is site)
         self._failures[site, True] += is_unmatched
         return is_needed
@@ -119,7 +123,9 @@ class CoinReadings:
             given = sum_of(step)
             if given and step.ids and (is_it := step.ids[0] == one.steps[at].ids[0][row]).any():
                 way = each_entry(given.scale, given) * each_entry(given.sign, given) * ends.mean()
-                numbers = np.where(is_it.ravel(), given.value.ravel() + way, numbers_in(step.result))
+                numbers = np.where(
+                    is_it.ravel(), given.value.ravel() + way, numbers_in(step.result)
+                )
                 between = attrs.evolve(script, results={index: holding(step.result, numbers)})
                 recorded = self._caller.call(found.first.data, between)
                 replayed = self._caller.call(found.second.data, between, recorded)
@@ -134,7 +140,11 @@ class CoinReadings:
             for at, step in enumerate(run.steps)
             if (found.leaks or step.site in costly) and is_single_choice(step)
         ]
-        last = max((d.steps_before for d in run.draws.values() if _is_lone_uniform(d)), default=0) if choices else 0
+        last = (
+            max((d.steps_before for d in run.draws.values() if _is_lone_uniform(d)), default=0)
+            if choices
+            else 0
+        )
         sites = {site for at, site in choices if at < last and self._may_try(site, found)}
         for site in sites:
             intervals.add(site)
@@ -159,5 +169,3 @@ def _is_lone_uniform(draw: Draw) -> bool:
 def _has_cost(run: Run, at: int) -> bool:
     measured = run.measured[at]
     return measured is not None and measured.cost is not None
-
-

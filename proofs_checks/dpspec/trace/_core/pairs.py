@@ -65,8 +65,7 @@ class Measurer:
         def remeasure() -> Measurement:
             return self._until_stable(lambda: self._attempt(first, second, script))
 
-        measurement = self._coins.reread(measurement, remeasure)
-        return measurement
+        return self._coins.reread(measurement, remeasure)
 
     def measure_far_apart(self, first: list[Any], second: list[Any], path: Path) -> Measurement:
         """Return the steps between any two inputs, with no credit for sampling.

@@ -29,7 +29,9 @@ _SUM_ROUNDING = 1e-13
 # Below these, chances are close to underflow, and their ratio means nothing.
 _LEAST_DOUBLE, _LEAST_SINGLE = 1e-298, 1e-28
 # `partner` is the id of the second draw of a difference.
-_DRAW = np.dtype([("entry", int), ("partner", int), ("times", int), ("low", float), ("high", float)])
+_DRAW = np.dtype(
+    [("entry", int), ("partner", int), ("times", int), ("low", float), ("high", float)]
+)
 _NOT_COMPARED = np.array((0, 0, 0, -np.inf, np.inf), _DRAW)
 
 
@@ -113,7 +115,9 @@ class Comparison:
 @np.errstate(all="ignore")
 def _matched_cells(first: Comparison, second: Comparison) -> tuple[Array, Array]:
     """Return each side's log-chances of the same answers. Only the second can give the last."""
-    order, other_order = (np.lexsort((b.cuts, a.cuts)) for a, b in ((first, second), (second, first)))
+    order, other_order = (
+        np.lexsort((b.cuts, a.cuts)) for a, b in ((first, second), (second, first))
+    )
     (ones, slack), (others, other_slack) = first._cells(order), second._cells(order)
     if (order != other_order).any():
         ranks = np.take_along_axis(np.argsort(order, axis=1), other_order, 1)

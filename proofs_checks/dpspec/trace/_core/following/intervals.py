@@ -1,13 +1,13 @@
 """A weighted choice of an interval, and then a uniform number inside it, as one step.
 
 The number has a density that is constant on each interval. Both datasets' intervals cut the line
-into cells, and within a cell both densities are flat, so the step costs what a choice of a cell does.
-The replay is handed the number alone. It makes its own choice, and so neither the choice nor the
+into cells on which both densities are flat, so the step costs what a choice of a cell does. The
+replay is handed the number alone. It makes its own choice, and so neither the choice nor the
 uniform may be used in anything else: both are changed to show that.
 
-Only the chosen interval is seen being used. The ends of all the others are read from a variable that
-the code holds when it chooses, and which has the chosen interval in the right place. Each path
-confirms that variable at the interval that it takes.
+Only the chosen interval is seen being used. The ends of all the others are read from a variable
+that the code holds when it chooses, and which has the chosen interval in the right place. Each
+path confirms that variable at the interval that it takes.
 """
 
 import itertools
@@ -25,6 +25,9 @@ from .paths import Placement
 from .sites import is_watched
 from .steps import Measured, Mismatch, TakenStep, WeightedChoice, precision
 
+# The logarithm of the largest chance that is put down to underflow.
+_HIGHEST_FLOOR = -57.0
+
 
 @attrs.frozen(eq=False)
 class Intervals:
@@ -36,7 +39,8 @@ class Intervals:
 
     def against(self, recorded: "Intervals", result: Any) -> Measured:
         ends = np.unique(np.concatenate([recorded.lows, recorded.highs, self.lows, self.highs]))
-        measured = self._on(ends).against(recorded._on(ends), result)
+        floor = max(self.choice.floor, recorded.choice.floor)
+        measured = attrs.evolve(self._on(ends), floor=floor).against(recorded._on(ends), result)
         # It always counts as moved, since the two runs may have chosen differently.
         return attrs.evolve(measured, moved=np.ones(1, bool))
 
@@ -63,6 +67,8 @@ class OpenChoice:
 
     taken: TakenStep
     tables: list[Array]
+    has_vanished: bool
+    """Whether the weights came near to underflow before they were divided by their sum."""
 
     def closed_by(self, noise: Noise) -> Intervals | None:
         """Return all the intervals, if the uniform `noise` is spread over the chosen one."""
@@ -94,7 +100,16 @@ def opened(taken: TakenStep, outermost: FrameType | None) -> OpenChoice:
             held = [*frame.f_locals.values(), *map(frame.f_globals.get, frame.f_code.co_names)]
             tables += [table for each in held if (table := _table(each, count)) is not None]
         frame = frame.f_back
-    return OpenChoice(taken, tables)
+    with np.errstate(all="ignore"):
+        choice, totals = taken.given, [0.0]
+        chances = np.exp(choice.logs[0] - np.logaddexp.reduce(choice.logs[0]))
+        for table in (each for each in tables if each.shape == (count,) and each.dtype.kind == "f"):
+            # Code falls back on equal chances when all its weights are 0.
+            if np.allclose(table / table.sum() if table.any() else 1 / count, chances):
+                totals.append(float(np.log(np.abs(table).sum())))
+    floor = choice.floor - min(totals) if choice.floor > -np.inf else choice.floor
+    given = attrs.evolve(choice, floor=min(floor, _HIGHEST_FLOOR))
+    return OpenChoice(attrs.evolve(taken, given=given), tables, floor > _HIGHEST_FLOOR)
 
 
 def _table(value: Any, count: int) -> Array | None:

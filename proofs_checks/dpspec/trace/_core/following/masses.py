@@ -21,7 +21,7 @@ def _laplace_above(z: Array) -> Array:
 def _gaussian_above(z: Array) -> Array:
     near = np.log(np.vectorize(math.erfc, otypes=[float])(z / math.sqrt(2)) / 2)
     far = -z * z / 2 + np.log(np.polyval(_TAIL_SERIES, 1 / (z * z)) / z / math.sqrt(math.tau))
-    return np.where(z > _FAR_DEVIATIONS, far, near)
+    return np.asarray(np.where(z > _FAR_DEVIATIONS, far, near))
 
 
 # For each law: ln Pr[Z < z] and ln Pr[Z > z].

@@ -369,7 +369,8 @@ class Run:
         if own is not None:
             own.parameters = []
         taken = attrs.evolve(taken, result=_copied(result))
-        self.open_choices.append(intervals.opened(taken, self.outermost))
+        self.open_choices.append(choice := intervals.opened(taken, self.outermost))
+        self.has_left_the_floats |= choice.has_vanished
         return result
 
     def _own_result(self, taken: TakenStep) -> Any:
