@@ -84,10 +84,10 @@ class CoinReadings:
 
     def _is_needed(self, site: Site, found: Measurement) -> bool:
         """Whether the draws of a site are compared with something that differs, to some effect."""
-        script = attrs.evolve(found.first.run.script, placements=()) if not found.leaks else None
+        script = found.first.run.script if found.leaks else found.first.run.script.as_drawn()
         self._facts.coin_sites.add(site)
         try:
-            recorded = self._caller.call(found.first.data, script or found.first.run.script)
+            recorded = self._caller.call(found.first.data, script)
             steps = recorded.run.steps
             own = [
                 at
@@ -118,7 +118,7 @@ class CoinReadings:
         assert isinstance(first, Comparison) and isinstance(second, Comparison)
         row, column = np.unravel_index(np.argmax(first.cuts != second.cuts), first.cuts.shape)
         ends = np.clip([first.cuts[row, column], second.cuts[row, column]], -_FAR, _FAR)
-        script = attrs.evolve(found.first.run.script, placements=())
+        script = found.first.run.script.as_drawn()
         for index, step in enumerate(self._caller.call(found.first.data, script).run.steps):
             given = sum_of(step)
             if given and step.ids and (is_it := step.ids[0] == one.steps[at].ids[0][row]).any():

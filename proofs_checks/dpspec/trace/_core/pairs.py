@@ -1,6 +1,7 @@
 """Measuring a pair: record a run on one dataset, replay it on the other, and compare them."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import attrs
@@ -20,9 +21,9 @@ from .following.script import DrawKey, RowDifference, Script
 from .following.sites import Site
 from .following.steering import Steering
 from .following.steps import TakenStep
+from .forced_coins import between_thresholds, forced_coins
 from .keys.matching import Matcher
 from .keys.thresholds import Thresholds
-from .forced_coins import between_thresholds, forced_coins
 from .measurement import Leak, Measurement
 from .repeatability import Repeatability
 from .skewed import decide_skewed_sums
@@ -61,10 +62,7 @@ class Measurer:
             if not again.leaks:
                 return again
             undo()
-
-        def remeasure() -> Measurement:
-            return self._until_stable(lambda: self._attempt(first, second, script))
-
+        remeasure = partial(self._matcher.best, attempt, script, first, second)
         return self._coins.reread(measurement, remeasure)
 
     def measure_far_apart(self, first: list[Any], second: list[Any], path: Path) -> Measurement:

@@ -21,9 +21,9 @@ from dpspec._errors import CouldNotTest
 from dpspec._registry import adapter_of
 from dpspec.trace._core.kinds import FindingKind
 
-from .keyed import KeyedSteps
 from . import intervals
 from .comparisons import ComparedDraws
+from .keyed import KeyedSteps
 from .noise import Array, Noise, Parameter
 from .numbering import MOST_NUMBERS, Numbering
 from .paths import Forcing
