@@ -2,9 +2,6 @@
 
 from dpspec._registry import register
 
-register(
-    "scipy", tested_with=["1.12", "1.17"], adds_zero=True, hides_frames=True, hides_objects=True
-)
 register("sklearn", tested_with=["1.7"], hides_frames=True)
 register("joblib", tested_with=["1.4", "1.6"], hides_frames=True)
 register("attr", tested_with=["23.2", "26.1"], hides_frames=True)

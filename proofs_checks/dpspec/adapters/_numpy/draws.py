@@ -8,14 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from dpspec.trace._core.following import coins, marks
+from dpspec.trace._core.following import arithmetic, coins, marks, mixed
 from dpspec.trace._core.following.drawing import as_uniform
-from dpspec.trace._core.following.noise import Law, Parameter
+from dpspec.trace._core.following.noise import SAME_SCALE, Law, Parameter
 from dpspec.trace._core.following.patching import Patches
 from dpspec.trace._core.following.run import Run, current
 from dpspec.trace._core.following.sampler import MAX_RANKED, Sampler
 from dpspec.trace._core.following.sites import is_watched
 from dpspec.trace._core.following.steps import WeightedChoice
+
+from . import sums
 
 _NO_DRAWS = {"seed", "get_state", "set_state", "spawn", "bit_generator"}
 _ARRAY_MAKERS = ("array", "asarray", "fromiter")
@@ -43,9 +45,21 @@ def _located(law: Law, sampler: Sampler, loc: Any = 0.0, scale: Any = 1.0, size:
 
 
 def _standard(law: Law, sampler: Sampler, *args: Any, **options: Any) -> Any:
-    if options.get("out") is not None:
-        return sampler.other(*args, **options)
     return sampler.noise(law, lambda: sampler.call(*args, **options), 1.0)
+
+
+def _filling(handler: Callable[..., Any], sampler: Sampler, *args: Any, **options: Any) -> Any:
+    """Answer a sampler that may be given a buffer to fill."""
+    if (buffer := options.get("out")) is None:
+        return handler(sampler, *args, **options)
+    sampler.run.facts.fills_buffers = True
+    sampler.call(*args, **options)  # for its errors
+    options |= {"out": None} | ({} if args else {"size": buffer.shape})
+    drawn = handler(sampler, *args, **options)
+    buffer[...] = marks.plain(drawn)
+    noise = marks.noise_in(sampler.run, drawn)
+    result = buffer if noise is None else marks.mark(sampler.run, marks.plain(buffer), noise)
+    return marks.filled(sampler.run, buffer, result)
 
 
 def _exponential(sampler: Sampler, scale: Any = 1.0, size: Any = None) -> Any:
@@ -61,11 +75,27 @@ def _geometric(sampler: Sampler, p: Any, size: Any = None) -> Any:
 def _multivariate_normal(sampler: Sampler, mean: Any, cov: Any, *args: Any, **options: Any) -> Any:
     matrix = np.asarray(marks.plain(cov), dtype=float)
     if matrix.ndim != 2 or not np.array_equal(matrix, np.diag(np.diag(matrix))):
-        return sampler.other(mean, cov, *args, **options)
+        return _correlated(sampler, mean, matrix, *args, **options)
     zeros, scale = np.zeros(np.shape(marks.plain(mean))), np.sqrt(np.abs(np.diag(matrix)))
     return sampler.noise(
         "gaussian", lambda: sampler.call(zeros, cov, *args, **options), scale, mean
     )
+
+
+def _correlated(sampler: Sampler, mean: Any, cov: Any, *args: Any, **options: Any) -> Any:
+    """Return `mean` + Lz, for standard Gaussians z and LLᵀ = `cov`."""
+    is_symmetric = mixed.is_invertible(cov) and np.allclose(cov, cov.T, SAME_SCALE, 0)
+    if not is_symmetric or np.linalg.eigvalsh(cov).min() <= 0:
+        return sampler.other(mean, cov, *args, **options)
+    run, centre = sampler.run, np.asarray(marks.plain(mean), dtype=float)
+    shape, root = sampler.call(centre, cov, *args, **options).shape, np.linalg.cholesky(cov).T
+    drawn = sampler.noise("gaussian", partial(sampler.generator.standard_normal, shape), 1.0)
+    sampler.draw.parameters.append(Parameter(cov.copy(), tolerance=SAME_SCALE))
+    values, standard = marks.plain(drawn) @ root, marks.noise_in(run, drawn)
+    total = values + centre
+    if (noise := standard and mixed.multiplied(standard, root, values)) is None:
+        return total
+    return marks.with_outcome(run, arithmetic.apply(run, "add", noise, centre, total), total)
 
 
 def _uniform(sampler: Sampler, low: Any = 0.0, high: Any = 1.0, size: Any = None) -> Any:
@@ -88,8 +118,10 @@ def _integers(sampler: Sampler, low: Any, high: Any = None, *args: Any, **option
     if np.ndim(low) or np.ndim(high):
         return drawn
     start, stop = (0, int(low)) if high is None else (int(low), int(high))
-    index = sampler.forced_index(stop - start + bool(options.get("endpoint")), start)
-    return _filled(drawn, None if index is None else start + index)
+    stop += bool(options.get("endpoint"))
+    index = sampler.forced_index(stop - start, start)
+    drawn = _filled(drawn, None if index is None else start + index)
+    return sampler.fair_coin(drawn, range(start, stop)[:3])
 
 
 def _poisson(sampler: Sampler, lam: Any = 1.0, size: Any = None) -> Any:
@@ -153,8 +185,10 @@ def _choice(
             return drawn
         index = sampler.forced_index(int(a) if members is None else len(members))
         if members is None or index is None:
-            return _filled(drawn, index)
-        return members[index if size is None else np.full(np.shape(drawn), index)]
+            drawn = _filled(drawn, index)
+        else:
+            drawn = members[index if size is None else np.full(np.shape(drawn), index)]
+        return sampler.fair_coin(drawn, range(int(a)) if members is None else members)
     if p is not None:
         sampler.run.check_weights(p)
     sampler.call(a, size, replace, p, **options)  # for its errors
@@ -186,13 +220,13 @@ _HANDLERS: dict[str, Callable[..., Any]] = {
     "laplace": partial(_located, "laplace"),
     "normal": partial(_located, "gaussian"),
     "gumbel": partial(_located, "gumbel"),
-    "standard_normal": partial(_standard, "gaussian"),
+    "standard_normal": partial(_filling, partial(_standard, "gaussian")),
     "randn": partial(_standard, "gaussian"),
     "multivariate_normal": _multivariate_normal,
     "exponential": _exponential,
-    "standard_exponential": partial(_standard, "exponential"),
+    "standard_exponential": partial(_filling, partial(_standard, "exponential")),
     "geometric": _geometric,
-    "random": Sampler.random,
+    "random": partial(_filling, Sampler.random),
     "random_sample": Sampler.random,
     "rand": Sampler.random,
     "uniform": _uniform,
@@ -231,5 +265,6 @@ def follow(patches: Patches, _: Any) -> None:
         patches.follow(np.random, name, _seeding)
     for kind in (np.random.Generator, np.random.RandomState):
         _NumpySampler.follow(patches, kind, vars(kind).keys() - _NO_DRAWS, _HANDLERS)
+    patches.for_lost_noise.append(sums.follow)
     for name in _ARRAY_MAKERS:
         patches.set(np, name, _keeping_marks(getattr(np, name)))

@@ -7,7 +7,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from dpspec.trace._core.following import arithmetic, marks
+from dpspec.trace._core.following import arithmetic, marks, totals
 from dpspec.trace._core.following.arithmetic import Operation
 from dpspec.trace._core.following.coins import MIRRORED, Relation
 from dpspec.trace._core.following.noise import NO_NOISE, Array, Noise, recognised
@@ -120,6 +120,20 @@ def _aligned_operand(
     return full_scale.rearranged(placed, placed(noise.values).reshape(result.shape))
 
 
+def _sum(run: Run, real: Any, frame: Any, /, *args: Any, **options: Any) -> Any:
+    """A frame adds up its columns of each type apart, so numpy's sum never sees them together."""
+    result = real(frame, *args, **options)
+    is_idle = not (run.is_marking and run.unadded_noise) or not is_series_or_frame(result)
+    if is_idle or (terms := _numbers(frame)) is None or (sums := _numbers(result)) is None:
+        return result
+
+    def total(part: Array) -> Any:
+        return real(_like(frame, part), *args, **options).to_numpy()
+
+    pinned = totals.added_up(run, terms, total, sums.copy())
+    return result if np.array_equal(pinned, sums) else _like(result, pinned).__finalize__(result)
+
+
 def _sample(pandas: Any, run: Run, real: Any, table: Any, /, *args: Any, **options: Any) -> Any:
     """Let the draw know the rows by their content, wherever a neighbour has them."""
     with contextlib.suppress(TypeError, ValueError):
@@ -142,3 +156,4 @@ def follow(patches: Patches, pandas: Any) -> None:
             for name in (f"__{relation}__", relation):
                 patches.follow(kind, name, partial(_compare, relation))
         patches.follow(kind, "sample", partial(_sample, pandas))
+    patches.for_lost_noise.append(lambda later: later.follow(pandas.DataFrame, "sum", _sum))

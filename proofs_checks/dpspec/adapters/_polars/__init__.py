@@ -1,11 +1,11 @@
-"""polars's series and frames. Noise that is added inside polars is not followed."""
+"""polars's series and frames."""
 
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dpspec._registry import register
+from dpspec._registry import deferred, register
 from dpspec._values.libraries import NamedParts, ValueReader, library_name
 
 from . import frames
@@ -33,6 +33,8 @@ class PolarsValues(ValueReader):
 register(
     "polars",
     tested_with=["2.2"],
+    follow=deferred(f"{__name__}.arithmetic:follow"),
+    is_operand=lambda kind: kind.__module__.startswith("polars.") and hasattr(kind, "__radd__"),
     values=PolarsValues(),
     frames=frames,
     hides_frames=True,

@@ -16,7 +16,16 @@ from dpspec.trace._core.following.run import current, seeding
 from dpspec.trace._core.following.sampler import MAX_RANKED, Sampler
 from dpspec.trace._core.following.steps import WeightedChoice
 
+from . import transforms
+
 _NO_DRAWS = {"seed", "getstate", "setstate"}
+# The equally likely outcomes of a method, or enough of them to tell that there are more than two.
+_OUTCOMES: dict[str, Callable[..., Any]] = {
+    "choice": lambda members: members,
+    "randint": lambda first, last: range(int(first), int(last) + 1)[:3],
+    "randrange": lambda *ends: range(*(int(end) for end in ends if end is not None))[:3],
+    "getrandbits": lambda bits: range(2 ** min(bits, 2)),
+}
 
 
 class _ForcedRandom(random.Random):
@@ -53,7 +62,10 @@ class _PythonSampler(Sampler):
     def other(self, *args: Any, **options: Any) -> Any:
         if self.generator is self._ours and self.draw.forcing != "none":
             self._ours.path, self._ours.forces_all = self.run.script, self.name == "choices"
-        return super().other(*args, **options)
+        drawn = super().other(*args, **options)
+        if self.name in _OUTCOMES and not options:
+            return self.fair_coin(drawn, _OUTCOMES[self.name](*args))
+        return drawn
 
 
 def _gauss(sampler: Sampler, mu: Any = 0.0, sigma: Any = 1.0) -> Any:
@@ -126,5 +138,6 @@ def follow(patches: Patches, _: Any) -> None:
         patches.set(bisect, name, _bisecting(getattr(bisect, name), side))
     patches.follow(random.Random, "seed", seeding)
     _PythonSampler.follow(patches, random.Random, {*dir(random.Random)} - _NO_DRAWS, _HANDLERS)
+    patches.for_lost_noise.append(transforms.follow)
     system = random.SystemRandom
     _PythonSampler.follow(patches, system, vars(system).keys() - _NO_DRAWS, _HANDLERS)

@@ -7,7 +7,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from . import sampled_replays, sampling
+from . import other_lines, sampled_replays, sampling
 from .accounting.accountant import Accountant
 from .calls import Caller, TracedCall
 from .cells.charging import Cells
@@ -18,6 +18,7 @@ from .following.numbering import selector
 from .following.paths import NEARLY_NOTHING, Path
 from .following.run import Run
 from .following.script import DrawKey, RowDifference, Script
+from .following.signs import is_made_alike
 from .following.sites import Site
 from .following.steering import Steering
 from .following.steps import TakenStep
@@ -57,6 +58,9 @@ class Measurer:
             return self._until_stable(lambda: self._attempt(first, second, self._steered(matched)))
 
         measurement = self._matcher.best(attempt, script, first, second)
+        if not self._facts.loses_noise and any(run.has_lost_noise() for run in measurement.runs):
+            self._facts.loses_noise = True
+            return self.measure(first, second, path)
         for undo in self._other_readings(measurement):
             again = self._matcher.best(attempt, script, first, second)
             if not again.leaks:
@@ -128,6 +132,7 @@ class Measurer:
             self._tried_as_values.add(origin)
             facts.value_sites.add(origin)
             yield lambda: facts.value_sites.discard(origin)
+        yield from other_lines.readings(measurement)
 
     def _attempt(self, first: list[Any], second: list[Any], script: Script) -> Measurement:
         """The result is valid only if the attempt learned nothing new about the sites."""
@@ -202,12 +207,14 @@ class Measurer:
             if step.ids and measured is not None and measured.moved is not None
         ]
         moved += [(step, entries) for step, entries in measurement.relied_on if step.ids]
-        sites = {step.site for step, _ in moved}
+        sites, known = {step.site for step, _ in moved}, self._facts.count
         turn = run.script.seed % len(_NOISE_FACTORS)
         for stretch in (
             _NOISE_FACTORS[turn : turn + 1] if sites <= self._checked_for_reuse else _NOISE_FACTORS
         ):
             if moved and not self._only_sum_matters(replayed, moved, stretch):
+                if self._facts.count != known:
+                    return []  # The other draws led to a new line, and the pair is measured again.
                 self.repeatability.check_repeats(replayed)
                 return self._blame_reuse(replayed, moved, stretch)
         self._checked_for_reuse |= sites
@@ -237,8 +244,10 @@ class Measurer:
                 altered[selector(ids if entries.all() else ids[entries])] = True
         script = attrs.evolve(replayed.run.script, altered=altered, stretch=stretch)
         again = self.caller.call(replayed.data, script, replayed)
+        if not again.repeats(replayed) or not is_made_alike(replayed.run, again.run):
+            return False
         # Code that rejects a draw goes on with another.
-        return again.repeats(replayed) and all(
+        return all(
             len(old.ids) == len(new.ids) and all(map(np.array_equal, old.ids, new.ids))
             for old, new in zip(replayed.run.steps, again.run.steps, strict=True)
         )

@@ -122,7 +122,9 @@ def _seedings(
         for node, _ in _executed(_body(function) if depth else [], function.__globals__):
             yield from _seedings(node, function.__globals__, inner, depth - 1)
         return
-    name = getattr(callee, "__name__", None) or getattr(call.func, "attr", "")
+    # Some objects make up any attribute that they are asked for.
+    name = getattr(callee, "__name__", None)
+    name = name if isinstance(name, str) else getattr(call.func, "attr", "")
     if _MAKERS.fullmatch(str(name)) or _SEEDERS.fullmatch(str(name)):
         origin = _origin(space, parameters, nodes[0]) if nodes else None
         yield callee, Seed(origin, (str(space.get("__file__")), call.lineno))

@@ -168,24 +168,10 @@ class Findings:
         return None
 
     def _unfollowed(self, run: Run) -> str:
-        """Return a hint about randomness that may have been meant as noise."""
-        steps = {site for step in run.steps for site in step.sources}
-        unspent = self._lines.named(draw.site for draw in run.unspent())
-        other = self._lines.named(
-            d.site for d in run.draws.values() if not d.is_noise and d.site not in steps
-        )
-        hint = ""
-        if unspent:
-            hint += (
-                f" The noise drawn at {unspent} was never added to a value in a way that can be "
-                "followed: write `value + noise`, on numbers, numpy arrays, pandas or torch."
-            )
-        if other:
-            hint += (
-                f" If the draws at {other} are hand-made noise, this may not be a bug: declare "
-                "their function with @step, and audit that."
-            )
-        return hint
+        """Return a hint about noise that was drawn, and yet does not cover the leak."""
+        if unspent := self._lines.named(draw.site for draw in run.unspent()):
+            return f" The noise drawn at {unspent} was never added, unchanged, to that value."
+        return ""
 
     def _way(self, measurement: Measurement, leak: Leak, what: Any) -> list[Place]:
         caller, histories = self._measurer.caller, (History(is_watched), History(is_watched))

@@ -15,7 +15,7 @@ from dpspec.trace._core.measurement import Measurement, StepCost
 from dpspec.trace._core.pairs import Measurer
 from dpspec.trace._report.parts import Step
 
-from . import caveats, training
+from . import caveats, training, unfollowed
 from .findings import Findings
 from .places import UserLines, stack
 from .thresholds import key_notes
@@ -91,9 +91,20 @@ class Explainer:
     def _uncovered(self) -> dict[str, Any]:
         judge, finder = self._judge, Findings(self._measurer, self._lines)
         leaks = [(f.measurement, f.measurement.leak(name)) for name, f in judge.leaks.items()]
-        fields, _ = self._measured(leaks[0][0])
-        findings = [finder.of(measurement, leak) for measurement, leak in leaks if leak is not None]
-        notes = caveats.rare_path(leaks[0][0])
+        seen, doubt = [], None
+        for measurement, leak in leaks:
+            if leak and (sites := unfollowed.sites_behind(self._measurer, measurement, leak)):
+                doubt = unfollowed.cause(leak, sites, self._lines)
+            elif leak:
+                seen.append((measurement, leak))
+        if doubt and not seen:
+            if not judge.is_overspent or judge.worst is None:
+                return {"verdict": "could-not-trace", "cause": doubt}
+            measured, _ = self._measured(judge.worst.measurement)
+            return measured | {"verdict": "overspent", "notes": [doubt]}
+        fields, _ = self._measured(seen[0][0])
+        findings = [finder.of(measurement, leak) for measurement, leak in seen]
+        notes = caveats.rare_path(seen[0][0]) + ([doubt] if doubt else [])
         if judge.worst is not None and judge.worst.measurement.costs:
             spent = spend(judge.worst.measurement.costs, self._claim)
             verb = "more than" if judge.is_overspent else "within"

@@ -23,6 +23,7 @@ class Follower:
         self._restorers = [(each.shared, each.restorer()) for each in generators().values()]
         self._had_other_threads = _has_other_threads()
         self._seeded: set[int] = set()
+        self._reached: list[Any] = []
         self._patches.on_undo(self._restore_global_generators)
 
     def patched(self, value: Any) -> Any:
@@ -32,7 +33,8 @@ class Follower:
     def start(self, reached: Iterable[Any]) -> None:
         load_entry_points(tuple(sys.path))
         self._follow_new_libraries()
-        rebind(self._patches, reached)
+        self._reached = list(reached)
+        rebind(self._patches, self._reached)
 
     def _follow_new_libraries(self) -> None:
         for adapter, library in loaded():
@@ -52,6 +54,10 @@ class Follower:
 
     def call(self, run: Run, work: Callable[[], Any]) -> Any:
         self._follow_new_libraries()
+        if run.facts.loses_noise and self._patches.for_lost_noise:
+            while self._patches.for_lost_noise:
+                self._patches.for_lost_noise.pop()(self._patches)
+            rebind(self._patches, self._reached)
         shadows = Patches()
         try:
             if run.script.marking:

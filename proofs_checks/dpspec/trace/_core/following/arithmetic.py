@@ -1,18 +1,28 @@
 """What an operation does to noise, whichever library's numbers hold it."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any, Literal
 
 import attrs
 import numpy as np
 
+from . import handmade, signs
+from .mixed import MixedSum
 from .noise import NO_NOISE, SAME_SCALE, SKEWED, TWO_SIDED, Array, Noise, Parameter
 from .run import Run
 from .sites import Site
-from .steps import NoisySum, TakenStep
+from .steps import NoisySum, StepInput, TakenStep
 
 Operation = Literal["add", "sub", "mul", "truediv"]
 Operand = Noise | Array
 
+UFUNCS: dict[Operation, Any] = {
+    "add": np.add,
+    "sub": np.subtract,
+    "mul": np.multiply,
+    "truediv": np.true_divide,
+}
 _HALF_BYTES = 2
 HALF_PRECISION = "Noise in half precision has too few values. Use float32 or float64."
 
@@ -43,6 +53,8 @@ def apply(
     has added another number at this site.
     """
     with np.errstate(all="ignore"), run.own_work(operation):
+        if _is_formula(operation, left, right):
+            return handmade.applied(run, UFUNCS[operation], (left, right), result) or result
         if operation in ("mul", "truediv"):
             return _scaled(operation, left, right, result)
         if operation == "sub":
@@ -51,13 +63,24 @@ def apply(
             )
         if isinstance(left, Noise) and isinstance(right, Noise):
             if (both := left.joined(right, result)) is not None:
-                return _add(run, both, np.zeros(()), result, True)
+                # A library's hidden frames may go on to add a value, which needs another site.
+                return add_at(run, run.here("sum of noise"), both, both.offset, result, True)
             earlier, right = sorted((left, right), key=_latest)
             left = earlier.values
         noise, value = (left, right) if isinstance(left, Noise) else (right, left)
         if not isinstance(noise, Noise) or isinstance(value, Noise):
             return result
-        return _add(run, noise, value, result, may_be_no_value)
+        # Hand-made noise often has a `loc` of 0.
+        return _add(run, noise, value, result, may_be_no_value or noise.formula is not None)
+
+
+def _is_formula(operation: Operation, left: Operand, right: Operand) -> bool:
+    """Whether the result is neither scaled noise nor a sum with independent noise."""
+    if not isinstance(right, Noise):
+        return False
+    if not isinstance(left, Noise):
+        return operation == "truediv"
+    return operation in ("mul", "truediv") or handmade.share_a_draw(left, right)
 
 
 def _signed(value: Array) -> Array:
@@ -65,7 +88,9 @@ def _signed(value: Array) -> Array:
 
 
 def _latest(noise: Noise) -> tuple[bool, int]:
-    return noise.law != "uniform", int(noise.ids[0].max(initial=NO_NOISE))
+    return noise.law not in ("uniform", "derived") or noise.mixing is not None, int(
+        noise.ids[0].max(initial=NO_NOISE)
+    )
 
 
 def _scaled(operation: Operation, left: Operand, right: Operand, result: Array) -> Operand:
@@ -78,6 +103,10 @@ def _scaled(operation: Operation, left: Operand, right: Operand, result: Array) 
 
 
 def _add(run: Run, noise: Noise, value: Array, result: Array, may_be_no_value: bool) -> Operand:
+    if noise.mixing is not None:
+        return _add_mixed(run, run.here("sum"), noise, value, result)
+    if noise.law in ("exponential", "derived") and (signed := signs.as_laplace(run, noise)):
+        return _add_signed(run, noise, *signed, value, result)
     if noise.law in SKEWED:
         return add_skewed(run, run.here("sum"), noise, value, result, may_be_no_value)
     if noise.law not in TWO_SIDED:
@@ -113,8 +142,39 @@ def add_skewed(
     return noise.plus(value, result)
 
 
+def _add_signed(
+    run: Run, noise: Noise, laplace: Noise, agrees: Array, value: Array, result: Array
+) -> Operand:
+    site = run.here("sum")
+    if site not in run.facts.value_sites and not value.any():
+        return noise.plus(value, result)
+    run.facts.interchangeable.add(site)  # Each sign may have a line of its own.
+    value = np.asarray(laplace.offset + value) if laplace.offset.any() else value
+    outcome = add_at(run, site, laplace, value, result, False, partial(signs.SignedSum.of, agrees))
+    return result if isinstance(outcome, Noise) else outcome  # Only a step checks the signs.
+
+
+def _add_mixed(run: Run, site: Site, noise: Noise, value: Array, result: Array) -> Operand:
+    source = attrs.evolve(noise.mixing.source, origin=noise.origin)
+    is_whole = result.shape == source.values.shape and np.array_equal(noise.ids, source.ids)
+    if not is_whole or not noise.scale.all() or noise.width < source.width:
+        return result
+    if site not in run.facts.value_sites and not value.any():
+        return attrs.evolve(noise, values=result, origin=site)
+    unmixed = noise.mixing.unmix(np.broadcast_to(value / noise.scale, result.shape))
+    wrap = partial(MixedSum, noise.mixing, noise.scale)
+    outcome = add_at(run, site, source, unmixed, result, False, wrap)
+    return result if isinstance(outcome, Noise) else outcome
+
+
 def add_at(
-    run: Run, site: Site, noise: Noise, value: Array, result: Array, may_be_no_value: bool
+    run: Run,
+    site: Site,
+    noise: Noise,
+    value: Array,
+    result: Array,
+    may_be_no_value: bool,
+    wrap: Callable[[NoisySum], StepInput] = lambda given: given,
 ) -> Operand:
     """Return the sum of noise and a value, which is a step."""
     if result.dtype.kind != "f" and not noise.is_integral():
@@ -138,7 +198,9 @@ def add_at(
     law: Any = noise.law
     values = np.broadcast_to(value, result.shape).copy()
     given = NoisySum(law, values, np.abs(noise.scale), noise.grid, coarse, np.sign(noise.scale))
-    pinned = run.step(TakenStep(site, given, result, frozenset(sources), noise.ids, noise.origin))
+    pinned = run.step(
+        TakenStep(site, wrap(given), result, frozenset(sources), noise.ids, noise.origin)
+    )
     return np.asarray(pinned)
 
 

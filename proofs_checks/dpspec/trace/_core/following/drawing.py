@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from . import arithmetic, marks
+from . import arithmetic, marks, uniforms
 from .arithmetic import Operand
 from .noise import ON_INTEGERS, SAME_SCALE, TWO_SIDED, Array, Law, Noise, Parameter
 from .numbering import selector
@@ -132,24 +132,15 @@ def _as_noise(
 
 def as_uniform(run: Run, draw: Draw, values: Array) -> Noise:
     """Return uniform draws from [0, 1), aligned with the recorded ones and forced as scripted."""
-    values = _forced_uniforms(run, draw, values)
+    values = uniforms.near_the_end(run, draw, _forced_uniforms(run, draw, values))
     if draw.key in run.script.forced:
         positions, forced = run.script.forced[draw.key]
         values.flat[positions[positions < values.size]] = forced[positions < values.size]
     values = aligned(run, draw, values, is_uniform=draw.key not in run.script.forced)
     ids = run.number(draw, values.shape)
-    return Noise("uniform", _altered_uniforms(run, ids, values), (ids,), np.ones(()), draw.site)
-
-
-def _altered_uniforms(run: Run, ids: Array, values: Array) -> Array:
-    """Return the uniforms, with those that the script names moved to an end or elsewhere."""
-    altered, stretch = run.script.altered, run.script.stretch
-    if altered is None or run.numbering.next_id > len(altered):
-        return values
-    others = (values + 1 / 2) % 1 if stretch == 1 else 1 / 2
-    if abs(stretch) > 1:
-        others = UNIFORM_ENDS["high" if stretch > 0 else "low"]
-    return np.where(altered[ids], others, values).astype(values.dtype)
+    return Noise(
+        "uniform", uniforms.altered(run, draw, ids, values), (ids,), np.ones(()), draw.site
+    )
 
 
 def summary_of(value: Any) -> Hashable:

@@ -10,6 +10,7 @@ import operator
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, lru_cache, partial
+from types import FrameType
 from typing import Any, Literal
 
 import attrs
@@ -17,7 +18,7 @@ import numpy as np
 
 from dpspec._registry import Adapter, adapter_of, loaded
 
-from . import arithmetic, coins
+from . import arithmetic, coins, formulas, handmade, mixed, signs
 from .arithmetic import Operand, Operation, as_numbers
 from .coins import Relation
 from .noise import Array, Noise, recognised
@@ -25,9 +26,7 @@ from .run import Run, current
 from .sites import is_watched
 
 OPERATIONS: tuple[Operation, ...] = ("add", "sub", "mul", "truediv")
-_UFUNCS: dict[Any, Operation] = dict(
-    zip((np.add, np.subtract, np.multiply, np.true_divide), OPERATIONS, strict=True)
-)
+_UFUNCS: dict[Any, Operation] = {ufunc: name for name, ufunc in arithmetic.UFUNCS.items()}
 _COMPARISONS = tuple(coins.MIRRORED)
 _COMPARING: dict[Any, Relation] = dict(
     zip((np.less, np.less_equal, np.greater, np.greater_equal), _COMPARISONS, strict=True)
@@ -43,6 +42,8 @@ _GATHERING = {
 _DELEGATING = {np.reshape, np.ravel, np.squeeze, np.transpose, np.round, np.around}
 _MARKABLE = {float, int, np.float64, np.float32, np.int64, np.ndarray}
 _LARGEST_INTEGER = np.iinfo(np.int64).max
+# A float would add a subclass of int without asking it, and so would numpy 1's one of float.
+_BASES: dict[type, type] = {int: np.int64} | ({float: np.float64} if np.__version__ < "2" else {})
 _plain_types: dict[type, Any] = {}
 
 
@@ -88,9 +89,36 @@ def mark(run: Run, value: Any, noise: Noise) -> Any:
     marked = value.view(kind) if isinstance(value, np.ndarray) else kind(value)
     noise = attrs.evolve(noise, values=np.array(value))
     run.marks[id(marked)] = marked, noise
-    if noise.law != "uniform":
+    if noise.law not in ("uniform", "derived"):
         run.unadded_noise.append(noise)
     return marked
+
+
+def markable(array: Any) -> Any:
+    """Return an array of floats that can be marked in place, once it holds noise."""
+    is_plain = type(array) is np.ndarray and array.dtype.kind == "f"
+    return array.view(_marked_type(np.ndarray)) if is_plain else array
+
+
+def filled(run: Run | None, buffer: Any, result: Any) -> Any:
+    """Return `result`, which was written into `buffer`, and give the buffer its mark too."""
+    if run and is_marked(buffer) and (noise := noise_in(run, result)) is not None:
+        run.marks[id(buffer)] = buffer, noise
+    return result
+
+
+def transformed(function: Any, arguments: Sequence[Any], result: Any) -> Any:
+    """Return `result`, which is `function` of each entry, marked if it is a formula of draws."""
+    run = current.run
+    if run is None or not run.is_marking or not any(noise_in(run, each) for each in arguments):
+        return result
+    with np.errstate(all="ignore"), run.own_work(function.__name__):
+        given = [noise_in(run, each) or as_numbers(plain(each)) for each in arguments]
+        operands = [each for each in given if each is not None]
+        if len(operands) < len(given) or type(result) not in _MARKABLE:
+            return result
+        noise = handmade.applied(run, function, operands, np.asarray(result))
+    return result if noise is None else mark(run, result, noise)
 
 
 def marked_if_noise(run: Run, value: Any) -> Any:
@@ -137,13 +165,17 @@ def numbers_of(value: Any) -> Array | None:
     return None if entries is None and is_tensor(value) else as_numbers(entries)
 
 
+def _adds_zero(caller: FrameType) -> bool:
+    adapter = adapter_of(caller.f_globals.get("__name__"))
+    return adapter is not None and adapter.adds_zero
+
+
 def _combined(operation: Operation, left: Any, right: Any, compute: Callable[[], Any]) -> Any:
     run = current.run
     if run is None or not run.is_marking or not (noise_in(run, left) or noise_in(run, right)):
         return compute()
     # A sum() starts from 0, and some libraries add a `loc` whether or not one was given.
-    caller = adapter_of(sys._getframe(2).f_globals.get("__name__"))
-    may_be_no_value = (type(left) is int and left == 0) or bool(caller and caller.adds_zero)
+    may_be_no_value = (type(left) is int and left == 0) or _adds_zero(sys._getframe(2))
     # Copied, since the operation may overwrite them.
     first, second = (
         each.copy() if isinstance(each, np.ndarray) else each
@@ -180,6 +212,8 @@ def compared(
     run: Run | None, relation: Relation, sides: Sequence[Any], noises: Sequence[Any], result: Any
 ) -> Any:
     """Return the `result` of comparing two sides, as the run has it if just one is noise."""
+    if all(noises):  # A formula of other draws is then the threshold.
+        noises = [None if each.formula or each.mixing else each for each in noises]
     if run is None or bool(noises[0]) == bool(noises[1]):
         return result
     threshold, answers = numbers_of(sides[bool(noises[0])]), numbers_of(result)
@@ -285,7 +319,7 @@ CASTS = [
 
 def _cast_losing_mark(kind: type, self: Any) -> Any:
     run, caller = current.run, sys._getframe(2)
-    if run is not None and noise_in(run, self) and is_watched(caller):
+    if run is not None and noise_in(run, self) and (is_watched(caller) or _adds_zero(caller)):
         run.casts[id(caller.f_globals)] = caller.f_globals
     return kind(plain(self))
 
@@ -315,9 +349,13 @@ def _as_list(self: Any) -> Any:
 
 
 def _array_ufunc(self: Any, ufunc: Any, method: str, *inputs: Any, **options: Any) -> Any:
+    buffer = options.get("out", [None])[0]
     if "out" in options:
         options["out"] = tuple(map(plain, options["out"]))
     compute = partial(getattr(ufunc, method), *map(plain, inputs), **options)
+    if ufunc is np.add and method == "accumulate" and buffer is None:
+        axis = options.get("axis", 0)
+        return _derived(self, compute(), lambda noise, sums: mixed.cumulated(noise, axis, sums))
     if method != "__call__" or options.keys() - {"out"}:
         return compute()
     if ufunc in _UFUNCS:
@@ -327,7 +365,11 @@ def _array_ufunc(self: Any, ufunc: Any, method: str, *inputs: Any, **options: An
             return getattr(operator, _UFUNCS[ufunc])(*sides)
         if any(map(_is_foreign, inputs)):
             return NotImplemented if "out" not in options else compute()
-        return _combined(_UFUNCS[ufunc], inputs[0], inputs[1], compute)
+        return filled(current.run, buffer, _combined(_UFUNCS[ufunc], inputs[0], inputs[1], compute))
+    if ufunc.__name__ in formulas.FUNCTIONS and not options:
+        return transformed(ufunc, inputs, compute())
+    if ufunc is np.matmul and not options:
+        return _multiplied(inputs[0], inputs[1], compute())
     if ufunc in _SIGNS and not options:
         return _signed(ufunc, inputs[0])
     if ufunc in _ROUNDING and not options:
@@ -335,6 +377,23 @@ def _array_ufunc(self: Any, ufunc: Any, method: str, *inputs: Any, **options: An
     if ufunc in _COMPARING:
         return _compared(_COMPARING[ufunc], inputs, compute())
     return compute()
+
+
+def _multiplied(left: Any, right: Any, result: Any) -> Any:
+    """Return the product of noise and a matrix, in either order."""
+    is_left = noise_in(current.run, left) is not None
+    source, other = (left, right) if is_left else (right, left)
+    if (matrix := as_numbers(plain(other))) is None or not (is_left or np.ndim(result) == 1):
+        return result
+    rows = matrix if is_left else matrix.T
+    return _derived(source, result, lambda noise, values: mixed.multiplied(noise, rows, values))
+
+
+def _selected(run: Run, picks: Any, one: Any, other: Any, result: Any) -> Any:
+    first, second = noise_in(run, one), noise_in(run, other)
+    picks = np.asarray(plain(picks), bool)
+    noise = first and second and signs.selected(run, picks, first, second, result)
+    return mark(run, result, noise) if noise else marked_if_noise(run, result)
 
 
 def _unmarked(value: Any) -> Any:
@@ -347,12 +406,18 @@ def _array_function(self: Any, function: Any, _: Any, args: Any, options: Any) -
         if function in (np.round, np.around):
             return _rounded(function, *args, **options)
         return _moved(self, lambda array: function(array, *args[1:], **options))
+    if function.__name__ == "cumsum":
+        return function._implementation(*args, **options)
     plain_options = {name: _unmarked(value) for name, value in options.items()}
     result = function._implementation(*_unmarked(args), **plain_options)
     if function is np.searchsorted:
         return _searched(result, *args, **options)
     if function is np.digitize:
         return _digitized(result, *args, **options)
+    if function is np.where and run and args[1:]:
+        return _selected(run, args[0], args[1], args[2], result)
+    if function is np.dot and not options and len(args) == 2 and np.ndim(result) == 1:
+        return _multiplied(args[0], args[1], result)
     return marked_if_noise(run, result) if run and function in _GATHERING else result
 
 
@@ -373,6 +438,7 @@ def _marked_type(kind: type) -> Any:
         "__int__": _method(_cast_losing_mark, int),
     }
     if kind is not np.ndarray:
+        methods["__abs__"] = lambda self: transformed(np.absolute, [self], abs(plain(self)))
         methods |= {f"__{name}__": _method(_comparison, name) for name in _COMPARISONS}
         methods |= {f"__{name}__": _operator(name, False) for name in OPERATIONS}
         methods |= {f"__r{name}__": _operator(name, True) for name in OPERATIONS}
@@ -388,7 +454,6 @@ def _marked_type(kind: type) -> Any:
     if kind is np.ndarray:
         methods["__iter__"] = _entries
         methods["T"] = property(_method(_rearranged, "transpose"))
-    # A float would add a subclass of int without asking it.
-    marked = type(kind.__name__, (np.int64 if kind is int else kind,), methods)
+    marked = type(kind.__name__, (_BASES.get(kind, kind),), methods)
     _plain_types[marked] = kind
     return marked

@@ -19,6 +19,7 @@ Law = Literal[
     "exponential",
     "geometric",
     "uniform",
+    "derived",
 ]
 
 # Added to a value, these protect it. The others do so only in a difference of two, or not at all.
@@ -84,6 +85,10 @@ class Noise:
     grid: Array = attrs.field(factory=lambda: np.zeros(()))
     width: int = _DOUBLE_BYTES
     """The bytes of the narrowest float that has held it."""
+    formula: Any = None
+    """How z was made by hand from the draws: see `formulas`."""
+    mixing: Any = None
+    """The linear map that z has gone through: see `mixed`. Its law is then "derived"."""
 
     def __attrs_post_init__(self) -> None:
         if self.values.dtype.kind == "f" and self.values.itemsize < self.width:
@@ -93,14 +98,22 @@ class Noise:
     def stacked(cls, parts: "list[Noise | None]", values: Array) -> "Noise | None":
         """Return single numbers of one law as the vector `values`."""
         alike = [part for part in parts if part is not None]
-        if len(alike) < len(parts) or len({(part.law, len(part.ids)) for part in alike}) != 1:
+        if len(alike) < len(parts) or len({part.kind for part in alike}) != 1:
             return None
-        if not np.array_equal([part.values for part in alike], values):
+        if alike[0].mixing is not None or not np.array_equal(
+            [part.values for part in alike], values
+        ):
             return None
         ids = tuple(map(np.array, zip(*(part.ids for part in alike), strict=True)))
         scale, offset, grid = np.array([(part.scale, part.offset, part.grid) for part in alike]).T
         width = min(part.width for part in alike)
-        return cls(alike[0].law, values, ids, scale, alike[0].origin, offset, grid, width)
+        first = alike[0]
+        return cls(first.law, values, ids, scale, first.origin, offset, grid, width, first.formula)
+
+    @property
+    def kind(self) -> tuple[Law, int, str]:
+        """Noises of one kind may stand in one array."""
+        return self.law, len(self.ids), repr(self.formula)
 
     def rearranged(self, move: Callable[[Array], Any], values: Array) -> "Noise":
         """Return the noise after `move`, which picks, repeats or reorders entries."""
@@ -151,7 +164,11 @@ class Noise:
         """Return the sum of two independent noises, if its law is one that is followed."""
         first, second = self.spread(values), other.spread(values)
         both = attrs.evolve(
-            first, ids=first.ids + second.ids, offset=np.asarray(first.offset + second.offset)
+            first,
+            ids=first.ids + second.ids,
+            offset=np.asarray(first.offset + second.offset),
+            width=min(first.width, second.width),
+            formula=None,
         )
         if self.law != other.law or (first.grid != second.grid).any():
             return None
@@ -175,7 +192,7 @@ def recognised(values: Array, candidates: list[Noise]) -> Noise | None:
     first = next((n for n in reversed(continuous) if (n.values == sample).any()), None)
     if first is None:
         return None
-    alike = [n for n in continuous if (n.law, len(n.ids)) == (first.law, len(first.ids))]
+    alike = [n for n in continuous if n.kind == first.kind]
 
     def pooled(part: Callable[[Noise], Array]) -> Array:
         parts = [np.broadcast_to(part(n), n.values.shape).ravel() for n in alike]

@@ -26,6 +26,8 @@ class Patches:
         self.stand_ins: dict[int, Any] = {}
         """By the id of a module's function, what has replaced it."""
         self.around_calls: list[Callable[[], contextlib.AbstractContextManager[Any]]] = []
+        self.for_lost_noise: list[Callable[[Patches], None]] = []
+        """Patches that slow ordinary code down, and so wait until a run leaves a draw unused."""
         self.rebound_types: tuple[type, ...] = ()
         """The types whose bound methods the code may hold from before the patches."""
         self.rebound_functions: dict[int, Any] = {}

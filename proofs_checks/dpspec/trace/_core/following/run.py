@@ -210,6 +210,12 @@ class Run:
         self.marks: dict[int, tuple[Any, Noise]] = {}
         self.unadded_noise: list[Noise] = []
         """Noise that no step has used yet. It is recognised by its values if it loses its mark."""
+        self.bare_noise: set[Site] = set()
+        """The origins of the noise that was still unused at the end."""
+        self.heads: dict[DrawKey, Array] = {}
+        """For uniforms, whether each lies in the upper half; for fair coins, how each fell."""
+        self.formulas: dict[DrawKey, list[str]] = {}
+        """The formulas that each draw has gone into."""
         self.occurrences: Counter[Hashable] = Counter()
         self.row_labels: list[Any] | None = None
         self.advice: dict[FindingKind, str] = {}
@@ -323,6 +329,12 @@ class Run:
         """Return the draws of noise that no step has used."""
         return [draw for draw in self.numbering.unused_draws() if draw.is_noise]
 
+    def has_lost_noise(self) -> bool:
+        """Whether noise is left over, or uniforms that are no sample of the records."""
+        unused = self.numbering.unused_draws()
+        drawn = [(d, d.values) for d in unused if d.values is not None and not d.is_within_step]
+        return any(not (draw.thresholds and values.ndim) for draw, values in drawn)
+
     def whole_step(
         self, action: str, call: Callable[[], Any], given: Callable[[], StepInput]
     ) -> Any:
@@ -398,7 +410,7 @@ class Run:
     def _pinned(self, taken: TakenStep) -> Any:
         index = len(self.steps)
         recorded = self._recorded_steps[index] if index < len(self._recorded_steps) else None
-        if recorded is None or recorded.site is not taken.site:
+        if recorded is None or not self.facts.are_alike(recorded.site, taken.site):
             ahead = any(step.site is taken.site for step in self._recorded_steps[index:])
             self._diverge(
                 StepMismatch("step-added", index, recorded if recorded and ahead else taken)
@@ -446,6 +458,8 @@ class Run:
             self._diverge(StepMismatch("step-added", len(self.steps), choice.taken))
         self.compared.charge_once(self.steps, self.measured)
         self.marks.clear()
+        latest = {each.ids[0].tobytes(): each.origin for each in self.unadded_noise}
+        self.bare_noise = set(latest.values())
         self.unadded_noise.clear()
         self.outermost = self.users_error = None
 

@@ -4,11 +4,12 @@ import abc
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, MutableSequence, Sequence
 from functools import partial
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from . import arithmetic, marks
+from . import arithmetic, marks, uniforms
 from .drawing import UNIFORM_ENDS, as_uniform, noisy, ranked, summary_of
 from .noise import Array, Law, parameters_of
 from .patching import Patches
@@ -106,6 +107,18 @@ class Sampler(abc.ABC):
         values = np.asarray(result)
         moved = noise.times(np.asarray(width, float), values).plus(np.asarray(low, float), values)
         return marks.with_outcome(self.run, arithmetic.within_interval(self.run, moved), result)
+
+    def fair_coin(self, drawn: Any, outcomes: Any) -> Any:
+        """Return a draw among equally likely `outcomes`. Of two numbers, it may set a sign."""
+        if len(outcomes) != 2 or not all(isinstance(each, Real) for each in outcomes):
+            return drawn
+        halves = np.where(np.equal(drawn, outcomes[1]), 3 / 4, 1 / 4)
+        ids = self.run.number(self.draw, halves.shape)
+        if (turned := uniforms.altered(self.run, self.draw, ids, halves)) is halves:
+            return drawn
+        if isinstance(drawn, np.ndarray):
+            return np.where(turned < 1 / 2, *outcomes).astype(drawn.dtype)
+        return type(drawn)(outcomes[int(turned >= 1 / 2)])
 
     def pick(self, given: WeightedChoice, drawn: Any) -> Any:
         site = self.draw.site

@@ -46,6 +46,14 @@ class SiteFacts:
     stale: dict[Site, Literal["fixed", "repeated"]] = attrs.field(factory=dict)
     guessable: dict[Site, WeakSeed] = attrs.field(factory=dict)
     casting: dict[int, dict[str, Any]] = attrs.field(factory=dict)
+    transformed: set[Site] = attrs.field(factory=set)
+    """They draw uniforms that go into a formula."""
+    interchangeable: set[Site] = attrs.field(factory=set)
+    """A sum at one of these may be matched with a sum at another."""
+    loses_noise: bool = False
+    """Whether a run has left a draw unused, so that the slower ways of following it are on."""
+    fills_buffers: bool = False
+    """Whether a sampler has been given `out=`."""
     trusted: dict[str, None] = attrs.field(factory=dict)
     """What the adapters of the libraries that were called take on trust."""
     skewed_sums: dict[Site, bool] = attrs.field(factory=dict)
@@ -58,7 +66,10 @@ class SiteFacts:
     @property
     def count(self) -> int:
         known = self.value_sites, self.stale, self.guessable, self.casting, self.skewed_sums
-        return sum(map(len, known)) + self.needs_cells
+        return sum(map(len, (*known, self.transformed))) + self.needs_cells + self.fills_buffers
+
+    def are_alike(self, one: Site, other: Site) -> bool:
+        return one is other or {one, other} <= self.interchangeable
 
     def is_secret(self, site: Site) -> bool:
         return site not in self.stale and site not in self.guessable
