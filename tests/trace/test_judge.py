@@ -187,7 +187,10 @@ def half_weights(data):
 @pytest.mark.parametrize(
     ("mechanism", "verdict"),
     [
-        (lambda d: np.add([len(d)], rng.laplace(size=1), dtype=int, casting="unsafe"), "could-not-trace"),
+        (
+            lambda d: np.add([len(d)], rng.laplace(size=1), dtype=int, casting="unsafe"),
+            "could-not-trace",
+        ),
         (lambda d: np.array([0.1 * len(d)]) + rng.standard_normal(1, np.float32), "uncovered"),
         (lambda d: np.float16([len(d)]) + rng.normal(0, 9, 1).astype("f2"), "could-not-trace"),
         (lambda d: np.ma.masked_greater([len(d)], 2) + rng.normal(0, 9, 1), "uncovered"),

@@ -29,7 +29,9 @@ def cauchy_by_hand(data):
 
 
 def only_compared(data):
-    return len(data) - 2.5 + 1e2 * np.tan(np.pi * (rng.random() - 0.5)) > 0, len(data) + rng.laplace()
+    return len(data) - 2.5 + 1e2 * np.tan(np.pi * (rng.random() - 0.5)) > 0, len(
+        data
+    ) + rng.laplace()
 
 
 def from_coins(data):
@@ -40,7 +42,9 @@ def geometric():
     return next(count for count in range(999) if secrets.randbelow(3) == 0)
 
 
-@pytest.mark.parametrize("release", [as_decimal, logistic, gammas, cauchy_by_hand, only_compared, from_coins])
+@pytest.mark.parametrize(
+    "release", [as_decimal, logistic, gammas, cauchy_by_hand, only_compared, from_coins]
+)
 def test_noise_that_is_not_followed_is_named(release):
     report = traced(release)
     assert (report.verdict, report.findings) == ("could-not-trace", ())

@@ -1,8 +1,8 @@
 """Telling a leak that was seen from a difference that randomness we did not follow may cover.
 
 The neighbour is replayed with the same steps, and with the unused draws drawn again. If every part
-that differs between the two outputs is then blurred, that randomness may be its noise. Neither answer
-is a pass.
+that differs between the two outputs is then blurred, that randomness may be its noise. Neither
+answer is a pass.
 """
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence

@@ -1,5 +1,6 @@
 """Following a comparison of noise with plain values. At a run's `coin_sites` it is a step."""
 
+import zlib
 from typing import Literal
 
 import numpy as np
@@ -52,7 +53,7 @@ def _as_step(
     if any((each != each[:, :1]).any() for each in every_id):
         return None
     ids = tuple(each[:, 0] for each in every_id)
-    if not _claim(run, noise.law, ids):
+    if not _claim(run, noise, ids):
         return None
     if_below = np.broadcast_to((relation in ("lt", "le")) != (noise.scale < 0), answers.shape)
     law: Law = "laplace" if is_discrete else noise.law
@@ -82,14 +83,17 @@ def _by_draw(ids: Array) -> Array | None:
     return order.reshape(len(counts), -1)
 
 
-def _claim(run: Run, law: Law, ids: tuple[Array, ...]) -> bool:
+def _claim(run: Run, noise: Noise, ids: tuple[Array, ...]) -> bool:
     """Spend the draws at their first comparison. Return whether nothing else has spent them."""
     known = run.compared.state(ids[0])
     is_new = known["times"] == 0
     partners = ids[1] if len(ids) > 1 else np.full(len(is_new), NO_NOISE)
-    if len(ids) > 1 and law == "gaussian":
+    if len(ids) > 1 and noise.law == "gaussian":
         # Another sum of the same Gaussian draws is another variable, so none is matched again.
         partners = np.where(is_new, -1, NO_NOISE - 2)
+    elif noise.formula is not None:
+        # So is another formula of the same draws.
+        partners = NO_NOISE - 3 - partners - zlib.crc32(repr(noise.formula).encode()) // 4
     if (known["partner"] != partners)[~is_new].any():
         return False
     if is_new.any() and not run.numbering.use_up(tuple(each[is_new] for each in ids)):
