@@ -68,10 +68,16 @@ def nested(data):
 
 
 @pytest.mark.parametrize("seed", range(3))
-@pytest.mark.parametrize("mechanism", [by_stratum, coin_by_coin, nested])
+@pytest.mark.parametrize("mechanism", [by_stratum, nested])
 def test_sampling_that_is_not_followed_earns_no_credit(mechanism, seed):
     report = traced(mechanism, LAST_ADDED, epsilon=0.2, seed=seed)
     assert report.verdict == "could-not-trace" and "no credit" in report.cause
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_record_that_is_rarely_drawn_is_charged_for_that_chance(seed):
+    report = traced(coin_by_coin, LAST_ADDED, epsilon=0.2, seed=seed)
+    assert (report.verdict, report.epsilon) == ("overspent", pytest.approx(100 + np.log(1e-4)))
 
 
 @pytest.mark.parametrize(("large", "kind"), [(1e7, np.float32), (1.7e15, np.float64)])

@@ -12,6 +12,7 @@ from dpspec._files._documents import check_format, read_toml
 from dpspec._files._structure import loosely, structure, suggestion
 from dpspec.audit._options import Options
 from dpspec.definitions import InputError
+from dpspec.domains._base import ZERO_OUT
 
 from .inputs import Inputs
 from .source import Source
@@ -40,6 +41,7 @@ class _Entry(Inputs):
     scheduler: str | None = None
     seed: int | None = None
     certified: bool = False
+    public_size: bool = False
 
 
 @attrs.frozen(kw_only=True)
@@ -96,6 +98,7 @@ def _task(table: object, folder: Path, where: str, defaults: dict[str, Any]) -> 
         points = stated_points(entry.curve, entry.renyi)
         claim = PrivacyClaim(entry.epsilon, entry.delta, entry.rho, entry.mu, *points)
         domain = entry.domain()
+        domain = domain.of_one_size() if entry.public_size else domain
         given = entry.given(*attrs.fields_dict(Options))
         if entry.command and not given.setdefault("batched", True):
             raise InputError("a `command` is always batched. Remove `batched = false`.")
@@ -106,9 +109,10 @@ def _task(table: object, folder: Path, where: str, defaults: dict[str, Any]) -> 
         name=(entry.name or "").strip() or str(source),
         source=source,
         claim=claim,
-        relation=domain.relation,
+        relation=ZERO_OUT if entry.public_size else domain.relation,
         domain=str(domain),
         options=options,
         inputs=entry,
         certified=entry.certified,
+        public_size=entry.public_size,
     )

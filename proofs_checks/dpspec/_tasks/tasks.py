@@ -20,6 +20,10 @@ from .source import Source
 _GRACE_SECONDS = 20.0
 # About a year: the timers do not accept infinity.
 _LONGEST_SECONDS = 3e7
+_ONLY_TRACED = (
+    "An audit cannot leave a record out of a sample, as public_size = true asks. Use `dpspec "
+    'trace`. If the mechanism does not sample, relation = "replace" claims the same.'
+)
 
 
 @attrs.frozen(kw_only=True)
@@ -88,6 +92,10 @@ class Audit(Task):
     inputs: Inputs
     certified: bool = False
     """Only a trace of the same entry uses it."""
+    public_size: bool = False
+
+    def obstacle(self) -> str | None:
+        return _ONLY_TRACED if self.public_size else None
 
     def run(self, loaded: dict[str, Any], progress: Callable[[Progress], None]) -> Report:
         keywords = loaded | self.claim.stated() | attrs.asdict(self.options)

@@ -29,6 +29,7 @@ class Trace(Task):
 
     inputs: Inputs
     certified: bool
+    public_size: bool
 
     def obstacle(self) -> str | None:
         return _ANOTHER_PROGRAM if self.source.command else None
@@ -44,6 +45,7 @@ class Trace(Task):
             seed=self.options.seed,
             name=self.name,
             certified=self.certified,
+            public_size=self.public_size,
         )
 
     def untested_fields(self, progress: dict[str, Any]) -> dict[str, Any]:

@@ -17,6 +17,8 @@ from ._constants import Constant
 # A key is a compact, hashable encoding of an input. Only its domain can turn it into data.
 Key = Hashable
 Pair = tuple[Any, Any]
+# What reports call the relation of a trace with `public_size`.
+ZERO_OUT = "zero-out, with a public size"
 # After this many proposals in a row that are not neighbours, a source is taken to have no more.
 _MAX_REFUSALS = 500
 
@@ -44,6 +46,8 @@ class Domain(abc.ABC):
     """What makes two inputs neighbours, such as "replace" or "add-remove"."""
     is_listed = False
     """Whether the user named every pair, so that none may be left out."""
+    has_people = False
+    """Whether neighbours differ in a person, who may have several rows."""
     is_unbounded = False
     """Whether it has inputs of any size, as it does in a trace with no `max_size`."""
 
@@ -120,6 +124,13 @@ class Domain(abc.ABC):
         """Return a copy whose records can also hold these constants of the mechanism's code."""
         return self
 
+    def of_one_size(self) -> "Domain":
+        """Return the domain for a public size, in which a neighbour has one person replaced."""
+        raise InputError(
+            f"public_size=True is for datasets, people and tables, and this domain is {self}. "
+            "Leave the option out."
+        )
+
     def is_unusually_large(self, key: Any) -> bool:
         """Whether an input lies in this domain only because it `is_unbounded`."""
         return False
@@ -180,6 +191,15 @@ class Listed(Domain):
 
     def pairs(self, random: Random) -> Iterator[Pair]:
         return iter(self._pairs)
+
+    def of_one_size(self) -> Domain:
+        for first, second in (map(self.length, pair) for pair in self._pairs):
+            if first != second:
+                raise InputError(
+                    f"A pair has {first:,} and {second:,} records, but with public_size=True both "
+                    "datasets have one size. Replace a record, and do not add one."
+                )
+        return self
 
 
 class _OnePair(Listed):

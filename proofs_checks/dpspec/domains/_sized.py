@@ -7,7 +7,7 @@ import math
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cache, cached_property
 from random import Random
-from typing import Any
+from typing import Any, Self
 
 from dpspec._arguments import one_of, whole_number
 from dpspec.definitions._errors import InputError, brief
@@ -59,6 +59,7 @@ class SizedDomain(Domain):
 
     def allow_rows(self, count: int, name: str) -> None:
         self._max_records = whole_number(count, name, 1)
+        self.has_people = self._max_records > 1
         if self._max_records * (self._least + 1) > MAX_TRIED_SIZE:
             raise InputError(
                 f"{name}={count} makes datasets of over {MAX_TRIED_SIZE:,} rows. "
@@ -78,11 +79,20 @@ class SizedDomain(Domain):
     def _size_words(self) -> str:
         return f"{self._least:,} " + ("or more" if self.is_unbounded else f"to {self._most:,}")
 
+    def _uncached_copy(self) -> Self:
+        copied = copy.copy(self)
+        for name in list(vars(copied)):
+            if isinstance(getattr(type(copied), name, None), cached_property):
+                delattr(copied, name)
+        return copied
+
+    def of_one_size(self) -> Domain:
+        replacing = self._uncached_copy()
+        replacing.relation, replacing._adds = "replace", False
+        return replacing
+
     def with_constants(self, constants: Sequence[Constant]) -> Domain:
-        extended = copy.copy(self)
-        for name in list(vars(extended)):
-            if isinstance(getattr(type(extended), name, None), cached_property):
-                delattr(extended, name)
+        extended = self._uncached_copy()
         # Which records there are must not depend on the machine's speed.
         extended._constants, extended._seconds_of_draws = constants, math.inf
         extended.is_unbounded = not self._has_max_size

@@ -18,7 +18,7 @@ from dpspec._provenance import provenance, without_paths
 from dpspec.audit import Report as AuditReport
 from dpspec.audit import audit
 from dpspec.definitions._errors import InputError, brief
-from dpspec.domains._base import Domain, check_domain
+from dpspec.domains._base import ZERO_OUT, Domain, check_domain
 
 from ._report.report import Report
 from ._tracing import TraceRun
@@ -50,6 +50,7 @@ def trace(
     confirm: bool = True,
     witnesses: Iterable[tuple[list[Any], list[Any]]] = (),
     certified: bool = False,
+    public_size: bool = False,
 ) -> Report:
     """Measure a pipeline's privacy loss on the worst neighbours that a search can find.
 
@@ -69,23 +70,27 @@ def trace(
         confirm: if False, a failing pair is not passed on to the statistical auditor.
         witnesses: the `pair`s of earlier reports, to be tried first if they lie in the domain.
         certified: if True, there is no pass without a certificate for every table.
+        public_size: if True, the number of records is public, as DP-SGD usually takes it. A
+            neighbour then has one record replaced, which on one side is in no Poisson sample.
     """
     check_domain(domain)
     check_job(Job(mechanism, extract=extract))
-    check_relation(domain.relation, epsilon, delta, curve, renyi)
+    domain = domain.of_one_size() if flag(public_size, "public_size") else domain
+    relation = ZERO_OUT if public_size else domain.relation
+    check_relation(relation, epsilon, delta, curve, renyi)
     claim = PrivacyClaim.parse(epsilon, delta, rho, mu, curve, renyi)
     max_seconds, seed = time_limit(max_seconds), optional_seed(seed)
     saved, confirm = _checked_pairs(witnesses), flag(confirm, "confirm")
     flag(certified, "certified")
     with _only_trace_running(), unseeded():
         started = time.perf_counter()
-        tracing = TraceRun(mechanism, extract, domain, claim, max_seconds, seed)
+        tracing = TraceRun(mechanism, extract, domain, claim, max_seconds, seed, public_size)
         fields, domain = tracing.run(saved), tracing.domain
     report = Report(
         **_storable(fields, domain),
         name=name_of(mechanism) if name is None else str(name),
         claim=claim,
-        relation=domain.relation,
+        relation=relation,
         domain=str(domain),
         seed=seed,
         **provenance(mechanism),
@@ -94,6 +99,9 @@ def trace(
         started + _AUDIT_DEADLINE_SHARE * max_seconds - time.perf_counter(), _MAX_AUDIT_SECONDS
     )
     has_no_pass = report.verdict != "within-claim" and not report.interrupted
+    # An audit replaces the record and cannot leave it out of a sample, so it tests another claim.
+    if public_size and (tracing.may_sample or report.verdict == "could-not-trace"):
+        confirm = False
     if confirm and has_no_pass and report.pair is not None and seconds > _MIN_AUDIT_SECONDS:
         audited = _audited(mechanism, domain.only(*report.pair), report, extract, seconds)
         report = attrs.evolve(report, confirmation=audited, interrupted=audited.interrupted)

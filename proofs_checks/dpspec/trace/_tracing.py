@@ -26,9 +26,11 @@ from ._certifying.attempt import (
 from ._certifying.certificate import NotCertified
 from ._core.accounting.accountant import Accountant
 from ._core.calls import Caller, CouldNotTrace, OutOfTime
+from ._core.following.paths import Path
 from ._core.judge import Judge
 from ._core.pairs import Measurer
 from ._explain.certificate import certified_fields, unmeasured_pass
+from ._explain.training import public_size_words
 from ._explain.verdict import Explainer
 from ._search.constants import computed_values, constants_of
 from ._search.plan import PairSearch
@@ -40,6 +42,7 @@ _MIN_CALL_TIMEOUT = 5.0
 _PAIRS_RUN_PER_PLANNED = 1.5
 _REAL_CALLS = 3
 _CUT_SHORT = "The trace ended before the seeds were checked."
+_SAMPLES_AT_A_PUBLIC_SIZE = "With public_size=True, there is no rule for a Poisson sample."
 _CONTRADICTED = (
     "A pair of tables costs more than the bound that was worked out for every table. This is a bug "
     "in dpspec, so nothing is certified. Please report it."
@@ -55,6 +58,7 @@ class TraceRun:
         claim: PrivacyClaim,
         max_seconds: float,
         seed: int | None,
+        public_size: bool,
     ) -> None:
         self._mechanism, self._claim, self._seconds = mechanism, claim, max_seconds
         self._started = self._searching_since = time.perf_counter()
@@ -63,7 +67,7 @@ class TraceRun:
         self.domain = for_tracing(domain, ())
         self._caller = Caller(mechanism, extract, self.domain, call_timeout)
         self._caller.is_late = self._is_late
-        self._measurer = Measurer(self._caller, Accountant(claim))
+        self._measurer = Measurer(self._caller, Accountant(claim), public_size)
         self._plan([])
         self._share = _SEARCHING
         self._skipped_a_pair = False
@@ -71,6 +75,10 @@ class TraceRun:
         self._not_certified: str | None = _CUT_SHORT
         self._is_brief = False
         """Whether a pass would rest on the certificate."""
+
+    @property
+    def may_sample(self) -> bool:
+        return self._measurer.samples.has_seen_coins
 
     def _plan(self, limits: list[float]) -> None:
         self._judge = Judge(self.domain, self._measurer)
@@ -100,6 +108,8 @@ class TraceRun:
         finally:
             caller.close()
         fields["warnings"] = [*fields.get("warnings", ()), *caller.guard.muted.warnings]
+        if self._measurer.samples.public_size:
+            fields["assumed"] = [*fields.get("assumed", ()), public_size_words(self._given_domain)]
         if self._skipped_a_pair:
             fields["warnings"].append("A saved pair was skipped: it may lie outside the domain.")
         return fields | {"interrupted": interrupted, "calls": caller.calls}
@@ -124,6 +134,7 @@ class TraceRun:
                 longer = (domain.data(max(keys, key=domain.length)) for keys in pairs)
                 check_real_calls(self._measurer, longer)
                 self._certified, self._not_certified = unchecked, None
+            self._check_certified_relation(opening)
         certified = self._certified if self._certified and self._certified.spent.fits else None
         if certified and not certified.bound.can_be_measured:
             with self._withholding():
@@ -147,6 +158,16 @@ class TraceRun:
         if judge.has_found_a_fault:
             self._search.shrink()
 
+    def _check_certified_relation(self, *tried: Pair) -> None:
+        """A certificate is for replacement, which may cost less than leaving a record out."""
+        if not self._measurer.samples.public_size or not self._certified:
+            return
+        for keys in tried:
+            first, second = map(self.domain.data, keys)
+            self._measurer.measure(first, second, Path(seed=0))
+        if self.may_sample:
+            self._certified, self._not_certified = None, _SAMPLES_AT_A_PUBLIC_SIZE
+
     def _attempt_certificate(self) -> Certified | None:
         timeout = max(self._seconds, _MIN_CALL_TIMEOUT)
         with self._withholding():
@@ -162,6 +183,7 @@ class TraceRun:
 
     def _with_certificate(self, fields: dict[str, Any]) -> dict[str, Any]:
         """Add the certificate, unless the trace has since found something that it rules out."""
+        self._check_certified_relation()
         if self._certified and self._certified.is_contradicted(self._judge):
             return {
                 "verdict": "could-not-trace",

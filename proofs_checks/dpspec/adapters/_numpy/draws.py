@@ -196,8 +196,8 @@ def _choice(
     indices = sampler.call(count, size, replace, p)
     sampler.depends_on(a, is_population=True)
     if p is None and count <= MAX_RANKED:
-        order = sampler.order(count, None if members is None else members.tolist())
-        indices = order[: np.size(indices)].reshape(np.shape(indices))
+        items = None if members is None else members.tolist()
+        indices = sampler.subset(count, np.size(indices), items).reshape(np.shape(indices))
         indices = int(indices) if size is None else indices
     elif p is not None:
         given = WeightedChoice.weighted(marks.plain(p), int(np.size(indices)), distinct=not replace)

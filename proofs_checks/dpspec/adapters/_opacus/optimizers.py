@@ -1,16 +1,18 @@
 """What Opacus reports of a run, to compare with what was measured. No loss is computed from it."""
 
+from functools import partial
 from typing import Any
 
 from dpspec.trace._core.following.patching import Patches
 from dpspec.trace._core.following.run import AccountantStep, Run, Update
 
 _PUBLIC_SIZES = (
-    "This is Opacus's default, and an easy one to meet: make_private takes the sampling rate, the "
+    "This is Opacus's default: make_private takes the sampling rate, the "
     "number of steps and the divisor from len(dataset), which is private under add-remove. Pass it "
     "`data_loader=DPDataLoader(dataset, sample_rate=RATE)`, and then set "
     "`optimizer.expected_batch_size = BATCH`, with two public constants."
 )
+_OWN_ACCOUNTANTS = ("rdp", "prv", "gdp")
 
 
 def _init(run: Run, real: Any, optimizer: Any, /, *args: Any, **options: Any) -> None:
@@ -41,11 +43,23 @@ def _accountant_step(run: Run, real: Any, accountant: Any, **terms: Any) -> Any:
     return result
 
 
+def _calibration(known: dict[str, float], _: Run, real: Any, **terms: Any) -> Any:
+    """The search for a noise multiplier takes seconds, and depends only on its arguments."""
+    is_plain = all(isinstance(each, int | float | str | None) for each in terms.values())
+    if not is_plain or terms.get("accountant", "rdp") not in _OWN_ACCOUNTANTS:
+        return real(**terms)
+    if (key := repr(terms)) not in known:
+        known[key] = real(**terms)
+    return known[key]
+
+
 def follow(patches: Patches, opacus: Any) -> None:
     if not hasattr(opacus, "optimizers"):
         return  # Before release 1.0. Its noise is followed all the same.
     optimizer = opacus.optimizers.DPOptimizer
     patches.follow(optimizer, "__init__", _init)
     patches.follow(optimizer, "scale_grad", _scale_grad)
+    for module in (opacus.privacy_engine, opacus.accountants.utils):
+        patches.follow(module, "get_noise_multiplier", partial(_calibration, {}))
     for accountant in opacus.accountants.IAccountant.__subclasses__():
         patches.follow(accountant, "step", _accountant_step)

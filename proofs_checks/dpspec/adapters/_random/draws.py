@@ -103,7 +103,7 @@ def _sample(sampler: Sampler, population: Any, k: int, *, counts: Any = None) ->
         return result
     sampler.draw.signature = None
     members: Sequence[Any] | None = None if isinstance(population, range) else population
-    return [population[index] for index in sampler.order(len(population), members)[:k]]
+    return [population[index] for index in sampler.subset(len(population), k, members)]
 
 
 _HANDLERS: dict[str, Callable[..., Any]] = {

@@ -5,7 +5,6 @@ from random import Random
 
 import numpy as np
 
-from . import sampling
 from .following.noise import SAME_SCALE, Array
 from .following.run import Run
 from .following.script import DrawKey
@@ -43,11 +42,10 @@ def forced_coins(measurement: Measurement) -> Iterator[dict[DrawKey, tuple[Array
     The uniforms are put below all thresholds, above all, and between two. A rarely sampled record
     or a rarely taken branch would otherwise cost nothing.
     """
-    credited = set()
-    if any(spending.group is not None for spending in measurement.steps):
-        credited = {sample.key for sample in sampling.samples_of(measurement.second.run)}
+    # On one rare path the other records' coins are forced too, since their draws may cost more.
+    credited = frozenset() if measurement.path.draws == "low" else measurement.sampled
     draws = [d for run in measurement.runs for d in run.draws.values()]
-    coins = [d for d in draws if d.thresholds and not d.is_within_step and d.key not in credited]
+    coins = [d for d in draws if d.thresholds and not d.is_within_step and d.site not in credited]
     if not coins:
         return
     cutoffs = [np.ravel(cutoffs) for draw in coins for _, cutoffs in draw.thresholds]

@@ -21,12 +21,14 @@ from .kinds import FindingKind
 
 @attrs.frozen(eq=False)
 class StepCost:
-    """A step and its cost. Steps of one `group` see the added record together, at the `rate`."""
+    """A step and its cost. Those of a `group` see the differing record together, at the `rate`."""
 
     step: TakenStep
     measured: Measured
     group: int | None = None
     rate: float = 1.0
+    apart: tuple[tuple[costs.Cost, ...], tuple[costs.Cost, ...]] | None = None
+    """If the record is replaced: the group's costs between leaving it out and each version."""
 
 
 @attrs.frozen(eq=False)
@@ -73,6 +75,8 @@ class Measurement:
     leaks: list[Leak] = attrs.field(factory=list)
     misaligned: frozenset[Site] = frozenset()
     uncredited: Site | None = None
+    sampled: frozenset[Site] = frozenset()
+    """The sites whose coins are known to draw the differing record, and were held both ways."""
     new_keys: list[NewKey] = attrs.field(factory=list)
     relied_on: list[tuple[TakenStep, Array]] = attrs.field(factory=list)
     """Entries of the second run's sums whose noise hides something, though they did not move."""
@@ -128,4 +132,6 @@ def chance_of_any(chances: Iterable[float]) -> float:
 
 def _cost(steps: list[StepCost]) -> costs.Cost:
     inner = tuple(step.measured.cost for step in steps if step.measured.cost is not None)
+    if steps[0].apart is not None:
+        return costs.Replaced(steps[0].rate, *steps[0].apart, inner)
     return inner[0] if steps[0].group is None else costs.Sampled(steps[0].rate, inner)

@@ -7,7 +7,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from . import other_lines, sampled_replays, sampling
+from . import other_lines, sampling
 from .accounting.accountant import Accountant
 from .calls import Caller, TracedCall
 from .cells.charging import Cells
@@ -27,6 +27,7 @@ from .keys.matching import Matcher
 from .keys.thresholds import Thresholds
 from .measurement import Leak, Measurement
 from .repeatability import Repeatability
+from .sampled_replays import SampledReplays
 from .skewed import decide_skewed_sums
 
 # To find other uses of noise, it is drawn again and scaled by these, while its sum stays fixed.
@@ -37,10 +38,11 @@ _ONE_UNLIFTED_IN, _MAX_STEERINGS = 4, 2
 
 
 class Measurer:
-    def __init__(self, caller: Caller, accountant: Accountant) -> None:
+    def __init__(self, caller: Caller, accountant: Accountant, public_size: bool = False) -> None:
         self.caller, self.accountant = caller, accountant
         self.repeatability = Repeatability(caller)
         self.cells, self.thresholds = Cells(caller, accountant), Thresholds(caller, accountant)
+        self.samples = SampledReplays(caller, accountant, self._with_keys, public_size)
         self._matcher = Matcher(caller, accountant)
         self.reused_noise: dict[Site, Site] = {}
         """For noise that is also used elsewhere: where it was drawn, and where it was added."""
@@ -143,7 +145,7 @@ class Measurer:
             self.repeatability.check_if_new(recorded)
         if self._facts.count != known:
             return Measurement(script, recorded, recorded, [])
-        measurement = self._replayed(recorded, second)
+        measurement = self.samples.measure(recorded, second)
         if not script.located and (places := _located(self.caller, measurement.second)):
             return self._attempt(first, second, attrs.evolve(script, located=places))
         decide_skewed_sums(self.caller, measurement.second)
@@ -164,13 +166,8 @@ class Measurer:
                 measurement = self._higher(measurement, other)
         return measurement
 
-    def _replayed(self, recorded: TracedCall, data: list[Any]) -> Measurement:
-        def replay(script: Script) -> Measurement:
-            return self.thresholds.charged(
-                _compared(recorded, self.caller.watched(data, script, recorded))
-            )
-
-        return sampled_replays.measure(recorded, data, replay, self._higher)
+    def _with_keys(self, recorded: TracedCall, replayed: TracedCall) -> Measurement:
+        return self.thresholds.charged(_compared(recorded, replayed))
 
     def _higher(self, *measurements: Measurement) -> Measurement:
         return max(measurements, key=lambda m: (bool(m.leaks), self.accountant.loss(m.costs)))

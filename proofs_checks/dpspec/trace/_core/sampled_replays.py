@@ -1,54 +1,215 @@
-"""Replaying a run with the differing record inside its samples and outside them."""
+"""Replaying a run with the differing record inside its samples and outside them.
 
-from collections.abc import Callable, Hashable
+`sampling` and `replaced_samples` say what the replays show. If they show no sample, the pair is
+charged as if there were none, and its coins are forced both ways like any others.
+"""
+
+import math
+from collections.abc import Callable, Hashable, Sequence
 from random import Random
 from typing import Any
 
 import attrs
 
-from . import sampling
-from .calls import TracedCall
-from .following.script import DrawKey, Script
+from . import replaced_samples, sampling
+from .accounting import costs
+from .accounting.accountant import Accountant
+from .accounting.product import is_amplified
+from .calls import Caller, TracedCall
+from .following.drawing import UNIFORM_ENDS
+from .following.run import Draw
+from .following.script import DrawKey, RowDifference, Script
 from .following.sites import Site
 from .measurement import Measurement
+from .sampling import SampledSteps
 
-Replay = Callable[[Script], Measurement]
+# A held coin keeps this share of its side away from the rate, so that it stays there as a float32.
+_MARGIN = 1e-3
+
+Coins = dict[DrawKey, float]
 
 
-def measure(
-    recorded: TracedCall, data: list[Any], replay: Replay, higher: Callable[..., Measurement]
-) -> Measurement:
-    script = recorded.run.script
-    coin = Random(script.seed)
+class SampledReplays:
+    def __init__(
+        self,
+        caller: Caller,
+        accountant: Accountant,
+        compared: Callable[[TracedCall, TracedCall], Measurement],
+        public_size: bool,
+    ) -> None:
+        self._caller, self._accountant, self._compared = caller, accountant, compared
+        self.public_size = public_size
+        self.has_seen_coins = False
+        """Whether a run between datasets of one size may have drawn a Poisson sample."""
+        self._grows_with_data: dict[Site, bool] = {}
 
-    def both_sides(low: dict[DrawKey, bool]) -> list[Measurement]:
-        opposite = {key: not side for key, side in low.items()}
-        return [replay(attrs.evolve(script, low=each)) for each in (low, opposite)]
+    def measure(self, recorded: TracedCall, data: list[Any]) -> Measurement:
+        if len(data) > len(recorded.data):
+            return self._added(recorded, data)
+        return self._replaced(recorded, data)
 
-    for groups in sampling.groupings(recorded.run) if len(data) > len(recorded.data) else ():
-        sides = [coin.random() < 1 / 2 for _ in groups]
-        low = {s.key: side for g, side in zip(groups, sides, strict=True) for s in g.samples}
-        one, other = both_sides(low)
-        if one.leaks or other.leaks:
-            return one if one.leaks else other
-        if any(
-            run.keyed and not run.keyed.is_in_step for run in (one.second.run, other.second.run)
-        ):
-            break  # Samples are tied to steps by their places.
-        if (steps := sampling.credited(groups, one.second.run, other.second.run)) is not None:
-            followed = {sample.site for group in groups for sample in group.samples}
-            # One record that several samples may feed to a step is charged for all at once.
-            loose = next((g.samples[0].site for g in groups if len(g.samples) > 1), None)
-            return _with_doubts(attrs.evolve(higher(one, other), steps=steps), followed, loose)
-    samples = sampling.samples_of(recorded.run)
-    if samples and len(data) > len(recorded.data):
-        return _with_doubts(higher(*both_sides({s.key: True for s in samples})), set(), None)
-    whole = [s.site for s in samples if s.values is not None and len(s.values) == len(data)]
-    return _with_doubts(replay(script), set(), next(iter(whole), None))
+    def _replay(self, recorded: TracedCall, data: list[Any], **changes: Any) -> Measurement:
+        script = attrs.evolve(recorded.run.script, **changes)
+        return self._compared(recorded, self._caller.watched(data, script, recorded))
+
+    def _higher(self, *measurements: Measurement) -> Measurement:
+        return max(measurements, key=lambda m: (bool(m.leaks), self._accountant.loss(m.costs)))
+
+    def _added(self, recorded: TracedCall, data: list[Any]) -> Measurement:
+        run, rows = recorded.run, len(recorded.data)
+        samples, by_record, plain = sampling.samples_of(run), frozenset[Site](), None
+        if sampling.coins_by_record(run, rows) or not (rows or samples):
+            plain = self._replay(recorded, data)
+            longer = sampling.coins_by_record(plain.second.run, len(data))
+            by_record = frozenset(s for s in longer if run.occurrences[s] == longer[s] * rows)
+        if by_record:
+            plain = self._replay(recorded, data, by_record=by_record)
+            replayed, vectors = plain.second.run, {sample.key: sample for sample in samples}
+            samples = [
+                vectors.get(key, draw)
+                for key, draw in replayed.draws.items()
+                if key in vectors or (key[1] < 0 and sampling.is_sample(replayed, draw))
+            ]
+        if not samples:
+            return _with_doubts(plain or self._replay(recorded, data))
+
+        def both_sides(groups: Sequence[SampledSteps]) -> list[Measurement]:
+            held = _opposite_coins(groups, run.script)
+            return [self._replay(recorded, data, by_record=by_record, own_coins=c) for c in held]
+
+        # A person's other rows have coins of their own, which may fall any way.
+        lost, gained = run.script.change.rows
+        has_one_coin = not (by_record and len(gained) > 1) and not (
+            lost and any(_length(sample) in (None, rows) for sample in samples)
+        )
+        for groups in sampling.groupings(samples, len(run.steps)) if has_one_coin else ():
+            one, other = both_sides(groups)
+            if one.leaks or other.leaks:
+                return one if one.leaks else other
+            if not _are_in_step(one, other):
+                break
+            if (steps := sampling.credited(groups, one.second.run, other.second.run)) is not None:
+                sites = frozenset(sample.site for sample in samples)
+                is_credited = any(step.group is not None for step in steps)
+                sampled = sites if is_credited else frozenset()
+                shown = attrs.evolve(self._higher(one, other), steps=steps, sampled=sampled)
+                return _with_doubts(shown, sites, _shared_step(groups))
+        return _with_doubts(self._higher(*both_sides([SampledSteps(samples, range(0))])))
+
+    def _replaced(self, recorded: TracedCall, data: list[Any]) -> Measurement:
+        run, rows = recorded.run, len(data)
+        self.has_seen_coins |= any(draw.thresholds for draw in run.draws.values())
+        by_record = [s for s in sampling.coins_by_record(run, rows) if self._grows(recorded, s)]
+        candidates = (
+            draw
+            for draw in run.draws.values()
+            if (draw.thresholds and (_length(draw) == rows or draw.site in by_record))
+            or (draw.picks and draw.picks[1] == rows)
+            if draw.steps_before < len(run.steps)
+        )
+        samples = [draw for draw in candidates if sampling.is_sample(run, draw)]
+        # Coins for only some of the rows, or for each person, may be a sample too.
+        fewer = [d for d in sampling.samples_of(run) if (_length(d) or 0) < rows]
+        uncredited = next((d.site for d in [*samples, *fewer] if d.picks is None), None)
+        row = run.script.change.replaced if samples else None
+        own = [d for d in samples if d.site not in by_record or d.key[1] % rows == row]
+        for groups in sampling.groupings(own, len(run.steps)) if row is not None else ():
+            coins = _opposite_coins(groups, run.script)
+            seconds = [self._replay(recorded, data, own_coins=each) for each in coins]
+            if leaking := next((each for each in seconds if each.leaks), None):
+                if self.public_size and self._leaves_out(recorded, data, own):
+                    return leaking
+                break
+            firsts = [self._replay(recorded, recorded.data, own_coins=each) for each in coins]
+            if any(each.leaks for each in firsts) or not _are_in_step(*firsts, *seconds):
+                break
+            runs = [(a.second.run, b.second.run) for a, b in zip(firsts, seconds, strict=True)]
+            if (credit := replaced_samples.credit(groups, *runs)) is not None:
+                shown = self._charged(self._higher(*seconds), credit)
+                sampled = frozenset(sample.site for sample in own) - credit.unconfirmed
+                loose = _shared_step(groups) or _not_amplified(shown, groups)
+                loose = loose or next((draw.site for draw in fewer), None)
+                return _with_doubts(attrs.evolve(shown, sampled=sampled), uncredited=loose)
+        return _with_doubts(self._replay(recorded, data), uncredited=uncredited)
+
+    def _charged(self, shown: Measurement, credit: replaced_samples.Credit) -> Measurement:
+        accountant = self._accountant
+        if self.public_size:
+            sides = (attrs.evolve(shown, steps=credit.steps(side)) for side in (0, 1))
+            return max(
+                sides, key=lambda m: (not accountant.fits(m.costs), accountant.loss(m.costs))
+            )
+        amplified = attrs.evolve(shown, steps=credit.steps(None))
+        if accountant.fits(amplified.costs):
+            return amplified
+        # Both are bounds, and where the first is not exact the second may be lower.
+        plain = attrs.evolve(shown, steps=[attrs.evolve(s, rate=1.0) for s in amplified.steps])
+        is_lower = accountant.loss(plain.costs) < accountant.loss(amplified.costs)
+        return plain if is_lower or accountant.fits(plain.costs) else amplified
+
+    def _grows(self, recorded: TracedCall, site: Site) -> bool:
+        """Whether a site draws more coins for more rows, and so not as many by chance."""
+        if site not in self._grows_with_data:
+            script = attrs.evolve(recorded.run.script, change=RowDifference())
+            longer = self._caller.call([*recorded.data, recorded.data[-1]], script).run
+            self._grows_with_data[site] = longer.occurrences[site] > recorded.run.occurrences[site]
+        return self._grows_with_data[site]
+
+    def _leaves_out(self, recorded: TracedCall, data: list[Any], samples: list[Draw]) -> bool:
+        """Whether the Poisson samples hide the record from some steps, when they do not draw it.
+
+        Coins that only send it to other steps, as a split of the data does, are no such samples.
+        """
+        if any(sample.picks for sample in samples):
+            return False
+        moved = []
+        for coins in _opposite_coins([SampledSteps(samples, range(0))], recorded.run.script):
+            first = self._caller.call(
+                recorded.data, attrs.evolve(recorded.run.script, own_coins=coins)
+            )
+            measured = self._replay(first, data).second.run.measured
+            moved.append({at for at, each in enumerate(measured) if each is None or each.cost})
+        return moved[0] < moved[1] or moved[1] < moved[0]
+
+
+def _are_in_step(*measurements: Measurement) -> bool:
+    """Samples are tied to steps by their places, which keys from the data may shift."""
+    keyed = (each.second.run.keyed for each in measurements)
+    return all(each.is_in_step for each in keyed if each)
+
+
+def _length(draw: Draw) -> int | None:
+    return None if draw.values is None or not draw.values.ndim else len(draw.values)
+
+
+def _opposite_coins(groups: Sequence[SampledSteps], script: Script) -> tuple[Coins, Coins]:
+    """Return two ways to hold the coins. A group's are all below their rates in just one."""
+    random, one, other = Random(script.seed), Coins(), Coins()
+    for group in groups:
+        below, above = (one, other) if random.random() < 1 / 2 else (other, one)
+        for sample in group.samples:
+            rate, share = sampling.rate_of(sample), random.uniform(_MARGIN, 1 - _MARGIN)
+            if rate is None or math.isnan(rate) or not group.steps:
+                below[sample.key], above[sample.key] = UNIFORM_ENDS["low"], UNIFORM_ENDS["high"]
+            else:
+                below[sample.key], above[sample.key] = rate * share, rate + (1 - rate) * share
+    return one, other
+
+
+def _shared_step(groups: Sequence[SampledSteps]) -> Site | None:
+    """One record that several samples may feed to a step is charged for all at once."""
+    return next((group.samples[0].site for group in groups if len(group.samples) > 1), None)
+
+
+def _not_amplified(measurement: Measurement, groups: Sequence[SampledSteps]) -> Site | None:
+    replaced = (cost for cost in measurement.costs if isinstance(cost, costs.Replaced))
+    return None if all(map(is_amplified, replaced)) else groups[0].samples[0].site
 
 
 def _with_doubts(
-    measurement: Measurement, followed: set[Site], uncredited: Site | None
+    measurement: Measurement,
+    followed: frozenset[Site] = frozenset(),
+    uncredited: Site | None = None,
 ) -> Measurement:
     """Add the sites of unmatched draws, which may have made the measured loss too high."""
     runs = measurement.runs

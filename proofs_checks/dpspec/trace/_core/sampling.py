@@ -1,12 +1,16 @@
-"""Privacy amplification by Poisson sampling: finding which steps use each sample.
+"""Privacy amplification by sampling: finding the samples, and which steps use each.
 
-The neighbour is run twice, with the added record's uniform draw forced low and then high. A group
-of steps is amplified if none of its values moves in one of the two runs, since the record was then
-left out of the sample.
+A sample has one secret coin that says whether the differing record is drawn. Fix all other draws.
+If some steps are the same on both datasets when the coin falls one way, then they are a mixture
+with a shared part, and the other way's chance is the rate. That is shown by running with the coin
+held each way, and never taken from how the code looks. So a wrong guess at a sample or at its steps
+costs the credit, and nothing else. The coins of the samples are held at random, so that a step
+which also depends on another sample shows it.
 """
 
 import itertools
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 import attrs
@@ -27,8 +31,13 @@ class SampledSteps:
 
 
 def rate_of(draw: Draw) -> float | None:
-    """Return the one threshold that a vector of uniforms was compared with, if that is all."""
-    if draw.values is None or draw.values.ndim != 1 or draw.is_within_step:
+    """Return the one threshold that a draw's uniforms were compared with, if that is all.
+
+    For a sample of a fixed size, it is the share of the population that is drawn.
+    """
+    if draw.picks is not None:
+        return draw.picks[0] / draw.picks[1]
+    if draw.values is None or draw.values.ndim > 1 or draw.is_within_step:
         return None
     if not draw.thresholds or any(ids.shape != draw.values.shape for ids, _ in draw.thresholds):
         return None
@@ -38,16 +47,34 @@ def rate_of(draw: Draw) -> float | None:
     return float(cutoffs[0]) if (cutoffs == cutoffs[0]).all() else None
 
 
-def samples_of(run: Run) -> list[Draw]:
+def is_sample(run: Run, draw: Draw) -> bool:
     """Sampling hides a record only if its coins are secret."""
-    coins = (draw for draw in run.draws.values() if draw.thresholds)
-    return [draw for draw in coins if rate_of(draw) is not None and run.facts.is_secret(draw.site)]
+    return not draw.is_within_step and rate_of(draw) is not None and run.facts.is_secret(draw.site)
 
 
-def groupings(run: Run) -> Iterator[list[SampledSteps]]:
+def is_lone(draw: Draw) -> bool:
+    return draw.values is not None and not draw.values.ndim
+
+
+def samples_of(run: Run) -> list[Draw]:
+    """Return the Poisson samples whose coins are drawn all at once."""
+    coins = (draw for draw in run.draws.values() if draw.thresholds and not is_lone(draw))
+    return [draw for draw in coins if is_sample(run, draw)]
+
+
+def coins_by_record(run: Run, records: int) -> dict[Site, int]:
+    """Return the sites that may draw one coin for each record in turn, and how many times over."""
+    coins: dict[Site, int] = defaultdict(int)
+    for draw in run.draws.values():
+        if draw.thresholds and is_lone(draw) and not draw.is_within_step:
+            coins[draw.site] = run.occurrences[draw.site]
+    return {site: n // records for site, n in coins.items() if records and not n % records}
+
+
+def groupings(samples: Sequence[Draw], steps: int) -> Iterator[list[SampledSteps]]:
     """Yield guesses at the groups. Samples drawn in advance may have a step each, or share one."""
-    runs = [list(g) for _, g in itertools.groupby(samples_of(run), lambda d: d.steps_before)]
-    ends = [*(samples[0].steps_before for samples in runs[1:]), len(run.steps)]
+    runs = [list(g) for _, g in itertools.groupby(samples, lambda d: d.steps_before)]
+    ends = [*(each[0].steps_before for each in runs[1:]), steps]
     whole = [
         SampledSteps(s, range(s[0].steps_before, end)) for s, end in zip(runs, ends, strict=False)
     ]
@@ -68,11 +95,28 @@ def _split(group: SampledSteps) -> list[SampledSteps]:
     ]
 
 
+def held(group: SampledSteps, one: Run, other: Run) -> tuple[bool, float] | None:
+    """Return whether the group's coins are low in `one`, and the chance that any falls that way.
+
+    It is None unless they are all held one way there, and the other way in `other`.
+    """
+    sides, chance = set(), 0.0
+    for sample in group.samples:
+        draws = [run.draws.get(sample.key) for run in (one, other)]
+        rate, same = (None if draw is None else rate_of(draw) for draw in draws)
+        is_low, was_low = (run.script.own_coins[sample.key] < (rate or 0) for run in (one, other))
+        if rate is None or rate != same or is_low == was_low:
+            return None  # Such as when the record has a rate of its own.
+        sides.add(is_low)
+        chance += (1 - chance) * (rate if is_low else 1 - rate)
+    return (is_low, chance) if len(sides) == 1 else None
+
+
 def credited(groups: Sequence[SampledSteps], one: Run, other: Run) -> list[StepCost] | None:
-    """Return the steps of two runs with opposite coins, or None if the groups are wrong."""
+    """Return the steps of two runs with an added record, or None if the groups are wrong."""
     spendings = unsampled(one)
     sides: dict[Site, bool] = {}
-    ignores_coin = [_is_same(one, other, index) for index in range(len(spendings))]
+    ignores_coin = [is_same(one, other, index) for index in range(len(spendings))]
     grouped = {index for group in groups for index in group.steps}
     if not all(ignores_coin[index] for index in range(len(ignores_coin)) if index not in grouped):
         return None
@@ -81,19 +125,21 @@ def credited(groups: Sequence[SampledSteps], one: Run, other: Run) -> list[StepC
         moving = [run for run in (one, other) if any(_measured(run, i).cost for i in affected)]
         if len(moving) > 1:
             return None
-        present = moving[0] if moving else one
-        samples = [present.draws[sample.key] for sample in group.samples]
-        if any(sample.extra != 1 for sample in samples):
+        first = group.samples[0]
+        by_coin = sorted((one, other), key=lambda run: run.script.own_coins[first.key])
+        present, absent = reversed(by_coin) if moving == by_coin[1:] else by_coin
+        samples = [present.draws.get(sample.key) for sample in group.samples]
+        if not all(sample and (sample.extra == 1 or is_lone(sample)) for sample in samples):
             if affected:
                 return None
             continue
-        is_low = present.script.low[samples[0].key]
-        if moving and sides.setdefault(samples[0].site, is_low) != is_low:
+        if (coins := held(group, present, absent)) is None:
+            if not affected and all(sample and rate_of(sample) in (0, 1) for sample in samples):
+                continue
             return None
-        lows = [low for low in map(rate_of, samples) if low is not None]
-        if len(lows) < len(samples):
-            return None  # The added record has a rate of its own.
-        rate = 1 - math.prod(1 - low if is_low or not moving else low for low in lows)
+        is_low, rate = coins
+        if moving and sides.setdefault(first.site, is_low) != is_low:
+            return None
         for index in group.steps:
             if index in affected or spendings[index].measured.cost is None:
                 measured = _measured(present, index)
@@ -112,12 +158,17 @@ def _measured(run: Run, index: int) -> Measured:
     return measured
 
 
-def _is_same(one: Run, other: Run, index: int) -> bool:
+def between(one: Run, other: Run, index: int) -> Measured:
+    """Measure a step between two replays of one run, or raise Mismatch."""
+    step = one.steps[index]
+    return other.steps[index].given.against(step.given, step.result)
+
+
+def is_same(one: Run, other: Run, index: int) -> bool:
     first, second = _measured(one, index), _measured(other, index)
     if first.cost is None or second.cost is None:
         return first.cost is second.cost
     try:
-        step = one.steps[index]
-        return other.steps[index].given.against(step.given, step.result).cost is None
+        return between(one, other, index).cost is None
     except Mismatch:
         return False

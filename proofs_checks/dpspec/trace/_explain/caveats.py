@@ -124,9 +124,9 @@ def doubt(measurement: Measurement, spent: Spent, lines: UserLines) -> str:
     if measurement.uncredited is not None:
         return (
             f"{seen} with no credit for the sampling at {lines.of(measurement.uncredited)}, which "
-            "was not recognised as Poisson sampling. That needs neighbours that add or remove one "
-            "record, and batches from dpspec.trace.poisson_sample or "
-            "`rng.random(len(data)) < rate`, using a generator with no seed."
+            "was not recognised as Poisson sampling. That needs neighbours that differ in one "
+            "record, and one coin for each record in their order, as in `rng.random(len(data)) < "
+            "rate` or dpspec.trace.poisson_sample, from a generator with no seed."
         )
     if measurement.misaligned:
         return (

@@ -98,7 +98,7 @@ class Findings:
         if leak.kind == "noise-repeats":
             return self._weak_seed(measurement.second.run, leak, leak.site)
         what, message, advice = _AT_A_STEP[leak.kind]
-        advice = training.advice(measurement, leak) or advice
+        advice = training.advice(measurement, leak, advice, self._measurer.samples.public_size)
         way = self._way(measurement, leak, what) if what else []
         own = self._lines.of(leak.site)
         if any(leak.site.positions in run.lazy_calls for run in measurement.runs):

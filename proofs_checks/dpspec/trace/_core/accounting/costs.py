@@ -77,6 +77,19 @@ class Sampled:
     costs: tuple["Cost", ...]
 
 
+@attrs.frozen(eq=False)
+class Replaced:
+    """(1 - rate) R + rate P against (1 - rate) R + rate Q: sampling a record that is replaced.
+
+    `first` holds the costs of R against P, `second` of R against Q, and `between` of P against Q.
+    """
+
+    rate: float
+    first: tuple["Cost", ...]
+    second: tuple["Cost", ...]
+    between: tuple["Cost", ...]
+
+
 Cost = (
     Laplace
     | DiscreteLaplace
@@ -86,4 +99,5 @@ Cost = (
     | Declared
     | Revealing
     | Sampled
+    | Replaced
 )

@@ -69,7 +69,7 @@ def upper_share(losses: Floats, low: Floats, width: Floats | float) -> Floats:
     return np.asarray(np.clip(np.nan_to_num(np.expm1(low - losses) / np.expm1(-width)), 0, 1))
 
 
-def _split(cells: FinitePair, low: Floats, high: Floats) -> FinitePair:
+def split(cells: FinitePair, low: Floats, high: Floats) -> FinitePair:
     """Return a dominating pair for any whose losses in the i-th cell lie in [low[i], high[i]]."""
     losses = cells.first - cells.second
     up = cells.first + np.log(upper_share(losses, low, high - low))
@@ -104,7 +104,7 @@ def gaussian(shift: float, points: int, log_tail: float, above: bool) -> FiniteP
         return cells.with_outcomes([near, far], [far, near])
     losses = shift * (shift / 2 - edges)
     tails = float(np.logaddexp(near, far))
-    return _split(cells, losses[1:], losses[:-1]).with_outcomes(
+    return split(cells, losses[1:], losses[:-1]).with_outcomes(
         [tails, -math.inf], [-math.inf, tails]
     )
 
@@ -115,7 +115,7 @@ def laplace(shift: float, points: int, above: bool) -> FinitePair:
     size = LOG_HALF + np.log(-np.expm1(-edges[1]))
     cells = FinitePair(size - edges[:-1], size - shift + edges[1:])
     if above:
-        cells = _split(cells, shift - 2 * edges[1:], shift - 2 * edges[:-1])
+        cells = split(cells, shift - 2 * edges[1:], shift - 2 * edges[:-1])
     return cells.with_outcomes([LOG_HALF, LOG_HALF - shift], [LOG_HALF - shift, LOG_HALF])
 
 
@@ -125,7 +125,7 @@ def _gumbel(shift: float) -> FinitePair:
     starts, widths = _GUMBEL_EDGES[:-1], np.diff(_GUMBEL_EDGES)
     cells = FinitePair(*(np.log(-np.expm1(-r * widths)) - r * starts for r in (1, rate)))
     losses, tail = math.expm1(shift) * _GUMBEL_EDGES - shift, -float(_GUMBEL_EDGES[-1])
-    return _split(cells, losses[:-1], losses[1:]).with_outcomes(
+    return split(cells, losses[:-1], losses[1:]).with_outcomes(
         [tail, -math.inf], [-math.inf, rate * tail]
     )
 
@@ -151,7 +151,7 @@ def discrete_laplace(shift: float, decay: float, points: int, above: bool) -> Fi
     sizes = side + np.log(-np.expm1(-decay * np.diff(edges)))
     cells = FinitePair(sizes - decay * starts, sizes - decay * (shift - ends))
     if above:
-        cells = _split(cells, decay * (shift - 2 * ends), decay * (shift - 2 * starts))
+        cells = split(cells, decay * (shift - 2 * ends), decay * (shift - 2 * starts))
     return cells.with_outcomes([side, side - decay * shift], [side - decay * shift, side])
 
 
@@ -173,7 +173,7 @@ def discrete_gaussian(
     cells = FinitePair(np.logaddexp.reduceat(first, starts), np.logaddexp.reduceat(second, starts))
     if above:
         losses, ends = first - second, np.append(starts[1:], len(z)) - 1
-        cells = _split(cells, losses[ends], losses[starts]).with_outcomes([log_tail], [-math.inf])
+        cells = split(cells, losses[ends], losses[starts]).with_outcomes([log_tail], [-math.inf])
     return FinitePair(np.append(cells.first, cells.second), np.append(cells.second, cells.first))
 
 

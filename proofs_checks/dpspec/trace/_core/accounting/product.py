@@ -24,6 +24,7 @@ from .families import (
     StepFamily,
 )
 from .grid import Factors, product_pair
+from .replaced import amplified, largest_loss, on_a_line
 from .summary import AdditiveBounds, pure_mu
 
 # A step that gives the data away.
@@ -191,6 +192,8 @@ def _blocks(step: Cost) -> Iterator[tuple[StepFamily, Floats]]:
             )
         case costs.Sampled():
             yield from _sampled(step)
+        case costs.Replaced():
+            yield from _replaced(step)
 
 
 def _moved(family: StepFamily, rows: Floats) -> Iterator[tuple[StepFamily, Floats]]:
@@ -262,15 +265,31 @@ def _sampled(step: costs.Sampled) -> Iterator[tuple[StepFamily, Floats]]:
         yield _SAMPLED_GAUSSIANS if family.shapes == _ONE_GAUSSIAN else family, row[None]
 
 
-def _amplified(rate: Floats | float, loss: Floats | float) -> Floats:
-    """Return ln(1 - rate + rate e^loss)."""
-    far = np.logaddexp(np.log1p(-rate), np.log(rate) + loss)
-    return np.where(np.abs(loss) < 1, np.log1p(rate * np.expm1(loss)), far)
+def _replaced(step: costs.Replaced) -> Iterator[tuple[StepFamily, Floats]]:
+    if step.rate == 0 or not step.between:
+        return
+    if step.rate < 1 and (line := on_a_line(step)):
+        yield line
+    elif step.rate < 1 and (loss := _largest_replaced_loss(step)) < math.inf:
+        yield from _moved(DiscreteLaplaces(), np.array([[1.0, loss]]))
+    else:
+        yield from Product.of(step.between).rows.items()
+
+
+def _largest_replaced_loss(step: costs.Replaced) -> float:
+    losses = [Product.of(side).summary.largest for side in (step.first, step.second, step.between)]
+    return largest_loss(step.rate, *losses) if max(losses) < math.inf else math.inf
+
+
+@np.errstate(all="ignore")
+def is_amplified(step: costs.Replaced) -> bool:
+    """Whether the sampling earns any credit for steps of these kinds."""
+    return step.rate in (0, 1) or bool(on_a_line(step)) or _largest_replaced_loss(step) < math.inf
 
 
 def _sampled_variance(rate: Floats | float, variance: Floats | float) -> float:
     """Return the sum of the Rényi divergences of order 2, if the steps were Gaussian."""
-    return float(_amplified(np.square(rate), variance).sum())
+    return float(amplified(np.square(rate), variance).sum())
 
 
 @attrs.frozen
@@ -296,8 +315,8 @@ class Samples(StepFamily):
     def _summary(self, row: Floats) -> AdditiveBounds:
         rate, inner = row[0], self._inner(row).summary
         variance = _sampled_variance(rate, inner.variance)
-        forward = -float(_amplified(rate, -math.inf if inner.leak_chance else -inner.forward))
-        backward = float(_amplified(rate, inner.backward))
+        forward = -float(amplified(rate, -math.inf if inner.leak_chance else -inner.forward))
+        backward = float(amplified(rate, inner.backward))
         # Only an outcome that P cannot give stays an infinite loss under sampling.
         leak_chance = (
             rate * inner.leak_chance + TINY if inner.leak_chance and self._can_leak(row) else 0.0
@@ -349,7 +368,7 @@ class Samples(StepFamily):
         inner = self._inner(row).cumulants(powers, resolution)
         least = np.zeros_like(inner)
         least[1] = np.maximum(inner[1] + (1 + powers) * math.log(row[0]), 0.0)
-        most = _amplified(row[0], inner)
+        most = amplified(row[0], inner)
         most[0] = np.minimum(most[0], -powers * math.log1p(-row[0]))
         return least, most
 
@@ -374,7 +393,7 @@ class SampledGaussians(Samples):
             reach = _REACH + (1 + power) * shift
             if 2 * reach <= _MAX_NODES * step:
                 nodes = np.arange(-reach, reach, step)
-                losses = _amplified(rate, shift * (nodes - shift / 2))
+                losses = amplified(rate, shift * (nodes - shift / 2))
                 weights = math.log(step / math.sqrt(2 * math.pi)) - nodes**2 / 2
                 bounds[:, i] = pairs.log_mean_exp(weights, np.outer([-power, 1 + power], losses))
         return bounds

@@ -46,8 +46,8 @@ def _spliced(run: Run, draw: Draw, old: Array, values: Array, is_uniform: bool) 
     # Both begin with the same numbers, so those that are new are at the end.
     spliced = np.empty_like(values)
     spliced[is_shared], spliced[~is_shared] = old, values[shared:]
-    if draw.key in script.low:
-        spliced[~is_shared] = UNIFORM_ENDS["low" if script.low[draw.key] else "high"]
+    if draw.key in script.own_coins:
+        spliced[~is_shared] = script.own_coins[draw.key]
     elif is_uniform and draw.forcing in UNIFORM_ENDS:
         spliced[~is_shared] = UNIFORM_ENDS[draw.forcing]
     return spliced
@@ -137,10 +137,20 @@ def as_uniform(run: Run, draw: Draw, values: Array) -> Noise:
         positions, forced = run.script.forced[draw.key]
         values.flat[positions[positions < values.size]] = forced[positions < values.size]
     values = aligned(run, draw, values, is_uniform=draw.key not in run.script.forced)
+    if draw.key in run.script.own_coins:
+        _hold_own_coin(run, draw, values)
     ids = run.number(draw, values.shape)
     return Noise(
         "uniform", uniforms.altered(run, draw, ids, values), (ids,), np.ones(()), draw.site
     )
+
+
+def _hold_own_coin(run: Run, draw: Draw, values: Array) -> None:
+    """Set a lone coin, or a replaced row's. Those of added rows are set as they are spliced in."""
+    change = run.script.change
+    if not values.ndim or (len(values),) * 2 == change.lengths:
+        values[change.rows[1] if values.ndim else ...] = run.script.own_coins[draw.key]
+        draw.values = values.copy()
 
 
 def summary_of(value: Any) -> Hashable:

@@ -130,6 +130,8 @@ class Draw:
     thresholds: list[tuple[Array, Array]] = attrs.field(factory=list)
     is_compared: bool = False
     """Whether it was compared with a plain value, other than in a step."""
+    picks: tuple[int, int] | None = None
+    """For a sample without replacement: its size, and the population's."""
 
     @property
     def site(self) -> Site:
@@ -286,7 +288,7 @@ class Run:
     def draw(self, action: str, probe: Callable[[], float] | None, generator: Any = None) -> Draw:
         """Begin a draw. `probe` takes a number from the `generator` that the code asked."""
         site = self.here(action)
-        count = self.occurrences[site]
+        count = self.script.number_of(site, self.occurrences[site])
         self.occurrences[site] += 1
         is_stale = site in self.facts.stale
         seed = None if is_stale else self.seed_for(site, count)

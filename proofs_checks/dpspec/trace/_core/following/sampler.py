@@ -149,6 +149,30 @@ class Sampler(abc.ABC):
             ranks.append(rank + is_new * (1 if self.draw.forcing == "high" else -1))
         return np.argsort(ranks, kind="stable")
 
+    def subset(self, count: int, size: int, items: Sequence[Any] | None = None) -> Array:
+        """Return `size` distinct positions below `count`, in a uniform order.
+
+        That is also the law of `size` positions other than the replaced row's, one of which gives
+        way to that row with chance size / count. So one coin says whether the row is drawn.
+        """
+        script, draw = self.run.script, self.draw
+        draw.picks = (size, count) if 0 < size < count else None
+        row = script.change.replaced if draw.key in script.own_coins else None
+        if row is None or draw.picks is None or count != len(script.change.second):
+            return self.order(count, items)[:size]
+        random = np.random.default_rng(draw.seed)
+        others = np.delete(np.arange(count), row)
+        labels = self.run.row_labels if items is None else list(map(repr, items))
+        if labels is not None and len(labels) == count:
+            draw.signature = hash(tuple(labels[at] for at in others))
+        picked, place = random.choice(others, size, replace=False), random.integers(size)
+        if draw.forcing == "low":
+            # A record that also affects other rows most likely affects those beside it.
+            picked = others[np.argsort(abs(others - row), kind="stable")[:size]]
+        if script.own_coins[draw.key] < size / count:
+            picked[place] = row
+        return picked
+
     def shuffle(self, x: Any, *args: Any, **options: Any) -> None:
         is_list = isinstance(x, MutableSequence)
         is_array = isinstance(x, np.ndarray) and x.ndim > 0

@@ -1,5 +1,6 @@
 """The inputs of a run: its randomness, and what earlier runs have shown of the code."""
 
+import bisect
 import contextlib
 from collections.abc import Callable, Mapping
 from functools import cached_property
@@ -16,7 +17,7 @@ from .paths import Path
 from .sites import Site, Sites
 from .steering import Steering
 
-# A draw is known by its site, and by how many came before it there.
+# A draw is known by its site, and by how many came before it there: see `Script.number_of`.
 DrawKey = tuple[Site, int]
 
 
@@ -107,6 +108,12 @@ class RowDifference:
         return [at for at in ours if at not in matches], sorted(set(theirs) - {*matches.values()})
 
     @property
+    def replaced(self) -> int | None:
+        """The position of the one row that is replaced, if nothing else differs."""
+        own, other = self.rows
+        return own[0] if len(own) == 1 and own == other else None
+
+    @property
     def added(self) -> list[int]:
         """The positions of the rows by which `second` is the longer."""
         own, other = self.rows
@@ -134,8 +141,10 @@ class Script(Path):
     located: Mapping[DrawKey, list[int]] = attrs.field(factory=dict)
     forced: Mapping[DrawKey, tuple[Array, Array]] = attrs.field(factory=dict)
     """For some uniform draws: the positions of entries, and the values that they take."""
-    low: Mapping[DrawKey, bool] = attrs.field(factory=dict)
-    """For some uniform draws: whether the entries that the recorded one lacks are least or most."""
+    own_coins: Mapping[DrawKey, float] = attrs.field(factory=dict)
+    """For some samples: the uniform draw that says whether the differing records are in them."""
+    by_record: frozenset[Site] = frozenset()
+    """Sites that draw once for each row of the longer dataset in turn."""
     matching: Matching | None = None
     """How steps are matched with those of the other dataset, if not in order."""
     steering: Steering | None = None
@@ -155,6 +164,19 @@ class Script(Path):
     def as_drawn(self) -> "Script":
         """Return the script under which every step keeps the result that it draws."""
         return attrs.evolve(self, placements=(), matching=None, steering=None)
+
+    def number_of(self, site: Site, count: int) -> int:
+        """Return which of the shorter dataset's draws this one is. An added row's is negative.
+
+        No two counts share a number, so the draws stay independent even if the guess is wrong.
+        """
+        if site not in self.by_record or not (added := self.change.added):
+            return count
+        turn, row = divmod(count, len(self.change.second))
+        skipped = bisect.bisect_left(added, row)
+        if added[skipped : skipped + 1] == [row]:
+            return -1 - turn * len(added) - skipped
+        return turn * len(self.change.first) + row - skipped
 
     @classmethod
     def on(cls, path: Path, change: RowDifference) -> "Script":
