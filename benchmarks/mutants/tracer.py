@@ -9,7 +9,7 @@ _FAULTS = {
         ("code that mostly raises passes", "if 2 * (tally.returned", "if 200 * (tally.returned"),
         ("the noise need not show", "if not self._has_seen_noise_matter:", "if False:"),
         ("no value need move", "if not tally.moved:", "if False:"),
-        ("paths are judged one by one", "if self._accountant.needs_a_filter:", "if False:"),
+        ("paths are judged one by one", "if self._accountant.needs_a_filter or", "if False and"),
         ("an excess in doubt passes", "self.doubtful or self.adaptive", "self.adaptive"),
     ],
     ("judge.py", "state"): [
@@ -70,7 +70,7 @@ _FAULTS = {
     ],
     ("following/run.py", "rare_paths"): [
         ("no draw is forced", "draw.forcing = self.script.draws", "pass"),
-        ("no step is placed", "if not placements or", "if True or"),
+        ("no step is placed", "if placement is not None and", "if False and"),
     ],
     ("following/steps.py", "judge"): [
         ("coarse noise hides fine digits", "if self.coarse else ()", "if False else ()"),

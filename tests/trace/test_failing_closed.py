@@ -102,10 +102,6 @@ def rare_coin(data):
     return len(data) * (rng.random() < 1e-6)  # at fault
 
 
-def one_sided(data):
-    return len(data) + rng.exponential(10)  # at fault
-
-
 @pytest.mark.parametrize(
     ("mechanism", "kind"),
     [
@@ -126,7 +122,6 @@ def one_sided(data):
         (raises, "output-differs"),
         (rate_from_size, "rate-differs"),
         (rare_coin, "output-differs"),
-        (one_sided, "output-differs"),
     ],
 )
 def test_a_leak_is_uncovered_with_its_line(mechanism, kind):

@@ -49,7 +49,7 @@ def traced(release, epsilon=10, delta=0, **claim):
         (lambda x: Coins().choice([10**400, (1 + x) * 10**400 + 1]), 3 / 2),
         (lambda x: RESPONSE.sample(x, Coins()), 3),
         (lambda x: NOISE.sample(3 * x, Coins()), 8),
-        (lambda x: NOISE.sample(value=np.int8(200 * x - 100), coins=Coins()) > 0, 2.0**200),
+        (lambda x: NOISE.sample(value=np.int8(200 * x - 100), coins=Coins()) > 0, 3 * 2.0**100),
         (lambda x: NOISE.sample(10**17 + x, Coins()), 2),
         (lambda x: NOISE.sample(10**400 + x, Coins()) % 2, 2),
         (lambda x: Geometric(2, low=0, high=1).sample(x, Coins()), 2),

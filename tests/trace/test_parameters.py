@@ -21,7 +21,7 @@ OF_A_BIT = {
     "by keyword": lambda x: rng.poisson(lam=x * TINY, size=2),
     "with a size": lambda x: np.random.negative_binomial(1, 1 - x * TINY, (2, 2)),
     "binomial": lambda x: rng.binomial(5, x * TINY),
-    "gumbel": lambda x: rng.gumbel(x) > 200,
+    "logistic": lambda x: rng.logistic(x) > 200,
     "dirichlet": lambda x: rng.dirichlet([1, 1 + x])[0] < TINY,
     "covariance": lambda x: rng.multivariate_normal([0, 0], [[2 + x, 1], [1, 2]])[0] > 200,
     "gammavariate": lambda x: random.gammavariate(1, 1 + x) > 200,

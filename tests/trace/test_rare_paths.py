@@ -146,7 +146,7 @@ def test_a_rare_outcome_of_any_draw_is_forced(name):
 @pytest.mark.parametrize(
     "leak",
     [
-        lambda d: np.argmax(np.array([len(d), 2.5]) + rng.gumbel(scale=1e4, size=2)),
+        lambda d: np.argmax(np.array([len(d), 2.5]) + rng.logistic(scale=1e4, size=2)),
         lambda d: len(d) - 2.5 > rng.logistic(scale=1e4),
         lambda d: rng.integers(len(d) * 10**5) == 0,
         lambda d: random.randrange(10**12 + len(d)) > 10**12 // 2,

@@ -201,13 +201,10 @@ class _Search:
             return guesses[reached - 1]
         near = distance(guesses[reached - 1]) - short if reached else 0.0
         far = distance(guesses[reached]) if reached < len(guesses) else 2 * furthest
-        while far - near > box.margin:
-            middle = near + math.ceil((far - near) / box.margin) // 2 * box.margin
-            is_inside = self._allows({entry: point[entry] + side * middle})
-            near, far = (middle, far) if is_inside else (near, middle)
-            if middle == near and far - near <= box.margin * (1 + 1 / _APART):
-                break
-        at = float(point[entry] + side * (near + short / 2))
+        start, step = float(point[entry] + side * near), side * box.margin
+        ahead = range(1, math.ceil((far - near) / box.margin))
+        inside = bisect.bisect_left(ahead, True, key=lambda n: not self._allows({entry: start + n * step}))
+        at = start + inside * step + side * short / 2
         tried = others[:_MAX_PARTNERS_TRIED]
         other = next((e for e in tried if self._gives_way(entry, side, at, e)), ZERO)
         return other, at - float(point[other])

@@ -58,11 +58,12 @@ class Matcher:
         keyed, loss = found.second.run.keyed, self._accountant.loss
         if found.leaks or (keyed and keyed.is_in_step and not best.second.run.keyed):
             return False
-        return (
-            bool(best.leaks)
-            or self._accountant.fits(found.costs)
-            or loss(found.costs) < loss(best.costs)
-        )
+        if self._accountant.fits(found.costs):
+            return True
+        if not best.leaks:
+            return loss(found.costs) < loss(best.costs)
+        # Unless the steps themselves differ, a leak on a rare path is better shown as one.
+        return len(self._worked) > 1 or best.leaks[0].kind in ("shape-differs", "step-added")
 
     def _adopted(self, measurement: Measurement, way: Way) -> Measurement:
         # Pairs with the same keys can be taken in order, but the next may not be.

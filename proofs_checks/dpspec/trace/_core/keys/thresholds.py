@@ -23,6 +23,8 @@ Range = tuple[float, float]
 # A sum with no effect this many scales out, and then that many, is taken to have none at all.
 _REACHES = (60, 100_000)
 _POINTS_IF_NEW, _POINTS_IF_KNOWN, _MAX_OUTCOMES_TRIED = 8, 1, 4
+# In scales. A sum that shows when it is moved by this much needs no search for its threshold.
+_NUDGE = 1e-6
 _EVERYWHERE = (-math.inf, math.inf)
 
 
@@ -182,6 +184,8 @@ class _Box:
             return self._allows(corner | {extra: value})
 
         inside, grid = extra.value, extra.law.grid
+        if not allows(inside + side * (grid or _NUDGE * extra.law.scale)):
+            return inside
         for outside in (extra.far(side, reach) for reach in _REACHES):
             if not allows(outside):
                 break
@@ -209,7 +213,9 @@ class _Box:
 
     def _keys(self, ranges: dict[_Extra, Range], points: int) -> list[NewKey] | None:
         """Test the box, and return the keys that can leave it."""
-        if not self._is_secret or not all(extra.law.scale > 0 for extra in ranges):
+        # A sum that can hardly move is published, perhaps rounded, and is under no threshold.
+        is_wide = (0 < extra.law.scale < high - low for extra, (low, high) in ranges.items())
+        if not self._is_secret or not all(is_wide):
             return None
         keys = [
             NewKey(e.step, e.law.chance_outside(*ends), e.law, *ends)
