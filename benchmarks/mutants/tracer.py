@@ -87,6 +87,17 @@ _FAULTS = {
     ("following/declared.py", "outputs"): [
         ("a declared step's globals are not read", "roots[self.name] = self._function", "pass"),
     ],
+    ("declarations/__init__.py", "declared"): [
+        (
+            "only an audit refutes a declaration",
+            "if judge.is_overspent and worst",
+            "if False and worst",
+        ),
+        ("a declared step's noise may get out", "if exactness.lets", "if False and exactness.lets"),
+    ],
+    ("declarations/alone.py", "declared"): [
+        ("a call is repeated in another state", "            restore()\n", ""),
+    ],
 }
 
 TRACER_MUTANTS = [

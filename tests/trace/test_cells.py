@@ -109,7 +109,10 @@ def test_the_loss_is_that_of_the_worst_outcome_by_quadrature():
     exact = np.abs(chances(pair[0]) - chances(pair[1])).max()
     report = traced(lambda c: int(laplace(c, 1).argmax()), pair, epsilon=exact * (1 + 1e-4))
     assert report.verdict == "within-claim" and exact <= report.epsilon
-    assert traced(lambda c: int(laplace(c, 1).argmax()), pair, epsilon=exact * 0.999).verdict == "overspent"
+    assert (
+        traced(lambda c: int(laplace(c, 1).argmax()), pair, epsilon=exact * 0.999).verdict
+        == "overspent"
+    )
 
 
 def test_a_gumbel_maximum_is_the_exponential_mechanism():
@@ -132,7 +135,9 @@ def with_the_threshold_shown(counts):
 
 def with_a_seeded_threshold(counts):
     threshold = 9 + np.random.default_rng(0).laplace(scale=2)
-    return next((i for i, c in enumerate(counts[1:] * 2) if c + rng.laplace(0, 2) > threshold), None)
+    return next(
+        (i for i, c in enumerate(counts[1:] * 2) if c + rng.laplace(0, 2) > threshold), None
+    )
 
 
 def steering_later_noise(counts):

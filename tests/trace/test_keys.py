@@ -74,7 +74,9 @@ def test_shared_keys_are_matched_wherever_they_stand(release):
 
 @pytest.mark.parametrize("release", WAYS)
 def test_each_dataset_may_have_a_key_of_its_own(release):
-    assert traced(lambda keys: release(keys, RIGHT), REPLACED, delta=DELTA).verdict == "within-claim"
+    assert (
+        traced(lambda keys: release(keys, RIGHT), REPLACED, delta=DELTA).verdict == "within-claim"
+    )
     low = traced(lambda keys: release(keys, RIGHT - 0.1), REPLACED, delta=DELTA)
     assert low.verdict in ("overspent", "uncovered")
 
@@ -88,7 +90,10 @@ def test_a_pure_claim_is_told_that_it_needs_a_delta():
     ("noise", "right"),
     [
         (lambda: random.gauss(0, 8), 1 + stats.norm.isf(DELTA, scale=8)),
-        (lambda: rng.geometric(0.5) - rng.geometric(0.5), 1 + stats.dlaplace.isf(DELTA, math.log(2))),
+        (
+            lambda: rng.geometric(0.5) - rng.geometric(0.5),
+            1 + stats.dlaplace.isf(DELTA, math.log(2)),
+        ),
     ],
 )
 def test_other_noise_has_its_own_tail(noise, right):
@@ -96,7 +101,9 @@ def test_other_noise_has_its_own_tail(noise, right):
         return [key for key in sorted(set(keys)) if keys.count(key) + noise() > threshold]
 
     assert traced(lambda keys: release(keys, right), NEW_KEY, delta=DELTA).verdict == "within-claim"
-    assert traced(lambda keys: release(keys, right - 0.1), NEW_KEY, delta=DELTA).verdict == "overspent"
+    assert (
+        traced(lambda keys: release(keys, right - 0.1), NEW_KEY, delta=DELTA).verdict == "overspent"
+    )
 
 
 def test_a_coin_may_keep_a_key():
@@ -131,12 +138,18 @@ LEAKS = {
     "how many were dropped": lambda keys: (len(set(keys)) - len(shown := kept(keys)), shown),
     "low values too": lambda keys: kept(keys, lambda _, noisy: abs(noisy) > RIGHT - 3),
     "a band below the threshold": lambda keys: kept(keys, lambda _, y: y > RIGHT or 2 < y < 4),
-    "the sum of those dropped": lambda keys: sum(y for y in noisy_counts(keys).values() if y < RIGHT),
-    "the best, if none is over": lambda keys: kept(keys) or max((y := noisy_counts(keys)), key=y.get),
+    "the sum of those dropped": lambda keys: sum(
+        y for y in noisy_counts(keys).values() if y < RIGHT
+    ),
+    "the best, if none is over": lambda keys: (
+        kept(keys) or max((y := noisy_counts(keys)), key=y.get)
+    ),
     "their noise": with_the_noise_shown,
     "a fixed seed": lambda keys: [
         key
-        for key, noise in zip(sorted(set(keys)), np.random.default_rng(0).laplace(size=9), strict=False)
+        for key, noise in zip(
+            sorted(set(keys)), np.random.default_rng(0).laplace(size=9), strict=False
+        )
         if keys.count(key) + noise > RIGHT
     ],
 }

@@ -160,7 +160,7 @@ def by_hand(value, epsilon):
 def test_a_declared_step_costs_its_claim_for_each_sensitivity_moved(factor, loss):
     report = traced(lambda d: by_hand(factor * len(d), 0.75))
     assert report.epsilon == pytest.approx(loss)
-    assert any("by_hand" in line and "not checked" in line for line in report.assumed)
+    assert any("by_hand" in line and "@step" in line for line in report.assumed)
 
 
 def test_a_declared_step_may_not_take_the_data_by_another_argument():

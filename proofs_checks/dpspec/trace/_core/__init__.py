@@ -22,12 +22,13 @@ pairs and paths that were tried.
 | Noise and sampling come from secret seeds. | `seeds` |
 | The first call of a process is covered, as later ones are. | `state`, `lines` |
 | A declared step can read nothing that differs, beside its input. | `following.declared` |
+| A declared step is checked alone, on inputs that it got. | `declarations` |
 | The steps compose to the claim, also where they differ between paths. | `accounting` |
 | An error in the tracer is never mistaken for the mechanism's output. | `following.run` |
 
 It is assumed:
 - that the pairs and paths which were tried stand for all. This is a test, not a proof;
 - that samplers have the laws that they name, and that floats are real numbers;
-- that a declared step meets its declaration;
+- that a library's step meets its adapter's claim, and so does a `@step` that could only be audited;
 - that nothing is released but what the mechanism returns or raises, and the files that this names.
 """

@@ -4,7 +4,7 @@ import contextlib
 import dis
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, TypeVar
 
@@ -106,13 +106,14 @@ class Caller:
         extract: Callable[[Any], Any] | None,
         domain: Domain,
         timeout: float,
+        follower: Follower | None = None,
     ) -> None:
         self.facts = SiteFacts()
-        self.calls = 0
+        self.calls = self.steps = 0
         self.is_late: Callable[[], bool] = lambda: False
         """Whether time has run out, after which no call starts."""
         self._mechanism, self._extract, self.domain = mechanism, extract, domain
-        self._timeout, self._follower = timeout, Follower()
+        self._timeout, self._follower = timeout, follower or Follower()
         self.guard = Guard(Job(mechanism, extract=extract, frame=domain.frame), _location)
         self.code = OwnCode(mechanism, extract)
         self.state = MechanismState(self.code, self._follower.patched)
@@ -137,6 +138,18 @@ class Caller:
         finally:
             self.guard.close()
 
+    @contextlib.contextmanager
+    def beside(self, mechanism: Callable[..., Any], domain: Domain) -> Iterator["Caller"]:
+        """Yield a caller of a part of this mechanism, under the same patches and time limit."""
+        other = Caller(mechanism, None, domain, self._timeout, self._follower)
+        other.is_late = self.is_late
+        with contextlib.closing(other.guard):
+            yield other
+
+    def follow(self, run: Run, work: Callable[[], T]) -> T:
+        """Do some work as a run, with none of the guards of a call."""
+        return self._follower.call(run, work)  # type: ignore[no-any-return]
+
     def call(
         self,
         data: list[Any],
@@ -150,6 +163,7 @@ class Caller:
         following = partial(self._follower.call, run)
         with self.state.as_at_first() if script.is_first_call else contextlib.nullcontext():
             output, failure = self._guarded(data, following, watcher or contextlib.nullcontext())
+        self.steps += len(run.steps)
         if run.obstacle is not None:
             raise CouldNotTrace(run.obstacle)
         return TracedCall(data, run, output, failure)

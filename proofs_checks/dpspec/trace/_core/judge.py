@@ -10,10 +10,11 @@ from dpspec.domains._base import Domain, Pair
 
 from .accounting.accountant import Envelope
 from .calls import CouldNotTrace, RaisedError
+from .declared_calls import DeclaredCalls
 from .following.paths import RARE_PATHS, Path
 from .following.sites import Site
 from .kinds import Verdict
-from .measurement import Measurement
+from .measurement import Measurement, StepCost
 from .pairs import Measurer
 
 # Losses within this relative error are equal, since a long sum of floats may be off by as much.
@@ -60,7 +61,7 @@ class TraceTally:
         self.failure = self.failure or failure
         for spending in measurement.steps:
             self.steps[spending.step.site] = spending.step.given
-            if spending.measured.cost is not None:
+            if _has_moved(spending):
                 self.moved.add(spending.step.site)
 
     @property
@@ -86,6 +87,7 @@ class Judge:
         """A trial that is within the claim, but not together with its pair's other paths."""
         self.riskiest: PairTrial | None = None
         """The trial on which a key that only one dataset has is likeliest to be shown."""
+        self.declared = DeclaredCalls()
         self._envelopes: dict[Pair, Envelope] = {}
         self._first_pairs: dict[Pair, None] = {}
         self._has_seen_noise_matter = False
@@ -98,7 +100,10 @@ class Judge:
             return "uncovered"
         if self.is_overspent:
             return "overspent"
-        return "within-claim" if self.is_clear and self._has_concluded else "could-not-trace"
+        if refuted := self.declared.refuted:
+            return "overspent" if refuted.outcome == "overspent" else "uncovered"
+        is_shown = self.is_clear and self._has_concluded and self.declared.are_upheld
+        return "within-claim" if is_shown else "could-not-trace"
 
     @property
     def is_clear(self) -> bool:
@@ -214,10 +219,11 @@ class Judge:
             )
             if envelope and not self._accountant.holds(self._envelopes[trial.keys]):
                 self.adaptive = self.adaptive or trial
-        if not self._has_seen_noise_matter and measurement.costs:
+        self.declared.note(measurement, len(self._measurer.caller.lines.seen))
+        if not self._has_seen_noise_matter and any(map(_has_moved, measurement.steps)):
             self._has_seen_noise_matter = self._measurer.output_depends_on_noise(measurement.first)
         if _is_as_high(trial, self.worst):
-            self.worst = trial
+            self.worst, self.declared.worst = trial, measurement
 
     def _check_repeats(self, measurement: Measurement) -> None:
         for outcome in (measurement.first, measurement.second):
@@ -276,6 +282,12 @@ class Judge:
                 "that dpspec cannot reset, such as a file. Pass that state in as an argument."
             )
         return None
+
+
+def _has_moved(spending: StepCost) -> bool:
+    """Sums that are only compared cost nothing if they all move alike."""
+    measured = spending.measured
+    return measured.cost is not None or (measured.is_compared and measured.shift > 0)
 
 
 def _is_as_high(trial: PairTrial, other: PairTrial | None) -> bool:

@@ -182,6 +182,18 @@ class MechanismState:
                 holder.write(now[holder])
 
 
+class Snapshot(MechanismState):
+    """All that some code can reach, just as it is now."""
+
+    def __init__(self, code: OwnCode) -> None:
+        self._patched, self._caches = lambda value: value, []
+        self._initial = {holder: holder.read() for holder in _holders(code)}
+
+    def restore(self) -> None:
+        for holder in self._changed(self._initial):
+            holder.write(self._initial[holder])
+
+
 def _without_cached(found: dict[_Holder, Held], names: dict[str, Any]) -> dict[_Holder, Held]:
     """The mechanism may have been called before the trace began."""
     initial, emptied = {holder: dict(held) for holder, held in found.items()}, set()

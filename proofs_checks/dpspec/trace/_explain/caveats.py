@@ -2,11 +2,11 @@
 
 from dpspec._registry import loaded
 from dpspec.trace._core.accounting.accountant import Spent
-from dpspec.trace._core.following.declared import Call, DeclaredCall
-from dpspec.trace._core.following.sites import Site
-from dpspec.trace._core.judge import TraceTally
+from dpspec.trace._core.following.declared import DeclaredCall
+from dpspec.trace._core.judge import Judge, TraceTally
 from dpspec.trace._core.measurement import Measurement
 
+from . import declarations
 from .places import UserLines, listed, place
 
 # Below this share of the claim, the noise could be cut by a fifth or more.
@@ -26,21 +26,8 @@ ADAPTIVE = (
 )
 
 
-def assumed(tally: TraceTally, lines: UserLines) -> list[str]:
-    sentences = [SAMPLERS_ARE_TRUE]
-    declared: dict[tuple[str, str], tuple[Call, list[Site]]] = {}
-    for site, given in tally.steps.items():
-        if isinstance(given, Call) and given.adapter is None:
-            declared.setdefault((given.name, str(given.claim)), (given, []))[1].append(site)
-    for call, sites in declared.values():
-        claim = ", ".join(f"{k}={v:.6g}" for k, v in call.claim.stated().items() if v)
-        sentences.append(
-            f"{call.name} at {lines.named(sites)} is declared with @step, and was not checked. "
-            f"It must meet {call.claim} for inputs {call.sensitivity:g} apart in {call.norm}, and "
-            f"read no other data. To test that, audit({call.name}, pairs([(input, neighbour)]), "
-            f"{claim})."
-        )
-    return sentences + _outside_adapters(tally)
+def assumed(judge: Judge, lines: UserLines) -> list[str]:
+    return [SAMPLERS_ARE_TRUE, *declarations.assumed(judge, lines), *_outside_adapters(judge.tally)]
 
 
 def _outside_adapters(tally: TraceTally) -> list[str]:

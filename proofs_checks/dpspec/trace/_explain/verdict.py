@@ -15,7 +15,7 @@ from dpspec.trace._core.measurement import Measurement, StepCost
 from dpspec.trace._core.pairs import Measurer
 from dpspec.trace._report.parts import Step
 
-from . import caveats, training, unfollowed
+from . import caveats, declarations, training, unfollowed
 from .findings import Findings
 from .places import UserLines, stack
 from .thresholds import key_notes
@@ -41,13 +41,18 @@ class Explainer:
             "largest": tally.largest,
         }
         trusted = list(self._measurer.caller.facts.trusted)
+        if refuted := judge.declared.refuted:
+            measured, _ = self._measured(declarations.as_measured(refuted))
+            return fields | measured | declarations.refuted(refuted, lines)
+        if undecided := judge.declared.with_outcome("undecided"):
+            cause = declarations.undecided(undecided, lines)
         if verdict == "uncovered":
             return fields | self._uncovered() | {"assumed": trusted}
         if verdict == "could-not-trace" or judge.worst is None:
             return fields | self._undecided(cause)
         shown = judge.worst.measurement
         measured, spent = self._measured(shown)
-        fields |= measured | {"assumed": caveats.assumed(tally, lines) + trusted}
+        fields |= measured | {"assumed": caveats.assumed(judge, lines) + trusted}
         keys = key_notes(judge.riskiest.measurement, self._claim, lines) if judge.riskiest else []
         if verdict == "overspent":
             return fields | {

@@ -237,10 +237,10 @@ def _declared(step: costs.Declared) -> Iterator[tuple[StepFamily, Floats]]:
         yield from _moved(DiscreteLaplaces(), np.array([[distance, claim.epsilon]], dtype=float))
     else:
         points = claim.curve or ((claim.epsilon or 0.0, claim.delta),)
-        yield Curves(tuple(_for_group(*point, distance) for point in points)), _NO_PARAMETERS
+        yield Curves(tuple(for_group(*point, distance) for point in points)), _NO_PARAMETERS
 
 
-def _for_group(epsilon: float, delta: float, size: int) -> tuple[float, float]:
+def for_group(epsilon: float, delta: float, size: int) -> tuple[float, float]:
     """Return (kε, δ (1 + e^ε + ... + e^((k - 1) ε))), the usual group privacy for k = `size`."""
     terms = math.expm1(-size * epsilon) / math.expm1(-epsilon) if epsilon else size
     grown = float(delta * terms * np.exp((size - 1) * epsilon)) if delta else 0.0

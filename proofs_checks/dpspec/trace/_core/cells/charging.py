@@ -74,6 +74,11 @@ class Cells:
         self._highest = max(self._highest, self._rank(better)[1])
         return better
 
+    def cell_of(self, sums: Sums, random: Random) -> tuple[list[Block], Cell]:
+        """Return the blocks that are compared on a path, and the path's own cell."""
+        groups = self._groups(sums, random, recalls=False)
+        return [block for group in groups for block in group.blocks], _joined(groups)
+
     def _rank(self, measurement: Measurement) -> tuple[bool, float]:
         is_over = self.refuted_at is not None or not self._accountant.fits(measurement.costs)
         return is_over, self._accountant.loss(measurement.costs)
@@ -87,9 +92,7 @@ class Cells:
                 done |= {*blocks}
                 if group is not None:
                     groups = [*(g for g in groups if not {*g.blocks} & {*blocks}), group]
-        hidden = [entry for group in groups for entry in group.cell.hidden]
-        whole = Cell(hidden, [face for group in groups for face in group.cell.faces])
-        if len(groups) > 1 and not whole.passes(sums, random, _ROUNDS_IF_KNOWN):
+        if len(groups) > 1 and not _joined(groups).passes(sums, random, _ROUNDS_IF_KNOWN):
             return [max(groups, key=lambda group: len(group.cell.hidden))]
         return groups
 
@@ -124,6 +127,11 @@ class Cells:
             if is_precise and (is_decided or not accountant.fits(lower.costs)):
                 return upper
         return lower if gap <= TIGHT else upper
+
+
+def _joined(groups: list[_Group]) -> Cell:
+    hidden = [entry for group in groups for entry in group.cell.hidden]
+    return Cell(hidden, [face for group in groups for face in group.cell.faces])
 
 
 def _tested(

@@ -203,7 +203,9 @@ class _Search:
         far = distance(guesses[reached]) if reached < len(guesses) else 2 * furthest
         start, step = float(point[entry] + side * near), side * box.margin
         ahead = range(1, math.ceil((far - near) / box.margin))
-        inside = bisect.bisect_left(ahead, True, key=lambda n: not self._allows({entry: start + n * step}))
+        inside = bisect.bisect_left(
+            ahead, True, key=lambda n: not self._allows({entry: start + n * step})
+        )
         at = start + inside * step + side * short / 2
         tried = others[:_MAX_PARTNERS_TRIED]
         other = next((e for e in tried if self._gives_way(entry, side, at, e)), ZERO)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import Any
 
 import attrs
 import numpy as np
@@ -108,14 +109,19 @@ class Sums:
 
     def is_same(self, point: Array, dataset: int = 0) -> bool:
         """Whether the code does all that it did before, with its sums at `point`."""
+        call = self._calls[dataset]
+        self.work += len(call.run.steps) + 1
+        return self._caller.repeats_with(call, self.results_at(point, dataset))
+
+    def results_at(self, point: Array, dataset: int = 0) -> dict[int, Any]:
+        """Return the results that differ at `point`, by the places of their steps."""
         call, results, differs = self._calls[dataset], {}, point != self.point
         for at, entries, span in self._layouts[dataset]:
             if differs[span].any():
                 numbers = numbers_in(result := call.run.steps[at].result)
                 numbers[entries] = point[span]
                 results[at] = holding(result, numbers)
-        self.work += len(call.run.steps) + 1
-        return self._caller.repeats_with(call, results)
+        return results
 
 
 def _suits(law: NoisySum) -> bool:

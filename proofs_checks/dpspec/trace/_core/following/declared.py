@@ -16,6 +16,7 @@ import numpy as np
 
 from dpspec._arguments import one_of, real
 from dpspec._claim.claim import PrivacyClaim
+from dpspec._errors import CouldNotTest
 from dpspec._values.objects import signature
 from dpspec.definitions._errors import InputError, brief
 from dpspec.trace._core.accounting import costs
@@ -51,9 +52,12 @@ def step(
 ) -> Callable[[Callable[P, R]], Callable[P, R]]:
     """Declare a function to meet a claim for inputs at most `sensitivity` apart in a `norm`.
 
-    A trace takes the claim on trust, and measures how far the input moves. A move of up to
+    A trace charges the claim, and measures how far the input moves. A move of up to
     `sensitivity` costs the whole claim, and one of up to k times as far costs that of a group of k.
     The other arguments must not depend on the data. Outside a trace the function is unchanged.
+
+    Before a pass, the function is checked alone on inputs that it was seen to get: it is followed
+    inside, and audited briefly where that does not settle its claim.
 
     Args:
         epsilon, delta, rho, mu, sensitivity: each a number, the name of one of the function's
@@ -100,6 +104,8 @@ class Declaration(abc.ABC):
         """Raise CouldNotTest if the function cannot be what it is declared to be."""
 
     def run_as_step(self, run: Run, function: Any, /, *args: Any, **options: Any) -> Any:
+        if run.facts.follows_declared and self.adapter is None:
+            return run.users_call(lambda: function(*args, **options))
         args = tuple(map(marks.plain, args))
         options = {name: marks.plain(given) for name, given in options.items()}
         bound = self._signature.bind(*args, **options)
@@ -113,11 +119,17 @@ class Declaration(abc.ABC):
             except InputError as error:
                 declarer = f"The adapter of {self.adapter}" if self.adapter else "@step"
                 raise run.refusal(f"{declarer} on {self.name}: {error}") from None
+            if run.script.on_declared is not None:
+                run.script.on_declared(run, function, bound, self._value)
 
         def checked_call() -> Any:
+            nonlocal given
             result = function(*bound.args, **bound.kwargs)
             with run.own_work(self.name):
                 self.check_result(given, result)
+                if self.adapter is None:
+                    with contextlib.suppress(CouldNotTest):
+                        given = attrs.evolve(given, returned=hash(fingerprint(result)))
             return result
 
         def afterwards() -> DeclaredCall:
@@ -129,7 +141,8 @@ class Declaration(abc.ABC):
                 for p, text in now.items()
                 if p in self._own_changes or given.others.get(p) != text
             }
-            return attrs.evolve(given, others=kept, adapter=self.adapter)
+            setting = getattr(function, "__code__", None), hash(frozenset(given.others.items()))
+            return attrs.evolve(given, others=kept, adapter=self.adapter, setting=setting)
 
         return run.whole_step(f"{self.name}()", checked_call, afterwards)
 
@@ -254,6 +267,10 @@ class DeclaredCall(StepInput):
     others: Contents
     adapter: str | None = attrs.field(default=None, kw_only=True)
     """The library whose adapter declared it, unless the user did so with @step."""
+    setting: Hashable = attrs.field(default=None, kw_only=True)
+    """Tells apart calls that run other code or read other things, their own changes included."""
+    returned: int | None = attrs.field(default=None, kw_only=True)
+    """A hash of its own result, which a replay replaces."""
 
     def check_other_inputs(self, recorded: "DeclaredCall") -> None:
         for name, other in self.others.items():

@@ -341,20 +341,25 @@ class Run:
         self, action: str, call: Callable[[], Any], given: Callable[[], StepInput]
     ) -> Any:
         """Run `call` as one step. Its own draws are played back, and nothing in it is followed."""
-        outer, sources = self._sources, set[Site]()
-        site, current.run, self._sources = self.here(action), self, sources
+        site, sources = self.here(action), set[Site]()
+        result = self.users_call(call, sources)
+        if self._sources is not None:
+            self._sources |= sources
+            return result
+        with self.own_work(action):
+            return self.step(TakenStep(site, given(), result, frozenset(sources)))
+
+    def users_call(self, call: Callable[[], Any], sources: set[Site] | None = None) -> Any:
+        """Run the user's code from a handler. Given `sources`, only note there where it draws."""
+        outer, current.run = self._sources, self
+        self._sources = outer if sources is None else sources
         try:
-            result = call()
+            return call()
         except Exception as error:
             self.users_error = error
             raise
         finally:
             current.run, self._sources = None, outer
-        if outer is not None:
-            outer |= sources
-            return result
-        with self.own_work(action):
-            return self.step(TakenStep(site, given(), result, frozenset(sources)))
 
     def step(self, taken: TakenStep) -> Any:
         """Return the step's result: the recorded run's, while both runs take the same steps."""

@@ -55,6 +55,8 @@ class SiteFacts:
     """Whether a run has left a draw unused, so that the slower ways of following it are on."""
     fills_buffers: bool = False
     """Whether a sampler has been given `out=`."""
+    follows_declared: bool = False
+    """Whether `@step` functions are run as ordinary code, as they are while one is checked."""
     trusted: dict[str, None] = attrs.field(factory=dict)
     """What the adapters of the libraries that were called take on trust."""
     skewed_sums: dict[Site, bool] = attrs.field(factory=dict)
@@ -160,6 +162,8 @@ class Script(Path):
     """Whether to take a number from the code's own generator at each draw, to see if it repeats."""
     marking: bool = True
     on_step: Callable[[], None] | None = None
+    on_declared: Callable[..., None] | None = None
+    """Gets the run, a declared function, its arguments and its input's name, before each call."""
 
     def as_drawn(self) -> "Script":
         """Return the script under which every step keeps the result that it draws."""
