@@ -141,7 +141,8 @@ def _binomial(sampler: Sampler, n: Any, p: Any, size: Any = None) -> Any:
     drawn = sampler.call(n, p, size)
     if size is None or chances.ndim:
         each = np.broadcast_to(chances, np.shape(drawn)).reshape(-1, 1)
-        return sampler.pick(WeightedChoice.weighted(np.hstack([1 - each, each])), drawn)
+        drawn = sampler.pick(WeightedChoice.weighted(np.hstack([1 - each, each])), drawn)
+        return sampler.fair_coin(drawn, (0, 1)) if (each == 1 / 2).all() else drawn
     if sampler.draw.seed is None:
         return drawn
     # One coin for each of many things is a Poisson sample.
@@ -202,6 +203,8 @@ def _choice(
     elif p is not None:
         given = WeightedChoice.weighted(marks.plain(p), int(np.size(indices)), distinct=not replace)
         indices = sampler.pick(given, indices)
+        if replace and np.array_equal(marks.plain(p), [1 / 2, 1 / 2]):
+            indices = sampler.fair_coin(indices, (0, 1))
     return indices if members is None else members[indices]
 
 

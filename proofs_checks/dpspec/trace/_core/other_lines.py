@@ -7,7 +7,15 @@ that is never added to anything is noise on the value 0.
 
 from collections.abc import Callable, Iterator
 
+from .following.steps import TakenStep
 from .measurement import Measurement
+
+
+def unshared_sums(measurement: Measurement) -> list[TakenStep]:
+    """Return one of the first run's sums from each site at which the second run has none."""
+    first, second = measurement.runs
+    own = first.facts.interchangeable - {step.site for step in second.steps}
+    return list({step.site: step for step in first.steps if step.ids and step.site in own}.values())
 
 
 def readings(measurement: Measurement) -> Iterator[Callable[[], None]]:

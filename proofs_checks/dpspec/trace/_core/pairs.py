@@ -215,6 +215,11 @@ class Measurer:
                 self.repeatability.check_repeats(replayed)
                 return self._blame_reuse(replayed, moved, stretch)
         self._checked_for_reuse |= sites
+        # A sum that stands for one at another line is made by other code, so it is checked too.
+        for step in other_lines.unshared_sums(measurement) if moved else ():
+            whole = [(step, np.ones(step.ids[0].shape, bool))]
+            if not all(self._only_sum_matters(measurement.first, whole, s) for s in _NOISE_FACTORS):
+                return [] if self._facts.count != known else [Leak("noise-reused", step.site)]
         return []
 
     def _blame_reuse(

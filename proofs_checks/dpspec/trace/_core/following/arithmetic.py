@@ -25,6 +25,10 @@ UFUNCS: dict[Operation, Any] = {
 }
 _HALF_BYTES = 2
 HALF_PRECISION = "Noise in half precision has too few values. Use float32 or float64."
+_TWO_OF_A_PAIR = (
+    "Two Gaussians are made of the same two uniforms, and may or may not be independent. Use a "
+    "sampler, such as numpy's `normal`."
+)
 
 
 def as_numbers(value: Any) -> Array | None:
@@ -54,9 +58,10 @@ def apply(
     """
     with np.errstate(all="ignore"), run.own_work(operation):
         if _is_formula(operation, left, right):
-            return handmade.applied(run, UFUNCS[operation], (left, right), result) or result
+            made = handmade.applied(run, UFUNCS[operation], (left, right), result)
+            return _maybe_bare(run, made or result)
         if operation in ("mul", "truediv"):
-            return _scaled(operation, left, right, result)
+            return _maybe_bare(run, _scaled(operation, left, right, result))
         if operation == "sub":
             right = (
                 right.times(-1.0, -right.values) if isinstance(right, Noise) else -_signed(right)
@@ -72,6 +77,15 @@ def apply(
             return result
         # Hand-made noise often has a `loc` of 0.
         return _add(run, noise, value, result, may_be_no_value or noise.formula is not None)
+
+
+def _maybe_bare(run: Run, made: Operand) -> Operand:
+    """If noise is never added to a value, its step on 0 belongs where it was last scaled."""
+    if not (run.facts.loses_noise and isinstance(made, Noise) and made.law in TWO_SIDED):
+        return made
+    site = run.scaled_at[made.ids[0].tobytes()] = run.here("scaling")
+    is_step = site in run.facts.value_sites
+    return add_at(run, site, made, made.offset, made.values, False) if is_step else made
 
 
 def _is_formula(operation: Operation, left: Operand, right: Operand) -> bool:
@@ -193,6 +207,8 @@ def add_at(
     run.facts.value_sites.add(site)
     sources = [draw.site for ids in noise.ids for draw in run.numbering.draws_of(ids)]
     if not run.use_up(noise):
+        if noise.law == "gaussian" and noise.formula is not None and len(noise.ids) > 1:
+            raise run.refusal(_TWO_OF_A_PAIR)
         run.reuses[sources[0], site] = None
         return result
     law: Any = noise.law

@@ -75,6 +75,10 @@ def applied(
     if not noises or len(ids) > formulas.MOST_DRAWS:
         return None
     run.facts.transformed.update(each.origin for each in noises if each.law == "uniform")
+    # What was added to an exponential on its way into a formula was no value.
+    for site, added in list(run.skewed_sums.items()):
+        if added.formula is not None and any(np.array_equal(added.ids[0], each) for each in ids):
+            del run.skewed_sums[site]
     formula = (function, *parts)
     for draw in (draw for each in ids for draw in run.numbering.draws_of(each)):
         run.formulas.setdefault(draw.key, []).append(repr(formula))

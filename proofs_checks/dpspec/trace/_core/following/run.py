@@ -213,7 +213,9 @@ class Run:
         self.unadded_noise: list[Noise] = []
         """Noise that no step has used yet. It is recognised by its values if it loses its mark."""
         self.bare_noise: set[Site] = set()
-        """The origins of the noise that was still unused at the end."""
+        """Where the noise that was still unused at the end got its last form."""
+        self.scaled_at: dict[bytes, Site] = {}
+        """By its ids, where noise was last scaled."""
         self.heads: dict[DrawKey, Array] = {}
         """For uniforms, whether each lies in the upper half; for fair coins, how each fell."""
         self.formulas: dict[DrawKey, list[str]] = {}
@@ -466,7 +468,7 @@ class Run:
         self.compared.charge_once(self.steps, self.measured)
         self.marks.clear()
         latest = {each.ids[0].tobytes(): each.origin for each in self.unadded_noise}
-        self.bare_noise = set(latest.values())
+        self.bare_noise = {self.scaled_at.get(ids, origin) for ids, origin in latest.items()}
         self.unadded_noise.clear()
         self.outermost = self.users_error = None
 
