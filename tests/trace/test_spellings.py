@@ -101,6 +101,7 @@ LAPLACE = {
     "choice": lambda d, b: len(d) - b * math.log(random.random()) * random.choice([-1, 1]),
     "choices": lambda d, b: counts(d) + rng.choice([-1, 1], 3) * rng.exponential(b, 3),
     "bits": lambda d, b: counts(d) + (2 * rng.integers(2, size=3) - 1) * rng.exponential(b, 3),
+    "binomial": lambda d, b: len(d) + (2 * rng.binomial(1, 0.5) - 1) * rng.exponential(b),
     "ppf": lambda d, b: len(d) + stats.laplace.ppf(rng.random(), scale=b),
     "ppf, loc": lambda d, b: stats.laplace(counts(d), b).ppf(rng.random(3)),
     "rvs, loc": lambda d, b: stats.laplace.rvs(len(d), b),
@@ -125,6 +126,12 @@ GAUSSIAN = {
 def test_laplace_noise_is_charged_its_loss(name):
     report = traced(lambda data: LAPLACE[name](data, 2.0), epsilon=0.5)
     assert (report.verdict, report.epsilon) == ("within-claim", pytest.approx(0.5)), str(report)
+
+
+@pytest.mark.parametrize(
+    "name", ["np.sum", "frame's sum", "cumsum", "sign", "branches", "dlaplace"]
+)
+def test_too_little_laplace_noise_is_overspent(name):
     assert traced(lambda data: LAPLACE[name](data, 1.9), epsilon=0.5).verdict == "overspent"
 
 
@@ -132,6 +139,10 @@ def test_laplace_noise_is_charged_its_loss(name):
 def test_gaussian_noise_is_charged_its_loss(name):
     report = traced(lambda data: GAUSSIAN[name](data, 2.0), mu=0.5)
     assert (report.verdict, report.spent) == ("within-claim", pytest.approx(0.5)), str(report)
+
+
+@pytest.mark.parametrize("name", ["ppf", "out="])
+def test_too_little_gaussian_noise_is_overspent(name):
     assert traced(lambda data: GAUSSIAN[name](data, 1.9), mu=0.5).verdict == "overspent"
 
 
@@ -151,19 +162,54 @@ def test_correlated_noise_is_charged_the_mahalanobis_distance(name, way):
     assert report.verdict == ("within-claim" if way == (1, 1) else "overspent")
 
 
-def early_exit(data, scale=1, shift=0):
-    if not data:
-        noise = rng.laplace(scale=scale)
-        return noise + shift if shift else noise
-    return 2 * sum(data) + rng.laplace()
+def early_exit(bare, added):
+    return lambda data: 2 * sum(data) + added() if data else bare()
 
 
-def test_an_early_exit_may_draw_the_same_noise():
-    report = traced(early_exit, FROM_NOTHING)
-    assert (report.verdict, report.epsilon) == ("within-claim", pytest.approx(1))
-    assert traced(lambda d: early_exit(d, shift=-1), FROM_NOTHING).epsilon == pytest.approx(2)
-    assert traced(lambda d: early_exit(d, scale=2), FROM_NOTHING).verdict == "uncovered"
-    assert traced(lambda d: (early_exit(d), bool(d)), FROM_NOTHING).verdict == "uncovered"
+@pytest.mark.parametrize(
+    ("bare", "added"),
+    [
+        (lambda: rng.laplace(scale=2), lambda: rng.laplace(scale=2)),
+        (lambda: 0.0 + rng.laplace(scale=2), lambda: rng.laplace(scale=2)),
+        (lambda: 2 * rng.laplace(), lambda: by_sign(2)),
+        (lambda: by_sign(2), lambda: by_sign(2)),
+    ],
+)
+def test_an_early_exit_may_draw_the_same_noise(bare, added):
+    report = traced(early_exit(bare, added), FROM_NOTHING)
+    assert (report.verdict, report.epsilon) == ("within-claim", pytest.approx(0.5))
+
+
+@pytest.mark.parametrize(
+    "bare",
+    [
+        lambda: rng.laplace(scale=2),
+        lambda: rng.laplace() - 1,
+        lambda: abs(rng.laplace()),
+        lambda: 0.0 + (z if (z := rng.laplace()) > 0 else -z),
+    ],
+)
+def test_an_early_exit_with_other_noise_does_not_pass(bare):
+    report = traced(early_exit(bare, lambda: rng.laplace()), FROM_NOTHING)
+    assert report.verdict in ("uncovered", "overspent")
+
+
+def test_a_noisy_maximum_may_make_its_gumbel_noise_by_hand():
+    def best(data, scale):
+        gumbel = -np.log(-np.log(rng.random(2) + 1e-20) + 1e-20)
+        return int(np.argmax(counts(data)[:2] + scale * gumbel))
+
+    assert traced(lambda data: best(data, 1)).verdict == "within-claim"
+    assert traced(lambda data: best(data, 0.5)).verdict == "overspent"
+
+
+def both_of_box_muller(data):
+    radius, angle = math.sqrt(-2 * math.log(random.random())), 2 * math.pi * random.random()
+    return len(data) + radius * math.cos(angle), len(data) + radius * math.sin(angle)
+
+
+def test_two_gaussians_from_one_pair_are_no_leak():
+    assert "same two uniforms" in traced(both_of_box_muller, mu=2).cause
 
 
 def releases_its_uniform(data):

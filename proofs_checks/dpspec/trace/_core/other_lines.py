@@ -5,7 +5,7 @@ have the same law, scale and shape, and lead to the same output; all that is sti
 that is never added to anything is noise on the value 0.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from .following.steps import TakenStep
 from .measurement import Measurement
@@ -18,25 +18,25 @@ def unshared_sums(measurement: Measurement) -> list[TakenStep]:
     return list({step.site: step for step in first.steps if step.ids and step.site in own}.values())
 
 
-def readings(measurement: Measurement) -> Iterator[Callable[[], None]]:
-    """Let the sums from where the runs part stand for each other, and yield an undo."""
-    fault, facts = measurement.leaks[0].fault, measurement.first.run.facts
+def reread(found: Measurement, measure: Callable[[], Measurement]) -> Measurement:
+    """Return what `measure` gives if the sums from where the runs part stand for each other.
+
+    If that leaks too, return what was `found`.
+    """
+    fault, facts = found.leaks[0].fault if found.leaks else None, found.first.run.facts
     if fault is None or fault.kind != "step-added":
-        return
-    sums = [
-        {step.site for step in run.steps[fault.index :] if step.ids} for run in measurement.runs
-    ]
-    shorter = min(measurement.runs, key=lambda run: len(run.steps))
-    is_even = len({len(run.steps) for run in measurement.runs}) == 1
+        return found
+    sums = [{step.site for step in run.steps[fault.index :] if step.ids} for run in found.runs]
+    shorter, longer = sorted(found.runs, key=lambda run: len(run.steps))
+    is_even = len(shorter.steps) == len(longer.steps)
     bare = set() if is_even else shorter.bare_noise - facts.value_sites
     new = (sums[0] | sums[1] | bare) - facts.interchangeable
-    if not (all(sums) if is_even else bare) or not (new or bare):
-        return
-
-    def undo() -> None:
-        facts.interchangeable -= new
-        facts.value_sites -= bare
-
+    if not (all(sums) and new if is_even else bare):
+        return found
     facts.interchangeable |= new
     facts.value_sites |= bare
-    yield undo
+    if not (again := measure()).leaks:
+        return again
+    facts.interchangeable -= new
+    facts.value_sites -= bare
+    return found

@@ -56,13 +56,20 @@ class Measurer:
         first, second = sorted((first, second), key=len)
         script = Script.on(path, RowDifference(first, second))
 
-        def attempt(matched: Script) -> Measurement:
+        def stable(matched: Script) -> Measurement:
             return self._until_stable(lambda: self._attempt(first, second, self._steered(matched)))
 
+        def attempt(matched: Script) -> Measurement:
+            found = stable(matched)
+            if not self._facts.loses_noise and any(run.has_lost_noise() for run in found.runs):
+                self._facts.loses_noise = True
+                found = stable(matched)
+            # First, or else a sum at another line would be taken for a key from the data.
+            return (
+                found if matched.matching else other_lines.reread(found, partial(stable, matched))
+            )
+
         measurement = self._matcher.best(attempt, script, first, second)
-        if not self._facts.loses_noise and any(run.has_lost_noise() for run in measurement.runs):
-            self._facts.loses_noise = True
-            return self.measure(first, second, path)
         for undo in self._other_readings(measurement):
             again = self._matcher.best(attempt, script, first, second)
             if not again.leaks:
@@ -134,7 +141,6 @@ class Measurer:
             self._tried_as_values.add(origin)
             facts.value_sites.add(origin)
             yield lambda: facts.value_sites.discard(origin)
-        yield from other_lines.readings(measurement)
 
     def _attempt(self, first: list[Any], second: list[Any], script: Script) -> Measurement:
         """The result is valid only if the attempt learned nothing new about the sites."""
