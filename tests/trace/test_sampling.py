@@ -150,6 +150,30 @@ def test_what_only_looks_like_sampling_does_not_pass(name, pair):
     assert traced(NOT_AMPLIFIED[name], pair, epsilon=0.4).verdict != "within-claim"
 
 
+@pytest.mark.parametrize("pair", [ADDED, replacing(0.0, 1.0)], ids=["added", "replaced"])
+@pytest.mark.parametrize("name", ["a mask", "a coin each"])
+def test_two_samples_that_cancel_do_not_hide_each_other(name, pair):
+    def release(data):
+        first = SUMS[name](data)
+        return first - SUMS[name](data) + rng.laplace(scale=0.1), sum(data) + rng.laplace()
+
+    assert traced(release, pair, epsilon=2).verdict != "within-claim"
+
+
+def test_two_samples_in_one_sum_are_charged_as_if_both_drew_the_record():
+    def release(data):
+        return SUMS["a mask"](data) + SUMS["ours"](data) + rng.laplace()
+
+    bound = math.log1p((1 - (1 - RATE) ** 2) * math.expm1(2))
+    assert traced(release, ADDED, epsilon=2).epsilon == pytest.approx(bound)
+
+
+def test_a_rate_from_the_size_is_named_for_coins_too():
+    report = traced(lambda d: sum(x for x in d if random.random() < 1 / len(d)) + rng.laplace())
+    assert report.findings[0].kind == "rate-differs"
+    assert "public_size=True" in report.findings[0].advice
+
+
 def test_one_coin_for_all_the_records_is_a_branch():
     assert traced(one_coin_for_all, ([0.0], [1.0]), epsilon=0.3).verdict == "overspent"
 

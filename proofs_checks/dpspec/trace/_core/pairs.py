@@ -296,13 +296,16 @@ def _parameter_leaks(recorded: Run, replayed: Run, *, of_populations: bool) -> I
 
 
 def _rate_leaks(recorded: Run, replayed: Run) -> Iterator[Leak]:
-    for old in sampling.samples_of(recorded):
+    by_record = replayed.script.by_record
+    coins = (d for d in recorded.draws.values() if d.site in by_record) if by_record else ()
+    for old in [*sampling.samples_of(recorded), *coins]:
         new = replayed.draws.get(old.key)
         if new is None or new.values is None or old.values is None:
             continue
-        is_of_data = (len(old.values), len(new.values)) == replayed.script.change.lengths
+        has_grown = (old.values.size, new.values.size) == replayed.script.change.lengths
+        is_of_data = old.site in by_record or (has_grown and new.extra)
         rates = sampling.rate_of(old) or 0.0, sampling.rate_of(new)
-        if is_of_data and new.extra and rates[1] and abs(rates[0] - rates[1]) > SAME_SCALE:
+        if is_of_data and rates[1] and abs(rates[0] - rates[1]) > SAME_SCALE:
             yield Leak("rate-differs", old.site, f"{rates[0]:.6g} against {rates[1]:.6g}")
             return
 

@@ -40,10 +40,12 @@ class SampledReplays:
         self._caller, self._accountant, self._compared = caller, accountant, compared
         self.public_size = public_size
         self.has_seen_coins = False
-        """Whether a run between datasets of one size may have drawn a Poisson sample."""
+        """With a public size: whether any run may have drawn a Poisson sample."""
         self._grows_with_data: dict[Site, bool] = {}
 
     def measure(self, recorded: TracedCall, data: list[Any]) -> Measurement:
+        if self.public_size and not self.has_seen_coins:
+            self.has_seen_coins = any(draw.thresholds for draw in recorded.run.draws.values())
         if len(data) > len(recorded.data):
             return self._added(recorded, data)
         return self._replaced(recorded, data)
@@ -93,12 +95,36 @@ class SampledReplays:
                 is_credited = any(step.group is not None for step in steps)
                 sampled = sites if is_credited else frozenset()
                 shown = attrs.evolve(self._higher(one, other), steps=steps, sampled=sampled)
-                return _with_doubts(shown, sites, _shared_step(groups))
-        return _with_doubts(self._higher(*both_sides([SampledSteps(samples, range(0))])))
+                if partly := self._partly_drawn(shown, groups):
+                    return partly
+                unplaced = samples[0].site if lost and not is_credited else None
+                return _with_doubts(shown, sites, _shared_step(groups) or unplaced)
+        # What the coins let in may cancel, so they are not always held all one way.
+        together, apart = [samples], [[sample] for sample in samples]
+        groups = [SampledSteps(s, range(0)) for s in (apart if run.script.seed % 2 else together)]
+        return _with_doubts(
+            self._higher(*both_sides(groups), plain or self._replay(recorded, data))
+        )
+
+    def _partly_drawn(
+        self, whole: Measurement, groups: Sequence[SampledSteps]
+    ) -> Measurement | None:
+        """Return a run that costs more because only some of a group's samples draw the record."""
+        if (site := _shared_step(groups)) is None:
+            return None
+        script, loss = whole.second.run.script, self._accountant.loss
+        most = loss(_always_drawn(whole).costs) * (1 + _MARGIN)
+        apart = [SampledSteps([each], group.steps) for group in groups for each in group.samples]
+        for coins in _opposite_coins(apart, script):
+            held = attrs.evolve(whole.first.run.script, own_coins=coins)
+            first = self._caller.call(whole.first.data, held)
+            partly = self._replay(first, whole.second.data, by_record=script.by_record)
+            if partly.leaks or loss(partly.costs) > most:
+                return _with_doubts(partly, uncredited=site)
+        return None
 
     def _replaced(self, recorded: TracedCall, data: list[Any]) -> Measurement:
         run, rows = recorded.run, len(data)
-        self.has_seen_coins |= any(draw.thresholds for draw in run.draws.values())
         by_record = [s for s in sampling.coins_by_record(run, rows) if self._grows(recorded, s)]
         candidates = (
             draw
@@ -109,7 +135,8 @@ class SampledReplays:
         )
         samples = [draw for draw in candidates if sampling.is_sample(run, draw)]
         # Coins for only some of the rows, or for each person, may be a sample too.
-        fewer = [d for d in sampling.samples_of(run) if (_length(d) or 0) < rows]
+        used = (d for d in sampling.samples_of(run) if d.steps_before < len(run.steps))
+        fewer = [draw for draw in used if (_length(draw) or 0) < rows]
         uncredited = next((d.site for d in [*samples, *fewer] if d.picks is None), None)
         row = run.script.change.replaced if samples else None
         own = [d for d in samples if d.site not in by_record or d.key[1] % rows == row]
@@ -125,27 +152,27 @@ class SampledReplays:
                 break
             runs = [(a.second.run, b.second.run) for a, b in zip(firsts, seconds, strict=True)]
             if (credit := replaced_samples.credit(groups, *runs)) is not None:
-                shown = self._charged(self._higher(*seconds), credit)
+                shown = attrs.evolve(self._higher(*seconds), steps=credit.steps(None))
+                if partly := self._partly_drawn(shown, groups):
+                    return partly
+                shown = self._charged(shown, credit)
                 sampled = frozenset(sample.site for sample in own) - credit.unconfirmed
                 loose = _shared_step(groups) or _not_amplified(shown, groups)
                 loose = loose or next((draw.site for draw in fewer), None)
                 return _with_doubts(attrs.evolve(shown, sampled=sampled), uncredited=loose)
         return _with_doubts(self._replay(recorded, data), uncredited=uncredited)
 
-    def _charged(self, shown: Measurement, credit: replaced_samples.Credit) -> Measurement:
-        accountant = self._accountant
+    def _charged(self, amplified: Measurement, credit: replaced_samples.Credit) -> Measurement:
+        fits, loss = self._accountant.fits, self._accountant.loss
         if self.public_size:
-            sides = (attrs.evolve(shown, steps=credit.steps(side)) for side in (0, 1))
-            return max(
-                sides, key=lambda m: (not accountant.fits(m.costs), accountant.loss(m.costs))
-            )
-        amplified = attrs.evolve(shown, steps=credit.steps(None))
-        if accountant.fits(amplified.costs):
+            sides = (attrs.evolve(amplified, steps=credit.steps(side)) for side in (0, 1))
+            return max(sides, key=lambda side: (not fits(side.costs), loss(side.costs)))
+        if fits(amplified.costs):
             return amplified
         # Both are bounds, and where the first is not exact the second may be lower.
-        plain = attrs.evolve(shown, steps=[attrs.evolve(s, rate=1.0) for s in amplified.steps])
-        is_lower = accountant.loss(plain.costs) < accountant.loss(amplified.costs)
-        return plain if is_lower or accountant.fits(plain.costs) else amplified
+        plain = _always_drawn(amplified)
+        is_lower = loss(plain.costs) < loss(amplified.costs)
+        return plain if is_lower or fits(plain.costs) else amplified
 
     def _grows(self, recorded: TracedCall, site: Site) -> bool:
         """Whether a site draws more coins for more rows, and so not as many by chance."""
@@ -170,6 +197,10 @@ class SampledReplays:
             measured = self._replay(first, data).second.run.measured
             moved.append({at for at, each in enumerate(measured) if each is None or each.cost})
         return moved[0] < moved[1] or moved[1] < moved[0]
+
+
+def _always_drawn(measurement: Measurement) -> Measurement:
+    return attrs.evolve(measurement, steps=[attrs.evolve(s, rate=1.0) for s in measurement.steps])
 
 
 def _are_in_step(*measurements: Measurement) -> bool:
