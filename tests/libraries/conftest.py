@@ -19,3 +19,9 @@ def pytest_make_collect_report():
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     return _failed_if_skipped((yield))
+
+
+@pytest.fixture
+def few_paths(monkeypatch):
+    """Each call of a library takes milliseconds, so named pairs get fewer ordinary paths."""
+    monkeypatch.setattr("dpspec.trace._search.plan._PATHS_PER_NAMED_PAIR", 1)

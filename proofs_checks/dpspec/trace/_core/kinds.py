@@ -23,6 +23,7 @@ FindingKind = Literal[
     "not-a-number",
     "no-noise",
     "off-grid",
+    "assumption-broken",
     "noise-reused",
     "noise-repeats",
 ]

@@ -56,6 +56,12 @@ _AT_A_STEP: dict[FindingKind, tuple[Any, str, str]] = {
         "The noise at {at} is coarser than the value: {detail}. The low digits are unprotected.",
         "Round the value to the noise's grid or type before adding it, or use finer noise.",
     ),
+    "assumption-broken": (
+        "value",
+        "The library's guarantee at {at} rests on something that is not true here: {detail}.",
+        "Clamp, fill or resize the data before it is used, and declare as public only what all "
+        "neighbouring datasets share.",
+    ),
     "noise-reused": (
         None,
         "The noise added at {at} is also used elsewhere, so it does not protect the value.",

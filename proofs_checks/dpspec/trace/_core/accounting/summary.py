@@ -10,6 +10,7 @@ from .grid import DELTA_ROUNDING, chernoff
 
 # The orders tried in turning ρ into ε, as multiples of the best one for the classical formula.
 _ORDER_MULTIPLES = np.geomspace(1 / 16, 2, 48)
+_NEARBY = np.geomspace(1 / 1.08, 1.08, 301)
 _NEWTON_STEPS = 60
 
 
@@ -91,6 +92,8 @@ def concentrated_epsilon(rho: float, delta: float) -> float:
         return rho
     log_delta = math.log(delta)
     powers = math.sqrt(-log_delta) / math.sqrt(rho) * _ORDER_MULTIPLES
+    # A library that calibrates its noise by this same bound leaves no slack for a coarse grid.
+    powers = powers[chernoff(rho * powers * (1 + powers), powers, log_delta).argmin()] * _NEARBY
     return max(float(chernoff(rho * powers * (1 + powers), powers, log_delta).min()), 0.0)
 
 

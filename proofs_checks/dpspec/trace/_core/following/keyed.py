@@ -60,6 +60,8 @@ class KeyedSteps:
         """By a step's place, which of its entries the other run lacks."""
         self.sources: dict[int, tuple[int, Array | None]] = {}
         """By a step's place, that of the recorded step, and there of each entry or else -1."""
+        self.library_key: Hashable = None
+        """The key that an adapter says the next steps are for, as a library's loops are hidden."""
         self._named: dict[Hashable, tuple[int, dict[Hashable, int]]] = {}
         self._turns: Counter[Hashable] = Counter()
         self._raised = 0
@@ -96,7 +98,7 @@ class KeyedSteps:
         is_vector = isinstance(law, NoisySum) and law.value.ndim > 0
         rows: Sequence[Hashable] = range(len(law.value) if is_vector else 1)  # type: ignore[union-attr]
         if self.matching.names is None:
-            key = site, loop_keys(frame)
+            key = site, loop_keys(frame), self.library_key
             if is_vector and labels is not None and len(given := labels()) == len(rows):
                 rows = _distinct(list(map(repr, given)))
             self._turns[key] += 1

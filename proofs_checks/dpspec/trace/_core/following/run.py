@@ -276,6 +276,18 @@ class Run:
         finally:
             current.run = outer
 
+    @contextlib.contextmanager
+    def users_work(self) -> Iterator[None]:
+        """Within a handler, run what the code asked for: it is followed, and may raise."""
+        outer, current.run = current.run, self
+        try:
+            yield
+        except Exception as error:
+            self.users_error = error
+            raise
+        finally:
+            current.run = outer
+
     def check_weights(self, given: Any) -> None:
         weights = np.asarray(given, dtype=float)
         self.has_left_the_floats |= not (np.isfinite(weights).all() and weights.any())
