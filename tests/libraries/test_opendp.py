@@ -1,6 +1,7 @@
 """OpenDP's measurements and contexts on lists. Each correct release has a faulty twin."""
 
 import os
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -330,6 +331,15 @@ def test_what_is_not_understood_is_refused_with_its_line(release, named):
     report = traced(release)
     assert report.verdict == "could-not-trace", str(report)
     assert named in report.cause and "test_opendp.py:" in report.cause
+
+
+def test_a_release_in_another_thread_is_refused():
+    def release(data):
+        with ThreadPoolExecutor(1) as pool:
+            return MADE_EARLIER(data), pool.submit(by_key(40), data).result()
+
+    report = traced(release)
+    assert report.verdict == "could-not-trace" and "another thread" in report.cause
 
 
 def test_a_calibration_is_not_repeated():

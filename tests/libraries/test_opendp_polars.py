@@ -85,6 +85,11 @@ def with_raw_costs(visits):
     return {ward: visits.filter(ward=ward)["cost"].sum() for ward in wards}
 
 
+def one_row_for_each_ward(visits):
+    margin = Margin(by=["ward"], max_length=1)
+    return counts(context(visits, 2, {"rho": 0.5}, margins=[margin]), WARDS)
+
+
 def public_keys(visits):
     return counts(context(visits, margins=[Margin(by=["ward"], invariant="keys")]))
 
@@ -131,11 +136,11 @@ TWINS = {
         "scale-differs",
         PURE,
     ),
-    "a margin that is too short": (
-        (lambda visits: total(visits, max_length=3), ONE_ROW),
+    "a limit that is too low": (
         (lambda visits: total(visits, max_length=3), ONE_WARD),
-        "assumption-broken",
-        PURE,
+        (one_row_for_each_ward, ONE_WARD),
+        "overspent",
+        {"rho": 0.5},
     ),
     "candidates": (
         (lambda visits: median(visits, [0, 5, 10]), ONE_WARD),

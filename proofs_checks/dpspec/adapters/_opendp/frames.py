@@ -1,5 +1,7 @@
 """polars frames as OpenDP's inputs and results. Rows are known by their 64-bit hashes."""
 
+import dataclasses
+import functools
 import sys
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
@@ -130,23 +132,29 @@ def outside_columns(domain: Any, frame: Any) -> str | None:
     return None
 
 
-def check_margin(margin: Any, first: Any, second: Any) -> None:
-    """OpenDP gives no protection to what a margin calls invariant, and relies on its limits."""
+def true_margin(margin: Any, first: Any, second: Any) -> Any:
+    """Return the margin, with higher limits if a frame exceeds them. Its invariant must hold."""
     ones, others = (Counter(_hashes(side, margin.by)) for side in (first, second))
-    longest = max([0, *ones.values(), *others.values()])
-    groups = max(len(ones), len(others))
-    if margin.max_length is not None and longest > margin.max_length:
-        broken = f"max_length={margin.max_length}, but a group has {longest:,} rows"
-    elif margin.max_groups is not None and groups > margin.max_groups:
-        broken = f"max_groups={margin.max_groups}, but there are {groups:,} groups"
-    elif (margin.invariant == "lengths" and ones != others) or (
-        margin.invariant and margin.by and ones.keys() != others.keys()
-    ):
-        broken = f"invariant={margin.invariant!r}, but the datasets have other {margin.invariant}"
-    else:
-        return
-    by = ", ".join(map(str, margin.by))
-    raise Mismatch("assumption-broken", f"the margin by [{by}] has {broken}")
+    has_other_keys = margin.by and ones.keys() != others.keys()
+    if margin.invariant and (ones != others if margin.invariant == "lengths" else has_other_keys):
+        raise Mismatch(
+            "assumption-broken",
+            f"the margin by [{', '.join(map(str, margin.by))}] has invariant="
+            f"{margin.invariant!r}, but the datasets have other {margin.invariant}",
+        )
+    seen = {
+        "max_length": max([0, *ones.values(), *others.values()]),
+        "max_groups": max(len(ones), len(others)),
+    }
+    raised = {n: most for n, most in seen.items() if getattr(margin, n) in range(most)}
+    return dataclasses.replace(margin, **raised) if raised else margin
+
+
+def with_margins(domain: Any, margins: Iterable[Any]) -> Any:
+    """Return a domain with the same columns, and these margins in place of its own."""
+    domains = sys.modules["opendp.domains"]
+    bare = domains.lazyframe_domain([domain.get_series_domain(name) for name in domain.columns])
+    return functools.reduce(domains.with_margin, margins, bare)
 
 
 def crowded(frame: Any, metric: Any, threshold: int | None) -> Any:

@@ -17,8 +17,9 @@ A constructor that is not listed here is refused.
 import contextlib
 import importlib
 import sys
-from collections.abc import Iterator, Mapping
-from functools import partial
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial, wraps
 from typing import Any
 
 import attrs
@@ -74,22 +75,50 @@ class _Source:
     transformations: tuple[Any, ...] = ()
 
 
+class _OtherThreads:
+    """A release that is nearly always empty would go unnoticed in a thread that is not followed."""
+
+    def __init__(self) -> None:
+        self._callers: set[int] = set()
+
+    def watching(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        @wraps(function)
+        def watched(*args: Any, **options: Any) -> Any:
+            self._callers.add(threading.get_ident())
+            return function(*args, **options)
+
+        return watched
+
+    @contextlib.contextmanager
+    def refused(self) -> Iterator[None]:
+        self._callers.clear()
+        yield
+        if self._callers - {threading.get_ident()}:
+            raise CouldNotTest(
+                "An OpenDP measurement was called in another thread, where it is not followed. "
+                "Trace the same code in one thread."
+            )
+
+
 def follow(patches: Patches, opendp: Any) -> None:
     core = importlib.import_module("opendp.core")
     copy_arguments_at_once(patches, opendp)
-    for name in ("measurement_invoke", "odometer_invoke"):
-        patches.follow(core, name, _invoke)
-    for name in ("queryable_eval", "odometer_queryable_invoke"):
-        patches.follow(core, name, _query)
+    threads = _OtherThreads()
+    patches.around_calls.append(threads.refused)
+    for name, handler in (
+        *(("measurement_invoke", _invoke), ("odometer_invoke", _invoke)),
+        *(("queryable_eval", _query), ("odometer_queryable_invoke", _query)),
+    ):
+        patches.set(core, name, threads.watching(followed(getattr(core, name), handler)))
     for name in ("function_eval", "transformation_invoke"):
         patches.follow(core, name, _without_randomness)
     calibration, measurements = Calibration(), importlib.import_module("opendp.measurements")
-    for owner, name, handler in (
+    for owner, name, cached in (
         (opendp.mod, "binary_search", calibration.search),
         (measurements, "make_private_lazyframe", calibration.build),
     ):
         real = getattr(owner, name)
-        patches.set(owner, name, stand_in := followed(real, handler))
+        patches.set(owner, name, stand_in := followed(real, cached))
         patches.rebound_functions[id(real)] = stand_in
     if "polars" in sys.modules:
         frames.keep_orders(patches, sys.modules["polars"])

@@ -1,6 +1,8 @@
 """One call of a measurement as a step, charged by OpenDP's own maps for the real distance."""
 
+import contextlib
 import math
+import operator
 import sys
 from functools import cached_property
 from random import Random
@@ -54,13 +56,17 @@ class Input:
         groupings = [bound.by for bound in self._descriptors("Bound")]
         return frames.between(self.metric, other.data, self.data, groupings)
 
-    def check_assumptions(self, other: "Input") -> None:
-        """A map holds only within its domain, and OpenDP does not check that when it is called."""
+    def raised_margins(self, other: "Input") -> list[Any] | None:
+        """Check both inputs against the domain, outside which no map holds. OpenDP does not.
+
+        Return all the margins if some limit had to be raised for them.
+        """
         for side in (other, self):
             if side.excess is not None:
                 raise Mismatch("assumption-broken", side.excess)
-        for margin in self._descriptors("Margin"):
-            frames.check_margin(margin, other.data, self.data)
+        stated = self._descriptors("Margin")
+        margins = [frames.true_margin(each, other.data, self.data) for each in stated]
+        return None if all(map(operator.is_, stated, margins)) else margins
 
     @cached_property
     def excess(self) -> str | None:
@@ -95,9 +101,23 @@ class MeasurementCall:
         stated = _length(record_of(self.input.receiver).arguments.get("d_in"))
         if (distance := self.input.distance(recorded.input)) is None:
             return Measured("declared", 1, stated)
-        self.input.check_assumptions(recorded.input)
-        shift = _length(distance) or 0.0
-        return Measured("declared", 1, stated, shift, self._cost(distance, shift))
+        margins = self.input.raised_margins(recorded.input)
+        call, shift = self._under(margins) if margins else self, _length(distance) or 0.0
+        return Measured("declared", 1, stated, shift, call._cost(distance, shift))
+
+    def _under(self, margins: list[Any]) -> "MeasurementCall":
+        """Return the same query, with the same noise, as OpenDP would charge it for larger data.
+
+        The limits of a margin bound rounding, overflow and the distance within a group.
+        """
+        record = record_of(self.measurement)
+        if record.name == "make_private_lazyframe" and not self.transformations:
+            with contextlib.suppress(sys.modules["opendp.mod"].OpenDPException):
+                domain = frames.with_margins(self.measurement.input_domain, margins)
+                build = sys.modules["opendp.measurements"].make_private_lazyframe
+                wider = build(**record.arguments | {"input_domain": domain})
+                return attrs.evolve(self, measurement=wider)
+        raise Mismatch("assumption-broken", "the data exceeds a margin's max_length or max_groups")
 
     def _cost(self, distance: Any, shift: float) -> costs.Cost:
         try:
