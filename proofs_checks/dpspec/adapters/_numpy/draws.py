@@ -119,7 +119,7 @@ def _integers(sampler: Sampler, low: Any, high: Any = None, *args: Any, **option
         return drawn
     start, stop = (0, int(low)) if high is None else (int(low), int(high))
     stop += bool(options.get("endpoint"))
-    index = sampler.forced_index(stop - start, start)
+    index = sampler.forced_index(stop - start, start, np.shape(drawn))
     drawn = _filled(drawn, None if index is None else start + index)
     return sampler.fair_coin(drawn, range(start, stop)[:3])
 
@@ -184,7 +184,9 @@ def _choice(
         sampler.depends_on(a, p, is_population=p is None)
         if not is_played_back or not replace or (members is not None and members.ndim != 1):
             return drawn
-        index = sampler.forced_index(int(a) if members is None else len(members))
+        index = sampler.forced_index(
+            int(a) if members is None else len(members), 0, np.shape(drawn)
+        )
         if members is None or index is None:
             drawn = _filled(drawn, index)
         else:

@@ -32,11 +32,15 @@ class _ForcedRandom(random.Random):
     """Python's generator, whose next number is forced as a path says."""
 
     path: Path | None = None
+    listed: Callable[[int], int | None] | None = None
+    """Gives the next integer, where the outcomes of discrete draws are being listed."""
     forces_all = False
     """Whether every uniform is forced. A rejection sampler would then never end."""
 
     def _index(self, count: int) -> int | None:
-        path, self.path = self.path, None
+        path, self.path, listed, self.listed = self.path, None, self.listed, None
+        if listed is not None:
+            return listed(count)
         return path.forced_index(count) if path else None
 
     def random(self) -> float:
@@ -56,12 +60,14 @@ class _PythonSampler(Sampler):
 
     def seeded(self, generator: Any, seed: int) -> Any:
         self._ours.seed(seed)
-        self._ours.path = None
+        self._ours.path = self._ours.listed = None
         return self._ours
 
     def other(self, *args: Any, **options: Any) -> Any:
         if self.generator is self._ours and self.draw.forcing != "none":
             self._ours.path, self._ours.forces_all = self.run.script, self.name == "choices"
+        if self.generator is self._ours and self.run.lanes and self.name in _OUTCOMES:
+            self._ours.listed = self.forced_index
         drawn = super().other(*args, **options)
         if self.name in _OUTCOMES and not options:
             return self.fair_coin(drawn, _OUTCOMES[self.name](*args))

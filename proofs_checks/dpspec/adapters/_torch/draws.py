@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from dpspec.trace._core.following import arithmetic
+from dpspec.trace._core.following.coins import compared
 from dpspec.trace._core.following.drawing import as_uniform, noisy, ranked, summary_of
 from dpspec.trace._core.following.marks import is_tensor, numbers_of
 from dpspec.trace._core.following.noise import Array, Law, parameters_of
@@ -164,8 +165,8 @@ def _bernoulli(sampler: _Sampler, input: Any, *args: Any, **options: Any) -> Any
     # One coin for each of many things is a Poisson sample.
     coins = _array(sampler.call_instead(sampler.torch.rand, len(chances)))
     uniform = as_uniform(sampler.run, sampler.draw, coins)
-    arithmetic.compare(sampler.run, uniform, chances.copy())
-    return with_outcome(sampler.run, uniform.values < chances, drawn)
+    heads = compared(sampler.run, uniform, "lt", chances.copy(), uniform.values < chances)
+    return with_outcome(sampler.run, heads, drawn)
 
 
 def _multinomial(sampler: _Sampler, input: Any, num_samples: int, replacement: bool = False) -> Any:

@@ -28,6 +28,7 @@ from .keys.thresholds import Thresholds
 from .measurement import Leak, Measurement
 from .repeatability import Repeatability
 from .sampled_replays import SampledReplays
+from .responses import Responses
 from .skewed import decide_skewed_sums
 
 # To find other uses of noise, it is drawn again and scaled by these, while its sum stays fixed.
@@ -48,6 +49,7 @@ class Measurer:
         """For noise that is also used elsewhere: where it was drawn, and where it was added."""
         self._facts = caller.facts
         self._coins = CoinReadings(caller, accountant)
+        self._responses = Responses(caller, accountant, self.repeatability, self._reused_noise)
         self._checked_for_reuse: set[Site] = set()
         self._tried_as_values: set[Site] = set()
 
@@ -69,6 +71,8 @@ class Measurer:
                 found if matched.matching else other_lines.reread(found, partial(stable, matched))
             )
 
+        if (listed := self._responses.measure(script)) is not None:
+            return listed
         measurement = self._matcher.best(attempt, script, first, second)
         for undo in self._other_readings(measurement):
             again = self._matcher.best(attempt, script, first, second)
@@ -76,7 +80,7 @@ class Measurer:
                 return again
             undo()
         remeasure = partial(self._matcher.best, attempt, script, first, second)
-        return self._coins.reread(measurement, remeasure)
+        return self._responses.improved(self._coins.reread(measurement, remeasure), script)
 
     def measure_far_apart(self, first: list[Any], second: list[Any], path: Path) -> Measurement:
         """Return the steps between any two inputs, with no credit for sampling.
@@ -194,7 +198,8 @@ class Measurer:
         """Whether the output changes when the steps alone are drawn again."""
         script, steps = recorded.run.script, recorded.run.steps
         redrawn = {site: script.seed + 1 for step in steps for site in step.sources}
-        again = self.caller.call(recorded.data, attrs.evolve(script.as_drawn(), redrawn=redrawn))
+        script = attrs.evolve(script.as_drawn(), redrawn=redrawn, lanes=None)
+        again = self.caller.call(recorded.data, script)
         return again.differs_from(recorded) is not None
 
     def _reused_noise(self, measurement: Measurement) -> list[Leak]:

@@ -240,3 +240,5 @@ def compare(run: Run, noise: Noise, threshold: Array) -> None:
         with np.errstate(all="ignore"):
             turns = np.clip((threshold - noise.offset) / noise.scale, 0.0, 1.0)
         draw.thresholds.append((noise.ids[0] - draw.first_id, np.asarray(turns)))
+        if run.lanes is not None:
+            run.lanes.note(draw.key, *draw.thresholds[-1])

@@ -19,7 +19,8 @@ MIRRORED: dict[Relation, Relation] = {"lt": "gt", "le": "ge", "gt": "lt", "ge": 
 def compared(run: Run, noise: Noise, relation: Relation, threshold: Array, answers: Array) -> Array:
     """Return the answers to go on with, where `answers` is `noise` `relation` `threshold`."""
     _check_floats(run, noise, threshold)
-    if run.facts.coin_sites and run.is_marking and answers.size:
+    is_listed = run.lanes is not None and noise.law == "uniform"
+    if run.facts.coin_sites and run.is_marking and answers.size and not is_listed:
         with np.errstate(all="ignore"), run.own_work("a comparison"):
             if (taken := _as_step(run, noise, relation, threshold, answers)) is not None:
                 answers = np.asarray(run.step(taken))

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from . import arithmetic, marks, uniforms
+from . import arithmetic, discrete, marks, uniforms
 from .arithmetic import Operand
 from .noise import ON_INTEGERS, SAME_SCALE, TWO_SIDED, Array, Law, Noise, Parameter
 from .numbering import selector
@@ -132,6 +132,13 @@ def _as_noise(
 
 def as_uniform(run: Run, draw: Draw, values: Array) -> Noise:
     """Return uniform draws from [0, 1), aligned with the recorded ones and forced as scripted."""
+    if run.lanes is not None and discrete.is_in_lanes(run, draw):
+        own = discrete.lane_uniforms(run, draw, values.shape)
+        own = np.minimum(own, UNIFORM_ENDS["high"], out=own).astype(values.dtype)
+        draw.values = values = run.lanes.chosen(draw.key, _forced_uniforms(run, draw, own))
+        return Noise(
+            "uniform", values.copy(), (run.number(draw, values.shape),), np.ones(()), draw.site
+        )
     values = uniforms.near_the_end(run, draw, _forced_uniforms(run, draw, values))
     if draw.key in run.script.forced:
         positions, forced = run.script.forced[draw.key]

@@ -24,6 +24,7 @@ from dpspec.trace._core.kinds import FindingKind
 from . import intervals
 from .comparisons import ComparedDraws
 from .keyed import KeyedSteps
+from .lanes import Lanes
 from .noise import Array, Noise, Parameter
 from .numbering import MOST_NUMBERS, Numbering
 from .paths import Forcing
@@ -196,6 +197,7 @@ class Run:
         """Sites at which noise was added though it had been used, after the site that drew it."""
         self.skewed_sums: dict[Site, Noise] = {}
         """Gumbel and exponential noise that was added to a value, but not as a step."""
+        self.lanes = Lanes(script.lanes) if script.lanes else None
         self.compared = ComparedDraws()
         self.open_choices: list[intervals.OpenChoice] = []
         self.casts: dict[int, dict[str, Any]] = {}

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from . import arithmetic, marks, uniforms
+from . import arithmetic, discrete, marks, uniforms
 from .drawing import UNIFORM_ENDS, as_uniform, noisy, ranked, summary_of
 from .noise import Array, Law, parameters_of
 from .patching import Patches
@@ -75,7 +75,10 @@ class Sampler(abc.ABC):
             self.depends_on(*given, is_population=self.name in _FROM_A_POPULATION)
         return drawn
 
-    def forced_index(self, count: int, start: int = 0) -> int | None:
+    def forced_index(self, count: int, start: int = 0, shape: tuple[int, ...] = ()) -> Any:
+        """Return which of `count` integers are drawn, or None to leave it to the sampler."""
+        if (listed := discrete.integers(self.run, self.draw, count, shape)) is not None:
+            return listed if shape else int(listed)
         return None if self.draw.forcing == "none" else self.run.script.forced_index(count, start)
 
     def depends_on(self, *given: Any, is_population: bool = False) -> None:
@@ -122,6 +125,8 @@ class Sampler(abc.ABC):
 
     def pick(self, given: WeightedChoice, drawn: Any) -> Any:
         site = self.draw.site
+        if (listed := discrete.picked(self.run, self.draw, given, drawn)) is not None:
+            return listed
         # This step does not protect the population that it chooses from.
         self.draw.steps_before += 1
         return self.run.step(TakenStep(site, given, drawn, frozenset([site])))

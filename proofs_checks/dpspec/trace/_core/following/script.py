@@ -11,6 +11,7 @@ import attrs
 from dpspec._values.records import identity
 
 from .keyed import Matching
+from .lanes import LaneScript
 from .noise import Array
 from .numbering import IdRange
 from .paths import Path
@@ -160,6 +161,7 @@ class Script(Path):
     unforced: frozenset[Site] = frozenset()
     probing: bool = False
     """Whether to take a number from the code's own generator at each draw, to see if it repeats."""
+    lanes: LaneScript | None = None
     marking: bool = True
     on_step: Callable[[], None] | None = None
     on_declared: Callable[..., None] | None = None

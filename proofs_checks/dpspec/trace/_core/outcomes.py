@@ -1,0 +1,193 @@
+"""Listing every outcome of the chosen lanes of a run, with its chance and its output."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Hashable
+from random import Random
+from typing import Any
+
+import attrs
+import numpy as np
+
+from dpspec._values.names import SUMMARIES
+
+from .calls import TracedCall
+from .following.lanes import Box, Lanes, Slot
+from .following.noise import SAME_SCALE, Array
+from .following.outputs import Output
+from .following.run import Run
+from .following.sites import Site
+
+_MOST_OUTCOMES = 128
+# A running sum of chances may fall short of 1 by this.
+_ROUNDING = 1e-13
+# The shares of an interval that stand for its two ends.
+_ENDS = (2.0**-100, 1.0)
+_COMBINATIONS = 8
+
+
+class NotListed(Exception):
+    """The outcomes are too many, or the code does not treat them as the listing assumes."""
+
+
+@attrs.frozen
+class Leaf:
+    """One outcome of a group of lanes: a `box` of their uniforms, and what is then `seen`."""
+
+    box: Box
+    seen: Hashable
+
+    @property
+    def chance(self) -> float:
+        return math.prod(high - low for low, high in self.box.values())
+
+
+Leaves = dict[int, list[Leaf]]
+"""By the number of each group."""
+
+
+class Listing:
+    """The lanes form one group, or else one for each entry of the output that they set.
+
+    Every run must agree with `model` in all else, and have `count` lanes if that is given.
+    """
+
+    def __init__(self, model: TracedCall, count: int | None, *, is_joint: bool) -> None:
+        self._model, self._count, self._is_joint = model, count, is_joint
+        self._entries, self._frame = _entries(model.output)
+        self._outputs: list[Output] = []
+        self.sites: dict[Site, None] = {}
+        if not is_joint and len(self._entries) <= 1:
+            raise NotListed
+        self._groups = sorted({self._group(slot) for slot in _lanes(model.run).points})
+
+    def _group(self, slot: Slot) -> int:
+        return 0 if self._is_joint else slot[0] % len(self._entries)
+
+    def leaves(self, base: TracedCall, again: Callable[..., TracedCall]) -> Leaves:
+        """Split the boxes at each cut that a run meets, until every box has been run."""
+        found: Leaves = {group: [] for group in self._groups}
+        waiting: dict[int, list[Box]] = {group: [] for group in self._groups}
+        boxes: dict[int, Box] = {group: {} for group in self._groups}
+        call = base
+        for _ in range(_MOST_OUTCOMES):
+            seen, splits = self._seen(call), self._splits(call, boxes)
+            for group, (box, *others) in splits.items():
+                found[group].append(Leaf(box, seen[group]))
+                waiting[group] += others
+                if len(found[group]) + len(waiting[group]) > _MOST_OUTCOMES:
+                    raise NotListed
+            boxes = {group: left.pop() for group, left in waiting.items() if left}
+            if not boxes:
+                return found
+            call = again(box=_joined(boxes))
+        raise NotListed
+
+    def test(
+        self, leaves: Leaves, again: Callable[..., TracedCall], random: Random, *, is_thorough: bool
+    ) -> None:
+        """Run outcomes at the ends of their boxes, and in new combinations."""
+        turns = range(max(map(len, leaves.values())) * is_thorough)
+        trials = [
+            ({group: own[turn % len(own)] for group, own in leaves.items()}, end)
+            for turn in turns
+            for end in _ENDS
+        ]
+        for _ in range(_COMBINATIONS if is_thorough and len(leaves) > 1 else 1):
+            picked = {group: random.choice(own) for group, own in leaves.items()}
+            trials.append((picked, random.choice([*_ENDS, random.random()])))
+        for picked, share in trials:
+            boxes = {group: leaf.box for group, leaf in picked.items()}
+            call = again(box=_joined(boxes), share=share)
+            seen, splits = self._seen(call), self._splits(call, boxes)
+            if any(seen[g] != leaf.seen or len(splits[g]) > 1 for g, leaf in picked.items()):
+                raise NotListed
+
+    def log_chances(self, *sides: Leaves) -> list[Array]:
+        """Return each side's distributions, with a row for each group."""
+        width = max(sum(len(side[group]) for side in sides) for group in self._groups)
+        chances = np.zeros((len(sides), len(self._groups), width))
+        for row, group in enumerate(self._groups):
+            columns: dict[Hashable, int] = {}
+            for at, side in enumerate(sides):
+                for leaf in side[group]:
+                    chances[at, row, columns.setdefault(leaf.seen, len(columns))] += leaf.chance
+        with np.errstate(divide="ignore"):
+            return list(np.log(chances))
+
+    def _splits(self, call: TracedCall, boxes: dict[int, Box]) -> dict[int, list[Box]]:
+        """Return for each group the part of its box that the run was in, and then the others."""
+        lanes = _lanes(call.run)
+        own, others = {group: dict(box) for group, box in boxes.items()}, defaultdict(list)
+        for slot, cut in lanes.cuts:
+            if (box := own.get(group := self._group(slot))) is None:
+                continue
+            (low, high), point = box.get(slot, (0.0, 1.0)), lanes.points[slot]
+            if not low <= point <= high or abs(point - cut) < _ROUNDING * cut:
+                raise NotListed
+            if low * (1 + _ROUNDING) < cut < high * (1 - _ROUNDING):
+                below, above = (low, cut), (cut, high)
+                others[group].append(box | {slot: above if point < cut else below})
+                box[slot] = below if point < cut else above
+        return {group: [box, *others[group]] for group, box in own.items()}
+
+    def _seen(self, call: TracedCall) -> dict[int, Hashable]:
+        """Return what the output shows of each group."""
+        lanes = _lanes(call.run)
+        self.sites |= lanes.sites
+        is_alike = self._count in (None, lanes.count) and _has_same_laws(self._model.run, call.run)
+        if not is_alike or not {self._group(slot) for slot in lanes.points} <= {*self._groups}:
+            raise NotListed
+        if self._is_joint:
+            alike = (
+                at for at, each in enumerate(self._outputs) if not each.difference(call.output)
+            )
+            if (index := next(alike, len(self._outputs))) == len(self._outputs):
+                self._outputs.append(call.output)
+            return {0: index}
+        entries, frame = _entries(call.output)
+        if frame != self._frame or not np.array_equal(
+            np.delete(entries, self._groups), np.delete(self._entries, self._groups), equal_nan=True
+        ):
+            raise NotListed
+        return {group: repr(entries[group]) for group in self._groups}
+
+
+def _lanes(run: Run) -> Lanes:
+    assert run.lanes is not None
+    return run.lanes
+
+
+def _joined(boxes: dict[int, Box]) -> Box:
+    return {slot: ends for box in boxes.values() for slot, ends in box.items()}
+
+
+def _entries(output: Output) -> tuple[Array, Any]:
+    """Return the numbers in an output's arrays, or else in its short lists, and all the rest."""
+    shows = output.shows
+    rest = {name: part for name, part in shows.parts.items() if name not in SUMMARIES}
+    names = [] if shows.arrays else [n for n in rest if n.endswith("]") and type(rest[n]) is float]
+    entries = np.concatenate([*shows.arrays, np.array([rest.pop(n) for n in names], float)])
+    return entries, (rest, names, shows.places, output.holds)
+
+
+def _has_same_laws(one: Run, other: Run) -> bool:
+    """Whether the draws outside the chosen lanes are the same, with the same distributions."""
+    ones, others = _lanes(one).others, _lanes(other).others
+    if [(*each[:2], each[2].shape) for each in ones] != [(*e[:2], e[2].shape) for e in others]:
+        return False
+    if ones and not np.allclose(
+        *(np.hstack([each[2] for each in side]) for side in (ones, others)), SAME_SCALE, 0, True
+    ):
+        return False
+    first, second = (
+        [draw for key, draw in run.draws.items() if key not in _lanes(run).wholly_chosen]
+        for run in (one, other)
+    )
+    return len(first) == len(second) and all(
+        old.site is new.site
+        and len(old.parameters) == len(new.parameters)
+        and not any(a.difference(b) for a, b in zip(old.parameters, new.parameters, strict=True))
+        for old, new in zip(first, second, strict=True)
+        if not old.is_within_step
+    )

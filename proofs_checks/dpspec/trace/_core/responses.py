@@ -1,0 +1,184 @@
+"""Randomised response: the coins are the same on both sides, and the data says what they mean.
+
+No matching of single outcomes then gives equal outputs. Instead, all the outcomes of a few discrete
+draws are listed on both datasets, while every other draw and step is held fixed. That gives two
+exact distributions of the output, which are charged as one choice.
+
+This is sound for any set of draws that does not depend on their own outcomes: both datasets' outputs
+are the same mixture, over the other randomness, of such distributions. So the draws are picked by
+their place alone (those of the changed rows, or all), and a rule that fails on one path is not used
+again. The other draws must have one law, and the steps one input, whatever the outcomes are. Each
+outcome is an interval of a uniform, and is also run at its ends, to show that nothing else reads it.
+
+If each lane sets its own entry of the output, the lanes are listed side by side, and are charged as
+independent choices. That they are independent is tested on random combinations of their outcomes.
+"""
+
+import contextlib
+import itertools
+import math
+from collections import Counter
+from collections.abc import Callable, Iterator
+from functools import partial
+from random import Random
+from typing import Any
+
+import attrs
+
+from . import sampling
+from .accounting.accountant import Accountant
+from .calls import Caller, TracedCall
+from .following.comparisons import Comparison
+from .following.lanes import LaneScript
+from .following.script import Script
+from .following.sites import Site
+from .following.steps import TakenStep, WeightedChoice
+from .measurement import Leak, Measurement, StepCost
+from .outcomes import Listing, NotListed
+from .repeatability import Repeatability
+
+# These limits keep the number of calls for one pair small.
+_MOST_LANES, _MOST_JOINT_LANES = 1024, 6
+_ALL = range(_MOST_LANES)
+_MOST_FAILURES = 6
+# One pair in so many has every outcome run at both its ends. The others have one.
+_THOROUGH = 8
+# How rounds are told apart, and whether only the lanes of the changed rows are listed.
+_RULES = tuple(itertools.product(("first", "as often", "every"), (True, False)))
+
+
+class Responses:
+    def __init__(
+        self,
+        caller: Caller,
+        accountant: Accountant,
+        repeatability: Repeatability,
+        reused_noise: Callable[[Measurement], list[Leak]],
+    ) -> None:
+        self._caller, self._accountant = caller, accountant
+        self._repeatability, self._reused_noise = repeatability, reused_noise
+        self._origin: Site | None = None
+        """The site of a first draw, once the listing has been taken up."""
+        self._failures = 0
+        self._rules = list(_RULES)
+        self._tested: set[frozenset[Site]] = set()
+
+    def measure(self, script: Script) -> Measurement | None:
+        """Return the steps with the choice of an output, if the listing is in use and holds."""
+        return self._stable(script, self._origin) if self._origin else None
+
+    def improved(self, found: Measurement, script: Script) -> Measurement:
+        """Take up the listing, if `found` leaks or may charge too much for its coins."""
+        if self._origin or self._failures >= _MOST_FAILURES:
+            return found
+        draws = [d for d in found.first.run.draws.values() if not (d.is_noise or d.is_within_step)]
+        if not draws or not (found.leaks or self._may_be_loose(found, {d.site for d in draws})):
+            return found
+        listed = self._stable(script, draws[0].site)
+        is_unbounded = listed is not None and listed.steps[-1].measured.shift == math.inf
+        if (
+            listed is None
+            or listed.leaks
+            or (is_unbounded and not self._accountant.fits(listed.costs))
+        ):
+            self._failures += 1
+            return found
+        self._origin = draws[0].site
+        return listed
+
+    def _may_be_loose(self, found: Measurement, sites: set[Site]) -> bool:
+        """Whether a coin that was charged has other coins beside it, which may hide its chance."""
+        coins = [e.step for e in found.steps if e.measured.cost and e.measured.family == "choice"]
+        if not coins or sites <= {site for step in coins for site in step.sources}:
+            return False
+        is_compared = any(isinstance(step.given, Comparison) for step in coins)
+        return is_compared or not self._accountant.fits(found.costs)
+
+    def _stable(self, script: Script, origin: Site) -> Measurement | None:
+        while True:
+            known = self._caller.facts.count
+            found = self._by_some_rule(script, origin)
+            if self._caller.facts.count == known:
+                return found
+
+    def _by_some_rule(self, script: Script, origin: Site) -> Measurement | None:
+        scouting = attrs.evolve(script, lanes=LaneScript(origin, "every", range(0)))
+        lanes = self._caller.call(script.change.first, scouting).run.lanes
+        if lanes is None or not lanes.drawn:
+            return None
+        failed, tried = [], set()
+        for rule in self._rules:
+            plan, count = _plan(origin, lanes.drawn, script, *rule)
+            if plan is None or (plan.anchors, plan.chosen) in tried:
+                continue
+            tried.add((plan.anchors, plan.chosen))
+            for is_joint in _groupings(count if plan.chosen == _ALL else len(plan.chosen)):
+                with contextlib.suppress(NotListed):
+                    found = self._listed(attrs.evolve(script, lanes=plan), count, is_joint=is_joint)
+                    self._rules = [each for each in self._rules if each not in failed]
+                    return found
+            failed.append(rule)
+        return None
+
+    def _listed(self, script: Script, count: int, *, is_joint: bool) -> Measurement:
+        recorded = self._call(script.change.first, script, None)
+        replayed = self._call(script.change.second, script, recorded)
+        if replayed.run.faults:
+            raise NotListed
+        is_by_row = script.lanes is not None and script.lanes.chosen != _ALL
+        listing = Listing(recorded, count if is_by_row else None, is_joint=is_joint)
+        sides = [(base, partial(self._again, base)) for base in (recorded, replayed)]
+        leaves = [listing.leaves(base, again) for base, again in sides]
+        sites = frozenset(listing.sites)
+        if not sites or not all(map(self._caller.facts.is_secret, sites)):
+            raise NotListed
+        is_thorough = sites not in self._tested or script.seed % _THOROUGH == 0
+        for (_, again), own in zip(sides, leaves, strict=True):
+            listing.test(own, again, Random(script.seed), is_thorough=is_thorough)
+        self._tested.add(sites)
+        one, other = map(WeightedChoice, listing.log_chances(*leaves))
+        taken = TakenStep(next(iter(listing.sites)), other, None, sites)
+        steps = [*sampling.unsampled(replayed.run), StepCost(taken, other.against(one, None))]
+        found = Measurement(script, recorded, replayed, steps)
+        return attrs.evolve(found, leaks=self._reused_noise(found))
+
+    def _again(self, base: TracedCall, **changes: Any) -> TracedCall:
+        """Run with other outcomes. The steps must not notice."""
+        script = base.run.script
+        assert script.lanes is not None
+        script = attrs.evolve(script, lanes=attrs.evolve(script.lanes, **changes))
+        call = self._call(base.data, script, base)
+        if call.run.faults or any(each and each.cost for each in call.run.measured):
+            raise NotListed
+        return call
+
+    def _call(self, data: list[Any], script: Script, recorded: TracedCall | None) -> TracedCall:
+        call = self._caller.watched(data, script, recorded)
+        self._repeatability.check_if_new(call)
+        return call
+
+
+def _groupings(lanes: int) -> Iterator[bool]:
+    """Yield whether to list the lanes jointly. Side by side is quicker, but not always possible."""
+    if lanes > 1:
+        yield False
+    if lanes <= _MOST_JOINT_LANES:
+        yield True
+
+
+def _plan(
+    origin: Site, drawn: list[tuple[Site, int]], script: Script, rounds: str, is_by_row: bool
+) -> tuple[LaneScript | None, int]:
+    """Return the lanes to list by a rule, and how many lanes there are, if the rule applies."""
+    (site, size), counts = drawn[0], Counter(site for site, _ in drawn)
+    alike = [each for each in counts if rounds == "as often" and counts[each] == counts[site]]
+    anchors: Any = "every" if rounds == "every" else frozenset([site, *alike])
+    count = size * (len(drawn) if rounds == "every" else counts[site])
+    if not is_by_row:
+        return LaneScript(origin, anchors, _ALL) if count <= _MOST_LANES else None, count
+    rows, other_rows = script.change.lengths
+    if rows != other_rows or not rows or count % rows:
+        return None, count
+    each, changed = count // rows, {*itertools.chain(*script.change.rows)}
+    chosen = frozenset(row * each + at for row in changed for at in range(each))
+    return LaneScript(origin, anchors, chosen) if 0 < len(chosen) <= _MOST_LANES else None, count
