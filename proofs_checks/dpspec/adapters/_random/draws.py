@@ -12,7 +12,7 @@ from dpspec.trace._core.following import marks
 from dpspec.trace._core.following.drawing import UNIFORM_ENDS
 from dpspec.trace._core.following.patching import Patches
 from dpspec.trace._core.following.paths import Path
-from dpspec.trace._core.following.run import current, seeding
+from dpspec.trace._core.following.run import Run, current, seeding
 from dpspec.trace._core.following.sampler import MAX_RANKED, Sampler
 from dpspec.trace._core.following.steps import WeightedChoice
 
@@ -139,6 +139,12 @@ def _bisecting(real: Callable[..., int], side: str) -> Callable[..., int]:
     return search
 
 
+def _below(run: Run, real: Any, generator: Any, count: int) -> Any:
+    """`secrets.randbelow` calls this. Its tries at random bits are too many to list."""
+    current.run = run
+    return generator.randrange(count) if run.lanes else real(generator, count)
+
+
 def follow(patches: Patches, _: Any) -> None:
     for name, side in (("bisect", "right"), ("bisect_right", "right"), ("bisect_left", "left")):
         patches.set(bisect, name, _bisecting(getattr(bisect, name), side))
@@ -146,4 +152,5 @@ def follow(patches: Patches, _: Any) -> None:
     _PythonSampler.follow(patches, random.Random, {*dir(random.Random)} - _NO_DRAWS, _HANDLERS)
     patches.for_lost_noise.append(transforms.follow)
     system = random.SystemRandom
+    patches.follow(system, "_randbelow", _below)
     _PythonSampler.follow(patches, system, vars(system).keys() - _NO_DRAWS, _HANDLERS)

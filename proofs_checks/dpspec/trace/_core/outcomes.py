@@ -24,6 +24,7 @@ _ROUNDING = 1e-13
 # The shares of an interval that stand for its two ends.
 _ENDS = (2.0**-100, 1.0)
 _COMBINATIONS = 8
+_PLAIN_TYPES = {repr(np.dtype(code)) for code in "?bBhHiIlLfd"}
 
 
 class NotListed(Exception):
@@ -54,7 +55,7 @@ class Listing:
 
     def __init__(self, model: TracedCall, count: int | None, *, is_joint: bool) -> None:
         self._model, self._count, self._is_joint = model, count, is_joint
-        self._entries, self._frame = _entries(model.output)
+        self._entries, self._frame = ([], None) if is_joint else _entries(model.output)
         self._outputs: list[Output] = []
         self.sites: dict[Site, None] = {}
         if not is_joint and len(self._entries) <= 1:
@@ -146,11 +147,14 @@ class Listing:
                 self._outputs.append(call.output)
             return {0: index}
         entries, frame = _entries(call.output)
-        if frame != self._frame or not np.array_equal(
-            np.delete(entries, self._groups), np.delete(self._entries, self._groups), equal_nan=True
-        ):
+        if frame != self._frame:
             raise NotListed
-        return {group: repr(entries[group]) for group in self._groups}
+        seen = {group: entries[group] for group in self._groups}
+        for group in self._groups:
+            entries[group] = self._entries[group]
+        if entries != self._entries:
+            raise NotListed
+        return seen
 
 
 def _lanes(run: Run) -> Lanes:
@@ -162,13 +166,18 @@ def _joined(boxes: dict[int, Box]) -> Box:
     return {slot: ends for box in boxes.values() for slot, ends in box.items()}
 
 
-def _entries(output: Output) -> tuple[Array, Any]:
+def _entries(output: Output) -> tuple[list[Hashable], Any]:
     """Return the numbers in an output's arrays, or else in its short lists, and all the rest."""
-    shows = output.shows
+    shows, holds = output.shows, dict(output.holds)
     rest = {name: part for name, part in shows.parts.items() if name not in SUMMARIES}
     names = [] if shows.arrays else [n for n in rest if n.endswith("]") and type(rest[n]) is float]
-    entries = np.concatenate([*shows.arrays, np.array([rest.pop(n) for n in names], float)])
-    return entries, (rest, names, shows.places, output.holds)
+    entries: list[Hashable] = [(repr(rest.pop(name)), holds.pop(name, None)) for name in names]
+    entries += (repr(number) for array in shows.arrays for number in array.tolist())
+    for name in [name for name in holds if f"len({name})" in rest]:
+        # The hash of an array of numbers says no more than its entries do.
+        if holds.get(f"{name}.dtype") in _PLAIN_TYPES:
+            del holds[name]
+    return entries, (rest, names, shows.places, holds)
 
 
 def _has_same_laws(one: Run, other: Run) -> bool:

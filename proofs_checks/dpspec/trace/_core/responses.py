@@ -4,11 +4,12 @@ No matching of single outcomes then gives equal outputs. Instead, all the outcom
 draws are listed on both datasets, while every other draw and step is held fixed. That gives two
 exact distributions of the output, which are charged as one choice.
 
-This is sound for any set of draws that does not depend on their own outcomes: both datasets' outputs
-are the same mixture, over the other randomness, of such distributions. So the draws are picked by
-their place alone (those of the changed rows, or all), and a rule that fails on one path is not used
-again. The other draws must have one law, and the steps one input, whatever the outcomes are. Each
-outcome is an interval of a uniform, and is also run at its ends, to show that nothing else reads it.
+This is sound for any set of draws that does not depend on their own outcomes: both datasets'
+outputs are the same mixture, over the other randomness, of such distributions. So the draws are
+picked by their place alone (those of the changed rows, or all), and a rule that gives way to
+another is not used again. The other draws must have one law, and the steps one input, whatever the
+outcomes are. Each outcome is an interval of a uniform, and is also run at its ends, to show that
+nothing else reads the uniform.
 
 If each lane sets its own entry of the output, the lanes are listed side by side, and are charged as
 independent choices. That they are independent is tested on random combinations of their outcomes.
@@ -30,6 +31,7 @@ from .accounting.accountant import Accountant
 from .calls import Caller, TracedCall
 from .following.comparisons import Comparison
 from .following.lanes import LaneScript
+from .following.paths import Forcing
 from .following.script import Script
 from .following.sites import Site
 from .following.steps import TakenStep, WeightedChoice
@@ -41,6 +43,8 @@ from .repeatability import Repeatability
 _MOST_LANES, _MOST_JOINT_LANES = 1024, 6
 _ALL = range(_MOST_LANES)
 _MOST_FAILURES = 6
+# A site that is seen at one end may be missed at the other, which therefore comes after it too.
+_FORCINGS: tuple[Forcing, ...] = ("low", "high", "low")
 # One pair in so many has every outcome run at both its ends. The others have one.
 _THOROUGH = 8
 # How rounds are told apart, and whether only the lanes of the changed rows are listed.
@@ -61,6 +65,9 @@ class Responses:
         """The site of a first draw, once the listing has been taken up."""
         self._failures = 0
         self._rules = list(_RULES)
+        self._seen: set[Site] = set()
+        self._conditional: set[Site] = set()
+        """The sites that have not always drawn as often as the first."""
         self._tested: set[frozenset[Site]] = set()
 
     def measure(self, script: Script) -> Measurement | None:
@@ -103,12 +110,13 @@ class Responses:
 
     def _by_some_rule(self, script: Script, origin: Site) -> Measurement | None:
         scouting = attrs.evolve(script, lanes=LaneScript(origin, "every", range(0)))
-        lanes = self._caller.call(script.change.first, scouting).run.lanes
-        if lanes is None or not lanes.drawn:
+        for forcing in () if self._origin else _FORCINGS:
+            self._scouted(attrs.evolve(scouting, draws=forcing))
+        if not (drawn := self._scouted(scouting)):
             return None
         failed, tried = [], set()
         for rule in self._rules:
-            plan, count = _plan(origin, lanes.drawn, script, *rule)
+            plan, count = _plan(origin, drawn, self._conditional, script, *rule)
             if plan is None or (plan.anchors, plan.chosen) in tried:
                 continue
             tried.add((plan.anchors, plan.chosen))
@@ -119,6 +127,15 @@ class Responses:
                     return found
             failed.append(rule)
         return None
+
+    def _scouted(self, script: Script) -> list[tuple[Site, int]]:
+        """Return the site and the size of each discrete draw of a run."""
+        lanes = self._caller.call(script.change.first, script).run.lanes
+        drawn = lanes.drawn if lanes else []
+        counts = Counter(site for site, _ in drawn)
+        self._seen |= counts.keys()
+        self._conditional |= {s for s in self._seen if drawn and counts[s] != counts[drawn[0][0]]}
+        return drawn
 
     def _listed(self, script: Script, count: int, *, is_joint: bool) -> Measurement:
         recorded = self._call(script.change.first, script, None)
@@ -167,11 +184,11 @@ def _groupings(lanes: int) -> Iterator[bool]:
 
 
 def _plan(
-    origin: Site, drawn: list[tuple[Site, int]], script: Script, rounds: str, is_by_row: bool
+    origin: Site, drawn: list[tuple[Site, int]], conditional: set[Site], script: Script, rounds: str, is_by_row: bool,
 ) -> tuple[LaneScript | None, int]:
     """Return the lanes to list by a rule, and how many lanes there are, if the rule applies."""
     (site, size), counts = drawn[0], Counter(site for site, _ in drawn)
-    alike = [each for each in counts if rounds == "as often" and counts[each] == counts[site]]
+    alike = counts.keys() - conditional if rounds == "as often" else set()
     anchors: Any = "every" if rounds == "every" else frozenset([site, *alike])
     count = size * (len(drawn) if rounds == "every" else counts[site])
     if not is_by_row:

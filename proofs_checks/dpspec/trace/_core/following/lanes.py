@@ -25,6 +25,7 @@ Box = Mapping[Slot, tuple[float, float]]
 USUAL_SHARE = 0.3819660112501051
 # A uniform keeps clear of a cut by this share of its size, or else by a few of its last digits.
 _CLEARANCE, _LAST_DIGITS = 1e-9, 8
+_DOUBLES = 2**53
 
 
 @attrs.frozen(eq=False)
@@ -72,8 +73,10 @@ class Lanes:
         counts[named, self._round] += 1
         self.drawn.append((site, size))
         self.count = max(self.count, (self._round + 1) * size)
-        generator = np.random.default_rng(seed_for(named, "lane", self._round, earlier))
-        return generator.random(size), max(self._round, earlier)
+        seed = seed_for(named, "lane", self._round, earlier)
+        if size == 1:
+            return np.array([seed % _DOUBLES / _DOUBLES]), max(self._round, earlier)
+        return np.random.default_rng(seed).random(size), max(self._round, earlier)
 
     def chosen(self, key: tuple[Site, int], values: Array) -> Array:
         """Return the uniforms of the draw that was begun last, with the chosen lanes' set."""
@@ -106,6 +109,9 @@ class Lanes:
         if key not in self._slots:
             return
         site, first, turns = self._slots[key]
+        if places.size == cuts.size == 1 and turns[places.item()] < 0:  # by far the commonest
+            self.others.append((site, first, np.array([[places.item()], [cuts.item()]])))
+            return
         places, cuts = (part.ravel() for part in np.broadcast_arrays(places, cuts))
         is_chosen = turns[places] >= 0
         for place, cut in zip(places[is_chosen].tolist(), cuts[is_chosen].tolist(), strict=True):
