@@ -50,6 +50,7 @@ def running_difference(data):
 CHOICES = {
     "searchsorted": lambda d: np.searchsorted(np.cumsum(chances(d)), rng.random()),
     "a vector": lambda d: np.searchsorted(np.cumsum(chances(d)), rng.random(1), side="right"),
+    "the method": lambda d: chances(d).cumsum().searchsorted(random.random()),
     "digitize": lambda d: np.digitize(rng.random(), np.cumsum(chances(d))),
     "bisect": lambda d: bisect.bisect(list(itertools.accumulate(chances(d))), random.random()),
     "bisect_left": lambda d: bisect_left(np.cumsum(weights(d)), rng.random() * sum(weights(d))),

@@ -110,7 +110,26 @@ def another_rows_coin_differs(data):
     return np.array(data) ^ (rng.random(3) < [0.25 + 1e-7 * data[1], 0.25, 0.25])
 
 
+def noise_released_on_a_rare_outcome(data):
+    noise = rng.laplace()
+    answers = [
+        (x if (u := rng.random()) < 0.75 else not x, noise * (0.8 < u < 0.8001)) for x in data
+    ]
+    return sum(data) + noise, answers[1]
+
+
+def lanes_that_meet(data):
+    flips = rng.random(12) < 0.25
+    flips[2] = flips[1]
+    return one_hot(int(data[1]) + 1) ^ flips ^ (np.arange(12) == 1) * (data[1] and flips[5])
+
+
 FAULTS = {
+    "two uniforms compared": lambda d: [
+        int(x) + 2 if rng.random() > rng.random() else int(two_coins(x)) for x in d
+    ],
+    "noise released on a rare outcome": noise_released_on_a_rare_outcome,
+    "lanes that meet": lanes_that_meet,
     "only yes is hidden": lambda d: [x and random.random() < 0.75 for x in d],
     "one coin for all": lambda d: np.array(d) ^ (rng.random() < 0.25),
     "the type tells": lambda d: [x if random.random() < 0.5 else random.randrange(2) for x in d],

@@ -265,6 +265,16 @@ def _seeding(run: Run, real: Any, /, *args: Any, **options: Any) -> Any:
     return made
 
 
+def _searching(real: Callable[..., Any]) -> Callable[..., Any]:
+    @wraps(real)
+    def search(table: Any, v: Any, side: str = "left", sorter: Any = None) -> Any:
+        if marks.is_marked(v):
+            return np.searchsorted(table, v, side, sorter)  # type: ignore[call-overload]
+        return real(table, v, side, sorter)
+
+    return search
+
+
 def follow(patches: Patches, _: Any) -> None:
     for name in ("default_rng", "seed"):
         patches.follow(np.random, name, _seeding)
@@ -273,3 +283,4 @@ def follow(patches: Patches, _: Any) -> None:
     patches.for_lost_noise.append(sums.follow)
     for name in _ARRAY_MAKERS:
         patches.set(np, name, _keeping_marks(getattr(np, name)))
+    patches.set(np.ndarray, "searchsorted", _searching(np.ndarray.searchsorted))

@@ -15,7 +15,7 @@ import numpy as np
 
 from dpspec.trace._core.following import arithmetic, marks
 from dpspec.trace._core.following.arithmetic import Operand, Operation
-from dpspec.trace._core.following.coins import Relation
+from dpspec.trace._core.following.coins import Relation, looked_up
 from dpspec.trace._core.following.marks import is_tensor, numbers_of
 from dpspec.trace._core.following.noise import Noise
 from dpspec.trace._core.following.run import Run
@@ -116,6 +116,20 @@ def _compared(relation: Relation, run: Run, real: Any, *sides: Any, **options: A
     return marks.compared(run, relation, sides, noises, result) if len(sides) == 2 else result
 
 
+def _looked_up(is_table_first: bool, run: Run, real: Any, *sides: Any, **options: Any) -> Any:
+    found = real(*sides, **options)
+    if len(sides) != 2 or options.keys() - {"right", "side"}:
+        return found
+    table, value = sides if is_table_first else sides[::-1]
+    noise, numbers = _noise_in(run, value), numbers_of(table)
+    if noise is None or numbers is None or numbers.ndim != 1 or _noise_in(run, table):
+        return found
+    side = "right" if options.get("right") else options.get("side") or "left"
+    return with_outcome(
+        run, looked_up(run, noise, numbers, side, np.array(numbers_of(found))), found
+    )
+
+
 def _converted(run: Run, real: Any, source: Any, *args: Any, **options: Any) -> Any:
     noise, result = _noise_in(run, source), real(marks.plain(source), *args, **options)
     numbers = None if noise is None else numbers_of(result)
@@ -155,6 +169,7 @@ def _handlers() -> dict[str, Handler]:
         table[f"__r{name}__"] = partial(_combined, operation, True)
     for relation, name in _COMPARISONS.items():
         table |= dict.fromkeys((relation, f"__{relation}__", name), partial(_compared, relation))
+    table |= {"searchsorted": partial(_looked_up, True), "bucketize": partial(_looked_up, False)}
     table |= dict.fromkeys(("neg", "negative", "__neg__"), _negated)
     table |= dict.fromkeys((*_RESHAPING, *_PICKING), _rearranged)
     return table | dict.fromkeys(_CONVERTING, _converted)

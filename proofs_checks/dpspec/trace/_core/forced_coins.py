@@ -5,6 +5,7 @@ from random import Random
 
 import numpy as np
 
+from .following.comparisons import SUM_ROUNDING
 from .following.noise import SAME_SCALE, Array
 from .following.run import Run
 from .following.script import DrawKey
@@ -12,8 +13,10 @@ from .measurement import Measurement
 
 
 def _differ(ones: Array, others: Array) -> Array:
-    """Small chances are told apart by their ratio."""
-    return np.asarray(abs(ones - others) > SAME_SCALE * np.minimum(ones, others))
+    """Chances near 0 or near 1 are told apart by the ratio of the rare outcome's."""
+    least = np.minimum(ones, others)
+    tolerance = np.minimum(SAME_SCALE * least, SAME_SCALE * (1 - least) + SUM_ROUNDING)
+    return np.asarray(abs(ones - others) > tolerance)
 
 
 def between_thresholds(recorded: Run, replayed: Run) -> dict[DrawKey, tuple[Array, Array]]:

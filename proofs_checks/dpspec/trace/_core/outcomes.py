@@ -12,23 +12,28 @@ import numpy as np
 from dpspec._values.names import SUMMARIES
 
 from .calls import TracedCall
-from .following.lanes import Box, Lanes, Slot
-from .following.noise import SAME_SCALE, Array
+from .following.comparisons import SUM_ROUNDING
+from .following.lanes import ENDS, Box, Lanes, Slot
+from .following.noise import Array
 from .following.outputs import Output
 from .following.run import Run
 from .following.sites import Site
 
 _MOST_OUTCOMES = 128
-# A running sum of chances may fall short of 1 by this.
-_ROUNDING = 1e-13
-# The shares of an interval that stand for its two ends.
-_ENDS = (2.0**-100, 1.0)
 _COMBINATIONS = 8
 _PLAIN_TYPES = {repr(np.dtype(code)) for code in "?bBhHiIlLfd"}
 
 
 class NotListed(Exception):
     """The outcomes are too many, or the code does not treat them as the listing assumes."""
+
+
+class ReadAgain(NotListed):
+    """A uniform drawn at `site` has an effect beside its comparisons, or two lanes interact."""
+
+    def __init__(self, site: Site) -> None:
+        super().__init__(site)
+        self.site = site
 
 
 @attrs.frozen
@@ -89,20 +94,23 @@ class Listing:
     ) -> None:
         """Run outcomes at the ends of their boxes, and in new combinations."""
         turns = range(max(map(len, leaves.values())) * is_thorough)
-        trials = [
-            ({group: own[turn % len(own)] for group, own in leaves.items()}, end)
+        trials: list[tuple[dict[int, Leaf], dict[str, Any]]] = [
+            ({group: own[turn % len(own)] for group, own in leaves.items()}, {"share": end})
             for turn in turns
-            for end in _ENDS
+            for end in ENDS
         ]
-        for _ in range(_COMBINATIONS if is_thorough and len(leaves) > 1 else 1):
+        for _ in range(_COMBINATIONS if is_thorough else 1):
             picked = {group: random.choice(own) for group, own in leaves.items()}
-            trials.append((picked, random.choice([*_ENDS, random.random()])))
-        for picked, share in trials:
+            trials.append((picked, {"scatter": random.getrandbits(32)}))
+        for picked, where in trials:
             boxes = {group: leaf.box for group, leaf in picked.items()}
-            call = again(box=_joined(boxes), share=share)
-            seen, splits = self._seen(call), self._splits(call, boxes)
+            try:
+                call = again(box=_joined(boxes), **where)
+                seen, splits = self._seen(call), self._splits(call, boxes)
+            except NotListed:
+                raise ReadAgain(next(iter(self.sites))) from None
             if any(seen[g] != leaf.seen or len(splits[g]) > 1 for g, leaf in picked.items()):
-                raise NotListed
+                raise ReadAgain(next(iter(self.sites)))
 
     def log_chances(self, *sides: Leaves) -> list[Array]:
         """Return each side's distributions, with a row for each group."""
@@ -124,9 +132,9 @@ class Listing:
             if (box := own.get(group := self._group(slot))) is None:
                 continue
             (low, high), point = box.get(slot, (0.0, 1.0)), lanes.points[slot]
-            if not low <= point <= high or abs(point - cut) < _ROUNDING * cut:
+            if not low <= point <= high or abs(point - cut) < SUM_ROUNDING * cut:
                 raise NotListed
-            if low * (1 + _ROUNDING) < cut < high * (1 - _ROUNDING):
+            if low * (1 + SUM_ROUNDING) < cut < high * (1 - SUM_ROUNDING):
                 below, above = (low, cut), (cut, high)
                 others[group].append(box | {slot: above if point < cut else below})
                 box[slot] = below if point < cut else above
@@ -186,7 +194,7 @@ def _has_same_laws(one: Run, other: Run) -> bool:
     if [(*each[:2], each[2].shape) for each in ones] != [(*e[:2], e[2].shape) for e in others]:
         return False
     if ones and not np.allclose(
-        *(np.hstack([each[2] for each in side]) for side in (ones, others)), SAME_SCALE, 0, True
+        *(np.hstack([each[2] for each in side]) for side in (ones, others)), SUM_ROUNDING, 0, True
     ):
         return False
     first, second = (

@@ -77,7 +77,8 @@ class Measurer:
         for undo in self._other_readings(measurement):
             again = self._matcher.best(attempt, script, first, second)
             if not again.leaks:
-                return again
+                measurement = again
+                break
             undo()
         remeasure = partial(self._matcher.best, attempt, script, first, second)
         return self._responses.improved(self._coins.reread(measurement, remeasure), script)

@@ -15,7 +15,6 @@ If each lane sets its own entry of the output, the lanes are listed side by side
 independent choices. That they are independent is tested on random combinations of their outcomes.
 """
 
-import contextlib
 import itertools
 import math
 from collections import Counter
@@ -36,7 +35,7 @@ from .following.script import Script
 from .following.sites import Site
 from .following.steps import TakenStep, WeightedChoice
 from .measurement import Leak, Measurement, StepCost
-from .outcomes import Listing, NotListed
+from .outcomes import Listing, NotListed, ReadAgain
 from .repeatability import Repeatability
 
 # These limits keep the number of calls for one pair small.
@@ -63,6 +62,8 @@ class Responses:
         self._repeatability, self._reused_noise = repeatability, reused_noise
         self._origin: Site | None = None
         """The site of a first draw, once the listing has been taken up."""
+        self._read_again: Site | None = None
+        """Where a uniform was drawn that spoilt the last listing."""
         self._failures = 0
         self._rules = list(_RULES)
         self._seen: set[Site] = set()
@@ -76,6 +77,9 @@ class Responses:
 
     def improved(self, found: Measurement, script: Script) -> Measurement:
         """Take up the listing, if `found` leaks or may charge too much for its coins."""
+        if self._origin and self._read_again and not found.leaks:
+            # Other paths have relied on the listing, and this one shows that it does not hold.
+            return attrs.evolve(found, leaks=[Leak("noise-reused", self._read_again)])
         if self._origin or self._failures >= _MOST_FAILURES:
             return found
         draws = [d for d in found.first.run.draws.values() if not (d.is_noise or d.is_within_step)]
@@ -109,6 +113,7 @@ class Responses:
                 return found
 
     def _by_some_rule(self, script: Script, origin: Site) -> Measurement | None:
+        self._read_again = None
         scouting = attrs.evolve(script, lanes=LaneScript(origin, "every", range(0)))
         for forcing in () if self._origin else _FORCINGS:
             self._scouted(attrs.evolve(scouting, draws=forcing))
@@ -121,8 +126,14 @@ class Responses:
                 continue
             tried.add((plan.anchors, plan.chosen))
             for is_joint in _groupings(count if plan.chosen == _ALL else len(plan.chosen)):
-                with contextlib.suppress(NotListed):
+                try:
                     found = self._listed(attrs.evolve(script, lanes=plan), count, is_joint=is_joint)
+                except NotListed as error:
+                    self._read_again = (
+                        error.site if isinstance(error, ReadAgain) else self._read_again
+                    )
+                else:
+                    self._read_again = None
                     self._rules = [each for each in self._rules if each not in failed]
                     return found
             failed.append(rule)
@@ -145,7 +156,13 @@ class Responses:
         is_by_row = script.lanes is not None and script.lanes.chosen != _ALL
         listing = Listing(recorded, count if is_by_row else None, is_joint=is_joint)
         sides = [(base, partial(self._again, base)) for base in (recorded, replayed)]
-        leaves = [listing.leaves(base, again) for base, again in sides]
+        calls = [replayed]
+
+        def kept(**changes: Any) -> TracedCall:
+            calls.append(self._again(replayed, **changes))
+            return calls[-1]
+
+        leaves = [listing.leaves(*sides[0]), listing.leaves(replayed, kept)]
         sites = frozenset(listing.sites)
         if not sites or not all(map(self._caller.facts.is_secret, sites)):
             raise NotListed
@@ -157,7 +174,17 @@ class Responses:
         taken = TakenStep(next(iter(listing.sites)), other, None, sites)
         steps = [*sampling.unsampled(replayed.run), StepCost(taken, other.against(one, None))]
         found = Measurement(script, recorded, replayed, steps)
-        return attrs.evolve(found, leaks=self._reused_noise(found))
+        return attrs.evolve(found, leaks=self._reuses(found, calls))
+
+    def _reuses(self, found: Measurement, calls: list[TracedCall]) -> list[Leak]:
+        """Check that the steps' noise is used in nothing else, whatever the outcomes are."""
+        moved = [each.moved if each else None for each in found.second.run.measured]
+        for call in calls:
+            pairs = zip(call.run.steps, moved, strict=True)
+            relied_on = [(step, entries) for step, entries in pairs if entries is not None]
+            if leaks := self._reused_noise(attrs.evolve(found, second=call, relied_on=relied_on)):
+                return leaks
+        return []
 
     def _again(self, base: TracedCall, **changes: Any) -> TracedCall:
         """Run with other outcomes. The steps must not notice."""
@@ -184,7 +211,12 @@ def _groupings(lanes: int) -> Iterator[bool]:
 
 
 def _plan(
-    origin: Site, drawn: list[tuple[Site, int]], conditional: set[Site], script: Script, rounds: str, is_by_row: bool,
+    origin: Site,
+    drawn: list[tuple[Site, int]],
+    conditional: set[Site],
+    script: Script,
+    rounds: str,
+    is_by_row: bool,
 ) -> tuple[LaneScript | None, int]:
     """Return the lanes to list by a rule, and how many lanes there are, if the rule applies."""
     (site, size), counts = drawn[0], Counter(site for site, _ in drawn)

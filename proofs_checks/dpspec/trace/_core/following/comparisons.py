@@ -25,7 +25,9 @@ from .paths import Placement
 from .steps import Measured, Mismatch, TakenStep, WeightedChoice
 
 # A running sum of chances is trusted to this share of its size, so it may fall short of 1.
-_SUM_ROUNDING = 1e-13
+SUM_ROUNDING = 1e-13
+# In scales. A larger move of a threshold is real, however large the threshold is.
+_MOST_ROUNDING = 1e-4
 # Below these, chances are close to underflow, and their ratio means nothing.
 _LEAST_DOUBLE, _LEAST_SINGLE = 1e-298, 1e-28
 # `partner` is the id of the second draw of a difference.
@@ -70,7 +72,7 @@ class Comparison:
         moved = np.zeros(len(self.entries), bool)
         for old, new in zip(recorded._points(), self._points(), strict=True):
             with np.errstate(invalid="ignore"):
-                slack = rounding * np.minimum(np.abs(old), np.abs(new))
+                slack = np.fmin(rounding * np.minimum(np.abs(old), np.abs(new)), _MOST_ROUNDING)
                 moved |= ((old != new) & ~(np.abs(old - new) < slack)).any(axis=1)
         if not moved.any():
             return Measured("choice", len(moved), None)
@@ -108,8 +110,8 @@ class Comparison:
         logs = log_mass(self.law, lows, highs)
         if self.law != "uniform":
             return logs, np.full(logs.shape, -np.inf)
-        least = _LEAST_SINGLE if self.rounding > _SUM_ROUNDING else _LEAST_DOUBLE
-        return logs, np.log(max(self.rounding, _SUM_ROUNDING) * np.clip(highs, 0, 1) + least)
+        least = _LEAST_SINGLE if self.rounding > SUM_ROUNDING else _LEAST_DOUBLE
+        return logs, np.log(max(self.rounding, SUM_ROUNDING) * np.clip(highs, 0, 1) + least)
 
 
 @np.errstate(all="ignore")

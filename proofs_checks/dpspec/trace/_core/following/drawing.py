@@ -132,18 +132,18 @@ def _as_noise(
 
 def as_uniform(run: Run, draw: Draw, values: Array) -> Noise:
     """Return uniform draws from [0, 1), aligned with the recorded ones and forced as scripted."""
-    if run.lanes is not None and discrete.is_in_lanes(run, draw):
+    lanes = run.lanes if discrete.is_in_lanes(run, draw) else None
+    if lanes is not None:
         own = discrete.lane_uniforms(run, draw, values.shape)
-        own = np.minimum(own, UNIFORM_ENDS["high"], out=own).astype(values.dtype)
-        draw.values = values = run.lanes.chosen(draw.key, _forced_uniforms(run, draw, own))
-        return Noise(
-            "uniform", values.copy(), (run.number(draw, values.shape),), np.ones(()), draw.site
-        )
+        values = np.minimum(own, UNIFORM_ENDS["high"], out=own).astype(values.dtype)
     values = uniforms.near_the_end(run, draw, _forced_uniforms(run, draw, values))
     if draw.key in run.script.forced:
         positions, forced = run.script.forced[draw.key]
         values.flat[positions[positions < values.size]] = forced[positions < values.size]
-    values = aligned(run, draw, values, is_uniform=draw.key not in run.script.forced)
+    if lanes is not None:
+        draw.values = values = lanes.chosen(draw.key, values)
+    else:
+        values = aligned(run, draw, values, is_uniform=draw.key not in run.script.forced)
     if draw.key in run.script.own_coins:
         _hold_own_coin(run, draw, values)
     ids = run.number(draw, values.shape)

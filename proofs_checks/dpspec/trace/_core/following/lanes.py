@@ -8,6 +8,7 @@ all later rounds as they were.
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Mapping
+from random import Random
 from typing import Literal
 
 import attrs
@@ -23,6 +24,8 @@ Box = Mapping[Slot, tuple[float, float]]
 
 # No common cut lies at this share of an interval.
 USUAL_SHARE = 0.3819660112501051
+# The shares of an interval that stand for its two ends.
+ENDS = (2.0**-100, 1.0)
 # A uniform keeps clear of a cut by this share of its size, or else by a few of its last digits.
 _CLEARANCE, _LAST_DIGITS = 1e-9, 8
 _DOUBLES = 2**53
@@ -32,7 +35,8 @@ _DOUBLES = 2**53
 class LaneScript:
     """A draw at one of the `anchors` begins a round. With "every", each discrete draw does.
 
-    The uniforms of the `chosen` lanes lie in the `box`, at this `share` of each interval.
+    The uniforms of the `chosen` lanes lie in the `box`, at this `share` of each interval. With a
+    `scatter`, which is a seed, each lies at an end or at a place of its own.
     """
 
     origin: Site
@@ -40,6 +44,7 @@ class LaneScript:
     chosen: range | frozenset[int]
     box: Box = attrs.field(factory=dict)
     share: float = USUAL_SHARE
+    scatter: int | None = None
 
 
 class Lanes:
@@ -101,7 +106,11 @@ class Lanes:
     def _point(self, slot: Slot, digit: float) -> float:
         low, high = self.script.box.get(slot, (0.0, 1.0))
         clearance, most = max(_CLEARANCE, _LAST_DIGITS * digit), (high - low) / 4
-        point = low + self.script.share * (high - low)
+        share = self.script.share
+        if self.script.scatter is not None:
+            random = Random(hash((self.script.scatter, slot)))
+            share = random.choice([*ENDS, random.random(), random.random()])
+        point = low + share * (high - low)
         return min(max(point, low + min(clearance * low, most)), high - min(clearance * high, most))
 
     def note(self, key: Hashable, places: Array, cuts: Array) -> None:
