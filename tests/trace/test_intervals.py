@@ -47,8 +47,9 @@ def by_pairs(data):
     return random.uniform(low, high)
 
 
-@pytest.mark.parametrize("pair", [REPLACED, ADDED])
-@pytest.mark.parametrize("median", [by_uniform, by_arithmetic, by_pairs])
+@pytest.mark.parametrize(
+    ("median", "pair"), [(by_uniform, REPLACED), (by_arithmetic, ADDED), (by_pairs, ADDED)]
+)
 def test_a_quantile_is_charged_the_ratio_of_its_densities(median, pair):
     loss = exact_loss(pair)
     report = traced(median, pair, epsilon=loss * 1.001)

@@ -60,7 +60,9 @@ class Listing:
 
     def __init__(self, model: TracedCall, count: int | None, *, is_joint: bool) -> None:
         self._model, self._count, self._is_joint = model, count, is_joint
-        self._entries, self._frame = ([], None) if is_joint else _entries(model.output)
+        self._entries: list[Hashable] = []
+        if not is_joint:
+            self._entries, self._frame = _entries(model.output)
         self._outputs: list[Output] = []
         self.sites: dict[Site, None] = {}
         if not is_joint and len(self._entries) <= 1:
@@ -193,9 +195,8 @@ def _has_same_laws(one: Run, other: Run) -> bool:
     ones, others = _lanes(one).others, _lanes(other).others
     if [(*each[:2], each[2].shape) for each in ones] != [(*e[:2], e[2].shape) for e in others]:
         return False
-    if ones and not np.allclose(
-        *(np.hstack([each[2] for each in side]) for side in (ones, others)), SUM_ROUNDING, 0, True
-    ):
+    cuts = [np.hstack([each[2] for each in side]) for side in (ones, others) if side]
+    if cuts and not np.allclose(cuts[0], cuts[1], SUM_ROUNDING, 0, equal_nan=True):
         return False
     first, second = (
         [draw for key, draw in run.draws.items() if key not in _lanes(run).wholly_chosen]

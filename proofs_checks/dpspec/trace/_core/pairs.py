@@ -27,8 +27,8 @@ from .keys.matching import Matcher
 from .keys.thresholds import Thresholds
 from .measurement import Leak, Measurement
 from .repeatability import Repeatability
-from .sampled_replays import SampledReplays
 from .responses import Responses
+from .sampled_replays import SampledReplays
 from .skewed import decide_skewed_sums
 
 # To find other uses of noise, it is drawn again and scaled by these, while its sum stays fixed.
@@ -81,7 +81,15 @@ class Measurer:
                 break
             undo()
         remeasure = partial(self._matcher.best, attempt, script, first, second)
-        return self._responses.improved(self._coins.reread(measurement, remeasure), script)
+        for reread in (
+            partial(self._coins.reread, measure=remeasure),
+            partial(self._responses.improved, script=script),
+        ):
+            known, before = self._facts.count, measurement
+            measurement = reread(before)
+            if measurement.first is before.first and self._facts.count != known:
+                measurement = remeasure()  # A reading that failed has taught something.
+        return measurement
 
     def measure_far_apart(self, first: list[Any], second: list[Any], path: Path) -> Measurement:
         """Return the steps between any two inputs, with no credit for sampling.

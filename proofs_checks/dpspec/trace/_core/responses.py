@@ -15,6 +15,7 @@ If each lane sets its own entry of the output, the lanes are listed side by side
 independent choices. That they are independent is tested on random combinations of their outcomes.
 """
 
+import contextlib
 import itertools
 import math
 from collections import Counter
@@ -31,7 +32,9 @@ from .calls import Caller, TracedCall
 from .following.comparisons import Comparison
 from .following.lanes import LaneScript
 from .following.paths import Forcing
+from .following.run import Run
 from .following.script import Script
+from .following.signs import SignedSum
 from .following.sites import Site
 from .following.steps import TakenStep, WeightedChoice
 from .measurement import Leak, Measurement, StepCost
@@ -45,9 +48,13 @@ _MOST_FAILURES = 6
 # A site that is seen at one end may be missed at the other, which therefore comes after it too.
 _FORCINGS: tuple[Forcing, ...] = ("low", "high", "low")
 # One pair in so many has every outcome run at both its ends. The others have one.
-_THOROUGH = 8
+_THOROUGH = 16
 # How rounds are told apart, and whether only the lanes of the changed rows are listed.
 _RULES = tuple(itertools.product(("first", "as often", "every"), (True, False)))
+
+
+class _NewFacts(Exception):
+    """Something was learnt about the code's sites, so the calls made so far are void."""
 
 
 class Responses:
@@ -64,7 +71,7 @@ class Responses:
         """The site of a first draw, once the listing has been taken up."""
         self._read_again: Site | None = None
         """Where a uniform was drawn that spoilt the last listing."""
-        self._failures = 0
+        self._failures = self._known = 0
         self._rules = list(_RULES)
         self._seen: set[Site] = set()
         self._conditional: set[Site] = set()
@@ -107,10 +114,15 @@ class Responses:
 
     def _stable(self, script: Script, origin: Site) -> Measurement | None:
         while True:
-            known = self._caller.facts.count
-            found = self._by_some_rule(script, origin)
-            if self._caller.facts.count == known:
+            self._known = self._caller.facts.count
+            with contextlib.suppress(_NewFacts):
+                found = self._by_some_rule(script, origin)
+                self._check_facts()
                 return found
+
+    def _check_facts(self) -> None:
+        if self._caller.facts.count != self._known:
+            raise _NewFacts
 
     def _by_some_rule(self, script: Script, origin: Site) -> Measurement | None:
         self._read_again = None
@@ -184,6 +196,7 @@ class Responses:
             relied_on = [(step, entries) for step, entries in pairs if entries is not None]
             if leaks := self._reused_noise(attrs.evolve(found, second=call, relied_on=relied_on)):
                 return leaks
+            self._check_facts()
         return []
 
     def _again(self, base: TracedCall, **changes: Any) -> TracedCall:
@@ -198,8 +211,21 @@ class Responses:
 
     def _call(self, data: list[Any], script: Script, recorded: TracedCall | None) -> TracedCall:
         call = self._caller.watched(data, script, recorded)
+        self._check_facts()
         self._repeatability.check_if_new(call)
+        self._check_facts()
+        if _feeds_a_step(call.run):
+            raise NotListed
         return call
+
+
+def _feeds_a_step(run: Run) -> bool:
+    """Whether a listed draw may be part of a step, whose result would then not be free of it."""
+    listed = run.lanes.sites if run.lanes else {}
+    return any(
+        isinstance(step.given, SignedSum) or not step.sources.isdisjoint(listed)
+        for step in run.steps
+    )
 
 
 def _groupings(lanes: int) -> Iterator[bool]:
