@@ -7,6 +7,7 @@ which thread is calling, and lets through all that is not the mechanism's.
 import contextlib
 import io
 import logging
+import re
 import sys
 import threading
 import warnings
@@ -17,16 +18,36 @@ from typing import Any
 
 import attrs
 
-_MAX_WARNINGS = 20
+from .native_output import NativeOutput
+
+_MAX_WARNINGS, _LONGEST_WARNING = 20, 400
+_NUMBER = re.compile(r"-?\d[\d.]*(?:e[-+]?\d+)?")
 _KEPT_STREAMS = 16
 
 
 @attrs.define(eq=False)
 class MutedOutput:
-    """Whether the mechanism printed, and its distinct warnings."""
+    """Whether the mechanism printed, and its distinct warnings, logged or not."""
 
     printed: bool = False
     warnings: dict[str, None] = attrs.field(factory=dict)
+    native: NativeOutput = attrs.field(init=False)
+    _patterns: set[str] = attrs.field(init=False, factory=set)
+
+    def __attrs_post_init__(self) -> None:
+        self.native = NativeOutput(lambda line: self.note(f"Native code wrote: {line}"))
+
+    def is_new(self, text: str) -> bool:
+        """Whether there is room for it, and it differs in more than numbers from all before it."""
+        pattern = _NUMBER.sub("0", text)
+        if len(self.warnings) >= _MAX_WARNINGS or pattern in self._patterns:
+            return False
+        self._patterns.add(pattern)
+        return True
+
+    def note(self, text: str) -> None:
+        if self.is_new(text := text[:_LONGEST_WARNING]):
+            self.warnings[text] = None
 
 
 _listeners: list[MutedOutput] = []
@@ -135,6 +156,14 @@ def _following_threads(undo: contextlib.ExitStack) -> None:
     _replace(undo, threading.Thread, "start", noting_start)
 
 
+def _note_logged(record: logging.LogRecord) -> None:
+    """Only the first record of a template is formatted, since that can be slow."""
+    for listener in _listeners if record.levelno >= logging.WARNING else ():
+        with contextlib.suppress(Exception):  # As in logging, a bad format is not the code's error.
+            if listener.is_new(f"{record.name} {record.msg}"[:_LONGEST_WARNING]):
+                listener.note(f"The logger {record.name} said: {record.getMessage()}")
+
+
 @_ProcessWideChange
 def _redirection(undo: contextlib.ExitStack) -> None:
     show = warnings.showwarning
@@ -144,9 +173,23 @@ def _redirection(undo: contextlib.ExitStack) -> None:
             show(message, category, *rest, **named)
             return
         for listener in _listeners:
-            if len(listener.warnings) < _MAX_WARNINGS:
-                listener.warnings[f"{category.__name__}: {str(message)[:400]}"] = None
+            listener.note(f"{category.__name__}: {message}")
 
+    emit, terminals = (
+        logging.StreamHandler.emit,
+        (sys.stdout, sys.stderr, sys.__stdout__, sys.__stderr__),
+    )
+
+    # A handler holds on to the real stream.
+    def emit_or_note(handler: Any, record: logging.LogRecord) -> None:
+        is_shown = type(handler.stream) is _Stream or any(handler.stream is t for t in terminals)
+        if is_shown and _in_a_mechanism():
+            _note_logged(record)
+            sink.write("\n")
+        else:
+            emit(handler, record)
+
+    _replace(undo, logging.StreamHandler, "emit", emit_or_note)
     sink = io.TextIOWrapper(_Sink(), "utf-8", "replace", write_through=True)
     undo.enter_context(contextlib.redirect_stdout(_stream_for(sys.stdout, sink)))
     undo.enter_context(contextlib.redirect_stderr(_stream_for(sys.stderr, sink)))
@@ -158,11 +201,15 @@ def _redirection(undo: contextlib.ExitStack) -> None:
 
 @_ProcessWideChange
 def _disabled_loggers(undo: contextlib.ExitStack) -> None:
-    is_enabled = logging.Logger.isEnabledFor
+    is_enabled, handle = logging.Logger.isEnabledFor, logging.Logger.callHandlers
 
     def is_enabled_here(logger: logging.Logger, level: int) -> bool:
-        return not _in_a_mechanism() and is_enabled(logger, level)
+        return (level >= logging.WARNING or not _in_a_mechanism()) and is_enabled(logger, level)
 
+    def handle_or_note(logger: logging.Logger, record: logging.LogRecord) -> None:
+        _note_logged(record) if _in_a_mechanism() else handle(logger, record)
+
+    _replace(undo, logging.Logger, "callHandlers", handle_or_note)
     _replace(undo, logging.Logger, "isEnabledFor", is_enabled_here)
 
 
@@ -181,15 +228,28 @@ def muted(listener: MutedOutput) -> Iterator[None]:
     """Give `listener` the prints and warnings of this thread and of the threads that it starts."""
     _listeners.append(listener)
     try:
-        with _calling(_redirection):
+        is_caught = listener.native.is_due() and not _has_bystanders()
+        with (
+            _calling(_redirection),
+            listener.native.caught() if is_caught else contextlib.nullcontext(),
+        ):
             yield
     finally:
         _listeners.remove(listener)
 
 
+def _has_bystanders() -> bool:
+    """Whether another thread may write to standard error, which is then not ours to catch."""
+    ours = {threading.current_thread(), *_started_by_mechanisms}
+    others = (each for each in threading.enumerate() if each not in ours)
+    return not all(
+        e.name.startswith("dpspec") or isinstance(e, threading._DummyThread) for e in others
+    )
+
+
 def unlogged() -> contextlib.AbstractContextManager[None]:
     """Drop the log records of this thread and of the threads that it starts.
 
-    A handler holds on to the real stream, so `muted` does not keep it quiet.
+    Within `muted`, the warnings and errors among them are noted.
     """
     return _calling(_disabled_loggers)
