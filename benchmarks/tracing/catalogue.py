@@ -52,7 +52,8 @@ def _uncovered_at(source: str) -> Key:
 
     def fits(report: Report) -> bool:
         # A library's file is named as it is imported, and linecache looks along sys.path.
-        return any(source in linecache.getline(f.file, f.line) for f in report.findings[:1])
+        origins = [at for finding in report.findings for at in finding.way]
+        return any(source in linecache.getline(at.file, at.line) for at in origins[:1])
 
     return Key(f"uncovered, at the line with `{source}`", fits)
 

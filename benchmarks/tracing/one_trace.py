@@ -23,7 +23,8 @@ def measure(name: str, seed: int) -> dict[str, Any]:
     started = time.perf_counter()
     report = trace(case.mechanism, case.domain, epsilon=case.epsilon, max_seconds=budget, seed=seed)
     seconds = time.perf_counter() - started
-    named = report.findings or sorted(report.steps, key=lambda step: -step.loss)
+    origins = [at for finding in report.findings for at in finding.way]
+    named = origins or sorted(report.steps, key=lambda step: -step.loss)
     return {
         "seconds": seconds,
         "verdict": report.verdict,

@@ -17,6 +17,7 @@ from dpspec.trace._report.report import (
     share_words,
     summary_line,
     suspect_of,
+    whose_words,
 )
 from dpspec.trace._report.rows import Row, largest, rows_of
 
@@ -88,6 +89,7 @@ def _finding(finding: Finding) -> Element:
         f" {finding.message} ",
         tag("span", finding.kind, class_="quiet"),
         tag("ul", *way, class_="quiet") if finding.way else None,
+        tag("p", whose) if (whose := whose_words(finding)) else None,
         tag("p", finding.advice),
         class_="finding",
     )

@@ -30,8 +30,10 @@ from ._core.declarations import Plan, check_declarations
 from ._core.following.paths import Path
 from ._core.judge import Judge
 from ._core.pairs import Measurer
+from ._core.repeatability import Unrepeatable
 from ._explain.certificate import certified_fields, unmeasured_pass
 from ._explain.training import public_size_words
+from ._explain.unseen import where_calls_differ
 from ._explain.verdict import Explainer
 from ._search.constants import computed_values, constants_of
 from ._search.declarations import search_inside, units_of
@@ -99,6 +101,9 @@ class TraceRun:
                 self._explore(saved)
             except OutOfTime:
                 cause = self._time_needed()
+            except Unrepeatable as error:
+                caller.is_late = lambda: False
+                cause = error.cause(where_calls_differ(caller, error.call))
             except (CouldNotTrace, CouldNotTest) as error:
                 cause = str(error)
             except KeyboardInterrupt:

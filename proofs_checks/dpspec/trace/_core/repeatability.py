@@ -14,6 +14,23 @@ _REPEATS = 5
 _OTHER_SEEDS, _MAX_SOURCES = 3, 6
 
 
+class Unrepeatable(CouldNotTrace):
+    """The same `call` gave another result when it was made again."""
+
+    def __init__(self, call: TracedCall, difference: str) -> None:
+        self.call, self._difference = call, difference
+        super().__init__(self.cause(None))
+
+    def cause(self, where: str | None) -> str:
+        return (
+            f"Two calls on the same data, with the same draws, differ ({self._difference}). "
+            + (f"{where} " if where else "")
+            + "If the code keeps state between calls or reads the clock, remove that, since it can "
+            "leak. Randomness that cannot be followed, as from native code, another thread or "
+            "process, or the system, needs an audit, an adapter, or a declaration with @step."
+        )
+
+
 class Repeatability:
     def __init__(self, caller: Caller) -> None:
         self._caller = caller
@@ -125,13 +142,7 @@ class Repeatability:
         for _ in range(_REPEATS):
             again = self._caller.call(recorded.data, recorded.run.script, recorded)
             if not again.repeats(recorded):
-                raise CouldNotTrace(
-                    f"Two calls on the same data, with the same draws, differ "
-                    f"({_words(again, recorded)}). If the code keeps state between calls or reads "
-                    "the clock, remove that, since it can leak. Otherwise it has randomness that "
-                    "cannot be followed, from a native library, another thread or process, or "
-                    "os.urandom. Declare the function that draws it with @step, or use audit."
-                )
+                raise Unrepeatable(recorded, _words(again, recorded))
 
 
 def _probes(outcome: TracedCall) -> dict[DrawKey, float]:

@@ -5,7 +5,6 @@ from typing import Any
 
 import attrs
 
-from dpspec._values.objects import is_installed
 from dpspec.trace._core.calls import CouldNotTrace, OutOfTime
 from dpspec.trace._core.following.run import Run
 from dpspec.trace._core.following.sites import Site, is_watched
@@ -16,7 +15,7 @@ from dpspec.trace._report.parts import Finding, Place
 
 from . import training
 from .history import History
-from .places import NOWHERE, UserLines, place, stack
+from .places import NOWHERE, UserLines, library_line, place, stack
 from .ranking import way_to_output, way_to_step
 
 _DECLARE = "If you have a separate proof that this function is private, declare it with @step."
@@ -110,7 +109,9 @@ class Findings:
         if any(leak.site.positions in run.lazy_calls for run in measurement.runs):
             way.insert(0, own)
         message = message.format(at=own, detail=leak.detail)
-        return _finding(leak.kind, message, advice, [*way, own, *stack(leak.site)])
+        return _finding(
+            leak.kind, message, advice, [*(way or library_line(leak.site)), own, *stack(leak.site)]
+        )
 
     def _weak_seed(self, run: Run, leak: Leak, site: Site) -> Finding:
         assert leak.fault is not None
@@ -121,18 +122,17 @@ class Findings:
         flaw = facts.stale.get(source) or facts.guessable[source].flaw
         seeded = [place(*weak.line)] if weak and weak.line else []
         if seeding:
-            seeded = [self._lines.of(seeding.site)]
+            seeded = [*library_line(seeding.site), self._lines.of(seeding.site)]
         return _finding(
             leak.kind,
             f"The noise at {own} {_SEED_FLAWS[flaw]}. An attacker could subtract it.",
             "Make one generator, with no seed, and draw all the noise from it.",
-            [*seeded, own, *stack(source), *stack(site)],
+            [*(seeded or library_line(source)), own, *stack(source), *stack(site)],
         )
 
     def _in_output(self, measurement: Measurement, leak: Leak) -> Finding:
         first, second = measurement.first, measurement.second
         if (failure := first.failure or second.failure) is not None:
-            where = sorted(failure.lines, key=lambda line: is_installed(line[0]))
             other = second.failure if first.failure else None
             return _finding(
                 leak.kind,
@@ -141,7 +141,7 @@ class Findings:
                 "Keep the data out of the error."
                 if other
                 else "Handle that input without raising: drop it, clip it or give it a default.",
-                [*(place(*line) for line in where), *self._way(measurement, leak, None)],
+                [*(place(*line) for line in failure.lines), *self._way(measurement, leak, None)],
             )
         assert leak.output is not None
         seen = (
@@ -162,7 +162,7 @@ class Findings:
         for drawn, added in run.reuses:
             at = self._lines.of(added)
             message = f"At {at} one draw of noise is added to more than one value."
-            return message, [at, *stack(added), *stack(drawn)]
+            return message, [*library_line(added), at, *stack(added), *stack(drawn)]
         for origin, added in self._measurer.reused_noise.items():
             if any(step.site is origin for step in run.steps):
                 at = self._lines.of(added)
@@ -170,7 +170,7 @@ class Findings:
                     f"The noise added at {at} is also used elsewhere (added again, released, "
                     "clipped or compared), so it does not protect the value."
                 )
-                return message, [at, *stack(origin), *stack(added)]
+                return message, [*library_line(added), at, *stack(origin), *stack(added)]
         return None
 
     def _unfollowed(self, run: Run) -> str:
@@ -198,7 +198,7 @@ class Findings:
 
 def _finding(kind: FindingKind, message: str, advice: str, places: list[Place]) -> Finding:
     way = tuple({(each.file, each.line): each for each in places}.values())
-    first = way[0] if way else NOWHERE
+    first = min(way, key=lambda at: at.library is not None, default=NOWHERE)
     return Finding(
         kind=kind, file=first.file, line=first.line, message=message, advice=advice, way=way
     )

@@ -3,6 +3,7 @@
 import itertools
 import linecache
 from collections.abc import Iterable, Sequence
+from pathlib import PurePath
 
 from dpspec._provenance import without_folders
 from dpspec._values.objects import is_installed
@@ -15,11 +16,18 @@ NOWHERE = Place("<unknown>", 0)
 
 def place(file: str, line: int, function: str = "") -> Place:
     source = linecache.getline(file, line).strip()[:_LONGEST_SOURCE]
-    return Place(without_folders(file), line, function, source)
+    name = without_folders(file)
+    package = PurePath(name.removeprefix("…/")).parts[0].removesuffix(".py") if name else None
+    return Place(name, line, function, source, package if is_installed(file) else None)
 
 
 def stack(site: Site) -> tuple[Place, ...]:
     return tuple(dict.fromkeys(place(at.file, at.line, at.function) for at in site.positions))
+
+
+def library_line(site: Site) -> list[Place]:
+    """Return the innermost line of a site, if that is a library's."""
+    return [at for at in stack(site)[:1] if at.library]
 
 
 def listed(texts: Iterable[str]) -> str:

@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Literal
 
+from dpspec._values.objects import is_installed
 from dpspec.trace._report.parts import Place
 
 from .history import Execution, History
@@ -56,7 +57,19 @@ def _places(trails: Iterable[Trail], rank: Callable[[Trail], list[Link]]) -> lis
                 code = link.event.code
                 found = place(code.co_filename, link.line, code.co_name)
                 places.setdefault((code.co_filename, link.line), found)
+                if len(places) == 1 and found.library:
+                    places |= _users_call(link.event)
     return list(places.values())[:MAX_PLACES]
+
+
+def _users_call(event: Execution | None) -> dict[tuple[str, int], Place]:
+    """Return the user's line that led to a statement inside a library."""
+    while event is not None and is_installed(event.code.co_filename):
+        event = event.caller
+    if event is None:
+        return {}
+    line = event.code.co_filename, event.statement.line
+    return {line: place(*line, event.code.co_name)}
 
 
 def _output_trails(first: History, second: History, part: str) -> Iterator[Trail]:

@@ -19,6 +19,7 @@ from . import caveats, declarations, training, unfollowed
 from .findings import Findings
 from .places import UserLines, stack
 from .thresholds import key_notes
+from .unseen import seeded_library
 
 _MOST_LISTED = 30
 
@@ -47,6 +48,9 @@ class Explainer:
         if undecided := judge.declared.with_outcome("undecided"):
             cause = declarations.undecided(undecided, lines)
         if verdict == "uncovered":
+            leaking = [trial.measurement for trial in judge.leaks.values()]
+            if unseen := seeded_library(self._measurer.caller, leaking):
+                return fields | {"verdict": "could-not-trace", "cause": unseen}
             return fields | self._uncovered() | {"assumed": trusted}
         if verdict == "could-not-trace" or judge.worst is None:
             return fields | self._undecided(cause)
@@ -119,8 +123,8 @@ class Explainer:
             )
             notes += training.discrepancies(judge.worst.measurement)
         # One bug often shows in several ways, so only the first finding on each line is kept.
-        distinct = {(each.file, each.line): each for each in reversed(findings)}
-        kept = tuple(each for each in findings if distinct[each.file, each.line] is each)
+        distinct = {str(*each.way[:1]): each for each in reversed(findings)}
+        kept = tuple(each for each in findings if distinct[str(*each.way[:1])] is each)
         return fields | {"epsilon": math.inf, "findings": kept, "notes": notes}
 
 

@@ -2,17 +2,22 @@
 
 import attrs
 
+from dpspec._reports.record import ABSENT_BY_DEFAULT
 from dpspec.trace._core.kinds import Family, FindingKind
 
 
 @attrs.frozen
 class Place:
-    """A line of source code. `file` is relative to the working folder, or as it is imported."""
+    """A line of source code. `file` is relative to the working folder, or as it is imported.
+
+    `library` is the installed package that the line is part of, if it is not the user's own.
+    """
 
     file: str
     line: int
     function: str = ""
     source: str = ""
+    library: str | None = attrs.field(default=None, metadata=ABSENT_BY_DEFAULT)
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}"
@@ -51,7 +56,8 @@ class Step:
 class Finding:
     """A way in which the data affects the output that no noise hides.
 
-    `file` and `line` are the likeliest place to fix. `way` has the other lines involved.
+    `file` and `line` are the likeliest place to fix in the user's own code. `way` has all the
+    lines involved. It starts where the leak arises, which may be inside a library.
     """
 
     kind: FindingKind

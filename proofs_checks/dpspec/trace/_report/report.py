@@ -204,6 +204,19 @@ def place_words(place: Place) -> str:
     return f"{place} in {place.function}" if place.function else str(place)
 
 
+def whose_words(finding: Finding) -> str | None:
+    """Say whether a finding is in the user's code or in a library, if both are involved."""
+    inside = [place for place in finding.way if place.library]
+    if not inside or len(inside) == len(finding.way):
+        return None
+    if inside[0] is not finding.way[0]:
+        return f"This arises in your code, not inside {inside[0].library}."
+    return (
+        f"This arises inside {inside[0].library}, at {inside[0]}, from your call at {finding.file}:"
+        f"{finding.line}. If that call's arguments are right, the bug is the library's."
+    )
+
+
 def _with_source(where: str, source: str) -> str:
     return f"{where}  {wording.shortened(' '.join(source.split()), _LONGEST_SOURCE)}".rstrip()
 
@@ -213,6 +226,8 @@ def _finding_lines(findings: Sequence[Finding]) -> Iterator[str]:
         yield f"  {finding.file}:{finding.line}: {finding.message} [{finding.kind}]"
         for place in _abridged(finding.way, 2 * _MOST_PLACES):
             yield f"      {_with_source(place_words(place), place.source) if place else '...'}"
+        if whose := whose_words(finding):
+            yield f"      {whose}"
         if finding.advice:
             yield f"      {finding.advice}"
     if left := len(findings[_MOST_FINDINGS:]):

@@ -89,6 +89,9 @@ class Suspect:
 
     def __str__(self) -> str:
         lead = f"Look first at {self.row.where}" if self.row else "No step stands out"
+        stack = self.row.steps[0].stack if self.row else ()
+        if stack and stack[0].library and str(stack[0]) != (self.row and self.row.where):
+            return f"{lead}: {self.why} The step is inside {stack[0].library}, at {stack[0]}."
         return f"{lead}: {self.why}"
 
 
