@@ -161,6 +161,12 @@ def test_bounds_from_the_data_are_a_leak(name):
     assert traced(release).findings[0].kind == "scale-differs"
 
 
+def test_a_sampler_that_is_replaced_on_one_mechanism_is_no_pass():
+    made = mechanisms.Snapping(**UNIT, lower=0, upper=9)
+    made._getrandbits = lambda bits: 1
+    assert "_getrandbits" in traced(lambda data: made.randomise(len(data))).cause
+
+
 def fitted(model, *attributes, **settings):
     def release(rows):
         table = np.array(rows)

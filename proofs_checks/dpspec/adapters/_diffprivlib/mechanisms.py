@@ -168,7 +168,8 @@ def _described(
     _check_release()
     kinds = type(mechanism).__mro__
     known = [kind for kind in kinds if kind.__module__.startswith("diffprivlib.")]
-    for name in (name for kind in kinds[: kinds.index(known[0])] for name in vars(kind)):
+    owners = (mechanism, *kinds[: kinds.index(known[0])])
+    for name in (name for owner in owners for name in vars(owner)):
         is_helper = name.startswith("_") and not name.startswith(_FREE_TO_REPLACE)
         if is_helper and callable(getattr(known[0], name, None)):
             raise CouldNotTest(
