@@ -146,8 +146,6 @@ def test_a_rare_outcome_of_any_draw_is_forced(name):
 @pytest.mark.parametrize(
     "leak",
     [
-        lambda d: np.argmax(np.array([len(d), 2.5]) + rng.logistic(scale=1e4, size=2)),
-        lambda d: len(d) - 2.5 > rng.logistic(scale=1e4),
         lambda d: rng.integers(len(d) * 10**5) == 0,
         lambda d: random.randrange(10**12 + len(d)) > 10**12 // 2,
     ],
@@ -165,6 +163,18 @@ def test_noise_that_is_not_followed_hides_nothing(leak):
 )
 def test_a_slight_or_a_rare_comparison_is_charged(leak):
     assert traced(lambda data: (leak(data), len(data) + rng.laplace())).verdict == "overspent"
+
+
+@pytest.mark.parametrize(
+    "leak",
+    [
+        lambda d: np.argmax(np.array([len(d), 2.5]) + rng.logistic(scale=1e4, size=2)),
+        lambda d: len(d) - 2.5 > rng.logistic(scale=1e4),
+    ],
+)
+def test_noise_of_an_unknown_law_cannot_be_traced(leak):
+    report = traced(lambda data: (leak(data), len(data) + rng.laplace()))
+    assert report.verdict == "could-not-trace"
 
 
 def test_noise_that_is_never_near_zero_is_uncovered():
