@@ -59,6 +59,7 @@ TIGHT = {
     "Gumbel, taken away": lambda c, b: int((-np.array(c) - rng.gumbel(0, b, 4)).argmin()),
     "Gumbel with a loc": lambda c, b: int(rng.gumbel(c, b).argmax()),
     "exponential": lambda c, b: int((c + rng.exponential(b, 4)).argmax()),
+    "the same for several winners": lambda c, b: "abbb"[laplace(c, b).argmax()],
     "integers": lambda c, b: int(integers(c, b).argmax()),
     "beside a rounded ratio": lambda c, b: (
         int(laplace(c, 2 * b).argmax()),
@@ -150,6 +151,7 @@ SHOWS_MORE = {
     "the maximum, rounded": lambda c: round(laplace(c, 1).max()),
     "each over a threshold": lambda c: (laplace(c, 1) > 5).tolist(),
     "any over a threshold": lambda c: bool((laplace(c, 1) > 5).any()),
+    "how many are over": lambda c: int((laplace(c, 1) > 5).sum()),
     "all, if the first wins": lambda c: y if (y := laplace(c, 1)).argmax() == 0 else y.argmax(),
     "all, in a narrow band": lambda c: y if 700 < (y := laplace(c, 1))[0] < 701 else y.argmax(),
     "a comparison of sums": lambda c: bool(laplace(c, 1).sum() > 5),

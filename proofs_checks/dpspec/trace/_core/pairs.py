@@ -110,7 +110,8 @@ class Measurer:
         lifts = not path.placements and path.seed % _ONE_UNLIFTED_IN
         thresholds = dict(self.thresholds.found) if lifts else {}
         parts_ties = self._facts.needs_cells and path.is_rare
-        return Steering(thresholds, parts_ties=parts_ties) if thresholds or parts_ties else None
+        is_steered = thresholds or parts_ties or path.centres
+        return Steering(thresholds, path.centres, parts_ties) if is_steered else None
 
     def _steered(self, script: Script) -> Script:
         """Where cells are charged, send most ordinary paths into the tails of this pair."""
@@ -126,9 +127,8 @@ class Measurer:
             known = len(recorded.run.steps)
             replayed = self.caller.call(script.change.second, script, recorded)
             centres = far_centres(_compared(recorded, replayed), side)
-            script = attrs.evolve(
-                script, steering=attrs.evolve(script.steering or Steering(), centres=centres)
-            )
+            script = attrs.evolve(script, centres=centres)
+            script = attrs.evolve(script, steering=self._steering(script))
         return script
 
     def _until_stable(self, attempt: Callable[[], Measurement]) -> Measurement:
@@ -175,6 +175,8 @@ class Measurer:
         if forced and not script.forced:
             return self._attempt(first, second, attrs.evolve(script, forced=forced))
         measurement = self.cells.charged(measurement)
+        if self._facts.count != known:
+            return measurement
         measurement = attrs.evolve(
             measurement,
             leaks=self._reused_noise(measurement) or self._unprotected_picks(measurement),
@@ -233,6 +235,10 @@ class Measurer:
                 if self._facts.count != known:
                     return []  # The other draws led to a new line, and the pair is measured again.
                 self.repeatability.check_repeats(replayed)
+                # What a comparison or a threshold hides may be too rare to show as a leak later.
+                for hiding in measurement.relied_on:
+                    if hiding[0].ids and not self._only_sum_matters(replayed, [hiding], stretch):
+                        return [Leak("noise-reused", hiding[0].site)]
                 return self._blame_reuse(replayed, moved, stretch)
         self._checked_for_reuse |= sites
         # A sum that stands for one at another line is made by other code, so it is checked too.

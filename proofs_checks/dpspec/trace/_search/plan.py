@@ -12,9 +12,11 @@ from typing import Any
 
 from dpspec.domains._base import Chain, Domain, Pair
 from dpspec.trace._core.following.paths import RARE_PATHS, Path
+from dpspec.trace._core.following.run import Run
 from dpspec.trace._core.judge import Judge
 from dpspec.trace._core.pairs import Measurer
 
+from .cells import nearby_paths, path_of
 from .paths import FAR, Paths
 from .trials import SearchFinished, TrialRunner
 from .work import Work
@@ -27,10 +29,11 @@ _SHARES = {
     "sizes": 0.24,
     "ties": 0.04,
     "keys": 0.12,
+    "cells": 0.16,
     "paths": 0.12,
     "climbing": 0.25,
 }
-_MIN_PAIRS_PER_PHASE, _SPOT_CHECKS = 3, 10
+_MIN_PAIRS_PER_PHASE, _MIN_CELL_TRIALS, _SPOT_CHECKS = 3, 60, 10
 _PAIRS_PER_SIZE, _PAIRS_PER_ROUND, _PATHS_PER_NAMED_PAIR = 4, 5, 40
 # The default large dataset may use one part in this many of its phase's allowance.
 _LARGE_SIZES_AFFORDED = 5
@@ -73,6 +76,7 @@ class PairSearch:
             else:
                 self._try_on_rare_paths(saved)
                 self._explore()
+            self._climb_on_cells()
 
     def spot_check(self, opening: Pair, saved: Sequence[Pair], is_done: Callable[[], bool]) -> None:
         """Try the saved pairs and a few others, for code that has a bound for every dataset."""
@@ -234,6 +238,21 @@ class PairSearch:
         self._try_each(
             islice(self._domain.pairs_with_ties(self._trials.template, size, self.random), count)
         )
+
+    def _climb_on_cells(self) -> None:
+        """Where the loss depends on the path, vary the worst path and the worst pair in turn."""
+        trials = self._trials
+        if not self._measurer.cells.are_used or trials.best is None or self._judge.leaks:
+            return
+
+        def best() -> Run:
+            assert trials.best is not None
+            return trials.best.measurement.first.run
+
+        count = max(self._begin_phase("cells"), _MIN_CELL_TRIALS) // 2
+        for path in islice(nearby_paths(best, self.random), count):
+            trials.make(trials.template, path)
+            self._try_each(islice(self._domain.moves(trials.template, self.random), 1), path_of(best()))
 
     def _try_new_keys(self) -> None:
         """Where keys come from the data, climb on the chance that one person's are shown."""

@@ -103,7 +103,7 @@ class Cells:
         for cell in itertools.islice(finder.recalled(sums, blocks), _RECALLS_TRIED * recalls):
             if group := _tested(sums, blocks, cell, random, is_recalled=True):
                 return blocks, group
-        blocks, guesses = finder.found(sums, blocks)
+        blocks, guesses = finder.found(sums, block)
         for cell in guesses:
             if group := _tested(sums, blocks, cell, random, is_recalled=False):
                 finder.remember(sums, blocks, cell)

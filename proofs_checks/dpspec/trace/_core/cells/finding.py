@@ -17,7 +17,7 @@ from .sums import Block, Sums
 
 # If this many entries in a row are bounded on both sides, the rest are taken to show as well.
 _SHOWN_SAMPLE = 12
-_MAX_PARTNERS_TRIED, _MAX_LIMITS_KEPT, _MAX_CELLS_KEPT = 32, 4, 256
+_MAX_PARTNERS_TRIED, _MAX_LIMITS_KEPT, _MAX_CELLS_KEPT, _MAX_RANKED = 32, 4, 256, 32
 # Entries that are moved out of the way end up this many margins apart, or more.
 _APART = 8
 
@@ -61,26 +61,37 @@ class CellFinder:
                     yield known.cell.renamed(dict(enumerate(names.tolist())))
 
     def remember(self, sums: Sums, blocks: list[Block], cell: Cell) -> None:
-        if self._links[blocks[0].site]:
-            cell = cell.renamed({entry: at for at, entry in enumerate(_entries(blocks).tolist())})
+        places = {entry: at for at, entry in enumerate(_entries(blocks).tolist())}
+        is_within = all(end in places or end == ZERO for face in cell.faces for end in face[:2])
+        if self._links[blocks[0].site] and is_within:
+            cell = cell.renamed(places)
             faces = np.array([face[:3] for face in cell.faces], dtype=float).reshape(-1, 3).T
             known = self._known[_shape(blocks)]
             known[:] = [*known[-_MAX_CELLS_KEPT:], _Known(cell, _ranking(sums, blocks), faces)]
 
-    def found(self, sums: Sums, blocks: list[Block]) -> tuple[list[Block], list[Cell]]:
-        """Return the blocks that turn out to be compared with these, and guesses at their cell."""
+    def found(self, sums: Sums, block: Block) -> tuple[list[Block], Iterator[Cell]]:
+        """Return the blocks that turn out to be compared with this, and guesses at their cell."""
+        blocks = self.linked(sums, block)
         while True:
-            is_linked = bool(self._links[blocks[0].site])
+            is_linked = bool(self._links[block.site])
             entries = [e for e in _entries(blocks).tolist() if is_linked or sums.has_moved(e)]
             search = _Search(sums, entries, self._limits)
             cell = search.cell()
             ends = {entry for face in cell.faces if ZERO not in face[:2] for entry in face[:2]}
             wider = {*blocks, *(sums.block_of[entry] for entry in ends)}
-            for block in wider if ends else ():
-                self._links[block.site] |= {each.site for each in wider}
+            for each in wider if ends else ():
+                self._links[each.site] |= {other.site for other in wider}
             if len(wider) == len(blocks) and (is_linked or not ends):
-                return blocks, [cell, *search.ranked(cell)] if cell.hidden else []
-            blocks = [block for block in sums.blocks if block in wider]
+                return blocks, self._guesses(sums, block, cell) if search.has_open_side else iter(())
+            blocks = [each for each in sums.blocks if each in wider]
+
+    def _guesses(self, sums: Sums, block: Block, cell: Cell) -> Iterator[Cell]:
+        if cell.hidden:
+            yield cell
+        for side in (1, -1):
+            if ranked := _Search(sums, block.entries, self._limits).ranked(side):
+                self._links[block.site].add(block.site)
+                yield ranked
 
 
 def _entries(blocks: Sequence[Block]) -> Array:
@@ -114,6 +125,10 @@ class _Search:
         point = self._point.copy()
         point[list(moves)] = list(moves.values())
         return self._sums.is_same(point[:-1])
+
+    @property
+    def has_open_side(self) -> bool:
+        return any(len(sides) < 2 for sides in self._sides.values())
 
     def cell(self) -> Cell:
         sides = self._sides
@@ -216,15 +231,27 @@ class _Search:
         step = side * self._box.margin
         return self._allows({entry: at + step, other: self._point[other] + 3 * step})
 
-    def ranked(self, cell: Cell) -> list[Cell]:
-        """Return a guess for code that picks the top few in no order: the cell of their order."""
-        groups = [[e for e in cell.hidden if self._sides[e] == [side]] for side in (-1, 1)]
-        few, many = sorted(groups, key=len)
-        if len(few) < 2 or any(face.limit for face in cell.faces):
-            return []
-        [side] = self._sides[few[0]]
-        chain = sorted(few, key=lambda entry: side * self._sums.point[entry])
-        links = [*((*two, False) for two in itertools.pairwise(chain))]
-        links += [(chain[-1], entry, True) for entry in many]
-        faces = [Face(*(a, b)[::side], 0.0, is_real) for a, b, is_real in links]  # type: ignore[arg-type, call-arg]
-        return [Cell(cell.hidden, faces)]
+    def ranked(self, side: int) -> Cell | None:
+        """Return the cell of the fewest top entries, in their order, that fix what the code does.
+
+        It is for code that does the same for several winners. Such cells cannot overlap, since
+        each is a leaf of one decision tree. On side -1 the top entries are the lowest.
+        """
+        values, grid = self._sums.point, self._box.grid
+        order = sorted(self._entries, key=lambda entry: -side * values[entry])
+        for count in range(1, min(len(order), _MAX_RANKED)):
+            last, rest = order[count - 1], order[count:]
+            step = side * self._box.margin
+            if not self._allows({e: values[last] - at * step for at, e in enumerate(rest[::-1], 1)}):
+                continue
+            self._sides = {entry: [side] for entry in rest}
+            if not self._spread(rest):
+                return None
+            # Of equal integers, the first is taken to win.
+            links = [*itertools.pairwise(order[:count]), *((last, entry) for entry in rest)]
+            self._faces = [
+                Face(*((b, a) if side > 0 else (a, b)), -grid * (b < a), is_real=False) for a, b in links
+            ]
+            self._bound(last, -side)
+            return Cell(order, [face._replace(is_real=False) for face in self._faces])
+        return None

@@ -1,8 +1,12 @@
 """A path: one outcome of all the randomness in a call, however unlikely."""
 
+from collections.abc import Mapping
 from typing import Literal
 
 import attrs
+
+from .noise import Array
+from .sites import Site
 
 Forcing = Literal["none", "low", "middle", "high"]
 
@@ -43,12 +47,14 @@ class Path:
     seed: int
     placements: tuple[Placement | None, ...] = ()
     draws: Forcing = "none"
+    centres: Mapping[Site, list[Array]] = attrs.field(factory=dict)
+    """For each turn of a site, the values that its sums take, or NaN. Later turns take the last."""
     is_first_call: bool = False
     """Whether the code starts without what earlier calls have left behind."""
 
     @property
     def is_rare(self) -> bool:
-        return any(self.placements) or self.draws != "none"
+        return any(self.placements) or self.draws != "none" or bool(self.centres)
 
     def forced_index(self, count: int, start: int = 0) -> int | None:
         """Return which of `count` integers from `start` is drawn, or None to leave it to chance."""

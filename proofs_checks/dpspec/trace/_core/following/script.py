@@ -169,7 +169,7 @@ class Script(Path):
 
     def as_drawn(self) -> "Script":
         """Return the script under which every step keeps the result that it draws."""
-        return attrs.evolve(self, placements=(), matching=None, steering=None)
+        return attrs.evolve(self, placements=(), centres={}, matching=None, steering=None)
 
     def number_of(self, site: Site, count: int) -> int:
         """Return which of the shorter dataset's draws this one is. An added row's is negative.

@@ -14,6 +14,8 @@ from .sums import each_entry, holding, law_of, numbers_in
 _LIFTED_SHARE = 0.85
 # Sums are parted by this share of their scale, or by this much if that is less.
 _PARTING = 1e-2
+# The share of its noise that a sum keeps around a given centre.
+_SPREAD = 1e-3
 
 
 @attrs.frozen(eq=False)
@@ -51,7 +53,7 @@ class Steering:
         if centres := self.centres.get(site):
             centre = centres[min(turn, len(centres) - 1)]
             if centre.shape == numbers.shape:
-                noise = np.where(np.isnan(centre), noise, centre + noise - values)
+                noise = np.where(np.isnan(centre), noise, centre + _SPREAD * noise - values)
         if site in self.thresholds:
             over = self.thresholds[site] + np.abs(noise) + grid - values
             noise = np.where(random.random(len(noise)) < _LIFTED_SHARE, np.fmax(over, noise), noise)
