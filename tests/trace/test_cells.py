@@ -123,6 +123,17 @@ def test_a_gumbel_maximum_is_the_exponential_mechanism():
     assert report.verdict == "overspent" and exact - 1e-9 <= report.epsilon <= exact * 1.002
 
 
+@pytest.mark.parametrize("count", [1, 2])
+def test_each_gumbel_choice_has_the_rho_of_the_exponential_mechanism(count):
+    pair = ([0.0] * 6, [0.0, 1.0] * 3)
+
+    def release(counts, scale):
+        return np.argsort(-gumbel(counts, scale))[:count].tolist()
+
+    assert traced(lambda c: release(c, 1), pair, rho=count / 8).verdict == "within-claim"
+    assert traced(lambda c: release(c, 0.9), pair, rho=count / 8).verdict == "overspent"
+
+
 def with_noise_shown(counts):
     noise = rng.laplace(size=4)
     return int((counts + noise).argmax()), float(noise[0])

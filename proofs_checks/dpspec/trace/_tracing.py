@@ -19,7 +19,6 @@ from dpspec.domains._for_tracing import for_tracing
 from ._certifying.attempt import (
     Certified,
     attempt,
-    check_pairs,
     check_real_calls,
     check_seeds_and_state,
 )
@@ -31,7 +30,7 @@ from ._core.following.paths import Path
 from ._core.judge import Judge
 from ._core.pairs import Measurer
 from ._core.repeatability import Unrepeatable
-from ._explain.certificate import certified_fields, unmeasured_pass
+from ._explain.certificate import certified_fields
 from ._explain.training import public_size_words
 from ._explain.unseen import where_calls_differ
 from ._explain.verdict import Explainer
@@ -143,11 +142,6 @@ class TraceRun:
                 self._certified, self._not_certified = unchecked, None
             self._check_certified_relation(opening)
         certified = self._certified if self._certified and self._certified.spent.fits else None
-        if certified and not certified.bound.can_be_measured:
-            with self._withholding():
-                check_pairs(self._measurer, judge, domain, known, certified, self._search.random)
-                self._is_brief = not judge.has_found_a_fault
-                return
         try:
             if certified and self._certified:
                 self._search.spot_check(opening, known, lambda: certified.is_reached(judge))
@@ -202,18 +196,14 @@ class TraceRun:
         if self._certified:
             with self._withholding():
                 check_seeds_and_state(self._caller)
-                if self._judge.leaks and (self._certified.bound.can_be_measured or self._is_brief):
+                if self._judge.leaks:
                     raise NotCertified("The trace found a leak.")
-                is_unmeasured = self._is_brief and not self._certified.bound.can_be_measured
-                is_undecided = fields["verdict"] == "could-not-trace" and not is_unmeasured
-                if is_undecided and self._certified.spent.fits:
+                if fields["verdict"] == "could-not-trace" and self._certified.spent.fits:
                     raise NotCertified("The trace that checks a certificate gave no verdict.")
         if (certified := self._certified) is None:
             if fields["verdict"] == "within-claim" and self._is_brief:
                 fields = {"verdict": "could-not-trace", "cause": self._not_certified}
             return fields | {"not_certified": self._not_certified}
-        if self._is_brief and not certified.bound.can_be_measured:
-            fields = {"verdict": "within-claim", **unmeasured_pass(certified, self._judge.tally)}
         return certified_fields(certified, fields, self._judge.tally)
 
     def _time_needed(self) -> str:

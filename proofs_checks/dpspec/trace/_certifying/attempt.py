@@ -5,11 +5,9 @@ calls on real tables show neither.
 """
 
 import importlib
-import itertools
 import math
 import time
 from collections.abc import Iterable
-from random import Random
 from typing import Any
 
 import attrs
@@ -17,11 +15,10 @@ import attrs
 from dpspec._claim.claim import PrivacyClaim
 from dpspec._errors import CouldNotTest
 from dpspec._registry import loaded
-from dpspec.domains._base import Domain, Pair
+from dpspec.domains._base import Domain
 from dpspec.domains._tables import Tables
 from dpspec.trace._core.accounting.accountant import Spent, spend
 from dpspec.trace._core.calls import Caller, CouldNotTrace
-from dpspec.trace._core.following.paths import RARE_PATHS, Path
 from dpspec.trace._core.following.script import Script
 from dpspec.trace._core.judge import Judge
 from dpspec.trace._core.pairs import Measurer
@@ -34,7 +31,6 @@ from .derivation import Schema
 CUSTOMARY_DELTA = 1e-6
 # What is measured may be this much above or below the bound, through rounding.
 _TOLERANCE = 1e-3
-_PAIRS, _MAX_TRIES, _FALSE_ALARM = 12, 300, 1e-7
 
 
 @attrs.frozen
@@ -120,35 +116,3 @@ def check_real_calls(measurer: Measurer, datasets: Iterable[list[Any]]) -> None:
             raise NotCertified(f"A call on a real table raised {outcome.failure}.")
     for line in caller.lines_of_the_first_call_alone:
         raise NotCertified("This ran in the first call and never again.", line)
-
-
-def check_pairs(
-    measurer: Measurer,
-    judge: Judge,
-    domain: Domain,
-    saved: list[Pair],
-    certified: Certified,
-    random: Random,
-) -> None:
-    """Have the judge examine the saved pairs and a few others, where some steps cannot be followed.
-
-    Such a step looks like a leak if the two runs have other keys, or another maximum. The first is
-    skipped. The second has a chance of at most 1 - e^-ε, so another path is tried.
-    """
-    bound, chance = certified.bound, -math.expm1(-certified.epsilon)
-    tries = 1 if not bound.has_a_noisy_maximum else _MAX_TRIES
-    if bound.has_a_noisy_maximum and chance**tries > _FALSE_ALARM:
-        return
-    for keys in [*saved, *itertools.islice(domain.pairs(random), _PAIRS)]:
-        for like in (Path(seed=0), *RARE_PATHS * bound.has_private_keys):
-            for _ in range(tries):
-                path = attrs.evolve(like, seed=random.getrandbits(64))
-                leaks = measurer.measure(domain.data(keys[0]), domain.data(keys[1]), path).leaks
-                has_other_keys = any(leak.kind == "shape-differs" for leak in leaks)
-                if not leaks or (has_other_keys and bound.has_private_keys):
-                    break
-            else:
-                raise NotCertified("The trace found a leak.")
-            if leaks:
-                break
-            judge.examine(keys, path)

@@ -66,16 +66,6 @@ class Bound:
     steps: tuple[Step, ...]
     compositions: tuple[list[Cost], ...]
     """Each of these is a bound by itself."""
-    has_a_noisy_maximum: bool
-
-    @property
-    def has_private_keys(self) -> bool:
-        return any(step.law == "threshold" for step in self.steps)
-
-    @property
-    def can_be_measured(self) -> bool:
-        """Whether a trace can follow every step."""
-        return not (self.has_a_noisy_maximum or self.has_private_keys)
 
     def epsilon(self, delta: float) -> float:
         return min(epsilon_above(costs, delta) for costs in self.compositions)
@@ -197,7 +187,7 @@ def _composed(run: Derivation) -> Bound:
     together = [(g[0].law, _loss(g, replaces)) for g in _grouped(charges, lambda each: each.law)]
     ways = [(step.law, step.loss) for step in steps], together
     compositions = tuple([_cost(*each) for each in way if each[1]] for way in ways)
-    return Bound(tuple(steps), compositions, run.has_a_noisy_maximum)
+    return Bound(tuple(steps), compositions)
 
 
 def _cost(law: Law, loss: float) -> Cost:

@@ -109,7 +109,6 @@ class Derivation:
         self.influence = Influence(is_own, is_private, is_shadowed, enter, self.refuse)
         self.charges: list[Charge] = []
         self.refusal: tuple[str, Line | None] | None = None
-        self.has_a_noisy_maximum = False
         self.overwritten: set[Hashable] = set()
         """What has been changed in place, and so may have changed under its other names."""
         self.flow = Flow.PUBLIC

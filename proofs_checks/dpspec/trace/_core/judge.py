@@ -8,11 +8,13 @@ import attrs
 
 from dpspec.domains._base import Domain, Pair
 
+from .accounting import costs
 from .accounting.accountant import Envelope
 from .calls import CouldNotTrace, RaisedError
 from .declared_calls import DeclaredCalls
 from .following.paths import RARE_PATHS, Path
 from .following.sites import Site
+from .following.steps import Measured
 from .kinds import Verdict
 from .measurement import Measurement, StepCost
 from .pairs import Measurer
@@ -88,7 +90,7 @@ class Judge:
         self.riskiest: PairTrial | None = None
         """The trial on which a key that only one dataset has is likeliest to be shown."""
         self.declared = DeclaredCalls()
-        self._envelopes: dict[Pair, Envelope] = {}
+        self._envelopes: dict[Hashable, Envelope] = {}
         self._first_pairs: dict[Pair, None] = {}
         self._has_seen_noise_matter = False
         self._first_calls = TraceTally()
@@ -210,14 +212,13 @@ class Judge:
     def _accept(self, trial: PairTrial) -> None:
         measurement = trial.measurement
         # A cell's loss is that of one outcome, so no filter covers what is chosen after it.
-        is_compared = self._measurer.cells.are_used and not self._accountant.is_pure
-        if self._accountant.needs_a_filter or is_compared:
-            envelope = self._envelopes.get(trial.keys)
+        has_cell = any(_is_one_cell(each.measured) for each in measurement.steps)
+        if self._accountant.needs_a_filter or (has_cell and not self._accountant.is_pure):
+            name = trial.keys, any(each.measured.is_compared for each in measurement.steps)
+            envelope = self._envelopes.get(name)
             route = tuple(dict.fromkeys(each.step.site for each in measurement.steps))
-            self._envelopes[trial.keys] = self._accountant.add_path(
-                measurement.costs, route, envelope
-            )
-            if envelope and not self._accountant.holds(self._envelopes[trial.keys]):
+            self._envelopes[name] = self._accountant.add_path(measurement.costs, route, envelope)
+            if envelope and not self._accountant.holds(self._envelopes[name]):
                 self.adaptive = self.adaptive or trial
         self.declared.note(measurement, len(self._measurer.caller.lines.seen))
         if not self._has_seen_noise_matter and any(map(_has_moved, measurement.steps)):
@@ -288,6 +289,10 @@ def _has_moved(spending: StepCost) -> bool:
     """Sums that are only compared cost nothing if they all move alike."""
     measured = spending.measured
     return measured.cost is not None or (measured.is_compared and measured.shift > 0)
+
+
+def _is_one_cell(measured: Measured) -> bool:
+    return measured.is_compared and isinstance(measured.cost, costs.DiscreteLaplace)
 
 
 def _is_as_high(trial: PairTrial, other: PairTrial | None) -> bool:

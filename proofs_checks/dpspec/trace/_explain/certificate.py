@@ -9,33 +9,11 @@ from dpspec.trace._certifying.certificate import Step
 from dpspec.trace._core.judge import TraceTally
 from dpspec.trace._report.parts import Certificate, CertifiedStep
 
-from .caveats import SAMPLERS_ARE_TRUE, SIDE_CHANNELS, slack
+from .caveats import SIDE_CHANNELS, slack
 from .places import listed, place
 
 _NOISES = {"laplace": "Laplace", "discrete-laplace": "discrete Laplace", "gaussian": "Gaussian"}
 _MOST_REASONS = 6
-
-
-def unmeasured_pass(certified: Certified, tally: TraceTally) -> dict[str, Any]:
-    """Return the fields of a pass for code whose steps no trace can follow."""
-    spent = certified.spent
-    checked = (
-        "the seeds, the state and the other steps" if tally.pairs else "the seeds and the state"
-    )
-    return {
-        "pairs": tally.pairs,
-        "largest": tally.largest,
-        "epsilon": certified.epsilon,
-        "delta": certified.delta,
-        "unit": spent.unit,
-        "spent": spent.upper,
-        "allowed": spent.allowed,
-        "assumed": [SAMPLERS_ARE_TRUE],
-        "notes": [
-            "The pass rests on the certificate. A trace cannot measure a threshold on keys or a "
-            f"noisy maximum, so it checked only {checked}."
-        ],
-    }
 
 
 def certified_fields(
@@ -46,8 +24,7 @@ def certified_fields(
     if fields["verdict"] == "within-claim" and certified.spent.fits:
         fields["not_covered"] = [SIDE_CHANNELS]
         fields["warnings"] = [tally.failures_in_words] if tally.failure else []
-        if certified.bound.can_be_measured:
-            fields["notes"] = slack(certified.spent)
+        fields["notes"] = slack(certified.spent)
     return fields
 
 

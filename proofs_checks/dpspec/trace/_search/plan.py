@@ -252,7 +252,9 @@ class PairSearch:
         count = max(self._begin_phase("cells"), _MIN_CELL_TRIALS) // 2
         for path in islice(nearby_paths(best, self.random), count):
             trials.make(trials.template, path)
-            self._try_each(islice(self._domain.moves(trials.template, self.random), 1), path_of(best()))
+            self._try_each(
+                islice(self._domain.moves(trials.template, self.random), 1), path_of(best())
+            )
 
     def _try_new_keys(self) -> None:
         """Where keys come from the data, climb on the chance that one person's are shown."""

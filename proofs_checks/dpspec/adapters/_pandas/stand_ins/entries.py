@@ -334,5 +334,4 @@ def choose_largest(scores: list[Any], count: int = 1) -> int:
     for each in scores:
         require((each.noise.scale, each.noise.power) == (scale, 0) and scale > 0, READING)
         each.noise.spend()
-    current().has_a_noisy_maximum = True
     return _chosen([each.exact * (count / scale) for each in scores])

@@ -3,7 +3,7 @@
 With the sums y pinned, the output and all later steps' inputs are a function g(y), which is the
 same on both datasets. Cut the values of y into cells on which g is constant. The output is a
 function of the cell, so it reveals no more than the cell does, and the loss of a path is
-ln Pr[its cell on S] / Pr[its cell on S']. `dpspec.definitions.cell_loss` states this exactly.
+ln Pr[its cell on S] / Pr[its cell on S']. SPEC.md states this exactly, under "Tracing".
 
 A cell is given by bounds on y_i and on y_i - y_j that form a forest. A sum that shows in the
 output is held at its value, and is charged as if it were published.

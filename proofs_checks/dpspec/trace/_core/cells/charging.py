@@ -15,7 +15,8 @@ from dpspec.trace._core.measurement import Measurement
 
 from .cell import Cell
 from .finding import CellFinder
-from .integrals import SPACINGS, Bounds, Node, loss_bounds
+from .gumbel import as_choices
+from .integrals import SPACINGS, Node, loss_bounds
 from .sums import FAMILIES, Block, Sums
 
 # A round of a cell's test makes four calls. One that has passed before needs fewer rounds.
@@ -62,12 +63,12 @@ class Cells:
             return attrs.evolve(measurement, steps=[]) if self.are_used else measurement
         sums, random = Sums(self._caller, measurement), Random(measurement.path.seed)
         groups = self._groups(sums, random, recalls=True)
-        exact = self._with_cells(measurement, sums, groups)
+        exact = self._with_cells(measurement, groups)
         is_over, loss = self._rank(exact)
         # A cell from another path may be smaller than this path's own, and cost more.
         is_news = is_over if self.refuted_at is None else loss > self.refuted_at * (1 + _PRECISION)
         if is_news and any(group.is_recalled for group in groups):
-            exact = self._with_cells(measurement, sums, self._groups(sums, random, recalls=False))
+            exact = self._with_cells(measurement, self._groups(sums, random, recalls=False))
         self._work_left -= sums.work * (self.refuted_at is not None)
         better = min(measurement, exact, key=self._rank)
         self.are_used |= better is not measurement
@@ -110,15 +111,24 @@ class Cells:
                 return blocks, group
         return blocks, None
 
-    def _with_cells(
-        self, measurement: Measurement, sums: Sums, groups: list[_Group]
-    ) -> Measurement:
+    def _with_cells(self, measurement: Measurement, groups: list[_Group]) -> Measurement:
         """Narrow the integrals until they decide, and until a new highest loss is precise."""
-        accountant = self._accountant
+        accountant, choices = self._accountant, {}
+        for group in groups:
+            ranking = (
+                as_choices(group.trees[0]) if len(group.trees) == 1 and not group.shown else None
+            )
+            # In ε, several choices are charged less by their cell than by composing them.
+            if ranking and (ranking[0] == 1 or not accountant.is_pure):
+                choices[group] = ranking[1].cost
         for spacing in SPACINGS:
-            bounds: list[Bounds] = [loss_bounds(group.trees, spacing) for group in groups]
+            bounds = [(0.0, 0.0) if g in choices else loss_bounds(g.trees, spacing) for g in groups]
             lower, upper = (
-                _replaced(measurement, sums, groups, [each[end] for each in bounds])
+                _replaced(
+                    measurement,
+                    {g: _pure(b[end] + g.shown) for g, b in zip(groups, bounds, strict=True)}
+                    | choices,
+                )
                 for end in (0, 1)
             )
             gap = max((1 - low / high for low, high in bounds if low < high), default=0.0)
@@ -150,18 +160,19 @@ def _tested(
     return _Group(blocks, cell, trees, loss, is_recalled)
 
 
-def _replaced(
-    measurement: Measurement, sums: Sums, groups: list[_Group], losses: list[float]
-) -> Measurement:
-    """Charge each group as one ε-DP step, since its cell decides which of its entries show."""
+def _pure(epsilon: float) -> costs.Cost | None:
+    """A group is one ε-DP step, since its cell also decides which of its entries show."""
+    return costs.DiscreteLaplace(np.ones(1), np.array([epsilon])) if epsilon else None
+
+
+def _replaced(measurement: Measurement, charges: dict[_Group, costs.Cost | None]) -> Measurement:
+    """Put each group's cost on the last of its steps that moved, and none on the others."""
     steps, relied_on = list(measurement.steps), list(measurement.relied_on)
-    for group, loss in zip(groups, losses, strict=True):
+    for group, charge in charges.items():
         places = [at for block in group.blocks for at in block.steps]
         moved = [at for at in places if steps[at].measured.cost is not None]
-        total = loss + group.shown
         for at in places:
-            is_charged = total > 0 and [at] == moved[-1:]
-            cost = costs.DiscreteLaplace(np.ones(1), np.array([total])) if is_charged else None
+            cost = charge if [at] == moved[-1:] else None
             measured = attrs.evolve(steps[at].measured, cost=cost, is_compared=True)
             steps[at] = attrs.evolve(steps[at], measured=measured)
             step = measurement.second.run.steps[at]

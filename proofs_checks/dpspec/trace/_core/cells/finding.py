@@ -82,7 +82,9 @@ class CellFinder:
             for each in wider if ends else ():
                 self._links[each.site] |= {other.site for other in wider}
             if len(wider) == len(blocks) and (is_linked or not ends):
-                return blocks, self._guesses(sums, block, cell) if search.has_open_side else iter(())
+                return blocks, self._guesses(sums, block, cell) if search.has_open_side else iter(
+                    ()
+                )
             blocks = [each for each in sums.blocks if each in wider]
 
     def _guesses(self, sums: Sums, block: Block, cell: Cell) -> Iterator[Cell]:
@@ -242,7 +244,9 @@ class _Search:
         for count in range(1, min(len(order), _MAX_RANKED)):
             last, rest = order[count - 1], order[count:]
             step = side * self._box.margin
-            if not self._allows({e: values[last] - at * step for at, e in enumerate(rest[::-1], 1)}):
+            if not self._allows(
+                {e: values[last] - at * step for at, e in enumerate(rest[::-1], 1)}
+            ):
                 continue
             self._sides = {entry: [side] for entry in rest}
             if not self._spread(rest):
@@ -250,7 +254,8 @@ class _Search:
             # Of equal integers, the first is taken to win.
             links = [*itertools.pairwise(order[:count]), *((last, entry) for entry in rest)]
             self._faces = [
-                Face(*((b, a) if side > 0 else (a, b)), -grid * (b < a), is_real=False) for a, b in links
+                Face(*((b, a) if side > 0 else (a, b)), -grid * (b < a), is_real=False)
+                for a, b in links
             ]
             self._bound(last, -side)
             return Cell(order, [face._replace(is_real=False) for face in self._faces])

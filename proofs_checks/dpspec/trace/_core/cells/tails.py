@@ -37,7 +37,7 @@ def far_centres(measurement: Measurement, side: int) -> dict[Site, list[Array]]:
 
 
 def reaches(run: Run) -> dict[Site, float]:
-    """Return for each site of sums that may be compared a distance from 0 that is in their tails."""
+    """For each site whose sums may be compared, return a distance from 0 that is in their tails."""
     far: dict[Site, float] = defaultdict(float)
     for step in run.steps:
         if (law := sum_of(step)) and law.family in FAMILIES and 0 < law.value.size <= MAX_ENTRIES:
