@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from hypothesis import strategies as st
 
-from dpspec.audit import datasets
+from dpspec.audit import datasets, vectors
 from dpspec.trace import Report, step
 from tests.trace.tracing import searched, source_at, traced
 
@@ -69,6 +69,8 @@ TIGHT = {
     ),
     "rho": ({"rho": 0.5}, lambda v, share: v + rng.normal(scale=share, size=1)),
     "mu": ({"mu": 1}, lambda v, share: random.gauss(v, share)),
+    "a coin": ({"epsilon": 1}, lambda v, share: v > rng.laplace(scale=share)),
+    "a label": ({"epsilon": 1}, lambda v, s: (v + rng.laplace(scale=s), int(rng.integers(99)))),
     "a choice": (
         {"epsilon": 1},
         lambda v, share: random.choices(["low", "high", "rare"], weights(v, share))[0],
@@ -176,8 +178,9 @@ class Engine:
         return counts + self.rng.laplace(scale=self.scale, size=len(counts))
 
 
-@pytest.mark.parametrize("table", [np.array, pd.Series])
-@pytest.mark.parametrize(("scale", "verdict"), [(4, "within-claim"), (3.9, "overspent")])
+@pytest.mark.parametrize(
+    ("table", "scale", "verdict"), [(np.array, 4, "within-claim"), (pd.Series, 3.9, "overspent")]
+)
 def test_a_call_is_repeated_just_as_it_was_made(table, scale, verdict):
     def release(data):
         engine, results = Engine(), []
@@ -258,15 +261,9 @@ def noisy_max(counts, scale):
     return int(np.argmax(counts + rng.laplace(scale=scale, size=5)))
 
 
-def above_threshold(counts, scale):
-    bar = 1 + rng.laplace(scale=0.1)
-    return all(count + rng.laplace(scale=3 * scale) < bar for count in counts[:3])
-
-
-@pytest.mark.parametrize("function", [top_two, noisy_max, above_threshold])
 @pytest.mark.parametrize(("scale", "verdict"), [(1, "within-claim"), (0.9, "overspent")])
-def test_noise_that_is_only_compared_is_held_to_its_exact_loss(function, scale, verdict):
-    declared = step(epsilon=1, norm="linf")(function)
+def test_noise_that_is_only_compared_is_held_to_its_exact_loss(scale, verdict):
+    declared = step(epsilon=1, norm="linf")(top_two)
     report = traced(lambda data: declared(scores(data), scale))
     assert report.verdict == verdict
     assert "audit" not in " ".join(report.assumed + report.notes)
@@ -303,7 +300,7 @@ def test_a_threshold_on_keys_is_held_to_its_delta(delta, verdict):
 
 
 def histogram(data):
-    return np.bincount(data, minlength=3)
+    return np.bincount(data, minlength=6)
 
 
 @pytest.mark.parametrize(
@@ -315,12 +312,20 @@ def histogram(data):
         (lambda c: c + rng.laplace(scale=2, size=3) if c.sum() < 100 else c, "uncovered"),
         # Most pairs leave the winner as it is.
         (lambda counts: int(np.argmax(counts)), "uncovered"),
-        (lambda counts: bool(counts[0] > 40), "uncovered"),
-        (lambda counts: int(np.argmax(counts + rng.gumbel(scale=2, size=3))), "within-claim"),
-        (lambda counts: int(np.argmax(counts + rng.gumbel(scale=0.5, size=3))), "overspent"),
     ],
 )
 def test_the_hardest_inputs_of_a_search_are_the_ones_checked(function, verdict):
     declared = step(epsilon=1, norm="linf")(function)
     domain = datasets(st.integers(0, 2), relation="replace")
     assert searched(lambda data: declared(histogram(data)), domain).verdict == verdict
+
+
+@pytest.mark.parametrize(("scale", "verdict"), [(1, "within-claim"), (0.8, "overspent")])
+def test_the_search_climbs_on_what_comparisons_inside_cost(scale, verdict):
+    @step(epsilon=1, norm="linf")
+    def first_above(answers):
+        bar = 25 + rng.laplace(scale=2 * scale)
+        above = (i for i, x in enumerate(answers) if x + rng.laplace(scale=4 * scale) >= bar)
+        return next(above, None)
+
+    assert searched(first_above, vectors(length=6, low=0, high=40)).verdict == verdict

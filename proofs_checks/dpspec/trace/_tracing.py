@@ -25,7 +25,6 @@ from ._certifying.attempt import (
 from ._certifying.certificate import NotCertified
 from ._core.accounting.accountant import Accountant
 from ._core.calls import Caller, CouldNotTrace, OutOfTime
-from ._core.declarations import Plan, check_declarations
 from ._core.following.paths import Path
 from ._core.judge import Judge
 from ._core.pairs import Measurer
@@ -35,7 +34,7 @@ from ._explain.training import public_size_words
 from ._explain.unseen import where_calls_differ
 from ._explain.verdict import Explainer
 from ._search.constants import computed_values, constants_of
-from ._search.declarations import search_inside, units_of
+from ._search.declarations import try_declarations
 from ._search.plan import PairSearch
 
 # Once a bug is found, the search and then the shrinking end by these shares of the time.
@@ -157,7 +156,7 @@ class TraceRun:
         if not judge.has_found_a_fault:
             judge.conclude(self._search.random)
         if not judge.has_found_a_fault:
-            check_declarations(judge, caller, Plan(search_inside, units_of), self._search.random)
+            try_declarations(judge, self._measurer, self._search.random)
         if judge.has_found_a_fault:
             self._search.shrink()
 

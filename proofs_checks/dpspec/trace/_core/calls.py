@@ -139,10 +139,11 @@ class Caller:
             self.guard.close()
 
     @contextlib.contextmanager
-    def beside(self, mechanism: Callable[..., Any], domain: Domain) -> Iterator["Caller"]:
-        """Yield a caller of a part of this mechanism, under the same patches and time limit."""
-        other = Caller(mechanism, None, domain, self._timeout, self._follower)
-        other.is_late = self.is_late
+    def opened(self, domain: Domain, part: Callable[..., Any] | None = None) -> Iterator["Caller"]:
+        """Yield a caller that follows inside `@step` functions, of this mechanism or a `part`."""
+        called = (part, None) if part else (self._mechanism, self._extract)
+        other = Caller(*called, domain, self._timeout, self._follower)
+        other.is_late, other.facts.follows_declared = self.is_late, True
         with contextlib.closing(other.guard):
             yield other
 

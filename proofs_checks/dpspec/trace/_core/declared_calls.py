@@ -78,10 +78,9 @@ class SeenPair:
             moves, magnitude = (second - first) / allowed, float(np.abs(second).max())
             lag = float(second.max() - second[moves >= np.nanmax(moves)].max(initial=-np.inf))
         up, down = moves[moves > 0].sum(), -moves[moves < 0].sum()
-        turn = (-np.cumsum(moves)[:-1] * moves.ravel()[1:]).max(initial=0)
-        used, total, opposed, uneven, turn = (
+        used, total, opposed, uneven = (
             round(float(each), _DIGITS)
-            for each in (self.shift / allowed, up + down, min(up, down), moves.var(), turn)
+            for each in (self.shift / allowed, up + down, min(up, down), moves.var())
         )
         pattern = zlib.crc32(np.sign(moves).astype(np.int8).tobytes())
         # With little or no noise, a choice gives itself away only on the few pairs that change it.
@@ -95,8 +94,6 @@ class SeenPair:
             # It costs most if those that rise are far behind.
             (is_ordinary, used, lag),
             (opposed, used, total),
-            # In a sequence of tests, those that fail move one way and the last the other.
-            (used, turn, total),
             (self.distance, used, total),
             (is_ordinary, used, magnitude),
             # The order of the moves may matter too, so take one at random.
@@ -137,6 +134,7 @@ class DeclaredCalls:
         self._settings: dict[Site, set[Hashable]] = {}
         self._hardest: dict[Hashable, dict[int, tuple[tuple[float, ...], SeenPair]]] = {}
         self._at_new_lines: list[SeenPair] = []
+        self._proposed: list[SeenPair] = []
         self._lines_seen = 0
         self.worst: Measurement | None = None
         self.checks: list[Check] = []
@@ -155,13 +153,18 @@ class DeclaredCalls:
             if has_new_lines:
                 self._at_new_lines.append(seen)
 
-    def to_check(self) -> list[SeenPair]:
+    def propose(self, measurement: Measurement) -> None:
+        """Have the calls on a pair checked too, the last ones first."""
+        self._proposed += [*_pairs_in(measurement)][: -_MORE_PAIRS - 1 : -1]
+
+    def _to_check(self) -> list[SeenPair]:
         ways: dict[int, list[SeenPair]] = {}
         for hardest in self._hardest.values():
             for way, (_, seen) in hardest.items():
                 ways.setdefault(way, []).append(seen)
         others = list(ways.values())[_WAYS_PER_SETTING:]
         chosen = {s.content: s for way in range(_WAYS_PER_SETTING) for s in ways.get(way, ())}
+        chosen |= {seen.content: seen for seen in self._proposed}
         more: Counter[str] = Counter()
         # The latest first, since a function that changes itself is then furthest from its start.
         worst = list(_pairs_in(self.worst)) if self.worst else []
@@ -180,8 +183,16 @@ class DeclaredCalls:
     def refuted(self) -> Check | None:
         return self.with_outcome("uncovered", "noise-reused", "overspent")
 
+    def unchecked(self) -> list[SeenPair]:
+        """Return the pairs that have to be checked, and have not been upheld."""
+        upheld = {c.seen.content for c in self.checks if c.outcome in ("followed", "audited")}
+        return [seen for seen in self._to_check() if seen.content not in upheld]
+
     @property
     def are_upheld(self) -> bool:
-        """Whether each pair that has to be checked was, and none gave cause for doubt."""
-        upheld = {c.seen.content for c in self.checks if c.outcome in ("followed", "audited")}
-        return all(seen.content in upheld for seen in self.to_check())
+        return not self.unchecked()
+
+    @property
+    def rest_on_cells(self) -> bool:
+        insides = (check.inside for check in self.checks if check.inside)
+        return any(step.measured.is_compared for inside in insides for step in inside.steps)

@@ -66,8 +66,10 @@ class _Unsettled:
 def check_declarations(judge: Judge, caller: Caller, plan: Plan, random: Random) -> None:
     """Give the judge a check for each pair that it asks for, until one refutes a declaration."""
     checks = judge.declared.checks
+    # The search may bring more pairs for a second round.
+    error = _FALSE_ALARM / 2
     unsettled: dict[tuple[str, PrivacyClaim], list[_Unsettled]] = {}
-    for seen in judge.declared.to_check():
+    for seen in judge.declared.unchecked():
         alone = Alone.of(seen, caller)
         if exactness.lets_its_draws_out(seen, caller):
             checks.append(alone.check("noise-reused"))
@@ -84,21 +86,20 @@ def check_declarations(judge: Judge, caller: Caller, plan: Plan, random: Random)
         if result.outcome != "followed":
             return
     for alike in unsettled.values():
-        checks += _audited(alike, caller, _FALSE_ALARM / len(unsettled), random)
+        checks += _audited(alike, caller, error / len(unsettled), random)
         if judge.declared.refuted:
             return
 
 
 def _followed(alone: Alone, outer: Caller, plan: Plan, random: Random) -> Check | _Unsettled:
     domain, units = pairs([([0], [1])]), 1.0
-    with calling([alone]) as mechanism, outer.beside(mechanism, domain) as caller:
-        caller.facts.follows_declared = True
+    with calling([alone]) as mechanism, outer.opened(domain, mechanism) as caller:
         measurer = Measurer(caller, Accountant(alone.seen.charged))
         judge = Judge(domain, measurer)
         # What stops this trace is left to the audit.
         with contextlib.suppress(CouldNotTrace):
             units = plan.units(caller, [1])
-            with _within_limits(judge, caller):
+            with within_limits(judge, caller, _MAX_STEPS):
                 plan.search(judge, measurer, random.getrandbits(64))
                 if not judge.has_found_a_fault:
                     judge.conclude(random)
@@ -113,12 +114,12 @@ def _followed(alone: Alone, outer: Caller, plan: Plan, random: Random) -> Check 
 
 
 @contextlib.contextmanager
-def _within_limits(judge: Judge, caller: Caller) -> Iterator[None]:
+def within_limits(judge: Judge, caller: Caller, steps: int) -> Iterator[None]:
     """End a search that takes too many steps, or soon after a fault. It then shows no pass."""
     is_late, calls_left = caller.is_late, iter(range(_CALLS_AFTER_A_FAULT))
 
     def is_over() -> bool:
-        return caller.steps > _MAX_STEPS or (judge.has_found_a_fault and next(calls_left, -1) < 0)
+        return caller.steps > steps or (judge.has_found_a_fault and next(calls_left, -1) < 0)
 
     caller.is_late = lambda: is_late() or is_over()
     try:
