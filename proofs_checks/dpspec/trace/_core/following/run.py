@@ -396,10 +396,13 @@ class Run:
 
     def _opened(self, taken: TakenStep) -> Any:
         """Return the choice of an interval. It becomes a step when a uniform fills that."""
-        result = self._own_result(taken)
+        seed = self.seed_for(taken.site, len(self.steps), len(self.open_choices))
+        result, chance = taken.result, random.Random(seed)
         if self.script.altered is not None:
-            chance = random.Random(self.seed_for(taken.site, len(self.steps)))
             result = intervals.another_choice(taken, self.script.stretch, chance)
+        elif placement := chance.choice(self.script.placements or (None,)):
+            # A replay is not handed this choice, so it is placed there too.
+            result = taken.given.placed(result, placement, chance)
         own = self.draws.get((taken.site, self.occurrences[taken.site] - 1))
         if own is not None:
             own.parameters = []
