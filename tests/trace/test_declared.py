@@ -300,7 +300,7 @@ def test_a_threshold_on_keys_is_held_to_its_delta(delta, verdict):
 
 
 def histogram(data):
-    return np.bincount(data, minlength=6)
+    return np.bincount(data, minlength=4)
 
 
 @pytest.mark.parametrize(
@@ -328,4 +328,4 @@ def test_the_search_climbs_on_what_comparisons_inside_cost(scale, verdict):
         above = (i for i, x in enumerate(answers) if x + rng.laplace(scale=4 * scale) >= bar)
         return next(above, None)
 
-    assert searched(first_above, vectors(length=6, low=0, high=40)).verdict == verdict
+    assert searched(first_above, vectors(length=4, low=0, high=40)).verdict == verdict
