@@ -5,6 +5,8 @@ that draws noise treats each one alone, so here it takes them in a fixed order, 
 the same steps. The results are handed on in the library's own order, which is compared like any
 other output: it does reveal the data, unless the code sorts them.
 
+Where one run has partitions that the other lacks, the steps are matched by their partition.
+
 A stage runs only when the result is read. Its steps are placed at the call that made it.
 """
 
@@ -41,6 +43,8 @@ def _stage(
         if adapter := adapter_of("pipeline_dp"):
             adapter.check_release()
         made_at = run.here(stage_name)
+    run.occurrences[made_at] += 1
+    turn = run.occurrences[made_at]
     # A combiner of the user's may keep state from one partition to the next.
     combiners = getattr(getattr(fn, "__self__", None), "_combiners", ())
     may_sort = all(is_library(type(each).__module__) for each in combiners)
@@ -49,14 +53,14 @@ def _stage(
         return list(real(backend, [row], fn, stage_name, **options))
 
     def rows() -> Iterator[Any]:
-        for each in _by_partition(list(col), results, made_at, may_sort=may_sort):
+        for each in _by_partition(list(col), results, made_at, turn, may_sort=may_sort):
             yield from each
 
     return backend.map(rows(), lambda row: row, stage_name)
 
 
 def _by_partition(
-    rows: list[Any], results: Callable[[Any], Any], made_at: Site, *, may_sort: bool
+    rows: list[Any], results: Callable[[Any], Any], made_at: Site, turn: int, *, may_sort: bool
 ) -> list[Any]:
     if (run := current.run) is None:
         return list(map(results, rows))
@@ -65,8 +69,10 @@ def _by_partition(
     order = sorted(range(len(rows)), key=keys.__getitem__ if may_sort else None)
     if keys != sorted(keys):
         run.advice["output-differs"] = _ORDER_ADVICE
-    with run.as_called_from(made_at):
-        done = {at: results(rows[at]) for at in order}
+    done = {}
+    for at in order:
+        with run.as_called_from(made_at, key=(turn, keys[at])):
+            done[at] = results(rows[at])
     return [done[at] for at in range(len(rows))]
 
 

@@ -248,16 +248,20 @@ class Run:
         return self.facts.sites.here(action, self.outermost, self._callers)
 
     @contextlib.contextmanager
-    def as_called_from(self, site: Site) -> Iterator[None]:
-        """Place what happens within at `site`, where a lazy library was asked to do it."""
+    def as_called_from(self, site: Site, key: Hashable) -> Iterator[None]:
+        """Place the work on one `key` at `site`, where a lazy library was asked to do it."""
         outer = self.outermost, self._callers
         self.lazy_calls.add(site.positions)
         # The caller's frame lies beyond that of `__enter__`.
         self.outermost, self._callers = sys._getframe(2), site.positions
+        if self.keyed is not None:
+            self.keyed.key = key
         try:
             yield
         finally:
             self.outermost, self._callers = outer
+            if self.keyed is not None:
+                self.keyed.key = None
 
     def refusal(self, cause: str) -> CouldNotTest:
         """Return an error that ends the trace, even if the code should catch it."""
