@@ -69,7 +69,7 @@ _FAULTS = {
         ),
     ],
     ("following/run.py", "rare_paths"): [
-        ("no draw is forced", "draw.forcing = self.script.draws", "pass"),
+        ("no draw is forced", "draw.forcing = self.script.borrowed", "self.script.borrowed"),
         ("no step is placed", "if placement is not None and", "if False and"),
     ],
     ("following/steps.py", "judge"): [

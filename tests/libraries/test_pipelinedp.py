@@ -19,7 +19,7 @@ RATINGS = people(
 # The others have more rows than are kept, and the added person comes first.
 OTHERS = [(user, (movie, user + at)) for user in (1, 2, 3) for at, movie in enumerate("abbba")]
 KNOWN_KEYS = (OTHERS, [(0, (movie, 9)) for movie in "aaabbb"] + OTHERS)
-NEW_KEYS = (OTHERS, [(0, (movie, 9)) for movie in "xxxyyyzzz"] + OTHERS)
+NEW_KEYS = (OTHERS, [(0, (movie, 9)) for movie in "xyz" * 6] + OTHERS)
 VALUES = {"min_value": 0, "max_value": 5}
 LIMITS = {"max_partitions_contributed": 2, "max_contributions_per_partition": 2}
 

@@ -159,6 +159,10 @@ class Domain(abc.ABC):
         """Yield neighbours like `template`, in which another person has some of the new rows."""
         return iter(())
 
+    def pairs_with_common_keys(self, template: Pair, random: Random) -> Iterator[Pair]:
+        """Yield ever larger neighbours, in which many people have the keys of the one added."""
+        return iter(())
+
     def long_chains(self, template: Pair, size: int, random: Random) -> Iterator[Chain]:
         """Yield paths to inputs of up to `size` records."""
         return iter(())

@@ -21,6 +21,8 @@ _INTERLEAVED_SHARE = 0.3
 # A large dataset repeats this many persons.
 _KINDS_OF_PERSON = 64
 _MAX_CONSTANTS_IN_A_CHAIN, _MAX_DISTINCT = 256, 1200
+# Around the counts from which a key is likely to be shown, at the usual budgets.
+_COMMON_KEY_SIZES, _MAX_REORDERED = (16, 64, 256), 64
 _MAX_MISSING, _REFERRING_ROWS = 2, 20
 
 
@@ -246,6 +248,25 @@ class _TracedDomain(Domain):
         others = [like.new[:count] for count in counts if count]
         kept = like.shared[: self._sizes.max_shared - 1]
         return self._encoded((like.sharing([*kept, other]) for other in others), random)
+
+    def pairs_with_common_keys(self, template: Pair, random: Random) -> Iterator[Pair]:
+        like, space = self._decoded(template), self._domain._space
+        row, columns = like.new[:1], range(len(space.fields))
+        spread = functools.reduce(
+            lambda person, at: space.crossed(person, at, ()), columns, row * self._sizes.rows
+        )
+        others = [space.filled(row, at, space.fields[at].opposite(row[0][at])) for at in columns]
+
+        def proposals() -> Iterator[Neighbours]:
+            for size in dict.fromkeys(self._shared_count(size, 1) for size in _COMMON_KEY_SIZES):
+                for person in dict.fromkeys([like.new, spread]):
+                    yield Neighbours.last((person,) * size, like.old, person)
+                # The added person is the first to name a key that otherwise comes last.
+                for other in others if size <= _MAX_REORDERED else ():
+                    shared = (other,) * (size // 2) + (row,) * (size - size // 2)
+                    yield Neighbours(shared, 0, like.old and other, row)
+
+        return self._encoded(proposals(), random)
 
     def long_chains(self, template: Pair, size: int, random: Random) -> Iterator[Chain]:
         like, moves = self._decoded(template), Moves(self._domain._space, self._sizes, random)

@@ -69,7 +69,8 @@ class _Totals:
 
     def count(self, parts: int = 1) -> Any:
         """Return the noisy count, for one of so many equal `parts` of the budget."""
-        return self._noisy(self.size, parts, is_rounded=True)
+        scale = parts * self.scale
+        return add_noise(self.run, "laplace", self.size, scale, action="count", is_rounded=True)
 
     def sum(self) -> Any:
         largest = max(abs(self.lower), abs(self.upper))

@@ -80,7 +80,7 @@ def _value_if_kept(
         terms = strategy.epsilon, strategy.delta / 2, math.sqrt(partitions)
         scale = native._mechanisms.GaussianMechanism(*terms).std
     above = max(count, strategy.threshold + _SCALES_ABOVE * scale)
-    noisy: float = add_noise(run, family, count, scale, drawn_around=above)
+    noisy: float = add_noise(run, family, count, scale, action="threshold", drawn_around=above)
     return noisy if noisy > strategy.threshold else None
 
 

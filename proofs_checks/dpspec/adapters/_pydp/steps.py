@@ -92,6 +92,7 @@ def add_noise(
     value: float,
     scale: float,
     *,
+    action: str = "add_noise",
     is_rounded: bool = False,
     drawn_around: float | None = None,
 ) -> Any:
@@ -110,4 +111,4 @@ def add_noise(
         return centre + (round(noise) if is_rounded else noise)
 
     given = NoisySum(family, np.asarray(value), np.asarray(scale), np.asarray(float(is_rounded)))
-    return take_step(run, "add_noise", given, noisy)
+    return take_step(run, action, given, noisy)

@@ -18,6 +18,7 @@ from .following.steps import Measured
 from .kinds import Verdict
 from .measurement import Measurement, StepCost
 from .pairs import Measurer
+from .shared_draws import holds_for_its_draws, route_of
 
 # Losses within this relative error are equal, since a long sum of floats may be off by as much.
 ROUNDING = 1e-7
@@ -91,6 +92,8 @@ class Judge:
         """The trial on which a key that only one dataset has is likeliest to be shown."""
         self.declared = DeclaredCalls()
         self._envelopes: dict[Hashable, Envelope] = {}
+        self._widening: dict[Hashable, list[Path]] = {}
+        """The paths that have added something to each pair's envelope."""
         self._first_pairs: dict[Pair, None] = {}
         self._has_seen_noise_matter = False
         self._first_calls = TraceTally()
@@ -216,10 +219,15 @@ class Judge:
         if self._accountant.needs_a_filter or (has_cell and not self._accountant.is_pure):
             name = trial.keys, any(each.measured.is_compared for each in measurement.steps)
             envelope = self._envelopes.get(name)
-            route = tuple(dict.fromkeys(each.step.site for each in measurement.steps))
-            self._envelopes[name] = self._accountant.add_path(measurement.costs, route, envelope)
-            if envelope and not self._accountant.holds(self._envelopes[name]):
-                self.adaptive = self.adaptive or trial
+            route = route_of(measurement)
+            wider = self._accountant.add_path(measurement.costs, route, envelope)
+            self._envelopes[name] = wider
+            if not (envelope and envelope.covers(wider)):
+                paths = self._widening.setdefault(name, [])
+                if envelope and not (self.adaptive or self._accountant.holds(wider)):
+                    holds = holds_for_its_draws(self._measurer, measurement, paths)
+                    self.adaptive = None if holds else trial
+                paths.append(measurement.path)
         self.declared.note(measurement, len(self._measurer.caller.lines.seen))
         if not self._has_seen_noise_matter and any(map(_has_moved, measurement.steps)):
             self._has_seen_noise_matter = self._measurer.output_depends_on_noise(measurement.first)

@@ -269,6 +269,9 @@ class PairSearch:
         # Old keys cost epsilon and new ones delta, so the worst pair may have both.
         for template in (self._trials.template, judge.riskiest.keys):
             self._try_each(domain.pairs_with_some_new_keys(template, random))
+        # A rare key is hidden by delta. What a common one costs, or its place, shows only here.
+        self._begin_phase("keys", weight=2)
+        self._try_each(domain.pairs_with_common_keys(self._trials.template, random))
 
     def _try_paths(self, keys: Pair, count: int) -> None:
         """Put one pair's noisy values at the code's constants, and then much further out."""

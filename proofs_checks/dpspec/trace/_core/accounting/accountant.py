@@ -4,10 +4,11 @@ Infinite losses and probabilities of 0 are ordinary values here, so numpy is tol
 """
 
 import math
+import operator
 from collections import deque
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import partial, reduce
-from typing import Literal
+from typing import Literal, TypeGuard
 
 import attrs
 import numpy as np
@@ -15,7 +16,7 @@ import numpy as np
 from dpspec._claim.claim import PrivacyClaim
 
 from . import measures
-from .costs import Cost
+from .costs import Choice, Cost
 from .measures import Bounds
 from .product import Product
 from .summary import AdditiveBounds
@@ -32,6 +33,8 @@ PRECISION = 0.01
 _REMEMBERED = 16
 # What `Accountant.loss` gives for a certain leak: more than any claim would allow.
 _CERTAIN_LEAK_LOSS = 1e6
+# δ pays for a coin's rare outcome. In ranking pairs, it counts in full from about this many δ on.
+_BLUR = 100
 
 
 @attrs.frozen
@@ -110,6 +113,12 @@ class Envelope:
     products: dict[Hashable, Product]
     summary: AdditiveBounds
 
+    def covers(self, other: "Envelope") -> bool:
+        return all(map(operator.ge, self.summary, other.summary)) and all(
+            route in self.products and self.products[route].covers(product)
+            for route, product in other.products.items()
+        )
+
 
 def _limits(claim: PrivacyClaim) -> list[_Limit]:
     if claim.rho is not None:
@@ -120,6 +129,16 @@ def _limits(claim: PrivacyClaim) -> list[_Limit]:
         return [_Limit(partial(measures.renyi, order=a), d / a, "rho") for a, d in claim.renyi]
     points = claim.curve or ((claim.epsilon or 0.0, claim.delta),)
     return [_Limit(partial(measures.epsilon, delta=d), e, "epsilon", d) for e, d in points]
+
+
+def _is_coin(cost: Cost) -> TypeGuard[Choice]:
+    return isinstance(cost, Choice) and cost.first.shape[-1] == 2
+
+
+def _blurred(coin: Choice, chance: float) -> Choice:
+    """Add a chance to each outcome that both sides can have, so that a rare one counts less."""
+    extra = np.where(np.isfinite(coin.first + coin.second), math.log(chance), -math.inf)
+    return Choice(np.logaddexp(coin.first, extra), np.logaddexp(coin.second, extra), coin.times)
 
 
 class Accountant:
@@ -248,6 +267,8 @@ class Accountant:
     @np.errstate(all="ignore")
     def loss(self, costs: Sequence[Cost]) -> float:
         """Return a cheap, finite estimate of the loss, for ranking pairs. It is not a bound."""
+        if self._claim.delta and any(map(_is_coin, costs)):
+            costs = [_blurred(c, _BLUR * self._claim.delta) if _is_coin(c) else c for c in costs]
         claim, summary = self._claim, self._product(costs).summary
         spread = math.sqrt(summary.variance)
         if claim.rho is not None or claim.renyi:

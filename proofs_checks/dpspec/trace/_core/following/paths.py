@@ -49,6 +49,8 @@ class Path:
     draws: Forcing = "none"
     centres: Mapping[Site, list[Array]] = attrs.field(factory=dict)
     """For each turn of a site, the values that its sums take, or NaN. Later turns take the last."""
+    borrowed: Mapping[Site, "Path"] = attrs.field(factory=dict)
+    """Sites whose draws are those of another path."""
     is_first_call: bool = False
     """Whether the code starts without what earlier calls have left behind."""
 

@@ -316,7 +316,7 @@ class Run:
         draw.seeding = self.seedings.get(id(generator))
         is_left = is_stale or draw.is_within_step or site in self.script.unforced
         if not is_left and count < _MAX_FORCED_PER_SITE:
-            draw.forcing = self.script.draws
+            draw.forcing = self.script.borrowed.get(site, self.script).draws
         if self.script.probing and probe is not None and not is_stale:
             draw.probe, draw.generator = probe(), generator
         if self._sources is not None:
@@ -325,7 +325,8 @@ class Run:
         return draw
 
     def seed_for(self, site: Site, *labels: object) -> int:
-        name = (self.script.redrawn.get(site, self.script.seed), site.number, *labels)
+        seed = self.script.borrowed.get(site, self.script).seed
+        name = (self.script.redrawn.get(site, seed), site.number, *labels)
         return int.from_bytes(hashlib.blake2b(ascii(name).encode(), digest_size=16).digest())
 
     def number(self, draw: Draw, shape: tuple[int, ...]) -> Array:
