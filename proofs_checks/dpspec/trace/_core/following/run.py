@@ -248,7 +248,7 @@ class Run:
         return self.facts.sites.here(action, self.outermost, self._callers)
 
     @contextlib.contextmanager
-    def as_called_from(self, site: Site, key: Hashable) -> Iterator[None]:
+    def as_called_from(self, site: Site, key: Hashable = None) -> Iterator[None]:
         """Place the work on one `key` at `site`, where a lazy library was asked to do it."""
         outer = self.outermost, self._callers
         self.lazy_calls.add(site.positions)
