@@ -255,13 +255,13 @@ class Run:
         # The caller's frame lies beyond that of `__enter__`.
         self.outermost, self._callers = sys._getframe(2), site.positions
         if self.keyed is not None:
-            self.keyed.key = key
+            self.keyed.library_key = key
         try:
             yield
         finally:
             self.outermost, self._callers = outer
             if self.keyed is not None:
-                self.keyed.key = None
+                self.keyed.library_key = None
 
     def refusal(self, cause: str) -> CouldNotTest:
         """Return an error that ends the trace, even if the code should catch it."""
