@@ -56,6 +56,11 @@ def _sites(draws: Iterable[Draw]) -> list[Site]:
 def _is_unused(run: Run, draw: Draw) -> bool:
     if draw.is_within_step or not run.facts.is_secret(draw.site):
         return False
+    is_vector = draw.values is not None and draw.values.ndim > 0
+    is_transformed = draw.site in run.facts.transformed
+    is_forced = any(site is draw.site for site, _ in run.script.own_coins)
+    if is_forced or (is_vector and draw.thresholds and not is_transformed):
+        return False  # It is a sample of the records.
     if draw.first_id is None:
         return not any(draw.site in step.sources for step in run.steps)
     return not run.numbering.is_spent(_ids(run, draw))

@@ -10,12 +10,13 @@ from .run import Draw, Run
 _LEAST_UNITS = 16
 # A stretch this large goes as far out as that, and a smaller one less far.
 _FULL_STRETCH, _STRETCH_POWER = 1e3, 4
-_FARTHEST = 0.25
+_LARGEST_UNIT, _FARTHEST = 2e-7, 0.25
 
 
 def _distances(ids: Array, kind: np.dtype[np.floating], stretch: float = _FULL_STRETCH) -> Array:
     """Return tiny numbers. They all differ, since noise may be recognised by its values."""
-    unit = float(np.finfo(kind).eps) * (_FULL_STRETCH / abs(stretch)) ** _STRETCH_POWER
+    factor = (_FULL_STRETCH / abs(stretch)) ** _STRETCH_POWER
+    unit = min(float(np.finfo(kind).eps) * factor, _LARGEST_UNIT)
     return np.asarray(np.minimum((ids + _LEAST_UNITS) * unit, _FARTHEST))
 
 
