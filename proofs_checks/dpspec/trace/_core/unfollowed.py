@@ -40,8 +40,10 @@ def unfollowed_draws(caller: Caller, measurement: Measurement, leak: Leak) -> li
     if leak.site is not None or first.failure or second.failure:
         return []
     unused = [draw for draw in second.run.draws.values() if _is_unused(second.run, draw)]
-    noise = _sites(draw for draw in unused if _may_be_noise(second.run, draw))
     probe = _Probe(caller, first, second)
+    inputs = set(filter(probe.feeds_a_step, _sites(unused)))
+    unused = [draw for draw in unused if draw.site not in inputs]
+    noise = _sites(draw for draw in unused if _may_be_noise(second.run, draw))
     if noise and probe.blurs(noise) and not probe.is_cut_off(noise):
         sites = noise
     elif (sites := _sites(unused)) == noise or not probe.is_added(sites):
@@ -109,6 +111,15 @@ class _Probe:
         redrawn = dict.fromkeys(sites, script.seed + 1 + turn)
         script = attrs.evolve(script, redrawn=redrawn, unforced=frozenset(sites), **more)
         return _parts(self._caller.call(call.data, script, call))
+
+    def feeds_a_step(self, site: Site) -> bool:
+        """Whether its draws go into a value that gets noise, as initial weights do."""
+        call, script = self._second, self._second.run.script
+        if not call.run.steps:
+            return False
+        redrawn = attrs.evolve(script, redrawn={site: script.seed + 1}, unforced=frozenset([site]))
+        measured = self._caller.call(call.data, redrawn, call).run.measured
+        return any(each is not None and each.cost is not None for each in measured)
 
     def depends_on(self, site: Site) -> bool:
         """Whether its draws change any of the parts that differ."""
