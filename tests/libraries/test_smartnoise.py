@@ -54,7 +54,7 @@ def traced(release, neighbours):
 
 
 TWINS = {
-    "the unit": (run, lambda rows: run(rows, row_privacy=True), "overspent", OLD_WARD),
+    "the unit": (run, lambda rows: total(rows, row_privacy=True), "overspent", OLD_WARD),
     "censoring": (
         lambda rows: run(rows, max_ids=2),
         lambda rows: run(rows, max_ids=2, censor_dims=False),
