@@ -128,7 +128,7 @@ def kept(keys, is_kept=lambda key, noisy: noisy > RIGHT):
 def with_the_noise_shown(keys):
     noise = {key: rng.laplace() for key in sorted(set(keys))}
     shown = [key for key in noise if keys.count(key) + noise[key] > RIGHT]
-    return shown, [key for key in noise if abs(noise[key]) > 500]
+    return shown, [key for key in noise if abs(noise[key]) > 9]
 
 
 LEAKS = {

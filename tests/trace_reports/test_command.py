@@ -143,18 +143,9 @@ def test_replay_says_what_to_do_with_traces(cli, tmp_path):
         assert run.status == 2 and "run `dpspec trace FILE.toml`" in run.err
 
 
-def holds(now, stored):
-    """Later releases may add keys, at any depth."""
-    if isinstance(stored, dict):
-        return all(key in now and holds(now[key], part) for key, part in stored.items())
-    if isinstance(stored, list):
-        return len(now) == len(stored) and all(map(holds, now, stored))
-    return now == stored
-
-
 def test_the_stored_sample_opens_whole():
     stored = json.loads(SAMPLE.read_text())["traces"]
     assert len({trace["verdict"] for trace in stored}) == 4
     for trace in stored:
         del trace["source"]
-        assert holds(Report.from_json(trace).to_json(), trace)
+        assert Report.from_json(trace).to_json().items() >= trace.items()

@@ -64,6 +64,8 @@ class CoinReadings:
         summed = {site for step in run.steps if step.ids and sum_of(step) for site in step.sources}
         if found.leaks:
             wanted = summed | {draw.site for draw in run.draws.values() if draw.is_compared}
+        elif found.has_other_keys:
+            return found
         else:
             # A sum that never moves may be a threshold, whose answers differ only on rare paths.
             wanted = summed - self._moved

@@ -82,6 +82,11 @@ class Measurement:
     """Entries of the second run's sums whose noise hides something, though they did not move."""
 
     @property
+    def has_other_keys(self) -> bool:
+        """Whether the runs' steps were matched by name, and not simply in order."""
+        return self.second.run.keyed is not None and not self.second.run.keyed.is_in_step
+
+    @property
     def key_chance(self) -> float:
         """The chance that one or more of the `new_keys`, which are independent, is shown."""
         return chance_of_any(key.chance for key in self.new_keys)

@@ -48,8 +48,8 @@ class Step:
     count: int = 1
     rate: float | None = None
     stack: tuple[Place, ...] = ()
-    compared: bool = False
-    threshold: float | None = None
+    compared: bool = attrs.field(default=False, metadata=ABSENT_BY_DEFAULT)
+    threshold: float | None = attrs.field(default=None, metadata=ABSENT_BY_DEFAULT)
 
 
 @attrs.frozen(kw_only=True)
