@@ -60,7 +60,7 @@ class CoinReadings:
 
     def _as_coins(self, found: Measurement, measure: Callable[[], Measurement]) -> Measurement:
         run, coins = found.first.run, self._facts.coin_sites
-        self._moved.update(*(each.step.sources for each in found.steps if each.measured.cost))
+        self._moved.update(*(each.step.sources for each in found.steps if each.measured.shift))
         summed = {site for step in run.steps if step.ids and sum_of(step) for site in step.sources}
         if found.leaks:
             wanted = summed | {draw.site for draw in run.draws.values() if draw.is_compared}
