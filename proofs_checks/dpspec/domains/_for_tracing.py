@@ -22,7 +22,7 @@ _INTERLEAVED_SHARE = 0.3
 _KINDS_OF_PERSON = 64
 _MAX_CONSTANTS_IN_A_CHAIN, _MAX_DISTINCT = 256, 1200
 # Around the counts from which a key is likely to be shown, at the usual budgets.
-_COMMON_KEY_SIZES, _MAX_REORDERED = (16, 64, 256), 64
+_COMMON_KEY_SIZES = (16, 64, 256)
 _MAX_MISSING, _REFERRING_ROWS = 2, 20
 
 
@@ -262,7 +262,7 @@ class _TracedDomain(Domain):
                 for person in dict.fromkeys([like.new, spread]):
                     yield Neighbours.last((person,) * size, like.old, person)
                 # The added person is the first to name a key that otherwise comes last.
-                for other in others if size <= _MAX_REORDERED else ():
+                for other in others:
                     shared = (other,) * (size // 2) + (row,) * (size - size // 2)
                     yield Neighbours(shared, 0, like.old and other, row)
 
