@@ -2,8 +2,9 @@
 
 import itertools
 import math
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterator
 from fractions import Fraction
+from typing import Any
 
 import attrs
 
@@ -15,6 +16,9 @@ Results = tuple[Hashable, ...]
 
 Step = tuple[Distribution[Hashable], Distribution[Hashable]]
 """The distributions P and Q of one step's result, on two datasets."""
+
+Cell = frozenset[Results]
+"""A set of complete paths."""
 
 _NO_STEP: Step = Distribution({None: 1}), Distribution({None: 1})
 
@@ -56,8 +60,17 @@ class TracedPair:
        probability is the product of its steps', so the same holds of each path.
     2. If y dominates, then at every r the least δ of A(S) and A(S') is at most that of composed(y).
        Zhu, Dong and Wang (2022): dominating pairs compose, adaptively too.
+    3. If are_cells(cells), and not overlap(cells), the first holds with R = cell_ratio(cells). The
+       largest cells partition the paths, and the paths that give o are a union of those.
 
-    Without a path that dominates, the least δ can exceed that of every composed(y).
+    Without a path that dominates, the least δ can exceed that of every composed(y). With cells that
+    overlap, an output's ratio can exceed that of every cell.
+
+    A key that only one side has is a step that the other lacks, so its paths are not covered. Let
+    `shared` be the pair without such steps, and δ = key_chance(shared). Then:
+
+    4. with_keys(shared) reveals as much as A(S) and A(S'). So if the paths of `shared` are
+       (ε, δ')-DP, the outputs are (ε, δ + (1 - δ) δ')-DP, and so (ε, δ + δ')-DP.
     """
 
     first: Pipeline
@@ -113,6 +126,66 @@ class TracedPair:
             dominating &= {y for y, step in zip(paths, steps, strict=True) if step in most}
         return [y for y in paths if y in dominating]
 
+    def are_cells(self, cells: Collection[Cell]) -> bool:
+        """Return whether every path is covered and in a cell, and each cell has one output."""
+        paths = set(self.paths())
+        return (
+            all(map(self.is_covered, paths))
+            and all(any(y in cell for cell in cells) for y in paths)
+            and all(len({self.first.output(y) for y in cell & paths}) <= 1 for cell in cells)
+        )
+
+    @staticmethod
+    def overlap(cells: Collection[Cell]) -> bool:
+        """Return whether some two cells are neither disjoint nor nested."""
+        return any(a & b and a - b and b - a for a, b in itertools.combinations(cells, 2))
+
+    def cell_ratio(self, cells: Collection[Cell]) -> Fraction | float:
+        """Return the largest P(C) / Q(C) or Q(C) / P(C), for the two probabilities of a cell C.
+
+        It is math.inf if only one side can reach some cell. One that neither can reach is skipped.
+        """
+        sides = self.first.paths(), self.second.paths()
+        chances = (sorted(side.expectation(cell.__contains__) for side in sides) for cell in cells)
+        ratios = (most / least if least else math.inf for least, most in chances if most)
+        return max(ratios, default=Fraction(1))
+
+    def key_chance(self, shared: "TracedPair") -> Fraction:
+        """Return the largest chance that a side's own steps change the output of a shared path.
+
+        Each side takes the steps of its side of `shared`, and then any steps of its own. The chance
+        is given the shared path, and the largest is over both sides and all those paths. If the
+        output stays the same while the own results lie in a box, it is at most that of leaving it.
+        It is 1 if a side takes other steps, or if some path of `shared` is not covered.
+        """
+        if not all(map(shared.is_covered, shared.paths())):
+            return Fraction(1)
+        sides = (self.first, shared.first), (self.second, shared.second)
+        return max(
+            _chance_of_a_change(side, start, y)
+            for side, start in sides
+            for y in start.paths().support
+        )
+
+    def with_keys(self, shared: "TracedPair") -> Step:
+        """Return the paths of `shared`, composed with the step that is (0, δ)-DP and no better.
+
+        That step names its side with the chance δ = key_chance(shared). Each side's output can be
+        drawn from the result: as `shared` gives it if no side is named, and else from what is left.
+        """
+        delta = self.key_chance(shared)
+        first, second = (
+            Distribution.weighted([(None, 1 - delta), (name, delta)]) for name in ("S", "S'")
+        )
+        return _product([shared.first.paths(), first]), _product([shared.second.paths(), second])
+
+
+def _chance_of_a_change(side: Pipeline, start: Pipeline, y: Results) -> Fraction:
+    if any(side.step(y[:i]) != start.step(y[:i]) for i in range(len(y))):
+        return Fraction(1)
+    own = Pipeline(lambda z: side.step(y + z), lambda z: side.output(y + z))
+    return 1 - own.outputs()[start.output(y)]
+
 
 def reveals_as_much(step: Step, other: Step) -> bool:
     """Return whether H_r(step) >= H_r(other) for all r >= 0, H_r = sum_z max(0, P(z) - r Q(z)).
@@ -124,5 +197,5 @@ def reveals_as_much(step: Step, other: Step) -> bool:
     return all(hockey_stick(*step, r) >= hockey_stick(*other, r) for r in corners)
 
 
-def _product(factors: list[Distribution[Hashable]]) -> Distribution[Hashable]:
+def _product(factors: list[Distribution[Any]]) -> Distribution[Hashable]:
     return Pipeline(lambda y: factors[len(y)] if len(y) < len(factors) else None, tuple).outputs()
