@@ -91,14 +91,15 @@ def _trees(draw: st.DrawFn) -> Node:
         )
     )
     grid = draw(st.sampled_from([1.0, 0.5])) if families == ["discrete-laplace"] else 0.0
-    unit = grid or draw(st.sampled_from([1.0, 0.3]))
+    # Half steps put discrete sums on grids that do not meet.
+    unit = draw(st.sampled_from([grid, grid, grid / 2] if grid else [1.0, 0.3]))
     scales = _SCALES if draw(st.booleans()) else st.just(draw(_SCALES))
 
     def grown(size: int, side: int) -> Node:
         family = draw(st.sampled_from(families))
         sign = 1.0 if family.endswith("laplace") else draw(st.sampled_from([1.0, -1.0]))
         law = Distribution(family, draw(_CENTRES) * unit, draw(scales), sign, grid)
-        moved = attrs.evolve(law, centre=law.centre + draw(_MOVES) * unit)
+        moved = attrs.evolve(law, centre=law.centre + draw(_MOVES) * (grid or unit))
         ends = [draw(_ENDS), draw(_ENDS)]
         low = -math.inf if ends[0] is None else ends[0] * unit
         high = math.inf if ends[1] is None else ends[1] * unit
@@ -114,7 +115,7 @@ def _trees(draw: st.DrawFn) -> Node:
     return grown(draw(st.sampled_from([2, 3, 4, 1, 5])), 0)
 
 
-def _chain(family: str, centres: Sequence[int], sign: float, low: float) -> Forest:
+def _chain(family: str, centres: Sequence[float], sign: float, low: float) -> Forest:
     """Return sums in falling order, of which the first rises by 1 and the others fall by 1."""
     grid, nodes = float(family == "discrete-laplace"), tuple[Node, ...]()
     for at, centre in reversed(list(enumerate(centres))):
@@ -129,6 +130,8 @@ def _chains(_: Profile) -> list[Forest]:
         *(_chain(family, (0, 1, 0), 1, -math.inf) for family in FAMILIES),
         _chain("gumbel", (0, 1), -1, -1),
         _chain("laplace", (0, 30), 1, 25),
+        _chain("discrete-laplace", (0, 1.5), 1, -math.inf),
+        _chain("discrete-laplace", (0,), 1, 0.5),
     ]
 
 
@@ -156,16 +159,17 @@ def _exact_tail(case: _Tail) -> float:
 
 
 def _tail_matches(case: _Tail) -> Outcome:
-    """The chance of leaving a box that ends just short of the point must be the same."""
+    """The chance of leaving a box that ends up to a step short of the point must be the same."""
     law, side, exact = case.law, case.side, _exact_tail(case)
     if exact < _LEAST_CHANCE:
         return VACUOUS
     point = law.centre + case.steps * (law.grid or law.scale / 10)
     with np.errstate(all="ignore"):
         tail = math.exp(law.log_tail(point, side))
-    outside = law.chance_outside(*sorted([point - side * law.grid, -side * math.inf]))
+    ends = (point - side * law.grid * share for share in (1, 0.5))
+    outside = [law.chance_outside(*sorted([end, -side * math.inf])) for end in ends]
     return Outcome(
-        all(math.isclose(each, exact, rel_tol=_TOLERANCE) for each in (tail, outside)),
+        all(math.isclose(each, exact, rel_tol=_TOLERANCE) for each in (tail, *outside)),
         nontrivial=exact < 1,
         tags=[law.family, *tagged({"far tail": exact < _FAR_TAIL})],
         note=f"scipy gives {exact}, the tail is {tail}, and the chance outside is {outside}",

@@ -252,6 +252,11 @@ CLAIMS = [
             Case(Program("laplace", "the first over a noisy threshold", (2.0, 1.0, 1.0)), *_PAIR),
             Case(Program("gumbel", "argmax", (1.0,) * 3, is_vectorised=True), *_PAIR),
             Case(Program("discrete-laplace", "top two", (1.5,) * 3, is_vectorised=True), *_PAIR),
+            Case(
+                Program("discrete-laplace", "argmax", (1.0,) * 4, is_vectorised=True),
+                (0, 2, 1.5, 2),
+                (0, 1, 1.5, 1),
+            ),
         ],
         generated=compared_sums(),
         quick=Effort(generated=3, nontrivial=3, tagged={"tight": 2}),

@@ -13,13 +13,15 @@ from .pairs import LOG_HALF, log_sum
 _GUMBEL_FLOOR = -600.0
 # The tail of a discrete Gaussian is summed over this many deviations, if that is few enough terms.
 _DEVIATIONS, _MAX_TERMS = 12, 100_000
+# In steps of the grid. A number this close to a point of it was only rounded.
+_ROUNDING = 1e-6
 
 
 @attrs.frozen
 class Distribution:
     """`centre` + `sign` · `scale` · z, for a standard z of the `family`.
 
-    A discrete family has the weights of its continuous one, on the multiples of `grid`.
+    A discrete family has the weights of its continuous one, on `centre` + multiples of `grid`.
     """
 
     family: str
@@ -33,6 +35,17 @@ class Distribution:
         if self.family != "exponential":
             return -math.inf, math.inf
         return (self.centre, math.inf) if self.sign > 0 else (-math.inf, self.centre)
+
+    def is_on_grid(self, points: Floats) -> bool:
+        steps = (points - self.centre) / self.grid
+        return bool((np.abs(steps - np.round(steps)) <= _ROUNDING).all())
+
+    def _first_beyond(self, end: float, side: int) -> float:
+        # Rounded continuous noise may have been rounded away from the centre.
+        if not self.family.startswith("discrete"):
+            return end
+        steps = math.floor(side * (end - self.centre) / self.grid + _ROUNDING) + 1
+        return self.centre + side * steps * self.grid
 
     def _standard(self, points: Any) -> Floats:
         z = (np.asarray(points) - self.centre) * (self.sign / self.scale)
@@ -54,7 +67,10 @@ class Distribution:
         return np.asarray(np.abs(np.diff(np.exp(-self._standard(points)))) / self.scale)
 
     def log_tail(self, points: Any, side: int) -> Floats:
-        """Return ln Pr[sum ≥ point] on side 1, and ln Pr[sum ≤ point] on side -1."""
+        """Return ln Pr[sum ≥ point] on side 1, and ln Pr[sum ≤ point] on side -1.
+
+        For a discrete family the points must be on its grid.
+        """
         z, is_upper = self._standard(points), side * self.sign > 0
         if self.family == "gumbel":
             mean = np.exp(-z)
@@ -81,11 +97,9 @@ class Distribution:
 
     def chance_outside(self, low: float, high: float) -> float:
         """Return at least Pr[sum < low or sum > high]. It is 0 only if both are infinite."""
-        # Rounded continuous noise may have been rounded away from the centre.
-        step = self.grid if self.family.startswith("discrete") else 0.0
         with np.errstate(all="ignore"):
             return sum(
-                math.exp(self.log_tail(end + side * step, side)) + math.ulp(0.0)
+                math.exp(self.log_tail(self._first_beyond(end, side), side)) + math.ulp(0.0)
                 for side, end in ((-1, low), (1, high))
                 if math.isfinite(end)
             )

@@ -89,12 +89,15 @@ def _shift_cost(tree: Node, dataset: int) -> float:
 
 def _log_chance(tree: Node, dataset: int, spacing: float) -> Bounds:
     law, (low, high) = tree.laws[dataset], tree.limits(dataset)
-    if not tree.children:
-        return (exact := float(law.log_between(low, high))), exact
     nodes = list(tree.nodes())
     scales = [node.laws[dataset].scale for node in nodes]
     anchors = np.unique([(n.laws[dataset].centre, *n.limits(dataset)) for n in nodes])
     anchors, reach = anchors[np.isfinite(anchors)], _REACH * max(scales)
+    # A face is placed to one step of the grid, so a sum between the steps may be on either side.
+    if law.grid and not law.is_on_grid(anchors):
+        return -math.inf, 0.0
+    if not tree.children:
+        return (exact := float(law.log_between(low, high))), exact
     if law.grid:
         margin = math.ceil(reach / law.grid) * law.grid
         if anchors[-1] - anchors[0] + 2 * margin > _MAX_LATTICE_POINTS * law.grid:
@@ -108,7 +111,8 @@ def _log_chance(tree: Node, dataset: int, spacing: float) -> Bounds:
 
 def _masses(node: Node, dataset: int, points: Floats) -> Floats:
     """Return the log-chance of each point of a lattice, with all that hangs from the node."""
-    is_allowed = (node.low <= points) & (points <= node.high)
+    slack = node.laws[dataset].grid / 2  # A point on a bound may be rounded to beyond it.
+    is_allowed = (node.low - slack <= points) & (points <= node.high + slack)
     logs = np.where(is_allowed, node.laws[dataset].log_density(points), -math.inf)
     for child, count in Counter(node.children).items():
         logs += count * _running_total(_masses(child, dataset, points), child.side)
