@@ -23,6 +23,7 @@ _TESTS_THAT_PLANT_FAULTS = [
     "tests/learning/test_linear_claims.py",
     "tests/learning/test_tree_claims.py",
     "tests/mechanisms/test_sampler_rows.py",
+    "tests/theory/test_cell_rows.py",
 ]
 
 

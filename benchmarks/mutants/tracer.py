@@ -98,6 +98,32 @@ _FAULTS = {
     ("declarations/alone.py", "declared"): [
         ("a call is repeated in another state", "            restore()\n", ""),
     ],
+    ("cells/charging.py", "cells"): [
+        ("a cell is not tested", " or not cell.passes(sums, random, rounds)", ""),
+        (
+            "noise that is compared may be reused",
+            "relied_on.append((step, np.ones(law.value.shape, bool)))",
+            "pass",
+        ),
+    ],
+    ("cells/charging.py", "cell_checks"): [
+        ("a sum that shows beside a cell is free", "b[end] + g.shown", "b[end]"),
+    ],
+    ("cells/cell.py", "cell_checks"): [
+        ("a cell is tested on one dataset", "(dataset + at) % 2", "0"),
+        ("a face need not be real", "if faces and sums.is_same(", "if False and sums.is_same("),
+    ],
+    ("keys/thresholds.py", "keys"): [
+        ("a key's box is not tested", "if ranges or len(free) > 1 else", "if False else"),
+        (
+            "only the likeliest key is charged",
+            "chance_of_any(key.chance for key in keys)",
+            "max((key.chance for key in keys), default=0.0)",
+        ),
+    ],
+    ("keys/thresholds.py", "cell_checks"): [
+        ("the side whose keys show less is charged", "max(sides, key=", "min(sides, key="),
+    ],
 }
 
 TRACER_MUTANTS = [
