@@ -75,7 +75,12 @@ FAULTS = {
         "loss_bounds",
         instead(lambda bounds, *_: tuple(0.99 * each for each in bounds)),
     ),
-    "only the likeliest key is charged": ("tracer-keys", thresholds, "_chance", instead(lambda _, keys: max([0, *(key.chance for key in keys)]))),
+    "only the likeliest key is charged": (
+        "tracer-keys",
+        thresholds,
+        "_chance",
+        instead(lambda _, keys: max([0, *(key.chance for key in keys)])),
+    ),
 }
 
 

@@ -208,8 +208,8 @@ CLAIMS = [
         check=_encloses,
         listed=_chains,
         generated=st.sampled_from([1, 1, 1, 2]).flatmap(lambda n: st.tuples(*[_trees()] * n)),
-        quick=Effort(generated=20, nontrivial=10, tagged=dict.fromkeys(_FOREST_TAGS, 1)),
-        thorough=Effort(generated=400, nontrivial=120, tagged=dict.fromkeys(_FOREST_TAGS, 10)),
+        quick=Effort(generated=60, nontrivial=15, tagged=dict.fromkeys(_FOREST_TAGS, 1)),
+        thorough=Effort(generated=600, nontrivial=150, tagged=dict.fromkeys(_FOREST_TAGS, 10)),
         code=[_LOSS_BOUNDS],
     ),
     _own(

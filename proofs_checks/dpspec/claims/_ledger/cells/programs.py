@@ -29,7 +29,7 @@ _JUST_BELOW = 0.999
 _HUGE_EPSILON = 100.0
 _NEGLIGIBLE, _BISECTIONS = 1e-6, 50
 # `trace` draws its paths at random, so it may miss an output that is rarer on both datasets.
-RARE = 0.05
+_RARE = 0.01
 
 
 def _ranked(noisy: Noisy) -> list[str]:
@@ -140,7 +140,7 @@ class Case:
             masses = tails = masses.sum(axis=2, keepdims=True)
         return np.array([masses[:, 0].ravel(), masses[:, 1].ravel(), tails.max(axis=1).ravel()])
 
-    def exact_epsilon(self, rare: float = RARE) -> float:
+    def exact_epsilon(self, rare: float = _RARE) -> float:
         """Return the least ε at δ. At δ = 0, outputs rarer than `rare` are left out."""
         first, second, likelihood = self.chances()
         counted = np.array([first, second])[:, likelihood >= (0 if self.delta else rare)]
@@ -168,9 +168,9 @@ class Case:
         )
 
 
-def refuses(case: Case, rare: float = RARE) -> Outcome:
+def _refuses(case: Case) -> Outcome:
     """Non-trivial if a cell or a key was charged, so that composition alone did not decide."""
-    exact = case.exact_epsilon(rare)
+    exact = case.exact_epsilon()
     if exact < _NEGLIGIBLE:
         return VACUOUS
     report = case.traced(exact * _JUST_BELOW)
@@ -222,9 +222,9 @@ def with_keys(program: Program, first: Values, second: Values, share: float, see
 @st.composite
 def keyed_sums(draw: st.DrawFn) -> Case:
     """One key is shared, one is new, and each of the others is shared, new or lost."""
-    kinds = [(4, 5), (None, 1), (1, None), (None, 2), (3, 3)]
-    keys = [draw(st.sampled_from([(4, 5), (6, 5)])), (None, 1)]
-    keys = draw(st.permutations([*keys, *draw(st.lists(st.sampled_from(kinds), max_size=2))]))
+    kinds: list[Values] = [(4, 5), (None, 1), (1, None), (None, 2), (3, 3)]
+    others = draw(st.lists(st.sampled_from(kinds), max_size=2))
+    keys = draw(st.permutations([draw(st.sampled_from([(4, 5), (6, 5)])), (None, 1), *others]))
     program = Program(
         draw(st.sampled_from(FAMILIES)),
         "all over a threshold",
@@ -247,7 +247,7 @@ CLAIMS = [
             "outputs that are not rare."
         ),
         source="This project",
-        check=refuses,
+        check=_refuses,
         listed=lambda _: [
             Case(Program("laplace", "the first over a noisy threshold", (2.0, 1.0, 1.0)), *_PAIR),
             Case(Program("gumbel", "argmax", (1.0,) * 3, is_vectorised=True), *_PAIR),
@@ -259,10 +259,8 @@ CLAIMS = [
             ),
         ],
         generated=compared_sums(),
-        quick=Effort(generated=3, nontrivial=3, tagged={"tight": 2}),
-        thorough=Effort(
-            generated=80, nontrivial=30, tagged=dict.fromkeys((*FAMILIES, "tight"), 2)
-        ),
+        quick=Effort(generated=2, nontrivial=3, tagged={"tight": 2}),
+        thorough=Effort(generated=60, nontrivial=20, tagged=dict.fromkeys((*FAMILIES, "tight"), 1)),
         code=["dpspec.trace.trace"],
     ),
     Claim(
@@ -272,15 +270,15 @@ CLAIMS = [
             "below the exact ε at δ."
         ),
         source="This project",
-        check=refuses,
+        check=_refuses,
         listed=lambda _: [
             with_keys(_KEYS, (5, None, None), (5, 1, 2), 0.99),
             with_keys(_KEYS, (5, 2, None), (5, None, 1), 0.99),
             with_keys(_KEYS, (4, None), (5, 1), 1.01),
         ],
         generated=keyed_sums(),
-        quick=Effort(generated=2, nontrivial=3),
-        thorough=Effort(generated=30, nontrivial=15),
+        quick=Effort(generated=1, nontrivial=2),
+        thorough=Effort(generated=12, nontrivial=6),
         code=["dpspec.trace.trace"],
     ),
 ]

@@ -195,7 +195,7 @@ CLAIMS = [
         listed=_unfit_cells,
         generated=_cell_cases(),
         code=[f"{_TRACED_PAIR}.{name}" for name in ("are_cells", "overlap", "cell_ratio")],
-        **efforts("nested", "partition"),
+        **efforts("nested", "partition", quick=100, thorough=1000),
     ),
     _own(
         id="false-tracing-overlapping-cells",
