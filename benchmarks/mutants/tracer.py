@@ -49,8 +49,10 @@ _FAULTS = {
     ("sampling.py", "seeds"): [
         ("public coins earn credit", " and run.facts.is_secret(draw.site)", ""),
     ],
-    ("pairs.py", "rare_paths"): [
+    ("reuse.py", "rare_paths"): [
         ("noise is never made small", ", NEARLY_NOTHING**2)", ")"),
+    ],
+    ("pairs.py", "rare_paths"): [
         ("a pick may reach the output", " or self._unprotected_picks(measurement)", ""),
     ],
     ("pairs.py", "judge"): [

@@ -1,27 +1,20 @@
 """Matching two runs that add the same noise at different lines, as after an early exit.
 
 A step's line is no part of the coupling. It needs only that the two runs' steps, taken in order,
-have the same law, scale and shape, and lead to the same output; all that is still checked. Noise
-that is never added to anything is noise on the value 0.
+have the same law, scale and shape, and lead to the same output; all that is still checked. Both
+runs' noise must be secret and used in nothing else, even if the value did not move. Noise that is
+never added to anything is noise on the value 0.
 """
 
 from collections.abc import Callable
 
-from .following.steps import TakenStep
 from .measurement import Measurement
-
-
-def unshared_sums(measurement: Measurement) -> list[TakenStep]:
-    """Return one of the first run's sums from each site at which the second run has none."""
-    first, second = measurement.runs
-    own = first.facts.interchangeable - {step.site for step in second.steps}
-    return list({step.site: step for step in first.steps if step.ids and step.site in own}.values())
 
 
 def reread(found: Measurement, measure: Callable[[], Measurement]) -> Measurement:
     """Return what `measure` gives if the sums from where the runs part stand for each other.
 
-    If that leaks too, return what was `found`.
+    If that leaks too, other than by a weak seed, return what was `found`.
     """
     fault, facts = found.leaks[0].fault if found.leaks else None, found.first.run.facts
     if fault is None or fault.kind != "step-added":
@@ -35,7 +28,7 @@ def reread(found: Measurement, measure: Callable[[], Measurement]) -> Measuremen
         return found
     facts.interchangeable |= new
     facts.value_sites |= bare
-    if not (again := measure()).leaks:
+    if not (again := measure()).leaks or again.leaks[0].kind == "noise-repeats":
         return again
     facts.interchangeable -= new
     facts.value_sites -= bare

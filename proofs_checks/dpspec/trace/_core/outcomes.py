@@ -1,8 +1,9 @@
 """Listing every outcome of the chosen lanes of a run, with its chance and its output."""
 
+import itertools
 import math
 from collections import defaultdict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from random import Random
 from typing import Any
 
@@ -21,6 +22,8 @@ from .following.sites import Site
 
 _MOST_OUTCOMES = 128
 _COMBINATIONS = 8
+# With more groups than this, not every count of them is tried.
+_MOST_COUNTS = 32
 _PLAIN_TYPES = {repr(np.dtype(code)) for code in "?bBhHiIlLfd"}
 
 
@@ -101,6 +104,7 @@ class Listing:
             for turn in turns
             for end in ENDS
         ]
+        trials += ((picked, {}) for picked in (_by_count(leaves, random) if is_thorough else ()))
         for _ in range(_COMBINATIONS if is_thorough else 1):
             picked = {group: random.choice(own) for group, own in leaves.items()}
             trials.append((picked, {"scatter": random.getrandbits(32)}))
@@ -165,6 +169,21 @@ class Listing:
         if entries != self._entries:
             raise NotListed
         return seen
+
+
+def _by_count(leaves: Leaves, random: Random) -> Iterator[dict[int, Leaf]]:
+    """Yield outcomes in which 0, 1, 2, ... groups show one extreme, and the rest the other.
+
+    Chance seldom gives an empty report or a full one, and code is apt to treat those apart.
+    """
+    groups = random.sample(sorted(leaves), len(leaves)) if len(leaves) > 1 else []
+    extremes = [sorted(leaves[group], key=lambda leaf: repr(leaf.seen)) for group in groups]
+    counts = list(range(len(groups)))
+    if len(counts) > _MOST_COUNTS:
+        near = _MOST_COUNTS // 4
+        counts = [*counts[:near], *random.sample(counts[near:-near], 2 * near), *counts[-near:]]
+    for count, side in itertools.product(counts, (True, False)):
+        yield {group: extremes[at][-((at < count) == side)] for at, group in enumerate(groups)}
 
 
 def _lanes(run: Run) -> Lanes:

@@ -2,20 +2,21 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import attrs
 import numpy as np
 
-from . import other_lines, sampling
+from . import other_lines, reuse, sampling
 from .accounting.accountant import Accountant
+from .bisections import Bisections
 from .calls import Caller, TracedCall
 from .cells.charging import Cells
 from .cells.tails import far_centres
 from .coin_readings import CoinReadings
-from .following.noise import SAME_SCALE, Array
-from .following.numbering import selector
-from .following.paths import NEARLY_NOTHING, Path
+from .following.noise import SAME_SCALE
+from .following.paths import Path
 from .following.run import Run
 from .following.script import DrawKey, RowDifference, Script
 from .following.signs import is_made_alike
@@ -31,8 +32,6 @@ from .responses import Responses
 from .sampled_replays import SampledReplays
 from .skewed import decide_skewed_sums
 
-# To find other uses of noise, it is drawn again and scaled by these, while its sum stays fixed.
-_NOISE_FACTORS = (1.0, 1e3, -1e3, NEARLY_NOTHING**2)
 # Locating each block of added rows takes two more calls.
 _MOST_BLOCKS = 8
 _ONE_UNLIFTED_IN, _MAX_STEERINGS = 4, 2
@@ -50,6 +49,7 @@ class Measurer:
         self._facts = caller.facts
         self._coins = CoinReadings(caller, accountant)
         self._responses = Responses(caller, accountant, self.repeatability, self._reused_noise)
+        self._bisections = Bisections(caller, lambda *calls: self._rank(_compared(*calls)))
         self._checked_for_reuse: set[Site] = set()
         self._tried_as_values: set[Site] = set()
 
@@ -181,7 +181,8 @@ class Measurer:
             measurement,
             leaks=self._reused_noise(measurement) or self._unprotected_picks(measurement),
         )
-        for forced in () if script.forced else forced_coins(measurement):
+        intervals = self._bisections.costliest(measurement)
+        for forced in () if script.forced else chain(forced_coins(measurement), intervals):
             if not measurement.leaks:
                 other = self._attempt(first, second, attrs.evolve(script, forced=forced))
                 measurement = self._higher(measurement, other)
@@ -191,7 +192,10 @@ class Measurer:
         return self.thresholds.charged(_compared(recorded, replayed))
 
     def _higher(self, *measurements: Measurement) -> Measurement:
-        return max(measurements, key=lambda m: (bool(m.leaks), self.accountant.loss(m.costs)))
+        return max(measurements, key=self._rank)
+
+    def _rank(self, measurement: Measurement) -> tuple[bool, float]:
+        return bool(measurement.leaks), self.accountant.loss(measurement.costs)
 
     def _unprotected_picks(self, measurement: Measurement) -> list[Leak]:
         """Check that a draw from a data-dependent population affects only values given noise."""
@@ -219,44 +223,36 @@ class Measurer:
         If not, it protects nothing. From then on it is replayed like any other draw, so the value
         under it shows up as a leak.
         """
-        replayed, run = measurement.second, measurement.second.run
-        moved = [
-            (step, measured.moved)
-            for step, measured in zip(run.steps, run.measured, strict=True)
-            if step.ids and measured is not None and measured.moved is not None
-        ]
-        moved += [(step, entries) for step, entries in measurement.relied_on if step.ids]
-        sites, known = {step.site for step, _ in moved}, self._facts.count
-        turn = run.script.seed % len(_NOISE_FACTORS)
-        for stretch in (
-            _NOISE_FACTORS[turn : turn + 1] if sites <= self._checked_for_reuse else _NOISE_FACTORS
-        ):
-            if moved and not self._only_sum_matters(replayed, moved, stretch):
+        replayed, known = measurement.second, self._facts.count
+        moved, recorded = reuse.steps_to_probe(measurement)
+        sites = {step.site for step, _ in (*moved, *recorded)}
+        is_new = not sites <= self._checked_for_reuse
+        for probe in reuse.probes(replayed.run, moved, is_thorough=is_new) if moved else ():
+            if not self._only_sum_matters(replayed, moved, probe):
                 if self._facts.count != known:
                     return []  # The other draws led to a new line, and the pair is measured again.
                 self.repeatability.check_repeats(replayed)
                 # What a comparison or a threshold hides may be too rare to show as a leak later.
                 for hiding in measurement.relied_on:
-                    if hiding[0].ids and not self._only_sum_matters(replayed, [hiding], stretch):
+                    if hiding[0].ids and not self._only_sum_matters(replayed, [hiding], probe):
                         return [Leak("noise-reused", hiding[0].site)]
-                return self._blame_reuse(replayed, moved, stretch)
+                return self._blame_reuse(self._reusing(replayed, moved, probe))
+        first = measurement.first
+        for probe in reuse.probes(first.run, recorded, is_thorough=is_new) if recorded else ():
+            if not self._only_sum_matters(first, recorded, probe):
+                site = self._reusing(first, recorded, probe).site
+                return [Leak("noise-reused", site)] if self._facts.count == known else []
         self._checked_for_reuse |= sites
-        # A sum that stands for one at another line is made by other code, so it is checked too.
-        for step in other_lines.unshared_sums(measurement) if moved else ():
-            whole = [(step, np.ones(step.ids[0].shape, bool))]
-            if not all(self._only_sum_matters(measurement.first, whole, s) for s in _NOISE_FACTORS):
-                return [] if self._facts.count != known else [Leak("noise-reused", step.site)]
         return []
 
-    def _blame_reuse(
-        self, replayed: TracedCall, moved: list[tuple[TakenStep, Array]], stretch: float
-    ) -> list[Leak]:
-        culprit = moved[0][0]
+    def _reusing(self, call: TracedCall, moved: reuse.Entries, probe: reuse.Probe) -> TakenStep:
         for origin in dict.fromkeys(step.origin for step, _ in moved):
             alike = [each for each in moved if each[0].origin is origin]
-            if not self._only_sum_matters(replayed, alike, stretch):
-                culprit = alike[0][0]
-                break
+            if not self._only_sum_matters(call, alike, probe):
+                return alike[0][0]
+        return moved[0][0]
+
+    def _blame_reuse(self, culprit: TakenStep) -> list[Leak]:
         if culprit.origin is None or culprit.origin in self._facts.value_sites:
             return [Leak("noise-reused", culprit.site)]
         self.reused_noise[culprit.origin] = culprit.site
@@ -264,14 +260,11 @@ class Measurer:
         return []
 
     def _only_sum_matters(
-        self, replayed: TracedCall, moved: list[tuple[TakenStep, Array]], stretch: float
+        self, replayed: TracedCall, moved: reuse.Entries, probe: reuse.Probe
     ) -> bool:
-        altered = np.zeros(replayed.run.numbering.next_id, bool)
-        for step, entries in moved:
-            for ids in step.ids:
-                altered[selector(ids if entries.all() else ids[entries])] = True
-        script = attrs.evolve(replayed.run.script, altered=altered, stretch=stretch)
-        again = self.caller.call(replayed.data, script, replayed)
+        if reuse.is_branched_on(replayed.run, moved):
+            return False
+        again = self.caller.call(replayed.data, probe.script(replayed.run, moved), replayed)
         if not again.repeats(replayed) or not is_made_alike(replayed.run, again.run):
             return False
         # Code that rejects a draw goes on with another.

@@ -12,7 +12,8 @@ outcomes are. Each outcome is an interval of a uniform, and is also run at its e
 nothing else reads the uniform.
 
 If each lane sets its own entry of the output, the lanes are listed side by side, and are charged as
-independent choices. That they are independent is tested on random combinations of their outcomes.
+independent choices. That they are independent is tested on random combinations of their outcomes,
+and on those with each number of highest entries among lowest ones, since code may count them.
 """
 
 import contextlib
@@ -216,6 +217,10 @@ class Responses:
         self._check_facts()
         if _feeds_a_step(call.run):
             raise NotListed
+        listed = call.run.lanes.sites if call.run.lanes else {}
+        for draw in call.run.draws.values():
+            if draw.branches and draw.site in listed:
+                raise ReadAgain(draw.site)  # The cuts of a formula are not known.
         return call
 
 

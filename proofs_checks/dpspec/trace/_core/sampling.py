@@ -37,7 +37,7 @@ def rate_of(draw: Draw) -> float | None:
     """
     if draw.picks is not None:
         return draw.picks[0] / draw.picks[1]
-    if draw.values is None or draw.values.ndim > 1 or draw.is_within_step:
+    if draw.values is None or draw.values.ndim > 1 or draw.is_within_step or draw.branches:
         return None
     if not draw.thresholds or any(ids.shape != draw.values.shape for ids, _ in draw.thresholds):
         return None

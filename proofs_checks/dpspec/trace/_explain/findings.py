@@ -101,7 +101,7 @@ class Findings:
         if leak.site is None:
             return self._in_output(measurement, leak)
         if leak.kind == "noise-repeats":
-            return self._weak_seed(measurement.second.run, leak, leak.site)
+            return self._weak_seed(measurement.runs, leak, leak.site)
         what, message, advice = _AT_A_STEP[leak.kind]
         advice = training.advice(measurement, leak, advice, self._measurer.samples.public_size)
         way = self._way(measurement, leak, what) if what else []
@@ -113,11 +113,12 @@ class Findings:
             leak.kind, message, advice, [*(way or library_line(leak.site)), own, *stack(leak.site)]
         )
 
-    def _weak_seed(self, run: Run, leak: Leak, site: Site) -> Finding:
+    def _weak_seed(self, runs: tuple[Run, Run], leak: Leak, site: Site) -> Finding:
         assert leak.fault is not None
-        facts, sources = run.facts, sorted(leak.fault.step.sources, key=lambda s: s.number)
+        facts, sources = runs[1].facts, sorted(leak.fault.step.sources, key=lambda s: s.number)
         source = next(each for each in sources if not facts.is_secret(each))
-        own, seeding = self._lines.of(site), run.draws[source, 0].seeding
+        draws = (draw for run in runs[::-1] for draw in run.draws.values() if draw.site is source)
+        own, seeding = self._lines.of(site), next(draws).seeding
         weak = facts.guessable.get(source)
         flaw = facts.stale.get(source) or facts.guessable[source].flaw
         seeded = [place(*weak.line)] if weak and weak.line else []

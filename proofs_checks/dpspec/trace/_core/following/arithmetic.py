@@ -233,6 +233,8 @@ def compare(run: Run, noise: Noise, threshold: Array) -> None:
             turns = np.asarray((threshold - noise.offset) / noise.scale, dtype=float)
         for each in draws[:1]:
             each.parameters.append(Parameter(turns, tolerance=SAME_SCALE))
+        for each in (draw for ids in noise.ids for draw in run.numbering.draws_of(ids)):
+            each.branches.append((noise, turns))
         return
     # An empty draw has no id, but may be a sample of an empty dataset.
     draw = draws[0] if draws else run.draws.get((noise.origin, run.occurrences[noise.origin] - 1))

@@ -54,11 +54,14 @@ def _spliced(run: Run, draw: Draw, old: Array, values: Array, is_uniform: bool) 
 
 
 def _forced_uniforms(run: Run, draw: Draw, values: Array) -> Array:
-    """Force a lone uniform to an end. Of one for each record, force those that differ."""
+    """Force a lone uniform to an end. Of one for each record, force those that differ.
+
+    Where outcomes are listed, those records' are set anyway, so all the others are forced.
+    """
     change = run.script.change
     if draw.forcing == "middle":
         values[...] = 1 / 2 + (values - 1 / 2) * _MIDDLE_WIDTH
-    elif draw.forcing in UNIFORM_ENDS and values.size == 1 and not values.ndim:
+    elif draw.forcing in UNIFORM_ENDS and (not values.ndim or run.lanes is not None):
         values[...] = UNIFORM_ENDS[draw.forcing]
     elif draw.forcing in UNIFORM_ENDS and values.ndim and (len(values),) * 2 == change.lengths:
         values[change.rows[1]] = UNIFORM_ENDS[draw.forcing]

@@ -2,7 +2,8 @@
 
 A formula is evaluated on a grid, and compared with the standard ways to make each law. The grid
 reaches to within 2^-44 of 0, 1/2 and 1, so a guard such as `log(u + 1e-12)`, which cuts off the
-tail, is no match. The functions are analytic, but for a corner or a jump at 1/2. So a formula
+tail, is no match. The formula must be analytic on each half of (0, 1): a function with a corner or
+a pole at 0 is allowed only on an argument that is monotone there and keeps its sign. So a formula
 cannot differ from a standard way on a stretch between two points of the grid alone.
 """
 
@@ -23,6 +24,8 @@ MOST_DRAWS = 2
 _WITH_A_CORNER = {"absolute", "fabs", "sign", "copysign"}
 FUNCTIONS = _WITH_A_CORNER | {"log", "log1p", "log2", "log10", "sqrt", "reciprocal", "cos", "sin"}
 FUNCTIONS |= {"ndtri", "erfinv"}
+# These have a corner or a pole where their last argument is 0.
+_SINGULAR = {"sqrt", "reciprocal", "divide", "true_divide"}
 _NEAR = 2.0 ** -np.arange(8, 45, 4)
 _INNER = np.arange(1, 32, 2) / 32
 _POINTS = np.concatenate([_INNER, _NEAR, 1 / 2 - _NEAR, 1 / 2 + _NEAR, 1 - _NEAR])
@@ -86,12 +89,38 @@ def _evaluated(formula: Formula, grid: list[Array]) -> Array:
         return grid[formula] if isinstance(formula, int) else np.full(grid[0].shape, formula)
     function, *parts = formula
     arguments = [_evaluated(part, grid) for part in parts]
-    if function.__name__ in _WITH_A_CORNER:
-        halves = sum(2**at * (u > 1 / 2) for at, u in enumerate(grid))
-        for argument in arguments:
-            if np.intersect1d(halves[argument < 0], halves[argument > 0]).size:  # type: ignore[index]
-                return np.full(grid[0].shape, np.nan)
+    name, halves = function.__name__, sum(2**at * (u > 1 / 2) for at, u in enumerate(grid))
+    count = len(parts) if name in _WITH_A_CORNER else int(name in _SINGULAR)
+    for part, argument in list(zip(parts, arguments, strict=True))[::-1][:count]:
+        crosses = np.intersect1d(halves[argument < 0], halves[argument > 0]).size  # type: ignore[index]
+        if crosses or not _is_monotone(part):
+            return np.full(grid[0].shape, np.nan)
     return np.asarray(function(*arguments), dtype=float)
+
+
+def _leaves(formula: Formula) -> Iterator[Any]:
+    if isinstance(formula, tuple):
+        yield formula[0]
+        yield from itertools.chain(*map(_leaves, formula[1:]))
+    else:
+        yield formula
+
+
+def _is_monotone(formula: Formula) -> bool:
+    """Whether a formula names at most one draw, once, and has no wave."""
+    leaves = list(_leaves(formula))
+    has_a_wave = any(each is np.sin or each is np.cos for each in leaves)
+    return not has_a_wave and sum(isinstance(each, int) for each in leaves) <= 1
+
+
+def is_settled(formula: Formula, cuts: Array) -> Array:
+    """Whether the half that one uniform lies in tells on which side of each cut its formula is."""
+    is_outside = np.full(cuts.shape, _is_monotone(formula))
+    with np.errstate(all="ignore"):
+        table = _evaluated(formula, [_POINTS])
+        for half in (table[_POINTS < 1 / 2], table[_POINTS > 1 / 2]):
+            is_outside &= (cuts <= half.min()) | (cuts >= half.max())
+    return is_outside
 
 
 def _laplace(u: Array) -> Array:

@@ -129,6 +129,8 @@ class Draw:
     is_matched: bool = False
     """Whether it is known which entries those are."""
     thresholds: list[tuple[Array, Array]] = attrs.field(factory=list)
+    branches: list[tuple[Noise, Array]] = attrs.field(factory=list)
+    """What else was made of it and compared, with the standard values at which that flips."""
     is_compared: bool = False
     """Whether it was compared with a plain value, other than in a step."""
     picks: tuple[int, int] | None = None
@@ -469,9 +471,20 @@ class Run:
             self.measured.append(None)
         else:
             self.measured.append(measured)
-            if measured.cost is not None and not all(map(self.facts.is_secret, taken.sources)):
-                self.faults.append(StepMismatch("noise-repeats", index, taken))
+            old = self.counterpart(index) or taken
+            if measured.cost is not None or not taken.is_made_like(old):
+                weak = [s for s in (taken, old) if not all(map(self.facts.is_secret, s.sources))]
+                self.faults += [StepMismatch("noise-repeats", index, step) for step in weak[:1]]
         return True
+
+    def counterpart(self, index: int) -> TakenStep | None:
+        """Return the recorded step that this run's step was compared with, if there is one."""
+        if self.recorded is None:
+            return None
+        if self.keyed is None:
+            return self._recorded_steps[index]
+        source = self.keyed.sources.get(index)
+        return None if source is None else self.recorded.steps[source[0]]
 
     def _diverge(self, fault: StepMismatch) -> None:
         self.faults.append(fault)

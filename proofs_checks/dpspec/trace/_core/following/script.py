@@ -156,6 +156,8 @@ class Script(Path):
     altered: Array | None = None
     """By id, the noise that is drawn anew and made `stretch` times as large."""
     stretch: float = 1.0
+    points: Array | None = None
+    """By id, where an altered uniform is put instead, or NaN."""
     redrawn: Mapping[Site, int] = attrs.field(factory=dict)
     """Sites that have a seed of their own."""
     unforced: frozenset[Site] = frozenset()

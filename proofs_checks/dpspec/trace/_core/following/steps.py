@@ -80,6 +80,10 @@ class TakenStep:
     ids: tuple[Array, ...] = ()
     origin: Site | None = None
 
+    def is_made_like(self, other: "TakenStep") -> bool:
+        """Whether two runs' steps come of the same code, so that their draws are played back."""
+        return self.site is other.site and self.sources == other.sources
+
 
 def precision(*arrays: Array) -> float:
     """Return the relative rounding error that is allowed for numbers of these types."""

@@ -23,11 +23,15 @@ def _distances(ids: Array, kind: np.dtype[np.floating], stretch: float = _FULL_S
 def near_the_end(run: Run, draw: Draw, values: Array) -> Array:
     """Return a draw that was forced to 0 or 1 as one that a sampler could give.
 
-    Otherwise `1 - 2 * abs(u - 0.5)` would round to 0, which has no logarithm.
+    Otherwise `1 - 2 * abs(u - 0.5)` would round to 0, which has no logarithm. All the entries of a
+    vector are forced, as those of a sampler's noise are.
     """
-    if draw.site not in run.facts.transformed or draw.forcing not in ("low", "high") or values.ndim:
+    if draw.site not in run.facts.transformed or draw.forcing not in ("low", "high"):
         return values
-    distance = _distances(np.array(run.numbering.next_id), values.dtype)
+    ids = run.numbering.next_id + np.arange(values.size).reshape(values.shape)
+    # Evenly spaced, two vectors of doubles would have one ratio throughout.
+    is_uneven = values.ndim and values.dtype == np.float64
+    distance = _distances(ids**2 if is_uneven else ids, values.dtype)
     return np.asarray(distance if draw.forcing == "low" else 1 - distance, values.dtype)
 
 
@@ -46,6 +50,9 @@ def altered(run: Run, draw: Draw, ids: Array, values: Array) -> Array:
             others = 1 / 2 + sides * _distances(ids, values.dtype)
         elif stretch != 1:
             others = 1 / 2 + sides * (1 / 2 - _distances(ids, values.dtype, stretch))
+        if run.script.points is not None:
+            points = run.script.points[ids]
+            others = np.where(np.isnan(points), others, points + _distances(ids, values.dtype))
         values = np.where(named[selector(ids)].reshape(ids.shape), others, values).astype(
             values.dtype
         )
