@@ -23,6 +23,8 @@ pairs and paths that were tried.
 | The first call of a process is covered, as later ones are. | `state`, `lines` |
 | A declared step can read nothing that differs, beside its input. | `following.declared` |
 | A declared step is checked alone, on inputs that it got. | `declarations` |
+| Sums that are charged less than composition are only compared. | `cells` |
+| Steps that only one run takes have no effect, but for a chance that is charged as δ. | `keys` |
 | The steps compose to the claim, also where they differ between paths. | `accounting` |
 | An error in the tracer is never mistaken for the mechanism's output. | `following.run` |
 
