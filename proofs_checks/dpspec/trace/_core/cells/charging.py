@@ -119,7 +119,8 @@ class Cells:
                 as_choices(group.trees[0]) if len(group.trees) == 1 and not group.shown else None
             )
             # In ε, several choices are charged less by their cell than by composing them.
-            if ranking and (ranking[0] == 1 or not accountant.is_pure):
+            # In other units the whole choice counts, and sparse vector's is not the same each time.
+            if ranking and (ranking[0] == 1 if accountant.is_pure else len(group.blocks) == 1):
                 choices[group] = ranking[1].cost
         for spacing in SPACINGS:
             bounds = [(0.0, 0.0) if g in choices else loss_bounds(g.trees, spacing) for g in groups]
