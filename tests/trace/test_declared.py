@@ -300,7 +300,7 @@ def test_a_threshold_on_keys_is_held_to_its_delta(delta, verdict):
 
 
 def histogram(data):
-    return np.bincount(data, minlength=4)
+    return np.bincount(data, minlength=3)
 
 
 @pytest.mark.parametrize(

@@ -76,6 +76,11 @@ class Comparison:
                 moved |= ((old != new) & ~(np.abs(old - new) < slack)).any(axis=1)
         if not moved.any():
             return Measured("choice", len(moved), None)
+        is_whole = np.isinf([self.low, self.high, recorded.low, recorded.high]).all()
+        if self.law == "gaussian" and self.cuts.shape[1] == 1 and is_whole:
+            # This is as revealing as the noisy value at the worst threshold, and composes in μ.
+            shift = float(np.linalg.norm((self.cuts - recorded.cuts)[moved]))
+            return Measured("choice", len(moved), None, shift, costs.Gaussian(shift), moved)
         first, second = _matched_cells(recorded._rows(moved), self._rows(moved))
         return _measured(first, second, moved)
 
