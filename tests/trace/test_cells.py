@@ -97,6 +97,13 @@ def test_the_top_two_cost_twice_as_much(name, noisy):
     assert traced(lambda c: TOP_TWO[name](noisy(c, 1.5)), pair).verdict == "overspent"
 
 
+def test_the_only_sum_that_moves_may_be_the_runner_up():
+    def release(counts):
+        return np.argsort(-gumbel(counts, 2))[:2].tolist()
+
+    assert traced(release, ([90.0, 0.0, -90.0], [90.0, 1.0, -90.0])).verdict == "within-claim"
+
+
 def test_the_loss_is_that_of_the_worst_outcome_by_quadrature():
     pair = ([0.0, 0.5, 1.0], [1.0, -0.5, 0.0])
 

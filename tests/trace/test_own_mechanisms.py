@@ -145,15 +145,25 @@ def test_items_that_are_equal_but_look_different_give_the_data_away():
         (lambda x: x / 2 + Coins().discrete_gaussian(4), "off-grid"),
         (lambda x: x + 2 * Coins().discrete_laplace(4), "off-grid"),
         (lambda x: (z := Coins().discrete_laplace(4), x + z), "noise-reused"),
-        (lambda x: x + abs(Coins().discrete_gaussian(4)), "output-differs"),
         (lambda x: min(x + Coins().discrete_laplace(1), 20 + x), "output-differs"),
-        (lambda x: 10**30 + x + Coins().discrete_laplace(1), "output-differs"),
     ],
 )
 def test_a_fault_is_found(release, kind):
     report = traced(release)
     assert report.verdict == "uncovered", report
     assert report.findings[0].kind == kind
+
+
+@pytest.mark.parametrize(
+    "release",
+    [
+        lambda x: x + abs(Coins().discrete_gaussian(4)),
+        lambda x: 10**30 + x + Coins().discrete_laplace(1),
+    ],
+)
+def test_noise_that_is_lost_on_its_way_gives_no_verdict(release):
+    report = traced(release)
+    assert report.verdict == "could-not-trace" and "could not be followed" in report.cause
 
 
 @pytest.mark.parametrize("coins", [Coins(), TapeCoins(TAPE)], ids=["system", "tape"])

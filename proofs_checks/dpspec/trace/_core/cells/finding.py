@@ -71,20 +71,20 @@ class CellFinder:
 
     def found(self, sums: Sums, block: Block) -> tuple[list[Block], Iterator[Cell]]:
         """Return the blocks that turn out to be compared with this, and guesses at their cell."""
-        blocks = self.linked(sums, block)
+        blocks, tries_all = self.linked(sums, block), bool(self._links[block.site])
         while True:
-            is_linked = bool(self._links[block.site])
-            entries = [e for e in _entries(blocks).tolist() if is_linked or sums.has_moved(e)]
+            entries = [e for e in _entries(blocks).tolist() if tries_all or sums.has_moved(e)]
             search = _Search(sums, entries, self._limits)
             cell = search.cell()
             ends = {entry for face in cell.faces if ZERO not in face[:2] for entry in face[:2]}
             wider = {*blocks, *(sums.block_of[entry] for entry in ends)}
             for each in wider if ends else ():
                 self._links[each.site] |= {other.site for other in wider}
-            if len(wider) == len(blocks) and (is_linked or not ends):
-                return blocks, self._guesses(sums, block, cell) if search.has_open_side else iter(
-                    ()
-                )
+            # What moved may lie between two entries that did not, as a runner-up does.
+            if len(wider) == len(blocks) and (tries_all or not (ends or search.may_be_inner())):
+                guesses = self._guesses(sums, block, cell) if search.has_open_side else ()
+                return blocks, iter(guesses)
+            tries_all = True
             blocks = [each for each in sums.blocks if each in wider]
 
     def _guesses(self, sums: Sums, block: Block, cell: Cell) -> Iterator[Cell]:
@@ -132,6 +132,15 @@ class _Search:
     def has_open_side(self) -> bool:
         return any(len(sides) < 2 for sides in self._sides.values())
 
+    def may_be_inner(self) -> bool:
+        """Whether the first entry that is bounded on both sides does not show in the output."""
+        inner = [entry for entry, sides in self._sides.items() if len(sides) == 2]
+        return bool(inner) and self._is_hidden(inner[0])
+
+    def _is_hidden(self, entry: int) -> bool:
+        step = self._box.margin
+        return any(self._allows({entry: self._point[entry] + side * step}) for side in (-1, 1))
+
     def cell(self) -> Cell:
         sides = self._sides
         for entry in self._entries:
@@ -147,7 +156,7 @@ class _Search:
         waiting = sorted(leaves, key=lambda entry: sides[entry] != [common])
         for entry in waiting:
             if len(sides[entry]) == 2:
-                if not any(self._allows({entry: self._nudged(entry, s)}) for s in (-1, 1)):
+                if not self._is_hidden(entry):
                     continue
                 hidden.append(entry)
             for side in sides[entry]:
@@ -155,9 +164,6 @@ class _Search:
                 if other in sides and len(sides[other]) == 2 and other not in waiting:
                     waiting.append(other)
         return Cell(hidden, self._faces)
-
-    def _nudged(self, entry: int, side: int) -> float:
-        return float(self._point[entry] + side * self._box.margin)
 
     def _spread(self, leaves: list[int]) -> bool:
         """Move them far out on their open sides, so that none hides another's face."""
