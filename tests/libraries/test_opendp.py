@@ -388,3 +388,26 @@ def test_the_charged_loss_agrees_with_an_audit(release, delta):
     options = {"delta": delta, "float_bits": False, "max_draws": 4000, "confidence": 1 - 1e-6}
     assert audit(release, pairs(ADDED), epsilon=charged, **options).verdict != "violation"
     assert audit(release, pairs(ADDED), epsilon=charged / 4, **options).verdict == "violation"
+
+
+def capped(data, cap):
+    return min(clamped_sum((0, 1), 1.0)(data), cap + 40)
+
+
+def far_apart(data, instead):
+    ones, nines, _ = histogram([1, 9])(data)
+    return instead if nines - ones > 50 else ones
+
+
+def large_groups(data, instead):
+    counts = (INTEGERS >> dp.t.then_count_by() >> dp.m.then_laplace_threshold(1.0, 20))(data)
+    return {key: count if count < 500 else instead for key, count in counts.items()}
+
+
+@pytest.mark.parametrize(
+    ("release", "delta"), [(capped, 0), (far_apart, 0), (large_groups, 1e-3)]
+)
+def test_what_the_code_does_with_an_unlikely_result_is_checked(release, delta):
+    claim = {"epsilon": 1, "delta": delta}
+    assert outcome(traced(lambda data: release(data, 3), **claim)) == "within-claim"
+    assert outcome(traced(lambda data: release(data, len(data)), **claim)) == "output-differs"

@@ -217,3 +217,60 @@ def test_the_charged_loss_agrees_with_an_audit():
 
 def test_the_recipe(tmp_path):
     run_recipe("opendp_recipe.py", tmp_path, mistake=("contributions=3", "contributions=1"))
+
+
+def busy_wards(visits):
+    made = context(visits, margins=[Margin(by=["ward"], invariant="keys")])
+    return made.query().group_by("ward").agg(LENGTH).filter(pl.col("len") > 5000)
+
+
+def wards_of_late_rows(visits):
+    late = context(visits, loss=APPROXIMATE).query().filter(pl.col("patient") > 0)
+    return late.group_by("ward").agg(LENGTH)
+
+
+@pytest.mark.parametrize("query", [busy_wards, wards_of_late_rows])
+def test_groups_that_a_filter_hides_on_small_data_are_checked(query):
+    def release(visits, is_raw):
+        groups = query(visits).release().collect().sort("ward")
+        return groups, [visits["cost"].sum() if is_raw else 0 for _ in groups["ward"]]
+
+    early = [(0, "a", 0)] * 12
+    neighbours = [(early + first, early + second) for first, second in ONE_ROW]
+    right = traced(lambda visits: release(visits, False), neighbours, APPROXIMATE)
+    wrong = traced(lambda visits: release(visits, True), neighbours, APPROXIMATE)
+    assert (right.verdict, wrong.verdict) == ("within-claim", "uncovered")
+
+
+def test_a_noisy_total_is_tried_past_a_private_cap():
+    def release(visits, cap):
+        costs = pl.LazyFrame({"cost": [3, 4, 9]})
+        query = context(visits).query().group_by("cost").agg(LENGTH).with_keys(costs)
+        return min(dict(query.release().collect().rows())[9], cap + 80)
+
+    assert traced(lambda visits: release(visits, 3), ONE_ROW, PURE).verdict == "within-claim"
+    wrong = traced(lambda visits: release(visits, visits.height), ONE_ROW, PURE)
+    assert wrong.verdict == "uncovered"
+
+
+@pytest.mark.parametrize(
+    ("changed", "verdict"),
+    [
+        (lambda both: both.select("y", "x"), "within-claim"),
+        (lambda both: both.rename({"x": "y", "y": "x"}), "overspent"),
+        (lambda both: both.rename({"y": "z"}), "uncovered"),
+    ],
+)
+def test_columns_are_matched_by_name(changed, verdict):
+    columns = [dp.series_domain(name, dp.atom_domain(T="i64")) for name in "xy"]
+    domain = dp.with_margin(dp.lazyframe_domain(columns), Margin(max_length=100))
+    both = pl.DataFrame({"x": [0, 0], "y": [9, 9]})
+    query = both.clear().lazy().select(pl.col("x").dp.sum((0, 9), scale=9.0))
+    space = domain, dp.symmetric_distance(), dp.max_divergence()
+    measurement = dp.m.make_private_lazyframe(*space, query)
+
+    def release(visits):
+        rows = both if visits.height == len(OTHERS) else changed(pl.concat([both, both.head(1)]))
+        return measurement(rows.lazy()).collect()
+
+    assert traced(release, ONE_ROW, PURE).verdict == verdict

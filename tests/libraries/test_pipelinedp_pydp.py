@@ -275,3 +275,13 @@ def test_other_native_draws_are_refused_with_their_line(draw, named):
 def test_another_release_is_refused(monkeypatch):
     monkeypatch.setattr(pydp, "__version__", "1.2.0")
     assert "this is 1.2.0" in traced(lambda data: dp.Count(1).quick_result(data), ONE_MORE).cause
+
+
+def test_the_quantiles_of_a_tree_are_tried_far_apart_and_in_order():
+    def release(data, instead):
+        high, low = quantiles(data, upper=100, ranks=(0.9, 0.1), shape=(4, 16))
+        return len(data) if high < low else (low, instead if high - low > 60 else high)
+
+    assert traced(lambda data: release(data, 0), ONE_MORE).verdict == "within-claim"
+    wrong = traced(lambda data: release(data, len(data)), ONE_MORE)
+    assert [finding.kind for finding in wrong.findings] == ["output-differs"]

@@ -1,11 +1,14 @@
 """polars frames as OpenDP's inputs and results. Rows are known by their 64-bit hashes."""
 
+import contextlib
 import dataclasses
 import functools
 import sys
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any
+
+import numpy as np
 
 from dpspec._errors import CouldNotTest
 from dpspec.trace._core.following.patching import Patches
@@ -17,6 +20,7 @@ from .distances import OF_ROWS, between_rows, name_of
 _OF_IDENTIFIERS = ("SymmetricIdDistance", "ChangeOneIdDistance")
 # So many rows are each repeated to pass a threshold, and so often if its height is not known.
 _CROWDED_ROWS, _USUAL_COPIES, _MOST_COPIES = 12, 1000, 20_000
+_MOST_ROWS = 60_000
 
 
 class Collected:
@@ -52,6 +56,10 @@ def between(metric: Any, first: Any, second: Any, groupings: Iterable[Sequence[A
         _OF_IDENTIFIERS
     ):
         raise CouldNotTest(f"OpenDP's metric {metric} is not known for frames. Use audit.")
+    # A row's hash knows its cells by their places, and a query knows them by name and type.
+    if dict(first.schema) != dict(second.schema):
+        raise Mismatch("assumption-broken", "the frames have other columns, or other types")
+    second = second.select(first.columns)
     if name in OF_ROWS and not is_grouped:
         return between_rows(name, _hashes(first), _hashes(second)) or None
     ones, others = (_units(side, getattr(unit, "identifier", None)) for side in (first, second))
@@ -157,12 +165,17 @@ def with_margins(domain: Any, margins: Iterable[Any]) -> Any:
     return functools.reduce(domains.with_margin, margins, bare)
 
 
-def crowded(frame: Any, metric: Any, threshold: int | None) -> Any:
-    """Return some of the rows, each so often that its group passes a threshold."""
+def copies_to_pass(threshold: int | None) -> list[int]:
+    """Return how often to repeat a row: first for this threshold, then for the code's own."""
+    return sorted({min(2 * threshold, _MOST_COPIES) if threshold else _USUAL_COPIES, _MOST_COPIES})
+
+
+def crowded(frame: Any, metric: Any, copies: int, random: np.random.Generator) -> Any:
+    """Return some of the rows, each many times. Any may be taken, as a query may drop the rest."""
     polars = sys.modules["polars"]
-    copies = min(2 * threshold, _MOST_COPIES) if threshold else _USUAL_COPIES
-    few = frame.head(_CROWDED_ROWS)
-    many = few[[*range(few.height)] * copies] if few.height else few
+    count = min(_CROWDED_ROWS, _MOST_ROWS // copies)
+    few = frame[random.permutation(frame.height)[:count]]
+    many = few[np.tile(np.arange(few.height), copies)]
     unit = metric.inner_metric if name_of(metric) == "FrameDistance" else metric
     for name in unit.identifier.meta.root_names() if name_of(unit) in _OF_IDENTIFIERS else ():
         numbers = polars.int_range(polars.len()).cast(many.schema[name], strict=False)
@@ -170,13 +183,25 @@ def crowded(frame: Any, metric: Any, threshold: int | None) -> Any:
     return many
 
 
-def filled(frame: Any, number: float) -> Any:
-    """Return the frame with this number in each column that can hold it."""
+def summed(measurement: Any) -> list[str]:
+    """Return the columns of a query's result that have Laplace noise, unlike keys and quantiles."""
+    with contextlib.suppress(sys.modules["opendp.mod"].OpenDPException):
+        summary = sys.modules["opendp.accuracy"].summarize_polars_measurement(measurement)
+        noises = summary.select("column", "distribution").rows()
+        return [column for column, noise in noises if "Laplace" in (noise or "")]
+    return []
+
+
+def filled(frame: Any, number: float, columns: list[str], is_moved: Callable[[], bool]) -> Any:
+    """Return the frame with this number in the cells that are moved, and that can hold it."""
     polars = sys.modules["polars"]
     return frame.with_columns(
-        polars.lit(number).cast(dtype, strict=False).fill_null(polars.col(name)).alias(name)
+        polars.when(polars.Series([is_moved() for _ in range(frame.height)], dtype=polars.Boolean))
+        .then(polars.lit(number).cast(dtype, strict=False))
+        .fill_null(polars.col(name))
+        .alias(name)
         for name, dtype in frame.schema.items()
-        if dtype.is_numeric()
+        if name in columns and dtype.is_numeric()
     )
 
 

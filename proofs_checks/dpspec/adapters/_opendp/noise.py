@@ -13,7 +13,7 @@ from dpspec.trace._core.following.steps import NoisySum
 from .distances import name_of
 from .records import record_of
 
-_PLAIN = ("make_laplace", "make_gaussian", "make_geometric", "make_noise")
+PLAIN = ("make_laplace", "make_gaussian", "make_geometric", "make_noise")
 
 purpose = ContextVar("purpose", default="")
 """Set by the adapter of a library that calls OpenDP, to tell apart the steps of one line."""
@@ -26,7 +26,7 @@ def as_sum(measurement: Any, value: Any) -> NoisySum | None:
     """
     record = record_of(measurement)
     given = record.arguments
-    if record.name not in _PLAIN or given.get("k") is not None or given.get("bounds") is not None:
+    if record.name not in PLAIN or given.get("k") is not None or given.get("bounds") is not None:
         return None
     kind = _number_type(measurement)
     if kind is None or given["scale"] > WIDEST_SCALE:

@@ -252,7 +252,5 @@ def _outcome(run: Run, call: MeasurementCall, result: Any) -> Any:
     with run.own_work(_ACTION):
         random = np.random.default_rng(run.draw(_ACTION, None).seed)
         if not run.kept_in_step and random.random() < 1 / 2:
-            # The rows that we make up may not suit the query, and the real result will do.
-            with contextlib.suppress(sys.modules["opendp.mod"].OpenDPException):
-                return call.rare_result(result, random)
+            return call.rare_result(result, random)
         return result

@@ -4,6 +4,7 @@ import contextlib
 import math
 import operator
 import sys
+from collections.abc import Callable
 from functools import cached_property
 from random import Random
 from typing import Any
@@ -18,11 +19,12 @@ from dpspec.trace._core.accounting import costs
 from dpspec.trace._core.following.paths import Placement
 from dpspec.trace._core.following.steps import Measured, Mismatch
 
-from . import distances, frames
+from . import distances, frames, noise
 from .records import Record, record_of
 
 _RANKING = ("make_noisy_", "make_report_noisy_")
 _CHOOSING = (*_RANKING, "make_randomized_")
+_ON_FRAMES = "make_private_lazyframe"
 _FURTHEST_PAST = 100
 _LONGEST_DOMAIN, _CERTAIN = 160, 1 - 1e-9
 
@@ -111,7 +113,7 @@ class MeasurementCall:
         The limits of a margin bound rounding, overflow and the distance within a group.
         """
         record = record_of(self.measurement)
-        if record.name == "make_private_lazyframe" and not self.transformations:
+        if record.name == _ON_FRAMES and not self.transformations:
             with contextlib.suppress(sys.modules["opendp.mod"].OpenDPException):
                 domain = frames.with_margins(self.measurement.input_domain, margins)
                 build = sys.modules["opendp.measurements"].make_private_lazyframe
@@ -138,17 +140,42 @@ class MeasurementCall:
         both = costs.Declared(PrivacyClaim(rho=loss)), costs.Declared(PrivacyClaim(0.0, delta))
         return costs.Sampled(1.0, both) if delta else both[0]
 
+    @property
+    def family(self) -> str:
+        """Laplace noise with no δ can give any number, so the search may put it anywhere."""
+        record = record_of(self.measurement)
+        is_noise = record.name in (*noise.PLAIN, _ON_FRAMES) and not record.arguments.get("bounds")
+        is_pure = distances.name_of(self.measurement.output_measure) == "MaxDivergence"
+        return "laplace" if is_noise and is_pure else "declared"
+
     def placed(self, result: Any, placement: Placement, random: Random) -> Any:
-        is_choice = record_of(self.measurement).name.startswith(_CHOOSING)
-        if is_choice or not placement.is_beyond or placement.target is None:
+        record = record_of(self.measurement)
+        is_allowed = placement.is_beyond or self.family == "laplace"
+        if record.name.startswith(_CHOOSING) or not is_allowed or placement.target is None:
             return result
-        return _filled(result, placement.target + placement.side)
+        number = placement.target + placement.side
+
+        def is_moved() -> bool:
+            return not placement.is_scattered or random.random() < 1 / 2
+
+        if placement.is_beyond and (record.name == _ON_FRAMES or "threshold" in record.name):
+            result = self.rare_result(result, np.random.default_rng(random.getrandbits(64)))
+        if record.name != _ON_FRAMES:
+            return _filled(result, number, is_moved)
+        columns = result.columns if placement.is_beyond else frames.summed(self.measurement)
+        return frames.filled(result, number, columns, is_moved)
 
     def rare_result(self, result: Any, random: np.random.Generator) -> Any:
         """Return a result that the call may have, however seldom: any choice, or released keys.
 
         Otherwise small data would never show what the code does with such a result.
         """
+        # The rows that we make up may not suit the query, and the real result will do.
+        with contextlib.suppress(sys.modules["opendp.mod"].OpenDPException):
+            return self._rare_result(result, random)
+        return result
+
+    def _rare_result(self, result: Any, random: np.random.Generator) -> Any:
         record = record_of(self.measurement)
         name, given = record.name, record.arguments
         threshold = given.get("threshold")
@@ -164,12 +191,18 @@ class MeasurementCall:
                 key: type(count)(threshold + way * random.integers(1, _FURTHEST_PAST))
                 for key, count in (counts[at] for at in random.permutation(len(counts)))
             }
-        is_approximate = distances.name_of(self.measurement.output_measure) == "Approximate"
-        if name == "make_private_lazyframe" and is_approximate:
-            crowded = frames.crowded(self.input.data, self.input.metric, threshold).lazy()
+        return self._with_more_rows(result, threshold, random) if name == _ON_FRAMES else result
+
+    def _with_more_rows(self, result: Any, threshold: Any, random: np.random.Generator) -> Any:
+        """Return the groups that a threshold hides, or a filter on the noisy values."""
+        if result.height and distances.name_of(self.measurement.output_measure) != "Approximate":
+            return result
+        for copies in frames.copies_to_pass(threshold):
+            crowded = frames.crowded(self.input.data, self.input.metric, copies, random).lazy()
             fuller = self.measurement(self._transformed(crowded)).collect().clone()
-            # Without a threshold there is nothing to gain, and counts would be far too high.
-            return fuller if fuller.height > result.height else result
+            # Where no group is hidden there is nothing to gain, and counts would be far too high.
+            if fuller.height or result.height:
+                return fuller if fuller.height > result.height else result
         return result
 
     def _transformed(self, value: Any) -> Any:
@@ -187,11 +220,9 @@ def _length(distance: Any) -> float | None:
     return None if distance is None else float(distance)
 
 
-def _filled(result: Any, number: float) -> Any:
-    if library_name(result) == "polars":
-        return frames.filled(result, number)
+def _filled(result: Any, number: float, is_moved: Callable[[], bool]) -> Any:
     if type(result) is dict:
-        return {key: _filled(part, number) for key, part in result.items()}
+        return {key: _filled(part, number, is_moved) for key, part in result.items()}
     if type(result) is list:
-        return [_filled(part, number) for part in result]
-    return type(result)(number) if type(result) in (int, float) else result
+        return [_filled(part, number, is_moved) for part in result]
+    return type(result)(number) if type(result) in (int, float) and is_moved() else result

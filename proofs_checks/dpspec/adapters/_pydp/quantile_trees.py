@@ -23,6 +23,7 @@ from .summaries import fields, summary_of
 # The numbers of the summary's fields, and of those of one node.
 _NODES, _LOWER, _UPPER = 1, 5, 6
 _INDEX, _COUNT = 1, 2
+_POINTS = 2**52
 
 
 @attrs.frozen(eq=False)
@@ -33,6 +34,7 @@ class _NoisyTree:
     scale: float
     counts: dict[int, int]
     bounds: tuple[float, float]
+    ranks: list[float]
     terms: str
 
     def against(self, recorded: "_NoisyTree", result: Any) -> Measured:
@@ -50,7 +52,16 @@ class _NoisyTree:
         wanted = upper if placement.side > 0 else lower
         if placement.target is not None:
             wanted = min(max(placement.target + placement.side * random.random(), lower), upper)
-        return [each if math.isnan(each) else float(wanted) for each in result]
+        moved = [float(wanted)] * len(result)
+        if placement.is_scattered:
+            moved = [random.choice((lower, float(wanted), upper)) for _ in result]
+        return _in_order(moved, self.ranks)
+
+
+def _in_order(points: list[float], ranks: list[float]) -> list[float]:
+    """The noisy counts can give any points that rise with the ranks, however far apart."""
+    by_rank = dict(zip(sorted(r for r in ranks if 0 <= r <= 1), sorted(points), strict=False))
+    return [by_rank.get(rank, math.nan) for rank in ranks]
 
 
 def _compute_quantiles(
@@ -81,10 +92,11 @@ def _compute_quantiles(
     )
 
     def rising(uniform: float) -> list[float]:
-        points = ((rank + uniform) / 2 if 0 <= rank <= 1 else math.nan for rank in ranks)
-        return [lower * (1 - point) + upper * point for point in points]
+        # A generator made from this number would be taken for one with a fixed seed.
+        points = [hash((uniform, at)) % _POINTS / _POINTS for at in range(len(ranks))]
+        return _in_order([lower * (1 - point) + upper * point for point in points], ranks)
 
-    given = _NoisyTree(family, scale, counts, (lower, upper), terms)
+    given = _NoisyTree(family, scale, counts, (lower, upper), ranks, terms)
     return take_step(run, "compute_quantiles", given, rising)
 
 
