@@ -55,7 +55,10 @@ ORDERS = tables(
 )
 CASES = {
     "epsilon is for each column": Case(
-        epsilon_taken_for_the_query, epsilon_split_over_columns, ORDERS, {"epsilon": 1, "delta": 1e-6}
+        epsilon_taken_for_the_query,
+        epsilon_split_over_columns,
+        ORDERS,
+        {"epsilon": 1, "delta": 1e-6},
     ),
     "max_ids is not enforced": Case(
         max_ids_not_enforced, max_ids_enforced, ORDERS, {"epsilon": 1, "delta": 1e-5}

@@ -404,9 +404,7 @@ def large_groups(data, instead):
     return {key: count if count < 500 else instead for key, count in counts.items()}
 
 
-@pytest.mark.parametrize(
-    ("release", "delta"), [(capped, 0), (far_apart, 0), (large_groups, 1e-3)]
-)
+@pytest.mark.parametrize(("release", "delta"), [(capped, 0), (far_apart, 0), (large_groups, 1e-3)])
 def test_what_the_code_does_with_an_unlikely_result_is_checked(release, delta):
     claim = {"epsilon": 1, "delta": delta}
     assert outcome(traced(lambda data: release(data, 3), **claim)) == "within-claim"

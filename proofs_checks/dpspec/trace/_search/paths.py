@@ -1,6 +1,7 @@
 """Paths worth trying: ordinary ones, far tails, and noisy sums at the code's own constants."""
 
 import itertools
+import math
 from collections.abc import Iterator, Sequence
 from random import Random
 
@@ -13,6 +14,7 @@ _FORCINGS: tuple[Forcing, ...] = ("none", "none", "none", "middle", "middle", "l
 _SIDES = (1, -1, 0)
 _SCATTERINGS = (False, True, True, True, True)
 FAR, _AROUND = 1e9, (0.8, 1.5)
+_PAST_LIMITS = 4
 
 
 class Paths:
@@ -28,7 +30,12 @@ class Paths:
     def far(self, reach: float) -> Iterator[Path]:
         """Yield paths on which every noisy value lies past any bound that the code may have."""
         for is_scattered, target in itertools.product(_SCATTERINGS, (min(reach, FAR), -FAR)):
-            yield self._new(Placement(0, target, is_scattered=is_scattered))
+            yield (path := self._new(Placement(0, target, is_scattered=is_scattered)))
+            if not is_scattered:
+                # Code that folds or exponentiates a value so far out only raises, on both sides.
+                nearer = min(_PAST_LIMITS * (abs(self._limits[0]) + 1), reach)
+                placement = Placement(0, math.copysign(nearer, target))
+                yield attrs.evolve(path, placements=(placement,))
 
     def beyond(self, reach: float) -> Iterator[Path]:
         """Yield paths on which Gaussian sums and declared steps reach each constant too."""

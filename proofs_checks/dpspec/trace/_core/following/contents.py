@@ -6,6 +6,7 @@ import logging
 import numbers
 import os
 import random
+import re
 import threading
 import types
 from collections.abc import Collection
@@ -38,6 +39,7 @@ _HOLDING_NO_DATA = (
     *(logging.Logger, logging.LoggerAdapter, type(threading.Lock()), type(threading.RLock())),
     *(np.random.Generator, np.random.RandomState, np.random.BitGenerator, random.Random),
 )
+_TOO_DEEP = re.compile(r"maximum recursion depth exceeded( (in|while) [A-Za-z_ ]+)?")
 _INTROSPECTING_NAMES = {"getattr", "vars", "__dict__", "globals", "asdict", "attrgetter"}
 
 
@@ -218,8 +220,10 @@ def names_in(code: types.CodeType) -> list[str]:
 
 
 def _of_exception(error: BaseException) -> NamedParts:
-    yield "'s message", without_addresses(str(error))
-    yield ".args", error.args
+    # How Python words this depends on the depth of our own frames.
+    if not (type(error) is RecursionError and _TOO_DEEP.fullmatch(str(error))):
+        yield "'s message", without_addresses(str(error))
+        yield ".args", error.args
     yield ".__cause__", error.__cause__
     yield ".__context__", None if error.__suppress_context__ else error.__context__
 

@@ -54,6 +54,7 @@ class IntegerSum:
     value: int
     scale: float
     bounds: tuple[int | None, int | None] = (None, None)
+    family = "discrete-laplace"
 
     @property
     def law(self) -> NoisySum | None:
