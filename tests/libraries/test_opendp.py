@@ -409,3 +409,15 @@ def test_what_the_code_does_with_an_unlikely_result_is_checked(release, delta):
     claim = {"epsilon": 1, "delta": delta}
     assert outcome(traced(lambda data: release(data, 3), **claim)) == "within-claim"
     assert outcome(traced(lambda data: release(data, len(data)), **claim)) == "output-differs"
+
+
+def test_a_noisy_count_that_sizes_the_data_is_not_put_far_out(tmp_path):
+    def release(data):
+        size = max((INTEGERS >> dp.t.then_count() >> dp.m.then_laplace(2.0))(data), 1)
+        print(size, file=log)
+        resized = INTEGERS >> dp.t.then_clamp((0, 1)) >> dp.t.then_resize(size, 0)
+        return (resized >> dp.t.then_sum() >> dp.m.then_laplace(2.0))(data)
+
+    with open(tmp_path / "sizes", "w") as log:
+        assert outcome(traced(release)) == "within-claim"
+    assert 1000 <= max(map(int, (tmp_path / "sizes").read_text().split())) < 10**6

@@ -40,6 +40,7 @@ from .steps import Input, MeasurementCall
 _ACTION = "an OpenDP measurement"
 # Where a queryable's pointer keeps what its queries will run on.
 _SOURCE = "_dpspec_source"
+_WORK_PER_ROW = 4
 
 _COMPOSITIONS = {"make_composition", "make_basic_composition"}
 _INTERACTIVE = {
@@ -237,6 +238,10 @@ def _as_python(record: Record, function: Any) -> Any:
 
 def _step(run: Run, call: MeasurementCall, result: Any) -> Any:
     with run.own_work(_ACTION):
+        # A noisy count is often the size of a resize, which limits how far out it may be put.
+        parts = (part for each in call.transformations for part in record_of(each).parts)
+        sizes = (part.arguments["size"] for part in parts if part.name == "make_resize")
+        run.native_work += _WORK_PER_ROW * sum(sizes)
         plain = None if call.transformations else noise.as_sum(call.measurement, call.input.data)
     if plain is not None:
         return noise.released(run, _ACTION, call.measurement, plain)

@@ -73,7 +73,8 @@ def _units(
     shown = outcome.output.shows
     # An output that grows must stay far from the limit on its size.
     parts = len(shown.parts) + shown.size * counts_memory
-    return counter.units + outcome.run.numbering.next_id // _NUMBERS_PER_UNIT + parts + 1
+    units = counter.units + outcome.run.native_work
+    return units + outcome.run.numbering.next_id // _NUMBERS_PER_UNIT + parts + 1
 
 
 def _rounded(units: float) -> float:

@@ -226,6 +226,8 @@ class Run:
         """The formulas that each draw has gone into."""
         self.occurrences: Counter[Hashable] = Counter()
         self.row_labels: list[Any] | None = None
+        self.native_work = 0
+        """What adapters say that native code did, counted like Python calls."""
         self.advice: dict[FindingKind, str] = {}
         """What an adapter has to add to a finding of each kind."""
         self.lazy_calls: set[tuple[Position, ...]] = set()
