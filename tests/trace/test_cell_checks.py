@@ -18,7 +18,7 @@ class OneSum:
     """A sum at 0, which changes nothing on each dataset up to that dataset's limit."""
 
     def __init__(self, *limits):
-        self.limits, self.point = limits, np.zeros(1)
+        self.limits, self.point, self.changes = limits, np.zeros(1), []
         self.laws = [(Distribution("laplace", 0, 1), Distribution("laplace", 1, 1))]
 
     def box(self, entries):

@@ -43,6 +43,8 @@ class Domain(abc.ABC):
     """
 
     relation: str
+    are_answers = False
+    """Whether an input is the answers to queries, which the search can set one by one."""
     """What makes two inputs neighbours, such as "replace" or "add-remove"."""
     is_listed = False
     """Whether the user named every pair, so that none may be left out."""
@@ -161,6 +163,10 @@ class Domain(abc.ABC):
 
     def pairs_with_common_keys(self, template: Pair, random: Random) -> Iterator[Pair]:
         """Yield ever larger neighbours, in which many people have the keys of the one added."""
+        return iter(())
+
+    def pairs_further_out(self, template: Pair, random: Random) -> Iterator[Pair]:
+        """Yield neighbours that differ as `template` does, with totals that lie further apart."""
         return iter(())
 
     def long_chains(self, template: Pair, size: int, random: Random) -> Iterator[Chain]:

@@ -23,6 +23,7 @@ _KINDS_OF_PERSON = 64
 _MAX_CONSTANTS_IN_A_CHAIN, _MAX_DISTINCT = 256, 1200
 # Around the counts from which a key is likely to be shown, at the usual budgets.
 _COMMON_KEY_SIZES = (16, 64, 256)
+_COPIES = (*_COMMON_KEY_SIZES, 1024)
 _MAX_MISSING, _REFERRING_ROWS = 2, 20
 
 
@@ -267,6 +268,18 @@ class _TracedDomain(Domain):
                     yield Neighbours(shared, 0, like.old and other, row)
 
         return self._encoded(proposals(), random)
+
+    def pairs_further_out(self, template: Pair, random: Random) -> Iterator[Pair]:
+        like = self._decoded(template)
+        # Copies of either side keep its ties, and copies of one person lift all their counts.
+        groups = [like.shared, like.side(like.new), (like.new,), (like.old,) * bool(like.old)]
+
+        def proposals() -> Iterator[Neighbours]:
+            for copies, group in itertools.product(_COPIES, dict.fromkeys(filter(None, groups))):
+                room = self._shared_count(MAX_TRIED_SIZE, 1) - len(like.shared)
+                yield like.sharing(group * min(copies, room // len(group)) + like.shared)
+
+        return self._encoded(dict.fromkeys(proposals()), random)
 
     def long_chains(self, template: Pair, size: int, random: Random) -> Iterator[Chain]:
         like, moves = self._decoded(template), Moves(self._domain._space, self._sizes, random)

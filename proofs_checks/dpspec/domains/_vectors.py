@@ -57,6 +57,8 @@ class Vectors(Domain):
 
     _levels: Sequence[float] = ()
 
+    are_answers = True
+
     def __init__(self, length: int, low: float, high: float, relation: str, integers: bool) -> None:
         self._length = whole_number(length, "length", 1)
         self.relation = one_of(relation, "relation", ("linf", "l1"))
@@ -219,6 +221,16 @@ class Vectors(Domain):
         cases = itertools.product(self._levels, (_shifts(template), _shifts(template[::-1])))
         pairs = (self._shifted([level] * self._length, shifts) for level, shifts in cases)
         return self._valid(pairs, apart_from=template)
+
+    def pairs_further_out(self, template: Pair, random: Random) -> Iterator[Pair]:
+        """Put the entries that rise at one end of the range, and those that fall at the other."""
+        shifts, ends = _shifts(template), (self._bottom, self._top)
+        bases = (
+            [rising if shift > 0 else falling if shift else still for shift in shifts]
+            for rising, falling, still in itertools.product(ends, repeat=3)
+        )
+        pairs = dict.fromkeys(self._shifted(base, shifts) for base in bases)
+        return self._valid(iter(pairs), apart_from=template)
 
     def as_group(self, pair: Pair, steps: int) -> tuple[Pair, Pair] | None:
         if self._top - self._bottom < steps:

@@ -46,7 +46,8 @@ class CoinReadings:
         run, values = found.first.run, self._facts.value_sites
         bare = {draw.site for draw in run.draws.values() if draw.is_compared and draw.is_noise}
         bare -= values | self._made_steps
-        if not bare or not any(map(sum_of, run.steps)) or self._accountant.fits(found.costs):
+        costs = found.far_costs or found.costs
+        if not bare or not any(map(sum_of, run.steps)) or self._accountant.fits(costs):
             return found
         self._made_steps |= bare
         values |= bare

@@ -90,6 +90,9 @@ class Judge:
         """A trial that is within the claim, but not together with its pair's other paths."""
         self.riskiest: PairTrial | None = None
         """The trial on which a key that only one dataset has is likeliest to be shown."""
+        self.furthest: PairTrial | None = None
+        """The trial whose cells could cost most, if the same shifts came at other values."""
+        self._far_rank = False, 0.0
         self.declared = DeclaredCalls()
         self._envelopes: dict[Hashable, Envelope] = {}
         self._widening: dict[Hashable, list[Path]] = {}
@@ -228,6 +231,11 @@ class Judge:
                     holds = holds_for_its_draws(self._measurer, measurement, paths)
                     self.adaptive = None if holds else trial
                 paths.append(measurement.path)
+        if (far := measurement.far_costs) is not None:
+            is_over, loss = not self._accountant.fits(far), self._accountant.loss(far)
+            if (is_over, loss * (1 + ROUNDING)) >= self._far_rank:
+                self.furthest, self._far_rank = trial, (is_over, loss)
+                self._measurer.cells.is_over_further_out = is_over
         self.declared.note(measurement, len(self._measurer.caller.lines.seen))
         if not self._has_seen_noise_matter and any(map(_has_moved, measurement.steps)):
             self._has_seen_noise_matter = self._measurer.output_depends_on_noise(measurement.first)
@@ -284,6 +292,12 @@ class Judge:
             return (
                 f"With its caches reset as for a first call, the code raised {firsts.failure}. "
                 "Move the setup out of the function, and pass in its result."
+            )
+        if self._far_rank[0] and not (self._domain.is_listed or self._domain.are_answers):
+            return (
+                "Comparing the noisy values met the claim on the datasets tried, but the same "
+                "change to a dataset with other totals may exceed it. Add more noise, also to any "
+                "threshold, or trace the comparison alone on `vectors` with the totals' real range."
             )
         for file, line in self._measurer.caller.lines_of_the_first_call_alone:
             return (

@@ -80,6 +80,8 @@ class Measurement:
     new_keys: list[NewKey] = attrs.field(factory=list)
     relied_on: list[tuple[TakenStep, Array]] = attrs.field(factory=list)
     """Entries of the second run's sums whose noise hides something, though they did not move."""
+    far_costs: list[costs.Cost] | None = None
+    """If cells were charged: a bound on the `costs` of these shifts, wherever the values lie."""
 
     @property
     def has_other_keys(self) -> bool:

@@ -13,10 +13,12 @@ from typing import Any
 from dpspec.domains._base import Chain, Domain, Pair
 from dpspec.trace._core.following.paths import RARE_PATHS, Path
 from dpspec.trace._core.following.run import Run
-from dpspec.trace._core.judge import Judge
+from dpspec.trace._core.judge import Judge, PairTrial
 from dpspec.trace._core.pairs import Measurer
 
+from .bisecting import MIN_INCREASE
 from .cells import nearby_paths, path_of
+from .edges import paths_at_edges
 from .paths import FAR, Paths
 from .trials import SearchFinished, TrialRunner
 from .work import Work
@@ -77,6 +79,8 @@ class PairSearch:
                 self._try_on_rare_paths(saved)
                 self._explore()
             self._climb_on_cells()
+            self._climb_on_shifts()
+            self._try_edges()
 
     def spot_check(self, opening: Pair, saved: Sequence[Pair], is_done: Callable[[], bool]) -> None:
         """Try the saved pairs and a few others, for code that has a bound for every dataset."""
@@ -256,6 +260,41 @@ class PairSearch:
                 islice(self._domain.moves(trials.template, self.random), 1), path_of(best())
             )
 
+    def _climb_on_shifts(self) -> None:
+        """Find the shifts and the cell that could cost most, and then values at which they do."""
+        domain, judge, random = self._domain, self._judge, self.random
+        if judge.furthest is None or judge.has_found_a_fault or domain.is_listed:
+            return
+
+        def furthest() -> PairTrial:
+            assert judge.furthest is not None
+            return judge.furthest
+
+        count = max(self._begin_phase("cells", weight=2), _MIN_CELL_TRIALS) // 4
+        for path in islice(nearby_paths(lambda: furthest().measurement.first.run, random), count):
+            self._try_each([furthest().keys], path)
+            path = path_of(furthest().measurement.first.run)
+            self._try_each(islice(domain.moves(furthest().keys, random), 1), path)
+        self._begin_phase("cells", weight=2)
+        path, best = path_of(furthest().measurement.first.run), self._trials.best
+        further = domain.pairs_further_out(furthest().keys, random)
+        self._try_each(takewhile(lambda _: not judge.has_found_a_fault, further), path)
+        if best and judge.worst and judge.worst.loss > best.loss * (1 + MIN_INCREASE):
+            self._climb_on_cells()
+
+    def _try_edges(self) -> None:
+        """A threshold that moves a little with the data shows only to a sum that is next to it."""
+        judge, caller = self._judge, self._measurer.caller
+        if not (found := self._measurer.thresholds.found) or judge.has_found_a_fault:
+            return
+        self._begin_phase("keys")
+        template = self._trials.template
+        others = islice(self._domain.pairs_with_some_new_keys(template, self.random), 1)
+        for keys in filter(self._trials.affords, [template, *others]):
+            data = min(map(self._domain.data, keys), key=len)
+            for path in paths_at_edges(caller, data, dict(found), self._paths.ordinary()):
+                self._trials.make(keys, path)
+
     def _try_new_keys(self) -> None:
         """Where keys come from the data, climb on the chance that one person's are shown."""
         domain, judge, random = self._domain, self._judge, self.random
@@ -272,6 +311,10 @@ class PairSearch:
         # A rare key is hidden by delta. What a common one costs, or its place, shows only here.
         self._begin_phase("keys", weight=2)
         self._try_each(domain.pairs_with_common_keys(self._trials.template, random))
+        # A key that one more record lets into a short list is new, however common it is.
+        self._begin_phase("keys", weight=2)
+        further = domain.pairs_further_out(judge.riskiest.keys, random)
+        self._try_each(takewhile(lambda _: not judge.has_found_a_fault, further))
 
     def _try_paths(self, keys: Pair, count: int) -> None:
         """Put one pair's noisy values at the code's constants, and then much further out."""

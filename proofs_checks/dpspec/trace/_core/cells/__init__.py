@@ -16,5 +16,9 @@ output is held at its value, and is charged as if it were published.
 | `integrals` | bounds the loss of a cell from both sides |
 | `charging` | charges that loss in place of composition, if a guess passed its test |
 
+That loss also depends on where the values lie: a count far below a threshold costs almost nothing
+for staying there. No search can put the totals of a dataset everywhere, so there a pass also needs
+the bound that holds wherever they lie, `Measurement.far_costs`, to meet the claim.
+
 That g is constant on a cell is tested, at corners and at random points, and not proved.
 """

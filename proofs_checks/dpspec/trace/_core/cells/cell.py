@@ -19,6 +19,7 @@ ZERO = -1
 _MAX_DEPTH = 100
 # A face is tested from this many margins away, since it is known only to within one.
 _CLEARANCE = 4
+_LEVELS_PER_SCALE, _MAX_LEVELS = 3, 400
 
 
 class Face(NamedTuple):
@@ -89,16 +90,60 @@ class Cell:
         """
         box = sums.box(self.hidden)
         faces = [face for face in self.faces if face.is_real]
+        # A narrow strip is seldom hit twice, so one hit refutes every later guess that holds it.
+        if any(self._holds(point, sums, box) for point in sums.changes):
+            return False
         for _ in range(rounds):
             dataset = random.getrandbits(1)
             points = list(self._points(sums, box, random))
-            if not all(sums.is_same(point, (dataset + at) % 2) for at, point in enumerate(points)):
-                return False
+            for at, point in enumerate(points):
+                if not sums.is_same(point, (dataset + at) % 2):
+                    sums.changes.append(point)
+                    return False
             if faces and sums.is_same(
                 self._across(random.choice(faces), random.choice(points), box)
             ):
                 return False
         return True
+
+    def levels(self, sums: Sums) -> list[float]:
+        """Return values that cross the whole box in small steps."""
+        box, scale = sums.box(self.hidden), min(sums.laws[e][0].scale for e in self.hidden)
+        count = min(math.ceil((box.high - box.low) / scale * _LEVELS_PER_SCALE), _MAX_LEVELS)
+        return list(np.linspace(box.low, box.high, count))
+
+    def strip_among(self, levels: Sequence[float], sums: Sums) -> float | None:
+        """Return a level near which the code does something else inside the cell, if any."""
+        box, tried = sums.box(self.hidden), set[bytes]()
+        for at, level in enumerate(levels):
+            point = self._nearest_to(level, sums, box)
+            if point.tobytes() not in tried and self._holds(point, sums, box):
+                tried.add(point.tobytes())
+                if not sums.is_same(point, at % 2):
+                    return level
+        return None
+
+    def _nearest_to(self, level: float, sums: Sums, box: Box) -> Array:
+        """Put every hidden entry at one level, and then move them back across the faces."""
+        values, clearance = [*sums.point.tolist(), 0.0], (not box.grid) * _CLEARANCE * box.margin
+        for entry in self.hidden:
+            way = level - values[entry]
+            values[entry] += round(way / box.grid) * box.grid if box.grid else way
+        for side in (1, -1):
+            for _ in range(_MAX_DEPTH):
+                before = values.copy()
+                for entry in self.hidden:
+                    end = self._range(entry, values)[side > 0] - side * clearance
+                    values[entry] = (min if side > 0 else max)(values[entry], end)
+                if values == before:
+                    break
+        return np.array(values[:-1])
+
+    def _holds(self, point: Array, sums: Sums, box: Box) -> bool:
+        values, slack = np.append(point, 0.0), 0.0 if box.grid else box.margin
+        return {*np.flatnonzero(point != sums.point).tolist()} <= {*self.hidden} and all(
+            values[lower] - values[upper] <= limit - slack for lower, upper, limit, _ in self.faces
+        )
 
     def _across(self, face: Face, point: Array, box: Box) -> Array:
         values, step = np.append(point, 0.0), box.grid or _CLEARANCE * box.margin

@@ -10,13 +10,14 @@ import numpy as np
 from dpspec.trace._core.accounting import costs
 from dpspec.trace._core.accounting.accountant import TIGHT, Accountant
 from dpspec.trace._core.calls import Caller
+from dpspec.trace._core.following.sites import Site
 from dpspec.trace._core.following.sums import sum_of
 from dpspec.trace._core.measurement import Measurement
 
 from .cell import Cell
 from .finding import CellFinder
 from .gumbel import as_choices
-from .integrals import SPACINGS, Node, loss_bounds
+from .integrals import SPACINGS, Node, _shift_cost, loss_bounds
 from .sums import FAMILIES, Block, Sums
 
 # A round of a cell's test makes four calls. One that has passed before needs fewer rounds.
@@ -46,6 +47,10 @@ class Cells:
         self.refuted_at: float | None = None
         """The highest loss, once the claim is refuted. A lower one need not be exact."""
         self._highest, self._work_left = 0.0, _WORK_AFTER_A_FAULT
+        self.is_over_further_out = False
+        """Whether a cell of a path's own has `far_costs` that are over the claim."""
+        self._value_sites: set[Site] = set()
+        self._strips: dict[Site, list[float]] = {}
 
     def charged(self, measurement: Measurement) -> Measurement:
         accountant, facts = self._accountant, self._caller.facts
@@ -61,18 +66,25 @@ class Cells:
             return measurement
         if self._work_left < 0:
             return attrs.evolve(measurement, steps=[]) if self.are_used else measurement
+        # A limit that was found as a constant may since have become a sum of its own.
+        if facts.value_sites != self._value_sites:
+            self._finder, self._value_sites = CellFinder(), set(facts.value_sites)
         sums, random = Sums(self._caller, measurement), Random(measurement.path.seed)
         groups = self._groups(sums, random, recalls=True)
         exact = self._with_cells(measurement, groups)
         is_over, loss = self._rank(exact)
         # A cell from another path may be smaller than this path's own, and cost more.
         is_news = is_over if self.refuted_at is None else loss > self.refuted_at * (1 + _PRECISION)
+        if self.refuted_at is None and not self.is_over_further_out:
+            is_news = is_news or not accountant.fits(exact.far_costs or [])
         if is_news and any(group.is_recalled for group in groups):
             exact = self._with_cells(measurement, self._groups(sums, random, recalls=False))
         self._work_left -= sums.work * (self.refuted_at is not None)
         better = min(measurement, exact, key=self._rank)
         self.are_used |= better is not measurement
         self._highest = max(self._highest, self._rank(better)[1])
+        if better is exact and accountant.fits(measurement.costs):
+            return attrs.evolve(exact, far_costs=None)
         return better
 
     def cell_of(self, sums: Sums, random: Random) -> tuple[list[Block], Cell]:
@@ -102,14 +114,23 @@ class Cells:
     ) -> tuple[list[Block], _Group | None]:
         finder, blocks = self._finder, self._finder.linked(sums, block)
         for cell in itertools.islice(finder.recalled(sums, blocks), _RECALLS_TRIED * recalls):
-            if group := _tested(sums, blocks, cell, random, is_recalled=True):
+            group = _tested(sums, blocks, cell, random, is_recalled=True)
+            if group and not self._has_strip(sums, block, cell):
                 return blocks, group
         blocks, guesses = finder.found(sums, block)
         for cell in guesses:
-            if group := _tested(sums, blocks, cell, random, is_recalled=False):
+            group = _tested(sums, blocks, cell, random, is_recalled=False)
+            if group and not self._has_strip(sums, block, cell):
                 finder.remember(sums, blocks, cell)
                 return blocks, group
         return blocks, None
+
+    def _has_strip(self, sums: Sums, block: Block, cell: Cell) -> bool:
+        """Random points miss a narrow strip. So sweep a site's first cell, and keep any hit."""
+        levels = self._strips[block.site] if block.site in self._strips else cell.levels(sums)
+        strip = cell.strip_among(levels, sums) if levels else None
+        self._strips.setdefault(block.site, [] if strip is None else [strip])
+        return strip is not None
 
     def _with_cells(self, measurement: Measurement, groups: list[_Group]) -> Measurement:
         """Narrow the integrals until they decide, and until a new highest loss is precise."""
@@ -122,6 +143,8 @@ class Cells:
             # In other units the whole choice counts, and sparse vector's is not the same each time.
             if ranking and (ranking[0] == 1 if accountant.is_pure else len(group.blocks) == 1):
                 choices[group] = ranking[1].cost
+        far = _replaced(measurement, {g: _pure(_far_loss(g)) for g in groups} | choices).costs
+        measurement = attrs.evolve(measurement, far_costs=far)
         for spacing in SPACINGS:
             bounds = [(0.0, 0.0) if g in choices else loss_bounds(g.trees, spacing) for g in groups]
             lower, upper = (
@@ -159,6 +182,12 @@ def _tested(
         return None
     loss = math.fsum(abs(one.centre - other.centre) / one.scale for one, other in shown)
     return _Group(blocks, cell, trees, loss, is_recalled)
+
+
+def _far_loss(group: _Group) -> float:
+    """Return the bound of a textbook proof, which depends on the shifts and not on the values."""
+    ways = (sum(_shift_cost(tree, dataset) for tree in group.trees) for dataset in (0, 1))
+    return max(ways) + group.shown
 
 
 def _pure(epsilon: float) -> costs.Cost | None:

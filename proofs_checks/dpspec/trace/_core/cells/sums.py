@@ -54,6 +54,8 @@ class Sums:
         self.block_of: list[Block] = []
         self.work = 0
         """The steps that all the calls so far have taken."""
+        self.changes: list[Array] = []
+        """Points inside a guessed cell at which the code did something else."""
         self._layouts: tuple[list[tuple[int, Array, slice]], ...] = ([], [])
         self._epsilons: list[float] = []
         self._blocks: dict[tuple[Site, int], Block] = {}
