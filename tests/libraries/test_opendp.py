@@ -418,6 +418,6 @@ def test_a_noisy_count_that_sizes_the_data_is_not_put_far_out(tmp_path):
         resized = INTEGERS >> dp.t.then_clamp((0, 1)) >> dp.t.then_resize(size, 0)
         return (resized >> dp.t.then_sum() >> dp.m.then_laplace(2.0))(data)
 
-    with open(tmp_path / "sizes", "w") as log:
+    with (tmp_path / "sizes").open("w") as log:
         assert outcome(traced(release)) == "within-claim"
     assert 1000 <= max(map(int, (tmp_path / "sizes").read_text().split())) < 10**6
