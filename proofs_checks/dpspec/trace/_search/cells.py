@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from itertools import chain
 from random import Random
 
 import numpy as np
@@ -12,6 +13,8 @@ from dpspec.trace._core.following.paths import Path
 from dpspec.trace._core.following.run import Run
 from dpspec.trace._core.following.sites import Site
 from dpspec.trace._core.following.sums import numbers_in
+
+_COMMON_REACHES = 3
 
 
 def path_of(run: Run) -> Path:
@@ -25,7 +28,7 @@ def path_of(run: Run) -> Path:
 
 
 def nearby_paths(best: Callable[[], Run], random: Random) -> Iterator[Path]:
-    """Yield the best run's path with one sum far out, for each sum in turn and both sides."""
+    """Yield the best run's path with all its sums far out, and then with each in turn."""
     while True:
         centres = path_of(best()).centres
         moves = [
@@ -37,6 +40,12 @@ def nearby_paths(best: Callable[[], Run], random: Random) -> Iterator[Path]:
         ]
         if not moves:
             return
+        # Moving all together keeps their order, and puts a value that shows in a tail.
+        for side in (1, -1):
+            path, way = path_of(run := best()), side * _COMMON_REACHES * max(reaches(run).values(), default=0)
+            for values in chain.from_iterable(path.centres.values()):
+                values += way
+            yield path
         for site, turn, entry, side in random.sample(moves, len(moves)):
             path = path_of(run := best())
             turns = path.centres.get(site, [])
