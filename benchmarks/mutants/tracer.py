@@ -46,7 +46,7 @@ _FAULTS = {
     ("repeatability.py", "seeds"): [
         ("a guessable generator may seed another", ", redrawn=guessable", ""),
     ],
-    ("sampling.py", "seeds"): [
+    ("sampling/grouping.py", "seeds"): [
         ("public coins earn credit", " and run.facts.is_secret(draw.site)", ""),
     ],
     ("reuse.py", "rare_paths"): [

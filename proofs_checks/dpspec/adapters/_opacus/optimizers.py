@@ -4,7 +4,8 @@ from functools import partial
 from typing import Any
 
 from dpspec.trace._core.following.patching import Patches
-from dpspec.trace._core.following.run import AccountantStep, Run, Update
+from dpspec.trace._core.following.records import AccountantStep, Update
+from dpspec.trace._core.following.run import Run
 
 _PUBLIC_SIZES = (
     "This is Opacus's default: make_private takes the sampling rate, the "

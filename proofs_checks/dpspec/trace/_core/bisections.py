@@ -14,7 +14,7 @@ import numpy as np
 from .calls import Caller, CouldNotTrace, TracedCall
 from .following.comparisons import SUM_ROUNDING, Comparison
 from .following.noise import Array
-from .following.run import Draw
+from .following.records import Draw
 from .following.script import DrawKey
 from .following.sites import Site
 from .measurement import Measurement

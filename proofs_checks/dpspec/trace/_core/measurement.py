@@ -13,7 +13,8 @@ from .calls import TracedCall
 from .following.noise import Array
 from .following.outputs import Difference
 from .following.paths import Path
-from .following.run import Run, StepMismatch
+from .following.records import StepMismatch
+from .following.run import Run
 from .following.sites import Site
 from .following.steps import Measured, TakenStep
 from .kinds import FindingKind

@@ -8,13 +8,15 @@ from typing import Any
 import attrs
 import numpy as np
 
-from . import other_lines, reuse, sampling
+from . import other_lines, reuse
 from .accounting.accountant import Accountant
 from .bisections import Bisections
 from .calls import Caller, TracedCall
 from .cells.charging import Cells
 from .cells.tails import far_centres
-from .coin_readings import CoinReadings
+from .coins.forced import between_thresholds, forced_coins
+from .coins.readings import CoinReadings
+from .coins.responses import Responses
 from .following.noise import SAME_SCALE
 from .following.paths import Path
 from .following.run import Run
@@ -23,13 +25,12 @@ from .following.signs import is_made_alike
 from .following.sites import Site
 from .following.steering import Steering
 from .following.steps import TakenStep
-from .forced_coins import between_thresholds, forced_coins
 from .keys.matching import Matcher
 from .keys.thresholds import Thresholds
 from .measurement import Leak, Measurement
 from .repeatability import Repeatability
-from .responses import Responses
-from .sampled_replays import SampledReplays
+from .sampling import grouping
+from .sampling.replays import SampledReplays
 from .skewed import decide_skewed_sums
 
 # Locating each block of added rows takes two more calls.
@@ -117,7 +118,7 @@ class Measurer:
         """Where cells are charged, send most ordinary paths into the tails of this pair."""
         script = attrs.evolve(script, steering=self._steering(script))
         side, known = script.seed % 3 - 1, 0
-        if not self.cells.are_used or script.is_rare or not side:
+        if not self.cells.are_used or self.cells.work_left < 0 or script.is_rare or not side:
             return script
         # Steering may lead to steps that the path did not take before.
         for _ in range(_MAX_STEERINGS):
@@ -275,7 +276,7 @@ class Measurer:
 
 
 def _compared(recorded: TracedCall, replayed: TracedCall) -> Measurement:
-    steps, leaks = sampling.unsampled(replayed.run), _leaks(recorded, replayed)
+    steps, leaks = grouping.unsampled(replayed.run), _leaks(recorded, replayed)
     return Measurement(recorded.run.script, recorded, replayed, steps, leaks)
 
 
@@ -311,13 +312,13 @@ def _parameter_leaks(recorded: Run, replayed: Run, *, of_populations: bool) -> I
 def _rate_leaks(recorded: Run, replayed: Run) -> Iterator[Leak]:
     by_record = replayed.script.by_record
     coins = (d for d in recorded.draws.values() if d.site in by_record) if by_record else ()
-    for old in [*sampling.samples_of(recorded), *coins]:
+    for old in [*grouping.samples_of(recorded), *coins]:
         new = replayed.draws.get(old.key)
         if new is None or new.values is None or old.values is None:
             continue
         has_grown = (old.values.size, new.values.size) == replayed.script.change.lengths
         is_of_data = old.site in by_record or (has_grown and new.extra)
-        rates = sampling.rate_of(old) or 0.0, sampling.rate_of(new)
+        rates = grouping.rate_of(old) or 0.0, grouping.rate_of(new)
         if is_of_data and rates[1] and abs(rates[0] - rates[1]) > SAME_SCALE:
             yield Leak("rate-differs", old.site, f"{rates[0]:.6g} against {rates[1]:.6g}")
             return

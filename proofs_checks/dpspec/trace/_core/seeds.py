@@ -8,7 +8,7 @@ import numpy as np
 from dpspec._registry import Generators, generators
 
 from .following.outputs import Output
-from .following.run import Draw
+from .following.records import Draw
 from .following.script import WeakSeed
 from .lines import Line
 from .seeded_on_import import FROM_THE_SYSTEM, SeededOnImport

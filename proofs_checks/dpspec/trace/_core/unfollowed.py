@@ -17,7 +17,8 @@ import numpy as np
 from dpspec._values.names import SUMMARIES
 
 from .calls import Caller, TracedCall
-from .following.run import Draw, Run
+from .following.records import Draw
+from .following.run import Run
 from .following.script import Script
 from .following.sites import Site
 from .measurement import Leak, Measurement

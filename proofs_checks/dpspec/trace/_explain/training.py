@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import attrs
 
 from dpspec.domains._base import Domain
-from dpspec.trace._core.following.run import OptimizerRecord, Update
+from dpspec.trace._core.following.records import OptimizerRecord, Update
 from dpspec.trace._core.measurement import Leak, Measurement
 
 # Single-precision sums of clipped gradients are no closer than this.

@@ -42,7 +42,10 @@ def nearby_paths(best: Callable[[], Run], random: Random) -> Iterator[Path]:
             return
         # Moving all together keeps their order, and puts a value that shows in a tail.
         for side in (1, -1):
-            path, way = path_of(run := best()), side * _COMMON_REACHES * max(reaches(run).values(), default=0)
+            path, way = (
+                path_of(run := best()),
+                side * _COMMON_REACHES * max(reaches(run).values(), default=0),
+            )
             for values in chain.from_iterable(path.centres.values()):
                 values += way
             yield path

@@ -37,6 +37,8 @@ _SHARES = {
 }
 _MIN_PAIRS_PER_PHASE, _MIN_CELL_TRIALS, _SPOT_CHECKS = 3, 60, 10
 _PAIRS_PER_SIZE, _PAIRS_PER_ROUND, _PATHS_PER_NAMED_PAIR = 4, 5, 40
+# Testing a cell makes a pair three times the work, so the plan shrinks as for heavier code.
+_SHARE_WITH_CELLS = 0.6
 # The default large dataset may use one part in this many of its phase's allowance.
 _LARGE_SIZES_AFFORDED = 5
 # The last climb goes on for as long as the loss rises, up to this many times its share.
@@ -99,6 +101,7 @@ class PairSearch:
         """Make the reported pair and path as simple as possible. The judge checks every try."""
         judge = self._judge
         share = _SHRINK_SHARE if judge.has_found_a_fault else _SHRINK_SHARE_OF_A_PASS
+        self._measurer.cells.renew_work()
         tries = iter(range(min(int(share * self.pairs), _MAX_SHRINKS)))
         while (trial := judge.shown) is not None:
             path = trial.measurement.path
@@ -117,7 +120,9 @@ class PairSearch:
         """Set a phase's allowance, and return how many pairs it may try."""
         units = self.pairs * self._trials.work.base * _SHARES[name]
         self._trials.allowance = weight * max(units, _MIN_ALLOWANCE)
-        return max(int(self.pairs * _SHARES[name]), _MIN_PAIRS_PER_PHASE)
+        is_slower = self._measurer.cells.are_used and name != "cells"
+        pairs = self.pairs * _SHARES[name] * (_SHARE_WITH_CELLS if is_slower else 1)
+        return max(int(pairs), _MIN_PAIRS_PER_PHASE)
 
     def _rows_for_each(self, count: int, most: int) -> int:
         return self._trials.work.rows_within(self._trials.allowance / count, most)
@@ -254,7 +259,10 @@ class PairSearch:
             return trials.best.measurement.first.run
 
         count = max(self._begin_phase("cells"), _MIN_CELL_TRIALS) // 2
+        self._measurer.cells.renew_work()
         for path in islice(nearby_paths(best, self.random), count):
+            if self._measurer.cells.work_left < 0:
+                return
             trials.make(trials.template, path)
             self._try_each(
                 islice(self._domain.moves(trials.template, self.random), 1), path_of(best())

@@ -17,15 +17,15 @@ from dpspec.trace._core.measurement import Measurement
 from .cell import Cell
 from .finding import CellFinder
 from .gumbel import as_choices
-from .integrals import SPACINGS, Node, _shift_cost, loss_bounds
+from .integrals import SPACINGS, Node, loss_bounds, shift_cost
 from .sums import FAMILIES, Block, Sums
 
 # A round of a cell's test makes four calls. One that has passed before needs fewer rounds.
 _ROUNDS_IF_NEW, _ROUNDS_IF_KNOWN, _RECALLS_TRIED = 4, 1, 2
 # The relative gap between the bounds on the highest loss, which a report shows.
 _PRECISION = 1e-3
-# Once the claim is refuted, finding the highest loss may take calls with this many steps in all.
-_WORK_AFTER_A_FAULT = 40_000
+# Once the claim is refuted, finding the highest loss may take calls of this many steps in a phase.
+_WORK_AFTER_A_FAULT = 8_000
 
 
 @attrs.frozen(eq=False)
@@ -46,7 +46,7 @@ class Cells:
         """Whether a cell has lowered a loss. From then on, every path is charged for its own."""
         self.refuted_at: float | None = None
         """The highest loss, once the claim is refuted. A lower one need not be exact."""
-        self._highest, self._work_left = 0.0, _WORK_AFTER_A_FAULT
+        self._highest, self.work_left = 0.0, _WORK_AFTER_A_FAULT
         self.is_over_further_out = False
         """Whether a cell of a path's own has `far_costs` that are over the claim."""
         self._value_sites: set[Site] = set()
@@ -64,7 +64,7 @@ class Cells:
         if not facts.needs_cells:
             facts.needs_cells = True
             return measurement
-        if self._work_left < 0:
+        if self.work_left < 0:
             return attrs.evolve(measurement, steps=[]) if self.are_used else measurement
         # A limit that was found as a constant may since have become a sum of its own.
         if facts.value_sites != self._value_sites:
@@ -79,13 +79,16 @@ class Cells:
             is_news = is_news or not accountant.fits(exact.far_costs or [])
         if is_news and any(group.is_recalled for group in groups):
             exact = self._with_cells(measurement, self._groups(sums, random, recalls=False))
-        self._work_left -= sums.work * (self.refuted_at is not None)
+        self.work_left -= sums.work * (self.refuted_at is not None)
         better = min(measurement, exact, key=self._rank)
         self.are_used |= better is not measurement
         self._highest = max(self._highest, self._rank(better)[1])
         if better is exact and accountant.fits(measurement.costs):
             return attrs.evolve(exact, far_costs=None)
         return better
+
+    def renew_work(self) -> None:
+        self.work_left = _WORK_AFTER_A_FAULT
 
     def cell_of(self, sums: Sums, random: Random) -> tuple[list[Block], Cell]:
         """Return the blocks that are compared on a path, and the path's own cell."""
@@ -186,7 +189,7 @@ def _tested(
 
 def _far_loss(group: _Group) -> float:
     """Return the bound of a textbook proof, which depends on the shifts and not on the values."""
-    ways = (sum(_shift_cost(tree, dataset) for tree in group.trees) for dataset in (0, 1))
+    ways = (sum(shift_cost(tree, dataset) for tree in group.trees) for dataset in (0, 1))
     return max(ways) + group.shown
 
 

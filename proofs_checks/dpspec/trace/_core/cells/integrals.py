@@ -59,13 +59,13 @@ def loss_bounds(trees: Sequence[Node], spacing: float) -> Bounds:
     )
     if p_high == q_high == -math.inf:
         return 0.0, 0.0
-    forward, backward = (sum(_shift_cost(tree, dataset) for tree in trees) for dataset in (0, 1))
+    forward, backward = (sum(shift_cost(tree, dataset) for tree in trees) for dataset in (0, 1))
     most = max(np.fmin(p_high - q_low, forward), np.fmin(q_high - p_low, backward), 0.0)
     least = np.nanmax([p_low - q_high, q_low - p_high, 0.0])
     return float(min(least, most)), float(most)
 
 
-def _shift_cost(tree: Node, dataset: int) -> float:
+def shift_cost(tree: Node, dataset: int) -> float:
     """Return the least cost of a shift that keeps the cell inside itself, as textbook proofs do.
 
     It bounds the log-ratio of this dataset to the other, and is exact where a claim is tight.

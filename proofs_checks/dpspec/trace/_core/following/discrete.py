@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from .noise import Array
-from .run import Draw, Run
+from .records import Draw
+from .run import Run
 from .steps import WeightedChoice
 
 # Among more integers than this, a draw is played back whole.

@@ -10,7 +10,8 @@ from .arithmetic import Operand
 from .noise import ON_INTEGERS, SAME_SCALE, TWO_SIDED, Array, Law, Noise, Parameter
 from .numbering import selector
 from .paths import NEARLY_NOTHING, TAILS
-from .run import Draw, Run
+from .records import Draw
+from .run import Run
 
 # Inside (0, 1) in single precision too, so that a logarithm is finite.
 UNIFORM_ENDS = {"low": 2.0**-100, "high": 1 - 2.0**-24}

@@ -17,7 +17,8 @@ import numpy as np
 
 from . import formulas, handmade
 from .noise import NO_NOISE, SAME_SCALE, Array, Noise
-from .run import Draw, Run
+from .records import Draw
+from .run import Run
 from .sites import Site
 from .steps import Measured, Mismatch, NoisySum
 

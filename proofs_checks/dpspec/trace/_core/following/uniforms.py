@@ -4,7 +4,8 @@ import numpy as np
 
 from .noise import Array
 from .numbering import selector
-from .run import Draw, Run
+from .records import Draw
+from .run import Run
 
 # This many units in the last place from 0, 1/2 or 1, an exponential is some 33 scales out.
 _LEAST_UNITS = 16

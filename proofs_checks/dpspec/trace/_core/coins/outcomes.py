@@ -11,14 +11,13 @@ import attrs
 import numpy as np
 
 from dpspec._values.names import SUMMARIES
-
-from .calls import TracedCall
-from .following.comparisons import SUM_ROUNDING
-from .following.lanes import ENDS, Box, Lanes, Slot
-from .following.noise import Array
-from .following.outputs import Output
-from .following.run import Run
-from .following.sites import Site
+from dpspec.trace._core.calls import TracedCall
+from dpspec.trace._core.following.comparisons import SUM_ROUNDING
+from dpspec.trace._core.following.lanes import ENDS, Box, Lanes, Slot
+from dpspec.trace._core.following.noise import Array
+from dpspec.trace._core.following.outputs import Output
+from dpspec.trace._core.following.run import Run
+from dpspec.trace._core.following.sites import Site
 
 _MOST_OUTCOMES = 128
 _COMBINATIONS = 8

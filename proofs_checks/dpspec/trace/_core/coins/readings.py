@@ -11,17 +11,20 @@ from collections.abc import Callable
 import attrs
 import numpy as np
 
-from .accounting.accountant import Accountant
-from .calls import Caller
-from .following.comparisons import Comparison
-from .following.intervals import is_single_choice
-from .following.run import Draw, Run
-from .following.sites import Site
-from .following.sums import each_entry, holding, numbers_in, sum_of
-from .measurement import Measurement
+from dpspec.trace._core.accounting.accountant import Accountant
+from dpspec.trace._core.calls import Caller
+from dpspec.trace._core.following.comparisons import Comparison
+from dpspec.trace._core.following.intervals import is_single_choice
+from dpspec.trace._core.following.records import Draw
+from dpspec.trace._core.following.run import Run
+from dpspec.trace._core.following.sites import Site
+from dpspec.trace._core.following.sums import each_entry, holding, numbers_in, sum_of
+from dpspec.trace._core.measurement import Measurement
 
 # A reading that has failed this often at a site is not tried there again.
 _MOST_FAILURES = 4
+# The test of a cell tries a threshold on both datasets already, so this is done less often.
+_ONE_CHECK_IN = 5
 # In scales. It stands for a threshold that is infinite.
 _FAR = 1e6
 _OF_THE_DRAW = ("noise-reused", "noise-repeats")
@@ -63,9 +66,10 @@ class CoinReadings:
         run, coins = found.first.run, self._facts.coin_sites
         self._moved.update(*(each.step.sources for each in found.steps if each.measured.shift))
         summed = {site for step in run.steps if step.ids and sum_of(step) for site in step.sources}
+        has_cells = any(each.measured.is_compared for each in found.steps)
         if found.leaks:
             wanted = summed | {draw.site for draw in run.draws.values() if draw.is_compared}
-        elif found.has_other_keys:
+        elif found.has_other_keys or (has_cells and found.path.seed % _ONE_CHECK_IN):
             return found
         else:
             # A sum that never moves may be a threshold, whose answers differ only on rare paths.

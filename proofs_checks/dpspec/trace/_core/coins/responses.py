@@ -27,20 +27,21 @@ from typing import Any
 
 import attrs
 
-from . import sampling
-from .accounting.accountant import Accountant
-from .calls import Caller, TracedCall
-from .following.comparisons import Comparison
-from .following.lanes import LaneScript
-from .following.paths import Forcing
-from .following.run import Run
-from .following.script import Script
-from .following.signs import SignedSum
-from .following.sites import Site
-from .following.steps import TakenStep, WeightedChoice
-from .measurement import Leak, Measurement, StepCost
+from dpspec.trace._core.accounting.accountant import Accountant
+from dpspec.trace._core.calls import Caller, TracedCall
+from dpspec.trace._core.following.comparisons import Comparison
+from dpspec.trace._core.following.lanes import LaneScript
+from dpspec.trace._core.following.paths import Forcing
+from dpspec.trace._core.following.run import Run
+from dpspec.trace._core.following.script import Script
+from dpspec.trace._core.following.signs import SignedSum
+from dpspec.trace._core.following.sites import Site
+from dpspec.trace._core.following.steps import TakenStep, WeightedChoice
+from dpspec.trace._core.measurement import Leak, Measurement, StepCost
+from dpspec.trace._core.repeatability import Repeatability
+from dpspec.trace._core.sampling import grouping
+
 from .outcomes import Listing, NotListed, ReadAgain
-from .repeatability import Repeatability
 
 # These limits keep the number of calls for one pair small.
 _MOST_LANES, _MOST_JOINT_LANES = 1024, 6
@@ -185,7 +186,7 @@ class Responses:
         self._tested.add(sites)
         one, other = map(WeightedChoice, listing.log_chances(*leaves))
         taken = TakenStep(next(iter(listing.sites)), other, None, sites)
-        steps = [*sampling.unsampled(replayed.run), StepCost(taken, other.against(one, None))]
+        steps = [*grouping.unsampled(replayed.run), StepCost(taken, other.against(one, None))]
         found = Measurement(script, recorded, replayed, steps)
         return attrs.evolve(found, leaks=self._reuses(found, calls))
 

@@ -11,17 +11,18 @@ from typing import Any
 
 import attrs
 
-from . import replaced_samples, sampling
-from .accounting import costs
-from .accounting.accountant import Accountant
-from .accounting.product import is_amplified
-from .calls import Caller, TracedCall
-from .following.drawing import UNIFORM_ENDS
-from .following.run import Draw
-from .following.script import DrawKey, RowDifference, Script
-from .following.sites import Site
-from .measurement import Measurement
-from .sampling import SampledSteps
+from dpspec.trace._core.accounting import costs
+from dpspec.trace._core.accounting.accountant import Accountant
+from dpspec.trace._core.accounting.product import is_amplified
+from dpspec.trace._core.calls import Caller, TracedCall
+from dpspec.trace._core.following.drawing import UNIFORM_ENDS
+from dpspec.trace._core.following.records import Draw
+from dpspec.trace._core.following.script import DrawKey, RowDifference, Script
+from dpspec.trace._core.following.sites import Site
+from dpspec.trace._core.measurement import Measurement
+
+from . import grouping, replacement
+from .grouping import SampledSteps
 
 # A held coin keeps this share of its side away from the rate, so that it stays there as a float32.
 _MARGIN = 1e-3
@@ -59,10 +60,10 @@ class SampledReplays:
 
     def _added(self, recorded: TracedCall, data: list[Any]) -> Measurement:
         run, rows = recorded.run, len(recorded.data)
-        samples, by_record, plain = sampling.samples_of(run), frozenset[Site](), None
-        if sampling.coins_by_record(run, rows) or not (rows or samples):
+        samples, by_record, plain = grouping.samples_of(run), frozenset[Site](), None
+        if grouping.coins_by_record(run, rows) or not (rows or samples):
             plain = self._replay(recorded, data)
-            longer = sampling.coins_by_record(plain.second.run, len(data))
+            longer = grouping.coins_by_record(plain.second.run, len(data))
             by_record = frozenset(s for s in longer if run.occurrences[s] == longer[s] * rows)
         if by_record:
             plain = self._replay(recorded, data, by_record=by_record)
@@ -70,7 +71,7 @@ class SampledReplays:
             samples = [
                 vectors.get(key, draw)
                 for key, draw in replayed.draws.items()
-                if key in vectors or (key[1] < 0 and sampling.is_sample(replayed, draw))
+                if key in vectors or (key[1] < 0 and grouping.is_sample(replayed, draw))
             ]
         if not samples:
             return _with_doubts(plain or self._replay(recorded, data))
@@ -84,13 +85,13 @@ class SampledReplays:
         has_one_coin = not (by_record and len(gained) > 1) and not (
             lost and any(_length(sample) in (None, rows) for sample in samples)
         )
-        for groups in sampling.groupings(samples, len(run.steps)) if has_one_coin else ():
+        for groups in grouping.groupings(samples, len(run.steps)) if has_one_coin else ():
             one, other = both_sides(groups)
             if one.leaks or other.leaks:
                 return one if one.leaks else other
             if not _are_in_step(one, other):
                 break
-            if (steps := sampling.credited(groups, one.second.run, other.second.run)) is not None:
+            if (steps := grouping.credited(groups, one.second.run, other.second.run)) is not None:
                 sites = frozenset(sample.site for sample in samples)
                 is_credited = any(step.group is not None for step in steps)
                 sampled = sites if is_credited else frozenset()
@@ -125,7 +126,7 @@ class SampledReplays:
 
     def _replaced(self, recorded: TracedCall, data: list[Any]) -> Measurement:
         run, rows = recorded.run, len(data)
-        by_record = [s for s in sampling.coins_by_record(run, rows) if self._grows(recorded, s)]
+        by_record = [s for s in grouping.coins_by_record(run, rows) if self._grows(recorded, s)]
         candidates = (
             draw
             for draw in run.draws.values()
@@ -133,14 +134,14 @@ class SampledReplays:
             or (draw.picks and draw.picks[1] == rows)
             if draw.steps_before < len(run.steps)
         )
-        samples = [draw for draw in candidates if sampling.is_sample(run, draw)]
+        samples = [draw for draw in candidates if grouping.is_sample(run, draw)]
         # Coins for only some of the rows, or for each person, may be a sample too.
-        used = (d for d in sampling.samples_of(run) if d.steps_before < len(run.steps))
+        used = (d for d in grouping.samples_of(run) if d.steps_before < len(run.steps))
         fewer = [draw for draw in used if (_length(draw) or 0) < rows]
         uncredited = next((d.site for d in [*samples, *fewer] if d.picks is None), None)
         row = run.script.change.replaced if samples else None
         own = [d for d in samples if d.site not in by_record or d.key[1] % rows == row]
-        for groups in sampling.groupings(own, len(run.steps)) if row is not None else ():
+        for groups in grouping.groupings(own, len(run.steps)) if row is not None else ():
             coins = _opposite_coins(groups, run.script)
             seconds = [self._replay(recorded, data, own_coins=each) for each in coins]
             if leaking := next((each for each in seconds if each.leaks), None):
@@ -151,7 +152,7 @@ class SampledReplays:
             if any(each.leaks for each in firsts) or not _are_in_step(*firsts, *seconds):
                 break
             runs = [(a.second.run, b.second.run) for a, b in zip(firsts, seconds, strict=True)]
-            if (credit := replaced_samples.credit(groups, *runs)) is not None:
+            if (credit := replacement.credit(groups, *runs)) is not None:
                 shown = attrs.evolve(self._higher(*seconds), steps=credit.steps(None))
                 if partly := self._partly_drawn(shown, groups):
                     return partly
@@ -162,7 +163,7 @@ class SampledReplays:
                 return _with_doubts(attrs.evolve(shown, sampled=sampled), uncredited=loose)
         return _with_doubts(self._replay(recorded, data), uncredited=uncredited)
 
-    def _charged(self, amplified: Measurement, credit: replaced_samples.Credit) -> Measurement:
+    def _charged(self, amplified: Measurement, credit: replacement.Credit) -> Measurement:
         fits, loss = self._accountant.fits, self._accountant.loss
         if self.public_size:
             sides = (attrs.evolve(amplified, steps=credit.steps(side)) for side in (0, 1))
@@ -219,7 +220,7 @@ def _opposite_coins(groups: Sequence[SampledSteps], script: Script) -> tuple[Coi
     for group in groups:
         below, above = (one, other) if random.random() < 1 / 2 else (other, one)
         for sample in group.samples:
-            rate, share = sampling.rate_of(sample), random.uniform(_MARGIN, 1 - _MARGIN)
+            rate, share = grouping.rate_of(sample), random.uniform(_MARGIN, 1 - _MARGIN)
             if rate is None or math.isnan(rate) or not group.steps:
                 below[sample.key], above[sample.key] = UNIFORM_ENDS["low"], UNIFORM_ENDS["high"]
             else:

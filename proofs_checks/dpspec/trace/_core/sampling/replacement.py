@@ -15,12 +15,13 @@ from collections.abc import Sequence
 
 import attrs
 
-from . import sampling
-from .following.run import Run
-from .following.sites import Site
-from .following.steps import Mismatch
-from .measurement import StepCost
-from .sampling import SampledSteps, between
+from dpspec.trace._core.following.run import Run
+from dpspec.trace._core.following.sites import Site
+from dpspec.trace._core.following.steps import Mismatch
+from dpspec.trace._core.measurement import StepCost
+
+from . import grouping
+from .grouping import SampledSteps, between
 
 Replays = tuple[Run, Run]
 """Runs on the first dataset and on the second, with the same coins."""
@@ -74,7 +75,7 @@ def credit(groups: Sequence[SampledSteps], one: Replays, other: Replays) -> Cred
     affected = {
         index
         for index in indices
-        if not all(sampling.is_same(a, b, index) for a, b in zip(one, other, strict=True))
+        if not all(grouping.is_same(a, b, index) for a, b in zip(one, other, strict=True))
     }
     if affected - {index for group in groups for index in group.steps}:
         return None
@@ -83,10 +84,10 @@ def credit(groups: Sequence[SampledSteps], one: Replays, other: Replays) -> Cred
     for group in groups:
         steps, site = [at for at in group.steps if at in affected], group.samples[0].site
         moving = [
-            runs for runs in (one, other) if not all(sampling.is_same(*runs, at) for at in steps)
+            runs for runs in (one, other) if not all(grouping.is_same(*runs, at) for at in steps)
         ]
-        coins = sampling.held(group, one[0], other[0])
-        is_shared = coins == sampling.held(group, one[1], other[1]) and all(
+        coins = grouping.held(group, one[0], other[0])
+        is_shared = coins == grouping.held(group, one[1], other[1]) and all(
             _has_one_population(group, *runs) for runs in (one, other)
         )
         if len(moving) > 1 or coins is None or not is_shared:
@@ -102,7 +103,7 @@ def credit(groups: Sequence[SampledSteps], one: Replays, other: Replays) -> Cred
         # If the two versions of the record do the same here, other steps tell which way draws it.
         if steps and (side := sides.get(group.samples[0].site)) is not None:
             present, absent = (one, other) if side == is_low else (other, one)
-            coins = sampling.held(group, present[0], absent[0])
+            coins = grouping.held(group, present[0], absent[0])
             assert coins is not None
             is_poisson = all(sample.picks is None for sample in group.samples)
             drawn.append(_Drawn(steps, present, absent, coins[1], is_poisson))

@@ -5,11 +5,11 @@ from random import Random
 
 import numpy as np
 
-from .following.comparisons import SUM_ROUNDING
-from .following.noise import SAME_SCALE, Array
-from .following.run import Run
-from .following.script import DrawKey
-from .measurement import Measurement
+from dpspec.trace._core.following.comparisons import SUM_ROUNDING
+from dpspec.trace._core.following.noise import SAME_SCALE, Array
+from dpspec.trace._core.following.run import Run
+from dpspec.trace._core.following.script import DrawKey
+from dpspec.trace._core.measurement import Measurement
 
 
 def _differ(ones: Array, others: Array) -> Array:

@@ -16,10 +16,11 @@ from collections.abc import Iterator, Sequence
 import attrs
 import numpy as np
 
-from .following.run import Draw, Run
-from .following.sites import Site
-from .following.steps import Measured, Mismatch
-from .measurement import StepCost
+from dpspec.trace._core.following.records import Draw
+from dpspec.trace._core.following.run import Run
+from dpspec.trace._core.following.sites import Site
+from dpspec.trace._core.following.steps import Measured, Mismatch
+from dpspec.trace._core.measurement import StepCost
 
 
 @attrs.frozen(eq=False)

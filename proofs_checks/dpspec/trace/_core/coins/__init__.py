@@ -1,0 +1,1 @@
+"""Draws that are themselves compared: coins, choices made from uniforms, randomised response."""

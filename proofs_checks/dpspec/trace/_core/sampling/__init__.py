@@ -1,0 +1,1 @@
+"""The credit for Poisson and fixed-size samples, and datasets of a public size."""
