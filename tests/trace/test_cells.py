@@ -223,3 +223,13 @@ def test_the_worst_pair_and_path_are_found_among_many_candidates():
     domain = datasets(st.floats(0, 1), relation="add-remove", max_size=12)
     assert searched(lambda data: release(data, 1), domain).verdict == "within-claim"
     assert searched(lambda data: release(data, 0.95), domain).verdict == "overspent"
+
+
+def test_a_value_that_shows_is_tried_far_out_with_those_that_it_was_compared_with():
+    def release(answers):
+        threshold = rng.laplace(scale=2) + 1
+        noisy = (answer + rng.laplace(scale=2) for answer in answers)
+        return next(((at, y) for at, y in enumerate(noisy) if y >= threshold), None)
+
+    report = traced(release, ([0.0] * 6, [1.0] * 6), epsilon=2.5)
+    assert (report.verdict, report.epsilon) == ("overspent", pytest.approx(3, rel=1e-3))

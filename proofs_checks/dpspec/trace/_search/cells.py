@@ -7,14 +7,12 @@ from random import Random
 
 import numpy as np
 
-from dpspec.trace._core.cells.tails import reaches
+from dpspec.trace._core.cells.tails import COMMON_REACHES, reaches
 from dpspec.trace._core.following.noise import Array
 from dpspec.trace._core.following.paths import Path
 from dpspec.trace._core.following.run import Run
 from dpspec.trace._core.following.sites import Site
 from dpspec.trace._core.following.sums import numbers_in
-
-_COMMON_REACHES = 3
 
 
 def path_of(run: Run) -> Path:
@@ -44,7 +42,7 @@ def nearby_paths(best: Callable[[], Run], random: Random) -> Iterator[Path]:
         for side in (1, -1):
             path, way = (
                 path_of(run := best()),
-                side * _COMMON_REACHES * max(reaches(run).values(), default=0),
+                side * COMMON_REACHES * max(reaches(run).values(), default=0),
             )
             for values in chain.from_iterable(path.centres.values()):
                 values += way

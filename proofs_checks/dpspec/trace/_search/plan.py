@@ -38,7 +38,7 @@ _SHARES = {
 _MIN_PAIRS_PER_PHASE, _MIN_CELL_TRIALS, _SPOT_CHECKS = 3, 60, 10
 _PAIRS_PER_SIZE, _PAIRS_PER_ROUND, _PATHS_PER_NAMED_PAIR = 4, 5, 40
 # Testing a cell makes a pair three times the work, so the plan shrinks as for heavier code.
-_SHARE_WITH_CELLS = 0.6
+_SHARE_WITH_CELLS = 0.5
 # The default large dataset may use one part in this many of its phase's allowance.
 _LARGE_SIZES_AFFORDED = 5
 # The last climb goes on for as long as the loss rises, up to this many times its share.

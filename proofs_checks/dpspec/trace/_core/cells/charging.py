@@ -21,7 +21,7 @@ from .integrals import SPACINGS, Node, loss_bounds, shift_cost
 from .sums import FAMILIES, Block, Sums
 
 # A round of a cell's test makes four calls. One that has passed before needs fewer rounds.
-_ROUNDS_IF_NEW, _ROUNDS_IF_KNOWN, _RECALLS_TRIED = 4, 1, 2
+_ROUNDS_IF_NEW, _ROUNDS_IF_KNOWN, _RECALLS_TRIED = 3, 1, 2
 # The relative gap between the bounds on the highest loss, which a report shows.
 _PRECISION = 1e-3
 # Once the claim is refuted, finding the highest loss may take calls of this many steps in a phase.

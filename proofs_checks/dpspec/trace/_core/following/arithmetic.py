@@ -203,7 +203,7 @@ def add_at(
     ):
         return attrs.evolve(noise, offset=value.astype(float))
     if may_be_no_value and site not in run.facts.value_sites and not value.any():
-        return attrs.evolve(noise, origin=site)
+        return noise if noise.origin is site else attrs.evolve(noise, origin=site)
     run.facts.value_sites.add(site)
     sources = [draw.site for ids in noise.ids for draw in run.numbering.draws_of(ids)]
     if not run.use_up(noise):
@@ -212,7 +212,7 @@ def add_at(
         run.reuses[sources[0], site] = None
         return result
     law: Any = noise.law
-    values = np.broadcast_to(value, result.shape).copy()
+    values = np.full(result.shape, value, value.dtype)
     given = NoisySum(law, values, np.abs(noise.scale), noise.grid, coarse, np.sign(noise.scale))
     pinned = run.step(
         TakenStep(site, wrap(given), result, frozenset(sources), noise.ids, noise.origin)

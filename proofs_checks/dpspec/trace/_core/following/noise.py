@@ -135,7 +135,7 @@ class Noise:
     def spread(self, values: Array) -> "Noise":
         """Return the noise broadcast to the shape of `values`."""
         if values.shape == self.values.shape:
-            return attrs.evolve(self, values=values)
+            return self if values is self.values else attrs.evolve(self, values=values)
         return self.rearranged(lambda part: np.broadcast_to(part, values.shape), values)
 
     def times(self, factor: Array | float, values: Array) -> "Noise":

@@ -208,14 +208,14 @@ class NoisySum:
         return moved if isinstance(result, np.ndarray) else type(result)(moved.item())
 
     def _check_scale(self, recorded: "NoisySum") -> None:
-        tolerance = max(SAME_SCALE, precision(self.value, self.scale))
         sides = [
             each.scale * each.sign if self.family in SKEWED else each.scale
             for each in (recorded, self)
         ]
         for old, new in (sides, (recorded.grid, self.grid)):
-            if (old == new).all():
+            if old.shape == new.shape and old.tobytes() == new.tobytes():
                 continue
+            tolerance = max(SAME_SCALE, precision(self.value, self.scale))
             old, new = np.broadcast_arrays(old, new)
             if (differs := ~np.isclose(old, new, tolerance, 0, equal_nan=True)).any():
                 detail = f"{old[differs][0]:.10g} against {new[differs][0]:.10g}"
