@@ -121,13 +121,13 @@ class Measurer:
         if not self.cells.are_used or self.cells.work_left < 0 or script.is_rare or not side:
             return script
         # Steering may lead to steps that the path did not take before.
-        for _ in range(_MAX_STEERINGS):
+        for turn in range(_MAX_STEERINGS):
             recorded = self.caller.call(script.change.first, script)
             if len(recorded.run.steps) <= known:
                 break
             known = len(recorded.run.steps)
             replayed = self.caller.call(script.change.second, script, recorded)
-            centres = far_centres(_compared(recorded, replayed), side)
+            centres = far_centres(_compared(recorded, replayed), side, may_stop=turn > 0)
             script = attrs.evolve(script, centres=centres)
             script = attrs.evolve(script, steering=self._steering(script))
         return script

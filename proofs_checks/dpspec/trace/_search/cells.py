@@ -2,12 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from itertools import chain
 from random import Random
 
 import numpy as np
 
-from dpspec.trace._core.cells.tails import COMMON_REACHES, reaches
+from dpspec.trace._core.cells.tails import reaches
 from dpspec.trace._core.following.noise import Array
 from dpspec.trace._core.following.paths import Path
 from dpspec.trace._core.following.run import Run
@@ -26,7 +25,7 @@ def path_of(run: Run) -> Path:
 
 
 def nearby_paths(best: Callable[[], Run], random: Random) -> Iterator[Path]:
-    """Yield the best run's path with all its sums far out, and then with each in turn."""
+    """Yield the best run's path with one sum far out, for each sum in turn and both sides."""
     while True:
         centres = path_of(best()).centres
         moves = [
@@ -38,15 +37,6 @@ def nearby_paths(best: Callable[[], Run], random: Random) -> Iterator[Path]:
         ]
         if not moves:
             return
-        # Moving all together keeps their order, and puts a value that shows in a tail.
-        for side in (1, -1):
-            path, way = (
-                path_of(run := best()),
-                side * COMMON_REACHES * max(reaches(run).values(), default=0),
-            )
-            for values in chain.from_iterable(path.centres.values()):
-                values += way
-            yield path
         for site, turn, entry, side in random.sample(moves, len(moves)):
             path = path_of(run := best())
             turns = path.centres.get(site, [])

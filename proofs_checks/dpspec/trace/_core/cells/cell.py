@@ -52,6 +52,10 @@ class Cell:
             bounds.get(upper, []).append((-1, lower, -limit))
         return bounds
 
+    @property
+    def rests_on_a_shown_sum(self) -> bool:
+        return any(end != ZERO and end not in self._bounds for f in self.faces for end in f[:2])
+
     def _range(self, entry: int, values: list[float]) -> tuple[float, float]:
         ends = [(side, values[other] + offset) for side, other, offset in self._bounds[entry]]
         low = max((end for side, end in ends if side < 0), default=-math.inf)

@@ -137,7 +137,7 @@ class Cells:
 
     def _with_cells(self, measurement: Measurement, groups: list[_Group]) -> Measurement:
         """Narrow the integrals until they decide, and until a new highest loss is precise."""
-        accountant, choices = self._accountant, {}
+        accountant, settled = self._accountant, {}
         for group in groups:
             ranking = (
                 as_choices(group.trees[0]) if len(group.trees) == 1 and not group.shown else None
@@ -145,16 +145,19 @@ class Cells:
             # In ε, several choices are charged less by their cell than by composing them.
             # In other units the whole choice counts, and sparse vector's is not the same each time.
             if ranking and (ranking[0] == 1 if accountant.is_pure else len(group.blocks) == 1):
-                choices[group] = ranking[1].cost
-        far = _replaced(measurement, {g: _pure(_far_loss(g)) for g in groups} | choices).costs
+                settled[group] = ranking[1].cost
+            elif group.shown or group.cell.rests_on_a_shown_sum:
+                # That sum could lie anywhere, so the cell is charged as if it were far out.
+                settled[group] = _pure(_far_loss(group))
+        far = _replaced(measurement, {g: _pure(_far_loss(g)) for g in groups} | settled).costs
         measurement = attrs.evolve(measurement, far_costs=far)
         for spacing in SPACINGS:
-            bounds = [(0.0, 0.0) if g in choices else loss_bounds(g.trees, spacing) for g in groups]
+            bounds = [(0.0, 0.0) if g in settled else loss_bounds(g.trees, spacing) for g in groups]
             lower, upper = (
                 _replaced(
                     measurement,
                     {g: _pure(b[end] + g.shown) for g, b in zip(groups, bounds, strict=True)}
-                    | choices,
+                    | settled,
                 )
                 for end in (0, 1)
             )

@@ -13,35 +13,28 @@ from dpspec.trace._core.measurement import Measurement
 
 from .sums import FAMILIES, MAX_ENTRIES
 
-COMMON_REACHES, _COMMON_WAYS = 3, (-1, 0, 0, 0, 1)
 
-
-def far_centres(measurement: Measurement, side: int) -> dict[Site, list[Array]]:
+def far_centres(measurement: Measurement, side: int, *, may_stop: bool) -> dict[Site, list[Array]]:
     """Return `Path.centres` that lie on the side of the shifts (1), or on the other (-1).
 
     Beside sums that moved, one that did not is put far out on either side, or left as it is.
-    Sometimes all are then moved together, which keeps their order and puts any that show in a tail.
+    With `may_stop` the last may go to the other side, which ends a loop as late as can be.
     """
     first, second = measurement.runs
     shifts: dict[Site, list[Array]] = defaultdict(list)
-    values: dict[Site, list[Array]] = defaultdict(list)
     for old, new in zip(first.steps, second.steps, strict=False):
         one, other = sum_of(old), sum_of(new)
         is_alike = one and other and old.site is new.site and one.value.shape == other.value.shape
         if one and other and is_alike and one.family in FAMILIES:
             shifts[old.site].append(np.sign(numbers_in(other.value) - numbers_in(one.value)))
-            values[old.site].append(numbers_in(one.value))
     random, reach = np.random.default_rng(measurement.path.seed), reaches(first)
-    common = random.choice(_COMMON_WAYS) * COMMON_REACHES * max(reach.values(), default=0)
     centres = {}
     for site, turns in shifts.items():
-        signs = np.concatenate(turns)
-        others = random.choice([np.nan, -1, 1], len(signs), p=random.dirichlet(np.ones(3) / 2))
-        ways = np.where(signs, side * signs, others if signs.any() else np.nan)
-        ways *= random.uniform(1, 2, len(signs)) * reach[site]
-        if common:
-            ways = np.where(np.isnan(ways), np.concatenate(values[site]), ways) + common
-        centres[site] = np.split(ways, np.cumsum(list(map(len, turns)))[:-1])
+        if (signs := np.concatenate(turns)).any():
+            others = random.choice([np.nan, -1, 1], len(signs), p=random.dirichlet(np.ones(3) / 2))
+            ways = np.where(signs, side * signs, others) * random.uniform(1, 2, len(signs))
+            ways[-1] *= random.choice([-1, 1]) if may_stop else 1
+            centres[site] = np.split(ways * reach[site], np.cumsum(list(map(len, turns)))[:-1])
     return centres
 
 
