@@ -34,7 +34,7 @@ FAULTS = [
     ("auditor-allows", f"{AUDIT}.two_sided_renyi_delta", "* divergences", "* divergences * 0.9"),
     ("tracer-measures", f"{TRACE}.pairs.FinitePair.cumulants", "* losses", "* losses * 0.999"),
     ("tracer-composes", f"{TRACE}.families.Divergences._rho", "distance**2", "distance"),
-    ("tracer-composes", f"{TRACE}.product._for_group", "(size - 1) * epsilon", "0"),
+    ("tracer-composes", f"{TRACE}.product.for_group", "(size - 1) * epsilon", "0"),
 ]
 
 

@@ -1,5 +1,9 @@
 """The older release of OpenDP that SmartNoise needs passes the same tests as the newer one."""
 
+import pytest
+
+pytest.importorskip("opendp.prelude")
+
 from tests.libraries.test_opendp import (  # noqa: F401
     pytestmark,
     test_a_calibration_is_not_repeated,

@@ -48,6 +48,7 @@ class Measurer:
         self.reused_noise: dict[Site, Site] = {}
         """For noise that is also used elsewhere: where it was drawn, and where it was added."""
         self._facts = caller.facts
+        self._facts.is_claim_pure = accountant.is_pure
         self._coins = CoinReadings(caller, accountant)
         self._responses = Responses(caller, accountant, self.repeatability, self._reused_noise)
         self._bisections = Bisections(caller, lambda *calls: self._rank(_compared(*calls)))

@@ -71,6 +71,7 @@ def _as_step(
         known["low"],
         known["high"],
         precision(threshold, cuts),
+        as_shift=law == "gaussian" and not run.facts.is_claim_pure,
     )
     return TakenStep(run.here("comparison"), given, answers, sources, ids)
 

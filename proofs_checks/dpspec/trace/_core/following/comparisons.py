@@ -53,6 +53,8 @@ class Comparison:
     low: Array
     high: Array
     rounding: float
+    as_shift: bool = False
+    """Whether one cut of a Gaussian draw is charged as its shift, which composes exactly in μ."""
 
     def narrowed(self, answers: Array) -> tuple[Array, Array]:
         """Return the interval that each draw lies in, after these answers."""
@@ -77,8 +79,7 @@ class Comparison:
         if not moved.any():
             return Measured("choice", len(moved), None)
         is_whole = np.isinf([self.low, self.high, recorded.low, recorded.high]).all()
-        if self.law == "gaussian" and self.cuts.shape[1] == 1 and is_whole:
-            # This is as revealing as the noisy value at the worst threshold, and composes in μ.
+        if self.as_shift and self.cuts.shape[1] == 1 and is_whole:
             shift = float(np.linalg.norm((self.cuts - recorded.cuts)[moved]))
             return Measured("choice", len(moved), None, shift, costs.Gaussian(shift), moved)
         first, second = _matched_cells(recorded._rows(moved), self._rows(moved))

@@ -62,6 +62,7 @@ class SiteFacts:
     """What the adapters of the libraries that were called take on trust."""
     skewed_sums: dict[Site, bool] = attrs.field(factory=dict)
     needs_cells: bool = False
+    is_claim_pure: bool = True
     coin_sites: set[Site] = attrs.field(factory=set)
     """The comparisons of what is drawn there are steps, and its sums are not."""
     interval_sites: set[Site] = attrs.field(factory=set)

@@ -72,7 +72,12 @@ class Thresholds:
             charged = self._charged(measurement, calls, recalls=False)
             if charged is not None and not self._accountant.fits(charged.costs):
                 self._refuted = max(self._refuted, charged.key_chance)
-        if charged is None or not (charged.new_keys or self.found):
+        # Only a threshold tells keys from a branch on the data, unless the claim has a δ for coins.
+        if (
+            charged is None
+            or not (charged.new_keys or self.found)
+            or (self._accountant.is_pure and any(key.law is None for key in charged.new_keys))
+        ):
             step = calls[-1].run.steps[min(calls[-1].run.keyed.held)]  # type: ignore[union-attr]
             leak = Leak("shape-differs", step.site, "one dataset has keys that the other lacks")
             return attrs.evolve(measurement, leaks=[leak])
