@@ -75,23 +75,22 @@ class Measurer:
 
         if (listed := self._responses.measure(script)) is not None:
             return listed
-        measurement = self._matcher.best(attempt, script, first, second)
+
+        def current(found: Measurement | None = None) -> Measurement:
+            """A way of matching or reading that failed may have taught something."""
+            while found is None or found.first.run.facts_known != self._facts.count:
+                found = self._matcher.best(attempt, script, first, second)
+            return found
+
+        measurement = current()
         for undo in self._other_readings(measurement):
-            again = self._matcher.best(attempt, script, first, second)
-            if not again.leaks:
+            if not (again := current()).leaks:
                 measurement = again
                 break
             undo()
-        remeasure = partial(self._matcher.best, attempt, script, first, second)
-        for reread in (
-            partial(self._coins.reread, measure=remeasure),
-            partial(self._responses.improved, script=script),
-        ):
-            known, before = self._facts.count, measurement
-            measurement = reread(before)
-            if measurement.first is before.first and self._facts.count != known:
-                measurement = remeasure()  # A reading that failed has taught something.
-        return measurement
+        measurement = current(self._coins.reread(current(measurement), current))
+        listed = self._responses.improved(measurement, script=script)
+        return current(listed) if listed.first is measurement.first else listed
 
     def measure_far_apart(self, first: list[Any], second: list[Any], path: Path) -> Measurement:
         """Return the steps between any two inputs, with no credit for sampling.

@@ -95,6 +95,7 @@ class Run:
         self, facts: SiteFacts, script: Script, recorded: "Run | None" = None, data: object = None
     ) -> None:
         self.facts, self.script, self.recorded = facts, script, recorded
+        self.facts_known = facts.count
         self.outermost: FrameType | None = None
         self.draws: dict[DrawKey, Draw] = {}
         self.steps: list[TakenStep] = []
