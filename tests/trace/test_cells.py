@@ -233,3 +233,12 @@ def test_a_value_that_shows_is_tried_far_out_with_those_that_it_was_compared_wit
 
     report = traced(release, ([0.0] * 6, [1.0] * 6), epsilon=2.5)
     assert (report.verdict, report.epsilon) == ("overspent", pytest.approx(3, rel=1e-3))
+
+
+def test_a_loop_that_draws_again_ends_on_every_path():
+    def release(counts):
+        while ((noisy := laplace(counts, 1).round()) < 0).any():
+            pass
+        return noisy
+
+    assert traced(release, ([0.0, 3.0], [1.0, 3.0]), max_seconds=120).verdict == "overspent"

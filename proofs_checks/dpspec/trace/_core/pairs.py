@@ -118,7 +118,7 @@ class Measurer:
         """Where cells are charged, send most ordinary paths into the tails of this pair."""
         script = attrs.evolve(script, steering=self._steering(script))
         side, known = script.seed % 3 - 1, 0
-        if not self.cells.are_used or self.cells.work_left < 0 or script.is_rare or not side:
+        if not self.cells.wants_tails or script.is_rare or not side:
             return script
         # Steering may lead to steps that the path did not take before.
         for turn in range(_MAX_STEERINGS):

@@ -261,7 +261,7 @@ class PairSearch:
         count = max(self._begin_phase("cells"), _MIN_CELL_TRIALS) // 2
         self._measurer.cells.renew_work()
         for path in islice(nearby_paths(best, self.random), count):
-            if self._measurer.cells.work_left < 0:
+            if not self._measurer.cells.wants_tails:
                 return
             trials.make(trials.template, path)
             self._try_each(

@@ -87,6 +87,12 @@ class Cells:
             return attrs.evolve(exact, far_costs=None)
         return better
 
+    @property
+    def wants_tails(self) -> bool:
+        """Whether a path far out may show more. Once refuted, only sums that vie with others do."""
+        is_open = self.refuted_at is None or (self.work_left >= 0 and self._finder.has_links)
+        return self.are_used and is_open
+
     def renew_work(self) -> None:
         self.work_left = _WORK_AFTER_A_FAULT
 

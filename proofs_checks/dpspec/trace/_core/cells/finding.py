@@ -40,6 +40,10 @@ class CellFinder:
         self._limits: dict[Site, list[tuple[bool, float]]] = defaultdict(list)
         """Recent limits of a site's faces: constants, and offsets from another sum."""
 
+    @property
+    def has_links(self) -> bool:
+        return any(self._links.values())
+
     def linked(self, sums: Sums, block: Block) -> list[Block]:
         """Return the block, and those that its site has been compared with."""
         sites, occurrences = self._links[block.site] - {block.site}, (0, block.occurrence)

@@ -13,6 +13,7 @@ import numpy as np
 
 from .loops import loop_keys
 from .noise import Array
+from .paths import MAX_FORCED_PER_SITE
 from .sites import Site
 from .steps import Measured, Mismatch, NoisySum, TakenStep, WeightedChoice
 from .sums import each_entry, holding, law_of, numbers_in
@@ -64,6 +65,7 @@ class KeyedSteps:
         """The key that an adapter says the next steps are for, as a library's loops are hidden."""
         self._named: dict[Hashable, tuple[int, dict[Hashable, int]]] = {}
         self._turns: Counter[Hashable] = Counter()
+        self._extras: Counter[Site] = Counter()
         self._raised = 0
 
     @property
@@ -127,6 +129,9 @@ class KeyedSteps:
             is_own = np.array([self._is_absent(name, row) for row in rows], bool)
             return self._with_held(law, result, is_own), lambda: _unmoved(law)
         old_at, old_rows = recorded._named.get(name, (None, {}))
+        self._extras[taken.site] += old_at is None and not is_named
+        if old_at is None and self._extras[taken.site] > MAX_FORCED_PER_SITE:
+            return result, lambda: _unmoved(None)
         places = np.array([old_rows.get(row, -1) for row in rows], int)
         result = self._with_held(law, result, places < 0)
         if old_at is None:

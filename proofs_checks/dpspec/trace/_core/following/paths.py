@@ -13,6 +13,8 @@ Forcing = Literal["none", "low", "middle", "high"]
 # In scales: about as far as a sampler of doubles goes, or as far as any δ in use reaches.
 TAILS = dict.fromkeys(("laplace", "discrete-laplace", "gumbel", "exponential"), 30)
 TAILS |= dict.fromkeys(("gaussian", "discrete-gaussian"), 6)
+# After this many, a site draws freely, so that a rejection loop ends.
+MAX_FORCED_PER_SITE = 200
 # What is left of the spread of draws that are forced to the middle.
 NEARLY_NOTHING = 1e-6
 # A wider range is that of a seed, and a forced seed would be taken for a fixed one.

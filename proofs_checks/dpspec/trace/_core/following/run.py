@@ -27,13 +27,11 @@ from .keyed import KeyedSteps
 from .lanes import Lanes
 from .noise import Array, Noise
 from .numbering import MOST_NUMBERS, Numbering
+from .paths import MAX_FORCED_PER_SITE
 from .records import Draw, OptimizerRecord, Seeding, StepMismatch
 from .script import DrawKey, Script, SiteFacts
 from .sites import Position, Site
 from .steps import Measured, Mismatch, StepInput, TakenStep
-
-# After this many, a site draws freely, so that a rejection loop ends.
-_MAX_FORCED_PER_SITE = 200
 
 
 class _Current(threading.local):
@@ -225,7 +223,7 @@ class Run:
         draw = Draw((site, count), seed, len(self.steps), self._sources is not None)
         draw.seeding = self.seedings.get(id(generator))
         is_left = is_stale or draw.is_within_step or site in self.script.unforced
-        if not is_left and count < _MAX_FORCED_PER_SITE:
+        if not is_left and count < MAX_FORCED_PER_SITE:
             draw.forcing = self.script.borrowed.get(site, self.script).draws
         if self.script.probing and probe is not None and not is_stale:
             draw.probe, draw.generator = probe(), generator
@@ -334,7 +332,7 @@ class Run:
         count = self.occurrences[site, "placed"]
         seed, placements = self.seed_for(site, count), script.placements or (None,)
         placement = placements[self.seed_for(site, "placed", count) % len(placements)]
-        if placement is not None and count <= _MAX_FORCED_PER_SITE:
+        if placement is not None and count <= MAX_FORCED_PER_SITE:
             result = taken.given.placed(result, placement, random.Random(seed))
         return (
             script.steering.applied(taken, result, count - 1, seed + 1)

@@ -7,6 +7,7 @@ import attrs
 import numpy as np
 
 from .noise import Array
+from .paths import MAX_FORCED_PER_SITE
 from .sites import Site
 from .steps import NoisySum, TakenStep, WeightedChoice
 from .sums import each_entry, holding, law_of, numbers_in
@@ -50,7 +51,7 @@ class Steering:
     ) -> Any:
         numbers, values, grid = numbers_in(result), numbers_in(law.value), each_entry(law.grid, law)
         noise = numbers - values
-        if centres := self.centres.get(site):
+        if (centres := self.centres.get(site)) and turn < MAX_FORCED_PER_SITE:
             centre = centres[min(turn, len(centres) - 1)]
             if centre.shape == numbers.shape:
                 noise = np.where(np.isnan(centre), noise, centre + _SPREAD * noise - values)
