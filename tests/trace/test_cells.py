@@ -241,4 +241,5 @@ def test_a_loop_that_draws_again_ends_on_every_path():
             pass
         return noisy
 
-    assert traced(release, ([0.0, 3.0], [1.0, 3.0]), max_seconds=120).verdict == "overspent"
+    domain = datasets(st.floats(0, 3), relation="replace", min_size=2, max_size=2)
+    assert searched(release, domain, epsilon=3).verdict == "overspent"

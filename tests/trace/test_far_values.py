@@ -20,7 +20,9 @@ def first_over(rows, threshold_noise):
 
 
 def test_counts_that_stay_far_below_an_exact_threshold_are_no_pass():
-    report = searched(lambda rows: first_over(rows, lambda: 0), FEW, epsilon=1)
+    exact = searched(lambda rows: first_over(rows, lambda: 0), FEW, epsilon=1)
+    assert exact.verdict == "overspent"
+    report = searched(lambda rows: first_over(rows, lambda: rng.laplace(scale=0.2)), FEW, epsilon=1)
     assert report.verdict == "could-not-trace" and "other totals" in report.cause
     right = searched(lambda rows: first_over(rows, lambda: rng.laplace(scale=2)), FEW, epsilon=1)
     assert right.verdict == "within-claim"

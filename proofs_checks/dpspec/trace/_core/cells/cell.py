@@ -56,6 +56,10 @@ class Cell:
     def rests_on_a_shown_sum(self) -> bool:
         return any(end != ZERO and end not in self._bounds for f in self.faces for end in f[:2])
 
+    @property
+    def compares_sums(self) -> bool:
+        return any(ZERO not in face[:2] for face in self.faces)
+
     def _range(self, entry: int, values: list[float]) -> tuple[float, float]:
         ends = [(side, values[other] + offset) for side, other, offset in self._bounds[entry]]
         low = max((end for side, end in ends if side < 0), default=-math.inf)

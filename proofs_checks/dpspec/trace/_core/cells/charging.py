@@ -26,6 +26,8 @@ _ROUNDS_IF_NEW, _ROUNDS_IF_KNOWN, _RECALLS_TRIED = 3, 1, 2
 _PRECISION = 1e-3
 # Once the claim is refuted, finding the highest loss may take calls of this many steps in a phase.
 _WORK_AFTER_A_FAULT = 8_000
+# Past calls of this many steps on one path, its other sums are left to composition.
+_MAX_WORK = 100_000
 
 
 @attrs.frozen(eq=False)
@@ -57,7 +59,9 @@ class Cells:
         moved = (each.measured for each in measurement.steps if each.measured.cost is not None)
         if measurement.leaks or not any(each.family in FAMILIES for each in moved):
             return measurement
-        if self.refuted_at is not None and self._rank(measurement)[1] <= self.refuted_at:
+        if self.refuted_at is not None and (
+            not self.are_used or self._rank(measurement)[1] <= self.refuted_at
+        ):
             return measurement
         if not self.are_used and accountant.fits(measurement.costs):
             return measurement
@@ -65,7 +69,7 @@ class Cells:
             facts.needs_cells = True
             return measurement
         if self.work_left < 0:
-            return attrs.evolve(measurement, steps=[]) if self.are_used else measurement
+            return attrs.evolve(measurement, steps=[])
         # A limit that was found as a constant may since have become a sum of its own.
         if facts.value_sites != self._value_sites:
             self._finder, self._value_sites = CellFinder(), set(facts.value_sites)
@@ -108,8 +112,9 @@ class Cells:
     def _groups(self, sums: Sums, random: Random, *, recalls: bool) -> list[_Group]:
         groups: list[_Group] = []
         done: set[Block] = set()
+        most = sums.work + (_MAX_WORK if self.refuted_at is None else _WORK_AFTER_A_FAULT)
         for block in sums.blocks:
-            if block not in done and any(map(sums.has_moved, block.entries)):
+            if sums.work < most and block not in done and any(map(sums.has_moved, block.entries)):
                 blocks, group = self._group_of(sums, block, random, recalls)
                 done |= {*blocks}
                 if group is not None:
@@ -127,7 +132,11 @@ class Cells:
             if group and not self._has_strip(sums, block, cell):
                 return blocks, group
         blocks, guesses = finder.found(sums, block)
+        has_any_totals = not (self._caller.domain.is_listed or self._caller.domain.are_answers)
         for cell in guesses:
+            # Where totals can lie anywhere, a clamp or an unused sum is not worth the extra calls.
+            if has_any_totals and not (self.are_used or cell.compares_sums):
+                break
             group = _tested(sums, blocks, cell, random, is_recalled=False)
             if group and not self._has_strip(sums, block, cell):
                 finder.remember(sums, blocks, cell)
@@ -136,6 +145,8 @@ class Cells:
 
     def _has_strip(self, sums: Sums, block: Block, cell: Cell) -> bool:
         """Random points miss a narrow strip. So sweep a site's first cell, and keep any hit."""
+        if not cell.compares_sums:  # Such as a clamp, which is common and saves little.
+            return False
         levels = self._strips[block.site] if block.site in self._strips else cell.levels(sums)
         strip = cell.strip_among(levels, sums) if levels else None
         self._strips.setdefault(block.site, [] if strip is None else [strip])

@@ -18,6 +18,8 @@ from .sums import Block, Sums
 # If this many entries in a row are bounded on both sides, the rest are taken to show as well.
 _SHOWN_SAMPLE = 12
 _MAX_PARTNERS_TRIED, _MAX_LIMITS_KEPT, _MAX_CELLS_KEPT, _MAX_RANKED = 32, 4, 256, 32
+# Noisy counts are often clamped at 0 or 1, perhaps after rounding.
+_USUAL_LIMITS = [(True, 0.0), (True, 0.5), (True, 1.0)]
 # Entries that are moved out of the way end up this many margins apart, or more.
 _APART = 8
 
@@ -37,7 +39,7 @@ class CellFinder:
     def __init__(self) -> None:
         self._links: dict[Site, set[Site]] = defaultdict(set)
         self._known: dict[tuple[tuple[Site, int], ...], list[_Known]] = defaultdict(list)
-        self._limits: dict[Site, list[tuple[bool, float]]] = defaultdict(list)
+        self._limits: dict[Site, list[tuple[bool, float]]] = defaultdict(_USUAL_LIMITS.copy)
         """Recent limits of a site's faces: constants, and offsets from another sum."""
 
     @property
@@ -137,9 +139,9 @@ class _Search:
         return any(len(sides) < 2 for sides in self._sides.values())
 
     def may_be_inner(self) -> bool:
-        """Whether the first entry that is bounded on both sides does not show in the output."""
+        """Whether no entry is bounded, or the first with two bounds does not show."""
         inner = [entry for entry, sides in self._sides.items() if len(sides) == 2]
-        return bool(inner) and self._is_hidden(inner[0])
+        return self._is_hidden(inner[0]) if inner else not any(self._sides.values())
 
     def _is_hidden(self, entry: int) -> bool:
         step = self._box.margin

@@ -53,7 +53,7 @@ class Steering:
         noise = numbers - values
         if (centres := self.centres.get(site)) and turn < MAX_FORCED_PER_SITE:
             centre = centres[min(turn, len(centres) - 1)]
-            if centre.shape == numbers.shape:
+            if centre.shape == numbers.shape and (turn < len(centres) or centre.size == 1):
                 noise = np.where(np.isnan(centre), noise, centre + _SPREAD * noise - values)
         if site in self.thresholds:
             over = self.thresholds[site] + np.abs(noise) + grid - values

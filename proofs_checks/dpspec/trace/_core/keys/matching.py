@@ -19,8 +19,8 @@ Attempt = Callable[[Script], Measurement]
 
 # Holding a key removes the steps that followed from it, which may uncover others.
 _MAX_PASSES = 3
-# A way that has never helped is given up after this many leaks, or as many excesses.
-_MAX_MISSES = 5
+# A way that has never helped is given up after this many leaks, or after one excess.
+_MAX_MISSES = {True: 5, False: 1}
 
 
 class Matcher:
@@ -36,7 +36,8 @@ class Matcher:
         best: Measurement | None = None
         chosen = self._ways[0]
         for way in list(self._ways):
-            if best and way not in self._worked and self._misses[bool(best.leaks)] >= _MAX_MISSES:
+            is_spent = best and self._misses[bool(best.leaks)] >= _MAX_MISSES[bool(best.leaks)]
+            if is_spent and way not in self._worked:
                 continue
             for matching in self._matchings(way, script, *datasets):
                 found = _with_keys_held(attempt, attrs.evolve(script, matching=matching))
