@@ -37,7 +37,9 @@ class Matcher:
         chosen = self._ways[0]
         for way in list(self._ways):
             is_spent = best and self._misses[bool(best.leaks)] >= _MAX_MISSES[bool(best.leaks)]
-            if is_spent and way not in self._worked:
+            # Without a δ, entries that are held as keys can explain a leak but not an excess.
+            is_futile = best and not best.leaks and way == "effect" and self._accountant.is_pure
+            if (is_spent or is_futile) and way not in self._worked:
                 continue
             for matching in self._matchings(way, script, *datasets):
                 found = _with_keys_held(attempt, attrs.evolve(script, matching=matching))
@@ -64,7 +66,8 @@ class Matcher:
         if not best.leaks:
             return loss(found.costs) < loss(best.costs)
         # Unless the steps themselves differ, a leak on a rare path is better shown as one.
-        return len(self._worked) > 1 or best.leaks[0].kind in ("shape-differs", "step-added")
+        has_keys = len(self._worked) > 1 and not self._accountant.is_pure
+        return has_keys or best.leaks[0].kind in ("shape-differs", "step-added")
 
     def _adopted(self, measurement: Measurement, way: Way) -> Measurement:
         # Pairs with the same keys can be taken in order, but the next may not be.
