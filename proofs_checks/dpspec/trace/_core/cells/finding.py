@@ -223,6 +223,7 @@ class _Search:
             *itertools.product(others, offsets),
             *((ZERO, c) for fixed, c in limits if fixed),
         ]
+        guesses = [g for g in guesses if not (box.grid and g[0] == ZERO and distance(g) % box.grid)]
         furthest = 2 * (box.high - box.low) + _APART * box.margin * len(point)
         guesses = sorted((g for g in guesses if 0 <= distance(g) <= 2 * furthest), key=distance)
         reached = bisect.bisect_left(guesses, True, key=lambda guess: not reaches(*guess))

@@ -19,6 +19,8 @@ Attempt = Callable[[Script], Measurement]
 
 # Holding a key removes the steps that followed from it, which may uncover others.
 _MAX_PASSES = 3
+# A key that is shown with such a chance is under no threshold.
+_ALL_BUT_SURE = 0.99
 # A way that has never helped is given up after this many leaks, or after one excess.
 _MAX_MISSES = {True: 5, False: 1}
 
@@ -65,6 +67,8 @@ class Matcher:
             return True
         if not best.leaks:
             return loss(found.costs) < loss(best.costs)
+        if found.key_chance > _ALL_BUT_SURE:
+            return False
         # Unless the steps themselves differ, a leak on a rare path is better shown as one.
         has_keys = len(self._worked) > 1 and not self._accountant.is_pure
         return has_keys or best.leaks[0].kind in ("shape-differs", "step-added")
