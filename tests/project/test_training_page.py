@@ -11,5 +11,5 @@ def test_the_training_example_passes_and_can_fail(tmp_path):
         (tmp_path / file).write_text(text, encoding="utf-8")
     run("pytest test_training.py", tmp_path)
     code = tmp_path / "training.py"
-    code.write_text(code.read_text().replace("in loader:", "in [*loader, *loader]:"))
+    code.write_text(code.read_text().replace("in loader:", "in DataLoader(dataset, batch_size=4):"))
     run("pytest test_training.py", tmp_path, status=1)

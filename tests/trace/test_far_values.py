@@ -53,3 +53,11 @@ def test_a_threshold_that_moves_a_little_with_the_data_is_caught(growth, verdict
 def test_a_short_list_that_is_picked_before_the_noise_is_caught():
     mechanism, domain, claim = faulty.CASES["most_common_first"]
     assert searched(mechanism, domain, **claim).verdict == "overspent"
+
+
+def test_a_noisy_threshold_that_is_far_above_every_count_passes():
+    def release(rows):
+        bar = 5000 + rng.laplace(scale=2)
+        return next((at for at in range(3) if len(rows) + rng.laplace(scale=2) > bar), None)
+
+    assert searched(release, FEW, epsilon=1).verdict == "within-claim"

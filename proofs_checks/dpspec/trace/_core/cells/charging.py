@@ -133,9 +133,12 @@ class Cells:
                 return blocks, group
         blocks, guesses = finder.found(sums, block)
         has_any_totals = not (self._caller.domain.is_listed or self._caller.domain.are_answers)
+        # Sums that seem to have no effect may only be far from a noisy threshold.
+        may_have_threshold = any(not any(map(sums.has_moved, b.entries)) for b in sums.blocks)
         for cell in guesses:
+            is_compared = cell.compares_sums or (may_have_threshold and not cell.faces)
             # Where totals can lie anywhere, a clamp or an unused sum is not worth the extra calls.
-            if has_any_totals and not (self.are_used or cell.compares_sums):
+            if has_any_totals and not (self.are_used or is_compared):
                 break
             group = _tested(sums, blocks, cell, random, is_recalled=False)
             if group and not self._has_strip(sums, block, cell):
